@@ -1,0 +1,48 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(CURDIR)/$(VENV)/bin
+PIP := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
+export PATH := $(BIN):$(PATH)
+
+# Folders are listed too, so that removing a source rebuilds.
+BUILD_INPUTS := $(shell find native notebooks -not -path '*/.*' 2>/dev/null)
+C_SOURCES := $(shell find native tests -name '*.[ch]')
+
+.PHONY: lab install test lint format clean
+
+lab: install
+	"$(BIN)/armlab"
+
+install: $(VENV)/.installed
+
+test: install $(VENV)/.test
+	"$(BIN)/pytest" $(TESTS)
+
+lint: install $(VENV)/.test $(VENV)/.lint
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/clang-format" --dry-run --Werror $(C_SOURCES)
+	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
+
+format: $(VENV)/.lint
+	"$(BIN)/ruff" check --fix-only .
+	"$(BIN)/ruff" format .
+	"$(BIN)/clang-format" -i $(C_SOURCES)
+
+clean:
+	rm -rf $(VENV) build widgets/node_modules
+
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) "pip>=25.1"
+	touch $@
+
+$(VENV)/.build $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.created pyproject.toml constraints.txt
+	$(PIP) --group $*
+	touch $@
+
+$(VENV)/.installed: $(VENV)/.build $(BUILD_INPUTS)
+	$(PIP) --no-build-isolation --editable . --config-settings build-dir=build/editable \
+		--config-settings cmake.define.ARMLAB_WERROR=$(if $(CI),ON,OFF)
+	touch $@

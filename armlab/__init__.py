@@ -1,0 +1,1 @@
+"""Image pipelines on a native SIMD runtime that shows its memory and its time."""

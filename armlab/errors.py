@@ -1,0 +1,57 @@
+"""armlab's exceptions. Each is also the built-in exception that fits."""
+
+
+class ArmlabError(Exception):
+    """The base of every error that armlab raises."""
+
+
+class ArgumentError(ArmlabError, ValueError):
+    """A parameter, option or name has a value that is not allowed."""
+
+
+class ArgumentTypeError(ArmlabError, TypeError):
+    """An argument is missing, unknown or the wrong kind of object."""
+
+
+class ShapeError(ArmlabError, ValueError):
+    """A tensor's shape or layout does not fit."""
+
+
+class DTypeError(ArmlabError, TypeError, ValueError):
+    """A tensor's element type does not fit."""
+
+
+class GraphError(ArmlabError, ValueError):
+    """A graph cannot run as it is wired: a cycle, a dangling port, an unknown operator."""
+
+
+class FormatError(ArmlabError, ValueError):
+    """A file is damaged, cut short or of another kind."""
+
+
+class FileError(ArmlabError, OSError):
+    """The operating system refused to read, write or map a file."""
+
+
+class MissingFileError(FileError, FileNotFoundError):
+    """A file or its folder does not exist."""
+
+
+class StateError(ArmlabError, RuntimeError):
+    """A call is not allowed at this point in the life of a tensor, pool or plan."""
+
+
+class BackendError(ArmlabError, RuntimeError):
+    """A back end is missing, or cannot run a step."""
+
+
+class PlanError(ArmlabError, ValueError):
+    """A memory plan is unsound, or a step wrote outside its tensor."""
+
+
+class AllocationError(ArmlabError, MemoryError):
+    """Memory ran out, or a request is past a stated limit."""
+
+
+class CancelledError(ArmlabError, RuntimeError):
+    """A run was cancelled before it finished."""

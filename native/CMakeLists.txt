@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.26)
+project(armlab C)
+
+option(ARMLAB_WERROR "Treat warnings as errors" OFF)
+set(ARMLAB_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+find_package(Threads REQUIRED)
+
+if(ARMLAB_SANITIZE)
+  add_compile_options(-fsanitize=${ARMLAB_SANITIZE} -fno-sanitize-recover=all -g)
+  add_link_options(-fsanitize=${ARMLAB_SANITIZE})
+endif()
+
+# What every hand-written source is compiled with. Contraction is off so that a
+# multiply-add is fused only where a kernel says so, and all instruction sets round alike.
+add_library(armlab_options INTERFACE)
+target_include_directories(armlab_options INTERFACE include .)
+target_compile_definitions(armlab_options INTERFACE _GNU_SOURCE)
+target_compile_options(armlab_options INTERFACE
+  -ffp-contract=off -Wall -Wextra -Wshadow -Wvla $<$<BOOL:${ARMLAB_WERROR}>:-Werror>)
+
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.c)
+add_library(armlab STATIC ${core_sources})
+target_include_directories(armlab PUBLIC include)
+target_link_libraries(armlab PRIVATE armlab_options PUBLIC Threads::Threads m)
+include(cpu/sources.cmake)
+
+if(SKBUILD)
+  find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
+  file(GLOB headers CONFIGURE_DEPENDS include/armlab/*.h)
+  add_custom_command(
+    OUTPUT _core.c
+    COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_bindings.py _core.c
+    DEPENDS generate_bindings.py ${headers}
+    VERBATIM)
+  python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_CURRENT_BINARY_DIR}/_core.c)
+  target_link_libraries(_core PRIVATE armlab)
+  install(TARGETS _core DESTINATION armlab/_native)
+  install(DIRECTORY ../notebooks DESTINATION armlab OPTIONAL PATTERN ".*" EXCLUDE)
+endif()

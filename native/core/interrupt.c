@@ -1,0 +1,36 @@
+#include "core/interrupt.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+static struct sigaction previous;
+static bool watching;
+static atomic_bool interrupted;
+
+static void on_interrupt(int number, siginfo_t *info, void *context) {
+  atomic_store(&interrupted, true);
+  if (previous.sa_flags & SA_SIGINFO) {
+    previous.sa_sigaction(number, info, context);
+  } else {
+    previous.sa_handler(number);
+  }
+}
+
+void al_interrupt_watch(void) {
+  atomic_store(&interrupted, false);
+  sigaction(SIGINT, NULL, &previous);
+  watching = previous.sa_handler != SIG_IGN && previous.sa_handler != SIG_DFL;
+  if (!watching) return;
+  struct sigaction ours = previous;
+  ours.sa_sigaction = on_interrupt;
+  ours.sa_flags |= SA_SIGINFO;
+  sigaction(SIGINT, &ours, NULL);
+}
+
+bool al_interrupted(void) { return atomic_load_explicit(&interrupted, memory_order_relaxed); }
+
+void al_interrupt_unwatch(void) {
+  if (watching) sigaction(SIGINT, &previous, NULL);
+  watching = false;
+}

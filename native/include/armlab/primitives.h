@@ -1,0 +1,127 @@
+// The primitives that operators lower to, and the exact arithmetic of each.
+// Integer results have the same bits on every back end.
+#pragma once
+
+#include "armlab/base.h"
+
+enum { AL_MAX_INPUTS = 4, AL_MAX_OUTPUTS = 2 };
+
+// A tensor as a step sees it. Axis 0 counts planes, which are computed independently; axis 1
+// counts rows; the other axes make up a row. Except in a copy, the axes are (planes, height, width,
+// channels) and a row is contiguous. Plane and row strides may be padded, zero or negative.
+typedef struct {
+  al_dtype dtype;
+  int32_t rank;  // 4 to AL_MAX_RANK
+  int32_t shape[AL_MAX_RANK];
+  int64_t strides[AL_MAX_RANK];  // bytes
+  int32_t buffer;                // which of the plan's buffers holds it
+  int64_t offset;                // bytes from that buffer's start to the first element
+} al_operand;
+
+// What a read outside the image gives.
+typedef enum {
+  AL_BORDER_REPLICATE,  // aaa|abcd
+  AL_BORDER_CONSTANT,   // vvv|abcd
+  AL_BORDER_REFLECT,    // dcb|abcd, folding as often as it takes
+} al_border_mode;
+
+typedef struct {
+  al_border_mode mode;
+  float value;  // for AL_BORDER_CONSTANT; representable in the input's type
+} al_border;
+
+// Elementwise: a short program over float32 registers, on operands of one shape.
+// Input i starts in register i, instruction k writes register input_count + k, and the last
+// register is the output: rounded half to even and saturated for an integer type (NaN gives 0),
+// and "not zero" for bool. A program of no instructions converts its one input exactly, without
+// passing through float32. The output may be the very bytes of an input of the same element size.
+enum { AL_MAX_INSTRUCTIONS = 16 };
+
+typedef enum {
+  AL_OP_CONSTANT,  // constants[a + channel % b]: b is 1 or the number of channels
+  AL_OP_ADD,
+  AL_OP_SUBTRACT,
+  AL_OP_MULTIPLY,
+  AL_OP_DIVIDE,
+  AL_OP_ABS,      // of a
+  AL_OP_SQRT,     // of a
+  AL_OP_GREATER,  // 1 where a > b, else 0
+  AL_OP_COUNT,
+} al_opcode;
+
+typedef struct {
+  al_opcode opcode;
+  int32_t a, b;  // earlier registers
+} al_instruction;
+
+typedef struct {
+  int32_t instruction_count, constant_count;
+  al_instruction instructions[AL_MAX_INSTRUCTIONS];
+  const float *constants;
+} al_elementwise;
+
+// Mix: each output channel is a weighted sum of the pixel's input channels.
+// uint8 -> uint8 scales the weights by 2^15 and rounds them, sums, then rounds half up and
+// saturates. float32 -> float32 sums in float32.
+enum { AL_MAX_MIX_CHANNELS = 4 };
+
+typedef struct {
+  float weights[AL_MAX_MIX_CHANNELS][AL_MAX_MIX_CHANNELS];  // [output][input], each within +-4
+} al_mix;
+
+// Separable filter: correlation with the outer product of two odd, centred tap lists, channel by
+// channel. The output has the input's shape.
+// uint8 -> uint8 or int16: the taps are whole numbers whose magnitudes sum to at most 256 on each
+// axis; the exact sum is divided by 2^shift, rounded half up and saturated.
+// float32 -> float32: any taps, and shift is 0.
+enum { AL_MAX_TAPS = 63 };
+
+typedef struct {
+  int32_t count;
+  float weights[AL_MAX_TAPS];
+} al_taps;
+
+typedef struct {
+  al_taps vertical, horizontal;
+  int32_t shift;
+  al_border border;
+} al_filter;
+
+// Resize: along each axis, output i is the sum over k < taps of
+// weights[i * taps + k] * input[first[i] + k]. `first` never decreases, and may point outside the
+// image. An output's weights are not negative and sum to 1; a tap of weight 0 adds nothing, even
+// where it lies on a NaN. One tap on both axes moves elements of any type untouched. Otherwise
+// input and output are both uint8 (rounded half up) or both float32.
+typedef struct {
+  int32_t taps;
+  const int32_t *first;
+  const float *weights;
+} al_resampling;
+
+typedef struct {
+  al_resampling vertical, horizontal;
+  al_border border;
+} al_resize;
+
+typedef enum {
+  AL_PRIMITIVE_COPY,  // between operands of one shape and type, with any strides
+  AL_PRIMITIVE_ELEMENTWISE,
+  AL_PRIMITIVE_MIX,
+  AL_PRIMITIVE_FILTER,
+  AL_PRIMITIVE_RESIZE,
+  AL_PRIMITIVE_COUNT,
+} al_primitive;
+
+// One primitive on its operands. The tables that it points to must outlive the plan.
+typedef struct {
+  al_primitive primitive;
+  int32_t input_count, output_count;
+  al_operand inputs[AL_MAX_INPUTS];
+  al_operand outputs[AL_MAX_OUTPUTS];
+  union {
+    al_elementwise elementwise;
+    al_mix mix;
+    al_filter filter;
+    al_resize resize;
+  };
+} al_step;
