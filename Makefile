@@ -8,7 +8,7 @@ export PATH := $(BIN):$(PATH)
 BUILD_INPUTS := $(shell find native notebooks -not -path '*/.*' 2>/dev/null)
 C_SOURCES := $(shell find native tests -name '*.[ch]')
 
-.PHONY: lab install test lint format clean
+.PHONY: lab install test lint format clean widgets lint-widgets format-widgets
 
 lab: install
 	"$(BIN)/armlab"
@@ -29,6 +29,19 @@ format: $(VENV)/.lint
 	"$(BIN)/ruff" check --fix-only .
 	"$(BIN)/ruff" format .
 	"$(BIN)/clang-format" -i $(C_SOURCES)
+
+# These three need Node. The built bundle is committed, so nothing else does.
+widgets: widgets/node_modules/.package-lock.json
+	npm --prefix widgets run --silent build
+
+lint-widgets: widgets/node_modules/.package-lock.json
+	npm --prefix widgets run --silent lint
+
+format-widgets: widgets/node_modules/.package-lock.json
+	npm --prefix widgets run --silent format
+
+widgets/node_modules/.package-lock.json: widgets/package.json widgets/package-lock.json
+	npm --prefix widgets ci
 
 clean:
 	rm -rf $(VENV) build widgets/node_modules

@@ -1,0 +1,1 @@
+"""The widgets' Python side. Python owns their state; `widgets/` in the repository draws it."""

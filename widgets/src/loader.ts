@@ -1,0 +1,29 @@
+// The only script that every widget carries. It finds the bundle, which a kernel sends once.
+import { assetText, type Model } from "./shared/connection";
+
+type Bundle = typeof import("./index");
+
+async function load(model: Model): Promise<Bundle> {
+  const style = document.getElementById("armlab-style") ?? document.createElement("style");
+  style.id = "armlab-style";
+  style.textContent = await assetText(model, model.get("_style") as string);
+  document.head.append(style);
+  const source = await assetText(model, model.get("_script") as string);
+  const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  try {
+    return await import(url);
+  } finally {
+    URL.revokeObjectURL(url);
+  }
+}
+
+export default {
+  async render({ model, el }: { model: Model; el: HTMLElement }) {
+    // Each widget gets its own copy of this module, so the loaded bundle is kept on the asset.
+    const script: Model & { bundle?: Promise<Bundle> } = await model.widget_manager.get_model(
+      model.get("_script") as string,
+    );
+    script.bundle ??= load(model);
+    return (await script.bundle).mount(model, el);
+  },
+};

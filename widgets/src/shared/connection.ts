@@ -1,0 +1,27 @@
+// The link to a Python `View`.
+
+type Listener = (...values: never[]) => void;
+
+export interface Model {
+  get(name: string): unknown;
+  on(event: string, listener: Listener): void;
+  off(event: string, listener: Listener): void;
+  send(content: unknown, callbacks?: undefined, buffers?: ArrayBuffer[]): void;
+  widget_manager: { get_model(id: string): Promise<Model> };
+}
+
+/** Calls the Python view's `_on_<action>(**values)`, with `buffers=` if there are any. */
+export function send(model: Model, action: string, values: object = {}, buffers?: ArrayBuffer[]) {
+  model.send({ action, values }, undefined, buffers);
+}
+
+/** The text of a file that Python shared with `asset(path)`. */
+export async function assetText(model: Model, id: string): Promise<string> {
+  const asset = await model.widget_manager.get_model(id);
+  return new TextDecoder().decode(asset.get("data") as DataView);
+}
+
+/** A copy of a binary buffer's bytes, aligned for any typed array. */
+export function bytesOf(view: DataView): ArrayBuffer {
+  return view.buffer.slice(view.byteOffset, view.byteOffset + view.byteLength) as ArrayBuffer;
+}

@@ -1,0 +1,23 @@
+/** Three significant digits, without an exponent. */
+function rounded(value: number): string {
+  return value >= 100 ? value.toFixed(0) : String(Number(value.toPrecision(3)));
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1e3) return `${bytes} B`;
+  if (bytes < 999.5e3) return `${rounded(bytes / 1e3)} kB`;
+  if (bytes < 999.5e6) return `${rounded(bytes / 1e6)} MB`;
+  return `${rounded(bytes / 1e9)} GB`;
+}
+
+export function formatSeconds(seconds: number): string {
+  if (seconds < 999.5e-6) return `${rounded(seconds * 1e6)} µs`;
+  if (seconds < 999.5e-3) return `${rounded(seconds * 1e3)} ms`;
+  return `${rounded(seconds)} s`;
+}
+
+/** An element's value: integers in full, others to `digits` significant digits. */
+export function formatValue(value: number, digits = 4): string {
+  const whole = Number.isInteger(value) && Math.abs(value) < 1e15;
+  return String(whole ? value : Number(value.toPrecision(digits)));
+}

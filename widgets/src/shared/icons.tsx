@@ -1,0 +1,27 @@
+const PATHS = {
+  open: "M2 12.5v-9h4l1.5 1.5H13v2M2 12.5 4 7h10.5l-2 5.5z",
+  save: "M8 2.5v7.5M5 7l3 3 3-3M3 11v2.5h10V11",
+  undo: "M5.5 3.5l-3 3 3 3M2.5 6.5h7.5a3.25 3.25 0 0 1 0 6.5H7",
+  redo: "M10.5 3.5l3 3-3 3M13.5 6.5H6a3.25 3.25 0 0 0 0 6.5h3",
+  play: "M4.5 3v10l8-5z",
+  pause: "M5.5 3.5v9M10.5 3.5v9",
+  pulse: "M1.5 8.5h3l2-5 3 9 2-4h3",
+  next: "M3.5 3.5v9l6.5-4.5zM12.5 3.5v9",
+  previous: "M12.5 3.5v9L6 8zM3.5 3.5v9",
+  plus: "M8 3.5v9M3.5 8h9",
+  minus: "M3.5 8h9",
+  fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
+  arrange: "M1.5 6h4v4h-4zM10.5 2h4v4h-4zM10.5 10h4v4h-4zM5.5 8H8M10.5 4H8v8h2.5",
+  close: "M4 4l8 8M12 4l-8 8",
+  trash: "M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9",
+};
+
+export type IconName = keyof typeof PATHS;
+
+export function Icon({ name }: { name: IconName }) {
+  return (
+    <svg className="al-icon" viewBox="0 0 16 16" aria-hidden="true">
+      <path d={PATHS[name]} />
+    </svg>
+  );
+}
