@@ -1,6 +1,18 @@
 // Chooses the kernel for a step.
 #include "core/error.h"
-#include "cpu/kernel.h"
+#include "cpu/kernel_lists.h"
+#include "cpu/validate.h"
+
+static const al_kernel *const kernel_lists[AL_ISA_COUNT][AL_PRIMITIVE_COUNT] = {
+    [AL_ISA_REFERENCE] = AL_KERNEL_LISTS(reference),
+};
+
+// The next set down from each. The SIMD sets share their sources, so a step that one of them has no
+// kernel for goes straight to the reference.
+static const al_isa next_best[AL_ISA_COUNT] = {
+    [AL_ISA_NEONI8MM] = AL_ISA_NEONDOT,
+    [AL_ISA_NEONDOT] = AL_ISA_NEON,
+};
 
 const char *al_isa_name(al_isa isa) {
   static const char *const names[AL_ISA_COUNT] = {"reference", "portable", "avx2",    "avx512",
@@ -10,9 +22,31 @@ const char *al_isa_name(al_isa isa) {
 
 bool al_isa_available(al_isa isa) { return isa == AL_ISA_REFERENCE; }
 
+static const al_kernel *first_to_accept(const al_kernel *list, const al_step *step) {
+  for (const al_kernel *kernel = list; kernel && kernel->name; kernel++) {
+    if (kernel->accepts(step)) return kernel;
+  }
+  return NULL;
+}
+
+al_status al_find_kernel(const al_step *step, al_isa *isa, const al_kernel **kernel,
+                         al_error *error) {
+  if (!al_isa_available(*isa)) {
+    return al_fail(error, AL_UNSUPPORTED, "this machine cannot run %s kernels", al_isa_name(*isa));
+  }
+  const al_status status = al_validate_step(step, error);
+  if (status != AL_OK) return status;
+  for (;; *isa = next_best[*isa]) {
+    *kernel = first_to_accept(kernel_lists[*isa][step->primitive], step);
+    if (*kernel) return AL_OK;
+    if (*isa == AL_ISA_REFERENCE) return al_fail(error, AL_UNSUPPORTED, "no kernel takes the step");
+  }
+}
+
 al_status al_choose_kernel(const al_step *step, al_isa isa, al_kernel_choice *choice,
                            al_error *error) {
-  (void)choice;
-  return al_fail(error, AL_UNSUPPORTED, "%s has no kernel for primitive %d", al_isa_name(isa),
-                 (int)step->primitive);
+  const al_kernel *kernel = NULL;
+  const al_status status = al_find_kernel(step, &isa, &kernel, error);
+  if (status == AL_OK) *choice = (al_kernel_choice){kernel->name, isa};
+  return status;
 }

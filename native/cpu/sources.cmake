@@ -1,2 +1,3 @@
 # The reference and SIMD back ends.
-target_sources(armlab PRIVATE cpu/dispatch.c)
+file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.c cpu/reference/*.c)
+target_sources(armlab PRIVATE ${cpu_sources})

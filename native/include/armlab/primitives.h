@@ -61,8 +61,8 @@ typedef struct {
 } al_elementwise;
 
 // Mix: each output channel is a weighted sum of the pixel's input channels.
-// uint8 -> uint8 scales the weights by 2^15 and rounds them, sums, then rounds half up and
-// saturates. float32 -> float32 sums in float32.
+// uint8 -> uint8 scales the weights by 2^15 and rounds them half to even, sums, then rounds half up
+// and saturates. float32 -> float32 sums in float32.
 enum { AL_MAX_MIX_CHANNELS = 4 };
 
 typedef struct {
@@ -73,7 +73,8 @@ typedef struct {
 // channel. The output has the input's shape.
 // uint8 -> uint8 or int16: the taps are whole numbers whose magnitudes sum to at most 256 on each
 // axis; the exact sum is divided by 2^shift, rounded half up and saturated.
-// float32 -> float32: any taps, and shift is 0.
+// float32 -> float32: any finite taps, summed in any order, and shift is 0. A tap of 0 adds
+// nothing, even where it lies on a NaN.
 enum { AL_MAX_TAPS = 63 };
 
 typedef struct {
@@ -91,7 +92,9 @@ typedef struct {
 // weights[i * taps + k] * input[first[i] + k]. `first` never decreases, and may point outside the
 // image. An output's weights are not negative and sum to 1; a tap of weight 0 adds nothing, even
 // where it lies on a NaN. One tap on both axes moves elements of any type untouched. Otherwise
-// input and output are both uint8 (rounded half up) or both float32.
+// input and output are both uint8 (rounded half up) or both float32. Each sum runs over ascending k
+// in float32, with the products rounded. The vertical sums are taken first, unless the output is
+// taller than the input.
 typedef struct {
   int32_t taps;
   const int32_t *first;

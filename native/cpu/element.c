@@ -1,0 +1,143 @@
+#include "cpu/element.h"
+
+#include <math.h>
+
+// Holds every value of every integer type.
+typedef __int128 wide_integer;
+
+static const struct {
+  int64_t lowest;
+  uint64_t highest;
+} limits[AL_DTYPE_COUNT] = {
+    [AL_BOOL] = {0, 1},
+    [AL_UINT8] = {0, UINT8_MAX},
+    [AL_INT8] = {INT8_MIN, INT8_MAX},
+    [AL_UINT16] = {0, UINT16_MAX},
+    [AL_INT16] = {INT16_MIN, INT16_MAX},
+    [AL_UINT32] = {0, UINT32_MAX},
+    [AL_INT32] = {INT32_MIN, INT32_MAX},
+    [AL_UINT64] = {0, UINT64_MAX},
+    [AL_INT64] = {INT64_MIN, INT64_MAX},
+};
+
+static bool is_float(al_dtype dtype) { return dtype == AL_FLOAT16 || dtype == AL_FLOAT32; }
+
+// float16 is a sign bit, 5 bits of exponent and 10 of fraction. Not every compiler has the type.
+enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00, HALF_ONE_FRACTION = 0x400 };
+
+static float from_half(uint16_t bits) {
+  const int exponent = bits >> 10 & 31, fraction = bits % HALF_ONE_FRACTION;
+  float magnitude;
+  if (exponent == 31) {
+    magnitude = fraction ? NAN : INFINITY;
+  } else if (exponent == 0) {
+    magnitude = ldexpf((float)fraction, -24);
+  } else {
+    magnitude = ldexpf((float)(HALF_ONE_FRACTION + fraction), exponent - 25);
+  }
+  return bits & HALF_SIGN ? -magnitude : magnitude;
+}
+
+static uint16_t to_half(float value) {
+  const int sign = signbit(value) ? HALF_SIGN : 0;
+  const float magnitude = fabsf(value);
+  if (isnan(value)) return (uint16_t)(sign | HALF_NAN);
+  if (magnitude >= 0x1p16f) return (uint16_t)(sign | HALF_INFINITY);
+  const int exponent = magnitude < 0x1p-14f ? -14 : ilogbf(magnitude);
+  // The leading one, and any carry from rounding, add into the exponent's field.
+  const int significand = (int)rintf(ldexpf(magnitude, 10 - exponent));
+  return (uint16_t)(sign | (((exponent + 14) << 10) + significand));
+}
+
+static wide_integer read_integer(al_dtype dtype, const void *row, ptrdiff_t index) {
+  switch (dtype) {
+    case AL_BOOL:
+      return ((const uint8_t *)row)[index] != 0;
+    case AL_UINT8:
+      return ((const uint8_t *)row)[index];
+    case AL_INT8:
+      return ((const int8_t *)row)[index];
+    case AL_UINT16:
+      return ((const uint16_t *)row)[index];
+    case AL_INT16:
+      return ((const int16_t *)row)[index];
+    case AL_UINT32:
+      return ((const uint32_t *)row)[index];
+    case AL_INT32:
+      return ((const int32_t *)row)[index];
+    case AL_UINT64:
+      return ((const uint64_t *)row)[index];
+    default:
+      return ((const int64_t *)row)[index];
+  }
+}
+
+static void write_integer(al_dtype dtype, void *row, ptrdiff_t index, wide_integer value) {
+  if (dtype == AL_BOOL) value = value != 0;
+  if (value < limits[dtype].lowest) value = limits[dtype].lowest;
+  if (value > limits[dtype].highest) value = limits[dtype].highest;
+  switch (al_dtype_size(dtype)) {
+    case 1:
+      ((uint8_t *)row)[index] = (uint8_t)value;
+      break;
+    case 2:
+      ((uint16_t *)row)[index] = (uint16_t)value;
+      break;
+    case 4:
+      ((uint32_t *)row)[index] = (uint32_t)value;
+      break;
+    default:
+      ((uint64_t *)row)[index] = (uint64_t)value;
+  }
+}
+
+static wide_integer round_to_integer(float value) {
+  if (isnan(value)) return 0;
+  if (fabsf(value) < 0x1p62f) return llrintf(value);
+  return (wide_integer)fmaxf(-0x1p64f, fminf(value, 0x1p64f));
+}
+
+float al_read_element(al_dtype dtype, const void *row, ptrdiff_t index) {
+  switch (dtype) {
+    case AL_FLOAT32:
+      return ((const float *)row)[index];
+    case AL_FLOAT16:
+      return from_half(((const uint16_t *)row)[index]);
+    case AL_UINT64:
+      return (float)((const uint64_t *)row)[index];
+    default:
+      return (float)(int64_t)read_integer(dtype, row, index);
+  }
+}
+
+void al_write_element(al_dtype dtype, void *row, ptrdiff_t index, float value) {
+  switch (dtype) {
+    case AL_FLOAT32:
+      ((float *)row)[index] = value;
+      break;
+    case AL_FLOAT16:
+      ((uint16_t *)row)[index] = to_half(value);
+      break;
+    case AL_BOOL:
+      ((uint8_t *)row)[index] = value != 0;
+      break;
+    default:
+      write_integer(dtype, row, index, round_to_integer(value));
+  }
+}
+
+void al_convert_element(al_dtype from, const void *source, al_dtype to, void *target,
+                        ptrdiff_t index) {
+  if (is_float(from) || is_float(to)) {
+    // An integer that float32 rounds is far past float16's range, so nothing is rounded twice.
+    al_write_element(to, target, index, al_read_element(from, source, index));
+  } else {
+    write_integer(to, target, index, read_integer(from, source, index));
+  }
+}
+
+bool al_can_hold(al_dtype dtype, float value) {
+  if (is_float(dtype)) return true;
+  const wide_integer whole = round_to_integer(value);
+  return value == truncf(value) && whole >= limits[dtype].lowest && whole <= limits[dtype].highest;
+}

@@ -1,0 +1,49 @@
+// The shapes, types and borders of a step's images, as validation and every back end see them.
+#pragma once
+
+#include "armlab/primitives.h"
+
+static inline int32_t al_height(const al_operand *image) { return image->shape[1]; }
+static inline int32_t al_width(const al_operand *image) { return image->shape[2]; }
+static inline int32_t al_channels(const al_operand *image) { return image->shape[3]; }
+
+// Elements in a row.
+static inline ptrdiff_t al_row_length(const al_operand *image) {
+  return (ptrdiff_t)al_width(image) * al_channels(image);
+}
+
+static inline bool al_converts(const al_step *step, al_dtype from, al_dtype to) {
+  return step->inputs[0].dtype == from && step->outputs[0].dtype == to;
+}
+
+static inline bool al_is_any_step(const al_step *step) {
+  (void)step;
+  return true;
+}
+static inline bool al_is_u8(const al_step *step) { return al_converts(step, AL_UINT8, AL_UINT8); }
+static inline bool al_is_u8_i16(const al_step *step) {
+  return al_converts(step, AL_UINT8, AL_INT16);
+}
+static inline bool al_is_f32(const al_step *step) {
+  return al_converts(step, AL_FLOAT32, AL_FLOAT32);
+}
+
+// The position inside [0, size) that a read at `position` lands on, or -1 for the border's value.
+static inline int32_t al_border_position(al_border_mode mode, int32_t position, int32_t size) {
+  if (position >= 0 && position < size) return position;
+  if (mode == AL_BORDER_CONSTANT) return -1;
+  if (mode == AL_BORDER_REPLICATE || size == 1) return position < 0 ? 0 : size - 1;
+  const int32_t period = 2 * (size - 1);
+  const int32_t phase = (position < 0 ? -position : position) % period;
+  return phase < size ? phase : period - phase;
+}
+
+// Resampling along a row costs more than across rows, so it is done where there are fewer rows.
+static inline bool al_resizes_vertically_first(const al_step *step) {
+  return al_height(&step->outputs[0]) <= al_height(&step->inputs[0]);
+}
+
+// Whether a resize only picks pixels, with no arithmetic.
+static inline bool al_resize_picks(const al_step *step) {
+  return step->resize.vertical.taps == 1 && step->resize.horizontal.taps == 1;
+}

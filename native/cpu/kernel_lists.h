@@ -1,0 +1,18 @@
+// Each instruction set has one list of kernels for each primitive. A list holds the most
+// specialised kernel first, and ends with a kernel that has no name.
+#pragma once
+
+#include "cpu/kernel.h"
+
+#define AL_DECLARE_KERNEL_LISTS(set)                                                    \
+  extern const al_kernel al_##set##_copy[], al_##set##_elementwise[], al_##set##_mix[], \
+      al_##set##_filter[], al_##set##_resize[]
+
+#define AL_KERNEL_LISTS(set)                            \
+  {[AL_PRIMITIVE_COPY] = al_##set##_copy,               \
+   [AL_PRIMITIVE_ELEMENTWISE] = al_##set##_elementwise, \
+   [AL_PRIMITIVE_MIX] = al_##set##_mix,                 \
+   [AL_PRIMITIVE_FILTER] = al_##set##_filter,           \
+   [AL_PRIMITIVE_RESIZE] = al_##set##_resize}
+
+AL_DECLARE_KERNEL_LISTS(reference);

@@ -1,0 +1,28 @@
+// Copy, one element at a time.
+#include <string.h>
+
+#include "cpu/geometry.h"
+#include "cpu/kernel_lists.h"
+
+static void copy_from_axis(const al_step *step, int axis, const uint8_t *source, uint8_t *target) {
+  const al_operand *input = &step->inputs[0], *output = &step->outputs[0];
+  if (axis == output->rank) {
+    memmove(target, source, al_dtype_size(output->dtype));
+    return;
+  }
+  for (int32_t i = 0; i < output->shape[axis]; i++) {
+    copy_from_axis(step, axis + 1, source + i * input->strides[axis],
+                   target + i * output->strides[axis]);
+  }
+}
+
+static void run(const al_task *task) {
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    copy_from_axis(task->step, 2, al_row(&task->inputs[0], y), al_row(&task->outputs[0], y));
+  }
+}
+
+const al_kernel al_reference_copy[] = {
+    {"copy", AL_PRIMITIVE_COPY, al_is_any_step, .run = run},
+    {0},
+};

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cpu/geometry.h"
+#include "cpu/kernel.h"
+
+// An element of a uint8 or float32 input, at a position that may lie outside the image.
+static inline float al_sample(const al_task *task, const al_border *border, int32_t y, int32_t x,
+                              int32_t channel) {
+  const al_operand *input = &task->step->inputs[0];
+  y = al_border_position(border->mode, y, al_height(input));
+  x = al_border_position(border->mode, x, al_width(input));
+  if (y < 0 || x < 0) return border->value;
+  const void *row = al_row(&task->inputs[0], y);
+  const int32_t index = x * al_channels(input) + channel;
+  return input->dtype == AL_UINT8 ? ((const uint8_t *)row)[index] : ((const float *)row)[index];
+}

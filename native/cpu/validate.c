@@ -1,0 +1,265 @@
+// Kernels check nothing, so whatever could make one misbehave is refused here.
+#include "cpu/validate.h"
+
+#include <math.h>
+
+#include "core/error.h"
+#include "cpu/element.h"
+#include "cpu/geometry.h"
+
+// Keeps every position, tap count and byte offset in a filter or resize well inside int32.
+enum { MAX_IMAGE_EXTENT = 1 << 26 };
+enum { MAX_TAP_MAGNITUDE = 256, MAX_SHIFT = 24, MAX_MIX_WEIGHT = 4 };
+
+#define REQUIRE(condition, ...)                                       \
+  do {                                                                \
+    if (!(condition)) return al_fail(error, AL_INVALID, __VA_ARGS__); \
+  } while (0)
+
+#define CHECK(call)                     \
+  do {                                  \
+    const al_status status = (call);    \
+    if (status != AL_OK) return status; \
+  } while (0)
+
+static const char *type_name(al_dtype dtype) {
+  static const char *const names[AL_DTYPE_COUNT] = {"bool",  "uint8",   "int8",   "uint16",
+                                                    "int16", "uint32",  "int32",  "uint64",
+                                                    "int64", "float16", "float32"};
+  return names[dtype];
+}
+
+static al_status check_operand(const al_operand *operand, const char *role, al_error *error) {
+  REQUIRE(al_dtype_size(operand->dtype), "%s has the unknown type %d", role, (int)operand->dtype);
+  REQUIRE(operand->rank >= 4 && operand->rank <= AL_MAX_RANK, "%s has %d axes, not 4 to %d", role,
+          operand->rank, AL_MAX_RANK);
+  int64_t row_length = 1;
+  for (int axis = 0; axis < operand->rank; axis++) {
+    REQUIRE(operand->shape[axis] >= 1, "axis %d of %s has length %d, but needs at least 1", axis,
+            role, operand->shape[axis]);
+    if (axis >= 2) row_length *= operand->shape[axis];
+    REQUIRE(row_length <= INT32_MAX, "a row of %s has more than %d elements", role, INT32_MAX);
+  }
+  return AL_OK;
+}
+
+// The stride of an axis of length 1 is never used, so it may be anything.
+static al_status check_image(const al_operand *image, const char *role, al_error *error) {
+  REQUIRE(image->rank == 4, "%s has %d axes, not planes, height, width and channels", role,
+          image->rank);
+  const int64_t size = (int64_t)al_dtype_size(image->dtype);
+  const bool packed_channels = al_channels(image) == 1 || image->strides[3] == size;
+  const bool packed_pixels = al_width(image) == 1 || image->strides[2] == size * al_channels(image);
+  REQUIRE(packed_channels && packed_pixels, "the rows of %s are not contiguous; copy it first",
+          role);
+  for (int axis = 0; axis < 2; axis++) {
+    REQUIRE(image->shape[axis] == 1 || image->strides[axis] % size == 0,
+            "stride %d of %s is %lld bytes, no multiple of its %d-byte elements; copy it first",
+            axis, role, (long long)image->strides[axis], (int)size);
+  }
+  return AL_OK;
+}
+
+static al_status check_same_length(const al_step *step, int axis, al_error *error) {
+  for (int i = 0; i < step->input_count; i++) {
+    REQUIRE(step->inputs[i].shape[axis] == step->outputs[0].shape[axis],
+            "axis %d has length %d in input %d but %d in the output", axis,
+            step->inputs[i].shape[axis], i, step->outputs[0].shape[axis]);
+  }
+  return AL_OK;
+}
+
+static al_status check_leading_axes(const al_step *step, int axes, al_error *error) {
+  for (int axis = 0; axis < axes; axis++) CHECK(check_same_length(step, axis, error));
+  return AL_OK;
+}
+
+static al_status check_types(bool supported, const al_step *step, const char *primitive,
+                             al_error *error) {
+  REQUIRE(supported, "%s cannot turn %s into %s", primitive, type_name(step->inputs[0].dtype),
+          type_name(step->outputs[0].dtype));
+  return AL_OK;
+}
+
+static bool keeps_uint8_or_float32(const al_step *step) {
+  return al_is_u8(step) || al_is_f32(step);
+}
+
+static al_status check_extent(const al_operand *image, al_error *error) {
+  REQUIRE(al_height(image) <= MAX_IMAGE_EXTENT && al_row_length(image) <= MAX_IMAGE_EXTENT,
+          "an image of %d rows of %td elements is too large: the limit of each is %d",
+          al_height(image), al_row_length(image), MAX_IMAGE_EXTENT);
+  return AL_OK;
+}
+
+static al_status check_border(const al_border *border, al_dtype dtype, al_error *error) {
+  REQUIRE((unsigned)border->mode <= AL_BORDER_REFLECT, "border mode %d is unknown",
+          (int)border->mode);
+  REQUIRE(border->mode != AL_BORDER_CONSTANT || al_can_hold(dtype, border->value),
+          "%s cannot hold the border value %g", type_name(dtype), border->value);
+  return AL_OK;
+}
+
+static al_status check_copy(const al_step *step, al_error *error) {
+  const al_operand *input = &step->inputs[0], *output = &step->outputs[0];
+  REQUIRE(input->rank == output->rank, "the input has %d axes but the output has %d", input->rank,
+          output->rank);
+  CHECK(check_types(input->dtype == output->dtype, step, "a copy", error));
+  return check_leading_axes(step, output->rank, error);
+}
+
+static al_status check_instruction(const al_step *step, int index, al_error *error) {
+  const al_elementwise *program = &step->elementwise;
+  const al_instruction *instruction = &program->instructions[index];
+  const int32_t a = instruction->a, b = instruction->b;
+  REQUIRE((unsigned)instruction->opcode < AL_OP_COUNT, "instruction %d has the unknown opcode %d",
+          index, (int)instruction->opcode);
+  if (instruction->opcode == AL_OP_CONSTANT) {
+    const int32_t channels = al_channels(&step->outputs[0]);
+    REQUIRE(b == 1 || b == channels, "instruction %d has %d constants for %d channels", index, b,
+            channels);
+    REQUIRE(program->constants && a >= 0 && (int64_t)a + b <= program->constant_count,
+            "instruction %d reads outside the program's %d constants", index,
+            program->constant_count);
+    return AL_OK;
+  }
+  const int32_t written = step->input_count + index;
+  const bool unary = instruction->opcode == AL_OP_ABS || instruction->opcode == AL_OP_SQRT;
+  REQUIRE(a >= 0 && a < written && (unary || (b >= 0 && b < written)),
+          "instruction %d reads a register that is not among the %d written before it", index,
+          written);
+  return AL_OK;
+}
+
+static al_status check_elementwise(const al_step *step, al_error *error) {
+  const int32_t count = step->elementwise.instruction_count;
+  CHECK(check_leading_axes(step, 4, error));
+  REQUIRE(count >= 0 && count <= AL_MAX_INSTRUCTIONS, "a program has 0 to %d instructions, not %d",
+          AL_MAX_INSTRUCTIONS, count);
+  if (count == 0) {
+    REQUIRE(step->input_count == 1, "a conversion takes one input, not %d", step->input_count);
+    return AL_OK;
+  }
+  for (int i = 0; i < step->input_count; i++) {
+    const al_dtype dtype = step->inputs[i].dtype;
+    REQUIRE(dtype == AL_FLOAT32 || al_dtype_size(dtype) <= 2,
+            "input %d is %s, which a float32 register cannot hold exactly; cast it first", i,
+            type_name(dtype));
+  }
+  for (int k = 0; k < count; k++) CHECK(check_instruction(step, k, error));
+  return AL_OK;
+}
+
+static al_status check_mix(const al_step *step, al_error *error) {
+  const int32_t inputs = al_channels(&step->inputs[0]), outputs = al_channels(&step->outputs[0]);
+  CHECK(check_leading_axes(step, 3, error));
+  CHECK(check_types(keeps_uint8_or_float32(step), step, "a mix", error));
+  REQUIRE(inputs <= AL_MAX_MIX_CHANNELS && outputs <= AL_MAX_MIX_CHANNELS,
+          "a mix of %d channels into %d is past the limit of %d", inputs, outputs,
+          AL_MAX_MIX_CHANNELS);
+  for (int o = 0; o < outputs; o++) {
+    for (int i = 0; i < inputs; i++) {
+      REQUIRE(fabsf(step->mix.weights[o][i]) <= MAX_MIX_WEIGHT,
+              "the mix weight %g is not within +-%d", step->mix.weights[o][i], MAX_MIX_WEIGHT);
+    }
+  }
+  return AL_OK;
+}
+
+static al_status check_taps(const al_taps *taps, bool whole, const char *axis, al_error *error) {
+  REQUIRE(taps->count >= 1 && taps->count <= AL_MAX_TAPS && taps->count % 2 == 1,
+          "a filter has an odd number of %s taps up to %d, not %d", axis, AL_MAX_TAPS, taps->count);
+  float magnitude = 0;
+  for (int k = 0; k < taps->count; k++) {
+    const float weight = taps->weights[k];
+    REQUIRE(isfinite(weight), "%s tap %d is %g", axis, k, weight);
+    REQUIRE(!whole || weight == truncf(weight),
+            "%s tap %d is %g, but a uint8 filter takes whole numbers", axis, k, weight);
+    magnitude += fabsf(weight);
+  }
+  REQUIRE(!whole || magnitude <= MAX_TAP_MAGNITUDE,
+          "the magnitudes of the %s taps sum to %g, past a uint8 filter's limit of %d", axis,
+          magnitude, MAX_TAP_MAGNITUDE);
+  return AL_OK;
+}
+
+static al_status check_filter(const al_step *step, al_error *error) {
+  const al_filter *filter = &step->filter;
+  const bool whole = step->inputs[0].dtype == AL_UINT8;
+  const int32_t max_shift = whole ? MAX_SHIFT : 0;
+  CHECK(check_leading_axes(step, 4, error));
+  CHECK(check_extent(&step->inputs[0], error));
+  CHECK(check_types(keeps_uint8_or_float32(step) || al_is_u8_i16(step), step, "a filter", error));
+  CHECK(check_taps(&filter->vertical, whole, "vertical", error));
+  CHECK(check_taps(&filter->horizontal, whole, "horizontal", error));
+  REQUIRE(filter->shift >= 0 && filter->shift <= max_shift,
+          "the shift of a %s filter is 0 to %d, not %d", type_name(step->inputs[0].dtype),
+          max_shift, filter->shift);
+  return check_border(&filter->border, step->inputs[0].dtype, error);
+}
+
+static al_status check_weights(const float *weights, int32_t taps, const char *axis, int32_t index,
+                               al_error *error) {
+  double sum = 0;
+  for (int32_t k = 0; k < taps; k++) {
+    REQUIRE(weights[k] >= 0, "%s output %d has the weight %g", axis, index, weights[k]);
+    sum += weights[k];
+  }
+  REQUIRE(fabs(sum - 1) <= 1e-4, "the weights of %s output %d sum to %g, not 1", axis, index, sum);
+  return AL_OK;
+}
+
+static al_status check_resampling(const al_resampling *table, int32_t inputs, int32_t outputs,
+                                  const char *axis, al_error *error) {
+  const int32_t taps = table->taps;
+  REQUIRE(table->first && table->weights, "the %s table of a resize is missing", axis);
+  REQUIRE(taps >= 1 && taps <= 2 * MAX_IMAGE_EXTENT, "a resize cannot have %d %s taps", taps, axis);
+  for (int32_t i = 0; i < outputs; i++) {
+    const int32_t first = table->first[i];
+    REQUIRE(first >= -taps - inputs && first <= 2 * inputs,
+            "%s output %d starts at %d, too far outside an input of %d", axis, i, first, inputs);
+    REQUIRE(i == 0 || first >= table->first[i - 1], "%s output %d starts before output %d", axis, i,
+            i - 1);
+    CHECK(check_weights(table->weights + (ptrdiff_t)i * taps, taps, axis, i, error));
+  }
+  return AL_OK;
+}
+
+static al_status check_resize(const al_step *step, al_error *error) {
+  const al_operand *input = &step->inputs[0], *output = &step->outputs[0];
+  const al_resize *resize = &step->resize;
+  CHECK(check_same_length(step, 0, error));
+  CHECK(check_same_length(step, 3, error));
+  CHECK(check_extent(input, error));
+  CHECK(check_extent(output, error));
+  CHECK(
+      check_resampling(&resize->vertical, al_height(input), al_height(output), "vertical", error));
+  CHECK(check_resampling(&resize->horizontal, al_width(input), al_width(output), "horizontal",
+                         error));
+  const bool supported =
+      al_resize_picks(step) ? input->dtype == output->dtype : keeps_uint8_or_float32(step);
+  CHECK(check_types(supported, step, "this resize", error));
+  return check_border(&resize->border, input->dtype, error);
+}
+
+al_status al_validate_step(const al_step *step, al_error *error) {
+  static al_status (*const checks[AL_PRIMITIVE_COUNT])(const al_step *, al_error *) = {
+      [AL_PRIMITIVE_COPY] = check_copy,     [AL_PRIMITIVE_ELEMENTWISE] = check_elementwise,
+      [AL_PRIMITIVE_MIX] = check_mix,       [AL_PRIMITIVE_FILTER] = check_filter,
+      [AL_PRIMITIVE_RESIZE] = check_resize,
+  };
+  REQUIRE((unsigned)step->primitive < AL_PRIMITIVE_COUNT, "primitive %d is unknown",
+          (int)step->primitive);
+  const int32_t max_inputs = step->primitive == AL_PRIMITIVE_ELEMENTWISE ? AL_MAX_INPUTS : 1;
+  REQUIRE(step->input_count >= 1 && step->input_count <= max_inputs,
+          "the step has %d inputs, but its primitive takes 1 to %d", step->input_count, max_inputs);
+  REQUIRE(step->output_count == 1, "the step has %d outputs, not 1", step->output_count);
+  for (int i = 0; i <= step->input_count; i++) {
+    const bool is_input = i < step->input_count;
+    const al_operand *operand = is_input ? &step->inputs[i] : &step->outputs[0];
+    const char *role = is_input ? "an input" : "the output";
+    CHECK(check_operand(operand, role, error));
+    if (step->primitive != AL_PRIMITIVE_COPY) CHECK(check_image(operand, role, error));
+  }
+  return checks[step->primitive](step, error);
+}

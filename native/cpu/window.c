@@ -1,0 +1,34 @@
+// Which input rows an output row depends on.
+#include "cpu/geometry.h"
+#include "cpu/kernel.h"
+
+// The smallest range that holds every row on which a read within `reach` lands.
+static al_range rows_reached(al_range reach, al_border_mode mode, int32_t height) {
+  if (reach.begin >= 0 && reach.end <= height) return reach;
+  al_range window = {height, 0};
+  for (int32_t y = reach.begin; y < reach.end; y++) {
+    const int32_t row = al_border_position(mode, y, height);
+    if (row < 0) continue;
+    if (row < window.begin) window.begin = row;
+    if (row >= window.end) window.end = row + 1;
+  }
+  if (window.begin < window.end) return window;
+  return reach.begin < 0 ? (al_range){0, 0} : (al_range){height, height};
+}
+
+al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
+  const int32_t height = al_height(&step->inputs[input]);
+  if (rows.begin >= rows.end) return (al_range){0, 0};
+  if (step->primitive == AL_PRIMITIVE_FILTER) {
+    const int32_t radius = step->filter.vertical.count / 2;
+    const al_range reach = {rows.begin - radius, rows.end + radius};
+    return rows_reached(reach, step->filter.border.mode, height);
+  }
+  if (step->primitive == AL_PRIMITIVE_RESIZE) {
+    const al_resampling *vertical = &step->resize.vertical;
+    const al_range reach = {vertical->first[rows.begin],
+                            vertical->first[rows.end - 1] + vertical->taps};
+    return rows_reached(reach, step->resize.border.mode, height);
+  }
+  return rows;
+}
