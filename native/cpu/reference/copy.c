@@ -6,7 +6,7 @@
 
 static void copy_from_axis(const al_step *step, int axis, const uint8_t *source, uint8_t *target) {
   const al_operand *input = &step->inputs[0], *output = &step->outputs[0];
-  if (axis == output->rank) {
+  if (axis == output->rank || axis == AL_MAX_RANK) {
     memmove(target, source, al_dtype_size(output->dtype));
     return;
   }
