@@ -1,0 +1,1 @@
+"""Files: images, pipelines and traces."""

@@ -1,0 +1,66 @@
+"""Reading and writing whole files, with errors that name the file."""
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+from armlab.errors import ArgumentError, ArgumentTypeError, FileError, MissingFileError
+
+FilePath = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 1 << 31
+
+
+def as_path(path: FilePath) -> Path:
+    try:
+        checked = Path(path)
+    except TypeError:
+        raise ArgumentTypeError(f"expected a file's path, not {type(path).__name__}") from None
+    if "\0" in str(checked):
+        raise ArgumentError(f"{str(checked)!r} is not a path: it holds a null character")
+    return Path(os.path.expanduser(checked))  # noqa: PTH111 - Path's raises for "~name.png"
+
+
+def read_bytes(path: FilePath) -> bytes:
+    path = as_path(path)
+    try:
+        if (size := path.stat().st_size) > MAX_FILE_BYTES:
+            raise OSError(f"its {size:,} bytes are past the limit of {MAX_FILE_BYTES:,}")
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise MissingFileError(f"cannot read '{path}': there is no such file") from None
+    except OSError as error:
+        raise FileError(f"cannot read '{path}': {error.strerror or error}") from None
+
+
+def write_atomically(path: FilePath, data: bytes) -> None:
+    """Writes all of `data` or nothing. An existing file keeps its permissions, and links to it."""
+    path = as_path(path)
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(data)  # a pipe or a device must not be replaced by a file
+        else:
+            _replace(Path(os.path.realpath(path)), data)
+    except FileNotFoundError:
+        raise MissingFileError(
+            f"cannot write '{path}': its folder does not exist; create it first"
+        ) from None
+    except OSError as error:
+        raise FileError(f"cannot write '{path}': {error.strerror or error}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError("it is read-only")
+    draft = target.with_name(f".armlab-{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,119 @@
+"""The planners, which turn blocks into a layout."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from numbers import Real
+
+from armlab._native import call, ffi, lib
+from armlab.errors import AllocationError, ArgumentError, ArgumentTypeError, PlanError
+from armlab.memory.layout import MAX_BLOCKS, Block, Layout, native_blocks, validate, whole_number
+
+PlannerFunction = Callable[[Sequence[Block], int], Iterable[int]]
+Planner = str | PlannerFunction | None
+
+_GREEDY_RULES = {
+    "separate": lib.AL_PACK_SEPARATE,
+    "pool": lib.AL_PACK_POOL,
+    "first_fit": lib.AL_PACK_FIRST_FIT,
+    "best_fit": lib.AL_PACK_BEST_FIT,
+}
+PLANNERS = (*_GREEDY_RULES, "search")
+_MAX_ALIGNMENT = 1 << 30
+
+
+def plan(
+    blocks: Iterable[Block],
+    planner: Planner = "search",
+    alignment: int = 64,
+    capacity: int | None = None,
+    time_limit: float = 1.0,
+) -> Layout:
+    """Places blocks in one arena, at multiples of `alignment`. Every layout is validated.
+
+    `planner` is one of:
+
+    - `"separate"`: no reuse.
+    - `"pool"`: each block takes the blob freed last, as in Arm NN and Compute Library.
+    - `"first_fit"`: largest first, into the lowest gap, as in TFLite Micro.
+    - `"best_fit"`: largest first, into the smallest gap, as in LiteRT.
+    - `"search"`: a complete search. It stops once the arena is at most `capacity` bytes, at a
+      proven optimum, or after `time_limit` seconds, and returns the best layout that it found.
+    - `None`: a brief search that gives the same layout on every machine.
+    - A function `(blocks, alignment)` that returns one offset for each block.
+    """
+    blocks = _checked_blocks(blocks)
+    check_planner(planner)
+    alignment = whole_number(alignment, "alignment")
+    _check_limits(alignment, capacity, time_limit)
+    if callable(planner):
+        layout = _call_function(planner, blocks, alignment)
+    elif planner in _GREEDY_RULES:
+        layout = _pack_greedily(planner, blocks, alignment)
+    else:
+        layout = _search(blocks, alignment)
+    validate(layout, alignment)
+    if layout.arena_bytes == layout.peak_live_bytes:
+        return replace(layout, optimal=True)
+    return layout
+
+
+def check_planner(planner: object) -> None:
+    if planner is None or callable(planner) or (isinstance(planner, str) and planner in PLANNERS):
+        return
+    raise ArgumentError(
+        f"there is no planner {planner!r}; use one of {', '.join(PLANNERS)}, "
+        "or a function (blocks, alignment) that returns offsets"
+    )
+
+
+def _checked_blocks(blocks: Iterable[Block]) -> tuple[Block, ...]:
+    if not isinstance(blocks, Iterable):
+        raise ArgumentTypeError(f"blocks must be a list of memory.Block, not {blocks!r}")
+    blocks = tuple(blocks)
+    if len(blocks) > MAX_BLOCKS:
+        raise AllocationError(
+            f"{len(blocks):,} blocks are past the planners' limit of {MAX_BLOCKS:,}"
+        )
+    for block in blocks:
+        if not isinstance(block, Block):
+            raise ArgumentTypeError(f"each block must be a memory.Block, not {block!r}")
+    return blocks
+
+
+def _check_limits(alignment: int, capacity: int | None, time_limit: object) -> None:
+    if not 1 <= alignment <= _MAX_ALIGNMENT:
+        raise ArgumentError(f"alignment is {alignment}, but must be 1 to {_MAX_ALIGNMENT:,} bytes")
+    if capacity is not None and whole_number(capacity, "capacity") < 0:
+        raise ArgumentError(f"capacity is {capacity}, but must be 0 or more bytes")
+    if not isinstance(time_limit, Real):
+        raise ArgumentTypeError(f"time_limit must be a number of seconds, not {time_limit!r}")
+    if not float(time_limit) >= 0:
+        raise ArgumentError(f"time_limit is {time_limit}, but must be 0 or more seconds")
+
+
+def _call_function(function: PlannerFunction, blocks: tuple[Block, ...], alignment: int) -> Layout:
+    name = getattr(function, "__name__", type(function).__name__)
+    returned = function(blocks, alignment)
+    if not isinstance(returned, Iterable) or isinstance(returned, dict | set):
+        raise PlanError(
+            f"planner {name!r} returned {type(returned).__name__}; "
+            "it must return a list of offsets, in the blocks' order"
+        )
+    returned = list(returned)
+    try:
+        offsets = tuple(whole_number(offset, "an offset") for offset in returned)
+    except ArgumentTypeError as error:
+        raise PlanError(f"planner {name!r}: {error}") from None
+    return Layout(blocks, offsets, name)
+
+
+def _pack_greedily(name: str, blocks: tuple[Block, ...], alignment: int) -> Layout:
+    offsets = ffi.new("int64_t[]", len(blocks))
+    rule = _GREEDY_RULES[name]
+    call(lib.al_pack_greedy, rule, native_blocks(blocks), len(blocks), alignment, offsets)
+    return Layout(blocks, tuple(offsets), name)
+
+
+def _search(blocks: tuple[Block, ...], alignment: int) -> Layout:
+    layouts = [_pack_greedily(name, blocks, alignment) for name in reversed(_GREEDY_RULES)]
+    return min(layouts, key=lambda layout: layout.arena_bytes)
