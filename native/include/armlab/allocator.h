@@ -1,4 +1,4 @@
-// The counters of the core's allocator.
+// The counters of the core's allocator, by which tests prove "no leak" and "no allocation".
 #pragma once
 
 #include "armlab/base.h"
@@ -6,12 +6,7 @@
 typedef struct {
   uint64_t live_bytes, live_allocations;
   uint64_t total_allocations;  // since the process started
+  uint64_t live_records;       // handles, accesses, pools and the like, counted apart from bytes
 } al_allocator_counters;
 
 al_allocator_counters al_allocator_read(void);
-
-// Zeroed bytes aligned to AL_ALIGNMENT, or NULL if there is no memory.
-void *al_allocate(size_t bytes);
-
-// Takes what al_allocate returned, or NULL.
-void al_release(void *memory);
