@@ -61,7 +61,7 @@ class Quantization:
         scale, zero_point = self._broadcast(real.ndim)
         with np.errstate(over="ignore"):
             raw = np.rint(np.nan_to_num(real / scale)) + zero_point
-        limits = np.iinfo(np.dtype(dtype))
+        limits = np.iinfo(np.dtype(dtype).name)
         # As a float, the largest 64-bit integer rounds up to one past the type's range.
         highest = np.floor(np.nextafter(float(limits.max + 1), 0))
         return np.asarray(np.clip(raw, limits.min, highest)).astype(dtype)

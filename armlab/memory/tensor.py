@@ -1,119 +1,356 @@
 """Tensors: a TensorInfo, and memory that comes and goes."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import itertools
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from armlab._native import ffi, lib
-from armlab.errors import AllocationError, StateError
-from armlab.memory.info import TensorInfo, reach, with_strides, with_valid_region
+from armlab.errors import ArgumentError, ArgumentTypeError, BackendError, StateError
+from armlab.memory import printing, subtensors
+from armlab.memory.conversion import as_elements
+from armlab.memory.handle import Access, Handle
+from armlab.memory.importing import SOURCES, checked_flags, import_into
+from armlab.memory.info import TensorInfo, dense, describe, reach, with_strides, with_valid_region
+from armlab.memory.mapping import Mapping, is_open
+from armlab.memory.pool import MemoryGroup, Pool, add_to_group
+from armlab.memory.quantization import Quantization
+
+_BACKENDS = ("cpu", "reference")
+_MODES = {"read": lib.AL_READ, "write": lib.AL_WRITE, "readwrite": lib.AL_READ | lib.AL_WRITE}
+_BORDERS = {
+    "replicate": lib.AL_BORDER_REPLICATE,
+    "constant": lib.AL_BORDER_CONSTANT,
+    "reflect": lib.AL_BORDER_REFLECT,
+}
+_MOST_PRINTED = 1000
+_numbers = itertools.count(1)
 
 
 class Tensor:
-    """A handle to the memory of one tensor."""
+    """A handle to one tensor's memory. It starts with none: allocate, import or manage it."""
 
-    def __init__(self, info: TensorInfo, backend: str = "cpu", name: str | None = None) -> None:
-        self._info = info
-        self.backend = backend
-        self.name = name or "tensor"
-        self.parent: Tensor | None = None
-        self._base = 0
-        self._bytes: NDArray[np.uint8] | None = None
+    def __init__(
+        self,
+        info: TensorInfo,
+        backend: str = "cpu",
+        name: str | None = None,
+        *,
+        import_flags: Iterable[str] = tuple(SOURCES),
+    ) -> None:
+        if not isinstance(info, TensorInfo):
+            raise ArgumentTypeError(
+                f"a Tensor is declared from a TensorInfo(shape, dtype), not {type(info).__name__}. "
+                "For an array, use Tensor.from_numpy()."
+            )
+        if backend not in _BACKENDS:
+            raise BackendError(f"a tensor's back end is {' or '.join(_BACKENDS)}, not {backend!r}")
+        if name is not None and not isinstance(name, str):
+            raise ArgumentTypeError(f"a tensor's name is a string, not {name!r}")
+        flags = checked_flags(import_flags)
+        bits = sum(SOURCES[flag] for flag in flags)
+        handle = Handle.declare(info, name or f"t{next(_numbers)}", backend, bits)
+        self._start(handle, backend, flags, None)
+
+    def _start(
+        self, handle: Handle, backend: str, flags: frozenset[str], parent: "Tensor | None"
+    ) -> None:
+        self._handle = handle
+        self._backend = backend
+        self._import_flags = flags
+        self._parent = parent
+        self._declared = handle.info  # without the strides of an import
+        self._mappings: list[Mapping] = []
 
     @classmethod
     def from_numpy(
-        cls, array: NDArray[Any], *, layout: str | None = None, name: str | None = None
+        cls,
+        array: NDArray[Any],
+        *,
+        layout: str | None = None,
+        quantization: Quantization | None = None,
+        pixel_format: str | None = None,
+        name: str | None = None,
     ) -> "Tensor":
-        info = TensorInfo(array.shape, array.dtype, layout=layout)
-        info = with_strides(info, array.strides, reach(array.shape, array.strides)[0])
+        """Imports the array's memory: no copy, strides kept, read-only if the array is."""
+        if not isinstance(array, np.ndarray):
+            raise ArgumentTypeError(
+                f"from_numpy takes an ndarray, not {type(array).__name__}. Use np.asarray() first."
+            )
+        info = TensorInfo(
+            array.shape,
+            array.dtype,
+            layout=layout,
+            quantization=quantization,
+            pixel_format=pixel_format,
+        )
         tensor = cls(info, name=name)
-        forwards = array[(*(slice(None, None, -1 if s < 0 else 1) for s in array.strides), ...)]
-        first = forwards[(*(slice(0, 1) for _ in array.shape), ...)].reshape(1).view(np.uint8)
-        tensor._bytes = np.lib.stride_tricks.as_strided(first, (info.nbytes,), (1,))
+        if array.strides != info.strides:
+            info = with_strides(info, array.strides, reach(array.shape, array.strides)[0])
+        tensor._handle.import_host(info, np.asarray(array), -info.offset, info.nbytes)
         return tensor
+
+    @classmethod
+    def from_dlpack(cls, source: Any, *, name: str | None = None) -> "Tensor":
+        """Imports, with no copy, any host array that has `__dlpack__`."""
+        if not hasattr(source, "__dlpack__"):
+            raise ArgumentTypeError(f"{type(source).__name__} does not support DLPack")
+        try:
+            array = np.from_dlpack(source)
+        except (BufferError, RuntimeError) as error:
+            raise ArgumentError(f"cannot import this {type(source).__name__}: {error}") from error
+        return cls.from_numpy(array, name=name)
 
     @property
     def info(self) -> TensorInfo:
-        return self._info
+        return self._handle.info
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self._info.shape
+        return self.info.shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._info.dtype
+        return self.info.dtype
+
+    @property
+    def name(self) -> str:
+        return self._handle.name
+
+    @property
+    def backend(self) -> str:
+        return self._backend
+
+    @property
+    def parent(self) -> "Tensor | None":
+        """The tensor whose bytes a sub-tensor shares."""
+        return self._parent
+
+    @property
+    def import_flags(self) -> frozenset[str]:
+        """The memory that it may import, from "host", "file" and "dma_buf"."""
+        return self._import_flags
+
+    @property
+    def state(self) -> str:
+        """One of declared, allocated, imported, managed, pooled, acquired and freed."""
+        state = ffi.cast("al_tensor_state", lib.al_tensor_get_state(self._handle.pointer))
+        return str(ffi.string(state)).removeprefix("AL_TENSOR_").lower()
+
+    @property
+    def planes(self) -> dict[str, "Tensor"]:
+        """The sub-tensors of a planar picture: y and uv, y and vu, or y, u and v."""
+        with self._handle.binding.lock:
+            infos = subtensors.planes(self.info, self._handle.subject)
+            return {
+                key: view_of(self, 0, info, f"{self.name}.{key}") for key, info in infos.items()
+            }
+
+    def extend_padding(self, top: int = 0, right: int = 0, bottom: int = 0, left: int = 0) -> None:
+        """As `TensorInfo.extend_padding`. Once a tensor has memory, its padding is fixed."""
+        self._pad(lambda info: info.extend_padding(top, right, bottom, left))
+
+    def auto_padding(self) -> None:
+        """As `TensorInfo.auto_padding`."""
+        self._pad(TensorInfo.auto_padding)
+
+    def _pad(self, extend: Callable[[TensorInfo], TensorInfo]) -> None:
+        if self._parent is not None:
+            raise StateError(
+                f"{self._handle.subject}: a sub-tensor has no padding of its own, since the bytes "
+                "round it are its neighbours'. Pad the parent."
+            )
+        with self._handle.binding.lock:
+            if (padded := extend(self._declared)) != self._declared:
+                self._handle.set_info(padded)
+                self._declared = padded
 
     def allocate(self) -> None:
-        memory = lib.al_allocate(self._info.nbytes)
-        if not memory:
-            raise AllocationError(f"{self.name}: no memory for {self._info.nbytes:,} bytes")
-        owner = ffi.buffer(ffi.gc(memory, lib.al_release), self._info.nbytes)
-        self._bytes = np.frombuffer(owner, np.uint8)
+        """Gives it zeroed memory of its own or, if it is managed, ends its lifetime."""
+        self._forget_imported_strides()
+        self._handle.call(lib.al_tensor_allocate)
+
+    def manage(self, pool: Pool | MemoryGroup) -> None:
+        """Starts its lifetime in a pool or one of a pool's groups. `allocate()` ends it."""
+        self._forget_imported_strides()
+        add_to_group(self._handle, pool)
+
+    def _forget_imported_strides(self) -> None:
+        with self._handle.binding.lock:
+            if self.info != self._declared and self.state == "freed":
+                self._handle.set_info(self._declared)
+
+    def import_memory(self, source: Any, *, offset: int = 0, row_pitch: int | None = None) -> None:
+        """Uses a buffer, an open file or a file descriptor as its memory, with no copy.
+
+        The tensor's buffer starts `offset` bytes in, and its rows lie `row_pitch` bytes apart.
+        It replaces an earlier import. If it fails, the tensor is as it was.
+        """
+        with self._handle.binding.lock:
+            import_into(self._handle, self._declared, source, offset, row_pitch)
 
     def free(self) -> None:
-        self._bytes = None
+        """Gives up its memory. Arrays that still show it stay valid."""
+        self._handle.free()
 
-    @contextmanager
-    def map(self, mode: str = "readwrite") -> Iterator[NDArray[Any]]:
-        view = self._view()
-        try:
-            yield view
-        finally:
-            view.flags.writeable = False
+    def map(self, mode: str | None = None, *, blocking: bool = True) -> Mapping:
+        """Shows the real bytes as an array: `with tensor.map() as view`.
+
+        `mode` is "read", "write" or "readwrite"; by default, all that the memory allows.
+        A blocking map waits for runs on other threads. Otherwise see `Mapping.ready`.
+        """
+        bits = self._widest_mode() if mode is None else _choose(_MODES, mode, "mode")
+        mapping = Mapping(Access(self._handle, lib.AL_FOR_MAP, bits))
+        if blocking:
+            try:
+                mapping.wait()
+            except BaseException:
+                mapping.unmap()
+                raise
+        with self._handle.binding.lock:
+            self._mappings = [*filter(is_open, self._mappings), mapping]
+        return mapping
+
+    def unmap(self) -> None:
+        """Ends the latest map that is still open."""
+        with self._handle.binding.lock:
+            self._mappings = list(filter(is_open, self._mappings))
+            if not self._mappings:
+                raise StateError(f"{self._handle.subject}: cannot unmap it: it is not mapped.")
+            self._mappings.pop().unmap()
 
     def copy_from(self, source: ArrayLike) -> None:
-        self._view()[...] = source
+        """Copies in an array or tensor of the same shape. The padding stays as it is."""
+        elements = as_elements(source, self.shape, self.dtype, self._handle.subject)
+        with Access(self._handle, lib.AL_FOR_COPY, lib.AL_WRITE) as access:
+            access.copy(lib.AL_WRITE, elements)
 
     def numpy(self) -> NDArray[Any]:
-        return self._view().copy()
+        """A packed copy of the elements."""
+        with Access(self._handle, lib.AL_FOR_COPY, lib.AL_READ) as access:
+            copy = np.empty(self.shape, self.dtype)
+            access.copy(lib.AL_READ, copy)
+        return copy
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.array(self._view(), dtype, copy=copy)
+    def fill_border(self, border: str = "replicate", border_value: float = 0) -> None:
+        """Fills all that lies round the valid region, padding included."""
+        mode = _choose(_BORDERS, border, "border")
+        element = as_elements(border_value, (), self.dtype, self._handle.subject).tobytes()
+        with Access(self._handle, lib.AL_FOR_COPY, _MODES["readwrite"]) as access:
+            access.call(lib.al_access_fill_border, mode, element)
 
-    def __getitem__(self, index: Any) -> "Tensor":
-        whole = self._view()
-        part = whole[index]
-        offset = self._info.offset + part.ctypes.data - whole.ctypes.data
-        info = with_strides(TensorInfo(part.shape, part.dtype), part.strides, offset)
-        return view_of(self, 0, info, self.name)
+    def format(
+        self,
+        region: str = "unpadded",
+        *,
+        precision: int | None = None,
+        align: bool = True,
+        delimiter: str = " ",
+        row_delimiter: str = "\n",
+    ) -> str:
+        """The "valid", "unpadded" or "full" elements, row by row. `precision` counts decimals."""
+        printing.check_options(region, precision, delimiter, row_delimiter)
+        with Access(self._handle, lib.AL_FOR_MAP, lib.AL_READ) as access:
+            planes = printing.planes_of(access, region)
+            return printing.format_planes(planes, precision, align, delimiter, row_delimiter)
 
-    def _buffer(self) -> NDArray[np.uint8]:
-        if self.parent is not None:
-            return self.parent._buffer()
-        if self._bytes is None:
-            raise StateError(f"{self.name} has no memory yet. Call allocate() first.")
-        return self._bytes
+    def _widest_mode(self) -> int:
+        read_only = lib.al_tensor_is_read_only(self._handle.pointer)
+        return int(_MODES["read" if read_only else "readwrite"])
 
-    def _view(self) -> NDArray[Any]:
-        offset = self._base + self._info.offset
-        return np.ndarray(self.shape, self.dtype, self._buffer(), offset, self._info.strides)
+    def __getitem__(self, index: object) -> "Tensor":
+        with self._handle.binding.lock:
+            info = subtensors.window(self.info, index, self._handle.subject)
+            return view_of(self, 0, info, subtensors.window_name(self.name, index))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        """A view, except of pooled or dma-buf memory, whose contents do not last."""
+        with Access(self._handle, lib.AL_FOR_MAP, self._widest_mode()) as access:
+            if access.pointer.transient and copy is False:
+                raise ArgumentError(
+                    f"{access.subject}: its bytes are only lent to it, so an array that lasts must "
+                    "be a copy. For a view, use `with tensor.map() as view`."
+                )
+            return np.array(access.array(), dtype, copy=access.pointer.transient or copy)
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> object:
+        return self.__array__(copy=copy).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (1, 0)  # the host
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles and copies hold the elements, in packed memory of their own."""
+        elements = self.numpy() if has_memory(self) else None
+        return _restore, (dense(self.info), self._backend, self.name, elements)
+
+    def __repr__(self) -> str:
+        facts = [describe(self.info), self.info.pixel_format or self.info.layout]
+        return f"<Tensor {self.name!r}: {' '.join(filter(None, facts))}, {self.state}>"
+
+    def __str__(self) -> str:
+        if not has_memory(self):
+            return repr(self)
+        if math.prod(self.shape) <= _MOST_PRINTED:
+            return f"{self!r}\n{self.format()}"
+        with self.map("read") as view:
+            return f"{self!r}\n{np.array2string(view, threshold=_MOST_PRINTED)}"
 
 
-@contextmanager
-def in_use(tensor: Tensor, writes: bool) -> Iterator[int]:
-    """Yields the first element's address, and keeps the bytes alive while a run uses them."""
-    view = tensor._view()
-    yield view.ctypes.data
+class in_use:
+    """Yields the first element's address, and keeps the bytes alive and bound during a run."""
+
+    def __init__(self, tensor: Tensor, writes: bool) -> None:
+        self._handle = tensor._handle
+        self._mode = _MODES["readwrite" if writes else "read"]
+        self._accesses: list[Access] = []
+
+    def __enter__(self) -> int:
+        access = Access(self._handle, lib.AL_FOR_RUN, self._mode)
+        self._accesses.append(access)
+        return access.address
+
+    def __exit__(self, *exception: object) -> None:
+        self._accesses.pop().end()
+
+
+def has_memory(tensor: Tensor) -> bool:
+    return tensor.state in ("allocated", "imported", "acquired")
 
 
 def set_valid_region(tensor: Tensor, region: Sequence[slice]) -> None:
-    tensor._info = with_valid_region(tensor._info, region)
+    with tensor._handle.binding.lock:
+        tensor._handle.set_info(with_valid_region(tensor.info, region))
+        tensor._declared = with_valid_region(tensor._declared, region)
 
 
 def view_of(tensor: Tensor, byte_offset: int, info: TensorInfo, name: str | None) -> Tensor:
     """A sub-tensor whose buffer starts `byte_offset` into its parent's; `info.offset` is added."""
-    view = Tensor(info, tensor.backend, name)
-    view.parent = tensor
-    view._base = tensor._base + byte_offset
+    handle = tensor._handle.view(byte_offset, info, name or tensor.name)
+    view = Tensor.__new__(Tensor)
+    view._start(handle, tensor.backend, frozenset(), tensor)
     return view
 
 
 def backing(tensor: Tensor) -> tuple[NDArray[np.uint8], int]:
     """The whole underlying buffer, read-only, and where the tensor's first element is in it."""
-    flat = tensor._buffer().view()
-    flat.flags.writeable = False
-    return flat, tensor._base + tensor._info.offset
+    access = Access(tensor._handle, lib.AL_FOR_LOOKING, lib.AL_READ)
+    access.end()
+    return access.whole_buffer(), access.pointer.first
+
+
+def _choose(choices: dict[str, int], given: str, name: str) -> int:
+    if not isinstance(given, str) or given not in choices:
+        raise ArgumentError(f"{name} must be one of {', '.join(choices)}, not {given!r}")
+    return choices[given]
+
+
+def _restore(info: TensorInfo, backend: str, name: str, elements: NDArray[Any] | None) -> Tensor:
+    tensor = Tensor(info, backend, name)
+    if elements is not None:
+        tensor.allocate()
+        tensor.copy_from(elements)
+    return tensor

@@ -149,7 +149,8 @@ static int64_t fold(int64_t index, int64_t length, al_border_mode mode) {
   return phase < length ? phase : period - phase;
 }
 
-// Grows a filled box from the valid region, an axis and a slab at a time, so corners come out right.
+// Grows a filled box from the valid region, an axis and a slab at a time, so corners come out
+// right.
 al_status al_geometry_fill_border(const al_geometry *geometry, uint8_t *first, al_border_mode mode,
                                   const void *element, al_error *error) {
   static const int64_t repeated[AL_MAX_RANK] = {0};

@@ -22,9 +22,9 @@ al_status al_storage_allocate(size_t bytes, al_storage **storage, al_error *erro
   void *memory = al_allocate(bytes);
   if (!memory || al_storage_wrap(memory, bytes, false, storage, error)) {
     al_release(memory);
-    return al_fail(error, AL_NO_MEMORY,
-                   "the system has no room for %zu bytes. Free other tensors, or use a smaller one.",
-                   bytes);
+    return al_fail(
+        error, AL_NO_MEMORY,
+        "the system has no room for %zu bytes. Free other tensors, or use a smaller one.", bytes);
   }
   (*storage)->kind = &owned;
   return AL_OK;

@@ -34,7 +34,8 @@ static al_status declare_view(al_tensor *parent, const al_geometry *geometry, in
   const int64_t room = parent->geometry.nbytes;
   if (byte_offset < 0 || byte_offset > room || geometry->nbytes > room - byte_offset) {
     return al_fail(error, AL_INVALID,
-                   "%" PRId64 " bytes at offset %" PRId64 " do not fit in its parent's %" PRId64 ".",
+                   "%" PRId64 " bytes at offset %" PRId64 " do not fit in its parent's %" PRId64
+                   ".",
                    geometry->nbytes, byte_offset, room);
   }
   const al_status status = declare(geometry, name, parent->identity.backend, tensor, error);
@@ -94,6 +95,13 @@ al_tensor_state al_tensor_get_state(const al_tensor *tensor) {
   if (state == AL_TENSOR_POOLED && al_group_storage(tensor->root)) state = AL_TENSOR_ACQUIRED;
   al_memory_unlock();
   return state;
+}
+
+bool al_tensor_is_read_only(const al_tensor *tensor) {
+  al_memory_lock();
+  const bool read_only = tensor->root->storage && tensor->root->storage->read_only;
+  al_memory_unlock();
+  return read_only;
 }
 
 static al_status check_root(const al_tensor *tensor, const char *action, al_error *error) {
@@ -171,10 +179,11 @@ static al_status check_source(const al_tensor *tensor, const al_geometry *geomet
                    storage->kind->name);
   }
   if (storage->bytes < (size_t)geometry->nbytes) {
-    return al_fail(error, AL_INVALID,
-                   "it needs %" PRId64
-                   " bytes, but the buffer has %zu. Check the shape, padding, offset and row pitch.",
-                   geometry->nbytes, storage->bytes);
+    return al_fail(
+        error, AL_INVALID,
+        "it needs %" PRId64
+        " bytes, but the buffer has %zu. Check the shape, padding, offset and row pitch.",
+        geometry->nbytes, storage->bytes);
   }
   const size_t alignment = al_dtype_size(geometry->dtype);
   if ((uintptr_t)storage->data % alignment) {

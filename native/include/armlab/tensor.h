@@ -45,6 +45,7 @@ void al_tensor_destroy(al_tensor *tensor);
 
 // A sub-tensor is in its parent's state.
 al_tensor_state al_tensor_get_state(const al_tensor *tensor);
+bool al_tensor_is_read_only(const al_tensor *tensor);
 
 // The valid region may change at any time; padding and strides only while nothing depends on them.
 al_status al_tensor_set_geometry(al_tensor *tensor, const al_geometry *geometry, al_error *error);

@@ -1,0 +1,59 @@
+"""A tensor's bytes as a NumPy array, from map to unmap."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from armlab.errors import StateError
+from armlab.memory.handle import Access
+
+
+class Mapping:
+    """What `Tensor.map` returns. `with` gives its array, and unmaps at the end."""
+
+    def __init__(self, access: Access) -> None:
+        self._subject = access.subject
+        self._open: tuple[Access, NDArray[Any]] | None = (access, access.array())
+
+    @property
+    def array(self) -> NDArray[Any]:
+        """A view of the real bytes. It stays valid after the unmap, and turns read-only."""
+        return self._opened()[1]
+
+    @property
+    def ready(self) -> bool:
+        """False while a run that another thread began earlier still uses the tensor."""
+        return self._opened()[0].is_ready()
+
+    def wait(self) -> None:
+        """Returns once `ready` is true."""
+        self._opened()[0].wait()
+
+    def unmap(self) -> None:
+        self._opened()
+        self._close()
+
+    def __enter__(self) -> NDArray[Any]:
+        return self.array
+
+    def __exit__(self, *exception: object) -> None:
+        self._close()
+
+    def __del__(self) -> None:
+        self._close()
+
+    def _opened(self) -> tuple[Access, NDArray[Any]]:
+        if (opened := self._open) is None:
+            raise StateError(f"{self._subject}: this mapping was unmapped. Call map() again.")
+        return opened
+
+    def _close(self) -> None:
+        opened, self._open = self._open, None
+        if opened is not None:
+            access, array = opened
+            array.flags.writeable = False
+            access.end()
+
+
+def is_open(mapping: Mapping) -> bool:
+    return mapping._open is not None
