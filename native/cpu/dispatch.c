@@ -3,8 +3,20 @@
 #include "cpu/kernel_lists.h"
 #include "cpu/validate.h"
 
+AL_DECLARE_KERNEL_LISTS(portable);
+AL_DECLARE_KERNEL_LISTS(avx2);
+AL_DECLARE_KERNEL_LISTS(avx512);
+AL_DECLARE_KERNEL_LISTS(neon);
+
 static const al_kernel *const kernel_lists[AL_ISA_COUNT][AL_PRIMITIVE_COUNT] = {
     [AL_ISA_REFERENCE] = AL_KERNEL_LISTS(reference),
+    [AL_ISA_PORTABLE] = AL_KERNEL_LISTS(portable),
+#if defined(__x86_64__)
+    [AL_ISA_AVX2] = AL_KERNEL_LISTS(avx2),
+    [AL_ISA_AVX512] = AL_KERNEL_LISTS(avx512),
+#elif defined(__aarch64__)
+    [AL_ISA_NEON] = AL_KERNEL_LISTS(neon),
+#endif
 };
 
 // The next set down from each. The SIMD sets share their sources, so a step that one of them has no
@@ -13,14 +25,6 @@ static const al_isa next_best[AL_ISA_COUNT] = {
     [AL_ISA_NEONI8MM] = AL_ISA_NEONDOT,
     [AL_ISA_NEONDOT] = AL_ISA_NEON,
 };
-
-const char *al_isa_name(al_isa isa) {
-  static const char *const names[AL_ISA_COUNT] = {"reference", "portable", "avx2",    "avx512",
-                                                  "neon",      "neondot",  "neoni8mm"};
-  return (unsigned)isa < AL_ISA_COUNT ? names[isa] : "unknown";
-}
-
-bool al_isa_available(al_isa isa) { return isa == AL_ISA_REFERENCE; }
 
 static const al_kernel *first_to_accept(const al_kernel *list, const al_step *step) {
   for (const al_kernel *kernel = list; kernel && kernel->name; kernel++) {

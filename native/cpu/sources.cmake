@@ -1,3 +1,40 @@
 # The reference and SIMD back ends.
+option(ARMLAB_KERNEL_TESTS "Build the program that compares every instruction set with the reference" OFF)
+option(ARMLAB_EMULATE_AVX512 "Run the AVX-512 kernels on emulated intrinsics, to test them" OFF)
+
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.c cpu/reference/*.c)
+file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.c)
 target_sources(armlab PRIVATE ${cpu_sources})
+
+# Only these objects are compiled with a set's flags, so the rest runs on any processor.
+function(add_instruction_set name)
+  add_library(kernels_${name} OBJECT ${kernel_sources})
+  target_link_libraries(kernels_${name} PRIVATE armlab_options)
+  target_compile_definitions(kernels_${name} PRIVATE AL_SET=${name} AL_SET_${name})
+  target_compile_options(kernels_${name} PRIVATE -fno-math-errno ${ARGN})
+  target_sources(armlab PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+endfunction()
+
+# The compiler is asked, since CMAKE_SYSTEM_PROCESSOR names the host when cross-compiling on macOS.
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" ARMLAB_X86_64)
+check_symbol_exists(__aarch64__ "" ARMLAB_AARCH64)
+
+add_instruction_set(portable)
+if(ARMLAB_AARCH64)
+  add_instruction_set(neon)
+elseif(ARMLAB_X86_64)
+  add_instruction_set(avx2 -mavx2 -mfma)
+  if(ARMLAB_EMULATE_AVX512)
+    add_instruction_set(avx512 -mavx2 -mfma -Wno-psabi -include tests/emulated_avx512.h)
+    target_compile_definitions(armlab PRIVATE AL_EMULATE_AVX512)
+  else()
+    add_instruction_set(avx512 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  endif()
+endif()
+
+if(ARMLAB_KERNEL_TESTS)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/*.c)
+  add_executable(kernel_tests ${test_sources})
+  target_link_libraries(kernel_tests PRIVATE armlab armlab_options)
+endif()

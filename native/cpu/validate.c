@@ -236,6 +236,9 @@ static al_status check_resize(const al_step *step, al_error *error) {
       check_resampling(&resize->vertical, al_height(input), al_height(output), "vertical", error));
   CHECK(check_resampling(&resize->horizontal, al_width(input), al_width(output), "horizontal",
                          error));
+  const int64_t reach = (int64_t)resize->horizontal.taps * al_channels(input);
+  REQUIRE(reach <= 2 * MAX_IMAGE_EXTENT, "%d horizontal taps of %d channels are too many",
+          resize->horizontal.taps, al_channels(input));
   const bool supported =
       al_resize_picks(step) ? input->dtype == output->dtype : keeps_uint8_or_float32(step);
   CHECK(check_types(supported, step, "this resize", error));

@@ -1,0 +1,108 @@
+// Copy between any strides, which also serves broadcasting and concatenation.
+//
+// The axes of a row are merged wherever both sides allow it. What remains is a run of bytes that is
+// contiguous on both sides, inside up to four strided loops: none for a plain row, one for a pixel
+// that joins a wider one. Short runs get loops of their own, in which a run is one or two moves.
+#include "cpu/kernels/tiles.h"
+
+typedef struct {
+  ptrdiff_t count, source_stride, target_stride;
+} copy_loop;
+
+typedef struct {
+  ptrdiff_t run_bytes;
+  int32_t loop_count;
+  copy_loop loops[AL_MAX_RANK - 2];  // the innermost first
+} copy_state;
+
+static al_kernel_needs needs(const al_step *step) {
+  (void)step;
+  return (al_kernel_needs){.state_bytes = sizeof(copy_state)};
+}
+
+static bool continues(copy_loop inner, copy_loop outer) {
+  return outer.source_stride == inner.count * inner.source_stride &&
+         outer.target_stride == inner.count * inner.target_stride;
+}
+
+static void prepare(const al_step *step, void *memory) {
+  const al_operand *input = &step->inputs[0], *output = &step->outputs[0];
+  copy_state *state = memory;
+  *state = (copy_state){.run_bytes = (ptrdiff_t)al_dtype_size(input->dtype)};
+  for (int axis = input->rank - 1; axis >= 2; axis--) {
+    const copy_loop loop = {input->shape[axis], input->strides[axis], output->strides[axis]};
+    const int32_t loops = state->loop_count;
+    if (loop.count == 1) continue;
+    if (loops == 0 && continues((copy_loop){state->run_bytes, 1, 1}, loop)) {
+      state->run_bytes *= loop.count;
+    } else if (loops > 0 && continues(state->loops[loops - 1], loop)) {
+      state->loops[loops - 1].count *= loop.count;
+    } else {
+      state->loops[state->loop_count++] = loop;
+    }
+  }
+}
+
+AL_INLINE void copy_short_runs(copy_loop loop, size_t bytes, const uint8_t *source,
+                               uint8_t *target) {
+  for (ptrdiff_t i = 0; i < loop.count; i++) {
+    uint8_t run[16];
+    memcpy(run, source + i * loop.source_stride, bytes);
+    memcpy(target + i * loop.target_stride, run, bytes);
+  }
+}
+
+// Returns whether there is a loop for runs of this size.
+static bool try_short_runs(copy_loop loop, ptrdiff_t bytes, const uint8_t *source,
+                           uint8_t *target) {
+  switch (bytes) {
+    case 1:
+      copy_short_runs(loop, 1, source, target);
+      return true;
+    case 2:
+      copy_short_runs(loop, 2, source, target);
+      return true;
+    case 3:
+      copy_short_runs(loop, 3, source, target);
+      return true;
+    case 4:
+      copy_short_runs(loop, 4, source, target);
+      return true;
+    case 8:
+      copy_short_runs(loop, 8, source, target);
+      return true;
+    case 12:
+      copy_short_runs(loop, 12, source, target);
+      return true;
+    case 16:
+      copy_short_runs(loop, 16, source, target);
+      return true;
+    default:
+      return false;
+  }
+}
+
+static void copy_loops(const copy_state *state, int32_t loops, const uint8_t *source,
+                       uint8_t *target) {
+  if (loops == 0) {
+    memmove(target, source, (size_t)state->run_bytes);
+    return;
+  }
+  const copy_loop loop = state->loops[loops - 1];
+  if (loops == 1 && try_short_runs(loop, state->run_bytes, source, target)) return;
+  for (ptrdiff_t i = 0; i < loop.count; i++) {
+    copy_loops(state, loops - 1, source + i * loop.source_stride, target + i * loop.target_stride);
+  }
+}
+
+static void run(const al_task *task) {
+  const copy_state *state = task->state;
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    copy_loops(state, state->loop_count, al_row(&task->inputs[0], y), al_row(&task->outputs[0], y));
+  }
+}
+
+const al_kernel AL_KERNELS(copy)[] = {
+    {"copy", AL_PRIMITIVE_COPY, al_is_any_step, needs, prepare, run},
+    {0},
+};

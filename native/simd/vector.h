@@ -1,0 +1,27 @@
+// The vector layer: one small vocabulary, spelled once for each instruction set. The build defines
+// AL_SET as the set's name and compiles every kernel once for each. portable.h says what each word
+// means, in plain C.
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+// Kernels pass constants to these functions to specialise them, which needs them inlined.
+#define AL_INLINE static inline __attribute__((always_inline))
+
+#if defined(AL_SET_avx512)
+#include "simd/avx512.h"
+#elif defined(AL_SET_avx2)
+#include "simd/avx2.h"
+#elif defined(AL_SET_neon)
+#include "simd/neon.h"
+#else
+#include "simd/portable.h"
+#endif
+
+enum { U8_LANES = VECTOR_BYTES, I16_LANES = VECTOR_BYTES / 2, F32_LANES = VECTOR_BYTES / 4 };
+
+// A quad is four neighbouring floats.
+enum { QUADS = F32_LANES / 4 };
+
+enum { SHUFFLE_WINDOW = 32, SHUFFLE_BYTES = 16 };

@@ -1,0 +1,133 @@
+#include "tests/refusals.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "armlab/cpu.h"
+#include "tests/steps.h"
+
+static int missed;
+static int32_t first[4];
+static float weights[8];
+
+static al_step valid_step(al_primitive primitive) {
+  static const float constants[] = {1, 2, 3};
+  const al_operand image = packed_image(AL_UINT8, 4, 4, 3);
+  const al_taps taps = {3, {1, 2, 1}};
+  const al_resampling table = {2, first, weights};
+  for (int i = 0; i < 4; i++) first[i] = i - 1;
+  for (int i = 0; i < 8; i++) weights[i] = 0.5f;
+
+  al_step step = {.primitive = primitive,
+                  .input_count = 1,
+                  .output_count = 1,
+                  .inputs = {image, image},
+                  .outputs = {image}};
+  if (primitive == AL_PRIMITIVE_ELEMENTWISE) {
+    step.elementwise =
+        (al_elementwise){2, 3, {{AL_OP_CONSTANT, 0, 3}, {AL_OP_ADD, 0, 1}}, constants};
+  } else if (primitive == AL_PRIMITIVE_MIX) {
+    step.mix = (al_mix){{{1}}};
+  } else if (primitive == AL_PRIMITIVE_FILTER) {
+    step.filter = (al_filter){taps, taps, 4, {AL_BORDER_CONSTANT, 7}};
+  } else if (primitive == AL_PRIMITIVE_RESIZE) {
+    step.resize = (al_resize){table, table, {AL_BORDER_CONSTANT, 7}};
+  }
+  return step;
+}
+
+static void expect(const al_step *step, al_isa isa, al_status expected, const char *words,
+                   const char *change) {
+  al_kernel_choice choice;
+  al_error error = {0};
+  if (al_choose_kernel(step, isa, &choice, &error) == expected && strstr(error.message, words))
+    return;
+  printf("FAIL %s: wanted \"%s\", got \"%s\"\n", change, words, error.message);
+  missed++;
+}
+
+#define REFUSED(primitive, change, words)                       \
+  do {                                                          \
+    al_step step = valid_step(AL_PRIMITIVE_##primitive);        \
+    expect(&step, AL_ISA_PORTABLE, AL_OK, "", "no change");     \
+    change;                                                     \
+    expect(&step, AL_ISA_PORTABLE, AL_INVALID, words, #change); \
+  } while (0)
+
+static void set_images(al_step *step, al_dtype dtype, int32_t height, int32_t width,
+                       int32_t channels) {
+  step->inputs[0] = step->outputs[0] = packed_image(dtype, height, width, channels);
+}
+
+static void break_operands(void) {
+  REFUSED(COPY, step.primitive = AL_PRIMITIVE_COUNT, "primitive 5 is unknown");
+  REFUSED(COPY, step.input_count = 2, "2 inputs");
+  REFUSED(ELEMENTWISE, step.input_count = 0, "0 inputs");
+  REFUSED(ELEMENTWISE, step.input_count = AL_MAX_INPUTS + 1, "5 inputs");
+  REFUSED(COPY, step.output_count = 2, "2 outputs");
+  REFUSED(COPY, step.inputs[0].dtype = AL_DTYPE_COUNT, "unknown type");
+  REFUSED(COPY, step.inputs[0].dtype = AL_INT8, "cannot turn int8 into uint8");
+  REFUSED(COPY, step.inputs[0].rank = AL_MAX_RANK + 1, "7 axes");
+  REFUSED(COPY, (step.inputs[0].rank = 5, step.inputs[0].shape[4] = 1), "the output has 4");
+  REFUSED(MIX, (step.inputs[0].rank = 5, step.inputs[0].shape[4] = 1), "not planes, height");
+  REFUSED(COPY, step.outputs[0].shape[1] = 0, "at least 1");
+  REFUSED(COPY, step.outputs[0].shape[3] = 2, "axis 3 has length 3 in input 0 but 2");
+  REFUSED(COPY, set_images(&step, AL_UINT8, 1, INT32_MAX, 2), "more than");
+  REFUSED(FILTER, set_images(&step, AL_UINT8, INT32_MAX, 1, 1), "too large");
+  REFUSED(RESIZE, set_images(&step, AL_UINT8, 4, 1 << 26, 3), "too large");
+  REFUSED(FILTER, step.inputs[0].strides[2] = 4, "not contiguous");
+  REFUSED(FILTER, step.outputs[0].strides[3] = -1, "not contiguous");
+  REFUSED(ELEMENTWISE, (set_images(&step, AL_INT16, 4, 4, 3), step.inputs[0].strides[1]++),
+          "no multiple");
+}
+
+static void break_programs(void) {
+  REFUSED(ELEMENTWISE, step.inputs[0].shape[1] = 3, "axis 1");
+  REFUSED(ELEMENTWISE, set_images(&step, AL_INT32, 4, 4, 3), "cast it first");
+  REFUSED(ELEMENTWISE, step.elementwise.instruction_count = 17, "not 17");
+  REFUSED(ELEMENTWISE, (step.elementwise.instruction_count = 0, step.input_count = 2), "one input");
+  REFUSED(ELEMENTWISE, step.elementwise.instructions[1].opcode = AL_OP_COUNT, "unknown opcode");
+  REFUSED(ELEMENTWISE, step.elementwise.instructions[1].a = -1, "reads a register");
+  REFUSED(ELEMENTWISE, step.elementwise.instructions[1].b = 2, "reads a register");
+  REFUSED(ELEMENTWISE, step.elementwise.instructions[0].b = 0, "0 constants for 3 channels");
+  REFUSED(ELEMENTWISE, step.elementwise.instructions[0].a = INT32_MAX, "reads outside");
+  REFUSED(ELEMENTWISE, step.elementwise.constants = NULL, "reads outside");
+  REFUSED(MIX, set_images(&step, AL_UINT8, 4, 4, 5), "5 channels");
+  REFUSED(MIX, set_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
+  REFUSED(MIX, step.mix.weights[2][1] = NAN, "mix weight");
+}
+
+static void break_taps(void) {
+  REFUSED(FILTER, step.outputs[0].dtype = AL_INT8, "cannot turn uint8 into int8");
+  REFUSED(FILTER, step.filter.vertical.count = 2, "odd number of vertical taps");
+  REFUSED(FILTER, step.filter.horizontal.count = AL_MAX_TAPS + 2, "not 65");
+  REFUSED(FILTER, step.filter.vertical.weights[0] = 0.5f, "whole numbers");
+  REFUSED(FILTER, step.filter.vertical.weights[0] = INFINITY, "tap 0 is inf");
+  REFUSED(FILTER, step.filter.horizontal.weights[0] = -254, "sum to 257");
+  REFUSED(FILTER, step.filter.shift = 25, "not 25");
+  REFUSED(FILTER, set_images(&step, AL_FLOAT32, 4, 4, 3), "shift of a float32 filter");
+  REFUSED(FILTER, step.filter.border.mode = (al_border_mode)3, "border mode 3");
+  REFUSED(FILTER, step.filter.border.value = 256, "uint8 cannot hold");
+  REFUSED(RESIZE, step.resize.border.value = 0.5f, "uint8 cannot hold");
+  REFUSED(RESIZE, step.resize.vertical.first = NULL, "missing");
+  REFUSED(RESIZE, step.resize.horizontal.taps = 0, "0 horizontal taps");
+  REFUSED(RESIZE, first[3] = INT32_MAX, "too far outside");
+  REFUSED(RESIZE, first[0] = INT32_MIN, "too far outside");
+  REFUSED(RESIZE, first[2] = -1, "starts before");
+  REFUSED(RESIZE, weights[3] = NAN, "has the weight");
+  REFUSED(RESIZE, weights[7] = 0.6f, "sum to 1.1");
+  REFUSED(RESIZE, set_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
+  REFUSED(RESIZE, step.outputs[0] = packed_image(AL_UINT8, 4, 4, 1), "axis 3");
+}
+
+int count_missed_refusals(void) {
+  break_operands();
+  break_programs();
+  break_taps();
+  const al_step step = valid_step(AL_PRIMITIVE_COPY);
+  for (int isa = 0; isa <= AL_ISA_COUNT; isa++) {
+    if (!al_isa_available(isa)) expect(&step, isa, AL_UNSUPPORTED, "cannot run", al_isa_name(isa));
+  }
+  return missed;
+}

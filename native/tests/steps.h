@@ -1,0 +1,23 @@
+// Random valid steps.
+#pragma once
+
+#include "armlab/primitives.h"
+
+enum { MAX_TEST_OUTPUTS = 700, MAX_TEST_TAPS = 320, MAX_TEST_CONSTANTS = 256 };
+
+typedef struct {
+  int32_t first[MAX_TEST_OUTPUTS];
+  float weights[MAX_TEST_OUTPUTS * MAX_TEST_TAPS];
+} resampling_tables;
+
+// A step and the tables that it points to.
+typedef struct {
+  al_step step;
+  resampling_tables vertical, horizontal;
+  float constants[MAX_TEST_CONSTANTS];
+} test_step;
+
+// One plane with packed rows.
+al_operand packed_image(al_dtype dtype, int32_t height, int32_t width, int32_t channels);
+
+void make_random_step(al_primitive primitive, test_step *test);
