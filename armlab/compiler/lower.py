@@ -1,0 +1,70 @@
+"""Lowers nodes to primitives, leaving out whatever no wanted value depends on."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from armlab.compiler.geometry import from_first_byte
+from armlab.compiler.program import Operation, Program
+from armlab.graph.inference import Inference
+from armlab.graph.primitives import Copy, Reshape, Term
+from armlab.graph.structure import Node, Structure
+from armlab.memory import TensorInfo
+from armlab.memory.info import dense, with_strides
+
+
+def lower(
+    structure: Structure, found: Inference, wanted: Mapping[str, TensorInfo | None]
+) -> Program:
+    """`wanted` has the values to hand out, each with the strides it must have, if any."""
+    program = Program(dict(found.infos), list(structure.inputs), dict(structure.constants))
+    for name in program.inputs:
+        program.infos[name] = from_first_byte(program.infos[name])
+    for node in found.order:
+        _lower_node(program, node, *found.lowered[node.name])
+    for value, target in wanted.items():
+        _hand_out(program, value, target)
+    _drop_unread(program)
+    return program
+
+
+def _lower_node(program: Program, node: Node, given: list[Term], results: tuple[Term, ...]) -> None:
+    names = {term: str(value) for term, value in zip(given, node.inputs, strict=True)}
+
+    def emit(term: Term, name: str | None = None) -> str:
+        if term in names:
+            return names[term]
+        inputs = tuple(emit(source) for source in term.inputs)
+        names[term] = name = name or program.temporary(node.name, term.info)
+        if term.primitive is not None:
+            operation = Operation(node.name, node.operator, term.primitive, inputs, name)
+            program.operations.append(operation)
+        elif term.constant is not None:
+            program.constants[name] = term.constant
+        return name
+
+    for value, term in zip(node.outputs, results, strict=True):
+        program.infos[value] = dense(term.info)
+        # A node that changes nothing, such as a cast to the same type, still gives a value.
+        emit(replace(term, primitive=Reshape(), inputs=(term,)) if term in names else term, value)
+
+
+def _hand_out(program: Program, value: str, target: TensorInfo | None) -> None:
+    name = value
+    if value in program.inputs or value in program.constants:
+        name = program.temporary(value, dense(program.infos[value]))
+        reason = "a result has bytes of its own"
+        program.operations.append(Operation(value, "copy", Copy(), (value,), name, reason=reason))
+    if target is not None:
+        target = from_first_byte(target)
+        program.infos[name] = with_strides(program.infos[name], target.strides, target.offset)
+    program.results[value] = name
+
+
+def _drop_unread(program: Program) -> None:
+    needed, kept = set(program.results.values()), []
+    for operation in reversed(program.operations):
+        if operation.output in needed:
+            needed.update(operation.inputs)
+            kept.append(operation)
+    program.operations = kept[::-1]
+    program.constants = {name: a for name, a in program.constants.items() if name in needed}

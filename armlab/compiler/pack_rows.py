@@ -1,0 +1,36 @@
+"""Kernels take contiguous rows and a row pitch. Any other layout gets a copy step of its own."""
+
+from dataclasses import replace
+
+from armlab.compiler.geometry import geometry
+from armlab.compiler.program import Operation, Program
+from armlab.graph.primitives import Copy
+from armlab.memory.info import dense
+
+
+def pack_rows(program: Program) -> None:
+    packed: dict[str, str] = {}  # so that several readers share one copy
+    operations = []
+    for operation in program.operations:
+        for name in operation.inputs:
+            if not _fits(program, operation, name) and name not in packed:
+                packed[name] = program.temporary(name, dense(program.infos[name]))
+                operations.append(_copy(program, operation, name, packed[name], name))
+        inputs = (n if _fits(program, operation, n) else packed[n] for n in operation.inputs)
+        operations.append(replace(operation, inputs=tuple(inputs)))
+        if not _fits(program, operation, output := operation.output):
+            temporary = program.temporary(output, dense(program.infos[output]))
+            operations[-1] = replace(operations[-1], output=temporary)
+            operations.append(_copy(program, operation, temporary, output, output))
+    program.operations = operations
+
+
+def _fits(program: Program, operation: Operation, name: str) -> bool:
+    output = program.infos[operation.output]
+    return geometry(operation.primitive, program.infos[name], output) is not None
+
+
+def _copy(program: Program, beside: Operation, source: str, target: str, cause: str) -> Operation:
+    strides = program.infos[cause].strides
+    reason = f"{cause!r} has the strides {strides}, and {beside.operator} needs contiguous memory"
+    return Operation(beside.node, beside.operator, Copy(), (source,), target, reason=reason)

@@ -1,0 +1,52 @@
+"""Works out how long each tensor lives, and has a planner pack the arena's storages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from armlab.compiler.program import Program
+from armlab.compiler.share_memory import Home, StorageKind
+from armlab.memory import TensorInfo
+from armlab.memory.layout import Block, Layout
+from armlab.memory.planners import Planner, plan
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a tensor of a plan lies, and over which steps, [start, end), it is needed.
+
+    `storage` names a block of the arena, or an input, output or constant, as `kind` says, and
+    `info.offset` counts from its start. `reason` says why the tensor shares another's bytes.
+    """
+
+    info: TensorInfo
+    storage: str
+    kind: StorageKind
+    start: int
+    end: int
+    reason: str
+
+
+def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Placement]:
+    readers, count = program.readers(), len(program.operations)
+    starts = dict.fromkeys([*program.inputs, *program.constants], 0)
+    starts |= {operation.output: index for index, operation in enumerate(program.operations)}
+    placements = {}
+    for name, start in starts.items():
+        home = homes[name]
+        outlives_run = home.kind != "arena" and home.storage == name
+        end = count if outlives_run else readers[name][-1] + 1
+        info = program.infos[name]
+        placements[name] = Placement(info, home.storage, home.kind, start, end, home.reason)
+    return placements
+
+
+def pack_arena(tensors: Mapping[str, Placement], planner: Planner | None) -> Layout:
+    """A block lives from the first write to any of its tensors until the last read of any."""
+    blocks: dict[str, Block] = {}
+    for tensor in tensors.values():
+        if tensor.kind == "arena":
+            size = tensors[tensor.storage].info.nbytes
+            known = blocks.get(tensor.storage, tensor)
+            start, end = min(known.start, tensor.start), max(known.end, tensor.end)
+            blocks[tensor.storage] = Block(tensor.storage, size, start, end)
+    return plan(list(blocks.values()), planner=planner)

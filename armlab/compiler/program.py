@@ -1,0 +1,45 @@
+"""What the passes hand to each other: primitives in order, over named tensors."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from armlab.graph.primitives import Primitive
+from armlab.memory import TensorInfo
+
+
+@dataclass(frozen=True)
+class Operation:
+    node: str
+    operator: str
+    primitive: Primitive
+    inputs: tuple[str, ...]
+    output: str
+    idle: bool = False  # its output's bytes are already in place
+    reason: str = ""  # why the compiler added or changed it
+
+
+@dataclass
+class Program:
+    infos: dict[str, TensorInfo]
+    inputs: list[str]
+    constants: dict[str, NDArray[Any]] = field(default_factory=dict)
+    results: dict[str, str] = field(default_factory=dict)  # the tensor handed out for each value
+    operations: list[Operation] = field(default_factory=list)
+
+    def temporary(self, stem: str, info: TensorInfo) -> str:
+        """Declares a tensor that is no value of the graph."""
+        number = 1
+        while (name := f"{stem}#{number}") in self.infos:
+            number += 1
+        self.infos[name] = info
+        return name
+
+    def readers(self) -> dict[str, list[int]]:
+        """The indices of the operations that read each tensor, in order."""
+        readers: dict[str, list[int]] = {}
+        for index, operation in enumerate(self.operations):
+            for name in operation.inputs:
+                readers.setdefault(name, []).append(index)
+        return readers

@@ -1,0 +1,139 @@
+"""Gives each tensor a storage, and lets tensors share one where that is safe.
+
+Going backwards, a tensor that is only moved into another (a part of a concatenation, the input of
+a reshape) is written there in the first place. Going forwards, a reshape becomes a view of its
+input, and an elementwise step writes over an input that nothing reads again.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from armlab.compiler.geometry import geometry
+from armlab.compiler.program import Operation, Program
+from armlab.graph.primitives import Concatenate, Copy, Elementwise, Reshape
+from armlab.memory import TensorInfo
+from armlab.memory.info import dense, is_dense, with_strides
+
+StorageKind = Literal["arena", "input", "output", "constant"]
+
+
+@dataclass(frozen=True)
+class Home:
+    """A storage is named after the tensor that it was made for."""
+
+    storage: str
+    kind: StorageKind
+    reason: str = ""
+
+
+def share_memory(program: Program) -> dict[str, Home]:
+    """Also moves each tensor's strides and offset to its place in its storage."""
+    homes = {name: Home(name, "input") for name in program.inputs}
+    homes |= {name: Home(name, "constant") for name in program.constants}
+    homes |= {name: Home(name, "output") for name in program.results.values()}
+    _Destinations(program, homes).assign()
+    _reuse_inputs(program, homes)
+    return homes
+
+
+class _Destinations:
+    def __init__(self, program: Program, homes: dict[str, Home]) -> None:
+        self.program, self.homes = program, homes
+        self.users: dict[str, list[Operation]] = {}
+        for operation in program.operations:
+            for name in (*operation.inputs, operation.output):
+                self.users.setdefault(name, []).append(operation)
+
+    def assign(self) -> None:
+        backwards: list[Operation] = []
+        for operation in reversed(self.program.operations):
+            if isinstance(operation.primitive, Concatenate):
+                backwards += self._concatenate(operation, operation.primitive.axis)[::-1]
+            elif isinstance(operation.primitive, Reshape) and operation.output in self.homes:
+                backwards.append(self._reshape(operation))
+            else:
+                backwards.append(operation)
+        self.program.operations = backwards[::-1]
+
+    def _concatenate(self, operation: Operation, axis: int) -> list[Operation]:
+        whole = self.program.infos[operation.output]
+        home = self.homes.setdefault(operation.output, Home(operation.output, "arena"))
+        home = replace(home, reason=f"a sub-tensor of {operation.output!r}")
+        copies, parts, offset = [], [], whole.offset
+        for name in operation.inputs:
+            view = with_strides(self.program.infos[name], whole.strides, offset)
+            offset += view.shape[axis] * whole.strides[axis]
+            part = name
+            if obstacle := self._obstacle(name, view):
+                part = self.program.temporary(operation.output, view)
+                copy = replace(operation, primitive=Copy(), inputs=(name,), output=part)
+                copies.append(replace(copy, reason=obstacle))
+            self.program.infos[part], self.homes[part] = view, home
+            parts.append(part)
+        reason = "each part was written in its place"
+        return [*copies, replace(operation, inputs=tuple(parts), idle=True, reason=reason)]
+
+    def _reshape(self, operation: Operation) -> Operation:
+        (name,), infos = operation.inputs, self.program.infos
+        view = _packed_at(infos[name], infos[operation.output].offset)
+        if obstacle := self._obstacle(name, view):
+            return replace(operation, reason=obstacle)
+        reason = f"the same bytes as {operation.output!r}"
+        infos[name], self.homes[name] = view, replace(self.homes[operation.output], reason=reason)
+        return replace(operation, idle=True, reason=f"{name!r} was written in its place")
+
+    def _obstacle(self, name: str, view: TensorInfo) -> str:
+        """Why the tensor cannot live in `view`, if it cannot."""
+        if home := self.homes.get(name):
+            where = f"lies in {home.storage!r}" if home.reason else f"is the plan's {home.kind}"
+            return f"copied, because {name!r} already {where}"
+        for user in self.users[name]:
+            if geometry(user.primitive, view, self.program.infos[user.output]) is None:
+                return f"copied, because {user.operator} needs {name!r} in contiguous memory"
+        return ""
+
+
+def _reuse_inputs(program: Program, homes: dict[str, Home]) -> None:
+    last_reader = {name: indices[-1] for name, indices in program.readers().items()}
+    busy_until: dict[str, int] = {}
+
+    def settle(name: str, home: Home) -> None:
+        homes[name] = home
+        busy_until[home.storage] = max(busy_until.get(home.storage, -1), last_reader.get(name, -1))
+
+    for name, home in homes.items():
+        settle(name, home)
+    for index, operation in enumerate(program.operations):
+        output = operation.output
+        if output in homes:
+            continue
+        home = Home(output, "arena")
+        if isinstance(operation.primitive, Reshape):
+            (source,) = operation.inputs
+            program.infos[output] = _packed_at(program.infos[output], program.infos[source].offset)
+            home = replace(homes[source], reason=f"a view of {source!r}")
+            program.operations[index] = replace(operation, idle=True, reason=home.reason)
+        elif isinstance(operation.primitive, Elementwise):
+            for source in operation.inputs:
+                storage = homes[source].storage
+                if busy_until[storage] == index and _can_overwrite(
+                    program, homes, operation, source
+                ):
+                    home = replace(homes[source], reason=f"computed in place over {source!r}")
+                    program.operations[index] = replace(operation, reason=home.reason)
+                    break
+        settle(output, home)
+
+
+def _can_overwrite(
+    program: Program, homes: dict[str, Home], operation: Operation, source: str
+) -> bool:
+    """Only in the arena, and only if every input in that storage fills it, element for element."""
+    storage, size = homes[source].storage, program.infos[operation.output].nbytes
+    sharing = [program.infos[name] for name in operation.inputs if homes[name].storage == storage]
+    fills = all(is_dense(info) and info.nbytes == size for info in sharing)
+    return homes[source].kind == "arena" and fills and program.infos[storage].nbytes == size
+
+
+def _packed_at(info: TensorInfo, offset: int) -> TensorInfo:
+    return with_strides(info, dense(info).strides, offset)

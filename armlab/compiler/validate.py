@@ -1,0 +1,38 @@
+"""Checks, without trusting the passes, that no step overwrites bytes that are still needed.
+
+The layout's own validator keeps blocks apart. This one looks at the tensors inside each storage.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from armlab.compiler.geometry import overlap, same_elements
+from armlab.compiler.plan_memory import Placement
+from armlab.compiler.program import Operation
+from armlab.errors import PlanError
+from armlab.graph.primitives import Elementwise
+
+
+def validate(operations: Sequence[Operation], tensors: Mapping[str, Placement]) -> None:
+    residents: dict[str, list[str]] = {}
+    for index, operation in enumerate(operations):
+        written = tensors[operation.output]
+        subject = f"step {index} ({operation.node!r})"
+        if written.info.nbytes > tensors[written.storage].info.nbytes:
+            raise PlanError(f"{subject}: {operation.output!r} reaches past {written.storage!r}")
+        alive = [name for name in residents.get(written.storage, []) if tensors[name].end > index]
+        residents[written.storage] = [*alive, operation.output]
+        if operation.idle:
+            if any(tensors[name].storage != written.storage for name in operation.inputs):
+                raise PlanError(f"{subject} does nothing, yet its input lies somewhere else")
+            continue
+        if written.kind in ("input", "constant"):
+            raise PlanError(f"{subject} would write into the {written.kind} {written.storage!r}")
+        for name in alive:
+            other = tensors[name]
+            in_place = (
+                isinstance(operation.primitive, Elementwise)
+                and other.end == index + 1
+                and same_elements(written.info, 0, other.info, 0)
+            )
+            if not in_place and overlap(written.info, 0, other.info, 0):
+                raise PlanError(f"{subject} would overwrite {name!r}, which is still needed")

@@ -1,0 +1,222 @@
+"""Pipeline files: one JSON document of plain data, described in docs/pipelines.md.
+
+A file that is malformed is refused. One whose graph is merely faulty (a cycle, a dangling port, an
+unknown operator, a parameter out of range) loads whole, so that it can be mended in the Lab.
+"""
+
+import base64
+import json
+import reprlib
+from collections.abc import Collection
+from os import PathLike, fspath
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab.errors import ArmlabError, FormatError
+from armlab.formats.files import read_bytes, write_atomically
+from armlab.graph.graph import Graph, graph_of, structure_of
+from armlab.graph.operator import OPERATORS
+from armlab.graph.structure import MAX_NODES, Node, Structure, check_name, value_names
+from armlab.memory import TensorInfo
+
+FORMAT, VERSION = "armlab-pipeline", 1
+_READABLE_ELEMENTS = 64  # a larger constant is written as base64
+_JSON_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
+
+T = TypeVar("T")
+
+
+def save(graph: Graph, path: str | PathLike[str]) -> None:
+    write_atomically(path, dumps(structure_of(graph)).encode())
+
+
+def load(path: str | PathLike[str]) -> Graph:
+    """Reads a pipeline file. Loading runs no code."""
+    return graph_of(loads(read_bytes(path), fspath(path)))
+
+
+def dumps(structure: Structure) -> str:
+    """One line for each input, constant, node and output, so that changes diff well."""
+
+    def placed(name: str, **fields: Any) -> dict[str, Any]:
+        entry = {"name": name, **fields, "position": structure.positions.get(name)}
+        return {key: value for key, value in entry.items() if value is not None}
+
+    sections = {
+        "inputs": [
+            placed(name, shape=info.shape, dtype=info.dtype.name, layout=info.layout)
+            for name, info in structure.inputs.items()
+        ],
+        "constants": [placed(name, **_constant(a)) for name, a in structure.constants.items()],
+        "nodes": [
+            placed(
+                node.name,
+                operator=node.operator,
+                inputs=node.inputs,
+                outputs=None if node.outputs == (node.name,) else node.outputs,
+                parameters=dict(node.parameters),
+            )
+            for node in structure.nodes.values()
+        ],
+        "outputs": [{"name": name, "value": value} for name, value in structure.outputs.items()],
+    }
+    lines = [f'  "format": "{FORMAT}"', f'  "version": {VERSION}']
+    for key, entries in sections.items():
+        rows = ",\n".join(f"    {json.dumps(entry, ensure_ascii=False)}" for entry in entries)
+        lines.append(f'  "{key}": [\n{rows}\n  ]' if entries else f'  "{key}": []')
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def loads(data: bytes, name: str) -> Structure:
+    try:
+        document = json.loads(data, object_pairs_hook=_without_repeats, parse_constant=_not_json)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"{name} is not a pipeline file: its JSON is invalid ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise FormatError(f'{name} is not a pipeline file: it lacks "format": "{FORMAT}"')
+    try:
+        return _read(document)
+    except ArmlabError as error:
+        raise FormatError(f"{name}: {error}") from None
+
+
+def _read(document: dict[str, Any]) -> Structure:
+    version = _field(document, "version", int)
+    if version != VERSION:
+        advice = "; a newer armlab wrote it, so upgrade" if version > VERSION else ""
+        raise FormatError(
+            f"it has format version {version}, but this armlab reads {VERSION}{advice}"
+        )
+    readers = {
+        "inputs": _read_input,
+        "constants": _read_constant,
+        "nodes": _read_node,
+        "outputs": _read_output,
+    }
+    _only(document, ["format", "version", *readers])
+    structure = Structure()
+    for key, read in readers.items():
+        entries = _field(document, key, list, [])
+        if len(entries) > MAX_NODES:
+            raise FormatError(f"it has {len(entries):,} {key}; the limit is {MAX_NODES:,}")
+        for index, entry in enumerate(entries):
+            try:
+                if not isinstance(entry, dict):
+                    raise FormatError(f"it must be an object, not {reprlib.repr(entry)}")
+                read(structure, entry)
+            except ArmlabError as error:
+                raise FormatError(f"{key}[{index}]: {error}") from None
+    given = {*structure.inputs, *structure.constants, *structure.producers()}
+    for output, value in structure.outputs.items():
+        if value not in given:
+            raise FormatError(f"output {output!r} is {value!r}, which nothing in the file gives")
+    return structure
+
+
+def _read_name(structure: Structure, entry: dict[str, Any], *fields: str) -> str:
+    _only(entry, ["name", *fields, "position"])
+    name = _field(entry, "name", str)
+    structure.check_new_name(name)
+    if position := _field(entry, "position", list, []):
+        if len(position) != 2 or not all(
+            type(v) in (int, float) and abs(v) < 1e9 for v in position
+        ):
+            raise FormatError(f"position must be [x, y], not {reprlib.repr(position)}")
+        structure.positions[name] = (position[0], position[1])
+    return name
+
+
+def _read_info(entry: dict[str, Any]) -> TensorInfo:
+    shape, dtype = _field(entry, "shape", list), _field(entry, "dtype", str)
+    return TensorInfo(shape, dtype, layout=_field(entry, "layout", str, "") or None)
+
+
+def _read_input(structure: Structure, entry: dict[str, Any]) -> None:
+    name = _read_name(structure, entry, "shape", "dtype", "layout")
+    structure.inputs[name] = _read_info(entry)
+
+
+def _constant(array: NDArray[Any]) -> dict[str, Any]:
+    fields: dict[str, Any] = {"shape": array.shape, "dtype": array.dtype.name}
+    if array.size <= _READABLE_ELEMENTS and np.isfinite(array).all():
+        # A float's shortest decimal form gives the same float back.
+        values = array.astype(str).astype(float) if array.dtype.kind == "f" else array
+        return fields | {"values": values.ravel().tolist()}
+    return fields | {"base64": base64.b64encode(array.tobytes()).decode()}
+
+
+def _read_constant(structure: Structure, entry: dict[str, Any]) -> None:
+    name = _read_name(structure, entry, "shape", "dtype", "values", "base64")
+    info = _read_info(entry)
+    try:
+        if "base64" in entry:
+            packed = base64.b64decode(_field(entry, "base64", str), validate=True)
+            array = np.frombuffer(packed, info.dtype).reshape(info.shape).copy()
+        else:
+            values = _field(entry, "values", list)
+            kinds = (int, float) if info.dtype.kind == "f" else (int, bool)
+            if not all(type(value) in kinds for value in values):
+                raise FormatError(f"values must be a flat list of {info.dtype} numbers")
+            array = np.array(values, info.dtype).reshape(info.shape)
+    except (ValueError, OverflowError) as error:
+        raise FormatError(f"{name!r} does not hold a {info.dtype} {info.shape}: {error}") from None
+    array.flags.writeable = False
+    structure.constants[name] = array
+
+
+def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
+    name = _read_name(structure, entry, "operator", "inputs", "outputs", "parameters")
+    operator, inputs = _field(entry, "operator", str), _field(entry, "inputs", list)
+    if not all(value is None or isinstance(value, str) for value in inputs):
+        raise FormatError(f"the inputs of {name!r} must be names of values, or null")
+    usual = value_names(name, OPERATORS[operator]) if operator in OPERATORS else (name,)
+    outputs = _field(entry, "outputs", list, list(usual))
+    for value in outputs:
+        structure.check_new_name(value)
+    own = all(name in (value, value.rpartition(".")[0]) for value in outputs)
+    if not (outputs and own) or len(set(outputs)) < len(outputs):
+        raise FormatError(f"the outputs of {name!r} must be different names like '{name}.first'")
+    parameters = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in _field(entry, "parameters", dict, {}).items()
+    }
+    structure.nodes[name] = Node(name, operator, tuple(inputs), tuple(outputs), parameters)
+
+
+def _read_output(structure: Structure, entry: dict[str, Any]) -> None:
+    _only(entry, ["name", "value"])
+    name = _field(entry, "name", str)
+    check_name(name)
+    if name in structure.outputs:
+        raise FormatError(f"there are two outputs named {name!r}")
+    structure.outputs[name] = _field(entry, "value", str)
+
+
+def _field(entry: dict[str, Any], key: str, kind: type[T], default: T | None = None) -> T:
+    value = default if entry.get(key) is None else entry[key]
+    if value is None:
+        raise FormatError(f"{key!r} is missing")
+    if not isinstance(value, kind) or isinstance(value, bool):
+        raise FormatError(f"{key!r} must be {_JSON_NAMES[kind]}, not {reprlib.repr(value)}")
+    return value
+
+
+def _only(entry: dict[str, Any], keys: Collection[str]) -> None:
+    """A misspelt key would otherwise be ignored, and lost at the next save."""
+    if unknown := [key for key in entry if key not in keys]:
+        raise FormatError(f"the key {unknown[0]!r} is unknown; the keys are {', '.join(keys)}")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entry: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in entry:
+            raise ValueError(f"the key {key!r} appears twice in one object")
+        entry[key] = value
+    return entry
+
+
+def _not_json(word: str) -> float:
+    raise ValueError(f"{word} is not a number in JSON")

@@ -1,0 +1,1 @@
+"""Graphs of operators, and the primitives that operators are written in."""

@@ -1,0 +1,30 @@
+"""Which axes of a tensor are an image's height, width and channels."""
+
+from typing import NamedTuple
+
+from armlab.errors import ShapeError
+from armlab.memory import TensorInfo
+
+
+class ImageAxes(NamedTuple):
+    height: int
+    width: int
+    channel: int | None
+
+
+def image_axes(info: TensorInfo) -> ImageAxes:
+    match len(info.shape):
+        case 2:
+            return ImageAxes(0, 1, None)
+        case 3:
+            return ImageAxes(0, 1, 2)
+        case 4:
+            return ImageAxes(2, 3, 1) if info.layout == "NCHW" else ImageAxes(1, 2, 3)
+    raise ShapeError(
+        f"it needs an image of shape (H, W), (H, W, C) or (N, H, W, C), not {info.shape}"
+    )
+
+
+def has_channels_last(info: TensorInfo) -> bool:
+    """Whether a kernel sees the last axis as the channels of a pixel."""
+    return len(info.shape) >= 3 and info.layout != "NCHW"

@@ -1,0 +1,111 @@
+"""Derives every value's type from the inputs' types, and finds what is wrong with each node."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from armlab.errors import ArmlabError, GraphError
+from armlab.graph.operator import blame
+from armlab.graph.primitives import Term
+from armlab.graph.structure import Node, Structure, find_operator
+from armlab.memory import TensorInfo
+
+_SHOWN = 8  # of the faults in a graph, or the nodes in a cycle
+
+
+class WaitingError(GraphError):
+    """Nothing is wrong with this node itself: one that it reads has a fault."""
+
+
+@dataclass
+class Inference:
+    infos: dict[str, TensorInfo]
+    faults: dict[str, ArmlabError] = field(default_factory=dict)  # by node
+    order: list[Node] = field(default_factory=list)  # the healthy nodes, producers first
+    lowered: dict[str, tuple[list[Term], tuple[Term, ...]]] = field(default_factory=dict)
+
+    def raise_faults(self) -> None:
+        """Names the causes, all at once."""
+        causes = [
+            blame(f"node {name!r}", fault)
+            for name, fault in self.faults.items()
+            if not isinstance(fault, WaitingError)
+        ]
+        if len(causes) == 1:
+            raise causes[0]
+        if causes:
+            lines = "".join(f"\n  {cause}" for cause in causes[:_SHOWN])
+            raise GraphError(f"{len(causes)} nodes cannot run:{lines}")
+
+
+def infer(structure: Structure, inputs: Mapping[str, TensorInfo] | None = None) -> Inference:
+    """`inputs` replaces the types that the structure declares. Faults are returned, not raised."""
+    constants = {name: TensorInfo(a.shape, a.dtype) for name, a in structure.constants.items()}
+    found = Inference({**structure.inputs, **(inputs or {}), **constants})
+    producers = structure.producers()
+    for node in _producers_first(structure, producers, found.faults):
+        if node.name in found.faults:
+            continue
+        try:
+            given, results = _lower(node, structure, producers, found.infos)
+        except ArmlabError as fault:
+            found.faults[node.name] = fault.with_traceback(None)
+            continue
+        found.order.append(node)
+        found.lowered[node.name] = given, results
+        found.infos.update(zip(node.outputs, (term.info for term in results), strict=True))
+    return found
+
+
+def _lower(
+    node: Node, structure: Structure, producers: Mapping[str, Node], infos: Mapping[str, TensorInfo]
+) -> tuple[list[Term], tuple[Term, ...]]:
+    operator = find_operator(node.operator)
+    given = []
+    for index, value in enumerate(node.inputs):
+        named = not operator.variadic and index < len(operator.ports)
+        port = repr(operator.ports[index]) if named else index + 1
+        if value is None:
+            raise GraphError(f"its input {port} is not connected; wire a value to it")
+        if value in infos:
+            given.append(Term(infos[value], constant=structure.constants.get(value)))
+        elif value not in producers:
+            raise GraphError(f"its input {port} reads {value!r}, which nothing in the graph gives")
+    if len(given) < len(node.inputs):
+        blocked = next(value for value in node.inputs if value is not None and value not in infos)
+        raise WaitingError(f"waiting for {producers[blocked].name!r}")
+    results = operator.lower(given, node.parameters)
+    if len(results) != len(node.outputs):
+        raise GraphError(f"it gives {len(results)} outputs, but {len(node.outputs)} are named")
+    return given, results
+
+
+def _producers_first(
+    structure: Structure, producers: Mapping[str, Node], faults: dict[str, ArmlabError]
+) -> Iterator[Node]:
+    """A depth-first walk that keeps the nodes' own order where it can, and records cycles."""
+    done: set[str] = set()
+    for root in structure.nodes.values():
+        path = {} if root.name in done else {root.name: iter(root.inputs)}
+        while path:
+            name = next(reversed(path))
+            for value in path[name]:
+                source = producers.get(value) if value is not None else None
+                if source is None or source.name in done:
+                    continue
+                if source.name not in path:
+                    path[source.name] = iter(source.inputs)
+                    break
+                if name not in faults:
+                    _record_cycle(list(path), source.name, faults)
+            else:
+                path.popitem()
+                done.add(name)
+                yield structure.nodes[name]
+
+
+def _record_cycle(path: list[str], start: str, faults: dict[str, ArmlabError]) -> None:
+    members = path[path.index(start) :]
+    flow = [start, *reversed(members)]
+    drawn = " → ".join(flow if len(flow) <= _SHOWN else [*flow[: _SHOWN - 1], "…", start])
+    for member in members:
+        faults.setdefault(member, GraphError(f"it is in a cycle, {drawn}; remove one of its wires"))

@@ -1,0 +1,197 @@
+"""The kinds of parameter that an operator can have.
+
+A kind checks a value, puts it in one plain, hashable form, and describes itself to the Lab's forms.
+"""
+
+import inspect
+import reprlib
+import types
+import typing
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from armlab.errors import ArgumentError
+
+FLOAT32_MAX = float(np.finfo(np.float32).max)
+MAX_SIDE = 65536
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    initial: Any = None  # what a new node in the editor starts with, if not the default
+    suggested: Any = None  # what a form offers when an optional parameter is switched on
+    replaces: str | None = None  # a parameter that cannot be set together with this one
+
+    def convert(self, value: Any) -> Any:
+        """The value in its plain form, or None if it is not allowed."""
+        raise NotImplementedError
+
+    def allowed(self) -> str:
+        raise NotImplementedError
+
+    def describe(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+
+def _whole(value: Any, minimum: int, maximum: int) -> int | None:
+    number = _number(value, minimum, maximum)
+    return int(number) if number is not None and number.is_integer() else None
+
+
+def _number(value: Any, minimum: float, maximum: float) -> float | None:
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return None
+    return float(value) if minimum <= typing.cast(float, value) <= maximum else None
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+@dataclass(frozen=True)
+class Choice(Kind):
+    choices: tuple[str | int, ...]
+
+    def convert(self, value: Any) -> str | int | None:
+        if not isinstance(value, str | Integral) or isinstance(value, bool):
+            return None
+        return next((choice for choice in self.choices if choice == value), None)
+
+    def allowed(self) -> str:
+        return "one of " + ", ".join(map(repr, self.choices))
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "choice", "choices": list(self.choices)}
+
+
+@dataclass(frozen=True)
+class DType(Choice):
+    """A choice of element type, given by name or as a NumPy type."""
+
+    def convert(self, value: Any) -> str | int | None:
+        is_numpy_type = isinstance(value, type) and issubclass(value, np.generic | bool)
+        if is_numpy_type or isinstance(value, np.dtype):
+            value = np.dtype(value).name
+        return super().convert(value)
+
+
+@dataclass(frozen=True)
+class Integer(Kind):
+    minimum: int
+    maximum: int
+    odd: bool = False
+
+    def convert(self, value: Any) -> int | None:
+        whole = _whole(value, self.minimum, self.maximum)
+        return None if whole is None or (self.odd and whole % 2 == 0) else whole
+
+    def allowed(self) -> str:
+        return f"{'an odd' if self.odd else 'a whole'} number from {self.minimum} to {self.maximum}"
+
+    def describe(self) -> dict[str, Any]:
+        limits = {"minimum": self.minimum, "maximum": self.maximum}
+        return {"kind": "integer", "step": 2 if self.odd else 1, **limits}
+
+
+@dataclass(frozen=True)
+class Number(Kind):
+    minimum: float = -FLOAT32_MAX
+    maximum: float = FLOAT32_MAX
+    slider: tuple[float, float] = (0, 255)  # the useful part of the range
+    step: float = 1
+
+    def convert(self, value: Any) -> float | None:
+        return _number(value, self.minimum, self.maximum)
+
+    def allowed(self) -> str:
+        if self.maximum == FLOAT32_MAX:
+            return "a finite number"
+        return f"a number from {self.minimum:g} to {self.maximum:g}"
+
+    def describe(self) -> dict[str, Any]:
+        limits = {"minimum": self.minimum, "maximum": self.maximum, "slider": list(self.slider)}
+        return {"kind": "number", "step": self.step, **limits}
+
+
+@dataclass(frozen=True)
+class Numbers(Kind):
+    def convert(self, value: Any) -> tuple[float | None, ...] | None:
+        numbers = tuple(_number(item, -FLOAT32_MAX, FLOAT32_MAX) for item in _items(value))
+        return numbers if numbers and None not in numbers else None
+
+    def allowed(self) -> str:
+        return "a finite number, or one for each channel"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "numbers"}
+
+
+@dataclass(frozen=True)
+class Size(Kind):
+    def convert(self, value: Any) -> tuple[int | None, ...] | None:
+        sides = tuple(_whole(item, 1, MAX_SIDE) for item in _items(value))
+        return sides if len(sides) == 2 and None not in sides else None
+
+    def allowed(self) -> str:
+        return f"(height, width), each a whole number from 1 to {MAX_SIDE}"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "size", "minimum": 1, "maximum": MAX_SIDE}
+
+
+@dataclass(frozen=True)
+class Shape(Kind):
+    def convert(self, value: Any) -> tuple[int | None, ...] | None:
+        lengths = tuple(_whole(item, -1, 2**53) for item in _items(value))
+        return lengths if all(lengths) and lengths.count(-1) <= 1 else None
+
+    def allowed(self) -> str:
+        return "a list of positive lengths, of which one may be -1 for the rest"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "shape"}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Kind
+    default: Any
+    optional: bool  # whether None is a value
+
+    @classmethod
+    def of(cls, declared: inspect.Parameter) -> "Parameter":
+        """Reads `Annotated[type, kind]`, or a `Literal`, which is a choice."""
+        annotation, kind = declared.annotation, None
+        if typing.get_origin(annotation) is Annotated:
+            annotation, kind = typing.get_args(annotation)
+        if kind is None and typing.get_origin(annotation) is Literal:
+            kind = Choice(typing.get_args(annotation))
+        if not isinstance(kind, Kind):
+            raise TypeError(f"parameter {declared.name!r} needs a kind in its annotation")
+        default = None if declared.default is declared.empty else declared.default
+        return cls(declared.name, kind, default, types.NoneType in typing.get_args(annotation))
+
+    def check(self, value: Any) -> Any:
+        converted = None if value is None else self.kind.convert(value)
+        if converted is None and not (value is None and self.optional):
+            allowed = self.kind.allowed()
+            raise ArgumentError(f"{self.name} must be {allowed}, not {reprlib.repr(value)}")
+        return converted
+
+    def initial(self) -> Any:
+        """Its value on a node that is new in the editor."""
+        return self.check(self.default if self.kind.initial is None else self.kind.initial)
+
+    def describe(self) -> dict[str, Any]:
+        described = {"name": self.name, "default": self.initial(), "optional": self.optional}
+        if self.kind.suggested is not None:
+            described["suggested"] = self.kind.suggested
+        return described | self.kind.describe()

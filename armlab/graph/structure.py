@@ -1,0 +1,140 @@
+"""What a graph stores: operators, parameters and wires. Types are derived, in inference.py.
+
+A structure may be faulty, so that an editor can hold a pipeline that is half built.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from armlab.errors import ArgumentError, GraphError
+from armlab.graph.operator import OPERATORS, Operator
+from armlab.memory import TensorInfo
+
+MAX_NODES = 50_000
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str
+    operator: str
+    inputs: tuple[str | None, ...]  # value names; None is a dangling port
+    outputs: tuple[str, ...]
+    parameters: Mapping[str, Any]
+
+
+def find_operator(name: str) -> Operator:
+    if name not in OPERATORS:
+        raise GraphError(f"this version of armlab has no operator {name!r}")
+    return OPERATORS[name]
+
+
+def value_names(node: str, operator: Operator) -> tuple[str, ...]:
+    """A node's one output has the node's name; several are like "sobel.dx"."""
+    if len(operator.output_names) == 1:
+        return (node,)
+    return tuple(f"{node}.{output}" for output in operator.output_names)
+
+
+@dataclass
+class Structure:
+    inputs: dict[str, TensorInfo] = field(default_factory=dict)
+    constants: dict[str, NDArray[Any]] = field(default_factory=dict)
+    nodes: dict[str, Node] = field(default_factory=dict)
+    outputs: dict[str, str] = field(default_factory=dict)  # the value behind each output's name
+    positions: dict[str, tuple[float, float]] = field(default_factory=dict)
+    # Where the search for a free name resumes, so that long chains build in linear time.
+    _last_number: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
+
+    def copy(self) -> "Structure":
+        parts = (self.inputs, self.constants, self.nodes, self.outputs, self.positions)
+        return Structure(*(dict[str, Any](part) for part in parts))
+
+    def producers(self) -> dict[str, Node]:
+        return {value: node for node in self.nodes.values() for value in node.outputs}
+
+    def is_taken(self, name: str) -> bool:
+        owner = self.nodes.get(name.rpartition(".")[0])
+        if owner is not None and name in owner.outputs:
+            return True
+        return name in self.inputs or name in self.constants or name in self.nodes
+
+    def check_new_name(self, name: str) -> None:
+        check_name(name)
+        if self.is_taken(name):
+            raise ArgumentError(f"the graph already has something named {name!r}")
+
+    def free_name(self, stem: str) -> str:
+        number = self._last_number.get(stem, 1)
+        while self.is_taken(name := stem if number == 1 else f"{stem}_{number}"):
+            number += 1
+        self._last_number[stem] = number
+        return name
+
+    def add(self, operator: str, name: str | None = None) -> Node:
+        """Adds a node with dangling ports, and the parameters that the editor starts with."""
+        defined = find_operator(operator)
+        if len(self.nodes) >= MAX_NODES:
+            raise GraphError(f"a graph holds at most {MAX_NODES:,} nodes")
+        name = self.free_name(operator) if name is None else name
+        self.check_new_name(name)
+        outputs = value_names(name, defined)
+        for value in outputs:
+            self.check_new_name(value)
+        ports = (None,) * (2 if defined.variadic else len(defined.ports))
+        parameters = {parameter.name: parameter.initial() for parameter in defined.parameters}
+        self.nodes[name] = Node(name, operator, ports, outputs, parameters)
+        return self.nodes[name]
+
+    def connect(self, value: str | None, node: str, port: int) -> None:
+        """Wires a port. One past the last port of a list operator adds a port."""
+        target = self._node(node)
+        defined = OPERATORS.get(target.operator)
+        room = len(target.inputs) + (defined is not None and defined.variadic)
+        if not 0 <= port < room:
+            raise GraphError(f"node {node!r} has no port {port}")
+        inputs = (*target.inputs[:port], value, *target.inputs[port + 1 :])
+        self.nodes[node] = replace(target, inputs=inputs)
+
+    def disconnect(self, node: str, port: int) -> None:
+        self.connect(None, node, port)
+
+    def set_parameter(self, node: str, name: str, value: Any) -> None:
+        """Sets a parameter, and clears one that it replaces. A wrong value changes nothing."""
+        target = self._node(node)
+        declared = {p.name: p for p in find_operator(target.operator).parameters}
+        if name not in declared:
+            raise ArgumentError(f"{target.operator} has no parameter {name!r}")
+        parameters = {**target.parameters, name: declared[name].check(value)}
+        if value is not None and (replaced := declared[name].kind.replaces):
+            parameters[replaced] = None
+        self.nodes[node] = replace(target, parameters=parameters)
+
+    def remove(self, name: str) -> None:
+        """Removes a node, input or constant, and the outputs it gave. Its readers dangle."""
+        if name in self.inputs or name in self.constants:
+            gone = {name}
+        else:
+            gone = set(self._node(name).outputs)
+        for part in (self.inputs, self.constants, self.nodes, self.positions):
+            part.pop(name, None)
+        for node in self.nodes.values():
+            if gone.intersection(node.inputs):
+                inputs = tuple(None if value in gone else value for value in node.inputs)
+                self.nodes[node.name] = replace(node, inputs=inputs)
+        self.outputs = {
+            output: value for output, value in self.outputs.items() if value not in gone
+        }
+        self._last_number.clear()
+
+    def _node(self, name: str) -> Node:
+        if name not in self.nodes:
+            raise GraphError(f"the graph has no node {name!r}")
+        return self.nodes[name]
+
+
+def check_name(name: object) -> None:
+    if not isinstance(name, str) or not name or not name.isprintable():
+        raise ArgumentError(f"a name is some printable text, not {name!r}")

@@ -1,0 +1,82 @@
+"""Rules for types and borders that operators share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any, Literal
+
+import numpy as np
+
+from armlab.errors import ArgumentError, DTypeError
+from armlab.graph.parameters import Number
+from armlab.graph.primitives import Border, Elementwise, Term
+from armlab.memory import TensorInfo
+from armlab.memory.info import with_valid_region
+
+BorderName = Literal["replicate", "constant", "reflect", "undefined"]
+BorderValue = Annotated[float, Number()]
+
+# float32 holds every value of these, so computing in it loses nothing.
+ARITHMETIC_TYPES = ("uint8", "int8", "uint16", "int16", "float16", "float32")
+
+_KEEP: Any = object()
+
+
+def derive(
+    source: TensorInfo,
+    *,
+    shape: Sequence[int] = _KEEP,
+    dtype: str = _KEEP,
+    layout: str | None = _KEEP,
+    valid: Sequence[slice] = _KEEP,
+) -> TensorInfo:
+    """A packed type like `source`. Values of another element type are no longer quantised."""
+    info = TensorInfo(
+        source.shape if shape is _KEEP else shape,
+        source.dtype if dtype is _KEEP else dtype,
+        layout=source.layout if layout is _KEEP else layout,
+        quantization=source.quantization if dtype is _KEEP else None,
+    )
+    return with_valid_region(info, source.valid_region if valid is _KEEP else tuple(valid))
+
+
+def span(start: int, stop: int) -> slice:
+    """One axis of a valid region, which may have shrunk to nothing."""
+    return slice(int(start), int(stop)) if start < stop else slice(0, 0)
+
+
+def common_span(spans: Iterable[slice]) -> slice:
+    starts, stops = zip(*((s.start, s.stop) for s in spans), strict=True)
+    return span(max(starts), min(stops))
+
+
+def require_numbers(x: Term, types: Sequence[str] = ARITHMETIC_TYPES) -> None:
+    if x.info.quantization is not None:
+        raise DTypeError("it does not take quantised tensors; pass the dequantised values")
+    if x.dtype not in types:
+        raise DTypeError(f"it takes {', '.join(types)}, not {x.dtype}; convert it with cast first")
+
+
+def make_border(x: Term, border: BorderName, value: float) -> Border:
+    """Outside its valid region, a result with an undefined border is that of a replicated one."""
+    if border != "constant":
+        return Border("replicate" if border == "undefined" else border, 0)
+    if x.info.dtype.kind in "iub":
+        limits = np.iinfo("uint8" if x.dtype == "bool" else x.dtype)
+        low, high = limits.min, 1 if x.dtype == "bool" else limits.max
+        low, high = max(low, -(2**24)), min(high, 2**24)  # a kernel is handed a float32
+        if not (value.is_integer() and low <= value <= high):
+            raise ArgumentError(
+                f"border_value must be a whole number from {low} to {high} for {x.dtype}, "
+                f"not {value:g}"
+            )
+    return Border("constant", value)
+
+
+def convert(x: Term, dtype: str) -> Term:
+    return x if x.dtype == dtype else Term(derive(x.info, dtype=dtype), Elementwise(), (x,))
+
+
+def through_float32(x: Term, compute: Callable[[Term], Term]) -> Term:
+    """Runs `compute`, whose primitives take uint8 and float32, on any other type as well."""
+    if x.dtype == "uint8":
+        return compute(x)
+    return convert(compute(convert(x, "float32")), x.dtype)

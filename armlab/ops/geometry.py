@@ -1,0 +1,127 @@
+"""Operators that move pixels."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab.errors import ArgumentError, DTypeError
+from armlab.graph.definition import operator
+from armlab.graph.image_axes import image_axes
+from armlab.graph.parameters import MAX_SIDE, Number, Size
+from armlab.graph.primitives import Resampling, Resize, Term
+from armlab.ops._rules import (
+    BorderName,
+    BorderValue,
+    derive,
+    make_border,
+    require_numbers,
+    span,
+    through_float32,
+)
+
+Interpolation = Literal["nearest", "bilinear", "area"]
+Sampling = Literal["center", "top_left", "align_corners"]
+_FACTOR = Number(1e-4, 1000, (0.05, 2), 0.01, initial=0.5, suggested=0.5, replaces="size")
+
+
+@operator("Geometry")
+def scale(
+    x: Term,
+    size: Annotated[tuple[int, int] | None, Size(suggested=(224, 224), replaces="factor")] = None,
+    interpolation: Interpolation = "bilinear",
+    *,
+    factor: Annotated[float | None, _FACTOR] = None,
+    sampling: Sampling = "center",
+    border: BorderName = "replicate",
+    border_value: BorderValue = 0,
+) -> Term:
+    """Resizes an image to `size`, (height, width), or by `factor`.
+
+    With r = input length / output length, bilinear output i samples the input at
+    (i + 0.5) r - 0.5 for "center" and at i r for "top_left"; "align_corners" is "top_left" with
+    r = (input - 1) / (output - 1). "nearest" reads floor((i + 0.5) r), floor(i r) and round(i r).
+    "area" is the true mean of [i r, (i + 1) r), whatever the sampling.
+    """
+    axes = image_axes(x.info)[:2]
+    if interpolation != "nearest":
+        require_numbers(x)
+    elif x.info.quantization is not None and x.info.quantization.axis in axes:
+        raise DTypeError("it cannot resize the axis that a tensor is quantised along")
+    edge = make_border(x, border, border_value)
+    shape, valid, tables = list(x.shape), list(x.info.valid_region), []
+    for axis, length in zip(
+        axes, _output_size([shape[a] for a in axes], size, factor), strict=True
+    ):
+        table = _resampling(shape[axis], length, interpolation, sampling)
+        valid[axis] = _valid_outputs(table, valid[axis], shape[axis], border)
+        shape[axis] = length
+        tables.append(table)
+
+    def resize(image: Term) -> Term:
+        info = derive(image.info, shape=shape, valid=valid)
+        return Term(info, Resize(tables[0], tables[1], edge), (image,))
+
+    return resize(x) if interpolation == "nearest" else through_float32(x, resize)
+
+
+def _output_size(
+    given: list[int], size: tuple[int, int] | None, factor: float | None
+) -> tuple[int, ...]:
+    if size is not None and factor is None:
+        return size
+    if size is not None or factor is None:
+        raise ArgumentError("give either size=(height, width) or factor, and only one of them")
+    scaled = tuple(max(1, round(length * factor)) for length in given)
+    if max(scaled) > MAX_SIDE:
+        raise ArgumentError(f"factor {factor:g} gives {scaled}; a side is at most {MAX_SIDE}")
+    return scaled
+
+
+def _resampling(
+    source: int, target: int, interpolation: Interpolation, sampling: Sampling
+) -> Resampling:
+    """Positions are exact fractions, so no rounding error can pick the wrong pixel."""
+    index = np.arange(target, dtype=np.int64)
+    if interpolation == "area":
+        first, weights = _area_weights(index, source, target)
+        return Resampling(first.astype(np.int32), weights.astype(np.float32))
+
+    if sampling == "center":
+        position, unit = (2 * index + 1) * source - target, 2 * target
+    elif sampling == "top_left":
+        position, unit = 2 * index * source, 2 * target
+    else:
+        position, unit = 2 * index * (source - 1), 2 * max(target - 1, 1)
+    if interpolation == "nearest":
+        first = (position if sampling == "top_left" else position + unit // 2) // unit
+        weights = np.ones((target, 1))
+    else:
+        first, remainder = np.divmod(position, unit)
+        weights = np.stack([unit - remainder, remainder], axis=1) / unit
+    return Resampling(first.astype(np.int32), weights.astype(np.float32))
+
+
+def _area_weights(
+    index: NDArray[np.int64], source: int, target: int
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """In units of 1 / target pixels, output i covers [i * source, (i + 1) * source)."""
+    begin, end = index * source, (index + 1) * source
+    first = begin // target
+    taps = ((end - 1) // target - first).max() + 1
+    edges = (first[:, None] + np.arange(taps + 1)) * target
+    covered = np.diff(np.clip(edges, begin[:, None], end[:, None]).astype(np.float64))
+    return first, covered / source
+
+
+def _valid_outputs(table: Resampling, valid: slice, length: int, border: BorderName) -> slice:
+    """The outputs that give weight to valid inputs only, or to a defined border."""
+    weighted = table.weights > 0
+    low = table.first + weighted.argmax(axis=1)
+    high = table.first + weighted.shape[1] - 1 - weighted[:, ::-1].argmax(axis=1)
+    if border == "reflect":
+        low, high = np.minimum(low, 2 * (length - 1) - high), np.maximum(high, -low)
+    if border != "undefined":
+        low, high = np.clip(low, 0, length - 1), np.clip(high, 0, length - 1)
+    outputs = np.flatnonzero((low >= valid.start) & (high < valid.stop))
+    return span(outputs[0], outputs[-1] + 1) if len(outputs) else span(0, 0)

@@ -1,0 +1,1 @@
+"""Back ends, and the plans and functions that run on them."""

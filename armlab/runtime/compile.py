@@ -1,0 +1,106 @@
+"""`armlab.compile`: checks the options, runs the passes and makes a plan."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+from armlab.compiler.passes import run_passes
+from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, GraphError
+from armlab.graph.graph import Graph, structure_of
+from armlab.graph.inference import infer
+from armlab.graph.operator import blame
+from armlab.graph.structure import Structure
+from armlab.memory import Pool, TensorInfo
+from armlab.memory.planners import Planner
+from armlab.runtime.backends import find_backends, thread_count
+from armlab.runtime.executable import Executable
+from armlab.runtime.plan import Plan
+
+Shapes = Mapping[str, Sequence[int] | TensorInfo]
+
+
+def compile(
+    graph: Graph,
+    *,
+    backends: Sequence[str] = ("cpu",),
+    threads: int | None = None,
+    optimize: Literal["speed", "memory"] = "speed",
+    watch: Literal["all"] | Iterable[str] | None = None,
+    shapes: Shapes | None = None,
+    planner: Planner | None = None,
+    pool: Pool | None = None,
+    debug: bool = False,
+) -> Plan:
+    """Turns a graph into a plan for fixed shapes.
+
+    backends: an order of preference among "cpu" and "reference".
+    threads: by default, the cores that this process may use.
+    optimize: "memory" searches longer for a smaller arena.
+    watch: "all", or the names of the values to keep in `plan.watched`.
+    shapes: other shapes for inputs. A `TensorInfo` also sets the type and the strides.
+    planner: a name or function that `memory.plan` takes.
+    pool: takes the arena from this pool during each run, so that plans can share it.
+    debug: poisons dead and padding bytes, and names a step that writes outside its output.
+    """
+    structure = structure_of(graph).copy()
+    chosen, threads = find_backends(backends), thread_count(threads)
+    if optimize not in ("speed", "memory"):
+        raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
+    if pool is not None and not isinstance(pool, Pool):
+        raise ArgumentTypeError(f"pool must be a memory.Pool, not a {type(pool).__name__}")
+    found = infer(structure, _input_infos(structure, shapes or {}))
+    found.raise_faults()
+    watched = _watched_values(structure, found.infos, watch)
+    if not structure.outputs and not watched:
+        raise GraphError("the graph has no outputs; name one with graph.output(name, value)")
+
+    wanted = dict.fromkeys([*structure.outputs.values(), *watched.values()])
+    if planner is None and optimize == "memory":
+        planner = "search"
+    compiled = run_passes(structure, found, wanted, chosen, planner)
+    tensor_of = compiled.program.results
+    return Plan(
+        Executable(compiled, chosen, threads),
+        {name: tensor_of[value] for name, value in structure.outputs.items()},
+        {name: tensor_of[value] for name, value in watched.items()},
+        pool,
+        debug,
+    )
+
+
+def _input_infos(structure: Structure, shapes: Shapes) -> dict[str, TensorInfo]:
+    if not isinstance(shapes, Mapping):
+        raise ArgumentTypeError(f"shapes must map input names to shapes, not be {shapes!r}")
+    infos = {}
+    for name, shape in shapes.items():
+        if name not in structure.inputs:
+            raise ArgumentError(
+                f"shapes names {name!r}, but the inputs are {list(structure.inputs)}"
+            )
+        declared = structure.inputs[name]
+        try:
+            infos[name] = (
+                shape
+                if isinstance(shape, TensorInfo)
+                else TensorInfo(shape, declared.dtype, layout=declared.layout)
+            )
+        except ArmlabError as error:
+            raise blame(f"input {name!r}", error) from None
+    return infos
+
+
+def _watched_values(
+    structure: Structure, infos: Mapping[str, TensorInfo], watch: str | Iterable[str] | None
+) -> dict[str, str]:
+    """The value behind each watched name. An output's name hides a value's."""
+    known = {value: value for value in infos if value not in structure.constants}
+    known |= structure.outputs
+    if watch == "all":
+        return known
+    if watch is None:
+        return {}
+    names = list(watch) if isinstance(watch, Iterable) and not isinstance(watch, str) else [watch]
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            some = ", ".join(map(repr, list(known)[:12])) + (", …" if len(known) > 12 else "")
+            raise ArgumentError(f"there is no value {name!r} to watch; the graph has {some}")
+    return {name: known[name] for name in names}

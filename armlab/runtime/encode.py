@@ -1,0 +1,86 @@
+"""Writes an operation into the core's `al_step`."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from armlab._native import CData, dtype_code, ffi, lib
+from armlab.compiler.geometry import geometry
+from armlab.compiler.program import Operation
+from armlab.errors import PlanError
+from armlab.graph.primitives import (
+    Border,
+    Copy,
+    Elementwise,
+    Filter,
+    Mix,
+    Primitive,
+    Resampling,
+    Reshape,
+    Resize,
+)
+from armlab.memory import TensorInfo
+
+# For a tensor's name: which buffer holds its storage, and where in that buffer the storage starts.
+Locate = Callable[[str], tuple[int, int]]
+
+
+def encode(
+    step: CData, operation: Operation, infos: Mapping[str, TensorInfo], locate: Locate
+) -> list[CData]:
+    """Returns the tables that `step` points to, which must be kept for as long as it is."""
+
+    def operand(name: str) -> dict[str, object]:
+        info = infos[name]
+        seen = geometry(operation.primitive, info, infos[operation.output])
+        if seen is None:
+            raise PlanError(f"node {operation.node!r}: no kernel takes the strides of {name!r}")
+        buffer, start = locate(name)
+        return {
+            "dtype": dtype_code(info.dtype.name),
+            "rank": len(seen.shape),
+            "shape": seen.shape,
+            "strides": seen.strides,
+            "buffer": buffer,
+            "offset": start + info.offset,
+        }
+
+    step.input_count, step.output_count = len(operation.inputs), 1
+    step.inputs = [operand(name) for name in operation.inputs]
+    step.outputs = [operand(operation.output)]
+    return _encode_primitive(step, operation.primitive)
+
+
+def _encode_primitive(step: CData, primitive: Primitive) -> list[CData]:
+    match primitive:
+        case Copy() | Reshape():
+            step.primitive = lib.AL_PRIMITIVE_COPY
+        case Elementwise(instructions, constants):
+            step.primitive = lib.AL_PRIMITIVE_ELEMENTWISE
+            program = [(getattr(lib, f"AL_OP_{op.upper()}"), a, b) for op, a, b in instructions]
+            table = ffi.new("float[]", constants)
+            step.elementwise = (len(program), len(constants), program, table)
+            return [table]
+        case Mix(weights):
+            step.primitive = lib.AL_PRIMITIVE_MIX
+            step.mix.weights = weights
+        case Filter(vertical, horizontal, shift, border):
+            step.primitive = lib.AL_PRIMITIVE_FILTER
+            taps = [(len(weights), weights) for weights in (vertical, horizontal)]
+            step.filter = (*taps, shift, _border(border))
+        case Resize(down, across, border):
+            step.primitive = lib.AL_PRIMITIVE_RESIZE
+            tables = _resampling(down), _resampling(across)
+            step.resize = (*tables, _border(border))
+            return [tables]
+    return []
+
+
+def _border(border: Border) -> tuple[int, float]:
+    return getattr(lib, f"AL_BORDER_{border.mode.upper()}"), border.value
+
+
+def _resampling(axis: Resampling) -> tuple[int, CData, CData]:
+    first = ffi.from_buffer("int32_t[]", np.ascontiguousarray(axis.first, np.int32))
+    weights = ffi.from_buffer("float[]", np.ascontiguousarray(axis.weights, np.float32))
+    return axis.weights.shape[1], first, weights

@@ -1,0 +1,196 @@
+"""One operator on tensors: called at once, or configured and then run many times."""
+
+import functools
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from armlab.compiler.geometry import overlap, same_elements
+from armlab.compiler.passes import run_passes
+from armlab.compiler.place import Step
+from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, ShapeError
+from armlab.graph.constants import as_constant
+from armlab.graph.inference import infer
+from armlab.graph.operator import Operator
+from armlab.graph.primitives import Elementwise
+from armlab.graph.structure import Structure
+from armlab.memory import Tensor, TensorInfo
+from armlab.memory.info import is_dense
+from armlab.memory.tensor import in_use, set_valid_region
+from armlab.runtime.backends import CpuBackend, find_backends, thread_count
+from armlab.runtime.executable import Executable
+from armlab.runtime.workspace import run_checked
+
+
+class _Numbers(NamedTuple):
+    """A constant operand, in a form that can be a cache's key."""
+
+    shape: tuple[int, ...]
+    data: bytes
+
+
+class Function:
+    """An operator bound to its tensors, as `configure` returns it."""
+
+    def __init__(
+        self,
+        operator: Operator,
+        operands: Sequence[Any],
+        parameters: Mapping[str, Any],
+        out: Tensor | Sequence[Tensor] | None = None,
+        threads: int | None = None,
+        debug: bool = False,
+        name: str | None = None,
+    ) -> None:
+        self._operator, self._parameters = operator, tuple(parameters.items())
+        self._operands = [_as_operand(operand) for operand in operands]
+        self._inputs = tuple(o for o in self._operands if isinstance(o, Tensor))
+        if not self._inputs:
+            raise ArgumentTypeError("it needs an array or a Tensor; wrap numbers in numpy.array")
+        self._backends = find_backends(self._inputs[0].backend)
+        self._threads, self._debug = thread_count(threads), debug
+        self._turn = threading.Lock()
+        results = self._compile(None).results
+        if out is None:
+            names = [name] if name and len(results) == 1 else list(results)
+            declared = zip(results.values(), names, strict=True)
+            out = [Tensor(info, self._backends[0].name, name=given) for info, given in declared]
+        self._outputs = _checked_outputs(out, results)
+        self._configure()
+
+    @property
+    def inputs(self) -> tuple[Tensor, ...]:
+        return self._inputs
+
+    @property
+    def outputs(self) -> tuple[Tensor, ...]:
+        return self._outputs
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self._executable.compiled.steps
+
+    def run(self) -> None:
+        """Computes the outputs from what the inputs hold now. All need memory by this time."""
+        with self._turn, ExitStack() as stack:
+            if self._infos() != self._configured_for:  # padded or imported since
+                self._configure()
+            executable = self._executable
+            infos = [*executable.inputs.values(), *executable.results.values()]
+            uses = [in_use(tensor, False) for tensor in self._inputs]
+            uses += [in_use(tensor, True) for tensor in self._outputs]
+            starts = [
+                stack.enter_context(use) - i.offset for use, i in zip(uses, infos, strict=True)
+            ]
+            self._refuse_overlap(infos, starts)
+            if not self._debug:
+                arena = (
+                    stack.enter_context(in_use(self._arena, True)) if self._arena is not None else 0
+                )
+                executable.run([arena, *starts])
+                return
+        results = run_checked(executable, self._inputs)
+        for tensor, result in zip(self._outputs, results.values(), strict=True):
+            tensor.copy_from(result)
+
+    def __repr__(self) -> str:
+        return f"<Function {self._operator.name}: {', '.join(s.kernel for s in self.steps)}>"
+
+    def _infos(self) -> list[TensorInfo]:
+        return [tensor.info for tensor in (*self._inputs, *self._outputs)]
+
+    def _compile(self, targets: tuple[TensorInfo, ...] | None) -> Executable:
+        operands = tuple(o.info if isinstance(o, Tensor) else o for o in self._operands)
+        return _compile_node(
+            self._operator, operands, self._parameters, targets, self._backends, self._threads
+        )
+
+    def _configure(self) -> None:
+        targets = tuple(tensor.info for tensor in self._outputs)
+        self._executable = self._compile(None if all(map(is_dense, targets)) else targets)
+        for tensor, info in zip(self._outputs, self._executable.results.values(), strict=True):
+            set_valid_region(tensor, info.valid_region)
+        self._configured_for = self._infos()
+        self._arena: Tensor | None = None
+        if self._executable.compiled.memory.blocks:
+            self._arena = self._executable.declare_arena()
+            self._arena.allocate()
+
+    def _refuse_overlap(self, infos: list[TensorInfo], starts: list[int]) -> None:
+        tensors = (*self._inputs, *self._outputs)
+        operations = self._executable.compiled.program.operations
+        elementwise = all(isinstance(step.primitive, Elementwise) for step in operations)
+        for written in range(len(self._inputs), len(tensors)):
+            for other in range(written):
+                pair = (infos[written], starts[written], infos[other], starts[other])
+                if not (elementwise and same_elements(*pair)) and overlap(*pair):
+                    raise ArgumentError(
+                        f"{self._operator.name}: the output {tensors[written].name!r} overlaps "
+                        f"{tensors[other].name!r}, which it would overwrite while that is still "
+                        "needed; give it memory of its own"
+                    )
+
+
+def call_eagerly(
+    operator: Operator, operands: Sequence[Any], parameters: Mapping[str, Any], name: str | None
+) -> tuple[Tensor, ...]:
+    function = Function(operator, operands, parameters, name=name)
+    for tensor in function.outputs:
+        tensor.allocate()
+    function.run()
+    return function.outputs
+
+
+@functools.lru_cache(maxsize=32)
+def _compile_node(
+    operator: Operator,
+    operands: tuple[TensorInfo | _Numbers, ...],
+    parameters: tuple[tuple[str, Any], ...],
+    targets: tuple[TensorInfo, ...] | None,
+    backends: tuple[CpuBackend, ...],
+    threads: int,
+) -> Executable:
+    structure = Structure()
+    node = structure.add(operator.name)
+    ports = operator.ports * len(operands) if operator.variadic else operator.ports
+    names = []
+    for port, operand in zip(ports, operands, strict=True):
+        names.append(name := structure.free_name(port))
+        if isinstance(operand, TensorInfo):
+            structure.inputs[name] = operand
+        else:
+            structure.constants[name] = np.frombuffer(operand.data, "f4").reshape(operand.shape)
+    structure.nodes[node.name] = replace(node, inputs=tuple(names), parameters=dict(parameters))
+    found = infer(structure)
+    if found.faults:
+        raise found.faults[node.name]
+    wanted = dict(zip(node.outputs, targets or [None] * len(node.outputs), strict=True))
+    return Executable(run_passes(structure, found, wanted, backends, None), backends, threads)
+
+
+def _as_operand(operand: Any) -> Tensor | _Numbers:
+    if isinstance(operand, Tensor):
+        return operand
+    if isinstance(operand, np.ndarray):
+        return Tensor.from_numpy(operand)
+    numbers = as_constant(operand)
+    return _Numbers(numbers.shape, numbers.tobytes())
+
+
+def _checked_outputs(out: Any, results: Mapping[str, TensorInfo]) -> tuple[Tensor, ...]:
+    given = tuple(out) if isinstance(out, list | tuple) else (out,)
+    given = tuple(Tensor.from_numpy(t) if isinstance(t, np.ndarray) else t for t in given)
+    if len(given) != len(results) or not all(isinstance(tensor, Tensor) for tensor in given):
+        raise ArgumentTypeError(f"out needs a Tensor for each of {', '.join(results)}")
+    for tensor, info in zip(given, results.values(), strict=True):
+        if tensor.shape != info.shape:
+            raise ShapeError(f"it gives {info.shape}, but out {tensor.name!r} is {tensor.shape}")
+        if tensor.dtype != info.dtype:
+            raise DTypeError(f"it gives {info.dtype}, but out {tensor.name!r} is {tensor.dtype}")
+        if tensor.info.quantization != info.quantization:
+            raise DTypeError(f"out {tensor.name!r} is not quantised as the result is")
+    return given

@@ -1,0 +1,64 @@
+"""Matches what a caller passes to a plan's inputs."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab.errors import ArgumentTypeError, DTypeError, ShapeError
+from armlab.memory import Tensor, TensorInfo
+
+Input = NDArray[Any] | Tensor
+
+
+def bind_inputs(
+    infos: Mapping[str, TensorInfo], positional: Sequence[Input], named: Mapping[str, Input]
+) -> Sequence[Input]:
+    """The inputs in the plan's order, with their shapes and types checked."""
+    if named or len(positional) != len(infos):
+        positional = _in_order(list(infos), positional, named)
+    for (name, info), given in zip(infos.items(), positional, strict=True):
+        if not isinstance(given, np.ndarray | Tensor):
+            advice = "; read a file with armlab.imread" if isinstance(given, str) else ""
+            raise ArgumentTypeError(
+                f"input {name!r} needs an array or a Tensor, not a {type(given).__name__}{advice}"
+            )
+        if given.shape != info.shape:
+            raise ShapeError(
+                f"input {name!r} is {given.shape}, but this plan was compiled for {info.shape}; "
+                f"compile it again with shapes={{{name!r}: {given.shape}}}"
+            )
+        if given.dtype != info.dtype:
+            raise DTypeError(
+                f"input {name!r} is {given.dtype}, but this plan takes {info.dtype}; "
+                f"convert it with astype({info.dtype.name!r})"
+            )
+    return positional
+
+
+def _in_order(
+    names: list[str], positional: Sequence[Input], named: Mapping[str, Input]
+) -> list[Input]:
+    given = dict(zip(names, positional, strict=False))
+    problems = [f"{len(positional)} were given"] if len(positional) > len(names) else []
+    problems += [f"it has no input {name!r}" for name in named if name not in names]
+    problems += [f"{name!r} was given twice" for name in named if name in given]
+    given |= named
+    problems += [f"{name!r} is missing" for name in names if name not in given]
+    if problems:
+        raise ArgumentTypeError(f"the plan's inputs are {names}, but {problems[0]}")
+    return [given[name] for name in names]
+
+
+def as_planned(name: str, given: Input, info: TensorInfo) -> Tensor:
+    """`given` itself if it has the planned strides, or else a copy, which the core logs."""
+    if isinstance(given, Tensor) or given.flags.aligned:
+        strides = given.info.strides if isinstance(given, Tensor) else given.strides
+        axes = zip(info.shape, strides, info.strides, strict=True)
+        if all(length == 1 or stride == planned for length, stride, planned in axes):
+            return given if isinstance(given, Tensor) else Tensor.from_numpy(given, name=name)
+    staged = Tensor(info, name=f"{name} (repacked)")
+    staged.allocate()
+    staged.copy_from(given)
+    return staged

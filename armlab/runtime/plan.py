@@ -1,0 +1,167 @@
+"""A graph compiled for fixed shapes, with its arena."""
+
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab._native import CData, ffi
+from armlab.compiler.place import Step
+from armlab.compiler.plan_memory import Placement
+from armlab.errors import AllocationError, ArgumentError, CancelledError, StateError
+from armlab.memory import Layout, Pool, TensorInfo
+from armlab.memory.info import is_dense
+from armlab.memory.tensor import in_use
+from armlab.runtime.executable import Executable
+from armlab.runtime.inputs import Input, as_planned, bind_inputs
+from armlab.runtime.profile import Profile, Trace
+from armlab.runtime.stepper import Stepper
+from armlab.runtime.workspace import run_checked
+
+MAX_PROFILE_RUNS = 100_000
+
+
+class Plan:
+    """What `compile` returns. Runs from several threads take turns."""
+
+    def __init__(
+        self,
+        executable: Executable,
+        outputs: Mapping[str, str],
+        watched: Mapping[str, str],
+        pool: Pool | None,
+        debug: bool,
+    ) -> None:
+        """`outputs` and `watched` give the plan's tensor behind each name."""
+        self._executable, self._debug = executable, debug
+        self._outputs, self._watched_tensors = outputs, watched
+        self._watched: dict[str, NDArray[Any]] = {}
+        self._packed = [is_dense(info) for info in executable.inputs.values()]
+        self._turn = threading.Lock()
+        self._cancellations = 0
+        self._arena = executable.declare_arena()
+        self._group = None if pool is None else pool.group()
+        if self._group is not None:
+            self._arena.manage(self._group)
+        self._arena.allocate()
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self._executable.compiled.steps
+
+    @property
+    def memory(self) -> Layout:
+        """The arena. A block's start and end are indices of steps."""
+        return self._executable.compiled.memory
+
+    @property
+    def tensors(self) -> Mapping[str, Placement]:
+        """Where each tensor that a step reads or writes lies."""
+        return MappingProxyType(self._executable.compiled.tensors)
+
+    @property
+    def inputs(self) -> dict[str, TensorInfo]:
+        return dict(self._executable.inputs)
+
+    @property
+    def outputs(self) -> dict[str, TensorInfo]:
+        return {name: self._executable.results[tensor] for name, tensor in self._outputs.items()}
+
+    @property
+    def threads(self) -> int:
+        return self._executable.threads
+
+    @property
+    def working_bytes(self) -> int:
+        """The arena, the scratch of all threads, the inputs and the outputs; not the constants."""
+        outside = (*self._executable.inputs.values(), *self._executable.results.values())
+        inside = self.memory.arena_bytes + self._executable.scratch_bytes
+        return inside + sum(info.nbytes for info in outside)
+
+    @property
+    def watched(self) -> dict[str, NDArray[Any]]:
+        """The values that `compile` was asked to watch, from the last run."""
+        return self._watched
+
+    def run(self, /, *inputs: Input, **named: Input) -> dict[str, NDArray[Any]]:
+        """Takes the inputs by position or by name, and returns new arrays by output name."""
+        given = bind_inputs(self._executable.inputs, inputs, named)
+        results = (
+            run_checked(self._executable, given) if self._debug else self._run(given, ffi.NULL)
+        )
+        self._watched = {name: results[tensor] for name, tensor in self._watched_tensors.items()}
+        outputs, handed_out = {}, set()
+        for name, tensor in self._outputs.items():
+            outputs[name] = results[tensor].copy() if tensor in handed_out else results[tensor]
+            handed_out.add(tensor)
+        return outputs
+
+    def profile(self, /, *inputs: Input, runs: int = 50, **named: Input) -> Profile:
+        """Times `runs` runs, step by step and thread by thread."""
+        if not isinstance(runs, int | np.integer) or not 1 <= runs <= MAX_PROFILE_RUNS:
+            raise ArgumentError(f"runs must be from 1 to {MAX_PROFILE_RUNS:,}, not {runs!r}")
+        if self._debug:
+            raise StateError("a debug plan's times mean nothing; compile it without debug=True")
+        given = bind_inputs(self._executable.inputs, inputs, named)
+        trace = Trace(self.threads, self._executable.spans_in_a_run)
+        cancellations, spans = self._cancellations, []
+        for _ in range(runs):
+            if self._cancellations != cancellations:
+                raise CancelledError("the profile was cancelled")
+            self._run(given, trace.handle)
+            spans.append(trace.drain())
+        return Profile(self.steps, spans, trace.dropped)
+
+    def stepper(self, /, *inputs: Input, **named: Input) -> Stepper:
+        """Starts a run that pauses after each step, in an arena of its own with this layout."""
+        given = bind_inputs(self._executable.inputs, inputs, named)
+        return Stepper(self._executable, given, self._debug)
+
+    def cancel(self) -> None:
+        """From another thread, stops the run or profile in progress, which raises."""
+        self._cancellations += 1
+        self._executable.cancel()
+
+    def __repr__(self) -> str:
+        sizes = f"arena {self.memory.arena_bytes:,} of {self.working_bytes:,} working bytes"
+        return f"<Plan of {len(self.steps)} steps on {self.threads} threads: {sizes}>"
+
+    def _run(self, inputs: Sequence[Input], trace: CData) -> dict[str, NDArray[Any]]:
+        executable = self._executable
+        with self._turn, self._acquired(), ExitStack() as stack:
+            buffers = [stack.enter_context(in_use(self._arena, True))]
+            for (name, info), packed, given in zip(
+                executable.inputs.items(), self._packed, inputs, strict=True
+            ):
+                if packed and isinstance(given, np.ndarray) and _is_plain(given):
+                    buffers.append(_address(given))
+                else:
+                    tensor = as_planned(name, given, info)
+                    buffers.append(stack.enter_context(in_use(tensor, False)) - info.offset)
+            results = {name: _empty(name, info) for name, info in executable.results.items()}
+            executable.run(buffers + [_address(array) for array in results.values()], trace=trace)
+        return results
+
+    def _acquired(self) -> AbstractContextManager[object]:
+        return nullcontext() if self._group is None else self._group.acquire()
+
+
+def _is_plain(array: NDArray[Any]) -> bool:
+    return array.flags.c_contiguous and array.flags.aligned
+
+
+def _address(array: NDArray[Any]) -> int:
+    return int(ffi.cast("uintptr_t", ffi.from_buffer(array)))
+
+
+def _empty(name: str, info: TensorInfo) -> NDArray[Any]:
+    try:
+        return np.empty(info.shape, info.dtype)
+    except MemoryError:
+        raise AllocationError(
+            f"there is no memory for the {info.nbytes:,} bytes of {name!r}"
+        ) from None

@@ -1,0 +1,82 @@
+"""Where the time of some runs went, from the core's own clocks."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab._native import call, ffi, lib
+from armlab.compiler.place import Step
+
+_SPAN = np.dtype(
+    [
+        ("start_ns", "u8"),
+        ("end_ns", "u8"),
+        *((name, "i4") for name in ("kind", "step", "thread", "run")),
+        ("row_begin", "i8"),
+        ("row_end", "i8"),
+    ]
+)
+_EVENT_FIELDS = ["run", "step", "thread", "row_begin", "row_end", "start_ns", "end_ns"]
+
+
+class Trace:
+    """The core's rings, one for each thread."""
+
+    def __init__(self, threads: int, capacity: int) -> None:
+        made = ffi.new("al_trace **")
+        call(lib.al_trace_create, threads, capacity, made)
+        self.handle = ffi.gc(made[0], lib.al_trace_destroy)
+        self._spans = np.empty(threads * capacity, _SPAN)
+
+    @property
+    def dropped(self) -> int:
+        return int(lib.al_trace_dropped(self.handle))
+
+    def drain(self) -> NDArray[Any]:
+        target = ffi.from_buffer("al_span[]", self._spans)
+        return self._spans[: lib.al_trace_drain(self.handle, target, len(target))].copy()
+
+
+class Profile:
+    """The timings of a plan's runs.
+
+    `step_seconds[run, step]` is the time from a step's start until its last thread was done, and
+    `run_seconds[run]` that of the whole native call. `events` has a record for each band of rows
+    that a thread computed. `dropped` counts the records lost to a full ring.
+    """
+
+    def __init__(self, steps: Sequence[Step], spans: Iterable[NDArray[Any]], dropped: int) -> None:
+        self.steps, self.dropped = tuple(steps), dropped
+        self._spans = np.concatenate(list(spans))
+        kinds = self._spans["kind"]
+        runs, timed = self._spans[kinds == lib.AL_SPAN_RUN], self._spans[kinds == lib.AL_SPAN_STEP]
+        count = int(self._spans["run"].max()) + 1
+        self.run_seconds: NDArray[np.float64] = np.zeros(count)
+        self.run_seconds[runs["run"]] = _seconds(runs)
+        self.step_seconds: NDArray[np.float64] = np.zeros((count, len(self.steps)))
+        self.step_seconds[timed["run"], timed["step"]] = _seconds(timed)
+        rows = self._spans[kinds == lib.AL_SPAN_ROWS]
+        self.events: NDArray[Any] = rows[np.argsort(rows["start_ns"])][_EVENT_FIELDS]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes a Chrome trace, which Perfetto opens."""
+        from armlab.formats.trace import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        median = np.median(self.run_seconds) * 1e3
+        runs = len(self.run_seconds)
+        return f"<Profile of {runs} runs of {len(self.steps)} steps: median {median:.3g} ms>"
+
+
+def spans_of(profile: Profile) -> NDArray[Any]:
+    """Every record: the runs', the steps' and the rows'."""
+    return profile._spans
+
+
+def _seconds(spans: NDArray[Any]) -> NDArray[np.float64]:
+    return np.asarray((spans["end_ns"] - spans["start_ns"]) * 1e-9)

@@ -1,0 +1,139 @@
+// Runs a plan's steps in order. The threads share each step by taking bands of its output rows.
+#include "core/error.h"
+#include "core/interrupt.h"
+#include "core/plan.h"
+#include "core/threads.h"
+#include "core/trace.h"
+
+// A shorter run ends before anyone would notice, and is spared the system calls of watching.
+enum { BYTES_WORTH_INTERRUPTING = 1 << 20 };
+
+typedef struct {
+  al_plan *plan;
+  const uintptr_t *buffers;
+  al_trace *trace;
+  bool watching;
+  int32_t index;
+  atomic_int_fast64_t next_band;
+} step_run;
+
+static bool is_cancelled(const step_run *run) {
+  return atomic_load_explicit(&run->plan->cancelled, memory_order_relaxed) ||
+         (run->watching && al_interrupted());
+}
+
+static uint64_t start_span(const step_run *run) { return run->trace ? al_now_ns() : 0; }
+
+static void end_span(const step_run *run, al_span span) {
+  if (run->trace) al_trace_record(run->trace, span);
+}
+
+static al_rows plane_of(const al_operand *operand, const uintptr_t *buffers, int64_t plane) {
+  uint8_t *first = (uint8_t *)buffers[operand->buffer] + operand->offset;
+  return (al_rows){.base = first + plane * operand->strides[0], .pitch = operand->strides[1]};
+}
+
+// A band may cross from one plane into the next; a kernel sees one plane at a time.
+static void run_rows(const step_run *run, int32_t thread, int64_t begin, int64_t end) {
+  const al_prepared_step *prepared = &run->plan->steps[run->index];
+  const al_step *step = &prepared->step;
+  al_task task = {
+      .step = step,
+      .state = prepared->state,
+      .scratch = run->plan->scratch + (size_t)thread * run->plan->scratch_pitch,
+  };
+  int64_t height = step->outputs[0].shape[1];
+  for (int64_t plane = begin / height; plane * height < end; plane++) {
+    int64_t top = plane * height;
+    task.rows.begin = (int32_t)(begin > top ? begin - top : 0);
+    task.rows.end = (int32_t)(end - top < height ? end - top : height);
+    for (int32_t i = 0; i < step->input_count; i++) {
+      task.inputs[i] = plane_of(&step->inputs[i], run->buffers, plane);
+    }
+    for (int32_t i = 0; i < step->output_count; i++) {
+      task.outputs[i] = plane_of(&step->outputs[i], run->buffers, plane);
+    }
+    prepared->kernel->run(&task);
+  }
+}
+
+// The first rows % bands bands are one row taller: 10 rows in 4 bands are 3, 3, 2, 2.
+static int64_t band_start(const al_prepared_step *prepared, int64_t band) {
+  int64_t taller = prepared->rows % prepared->bands;
+  return band * (prepared->rows / prepared->bands) + (band < taller ? band : taller);
+}
+
+static void take_bands(void *context, int32_t thread) {
+  step_run *run = context;
+  const al_prepared_step *prepared = &run->plan->steps[run->index];
+  while (!is_cancelled(run)) {
+    int64_t band = atomic_fetch_add_explicit(&run->next_band, 1, memory_order_relaxed);
+    if (band >= prepared->bands) return;
+    al_span span = {
+        .start_ns = start_span(run),
+        .kind = AL_SPAN_ROWS,
+        .step = run->index,
+        .thread = thread,
+        .row_begin = band_start(prepared, band),
+        .row_end = band_start(prepared, band + 1),
+    };
+    run_rows(run, thread, span.row_begin, span.row_end);
+    end_span(run, span);
+  }
+}
+
+static al_status run_steps(step_run *run, int32_t first, int32_t last, al_error *error) {
+  for (run->index = first; run->index < last; run->index++) {
+    const al_prepared_step *prepared = &run->plan->steps[run->index];
+    if (!prepared->kernel) continue;
+    al_span span = {.start_ns = start_span(run), .kind = AL_SPAN_STEP, .step = run->index};
+    atomic_store_explicit(&run->next_band, 0, memory_order_relaxed);
+    al_threads_run(prepared->threads, take_bands, run);
+    end_span(run, span);
+    if (is_cancelled(run)) {
+      al_fail(error, AL_CANCELLED, "the run was cancelled");
+      error->step = run->index;
+      return AL_CANCELLED;
+    }
+  }
+  return AL_OK;
+}
+
+static al_status check_run(const step_run *run, int32_t first, int32_t last, al_error *error) {
+  const al_plan *plan = run->plan;
+  if (first < 0 || first > last || last > plan->step_count) {
+    return al_fail(error, AL_INVALID, "steps %d to %d are not among the plan's %d", first, last,
+                   plan->step_count);
+  }
+  if (run->trace && al_trace_threads(run->trace) < plan->threads) {
+    return al_fail(error, AL_INVALID, "the trace has fewer rings than the plan has threads");
+  }
+  for (int32_t i = 0; i < plan->buffer_count; i++) {
+    if (plan->alignments[i] && (!run->buffers[i] || run->buffers[i] % plan->alignments[i])) {
+      return al_fail(error, AL_INVALID, "buffer %d is missing or not aligned to its %d-byte type",
+                     i, plan->alignments[i]);
+    }
+  }
+  return AL_OK;
+}
+
+al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, int32_t last,
+                      al_trace *trace, bool interruptible, al_error *error) {
+  step_run run = {
+      .plan = plan,
+      .buffers = buffers,
+      .trace = trace,
+      .watching = interruptible && plan->bytes_moved >= BYTES_WORTH_INTERRUPTING,
+  };
+  al_status status = check_run(&run, first, last, error);
+  if (status) return status;
+  atomic_store(&plan->cancelled, false);
+  if (run.watching) al_interrupt_watch();
+  al_span span = {.start_ns = start_span(&run), .kind = AL_SPAN_RUN, .step = -1};
+  status = run_steps(&run, first, last, error);
+  end_span(&run, span);
+  if (run.watching) al_interrupt_unwatch();
+  return status;
+}
+
+void al_plan_cancel(al_plan *plan) { atomic_store(&plan->cancelled, true); }

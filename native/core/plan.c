@@ -1,0 +1,145 @@
+// Turns a description into a plan: checks it, prepares the kernels and divides the work.
+#include "core/plan.h"
+
+#include <math.h>
+
+#include "core/allocator.h"
+#include "core/error.h"
+
+enum {
+  BYTES_FOR_A_THREAD = 64 << 10,  // less is done before a second thread has joined
+  BYTES_IN_A_BAND = 8 << 20,      // bounds how long a cancelled run goes on
+  BANDS_FOR_A_THREAD = 3,         // lets a fast core take work from a slow one
+};
+
+static al_status out_of_memory(al_error *error) {
+  return al_fail(error, AL_NO_MEMORY, "there is no memory left for the plan");
+}
+
+static al_status check_operand(const al_operand *operand, const al_plan_description *description,
+                               al_plan *plan, al_error *error) {
+  if (operand->buffer < 0 || operand->buffer >= description->buffer_count) {
+    return al_fail(error, AL_INVALID, "there is no buffer %d", operand->buffer);
+  }
+  uint8_t element = (uint8_t)al_dtype_size(operand->dtype);
+  __int128 begin = operand->offset, end = begin + element;
+  for (int32_t axis = 0; axis < operand->rank; axis++) {
+    __int128 reach = (__int128)operand->strides[axis] * (operand->shape[axis] - 1);
+    *(reach < 0 ? &begin : &end) += reach;
+  }
+  if (begin < 0 || end > description->buffer_bytes[operand->buffer]) {
+    return al_fail(error, AL_INVALID, "an operand lies outside the %lld bytes of buffer %d",
+                   (long long)description->buffer_bytes[operand->buffer], operand->buffer);
+  }
+  if (operand->offset % element) {
+    return al_fail(error, AL_INVALID, "an operand's offset %lld is no multiple of %d bytes",
+                   (long long)operand->offset, element);
+  }
+  if (element > plan->alignments[operand->buffer]) plan->alignments[operand->buffer] = element;
+  return AL_OK;
+}
+
+static double operand_bytes(const al_operand *operand) {
+  double bytes = (double)al_dtype_size(operand->dtype);
+  for (int32_t axis = 0; axis < operand->rank; axis++) bytes *= operand->shape[axis];
+  return bytes;
+}
+
+static void divide_work(al_prepared_step *prepared, double bytes, int32_t threads) {
+  const al_operand *output = &prepared->step.outputs[0];
+  prepared->rows = (int64_t)output->shape[0] * output->shape[1];
+  double rows = (double)prepared->rows;
+  prepared->threads = (int32_t)fmax(1, fmin(fmin(threads, rows), bytes / BYTES_FOR_A_THREAD));
+  double fewest = prepared->threads == 1 ? 1 : prepared->threads * BANDS_FOR_A_THREAD;
+  prepared->bands = (int64_t)fmin(rows, fmax(fewest, bytes / BYTES_IN_A_BAND));
+}
+
+static al_status prepare_step(al_plan *plan, const al_plan_description *description, int32_t index,
+                              al_error *error) {
+  const al_plan_step *given = &description->steps[index];
+  if (given->idle) return AL_OK;
+  al_prepared_step *prepared = &plan->steps[index];
+  prepared->step = given->step;
+  const al_step *step = &prepared->step;
+  al_isa isa = given->isa;
+  al_status status = al_find_kernel(step, &isa, &prepared->kernel, error);
+  if (status) return status;
+
+  double bytes = 0;
+  for (int32_t i = 0; i < step->input_count + step->output_count; i++) {
+    const al_operand *operand =
+        i < step->input_count ? &step->inputs[i] : &step->outputs[i - step->input_count];
+    status = check_operand(operand, description, plan, error);
+    if (status) return status;
+    bytes += operand_bytes(operand);
+  }
+  divide_work(prepared, bytes, description->threads);
+  plan->bytes_moved += bytes;
+  if (prepared->threads > plan->threads) plan->threads = prepared->threads;
+
+  const al_kernel *kernel = prepared->kernel;
+  al_kernel_needs needs = kernel->needs ? kernel->needs(step) : (al_kernel_needs){0};
+  size_t scratch = (needs.scratch_bytes + AL_ALIGNMENT - 1) / AL_ALIGNMENT * AL_ALIGNMENT;
+  if (scratch > plan->scratch_pitch) plan->scratch_pitch = scratch;
+  if (kernel->prepare) {
+    prepared->state = al_allocate(needs.state_bytes);
+    if (!prepared->state) return out_of_memory(error);
+    kernel->prepare(step, prepared->state);
+  }
+  return AL_OK;
+}
+
+static al_status fill_plan(al_plan *plan, const al_plan_description *description, al_error *error) {
+  plan->steps = al_allocate((size_t)description->step_count * sizeof *plan->steps);
+  plan->alignments = al_allocate((size_t)description->buffer_count);
+  if (!plan->steps || !plan->alignments) return out_of_memory(error);
+  plan->step_count = description->step_count;
+  plan->buffer_count = description->buffer_count;
+  plan->threads = 1;
+  for (int32_t i = 0; i < plan->step_count; i++) {
+    al_status status = prepare_step(plan, description, i, error);
+    if (status) {
+      error->step = i;
+      return status;
+    }
+  }
+  plan->scratch = al_allocate(al_plan_scratch_bytes(plan));
+  return plan->scratch ? AL_OK : out_of_memory(error);
+}
+
+al_status al_plan_create(const al_plan_description *description, al_plan **plan, al_error *error) {
+  if (description->step_count < 0 || description->buffer_count < 0) {
+    return al_fail(error, AL_INVALID, "a plan cannot have a negative number of steps or buffers");
+  }
+  if (description->threads < 1 || description->threads > AL_MAX_THREADS) {
+    return al_fail(error, AL_INVALID, "threads must be from 1 to %d, not %d", AL_MAX_THREADS,
+                   description->threads);
+  }
+  al_plan *made = al_allocate(sizeof *made);
+  if (!made) return out_of_memory(error);
+  al_status status = fill_plan(made, description, error);
+  if (status) {
+    al_plan_destroy(made);
+    return status;
+  }
+  *plan = made;
+  return AL_OK;
+}
+
+void al_plan_destroy(al_plan *plan) {
+  for (int32_t i = 0; i < plan->step_count; i++) al_release(plan->steps[i].state);
+  al_release(plan->steps);
+  al_release(plan->alignments);
+  al_release(plan->scratch);
+  al_release(plan);
+}
+
+size_t al_plan_scratch_bytes(const al_plan *plan) {
+  return plan->scratch_pitch * (size_t)plan->threads;
+}
+
+int64_t al_plan_spans(const al_plan *plan) {
+  int64_t spans = 1;
+  for (int32_t i = 0; i < plan->step_count; i++) spans += 1 + plan->steps[i].bands;
+  return spans;
+}

@@ -1,0 +1,27 @@
+// A plan as al_plan_create leaves it for the executor.
+#pragma once
+
+#include <stdatomic.h>
+
+#include "armlab/plan.h"
+#include "cpu/kernel.h"
+
+typedef struct {
+  al_step step;
+  const al_kernel *kernel;  // NULL for an idle step
+  void *state;
+  int64_t rows;   // through all planes
+  int64_t bands;  // how many pieces the rows are handed out in
+  int32_t threads;
+} al_prepared_step;
+
+struct al_plan {
+  al_prepared_step *steps;
+  uint8_t *alignments;  // what each buffer's address must be a multiple of
+  uint8_t *scratch;
+  size_t scratch_pitch;  // bytes from one thread's scratch to the next
+  int32_t step_count, buffer_count;
+  int32_t threads;     // the most that any step uses
+  double bytes_moved;  // by a whole run: a rough measure of its length
+  atomic_bool cancelled;
+};

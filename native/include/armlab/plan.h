@@ -1,0 +1,40 @@
+// The executor: runs a list of steps over numbered buffers, whose addresses come with each run.
+#pragma once
+
+#include "armlab/cpu.h"
+#include "armlab/trace.h"
+
+enum { AL_MAX_THREADS = 256 };
+
+typedef struct {
+  bool idle;   // its result is already in place, as after a reshape; the rest is then ignored
+  al_isa isa;  // the most that its kernel may need
+  al_step step;
+} al_plan_step;
+
+typedef struct {
+  const al_plan_step *steps;
+  const int64_t *buffer_bytes;
+  int32_t step_count, buffer_count, threads;
+} al_plan_description;
+
+typedef struct al_plan al_plan;
+
+// Checks each step, and that each operand lies inside its buffer, then prepares the kernels.
+al_status al_plan_create(const al_plan_description *description, al_plan **plan, al_error *error);
+void al_plan_destroy(al_plan *plan);
+
+// The scratch memory of all threads together.
+size_t al_plan_scratch_bytes(const al_plan *plan);
+
+// The most spans that one thread can record in a run.
+int64_t al_plan_spans(const al_plan *plan);
+
+// Runs the steps [first, last) and allocates nothing. `trace` may be NULL. An `interruptible` run
+// is cancelled by SIGINT; only Python's main thread asks for that. The runs of one plan share its
+// scratch memory, so its caller makes them take turns.
+al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, int32_t last,
+                      al_trace *trace, bool interruptible, al_error *error);
+
+// Makes the run in progress, if any, return AL_CANCELLED after the rows in hand. Any thread.
+void al_plan_cancel(al_plan *plan);
