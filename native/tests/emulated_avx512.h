@@ -1,0 +1,45 @@
+// Lets the AVX-512 kernels run on an AVX2 processor, for testing: it is included before each of
+// them, and SIMDe then supplies the 512-bit intrinsics. The few that SIMDe 0.7 lacks work lane by
+// lane, so they are made here from their AVX2 forms.
+#pragma once
+
+#include <immintrin.h>
+
+#define SIMDE_ENABLE_NATIVE_ALIASES
+#include <simde/x86/avx512.h>
+
+typedef union {
+  simde__m512i whole;
+  simde__m512 whole_floats;
+  __m256i half[2];
+  __m256 half_floats[2];
+} emulated_vector;
+
+#define HALF_OF(v, i) ((emulated_vector){.whole = (v)}.half[i])
+#define FLOAT_HALF_OF(v, i) ((emulated_vector){.whole_floats = (v)}.half_floats[i])
+#define FROM_HALVES(low, high) ((emulated_vector){.half = {low, high}}.whole)
+#define FROM_FLOAT_HALVES(low, high) ((emulated_vector){.half_floats = {low, high}}.whole_floats)
+#define WIDEN_HALVES(widen, v) \
+  FROM_HALVES(widen(_mm256_castsi256_si128(v)), widen(_mm256_extracti128_si256(v, 1)))
+
+#undef _mm512_cvtepi16_epi32
+#define _mm512_cvtepi16_epi32(v) WIDEN_HALVES(_mm256_cvtepi16_epi32, v)
+#undef _mm512_cvtepu8_epi16
+#define _mm512_cvtepu8_epi16(v) WIDEN_HALVES(_mm256_cvtepu8_epi16, v)
+#undef _mm512_cvtepu8_epi32
+#define _mm512_cvtepu8_epi32(v) \
+  FROM_HALVES(_mm256_cvtepu8_epi32(v), _mm256_cvtepu8_epi32(_mm_srli_si128(v, 8)))
+#undef _mm512_cvtepi32_ps
+#define _mm512_cvtepi32_ps(v) \
+  FROM_FLOAT_HALVES(_mm256_cvtepi32_ps(HALF_OF(v, 0)), _mm256_cvtepi32_ps(HALF_OF(v, 1)))
+#undef _mm512_cvttps_epi32
+#define _mm512_cvttps_epi32(v) \
+  FROM_HALVES(_mm256_cvttps_epi32(FLOAT_HALF_OF(v, 0)), _mm256_cvttps_epi32(FLOAT_HALF_OF(v, 1)))
+#undef _mm512_srav_epi32
+#define _mm512_srav_epi32(v, n)                                \
+  FROM_HALVES(_mm256_srav_epi32(HALF_OF(v, 0), HALF_OF(n, 0)), \
+              _mm256_srav_epi32(HALF_OF(v, 1), HALF_OF(n, 1)))
+
+// SIMDe 0.7 has this one, but its alias takes the wrong arguments.
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16(a, b) simde_mm512_madd_epi16(a, b)

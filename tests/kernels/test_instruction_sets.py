@@ -1,0 +1,127 @@
+"""Builds native/tests in several ways, and checks which kernels it really compared."""
+
+import os
+import platform
+import subprocess
+import sysconfig
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+from support import missing, program
+
+NATIVE = Path(__file__).parents[2] / "native"
+ON_X86 = platform.machine() == "x86_64"
+ON_LINUX = platform.system() == "Linux"
+
+SIMD_KERNELS = {
+    "copy",
+    "elementwise",
+    "add_u8",
+    "multiply_u8",
+    "magnitude_l1_i16",
+    "threshold_u8",
+    "mix_u8",
+    "mix_f32",
+    "filter_u8",
+    "filter_u8_i16",
+    "filter_f32",
+    "resize_nearest",
+    "resize_halve_u8",
+    "resize_u8",
+    "resize_f32",
+}
+PROCESSOR_FLAGS = {
+    "avx2": {"avx2", "fma"},
+    "avx512": {"avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl"},
+    "neon": {"asimd"},
+    "neondot": {"asimddp"},
+    "neoni8mm": {"asimddp", "i8mm"},
+}
+
+
+def run(*command):
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    result = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | {"PATH": path}
+    )
+    assert result.returncode == 0, (result.stdout + result.stderr)[-4000:]
+    return result.stdout
+
+
+def build(folder, build_type="Release", **options):
+    options |= {"CMAKE_BUILD_TYPE": build_type, "ARMLAB_KERNEL_TESTS": "ON", "ARMLAB_WERROR": "ON"}
+    definitions = [f"-D{name}={value}" for name, value in options.items()]
+    run("cmake", "-S", NATIVE, "-B", folder, "-G", "Ninja", *definitions)
+    run("cmake", "--build", folder, "--target", "kernel_tests")
+    return folder / "kernel_tests"
+
+
+def sets_compared(*command, cases):
+    """The instruction sets that ran, once it is sure that each ran every SIMD kernel."""
+    kernels = defaultdict(set)
+    for line in run(*command, str(cases)).splitlines():
+        _, requested, compiled_for, kernel, _ = line.split()
+        kernels[requested, compiled_for].add(kernel)
+    requested_sets = {requested for requested, _ in kernels} - {"reference"}
+    for requested in requested_sets:
+        compiled_for = "neon" if requested.startswith("neon") else requested
+        assert kernels[requested, compiled_for] == SIMD_KERNELS, requested
+    return requested_sets
+
+
+def sets_of_this_processor():
+    """What the operating system says, to hold armlab's own detection against."""
+    if ON_LINUX:
+        flags = set(Path("/proc/cpuinfo").read_text().split())
+    else:
+        lines = run("sysctl", "hw.optional").splitlines()
+        present = {line.split(":")[0].split(".")[-1] for line in lines if line.endswith(": 1")}
+        names = {"neon": "asimd", "FEAT_DotProd": "asimddp", "FEAT_I8MM": "i8mm", "avx2_0": "avx2"}
+        flags = {names.get(name, name) for name in present}
+    return {"portable"} | {name for name, needed in PROCESSOR_FLAGS.items() if needed <= flags}
+
+
+@pytest.mark.parametrize(("compiler", "cases"), [("gcc", 6000), ("clang", 2000)])
+def test_this_processor_matches_the_reference(tmp_path, compiler, cases):
+    tests = build(tmp_path, CMAKE_C_COMPILER=program(compiler, compiler))
+    assert sets_compared(tests, cases=cases) == sets_of_this_processor()
+
+
+@pytest.mark.skipif(not ON_LINUX, reason="the sanitizers' settings here are those of Linux")
+def test_sanitizers_find_nothing(tmp_path):
+    tests = build(tmp_path, "Debug", ARMLAB_SANITIZE="address,undefined,float-cast-overflow")
+    assert sets_compared(tests, cases=1500) == sets_of_this_processor()
+
+
+@pytest.mark.skipif(not ON_X86, reason="the emulation is built on AVX2")
+def test_avx512_matches_the_reference_on_emulated_intrinsics(tmp_path):
+    if "avx2" not in sets_of_this_processor():
+        pytest.skip("the emulation is built on AVX2")
+    if not Path("/usr/include/simde").exists():
+        missing("needs SIMDe (Debian package libsimde-dev)")
+    tests = build(tmp_path, "Debug", ARMLAB_EMULATE_AVX512="ON")
+    assert sets_compared(tests, cases=1500) == {"portable", "avx2", "avx512"}
+
+
+@pytest.fixture(scope="module")
+def aarch64_tests(tmp_path_factory):
+    return build(
+        tmp_path_factory.mktemp("aarch64"),
+        CMAKE_SYSTEM_NAME="Linux",
+        CMAKE_SYSTEM_PROCESSOR="aarch64",
+        CMAKE_C_COMPILER=program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu"),
+        CMAKE_EXE_LINKER_FLAGS="-static",
+    )
+
+
+@pytest.mark.parametrize(
+    ("cpu", "expected"),
+    [
+        ("cortex-a53", {"portable", "neon"}),
+        ("max", {"portable", "neon", "neondot", "neoni8mm"}),
+    ],
+)
+def test_neon_matches_the_reference_under_qemu(aarch64_tests, cpu, expected):
+    qemu = program("qemu-aarch64", "qemu-user")
+    assert sets_compared(qemu, "-cpu", cpu, aarch64_tests, cases=1000) == expected
