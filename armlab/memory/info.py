@@ -266,7 +266,7 @@ def _pack(info: TensorInfo, padding: Padding) -> None:
     lengths, leading = info.shape, None
     if any(padding):
         sides = _margins(info, padding)
-        lengths = tuple(length + sum(side) for length, side in zip(lengths, sides, strict=True))
+        lengths = _checked_shape([n + sum(side) for n, side in zip(lengths, sides, strict=True)])
         leading = [before for before, _ in sides]
     nbytes = step = info.dtype.itemsize * math.prod(lengths)
     _check_bytes(info, nbytes)

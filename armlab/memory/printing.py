@@ -12,6 +12,7 @@ from armlab.memory.info import margins, padded_axes
 
 REGIONS = ("valid", "unpadded", "full")
 MAX_PRECISION = 60
+MOST_PRINTED = 1000
 
 
 def check_options(region: str, precision: int | None, *delimiters: str) -> None:
@@ -57,3 +58,9 @@ def format_planes(
         cells = np.strings.rjust(cells, np.strings.str_len(cells).max())
     texts = (row_delimiter.join(map(delimiter.join, plane)) for plane in cells.tolist())
     return (2 * row_delimiter).join(texts)
+
+
+def corners(elements: NDArray[Any]) -> str:
+    """A few elements from both ends of each axis; the more axes, the fewer."""
+    each_end = next(count for count in (3, 2, 1) if (2 * count) ** elements.ndim <= MOST_PRINTED)
+    return np.array2string(elements, threshold=MOST_PRINTED, edgeitems=each_end)

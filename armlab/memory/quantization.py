@@ -1,6 +1,7 @@
 """Affine quantisation: value = scale * (raw - zero_point)."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,7 +65,9 @@ class Quantization:
         limits = np.iinfo(np.dtype(dtype).name)
         # As a float, the largest 64-bit integer rounds up to one past the type's range.
         highest = np.floor(np.nextafter(float(limits.max + 1), 0))
-        return np.asarray(np.clip(raw, limits.min, highest)).astype(dtype)
+        clipped = np.asarray(np.clip(raw, limits.min, highest)).astype(dtype)
+        clipped[raw > highest] = limits.max
+        return clipped
 
     def dequantize(self, raw: ArrayLike) -> NDArray[np.float32]:
         """The float32 values that raw integers stand for."""
@@ -98,8 +101,9 @@ def _check_channels(quantization: Quantization, shape: tuple[int, ...]) -> None:
 
 
 def _numbers(given: Any, name: str, kinds: str) -> NDArray[Any]:
-    numbers = np.asarray(given)
-    if numbers.dtype.kind not in kinds or numbers.ndim > 1 or numbers.size == 0:
-        kind = "number" if "f" in kinds else "integer"
-        raise ArgumentError(f"{name} must be one {kind} or a list of them, not {given!r}")
-    return numbers
+    with suppress(ValueError):  # a ragged list
+        numbers = np.asarray(given)
+        if numbers.dtype.kind in kinds and numbers.ndim <= 1 and numbers.size:
+            return numbers
+    kind = "number" if "f" in kinds else "integer"
+    raise ArgumentError(f"{name} must be one {kind} or a list of them, not {given!r}")

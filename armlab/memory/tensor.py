@@ -26,7 +26,6 @@ _BORDERS = {
     "constant": lib.AL_BORDER_CONSTANT,
     "reflect": lib.AL_BORDER_REFLECT,
 }
-_MOST_PRINTED = 1000
 _numbers = itertools.count(1)
 
 
@@ -294,10 +293,10 @@ class Tensor:
     def __str__(self) -> str:
         if not has_memory(self):
             return repr(self)
-        if math.prod(self.shape) <= _MOST_PRINTED:
+        if math.prod(self.shape) <= printing.MOST_PRINTED:
             return f"{self!r}\n{self.format()}"
         with self.map("read") as view:
-            return f"{self!r}\n{np.array2string(view, threshold=_MOST_PRINTED)}"
+            return f"{self!r}\n{printing.corners(view)}"
 
 
 class in_use:
