@@ -176,11 +176,16 @@ def margins(info: TensorInfo) -> list[tuple[int, int]]:
 
 def with_valid_region(info: TensorInfo, region: Sequence[slice]) -> TensorInfo:
     """A copy whose valid region is `region`, clipped to the shape. It may be empty."""
-    if len(region) != len(info.shape):
+    if not isinstance(region, Sequence) or len(region) != len(info.shape):
         raise ShapeError(f"a valid region of {describe(info)} has one slice for each axis")
     bounds = []
     for part, length in zip(region, info.shape, strict=True):
-        start, stop, step = part.indices(length)
+        try:
+            start, stop, step = part.indices(length)
+        except (AttributeError, TypeError, ValueError):
+            raise ArgumentTypeError(
+                f"a valid region is slices of whole numbers, as np.s_[1:-1, 1:-1], not {region!r}"
+            ) from None
         if step != 1:
             raise ArgumentError(f"a valid region has no steps, but {part} has")
         bounds.append((start, max(start, stop)))
@@ -228,7 +233,7 @@ def describe(info: TensorInfo) -> str:
 
 def _checked_shape(shape: Any) -> tuple[int, ...]:
     try:
-        lengths = tuple(map(operator.index, (shape,) if isinstance(shape, int) else shape))
+        lengths = tuple(map(operator.index, shape if isinstance(shape, Iterable) else (shape,)))
     except TypeError:
         raise ShapeError(f"a shape is a tuple of whole numbers, not {shape!r}") from None
     if len(lengths) > lib.AL_MAX_RANK:

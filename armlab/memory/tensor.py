@@ -167,6 +167,12 @@ class Tensor:
                 self._handle.set_info(padded)
                 self._declared = padded
 
+    def set_valid_region(self, region: Sequence[slice]) -> None:
+        """Says which elements are meaningful, with one slice for each axis. No byte changes."""
+        with self._handle.binding.lock:
+            self._handle.set_info(with_valid_region(self.info, region))
+            self._declared = with_valid_region(self._declared, region)
+
     def allocate(self) -> None:
         """Gives it zeroed memory of its own or, if it is managed, ends its lifetime."""
         self._forget_imported_strides()
@@ -265,6 +271,17 @@ class Tensor:
             info = subtensors.window(self.info, index, self._handle.subject)
             return view_of(self, 0, info, subtensors.window_name(self.name, index))
 
+    def __setitem__(self, index: object, values: ArrayLike) -> None:
+        """Copies into a sub-tensor: values of its shape, or one number for all of it."""
+        part = self[index]
+        if np.isscalar(values):
+            element = as_elements(values, (), self.dtype, self._handle.subject)
+            values = np.broadcast_to(element, part.shape)
+        part.copy_from(values)
+
+    def __contains__(self, value: object) -> bool:
+        return value in self.numpy()
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """A view, except of pooled or dma-buf memory, whose contents do not last."""
         with Access(self._handle, lib.AL_FOR_MAP, self._widest_mode()) as access:
@@ -318,12 +335,6 @@ class in_use:
 
 def has_memory(tensor: Tensor) -> bool:
     return tensor.state in ("allocated", "imported", "acquired")
-
-
-def set_valid_region(tensor: Tensor, region: Sequence[slice]) -> None:
-    with tensor._handle.binding.lock:
-        tensor._handle.set_info(with_valid_region(tensor.info, region))
-        tensor._declared = with_valid_region(tensor._declared, region)
 
 
 def view_of(tensor: Tensor, byte_offset: int, info: TensorInfo, name: str | None) -> Tensor:

@@ -20,7 +20,7 @@ from armlab.graph.primitives import Elementwise
 from armlab.graph.structure import Structure
 from armlab.memory import Tensor, TensorInfo
 from armlab.memory.info import is_dense
-from armlab.memory.tensor import in_use, set_valid_region
+from armlab.memory.tensor import in_use
 from armlab.runtime.backends import CpuBackend, find_backends, thread_count
 from armlab.runtime.executable import Executable
 from armlab.runtime.workspace import run_checked
@@ -113,7 +113,7 @@ class Function:
         targets = tuple(tensor.info for tensor in self._outputs)
         self._executable = self._compile(None if all(map(is_dense, targets)) else targets)
         for tensor, info in zip(self._outputs, self._executable.results.values(), strict=True):
-            set_valid_region(tensor, info.valid_region)
+            tensor.set_valid_region(info.valid_region)
         self._configured_for = self._infos()
         self._arena: Tensor | None = None
         if self._executable.compiled.memory.blocks:

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import basic_indices
 
 from armlab.errors import ArgumentError, ArmlabError, ShapeError, StateError
 from armlab.memory import Quantization, Tensor, TensorInfo
-from armlab.memory.tensor import backing, set_valid_region, view_of
+from armlab.memory.tensor import backing, view_of
 
 
 def allocated(info):
@@ -24,7 +24,7 @@ def test_windows_pick_what_numpy_picks(data):
     info = TensorInfo(values.shape, "int16", layout="HWC", quantization=quantization)
     tensor = allocated(info.extend_padding(1, 2, 3, 4))
     tensor.copy_from(values)
-    set_valid_region(tensor, (slice(1, 3), slice(1, 5), slice(None)))
+    tensor.set_valid_region((slice(1, 3), slice(1, 5), slice(None)))
     valid = np.zeros(values.shape, bool)
     valid[tensor.info.valid_region] = True
     real = quantization.dequantize(values)
@@ -136,7 +136,7 @@ def test_planes_are_sub_tensors(pixel_format, expected):
 def test_planes_follow_a_row_pitch_and_the_valid_region():
     picture = Tensor(TensorInfo.image((2, 4), "nv12"))
     picture.import_memory(bytes(range(24)), row_pitch=8)
-    set_valid_region(picture, (slice(None), slice(1, 4)))
+    picture.set_valid_region((slice(None), slice(1, 4)))
     assert picture.planes["uv"].numpy().tolist() == [[[16, 17], [18, 19]]]
     assert picture.planes["uv"].format("valid") == "18 19"
 

@@ -7,11 +7,18 @@ import pytest
 from counters import live, no_leak  # noqa: F401
 
 from armlab import memory
-from armlab.errors import ArgumentError, BackendError, DTypeError, ShapeError, StateError
+from armlab.errors import (
+    ArgumentError,
+    ArmlabError,
+    BackendError,
+    DTypeError,
+    ShapeError,
+    StateError,
+)
 from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.event_log import latest_sequence
 from armlab.memory.info import DTYPE_NAMES
-from armlab.memory.tensor import backing, in_use, set_valid_region
+from armlab.memory.tensor import backing, in_use
 
 INFO = TensorInfo((3, 5), "uint8")
 RAMP = np.arange(15, dtype="uint8").reshape(3, 5)
@@ -209,17 +216,38 @@ def test_fill_border_surrounds_the_valid_region(border, options):
     values = np.arange(2 * 4 * 5 * 3, dtype="int16").reshape(2, 4, 5, 3)
     info = TensorInfo(values.shape, "int16", layout="NHWC").extend_padding(1, 9, 2, 3)
     tensor = filled(info, values)
-    set_valid_region(tensor, (slice(None), slice(1, 4), slice(0, 4), slice(None)))
+    tensor.set_valid_region((slice(None), slice(1, 4), slice(0, 4), slice(None)))
     tensor.fill_border(border, 9)
     expected = np.pad(values[:, 1:, :4], [(0, 0), (2, 2), (3, 10), (0, 0)], **options)
     assert backing(tensor)[0].tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize(
+    "region", [np.s_[1:2], np.s_[1:2,], np.s_[1, 1:2], np.s_[::2, :], np.s_[0.5:, :], np.s_[::0, :]]
+)
+def test_a_bad_valid_region_is_explained(region):
+    tensor = filled()
+    with pytest.raises(ArmlabError, match="valid region"):
+        tensor.set_valid_region(region)
+    assert tensor.info == INFO
+
+
+def test_assigning_to_an_index_copies_into_it():
+    tensor = filled(INFO.auto_padding())
+    tensor[0, 0] = 99
+    tensor[1:, ::4] = 77
+    tensor[0, 1:3] = [88, 66]
+    with pytest.raises(DTypeError, match="300 does not fit"):
+        tensor[2] = 300
+    assert tensor.numpy().tolist() == [[99, 88, 66, 3, 4], [77, 6, 7, 8, 77], [77, 11, 12, 13, 77]]
+    assert (88 in tensor, 0 in tensor) == (True, False)
 
 
 def test_fill_border_refuses_what_it_cannot_fill():
     tensor = filled()
     with pytest.raises(DTypeError, match="300 does not fit"):
         tensor.fill_border("constant", 300)
-    set_valid_region(tensor, (slice(0), slice(0)))
+    tensor.set_valid_region((slice(0), slice(0)))
     with pytest.raises(StateError, match="valid region is empty"):
         tensor.fill_border()
     assert tensor.format("valid") == ""
@@ -264,7 +292,7 @@ def test_clones_have_memory_of_their_own(clone):
 
 def test_format_shows_each_region():
     tensor = filled(TensorInfo((2, 2), "int8").extend_padding(top=1, right=1), [[1, -20], [3, 4]])
-    set_valid_region(tensor, (slice(1, 2), slice(0, 2)))
+    tensor.set_valid_region((slice(1, 2), slice(0, 2)))
     assert tensor.format("valid") == "3 4"
     assert tensor.format() == "  1 -20\n  3   4"
     options = {"align": False, "delimiter": ",", "row_delimiter": ";"}
