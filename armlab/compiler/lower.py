@@ -16,7 +16,8 @@ def lower(
     structure: Structure, found: Inference, wanted: Mapping[str, TensorInfo | None]
 ) -> Program:
     """`wanted` has the values to hand out, each with the strides it must have, if any."""
-    program = Program(dict(found.infos), list(structure.inputs), dict(structure.constants))
+    constants = {name: constant.array for name, constant in structure.constants.items()}
+    program = Program(dict(found.infos), list(structure.inputs), constants)
     for name in program.inputs:
         program.infos[name] = from_first_byte(program.infos[name])
     for node in found.order:
@@ -27,8 +28,10 @@ def lower(
     return program
 
 
-def _lower_node(program: Program, node: Node, given: list[Term], results: tuple[Term, ...]) -> None:
-    names = {term: str(value) for term, value in zip(given, node.inputs, strict=True)}
+def _lower_node(
+    program: Program, node: Node, given: list[Term | None], results: tuple[Term, ...]
+) -> None:
+    names = {term: str(value) for term, value in zip(given, node.inputs, strict=True) if term}
 
     def emit(term: Term, name: str | None = None) -> str:
         if term in names:

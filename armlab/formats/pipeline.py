@@ -8,18 +8,19 @@ import base64
 import json
 import reprlib
 from collections.abc import Collection
+from dataclasses import asdict
 from os import PathLike, fspath
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError, FormatError
 from armlab.formats.files import read_bytes, write_atomically
+from armlab.graph.constants import Constant
 from armlab.graph.graph import Graph, graph_of, structure_of
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import MAX_NODES, Node, Structure, check_name, value_names
-from armlab.memory import TensorInfo
+from armlab.memory import Quantization, TensorInfo
 
 FORMAT, VERSION = "armlab-pipeline", 1
 _READABLE_ELEMENTS = 64  # a larger constant is written as base64
@@ -45,10 +46,7 @@ def dumps(structure: Structure) -> str:
         return {key: value for key, value in entry.items() if value is not None}
 
     sections = {
-        "inputs": [
-            placed(name, shape=info.shape, dtype=info.dtype.name, layout=info.layout)
-            for name, info in structure.inputs.items()
-        ],
+        "inputs": [placed(name, **_type(info)) for name, info in structure.inputs.items()],
         "constants": [placed(name, **_constant(a)) for name, a in structure.constants.items()],
         "nodes": [
             placed(
@@ -128,18 +126,28 @@ def _read_name(structure: Structure, entry: dict[str, Any], *fields: str) -> str
     return name
 
 
+def _type(info: TensorInfo) -> dict[str, Any]:
+    quantization = info.quantization and asdict(info.quantization)
+    fields = {"shape": info.shape, "dtype": info.dtype.name, "layout": info.layout}
+    return fields | {"quantization": quantization}
+
+
 def _read_info(entry: dict[str, Any]) -> TensorInfo:
     shape, dtype = _field(entry, "shape", list), _field(entry, "dtype", str)
-    return TensorInfo(shape, dtype, layout=_field(entry, "layout", str, "") or None)
+    layout, quantization = _field(entry, "layout", str, "") or None, None
+    if fields := _field(entry, "quantization", dict, {}):
+        _only(fields, ["scale", "zero_point", "axis"])
+        quantization = Quantization(fields.pop("scale", ()), **fields)
+    return TensorInfo(shape, dtype, layout=layout, quantization=quantization)
 
 
 def _read_input(structure: Structure, entry: dict[str, Any]) -> None:
-    name = _read_name(structure, entry, "shape", "dtype", "layout")
+    name = _read_name(structure, entry, "shape", "dtype", "layout", "quantization")
     structure.inputs[name] = _read_info(entry)
 
 
-def _constant(array: NDArray[Any]) -> dict[str, Any]:
-    fields: dict[str, Any] = {"shape": array.shape, "dtype": array.dtype.name}
+def _constant(constant: Constant) -> dict[str, Any]:
+    fields, array = _type(constant.info), constant.array
     if array.size <= _READABLE_ELEMENTS and np.isfinite(array).all():
         # A float's shortest decimal form gives the same float back.
         values = array.astype(str).astype(float) if array.dtype.kind == "f" else array
@@ -148,7 +156,7 @@ def _constant(array: NDArray[Any]) -> dict[str, Any]:
 
 
 def _read_constant(structure: Structure, entry: dict[str, Any]) -> None:
-    name = _read_name(structure, entry, "shape", "dtype", "values", "base64")
+    name = _read_name(structure, entry, "shape", "dtype", "quantization", "values", "base64")
     info = _read_info(entry)
     try:
         if "base64" in entry:
@@ -162,8 +170,7 @@ def _read_constant(structure: Structure, entry: dict[str, Any]) -> None:
             array = np.array(values, info.dtype).reshape(info.shape)
     except (ValueError, OverflowError) as error:
         raise FormatError(f"{name!r} does not hold a {info.dtype} {info.shape}: {error}") from None
-    array.flags.writeable = False
-    structure.constants[name] = array
+    structure.constants[name] = Constant.of(array, info.quantization)
 
 
 def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
@@ -171,18 +178,19 @@ def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
     operator, inputs = _field(entry, "operator", str), _field(entry, "inputs", list)
     if not all(value is None or isinstance(value, str) for value in inputs):
         raise FormatError(f"the inputs of {name!r} must be names of values, or null")
-    usual = value_names(name, OPERATORS[operator]) if operator in OPERATORS else (name,)
-    outputs = _field(entry, "outputs", list, list(usual))
-    for value in outputs:
-        structure.check_new_name(value)
-    own = all(name in (value, value.rpartition(".")[0]) for value in outputs)
-    if not (outputs and own) or len(set(outputs)) < len(outputs):
-        raise FormatError(f"the outputs of {name!r} must be different names like '{name}.first'")
-    parameters = {
-        key: tuple(value) if isinstance(value, list) else value
-        for key, value in _field(entry, "parameters", dict, {}).items()
-    }
-    structure.nodes[name] = Node(name, operator, tuple(inputs), tuple(outputs), parameters)
+    parameters = {key: _frozen(v) for key, v in _field(entry, "parameters", dict, {}).items()}
+    if entry.get("outputs") is None and operator in OPERATORS:
+        outputs = value_names(name, OPERATORS[operator], parameters)
+    else:
+        outputs = tuple(_field(entry, "outputs", list, [name]))
+    structure.insert(Node(name, operator, tuple(inputs), outputs, parameters))
+
+
+def _frozen(value: Any, depth: int = 4) -> Any:
+    """Lists as the tuples that parameters are kept as."""
+    if isinstance(value, list) and depth:
+        return tuple(_frozen(item, depth - 1) for item in value)
+    return value
 
 
 def _read_output(structure: Structure, entry: dict[str, Any]) -> None:

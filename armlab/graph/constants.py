@@ -1,32 +1,46 @@
-"""Numbers, lists and arrays given to an operator in place of a tensor."""
+"""Numbers, lists, arrays and tensors that a graph holds, such as weights."""
 
 import reprlib
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab.errors import ArgumentTypeError
-from armlab.memory import Tensor, TensorInfo
+from armlab.graph.primitives import Term
+from armlab.memory import Quantization, Tensor, TensorInfo
 
 
-def is_literal(operand: object) -> bool:
-    return isinstance(operand, int | float | list | tuple | np.generic)
+@dataclass(frozen=True, eq=False)
+class Constant:
+    info: TensorInfo
+    array: NDArray[Any]  # packed, aligned and read-only
+
+    @classmethod
+    def of(cls, array: NDArray[Any], quantization: Quantization | None = None) -> "Constant":
+        """Takes the array over: nobody may write to it afterwards."""
+        info = TensorInfo(array.shape, array.dtype, quantization=quantization)
+        array = np.require(array, requirements=["C", "ALIGNED"])
+        array.flags.writeable = False
+        return cls(info, array)
+
+    def term(self) -> Term:
+        return Term(self.info, constant=self.array)
 
 
-def as_constant(operand: Any) -> NDArray[Any]:
-    """A private, read-only copy. Numbers and lists become float32; arrays keep their type."""
-    problem = f"it needs an array, a tensor, a graph value or numbers, not {reprlib.repr(operand)}"
-    if not is_literal(operand) and not isinstance(operand, np.ndarray | Tensor):
-        raise ArgumentTypeError(problem)
+def as_constant(operand: Any) -> Constant:
+    """A private copy. Numbers and lists become float32; arrays and tensors keep their type."""
+    if isinstance(operand, Tensor):
+        return Constant.of(operand.numpy(), operand.info.quantization)
+    if isinstance(operand, np.ndarray):
+        return Constant.of(np.array(operand, order="C"))
     try:
-        array = np.array(operand, order="C")
+        numbers = np.array(operand)
     except ValueError:
-        raise ArgumentTypeError(problem) from None
-    if is_literal(operand):
-        if array.dtype.kind not in "biuf":
-            raise ArgumentTypeError(problem)
-        array = array.astype(np.float32)
-    TensorInfo(array.shape, array.dtype)  # refuses what no tensor can hold
-    array.flags.writeable = False
-    return array
+        numbers = np.array(None)
+    if numbers.dtype.kind not in "biuf":
+        raise ArgumentTypeError(
+            f"it needs an array, a tensor, a graph value or numbers, not {reprlib.repr(operand)}"
+        )
+    return Constant.of(numbers.astype(np.float32))

@@ -4,11 +4,12 @@ import functools
 import inspect
 import reprlib
 from collections.abc import Callable, Sequence
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from armlab.errors import ArgumentTypeError, ArmlabError
 from armlab.graph.graph import Value, add_node
-from armlab.graph.operator import OPERATORS, Definition, Operator, blame
+from armlab.graph.operator import OPERATORS, Definition, Operator, OutputNames, blame
 from armlab.graph.parameters import Parameter
 from armlab.graph.primitives import Term
 from armlab.memory import Tensor
@@ -18,20 +19,21 @@ if TYPE_CHECKING:
 
 
 def operator(
-    family: str, outputs: tuple[str, ...] = ("result",)
+    family: str, outputs: OutputNames = ("result",)
 ) -> Callable[[Definition], "OperatorCall"]:
     """Registers a definition. Its `Term` arguments are the ports, and the rest its parameters."""
 
     def register(function: Definition) -> OperatorCall:
         declared = inspect.signature(function).parameters.values()
-        ports = [p for p in declared if p.annotation in (Term, Sequence[Term])]
+        ports = [p for p in declared if p.annotation in (Term, Term | None, Sequence[Term])]
         defined = Operator(
             name=function.__name__,
             family=family,
             summary=(inspect.getdoc(function) or "").partition("\n")[0],
             ports=tuple(port.name for port in ports),
-            variadic=ports[0].annotation is not Term,
-            output_names=outputs,
+            optional_ports=frozenset(p.name for p in ports if p.annotation == Term | None),
+            variadic=ports[0].annotation == Sequence[Term],
+            outputs=outputs,
             parameters=tuple(Parameter.of(p) for p in declared if p not in ports),
             function=function,
         )
@@ -67,7 +69,8 @@ class OperatorCall:
                 results = call_eagerly(self._operator, operands, parameters, name)
         except ArmlabError as error:
             raise blame(self._operator.name, error) from None
-        return results[0] if len(results) == 1 else tuple(results)
+        several = len(results) > 1 or callable(self._operator.outputs)
+        return tuple(results) if several else results[0]
 
     def configure(
         self,
@@ -96,11 +99,14 @@ class OperatorCall:
             given = self.__signature__.bind(*arguments, **keywords).arguments
         except TypeError as error:
             raise ArgumentTypeError(f"{error}; call it as {self!r}") from None
-        operands = [given.pop(port) for port in self._operator.ports]
+        operands = [given.pop(port, None) for port in self._operator.ports]
         if self._operator.variadic:
             if not isinstance(operands[0], list | tuple) or not operands[0]:
                 raise ArgumentTypeError(
                     f"it needs a list of tensors, not {reprlib.repr(operands[0])}"
                 )
             operands = list(operands[0])
+        for port, operand in zip(cycle(self._operator.ports), operands, strict=False):
+            if operand is None and port not in self._operator.optional_ports:
+                raise ArgumentTypeError(f"{port} needs an array, a tensor or a value, not None")
         return operands, self._operator.check_parameters(given)

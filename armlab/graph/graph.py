@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, GraphError
-from armlab.graph.constants import as_constant
+from armlab.errors import ArgumentError, ArgumentTypeError, GraphError
+from armlab.graph.constants import Constant, as_constant
 from armlab.graph.inference import infer
 from armlab.graph.operator import Operator
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Structure, check_name
-from armlab.memory import Tensor, TensorInfo
+from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import describe
 
 
@@ -51,10 +51,12 @@ class Graph:
         dtype: DTypeLike = "uint8",
         *,
         layout: str | None = None,
+        quantization: Quantization | None = None,
     ) -> Value:
         """Declares an input. `compile` can give it another shape later."""
         self._structure.check_new_name(name)
-        self._structure.inputs[name] = info = TensorInfo(shape, dtype, layout=layout)
+        info = TensorInfo(shape, dtype, layout=layout, quantization=quantization)
+        self._structure.inputs[name] = info
         return Value(self, name, info)
 
     def output(self, name: str, value: Value) -> None:
@@ -116,23 +118,28 @@ def add_node(
     """Adds a node to the operands' graph. If it does not fit, the graph stays as it was."""
     graph = next(operand._graph for operand in operands if isinstance(operand, Value))
     structure = graph._structure
-    terms = [_term_of(operand, graph) for operand in operands]
-    results = operator.lower(terms, parameters)
-    node = structure.add(operator.name, name)
-    inputs = []
-    for operand, term in zip(operands, terms, strict=True):
-        inputs.append(operand.name if term.constant is None else structure.free_name("constant"))
-        if term.constant is not None:
-            structure.constants[inputs[-1]] = term.constant
-    structure.nodes[node.name] = replace(node, inputs=tuple(inputs), parameters=dict(parameters))
+    sources = [None if operand is None else _source(operand, graph) for operand in operands]
+    results = operator.lower([_term(source) for source in sources], parameters)
+    node = structure.add(operator.name, name, parameters)
+    inputs: list[str | None] = []
+    for source in sources:
+        if isinstance(source, Constant):
+            inputs.append(held := structure.free_name("constant"))
+            structure.constants[held] = source
+        else:
+            inputs.append(None if source is None else source.name)
+    structure.nodes[node.name] = replace(node, inputs=tuple(inputs))
     return [Value(graph, value, t.info) for value, t in zip(node.outputs, results, strict=True)]
 
 
-def _term_of(operand: Any, graph: Graph) -> Term:
-    if isinstance(operand, Value):
-        graph._check_owns(operand)
-        return Term(operand.info)
-    if isinstance(operand, Tensor) and operand.info.quantization is not None:
-        raise DTypeError("a graph's constant cannot be quantised; pass its values as an array")
-    array = as_constant(operand)
-    return Term(TensorInfo(array.shape, array.dtype), constant=array)
+def _source(operand: Any, graph: Graph) -> Value | Constant:
+    if not isinstance(operand, Value):
+        return as_constant(operand)
+    graph._check_owns(operand)
+    return operand
+
+
+def _term(source: Value | Constant | None) -> Term | None:
+    if isinstance(source, Value):
+        return Term(source.info)
+    return None if source is None else source.term()

@@ -21,7 +21,7 @@ class Inference:
     infos: dict[str, TensorInfo]
     faults: dict[str, ArmlabError] = field(default_factory=dict)  # by node
     order: list[Node] = field(default_factory=list)  # the healthy nodes, producers first
-    lowered: dict[str, tuple[list[Term], tuple[Term, ...]]] = field(default_factory=dict)
+    lowered: dict[str, tuple[list[Term | None], tuple[Term, ...]]] = field(default_factory=dict)
 
     def raise_faults(self) -> None:
         """Names the causes, all at once."""
@@ -39,7 +39,7 @@ class Inference:
 
 def infer(structure: Structure, inputs: Mapping[str, TensorInfo] | None = None) -> Inference:
     """`inputs` replaces the types that the structure declares. Faults are returned, not raised."""
-    constants = {name: TensorInfo(a.shape, a.dtype) for name, a in structure.constants.items()}
+    constants = {name: constant.info for name, constant in structure.constants.items()}
     found = Inference({**structure.inputs, **(inputs or {}), **constants})
     producers = structure.producers()
     for node in _producers_first(structure, producers, found.faults):
@@ -58,16 +58,20 @@ def infer(structure: Structure, inputs: Mapping[str, TensorInfo] | None = None) 
 
 def _lower(
     node: Node, structure: Structure, producers: Mapping[str, Node], infos: Mapping[str, TensorInfo]
-) -> tuple[list[Term], tuple[Term, ...]]:
+) -> tuple[list[Term | None], tuple[Term, ...]]:
     operator = find_operator(node.operator)
-    given = []
+    given: list[Term | None] = []
     for index, value in enumerate(node.inputs):
         named = not operator.variadic and index < len(operator.ports)
         port = repr(operator.ports[index]) if named else index + 1
         if value is None:
-            raise GraphError(f"its input {port} is not connected; wire a value to it")
-        if value in infos:
-            given.append(Term(infos[value], constant=structure.constants.get(value)))
+            if not named or operator.ports[index] not in operator.optional_ports:
+                raise GraphError(f"its input {port} is not connected; wire a value to it")
+            given.append(None)
+        elif value in structure.constants:
+            given.append(structure.constants[value].term())
+        elif value in infos:
+            given.append(Term(infos[value]))
         elif value not in producers:
             raise GraphError(f"its input {port} reads {value!r}, which nothing in the graph gives")
     if len(given) < len(node.inputs):

@@ -9,6 +9,8 @@ from armlab.graph.parameters import Parameter
 from armlab.graph.primitives import Term
 
 Definition = Callable[..., Term | tuple[Term, ...]]
+# The names of an operator's outputs, or a function that finds them from its parameters.
+OutputNames = tuple[str, ...] | Callable[[Mapping[str, Any]], Sequence[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,8 +19,9 @@ class Operator:
     family: str
     summary: str
     ports: tuple[str, ...]
+    optional_ports: frozenset[str]
     variadic: bool  # its one port takes a list
-    output_names: tuple[str, ...]
+    outputs: OutputNames
     parameters: tuple[Parameter, ...]
     function: Definition
 
@@ -30,12 +33,19 @@ class Operator:
             raise ArgumentTypeError(f"{self.name} has no parameter {unknown[0]!r}; {has}")
         return {p.name: p.check(given.get(p.name, p.default)) for p in self.parameters}
 
-    def lower(self, inputs: Sequence[Term], parameters: Mapping[str, Any]) -> tuple[Term, ...]:
+    def output_names(self, parameters: Mapping[str, Any]) -> tuple[str, ...]:
+        if callable(self.outputs):
+            return tuple(self.outputs(self.check_parameters(parameters)))
+        return self.outputs
+
+    def lower(
+        self, inputs: Sequence[Term | None], parameters: Mapping[str, Any]
+    ) -> tuple[Term, ...]:
         """Its outputs as primitives of the inputs. Raises if they do not fit."""
         if not inputs or (not self.variadic and len(inputs) != len(self.ports)):
             raise GraphError(f"it takes {', '.join(self.ports)}, but has {len(inputs)} inputs")
-        arguments = [list(inputs)] if self.variadic else inputs
-        result = self.function(*arguments, **self.check_parameters(parameters))
+        ports = dict(zip(self.ports, [list(inputs)] if self.variadic else inputs, strict=True))
+        result = self.function(**ports, **self.check_parameters(parameters))
         return result if isinstance(result, tuple) else (result,)
 
 

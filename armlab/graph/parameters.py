@@ -14,6 +14,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from armlab.errors import ArgumentError
+from armlab.memory import Quantization
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 MAX_SIDE = 65536
@@ -83,6 +84,18 @@ class DType(Choice):
 
 
 @dataclass(frozen=True)
+class Flag(Kind):
+    def convert(self, value: Any) -> bool | None:
+        return bool(value) if isinstance(value, bool | np.bool_) else None
+
+    def allowed(self) -> str:
+        return "True or False"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "choice", "choices": [False, True]}
+
+
+@dataclass(frozen=True)
 class Integer(Kind):
     minimum: int
     maximum: int
@@ -98,6 +111,28 @@ class Integer(Kind):
     def describe(self) -> dict[str, Any]:
         limits = {"minimum": self.minimum, "maximum": self.maximum}
         return {"kind": "integer", "step": 2 if self.odd else 1, **limits}
+
+
+@dataclass(frozen=True)
+class Integers(Kind):
+    """A list of whole numbers. If it has a fixed `count`, one number stands for all of them."""
+
+    minimum: int
+    maximum: int
+    count: int | None = None
+
+    def convert(self, value: Any) -> tuple[int | None, ...] | None:
+        numbers = tuple(_whole(item, self.minimum, self.maximum) for item in _items(value))
+        if self.count and len(numbers) == 1:
+            numbers *= self.count
+        return numbers if None not in numbers and self.count in (None, len(numbers)) else None
+
+    def allowed(self) -> str:
+        many = f"one or {self.count}" if self.count else "a list of"
+        return f"{many} whole numbers from {self.minimum} to {self.maximum}"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "numbers"}
 
 
 @dataclass(frozen=True)
@@ -128,6 +163,28 @@ class Numbers(Kind):
 
     def allowed(self) -> str:
         return "a finite number, or one for each channel"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "numbers"}
+
+
+@dataclass(frozen=True)
+class ScaleAndZeroPoint(Kind):
+    """A result's quantisation. The definition gets a pair: `Quantization(*pair)`."""
+
+    def convert(self, value: Any) -> tuple[float, int] | None:
+        if isinstance(value, Quantization):
+            value = value.scale, value.zero_point
+        if len(items := _items(value)) != 2:
+            return None
+        scale = _number(items[0], float(np.finfo(np.float32).smallest_subnormal), FLOAT32_MAX)
+        zero_point = _whole(items[1], -(2**31), 2**31 - 1)
+        return None if scale is None or zero_point is None else (scale, zero_point)
+
+    def allowed(self) -> str:
+        return (
+            "a Quantization of the whole tensor, or its (scale, zero_point) with a positive scale"
+        )
 
     def describe(self) -> dict[str, Any]:
         return {"kind": "numbers"}
@@ -168,12 +225,14 @@ class Parameter:
 
     @classmethod
     def of(cls, declared: inspect.Parameter) -> "Parameter":
-        """Reads `Annotated[type, kind]`, or a `Literal`, which is a choice."""
+        """Reads `Annotated[type, kind]`, a `Literal`, which is a choice, or `bool`."""
         annotation, kind = declared.annotation, None
         if typing.get_origin(annotation) is Annotated:
             annotation, kind = typing.get_args(annotation)
         if kind is None and typing.get_origin(annotation) is Literal:
             kind = Choice(typing.get_args(annotation))
+        if kind is None and annotation is bool:
+            kind = Flag()
         if not isinstance(kind, Kind):
             raise TypeError(f"parameter {declared.name!r} needs a kind in its annotation")
         default = None if declared.default is declared.empty else declared.default

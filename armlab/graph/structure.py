@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from numpy.typing import NDArray
-
 from armlab.errors import ArgumentError, GraphError
+from armlab.graph.constants import Constant
 from armlab.graph.operator import OPERATORS, Operator
 from armlab.memory import TensorInfo
 
@@ -20,7 +19,7 @@ MAX_NODES = 50_000
 class Node:
     name: str
     operator: str
-    inputs: tuple[str | None, ...]  # value names; None is a dangling port
+    inputs: tuple[str | None, ...]  # value names; None is a port with no wire
     outputs: tuple[str, ...]
     parameters: Mapping[str, Any]
 
@@ -31,22 +30,25 @@ def find_operator(name: str) -> Operator:
     return OPERATORS[name]
 
 
-def value_names(node: str, operator: Operator) -> tuple[str, ...]:
+def value_names(node: str, operator: Operator, parameters: Mapping[str, Any]) -> tuple[str, ...]:
     """A node's one output has the node's name; several are like "sobel.dx"."""
-    if len(operator.output_names) == 1:
+    if not callable(operator.outputs) and len(operator.outputs) == 1:
         return (node,)
-    return tuple(f"{node}.{output}" for output in operator.output_names)
+    return tuple(f"{node}.{output}" for output in operator.output_names(parameters))
 
 
 @dataclass
 class Structure:
     inputs: dict[str, TensorInfo] = field(default_factory=dict)
-    constants: dict[str, NDArray[Any]] = field(default_factory=dict)
+    constants: dict[str, Constant] = field(default_factory=dict)
     nodes: dict[str, Node] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)  # the value behind each output's name
     positions: dict[str, tuple[float, float]] = field(default_factory=dict)
     # Where the search for a free name resumes, so that long chains build in linear time.
     _last_number: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self._values = set(self.producers())
 
     def copy(self) -> "Structure":
         parts = (self.inputs, self.constants, self.nodes, self.outputs, self.positions)
@@ -56,10 +58,7 @@ class Structure:
         return {value: node for node in self.nodes.values() for value in node.outputs}
 
     def is_taken(self, name: str) -> bool:
-        owner = self.nodes.get(name.rpartition(".")[0])
-        if owner is not None and name in owner.outputs:
-            return True
-        return name in self.inputs or name in self.constants or name in self.nodes
+        return any(name in part for part in (self._values, self.inputs, self.constants, self.nodes))
 
     def check_new_name(self, name: str) -> None:
         check_name(name)
@@ -73,20 +72,29 @@ class Structure:
         self._last_number[stem] = number
         return name
 
-    def add(self, operator: str, name: str | None = None) -> Node:
-        """Adds a node with dangling ports, and the parameters that the editor starts with."""
+    def add(
+        self, operator: str, name: str | None = None, parameters: Mapping[str, Any] | None = None
+    ) -> Node:
+        """Adds a node with no wires; by default with the parameters that the editor starts with."""
         defined = find_operator(operator)
+        name = self.free_name(operator) if name is None else name
+        if parameters is None:
+            parameters = {parameter.name: parameter.initial() for parameter in defined.parameters}
+        ports = (None,) * (2 if defined.variadic else len(defined.ports))
+        node = Node(name, operator, ports, value_names(name, defined, parameters), dict(parameters))
+        self.insert(node)
+        return node
+
+    def insert(self, node: Node) -> None:
+        """Adds a node as it is. Its outputs may have any names that are free."""
         if len(self.nodes) >= MAX_NODES:
             raise GraphError(f"a graph holds at most {MAX_NODES:,} nodes")
-        name = self.free_name(operator) if name is None else name
-        self.check_new_name(name)
-        outputs = value_names(name, defined)
-        for value in outputs:
-            self.check_new_name(value)
-        ports = (None,) * (2 if defined.variadic else len(defined.ports))
-        parameters = {parameter.name: parameter.initial() for parameter in defined.parameters}
-        self.nodes[name] = Node(name, operator, ports, outputs, parameters)
-        return self.nodes[name]
+        for name in (node.name, *node.outputs):
+            self.check_new_name(name)
+        if not node.outputs or len(set(node.outputs)) < len(node.outputs):
+            raise ArgumentError(f"node {node.name!r} needs outputs, each with a name of its own")
+        self.nodes[node.name] = node
+        self._values.update(node.outputs)
 
     def connect(self, value: str | None, node: str, port: int) -> None:
         """Wires a port. One past the last port of a list operator adds a port."""
@@ -104,29 +112,37 @@ class Structure:
     def set_parameter(self, node: str, name: str, value: Any) -> None:
         """Sets a parameter, and clears one that it replaces. A wrong value changes nothing."""
         target = self._node(node)
-        declared = {p.name: p for p in find_operator(target.operator).parameters}
+        defined = find_operator(target.operator)
+        declared = {p.name: p for p in defined.parameters}
         if name not in declared:
             raise ArgumentError(f"{target.operator} has no parameter {name!r}")
         parameters = {**target.parameters, name: declared[name].check(value)}
         if value is not None and (replaced := declared[name].kind.replaces):
             parameters[replaced] = None
-        self.nodes[node] = replace(target, parameters=parameters)
+        usual = value_names(node, defined, parameters)
+        kept, added = target.outputs[: len(usual)], usual[len(target.outputs) :]
+        for output in added:
+            self.check_new_name(output)
+        self.nodes[node] = replace(target, parameters=parameters, outputs=kept + added)
+        self._values.update(added)
+        if gone := set(target.outputs[len(usual) :]):
+            self._forget(gone)
 
     def remove(self, name: str) -> None:
         """Removes a node, input or constant, and the outputs it gave. Its readers dangle."""
-        if name in self.inputs or name in self.constants:
-            gone = {name}
-        else:
-            gone = set(self._node(name).outputs)
+        is_value = name in self.inputs or name in self.constants
+        gone = {name} if is_value else set(self._node(name).outputs)
         for part in (self.inputs, self.constants, self.nodes, self.positions):
             part.pop(name, None)
+        self._forget(gone)
+
+    def _forget(self, gone: set[str]) -> None:
         for node in self.nodes.values():
             if gone.intersection(node.inputs):
                 inputs = tuple(None if value in gone else value for value in node.inputs)
                 self.nodes[node.name] = replace(node, inputs=inputs)
-        self.outputs = {
-            output: value for output, value in self.outputs.items() if value not in gone
-        }
+        self.outputs = {name: value for name, value in self.outputs.items() if value not in gone}
+        self._values -= gone
         self._last_number.clear()
 
     def _node(self, name: str) -> Node:

@@ -81,7 +81,12 @@ def _input_infos(structure: Structure, shapes: Shapes) -> dict[str, TensorInfo]:
             infos[name] = (
                 shape
                 if isinstance(shape, TensorInfo)
-                else TensorInfo(shape, declared.dtype, layout=declared.layout)
+                else TensorInfo(
+                    shape,
+                    declared.dtype,
+                    layout=declared.layout,
+                    quantization=declared.quantization,
+                )
             )
         except ArmlabError as error:
             raise blame(f"input {name!r}", error) from None

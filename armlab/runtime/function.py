@@ -13,7 +13,7 @@ from armlab.compiler.geometry import overlap, same_elements
 from armlab.compiler.passes import run_passes
 from armlab.compiler.place import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, ShapeError
-from armlab.graph.constants import as_constant
+from armlab.graph.constants import Constant, as_constant
 from armlab.graph.inference import infer
 from armlab.graph.operator import Operator
 from armlab.graph.primitives import Elementwise
@@ -148,23 +148,25 @@ def call_eagerly(
 @functools.lru_cache(maxsize=32)
 def _compile_node(
     operator: Operator,
-    operands: tuple[TensorInfo | _Numbers, ...],
+    operands: tuple[TensorInfo | _Numbers | None, ...],
     parameters: tuple[tuple[str, Any], ...],
     targets: tuple[TensorInfo, ...] | None,
     backends: tuple[CpuBackend, ...],
     threads: int,
 ) -> Executable:
     structure = Structure()
-    node = structure.add(operator.name)
+    node = structure.add(operator.name, None, dict(parameters))
     ports = operator.ports * len(operands) if operator.variadic else operator.ports
-    names = []
+    names: list[str | None] = []
     for port, operand in zip(ports, operands, strict=True):
-        names.append(name := structure.free_name(port))
+        name = structure.free_name(port)
         if isinstance(operand, TensorInfo):
             structure.inputs[name] = operand
-        else:
-            structure.constants[name] = np.frombuffer(operand.data, "f4").reshape(operand.shape)
-    structure.nodes[node.name] = replace(node, inputs=tuple(names), parameters=dict(parameters))
+        elif operand is not None:
+            numbers = np.frombuffer(operand.data, "f4").reshape(operand.shape)
+            structure.constants[name] = Constant.of(numbers)
+        names.append(None if operand is None else name)
+    structure.nodes[node.name] = replace(node, inputs=tuple(names))
     found = infer(structure)
     if found.faults:
         raise found.faults[node.name]
@@ -172,12 +174,12 @@ def _compile_node(
     return Executable(run_passes(structure, found, wanted, backends, None), backends, threads)
 
 
-def _as_operand(operand: Any) -> Tensor | _Numbers:
-    if isinstance(operand, Tensor):
+def _as_operand(operand: Any) -> Tensor | _Numbers | None:
+    if operand is None or isinstance(operand, Tensor):
         return operand
     if isinstance(operand, np.ndarray):
         return Tensor.from_numpy(operand)
-    numbers = as_constant(operand)
+    numbers = as_constant(operand).array
     return _Numbers(numbers.shape, numbers.tobytes())
 
 
