@@ -1,5 +1,7 @@
 """Image pipelines on a native SIMD runtime that shows its memory and its time."""
 
+from typing import TYPE_CHECKING
+
 from armlab import memory, ops
 from armlab.errors import ArmlabError
 from armlab.formats.images import imread, imwrite
@@ -10,9 +12,13 @@ from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 
+if TYPE_CHECKING:
+    from armlab.ui.lab import Lab
+
 __all__ = [
     "ArmlabError",
     "Graph",
+    "Lab",
     "Plan",
     "Profile",
     "Quantization",
@@ -25,3 +31,12 @@ __all__ = [
     "memory",
     "ops",
 ]
+
+
+def __getattr__(name: str) -> "type[Lab]":
+    """Imports the Lab on first use, so that `import armlab` loads no Jupyter."""
+    if name != "Lab":
+        raise AttributeError(f"module 'armlab' has no attribute {name!r}")
+    from armlab.ui.lab import Lab
+
+    return Lab

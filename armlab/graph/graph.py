@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,6 +16,9 @@ from armlab.graph.primitives import Term
 from armlab.graph.structure import Structure, check_name
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import describe
+
+if TYPE_CHECKING:
+    from armlab.ui.pipeline_view import PipelineView
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,6 +91,12 @@ class Graph:
         from armlab.formats.pipeline import save
 
         save(self, path)
+
+    def show(self) -> "PipelineView":
+        """A widget that draws a copy of the graph, with a picture of each value."""
+        from armlab.ui.pipeline_view import PipelineView
+
+        return PipelineView(self)
 
     def __repr__(self) -> str:
         structure = self._structure

@@ -50,7 +50,12 @@ class View(anywidget.AnyWidget):
 
     def _receive(self, _widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
         handler = getattr(self, f"_on_{message['action']}")
-        handler(**message["values"], **({"buffers": buffers} if buffers else {}))
+        answer = None
+        try:
+            answer = handler(**message["values"], **({"buffers": buffers} if buffers else {}))
+        finally:
+            if "ticket" in message:  # the browser used `ask`, and waits
+                self.send({"ticket": message["ticket"], "answer": answer})
 
     def _emit(self, event: str, values: object = None, buffers: Sequence[bytes] = ()) -> None:
         """Sends what need not outlive a page reload, for `useMessage` to hear."""

@@ -15,6 +15,20 @@ export function send(model: Model, action: string, values: object = {}, buffers?
   model.send({ action, values }, undefined, buffers);
 }
 
+/** Like `send`, but resolves to what the Python method returns. */
+export function ask<T>(model: Model, action: string, values: object = {}, buffers?: ArrayBuffer[]) {
+  const ticket = Math.random();
+  return new Promise<T>((resolve) => {
+    const listener = (message: { ticket?: number; answer: T }) => {
+      if (message.ticket !== ticket) return;
+      model.off("msg:custom", listener);
+      resolve(message.answer);
+    };
+    model.on("msg:custom", listener);
+    model.send({ action, values, ticket }, undefined, buffers);
+  });
+}
+
 /** The text of a file that Python shared with `asset(path)`. */
 export async function assetText(model: Model, id: string): Promise<string> {
   const asset = await model.widget_manager.get_model(id);

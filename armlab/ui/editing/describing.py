@@ -1,0 +1,76 @@
+"""A draft and the operators as the browser draws them; see widgets/src/pipeline/types.ts."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from armlab.graph.inference import WaitingError, infer
+from armlab.graph.operator import OPERATORS
+from armlab.graph.structure import Node
+from armlab.ui.colours import tensor_colour
+from armlab.ui.editing.draft import Draft
+
+
+def describe_operators() -> list[dict[str, Any]]:
+    """In the palette's order: by family, and within one as they are defined."""
+    return [
+        {
+            "name": operator.name,
+            "family": operator.family,
+            "summary": operator.summary.replace("`", ""),
+            "parameters": [parameter.describe() for parameter in operator.parameters],
+        }
+        for operator in sorted(OPERATORS.values(), key=lambda operator: operator.family)
+    ]
+
+
+def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[str, Any]]:
+    """`file_faults` says, for an input, why the last file given to it was refused."""
+    structure = draft.structure
+    found = infer(structure)
+    outputs = {value: name for name, value in draft.runnable().outputs.items()}
+
+    def describe_value(name: str) -> dict[str, Any]:
+        info = found.infos.get(name)
+        return {
+            "name": name,
+            "label": name.rpartition(".")[2],
+            "colour": tensor_colour(name),
+            "shape": info and ("×".join(map(str, info.shape)) or "scalar"),
+            "dtype": info and info.dtype.name,
+            "output": outputs.get(name),
+        }
+
+    def describe(name: str, kind: str, origin: str, values: Iterable[str]) -> dict[str, Any]:
+        position, fault = structure.positions.get(name), found.faults.get(name)
+        return {
+            "name": name,
+            "kind": kind,
+            "origin": origin,
+            "position": position and {"x": position[0], "y": position[1]},
+            "ports": [],
+            "values": [describe_value(value) for value in values],
+            "parameters": {},
+            "fault": str(fault) if fault else file_faults.get(name),
+            "waiting": isinstance(fault, WaitingError),
+        }
+
+    return [
+        *(describe(name, "input", draft.feeds[name].origin, [name]) for name in structure.inputs),
+        *(describe(name, "constant", "constant", [name]) for name in structure.constants),
+        *(
+            describe(name, "operator", node.operator, node.outputs) | _settings(node)
+            for name, node in structure.nodes.items()
+        ),
+    ]
+
+
+def _settings(node: Node) -> dict[str, Any]:
+    operator = OPERATORS.get(node.operator)
+    names = operator.ports if operator and len(operator.ports) == len(node.inputs) else ()
+    ports = [
+        {"name": names[index] if names else str(index + 1), "source": source}
+        for index, source in enumerate(node.inputs)
+    ]
+    declared = operator.parameters if operator else ()
+    parameters = {each.name: node.parameters.get(each.name, each.default) for each in declared}
+    return {"ports": ports, "parameters": parameters}

@@ -1,0 +1,165 @@
+"""A pipeline being edited, with the data that it is tried on."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from PIL import Image
+
+from armlab.errors import GraphError
+from armlab.formats.scene import draw_scene
+from armlab.graph.image_axes import image_axes
+from armlab.graph.inference import infer
+from armlab.graph.structure import Structure
+from armlab.memory import TensorInfo
+from armlab.ui.pictures import Array
+
+_SCENE = "test scene"
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    array: Array
+    origin: str
+
+
+@dataclass(eq=False)
+class Draft:
+    """Its outputs are those that `structure` names, and every value that nothing reads."""
+
+    structure: Structure
+    feeds: dict[str, Feed]
+    unwanted: set[str] = field(default_factory=set)  # no outputs, even if nothing reads them
+
+    @classmethod
+    def blank(cls) -> "Draft":
+        return cls.of(Structure(inputs={"image": TensorInfo((480, 640, 3), "uint8")}))
+
+    @classmethod
+    def of(cls, structure: Structure) -> "Draft":
+        """A draft with exactly the outputs of `structure`, if that has any."""
+        feeds = {name: _scene_for(info) for name, info in structure.inputs.items()}
+        named = set(structure.outputs.values())
+        unwanted = set(_ends(structure)) - named if named else set()
+        return cls(structure.copy(), feeds, unwanted)
+
+    def copy(self) -> "Draft":
+        return Draft(self.structure.copy(), dict(self.feeds), set(self.unwanted))
+
+    def same_as(self, other: "Draft") -> bool:
+        same_data = (self.feeds, self.unwanted) == (other.feeds, other.unwanted)
+        return same_data and same_structure(self.structure, other.structure)
+
+    def values(self) -> list[str]:
+        return [*self.structure.inputs, *self.structure.constants, *self.structure.producers()]
+
+    def complete(self) -> Structure:
+        """The whole pipeline with all its outputs, faults and all: what is saved."""
+        return self._with_outputs(self.structure.copy())
+
+    def runnable(self) -> Structure:
+        """The part that has no fault, with its outputs: what is compiled."""
+        found = infer(self.structure)
+        outputs = self.structure.outputs.items()
+        healthy = replace(
+            self.structure.copy(),
+            nodes={node.name: node for node in found.order},
+            outputs={name: value for name, value in outputs if value in found.infos},
+            positions={},
+        )
+        return self._with_outputs(healthy)
+
+    def feed(self, name: str | None, feed: Feed) -> str:
+        """Gives data to the named input, or else the first, which takes its shape and type."""
+        inputs = self.structure.inputs
+        if name is None or name not in inputs:
+            name = next(iter(inputs), None) or self.structure.free_name("image")
+        array, declared = feed.array, inputs.get(name)
+        if declared is not None and len(declared.shape) == 4 and declared.layout != "NCHW":
+            array = np.atleast_3d(array)[np.newaxis]
+        if declared is None or (declared.shape, declared.dtype) != (array.shape, array.dtype):
+            inputs[name] = TensorInfo(array.shape, array.dtype)
+        self.feeds[name] = Feed(array, feed.origin)
+        return name
+
+    def take_images(self, earlier: "Draft") -> None:
+        """Keeps the user's own images for the inputs that are declared with their like."""
+        for (name, info), feed in zip(
+            list(self.structure.inputs.items()), earlier.feeds.values(), strict=False
+        ):
+            pixel = (len(info.shape), info.shape[2:], info.dtype)
+            alike = pixel == (feed.array.ndim, feed.array.shape[2:], feed.array.dtype)
+            if alike and feed.origin != _SCENE:
+                self.feed(name, feed)
+
+    def add(self, operator: str, after: str | None = None) -> str:
+        """Adds a node, wired to the value `after` if given, and returns its first value."""
+        node = self.structure.add(operator)
+        if after is not None and after in self.values() and after not in node.outputs:
+            producer = self.structure.producers().get(after)
+            # All of a node's values go to one that takes as many, as sobel's do to magnitude.
+            paired = producer is not None and len(producer.outputs) == len(node.inputs)
+            for port, value in enumerate(producer.outputs if producer and paired else [after]):
+                self.structure.connect(value, node.name, port)
+        return node.outputs[0]
+
+    def remove(self, name: str) -> None:
+        self.structure.remove(name)
+        self.feeds.pop(name, None)
+        self.unwanted &= set(self.values())
+
+    def set_output(self, value: str, keep: bool) -> None:
+        if value not in self.values():
+            raise GraphError(f"the pipeline has no tensor {value!r}")
+        named = self.structure.outputs.items()
+        self.structure.outputs = {name: other for name, other in named if other != value}
+        if keep:
+            self.unwanted.discard(value)
+            _name_output(self.structure, value)
+        else:
+            self.unwanted.add(value)
+
+    def _with_outputs(self, structure: Structure) -> Structure:
+        for value in _ends(structure):
+            if value not in self.unwanted and value not in structure.outputs.values():
+                _name_output(structure, value)
+        return structure
+
+
+def _name_output(structure: Structure, value: str) -> None:
+    name = value
+    while name in structure.outputs:
+        name += "_"
+    structure.outputs[name] = value
+
+
+def _ends(structure: Structure) -> list[str]:
+    read = {value for node in structure.nodes.values() for value in node.inputs}
+    return [value for value in structure.producers() if value not in read]
+
+
+def _scene_for(info: TensorInfo) -> Feed:
+    """The test scene at the input's size and in its type, or a ramp if it is no image."""
+    if not 2 <= len(info.shape) <= 4 or 0 in info.shape:
+        ramp = np.arange(math.prod(info.shape)) % 128
+        return Feed(ramp.reshape(info.shape).astype(info.dtype), "ramp")
+    axes = image_axes(info)
+    scene = Image.fromarray(draw_scene(info.shape[axes.height], info.shape[axes.width]))
+    channels = 1 if axes.channel is None else info.shape[axes.channel]
+    pixels = np.atleast_3d(np.asarray(scene.convert({1: "L", 4: "RGBA"}.get(channels, "RGB"))))
+    pixels = pixels.take(range(channels), axis=2, mode="wrap")
+    if axes.channel != len(info.shape) - 1:
+        pixels = np.moveaxis(pixels, 2, 0) if axes.channel else pixels[..., 0]
+    if info.dtype.name in ("int8", "bool"):
+        pixels = pixels >> (1 if info.dtype.name == "int8" else 7)
+    return Feed(np.broadcast_to(pixels, info.shape).astype(info.dtype, order="C"), _SCENE)
+
+
+def same_structure(one: Structure, other: Structure) -> bool:
+    """Constants are never edited, so the same constants are the same objects."""
+
+    def parts(structure: Structure) -> tuple[object, ...]:
+        constants = {name: id(array) for name, array in structure.constants.items()}
+        return structure.inputs, constants, structure.nodes, structure.outputs, structure.positions
+
+    return parts(one) == parts(other)

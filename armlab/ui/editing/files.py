@@ -1,0 +1,95 @@
+"""Opening and saving from the Lab."""
+
+import codecs
+import io
+import os
+from pathlib import Path
+
+import numpy as np
+
+from armlab.errors import FileError
+from armlab.formats import images, pipeline
+from armlab.formats.files import write_atomically
+from armlab.graph.structure import Structure
+from armlab.ui.editing.draft import Feed
+from armlab.ui.pictures import Array, Scale, as_plane
+from armlab.ui.preview_view import Contents
+
+MAX_UPLOAD_BYTES = 500_000_000
+_MOST_LISTED = 500
+
+
+def parse(data: bytes, name: str) -> Structure | Feed:
+    """A pipeline or an image, whichever the file is."""
+    opening = data[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
+    if name.lower().endswith(".json") or opening.startswith(b"{"):
+        return pipeline.loads(data, name)
+    return Feed(images.decode(data, name), Path(name).name)
+
+
+def openable_files() -> list[str]:
+    """The pipelines and images in the working folder."""
+    suffixes = (".json", *images.WRITTEN_SUFFIXES)
+    names = (path.name for path in Path().iterdir() if path.suffix.lower() in suffixes)
+    return sorted(name for name in names if name.isprintable())[:_MOST_LISTED]
+
+
+def encode_result(contents: Contents, path: Path) -> tuple[bytes, str]:
+    """The file's bytes, and a remark if they do not hold the values as they are."""
+    suffix = path.suffix.lower()
+    if suffix == ".npy":
+        file = io.BytesIO()
+        np.save(file, contents.array)
+        return file.getvalue(), ""
+    plane: Array = as_plane(contents.array, contents.info.layout)
+    deep_gray = plane.dtype == np.uint16 and plane.shape[2] == 1
+    if plane.dtype == np.uint8 or (deep_gray and suffix in (".png", ".pgm")):
+        return images.encode(plane, suffix, f"'{path}'"), ""
+    scale = Scale.of(plane)
+    remark = f"Black is {scale.low:g} and white is {scale.high:g}; .npy keeps the values."
+    return images.encode(scale.levels(plane), suffix, f"'{path}'"), remark
+
+
+class Uploads:
+    """Joins the pieces in which the browser sends files."""
+
+    def __init__(self) -> None:
+        self._pieces: dict[str, bytearray] = {}
+
+    def add(self, key: str, name: str, size: int, piece: memoryview) -> bytes | None:
+        """The whole file, once this was its last piece."""
+        if size > MAX_UPLOAD_BYTES:
+            limit = f"the limit of {MAX_UPLOAD_BYTES:,} for a dropped file; open it by its path"
+            raise FileError(f"cannot read '{name}': its {size:,} bytes are past {limit}")
+        received = self._pieces.setdefault(key, bytearray())
+        received += piece
+        return bytes(self._pieces.pop(key)) if len(received) >= size else None
+
+
+class OwnFiles:
+    """The files that may be written without asking, while nobody else has changed them."""
+
+    def __init__(self) -> None:
+        self._stamps: dict[str, tuple[str, int, int]] = {}
+
+    def claim(self, path: Path, subject: str) -> None:
+        """Notes that the file holds `subject`: the pipeline, or one tensor."""
+        self._stamps[os.path.realpath(path)] = _stamp(path, subject)
+
+    def forget(self) -> None:
+        self._stamps.clear()
+
+    def is_in_the_way(self, path: Path, subject: str) -> bool:
+        try:
+            return _stamp(path, subject) != self._stamps.get(os.path.realpath(path))
+        except OSError:
+            return False  # it is not there, or writing will say what is wrong
+
+    def write(self, path: Path, subject: str, data: bytes) -> None:
+        write_atomically(path, data)
+        self.claim(path, subject)
+
+
+def _stamp(path: Path, subject: str) -> tuple[str, int, int]:
+    status = path.stat()
+    return subject, status.st_mtime_ns, status.st_size

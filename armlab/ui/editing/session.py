@@ -1,0 +1,194 @@
+"""One pipeline under edit: its history, its files and the tensors that it computes."""
+
+import re
+import threading
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from armlab.errors import ArmlabError, GraphError
+from armlab.formats import pipeline
+from armlab.formats.files import FilePath, as_path, read_bytes
+from armlab.graph.inference import infer
+from armlab.graph.structure import Structure
+from armlab.runtime.backends import thread_count
+from armlab.ui.editing import files
+from armlab.ui.editing.describing import describe_nodes
+from armlab.ui.editing.draft import Draft, Feed
+from armlab.ui.editing.history import History
+from armlab.ui.editing.watching import Options, Watcher
+from armlab.ui.preview_view import Contents
+from armlab.ui.selection import Selection
+from armlab.ui.worker import Worker
+
+
+class Session:
+    """Any thread may edit. An edit returns at once, and the tensors follow on a worker.
+
+    `on_edit` is called after each edit, and `on_tensors(draft, moving, error)` from the worker.
+    """
+
+    def __init__(self, source: Structure | FilePath | None, selection: Selection) -> None:
+        self.selection = selection
+        self.options = Options("cpu", thread_count())
+        self.on_edit: Callable[[], None] = lambda: None
+        self.on_tensors: Callable[[Draft, bool, ArmlabError | None], None] = lambda *_: None
+        self.pipeline_path = Path("pipeline.json")
+        self._lock = threading.RLock()
+        self._history = History(
+            Draft.of(source) if isinstance(source, Structure) else Draft.blank()
+        )
+        self._moving = False
+        self._file_faults: dict[str, str] = {}
+        self._own_files = files.OwnFiles()
+        self._watcher = Watcher()
+        self._worker = Worker(self._compute, "pipeline")
+        if source is not None and not isinstance(source, Structure):
+            self.open_path(source)
+            self._history = History(self.draft)
+        if selection.tensor is None:
+            self._select_result()
+
+    @property
+    def draft(self) -> Draft:
+        return self._history.current
+
+    @property
+    def tensors(self) -> dict[str, Contents]:
+        """Every tensor that can be computed, as of the latest edit."""
+        self.wait()
+        return self._watcher.tensors
+
+    def wait(self) -> None:
+        self._worker.wait()
+
+    def describe(self) -> dict[str, Any]:
+        with self._lock:
+            nodes = describe_nodes(self.draft, self._file_faults)
+            past, future = self._history.past, self._history.future
+            return {"nodes": nodes, "canUndo": bool(past), "canRedo": bool(future)}
+
+    @contextmanager
+    def editing(self, gesture: Hashable = None, moving: bool = False) -> Iterator[Draft]:
+        """Yields a copy of the draft, which takes its place unless the block raises."""
+        with self._lock:
+            draft = self.draft.copy()
+            yield draft
+            self._history.push(draft, gesture)
+            if not moving:
+                self._history.gesture = None
+            self._file_faults = {}
+            self.refresh(moving)
+
+    def undo(self) -> None:
+        with self._lock:
+            self._history.undo()
+            self.refresh()
+
+    def redo(self) -> None:
+        with self._lock:
+            self._history.redo()
+            self.refresh()
+
+    def refresh(self, moving: bool = False) -> None:
+        with self._lock:
+            self._moving = moving
+            self.on_edit()
+            self._worker.request()
+
+    def keep_selection(self) -> None:
+        """Moves the selection on, if its tensor has gone."""
+        if self.selection.tensor not in self.draft.values():
+            self._select_result()
+
+    def open_path(self, path: FilePath) -> None:
+        path = as_path(path)
+        if isinstance(self.open_data(read_bytes(path), str(path)), Structure):
+            self.pipeline_path = path
+            self._own_files.claim(path, "pipeline")
+
+    def open_data(self, data: bytes, name: str, target: str | None = None) -> Structure | Feed:
+        """A pipeline replaces this one. An image goes to the input `target`, or the selected."""
+        opened = files.parse(data, name)
+        if isinstance(opened, Feed):
+            with self.editing() as draft:
+                fed = draft.feed(self._input_for(target), opened)
+            if not draft.structure.nodes:
+                self.selection.tensor = fed
+            return opened
+        with self.editing() as draft:
+            loaded = Draft.of(opened)
+            loaded.take_images(draft)
+            draft.structure, draft.feeds = loaded.structure, loaded.feeds
+            draft.unwanted = loaded.unwanted
+        self._own_files.forget()
+        self.pipeline_path = Path(_file_name(Path(name).stem, ".json"))
+        self._select_result()
+        return opened
+
+    def blame_input(self, target: str | None, error: ArmlabError) -> None:
+        """Shows why a file was refused on the input that it was for, if there is one."""
+        with self._lock:
+            if (name := self._input_for(target)) is not None:
+                self._file_faults = {name: str(error)}
+                self.on_edit()
+
+    def save_pipeline(self, path: FilePath, replace: bool) -> str | None:
+        """Returns a remark, or None if another file is in the way and was left alone."""
+        path = as_path(path)
+        if not replace and self._own_files.is_in_the_way(path, "pipeline"):
+            return None
+        self._own_files.write(path, "pipeline", pipeline.dumps(self.draft.complete()).encode())
+        self.pipeline_path = path
+        return (
+            "It has faults, and cannot run as it is." if infer(self.draft.structure).faults else ""
+        )
+
+    def save_result(self, path: FilePath, replace: bool) -> str | None:
+        """Saves the selected tensor, and answers as `save_pipeline` does."""
+        path, name = as_path(path), self.selection.tensor
+        contents = self.tensors.get(name or "")
+        if name is None or contents is None:
+            raise GraphError("the selected node has no result; select one that runs")
+        data, remark = files.encode_result(contents, path)
+        subject = f"{name} of {[feed.origin for feed in self.draft.feeds.values()]}"
+        if not replace and self._own_files.is_in_the_way(path, subject):
+            return None
+        self._own_files.write(path, subject, data)
+        return remark
+
+    def result_name(self) -> str | None:
+        """A file name for the selected tensor, if it has values."""
+        name = self.selection.tensor or ""
+        if (contents := self.tensors.get(name)) is None:
+            return None
+        is_image = contents.array.ndim in (2, 3) and contents.plane.shape[2] in (1, 3, 4)
+        return _file_name(name, ".png" if is_image else ".npy")
+
+    def close(self) -> None:
+        self._worker.close()
+
+    def _input_for(self, target: str | None) -> str | None:
+        inputs = self.draft.structure.inputs
+        return next(
+            (name for name in (target, self.selection.tensor, *inputs) if name in inputs), None
+        )
+
+    def _select_result(self) -> None:
+        outputs = self.draft.runnable().outputs.values()
+        self.selection.tensor = next(iter([*outputs, *self.draft.values()]), None)
+
+    def _compute(self) -> None:
+        with self._lock:
+            draft, options, moving = self.draft, self.options, self._moving
+        try:
+            self._watcher.update(draft, options)
+        except ArmlabError as error:
+            self.on_tensors(draft, moving, error)
+        else:
+            self.on_tensors(draft, moving, None)
+
+
+def _file_name(name: str, suffix: str) -> str:
+    return re.sub(r"[^\w-]+", "_", name) + suffix

@@ -1,0 +1,74 @@
+"""Computes every tensor of a draft for the thumbnails and the preview.
+
+This is a plan of its own, so that looking changes nothing in the plan that is measured.
+"""
+
+from dataclasses import dataclass
+
+from armlab.graph.graph import graph_of
+from armlab.graph.inference import Inference, infer
+from armlab.graph.structure import Node, Structure
+from armlab.memory.info import dense
+from armlab.runtime.compile import compile
+from armlab.ui.editing.draft import Draft
+from armlab.ui.preview_view import Contents
+
+
+@dataclass(frozen=True)
+class Options:
+    backend: str
+    threads: int
+
+
+class Watcher:
+    """Runs only the nodes that an edit has changed, and those after them."""
+
+    def __init__(self) -> None:
+        self.tensors: dict[str, Contents] = {}
+        self._nodes: dict[str, Node] = {}
+        self._options: Options | None = None
+
+    def update(self, draft: Draft, options: Options) -> None:
+        found = infer(draft.structure)
+        sources = {name: feed.array for name, feed in draft.feeds.items()}
+        tensors = {}
+        for name, array in (sources | draft.structure.constants).items():
+            old = self.tensors.get(name)
+            tensors[name] = (
+                old if old and old.array is array else Contents(array, found.infos[name])
+            )
+        unchanged = {name for name in tensors if tensors[name] is self.tensors.get(name)}
+        stale = []
+        for node in found.order:
+            same = options == self._options and node == self._nodes.get(node.name)
+            if same and unchanged.issuperset(node.inputs):
+                unchanged.update(node.outputs)
+                tensors.update((value, self.tensors[value]) for value in node.outputs)
+            else:
+                stale.append(node)
+        try:
+            if stale:
+                tensors |= _run(stale, tensors, draft.structure, found, options)
+        finally:  # after a failure, no tensor is left that belongs to an older draft
+            self.tensors, self._options = tensors, options
+            self._nodes = {node.name: node for node in found.order if node.outputs[0] in tensors}
+
+
+def _run(
+    nodes: list[Node],
+    known: dict[str, Contents],
+    whole: Structure,
+    found: Inference,
+    options: Options,
+) -> dict[str, Contents]:
+    read = {value for node in nodes for value in node.inputs}
+    inputs = [name for name in known if name in read and name not in whole.constants]
+    part = Structure(
+        inputs={name: dense(found.infos[name]) for name in inputs},
+        constants=whole.constants,
+        nodes={node.name: node for node in nodes},
+        outputs={value: value for node in nodes for value in node.outputs},
+    )
+    plan = compile(graph_of(part), backends=[options.backend], threads=options.threads)
+    results = plan.run(*(known[name].array for name in inputs))
+    return {name: Contents(array, found.infos[name]) for name, array in results.items()}

@@ -1,0 +1,114 @@
+"""The Lab: the Pipeline, Preview, Memory and Profile views, joined by one selection."""
+
+import time
+from collections import Counter, deque
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from armlab.errors import ArmlabError, StateError
+from armlab.formats.files import FilePath
+from armlab.graph.graph import Graph
+from armlab.runtime.backends import BACKENDS, current_isa, thread_count
+from armlab.runtime.plan import Plan
+from armlab.runtime.profile import Profile
+from armlab.ui.editing.deployment import Deployment, Target
+from armlab.ui.editing.draft import Draft
+from armlab.ui.pipeline_view import PipelineView
+
+_RUNS_IN_A_FIGURE = 100
+_SECONDS_BETWEEN_LIVE_FIGURES = 0.3  # any faster, and they could not be read
+
+
+class Lab(PipelineView):
+    """Draw a pipeline, and watch its pictures, its memory and its time.
+
+    `source` is a graph, of which the Lab edits a copy, or the path of a pipeline or an image.
+    With none, it starts on the test scene.
+    """
+
+    _KIND = "lab"
+    _options = traitlets.Dict().tag(sync=True)
+    _is_live = traitlets.Bool().tag(sync=True)
+    _runnable = traitlets.Bool().tag(sync=True)
+    _measured = traitlets.Any(None).tag(sync=True)
+
+    def __init__(self, source: Graph | FilePath | None = None) -> None:
+        self._backends = {name: name for name in BACKENDS} | {"cpu": f"cpu ({current_isa()})"}
+        self._deployment = Deployment(self._show_plan, self._show_profile, self._show_error)
+        self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
+        self._figures_due = 0.0
+        super().__init__(source)
+
+    @property
+    def plan(self) -> Plan | None:
+        """The plan that Memory and Profile show: all that has no fault, if anything is left."""
+        self._session.wait()
+        return self._deployment.plan()
+
+    @property
+    def live(self) -> bool:
+        """Whether the plan runs on and on, on a thread, for the Profile tab. Can be set."""
+        return self._is_live
+
+    @live.setter
+    def live(self, live: bool) -> None:
+        if live and self.comm is None:
+            raise StateError("this Lab is closed; make a new one with al.Lab(lab.graph)")
+        self._is_live = bool(live)
+        self._deployment.set_live(self._is_live)
+
+    def _add_panels(self) -> dict[str, Any]:
+        return {
+            "_options": self._describe_options(),
+        }
+
+    def _close_panels(self) -> None:
+        self._is_live = False
+        self._deployment.close()
+        super()._close_panels()
+
+    def _describe_options(self) -> dict[str, Any]:
+        chosen = vars(self._session.options)
+        return {**chosen, "backends": self._backends, "mostThreads": thread_count()}
+
+    def _show_tensors(self, draft: Draft, moving: bool, error: ArmlabError | None) -> None:
+        super()._show_tensors(draft, moving, error)
+        if not moving:
+            self._deployment.follow(draft, self._session.options)
+
+    def _show_plan(self, plan: Plan | None, target: Target) -> None:
+        self._recent.clear()
+        self._figures_due = 0
+        self._runnable = plan is not None
+        if plan is None:
+            self._measured, self._node_seconds = None, []
+
+    def _show_profile(self, plan: Plan, profile: Profile) -> None:
+        self._recent.extend(np.column_stack([profile.run_seconds, profile.step_seconds]))
+        if self._is_live and time.monotonic() < self._figures_due:
+            return
+        self._figures_due = time.monotonic() + _SECONDS_BETWEEN_LIVE_FIGURES
+        run_seconds, *step_seconds = np.median(self._recent, axis=0).tolist()
+        by_node: Counter[str] = Counter()
+        for step, seconds in zip(plan.steps, step_seconds, strict=True):
+            by_node[step.node] += seconds
+        self._node_seconds = list(by_node.items())
+        self._measured = {"seconds": run_seconds, "workingBytes": plan.working_bytes}
+
+    def _show_error(self, error: ArmlabError) -> None:
+        self.live = False
+        self._notice = str(error)
+
+    def _on_options(self, **changes: Any) -> None:
+        self._session.options = replace(self._session.options, **changes)
+        self._options = self._describe_options()
+        self._session.refresh()
+
+    def _on_run(self) -> None:
+        self._deployment.measure()
+
+    def _on_live(self, live: bool) -> None:
+        self.live = live

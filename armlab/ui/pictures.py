@@ -1,0 +1,140 @@
+"""Turns a tensor of any shape and type into pixels."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Array = NDArray[Any]
+
+_HISTOGRAM_BINS = 64
+_HISTOGRAM_SAMPLES = 512  # along each side
+_THUMBNAIL_SIDE = 176
+
+# Blue below zero and orange above. It leaves black quickly, as most gradients are small.
+_SIGNED_STOPS = {
+    0: (205, 232, 255),
+    64: (86, 180, 233),
+    108: (16, 100, 170),
+    128: (14, 14, 18),
+    148: (176, 78, 6),
+    192: (240, 165, 20),
+    255: (255, 240, 190),
+}
+_SIGNED_COLOURS = np.column_stack(
+    [
+        np.interp(np.arange(256), list(_SIGNED_STOPS), channel).round().astype(np.uint8)
+        for channel in zip(*_SIGNED_STOPS.values(), strict=True)
+    ]
+)
+
+
+class Region(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    def of(self, plane: Array) -> Array:
+        return plane[self.top : self.bottom, self.left : self.right]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The values that are drawn darkest and brightest."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, values: Array) -> "Scale":
+        """All of uint8. Otherwise from zero to the largest, and as far below if any is negative."""
+        if values.dtype == np.uint8:
+            return cls(0, 255)
+        low, high = float(values.min(initial=0)), float(values.max(initial=0))
+        if not math.isfinite(high - low):
+            return cls.of(values[np.isfinite(values)])
+        reach = max(-low, high) or 1
+        return cls(-reach if low < 0 else 0, reach)
+
+    def levels(self, values: Array) -> NDArray[np.uint8]:
+        """The values from 0 to 255. NaN is drawn as zero is."""
+        if values.dtype == np.uint8:
+            return values
+        shares = values.astype(np.float32) / np.float32(self.high)
+        if values.dtype.kind == "f":
+            np.nan_to_num(shares, copy=False, posinf=1, neginf=-1)
+        gain, offset = (127.5, 128) if self.low < 0 else (255, 0.5)
+        shares *= gain
+        shares += offset
+        return shares.clip(0, 255, out=shares).astype(np.uint8)
+
+
+def as_plane(array: Array, layout: str | None = None) -> Array:
+    """The tensor as (rows, columns, channels). A batch is stacked from top to bottom."""
+    if layout == "NCHW":
+        array = np.moveaxis(array, 1, -1)
+    if array.ndim < 3:
+        return np.atleast_2d(array)[..., np.newaxis]
+    return array.reshape(math.prod(array.shape[:-2]), *array.shape[-2:])
+
+
+def channel_choices(plane: Array) -> dict[str, slice]:
+    """The ways to look at a plane's channels, the best first."""
+    count = plane.shape[2]
+    if count not in (3, 4):
+        return {f"channel {index}": slice(index, index + 1) for index in range(count)}
+    # Only in an unsigned image is the fourth channel an opacity.
+    together = "RGBA" if count == 4 and plane.dtype.kind == "u" else "RGB"
+    alone = {name: slice(index, index + 1) for index, name in enumerate("RGBA"[:count])}
+    return {together: slice(0, len(together))} | alone
+
+
+def sampled(plane: Array, height: int, width: int) -> Array:
+    """Every so many rows and columns, leaving at least `height` by `width` if there are."""
+    return plane[:: max(1, plane.shape[0] // height), :: max(1, plane.shape[1] // width)]
+
+
+def fitted(plane: Array, factor: float) -> tuple[int, int]:
+    """The plane's height and width, shrunk by `factor` but never enlarged."""
+    height, width = (max(1, round(side * min(1, factor))) for side in plane.shape[:2])
+    return height, width
+
+
+def _is_diverging(plane: Array, scale: Scale) -> bool:
+    return scale.low < 0 and plane.shape[2] == 1
+
+
+def bitmap(plane: Array, scale: Scale, height: int, width: int) -> dict[str, Any]:
+    """RGBA pixels, each the mean of the elements under it, as the browser's `Bitmap`."""
+    levels = scale.levels(plane)
+    image = Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
+    image = image.resize((width, height), Image.Resampling.BOX)
+    if _is_diverging(plane, scale):
+        image.putpalette(_SIGNED_COLOURS.tobytes())
+    return {"width": width, "height": height, "pixels": image.convert("RGBA").tobytes()}
+
+
+def ramp(plane: Array, scale: Scale) -> list[str]:
+    """The colours from the scale's low end to its high end, as CSS gradient stops."""
+    if not _is_diverging(plane, scale):
+        return ["black", "white"]
+    return [f"rgb{colour} {level / 255:.0%}" for level, colour in _SIGNED_STOPS.items()]
+
+
+def histograms(plane: Array, scale: Scale) -> list[list[int]]:
+    """Counts across the scale for each colour channel, from an even sample of a large plane."""
+    levels = scale.levels(sampled(plane, _HISTOGRAM_SAMPLES, _HISTOGRAM_SAMPLES)[..., :3])
+    bins = np.moveaxis(levels, 2, 0) // (256 // _HISTOGRAM_BINS)
+    return [np.bincount(channel.ravel(), minlength=_HISTOGRAM_BINS).tolist() for channel in bins]
+
+
+def thumbnail(array: Array, layout: str | None) -> dict[str, Any]:
+    plane = as_plane(array, layout)
+    plane = plane[..., next(iter(channel_choices(plane).values()))]
+    height, width = fitted(plane, _THUMBNAIL_SIDE / max(plane.shape[:2]))
+    sample = sampled(plane, 2 * height, 2 * width)
+    return bitmap(sample, Scale.of(sample), height, width)

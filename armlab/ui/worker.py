@@ -1,0 +1,52 @@
+"""Work that follows the user's hand without ever queueing up behind it."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+
+class Worker:
+    """Runs `job` on a thread. Any number of requests during one run lead to one more run.
+
+    The thread lives only while there is work, so an idle view holds none.
+    """
+
+    def __init__(self, job: Callable[[], None], name: str) -> None:
+        self._job = job
+        self._name = f"armlab-{name}"
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+        self._requested = False
+        self._closed = False
+
+    def request(self) -> None:
+        with self._lock:
+            self._requested = not self._closed
+            if self._requested and self._thread is None:
+                self._thread = threading.Thread(target=self._work, name=self._name, daemon=True)
+                self._thread.start()
+
+    def wait(self) -> None:
+        """Returns once all that was requested is done."""
+        thread = self._thread
+        if thread is not None and thread is not threading.current_thread():
+            thread.join()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed, self._requested = True, False
+        self.wait()
+
+    def _work(self) -> None:
+        while self._take_request():
+            try:
+                self._job()
+            except Exception:
+                logging.getLogger("armlab").exception("%s failed", self._name)
+
+    def _take_request(self) -> bool:
+        with self._lock:
+            requested, self._requested = self._requested, False
+            if not requested:
+                self._thread = None
+            return requested

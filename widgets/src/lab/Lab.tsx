@@ -1,0 +1,84 @@
+import "./lab.css";
+import { Pipeline } from "../pipeline/Pipeline";
+import { type Model, send } from "../shared/connection";
+import { Button, Select } from "../shared/controls";
+import { formatBytes, formatSeconds } from "../shared/format";
+import { useTrait } from "../shared/hooks";
+
+interface Options {
+  backend: string;
+  threads: number;
+  /** Each back end, and how to name it. */
+  backends: Record<string, string>;
+  mostThreads: number;
+}
+
+interface Measured {
+  seconds: number;
+  workingBytes: number;
+}
+
+function Figures({ model }: { model: Model }) {
+  const measured = useTrait<Measured | null>(model, "_measured");
+  if (!measured) return null;
+  return (
+    <output
+      className="al-figures"
+      aria-label="Time and working memory"
+      title="A run's median time, and its working memory: arena, scratch, inputs and outputs"
+    >
+      {formatSeconds(measured.seconds)}
+      <span className="al-muted"> · </span>
+      {formatBytes(measured.workingBytes)}
+    </output>
+  );
+}
+
+function RunTools({ model }: { model: Model }) {
+  const { backend, backends, threads, mostThreads } = useTrait<Options>(model, "_options");
+  const live = useTrait<boolean>(model, "_is_live");
+  const runnable = useTrait<boolean>(model, "_runnable");
+  return (
+    <>
+      <span className="al-divider" />
+      <Select
+        label="Back end"
+        value={backend}
+        options={Object.keys(backends)}
+        text={(name) => backends[name] ?? name}
+        onChange={(backend) => send(model, "options", { backend })}
+      />
+      <Select
+        label="Threads"
+        value={threads}
+        options={Array.from({ length: mostThreads }, (_, index) => index + 1)}
+        text={(count) => (count === 1 ? "1 thread" : `${count} threads`)}
+        onChange={(threads) => send(model, "options", { threads })}
+      />
+      <span className="al-divider" />
+      <Button
+        icon="play"
+        title="Time a few more runs"
+        disabled={!runnable}
+        onClick={() => send(model, "run")}
+      >
+        Run
+      </Button>
+      <Button
+        icon={live ? "pause" : "pulse"}
+        title="Run again and again, and chart the time"
+        pressed={live}
+        disabled={!runnable && !live}
+        onClick={() => send(model, "live", { live: !live })}
+      >
+        Live
+      </Button>
+      <span className="al-spacer" />
+      <Figures model={model} />
+    </>
+  );
+}
+
+export function Lab({ model }: { model: Model }) {
+  return <Pipeline model={model} tools={<RunTools model={model} />} />;
+}

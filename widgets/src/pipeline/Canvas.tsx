@@ -1,0 +1,204 @@
+import { Background, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
+import {
+  type DragEvent,
+  type KeyboardEvent,
+  useEffect,
+  useEffectEvent,
+  useId,
+  useMemo,
+  useState,
+} from "react";
+import { type Model, send } from "../shared/connection";
+import { Button } from "../shared/controls";
+import { type Size, useTrait } from "../shared/hooks";
+import { familyColour } from "./families";
+import { allInView, fittedViewport, NODE, positionsOf, producersOf } from "./layout";
+import { type Card, NodeCard } from "./NodeCard";
+import { OPERATOR_DRAG } from "./Palette";
+import type { Operator, PipelineNode, Point } from "./types";
+import { Wire, type WireEdge } from "./Wire";
+
+const NODE_TYPES = { card: NodeCard };
+const EDGE_TYPES = { wire: Wire };
+
+const NUDGES: Record<string, Point> = {
+  ArrowLeft: { x: -16, y: 0 },
+  ArrowRight: { x: 16, y: 0 },
+  ArrowUp: { x: 0, y: -16 },
+  ArrowDown: { x: 0, y: 16 },
+};
+
+/** Users' names are kept out of ids, which React Flow puts into selectors. */
+function idOf(node: PipelineNode): string {
+  return encodeURIComponent(node.name);
+}
+
+function wiresOf(nodes: PipelineNode[], chosen: string | null): WireEdge[] {
+  const producers = producersOf(nodes);
+  return nodes.flatMap((node) =>
+    node.ports.flatMap((port, index): WireEdge[] => {
+      const producer = producers.get(port.source);
+      const value = producer?.values.find(({ name }) => name === port.source);
+      if (!producer || !value) return [];
+      const id = `${idOf(node)}/${index}`;
+      return [
+        {
+          id,
+          type: "wire",
+          source: idOf(producer),
+          sourceHandle: String(producer.values.indexOf(value)),
+          target: idOf(node),
+          targetHandle: String(index),
+          selected: id === chosen,
+          ariaLabel: `${value.name} to ${node.name}`,
+          data: { value, node: node.name, port: index },
+        },
+      ];
+    }),
+  );
+}
+
+interface Props {
+  model: Model;
+  nodes: PipelineNode[];
+  operators: Operator[];
+  size: Size;
+}
+
+export function Canvas({ model, nodes, operators, size }: Props) {
+  const flow = useReactFlow<Card, WireEdge>();
+  const id = useId();
+  const selected = useTrait<string | null>(model, "_selected");
+  const [wire, setWire] = useState<string | null>(null);
+  const [cards, setCards] = useState<Card[]>([]);
+  const positions = useMemo(() => positionsOf(nodes, size), [nodes, size]);
+  const wires = useMemo(() => wiresOf(nodes, wire), [nodes, wire]);
+  const nodeOf = (id: string) => nodes.find((node) => idOf(node) === id);
+  const arranged = nodes.every((node) => !node.position);
+  const fit = () => flow.setViewport(fittedViewport(positions, size));
+
+  // Python owns the nodes. React Flow's copy adds only their measurements and a drag under way.
+  useEffect(() => {
+    setCards((previous) =>
+      nodes.map((node) => {
+        const old = previous.find((card) => card.id === idOf(node));
+        const operator = operators.find(({ name }) => name === node.origin);
+        const family = node.kind === "operator" ? operator?.family : undefined;
+        const position = old?.dragging ? old.position : positions.get(node.name);
+        return {
+          ...old,
+          ...NODE,
+          id: idOf(node),
+          type: "card",
+          ariaLabel: node.name,
+          position: position ?? { x: 0, y: 0 },
+          data: { model, node, colour: familyColour(operators, family) },
+        };
+      }),
+    );
+  }, [model, nodes, operators, positions]);
+
+  const keepInView = useEffectEvent((_change: string) => {
+    if (arranged || !allInView(positions, flow.getViewport(), size)) fit();
+  });
+  const change = JSON.stringify([size, arranged ? [...positions] : [...positions.keys()]]);
+  useEffect(() => keepInView(change), [change]);
+
+  /** Moving one node pins the others where they are. */
+  function move(name: string, position: Point) {
+    send(model, "place", { positions: [...new Map(positions).set(name, position)] });
+  }
+
+  function select(node: PipelineNode | undefined) {
+    setWire(null);
+    if (node && !node.values.some(({ name }) => name === selected)) {
+      send(model, "select", { name: node.values[0]?.name ?? null });
+    }
+  }
+
+  function onDrop(event: DragEvent) {
+    const operator = event.dataTransfer.getData(OPERATOR_DRAG);
+    if (!operator) return;
+    event.preventDefault();
+    const { x, y } = flow.screenToFlowPosition({ x: event.clientX, y: event.clientY });
+    const position = { x: x - NODE.width / 2, y: y - NODE.height / 2 };
+    send(model, "drop", { operator, position, positions: [...positions] });
+    setWire(null);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const focused = (event.target as HTMLElement).closest(".react-flow__node");
+    const node = nodeOf(focused?.getAttribute("data-id") ?? "");
+    const position = node && positions.get(node.name);
+    const nudge = NUDGES[event.key];
+    if (event.key === "Delete" || event.key === "Backspace") {
+      const chosenWire = wires.find((each) => each.selected)?.data;
+      const chosenNode = node ?? producersOf(nodes).get(selected);
+      if (chosenWire) send(model, "connect", { ...chosenWire, value: null });
+      else if (chosenNode) send(model, "remove", { name: chosenNode.name });
+      // The focused element is about to go, and the next key must not fall to the notebook.
+      (event.currentTarget as HTMLElement).focus();
+    } else if (event.key === "Enter") {
+      select(node);
+    } else if (node && position && nudge) {
+      event.preventDefault();
+      move(node.name, { x: position.x + nudge.x, y: position.y + nudge.y });
+    }
+  }
+
+  return (
+    <ReactFlow
+      id={id}
+      tabIndex={-1}
+      nodes={cards}
+      edges={wires}
+      nodeTypes={NODE_TYPES}
+      edgeTypes={EDGE_TYPES}
+      onNodesChange={(changes) => setCards((cards) => changes.applyTo(cards))}
+      onNodeClick={(_, card) => select(card.data.node)}
+      onNodeDragStop={(_, card) => move(card.data.node.name, card.position)}
+      onEdgeClick={(_, edge) => {
+        setWire(edge.id);
+        send(model, "select", { name: edge.data?.value.name });
+      }}
+      onConnect={({ source, sourceHandle, target, targetHandle }) =>
+        send(model, "connect", {
+          value: nodeOf(source)?.values[Number(sourceHandle)]?.name,
+          node: nodeOf(target)?.name,
+          port: Number(targetHandle),
+        })
+      }
+      isValidConnection={({ source, target }) => source !== target}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={onDrop}
+      onKeyDown={onKeyDown}
+      onClickCapture={() => setWire(null)}
+      connectionRadius={48}
+      minZoom={0.1}
+      maxZoom={2}
+      deleteKeyCode={null}
+      selectionKeyCode={null}
+      multiSelectionKeyCode={null}
+      panActivationKeyCode={null}
+      edgesFocusable={false}
+      disableKeyboardA11y
+      zoomOnScroll={false}
+      zoomOnDoubleClick={false}
+      preventScrolling={false}
+      proOptions={{ hideAttribution: true }}
+    >
+      <Background gap={16} />
+      <Panel position="bottom-left" className="al-canvas-tools">
+        <Button icon="minus" title="Zoom the pipeline out" onClick={() => flow.zoomOut()} />
+        <Button icon="plus" title="Zoom the pipeline in" onClick={() => flow.zoomIn()} />
+        <Button icon="fit" title="Fit the pipeline" onClick={fit} />
+        <Button
+          icon="arrange"
+          title="Arrange the nodes"
+          disabled={arranged}
+          onClick={() => send(model, "place", { positions: [] })}
+        />
+      </Panel>
+    </ReactFlow>
+  );
+}

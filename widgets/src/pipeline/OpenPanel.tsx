@@ -1,0 +1,70 @@
+import { useEffect, useRef, useState } from "react";
+import { ask, type Model, send } from "../shared/connection";
+import { Button } from "../shared/controls";
+
+interface Props {
+  model: Model;
+  onFile: (file: File) => void;
+  close: () => void;
+}
+
+export function OpenPanel({ model, onFile, close }: Props) {
+  const chooser = useRef<HTMLInputElement>(null);
+  const [path, setPath] = useState("");
+  const [files, setFiles] = useState<string[]>([]);
+
+  useEffect(() => {
+    ask<string[]>(model, "list").then(setFiles);
+  }, [model]);
+
+  function open(path: string) {
+    send(model, "open", { path });
+    close();
+  }
+
+  return (
+    <>
+      <Button className="al-primary" onClick={() => chooser.current?.click()}>
+        Choose an image or a pipeline…
+      </Button>
+      <input
+        ref={chooser}
+        type="file"
+        hidden
+        onChange={(event) => {
+          const file = event.target.files?.[0];
+          if (file) onFile(file);
+          close();
+        }}
+      />
+      <div className="al-heading">Or from the notebook's folder</div>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          open(path);
+        }}
+      >
+        <input
+          className="al-input"
+          aria-label="Path to open"
+          placeholder="path"
+          spellCheck={false}
+          value={path}
+          onChange={(event) => setPath(event.target.value)}
+        />
+        <Button type="submit" className="al-outlined" disabled={!path}>
+          Open path
+        </Button>
+      </form>
+      <div className="al-files">
+        {files
+          .filter((file) => file.includes(path))
+          .map((file) => (
+            <Button key={file} onClick={() => open(file)}>
+              <span className="al-ellipsis">{file}</span>
+            </Button>
+          ))}
+      </div>
+    </>
+  );
+}

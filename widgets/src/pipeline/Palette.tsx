@@ -1,0 +1,88 @@
+import { type KeyboardEvent, useId, useState } from "react";
+import { familiesOf, familyColour } from "./families";
+import type { Operator } from "./types";
+
+export const OPERATOR_DRAG = "application/x-armlab-operator";
+
+/** Operators whose name matches; failing that, those whose family or summary does. */
+function search(operators: Operator[], query: string): Operator[] {
+  const words = query.toLowerCase().split(/\s+/);
+  const matches = (text: string) => words.every((word) => text.toLowerCase().includes(word));
+  const named = operators.filter((operator) => matches(operator.name));
+  if (named.length > 0) return named;
+  return operators.filter(({ name, family, summary }) => matches(`${name} ${family} ${summary}`));
+}
+
+export function Palette(props: { operators: Operator[]; onAdd: (operator: string) => void }) {
+  const { operators, onAdd } = props;
+  const id = useId();
+  const [query, setQuery] = useState("");
+  const [cursor, setCursor] = useState(0);
+  const found = search(operators, query);
+  const current = found[cursor];
+
+  function ask(text: string) {
+    setQuery(text);
+    setCursor(0);
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (step && current) {
+      event.preventDefault();
+      const next = (cursor + step + found.length) % found.length;
+      setCursor(next);
+      document.getElementById(id + found[next]?.name)?.scrollIntoView({ block: "nearest" });
+    } else if (event.key === "Enter" && current) {
+      onAdd(current.name);
+      ask("");
+    }
+  }
+
+  return (
+    <div className="al-palette">
+      <input
+        className="al-input"
+        type="search"
+        role="combobox"
+        placeholder="Search…"
+        aria-label="Search operators"
+        aria-expanded="true"
+        aria-controls={id}
+        aria-activedescendant={current && id + current.name}
+        spellCheck={false}
+        value={query}
+        onChange={(event) => ask(event.target.value)}
+        onKeyDown={onKeyDown}
+      />
+      <div id={id} role="listbox" aria-label="Operators" tabIndex={-1}>
+        {familiesOf(found).map((family) => (
+          <div key={family}>
+            <div className="al-heading">{family}</div>
+            {found
+              .filter((operator) => operator.family === family)
+              .map((operator) => (
+                <div
+                  key={operator.name}
+                  id={id + operator.name}
+                  className="al-ellipsis"
+                  role="option"
+                  aria-selected={operator === current}
+                  tabIndex={-1}
+                  title={operator.summary}
+                  draggable
+                  onDragStart={(event) => event.dataTransfer.setData(OPERATOR_DRAG, operator.name)}
+                  onClick={() => onAdd(operator.name)}
+                  onKeyDown={(event) => event.key === "Enter" && onAdd(operator.name)}
+                >
+                  <i style={{ background: familyColour(operators, family) }} />
+                  {operator.name}
+                </div>
+              ))}
+          </div>
+        ))}
+        {found.length === 0 && <p className="al-muted">No operator matches.</p>}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,136 @@
+import { useState } from "react";
+import { Button, Select } from "../shared/controls";
+import type { Parameter, Setting } from "./types";
+
+/** `moving` is true while a slider is held: more values will follow. */
+type Change = (value: Setting, moving: boolean) => Promise<unknown>;
+
+interface FieldProps {
+  parameter: Parameter;
+  value: Setting;
+  onChange: Change;
+}
+
+function written(value: Setting, { kind }: Parameter): string {
+  if (value === null) return "";
+  return Array.isArray(value) ? value.join(kind === "size" ? " × " : ", ") : String(value);
+}
+
+/** Text that is not a number goes to Python as it is, which says what is allowed. */
+function parsed(text: string, { kind }: Parameter): Setting {
+  if (text.trim() === "") return null;
+  const numbers = text
+    .split(/[\s,x×()[\]]+/)
+    .filter(Boolean)
+    .map(Number);
+  if (!numbers.every(Number.isFinite)) return text;
+  const single = (kind === "number" || kind === "integer") && numbers.length === 1;
+  return single ? Number(numbers[0]) : numbers;
+}
+
+function TextField({ parameter, value, onChange }: FieldProps) {
+  const [typed, setTyped] = useState<string | null>(null);
+  async function commit() {
+    if (typed === null) return;
+    await onChange(parsed(typed, parameter), false);
+    setTyped((now) => (now === typed ? null : now));
+  }
+  return (
+    <input
+      className="al-input"
+      aria-label={parameter.name}
+      placeholder={parameter.kind === "size" ? "height × width" : "none"}
+      spellCheck={false}
+      value={typed ?? written(value, parameter)}
+      onChange={(event) => setTyped(event.target.value)}
+      onBlur={commit}
+      onKeyDown={(event) => {
+        if (event.key === "Enter") commit();
+        if (event.key === "Escape") setTyped(null);
+      }}
+    />
+  );
+}
+
+function NumberField({ parameter, value, onChange }: FieldProps) {
+  // The thumb follows the hand, not Python's answers, which lag behind it.
+  const [held, setHeld] = useState<number | null>(null);
+  const [low, high] = parameter.slider ?? [parameter.minimum, parameter.maximum];
+  const shown = held ?? value;
+  async function release() {
+    if (held === null) return;
+    await onChange(held, false);
+    setHeld((now) => (now === held ? null : now));
+  }
+  return (
+    <>
+      <input
+        type="range"
+        aria-label={`${parameter.name} slider`}
+        data-unset={shown === null}
+        min={low}
+        max={high}
+        step={parameter.step}
+        value={Number(shown ?? parameter.suggested ?? low)}
+        onChange={(event) => {
+          setHeld(event.target.valueAsNumber);
+          onChange(event.target.valueAsNumber, true);
+        }}
+        onPointerUp={release}
+        onKeyUp={release}
+        onBlur={release}
+      />
+      <TextField parameter={parameter} value={shown} onChange={onChange} />
+    </>
+  );
+}
+
+function Field(props: FieldProps) {
+  const { parameter, value, onChange } = props;
+  if (parameter.kind === "number" || parameter.kind === "integer") {
+    return <NumberField {...props} />;
+  }
+  if (parameter.kind !== "choice") return <TextField {...props} />;
+  return (
+    <Select<Setting>
+      label={parameter.name}
+      value={value}
+      options={[...(parameter.optional ? [null] : []), ...(parameter.choices ?? [])]}
+      text={(choice) => String(choice ?? "none")}
+      onChange={(choice) => onChange(choice, false)}
+    />
+  );
+}
+
+interface Props {
+  parameters: Parameter[];
+  values: Record<string, Setting>;
+  onChange: (name: string, value: Setting, moving: boolean) => Promise<unknown>;
+}
+
+/** A row for each parameter, chosen by its kind alone. */
+export function ParameterForm({ parameters, values, onChange }: Props) {
+  return parameters.map((parameter) => {
+    const { name, optional } = parameter;
+    const value = values[name] ?? null;
+    return (
+      <div className="al-field" key={name} data-kind={parameter.kind}>
+        <span className="al-ellipsis">
+          {name}
+          {optional && value !== null && parameter.default === null && (
+            <Button
+              icon="close"
+              title={`Unset ${name}`}
+              onClick={() => onChange(name, null, false)}
+            />
+          )}
+        </span>
+        <Field
+          parameter={parameter}
+          value={value}
+          onChange={(value, moving) => onChange(name, value, moving)}
+        />
+      </div>
+    );
+  });
+}

@@ -1,0 +1,97 @@
+import { useEffect, useState } from "react";
+import { ask, type Model } from "../shared/connection";
+import { Button } from "../shared/controls";
+
+interface Outcome {
+  status: "saved" | "exists" | "failed";
+  message: string;
+}
+
+interface RowProps {
+  model: Model;
+  what: "pipeline" | "result";
+  heading: string;
+  suggestion: string;
+}
+
+function SaveRow({ model, what, heading, suggestion }: RowProps) {
+  const [path, setPath] = useState(suggestion);
+  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const save = (replace: boolean) =>
+    ask<Outcome>(model, "save", { what, path, replace }).then(setOutcome);
+  return (
+    <>
+      <div className="al-heading al-ellipsis">{heading}</div>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          save(false);
+        }}
+      >
+        <input
+          className="al-input"
+          aria-label={`File for the ${what}`}
+          spellCheck={false}
+          value={path}
+          onChange={(event) => {
+            setPath(event.target.value);
+            setOutcome(null);
+          }}
+        />
+        <Button type="submit" className="al-outlined" disabled={!path}>
+          Save {what}
+        </Button>
+      </form>
+      {outcome && (
+        <div className="al-outcome" role="status" data-status={outcome.status}>
+          <span>{outcome.message}</span>
+          {outcome.status === "exists" && (
+            <Button
+              className="al-outlined"
+              onClick={(event) => {
+                event.currentTarget.closest<HTMLElement>("[role=dialog]")?.focus();
+                save(true);
+              }}
+            >
+              Replace it
+            </Button>
+          )}
+        </div>
+      )}
+    </>
+  );
+}
+
+interface Suggestions {
+  pipeline: string;
+  result: string;
+  /** The selected tensor, if it has values. */
+  tensor: string | null;
+}
+
+export function SavePanel({ model }: { model: Model }) {
+  const [names, setNames] = useState<Suggestions | null>(null);
+  useEffect(() => {
+    ask<Suggestions>(model, "suggest").then(setNames);
+  }, [model]);
+  if (!names) return null;
+  return (
+    <>
+      <SaveRow model={model} what="pipeline" heading="Pipeline" suggestion={names.pipeline} />
+      {names.tensor === null ? (
+        <span className="al-muted">Select a node that runs to save its result.</span>
+      ) : (
+        <SaveRow
+          model={model}
+          what="result"
+          heading={`Result: ${names.tensor}`}
+          suggestion={names.result}
+        />
+      )}
+      <span className="al-muted">
+        Files go to the notebook's folder. A result is a picture (.png, .ppm, .jpg) or its exact
+        values (.npy).
+      </span>
+    </>
+  );
+}

@@ -1,0 +1,62 @@
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export type Setting = string | number | number[] | null;
+
+export interface Parameter {
+  name: string;
+  kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape";
+  default: Setting;
+  optional: boolean;
+  choices?: (string | number)[];
+  minimum?: number;
+  maximum?: number;
+  step?: number;
+  slider?: [number, number];
+  suggested?: Setting;
+}
+
+export interface Operator {
+  name: string;
+  family: string;
+  summary: string;
+  parameters: Parameter[];
+}
+
+/** A tensor that a node gives. Its shape and type are null while the node cannot run. */
+export interface Value {
+  name: string;
+  label: string;
+  colour: string;
+  shape: string | null;
+  dtype: string | null;
+  /** The name under which the pipeline returns it, if it does. */
+  output: string | null;
+}
+
+export interface Port {
+  name: string;
+  source: string | null;
+}
+
+export interface PipelineNode {
+  name: string;
+  kind: "input" | "constant" | "operator";
+  /** An operator's name, or where an input's data came from. */
+  origin: string;
+  position: Point | null;
+  ports: Port[];
+  values: Value[];
+  parameters: Record<string, Setting>;
+  fault: string | null;
+  /** Its fault is only that a node before it has one. */
+  waiting: boolean;
+}
+
+export interface PipelineState {
+  nodes: PipelineNode[];
+  canUndo: boolean;
+  canRedo: boolean;
+}
