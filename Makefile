@@ -18,6 +18,18 @@ install: $(VENV)/.installed
 test: install $(VENV)/.test
 	"$(BIN)/pytest" $(TESTS)
 
+# Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
+.PHONY: sanitize
+sanitize: install $(VENV)/.test
+	"$(BIN)/cmake" -S native -B build/sanitize -G Ninja --log-level=WARNING -DSKBUILD=ON \
+		-DPython_EXECUTABLE="$(BIN)/python" -DARMLAB_SANITIZE=address,undefined
+	"$(BIN)/cmake" --build build/sanitize -- --quiet
+	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=leak_check_at_exit=0:allocator_may_return_null=1:malloc_context_size=4 \
+		LSAN_OPTIONS=suppressions=tests/sanitize.supp:print_suppressions=0 \
+		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/sanitize.py \
+		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime))
+
 lint: install $(VENV)/.test $(VENV)/.lint
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
