@@ -136,7 +136,7 @@ def _snapshot(values: Tensor | ArrayLike) -> Contents:
 class PreviewView(View):
     """Shows the selected one of some named tensors or arrays, such as a run's outputs."""
 
-    _shown = traitlets.Dict[str, Any]({"picture": None, "hint": ""}).tag(sync=True)
+    _shown = traitlets.Any({"picture": None, "hint": ""}).tag(sync=True)
     _camera = traitlets.Dict({"zoom": 1, "x": 0.5, "y": 0.5}).tag(sync=True)
 
     def __init__(
