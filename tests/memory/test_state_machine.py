@@ -398,7 +398,7 @@ def collector_by_hand():
 @pytest.mark.usefixtures("collector_by_hand")
 def test_handles_views_and_pools_match_numpy_in_any_order():
     budget = settings(
-        max_examples=80,
+        max_examples=150,
         stateful_step_count=60,
         deadline=None,
         database=None,
