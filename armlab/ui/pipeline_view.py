@@ -147,7 +147,7 @@ class PipelineView(View):
 
     def _on_connect(self, value: str | None, node: str, port: int) -> None:
         with self._session.editing() as draft:
-            draft.structure.connect(value, node, port)
+            draft.connect(value, node, port)
 
     def _on_set(self, node: str, name: str, value: object, moving: bool) -> None:
         with self._session.editing((node, name), moving) as draft:

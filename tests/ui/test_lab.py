@@ -271,6 +271,24 @@ def test_faults_stay_on_their_nodes_and_the_rest_runs(lab):
     assert len(structure_of(lab.graph).nodes) == 4
 
 
+def test_a_list_of_inputs_grows_and_shrinks(lab):
+    add(lab, "concatenate")
+    for port in (1, 2):
+        send(lab, "connect", value="image", node="concatenate", port=port)
+    assert [port["optional"] for port in node(lab, "concatenate")["ports"]] == [False] * 3 + [True]
+    assert lab.outputs["concatenate"].size == 3 * PHOTO.size
+    send(lab, "connect", value=None, node="concatenate", port=0)
+    assert lab.outputs["concatenate"].size == 2 * PHOTO.size
+
+
+def test_a_constant_is_a_node_with_a_picture(new_lab):
+    graph = al.Graph()
+    graph.output("y", ops.add(graph.input("x", PHOTO.shape), PHOTO))
+    lab = new_lab(graph)
+    np.testing.assert_array_equal(lab.outputs["y"], ops.add(draw_scene(60, 80), PHOTO))
+    assert [thumbnail["name"] for thumbnail in lab._thumbnails] == ["x", "constant", "add"]
+
+
 def test_a_wrong_parameter_changes_nothing(lab):
     add(lab, "gaussian_blur")
     set_parameter(lab, "gaussian_blur", "size", 4)

@@ -11,7 +11,7 @@ from armlab.graph.structure import Structure
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
-from armlab.ui.editing.draft import Draft, Feed, same_structure
+from armlab.ui.editing.draft import Draft, Feed
 from armlab.ui.editing.watching import Options
 from armlab.ui.pictures import Array
 from armlab.ui.worker import Worker
@@ -42,7 +42,7 @@ class Target:
 
     def same_as(self, other: "Target") -> bool:
         same_runs = (self.feeds, self.options) == (other.feeds, other.options)
-        return same_runs and same_structure(self.structure, other.structure)
+        return same_runs and self.structure == other.structure
 
 
 class Deployment:

@@ -1,6 +1,7 @@
 """A draft and the operators as the browser draws them; see widgets/src/pipeline/types.ts."""
 
 from collections.abc import Iterable, Mapping
+from itertools import count
 from typing import Any
 
 from armlab.graph.inference import WaitingError, infer
@@ -67,10 +68,13 @@ def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[st
 def _settings(node: Node) -> dict[str, Any]:
     operator = OPERATORS.get(node.operator)
     names = operator.ports if operator and len(operator.ports) == len(node.inputs) else ()
+    optional = operator.optional_ports if operator else ()
     ports = [
-        {"name": names[index] if names else str(index + 1), "source": source}
-        for index, source in enumerate(node.inputs)
+        {"name": name, "source": source, "optional": name in optional}
+        for name, source in zip(names or map(str, count(1)), node.inputs, strict=False)
     ]
+    if operator and operator.variadic and None not in node.inputs:
+        ports.append({"name": str(len(ports) + 1), "source": None, "optional": True})
     declared = operator.parameters if operator else ()
     parameters = {each.name: node.parameters.get(each.name, each.default) for each in declared}
     return {"ports": ports, "parameters": parameters}

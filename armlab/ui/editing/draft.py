@@ -10,6 +10,7 @@ from armlab.errors import GraphError
 from armlab.formats.scene import draw_scene
 from armlab.graph.image_axes import image_axes
 from armlab.graph.inference import infer
+from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Structure
 from armlab.memory import TensorInfo
 from armlab.ui.pictures import Array
@@ -48,7 +49,7 @@ class Draft:
 
     def same_as(self, other: "Draft") -> bool:
         same_data = (self.feeds, self.unwanted) == (other.feeds, other.unwanted)
-        return same_data and same_structure(self.structure, other.structure)
+        return same_data and self.structure == other.structure
 
     def values(self) -> list[str]:
         return [*self.structure.inputs, *self.structure.constants, *self.structure.producers()]
@@ -103,6 +104,15 @@ class Draft:
                 self.structure.connect(value, node.name, port)
         return node.outputs[0]
 
+    def connect(self, value: str | None, name: str, port: int) -> None:
+        """A list of inputs grows by its spare port, and shrinks again, down to two."""
+        self.structure.connect(value, name, port)
+        node = self.structure.nodes[name]
+        operator = OPERATORS.get(node.operator)
+        if value is None and operator and operator.variadic and len(node.inputs) > 2:
+            inputs = node.inputs[:port] + node.inputs[port + 1 :]
+            self.structure.nodes[name] = replace(node, inputs=inputs)
+
     def remove(self, name: str) -> None:
         self.structure.remove(name)
         self.feeds.pop(name, None)
@@ -153,13 +163,3 @@ def _scene_for(info: TensorInfo) -> Feed:
     if info.dtype.name in ("int8", "bool"):
         pixels = pixels >> (1 if info.dtype.name == "int8" else 7)
     return Feed(np.broadcast_to(pixels, info.shape).astype(info.dtype, order="C"), _SCENE)
-
-
-def same_structure(one: Structure, other: Structure) -> bool:
-    """Constants are never edited, so the same constants are the same objects."""
-
-    def parts(structure: Structure) -> tuple[object, ...]:
-        constants = {name: id(array) for name, array in structure.constants.items()}
-        return structure.inputs, constants, structure.nodes, structure.outputs, structure.positions
-
-    return parts(one) == parts(other)

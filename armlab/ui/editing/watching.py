@@ -31,8 +31,9 @@ class Watcher:
     def update(self, draft: Draft, options: Options) -> None:
         found = infer(draft.structure)
         sources = {name: feed.array for name, feed in draft.feeds.items()}
+        sources |= {name: constant.array for name, constant in draft.structure.constants.items()}
         tensors = {}
-        for name, array in (sources | draft.structure.constants).items():
+        for name, array in sources.items():
             old = self.tensors.get(name)
             tensors[name] = (
                 old if old and old.array is array else Contents(array, found.infos[name])

@@ -47,6 +47,7 @@ export function Inspector({ model, nodes, operators }: Props) {
         </span>
         {isOperator && (
           <Button
+            className="al-output"
             title={`Whether the pipeline returns ${value.name}`}
             pressed={value.output !== null}
             onClick={() => send(model, "output", { value: value.name, keep: !value.output })}

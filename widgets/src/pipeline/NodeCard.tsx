@@ -82,7 +82,7 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
             type="target"
             position={Position.Left}
             title={port.name}
-            data-dangling={port.source === null}
+            data-wire={port.source !== null ? "present" : port.optional ? "spare" : "missing"}
             style={{ top: along(index, node.ports.length) }}
           />
         ))}

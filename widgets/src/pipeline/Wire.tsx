@@ -13,8 +13,9 @@ export type WireEdge = Edge<{ value: Value; node: string; port: number }, "wire"
 export function Wire(props: EdgeProps<WireEdge>) {
   const { value } = props.data ?? {};
   const backwards = props.targetX < props.sourceX - 40;
+  const lane = 7 * Math.min(props.data?.port ?? 0, 2); // wires into one node keep apart
   const [path, x, y] = backwards
-    ? getSmoothStepPath({ ...props, borderRadius: 10, offset: 12 })
+    ? getSmoothStepPath({ ...props, borderRadius: 10, offset: 10 + lane })
     : getBezierPath(props);
   return (
     <>

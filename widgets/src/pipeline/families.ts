@@ -1,6 +1,7 @@
 import type { Operator } from "./types";
 
-const COLOURS = ["#4477aa", "#cc6677", "#44aa99", "#b08a2e", "#9467bd", "#6699cc", "#999933"];
+// No red, which is for faults.
+const COLOURS = ["#b5709f", "#4b86c5", "#44aa99", "#b08a2e", "#8a72cf", "#5aaed1", "#849b3c"];
 
 export function familiesOf(operators: Operator[]): string[] {
   return [...new Set(operators.map((operator) => operator.family))];

@@ -3,14 +3,14 @@ export interface Point {
   y: number;
 }
 
-export type Setting = string | number | number[] | null;
+export type Setting = string | number | boolean | number[] | null;
 
 export interface Parameter {
   name: string;
   kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape";
   default: Setting;
   optional: boolean;
-  choices?: (string | number)[];
+  choices?: (string | number | boolean)[];
   minimum?: number;
   maximum?: number;
   step?: number;
@@ -39,6 +39,7 @@ export interface Value {
 export interface Port {
   name: string;
   source: string | null;
+  optional: boolean;
 }
 
 export interface PipelineNode {

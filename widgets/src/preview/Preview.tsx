@@ -61,8 +61,6 @@ function Viewer({ model, picture }: { model: Model; picture: Picture }) {
         <Swatch colour={picture.colour} />
         <strong className="al-ellipsis">{picture.name}</strong>
         <span className="al-muted al-ellipsis">{picture.description}</span>
-        <span className="al-spacer" />
-        <Channels model={model} picture={picture} />
       </div>
       <div className="al-stage" ref={stageRef}>
         {cell > 0 && (
@@ -77,6 +75,7 @@ function Viewer({ model, picture }: { model: Model; picture: Picture }) {
         )}
       </div>
       <div className="al-preview-tools">
+        {!element && <Channels model={model} picture={picture} />}
         <Readout model={model} picture={picture} element={element} />
         {!element && <span className="al-muted">{Math.round(cell * 100)}%</span>}
         <Button
