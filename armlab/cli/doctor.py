@@ -1,0 +1,63 @@
+"""`armlab doctor`: what this machine offers."""
+
+import os
+import platform
+from importlib.metadata import version
+
+import click
+import numpy as np
+
+import armlab as al
+from armlab.cli.course import shipped_notebooks
+from armlab.cli.printing import print_table
+from armlab.errors import BackendError
+from armlab.formats.scene import draw_scene
+from armlab.runtime.backends import BACKENDS, available_isas, current_isa, thread_count
+
+_NEEDS = {
+    "x86_64": {"avx2": "a processor with AVX2 and FMA", "avx512": "a processor with AVX-512"},
+    "aarch64": {
+        "neondot": "Armv8.2 dot products, as in Cortex-A55 and A76",
+        "neoni8mm": "Armv8.6 int8 matrices, as in Cortex-A510 and A710",
+    },
+}
+
+
+@click.command()
+def doctor() -> None:
+    """List the instruction sets, and try each back end."""
+    checks = {backend: _try_backend(backend) for backend in BACKENDS}
+    rows = [
+        ("armlab", version("armlab")),
+        ("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
+        ("JupyterLab", version("jupyterlab")),
+        ("notebooks", ", ".join(shipped_notebooks()) or "missing: install armlab again"),
+        ("threads", thread_count()),
+        *_instruction_sets(),
+        *((f"back end {name}", fault or "works") for name, fault in checks.items()),
+    ]
+    print_table(["part", "found"], rows)
+    if failed := [name for name, fault in checks.items() if fault]:
+        raise BackendError(f"back end {failed[0]!r}: {checks[failed[0]]}")
+
+
+def _instruction_sets() -> list[tuple[str, str]]:
+    found, chosen = available_isas(), current_isa()
+    capped = f" (ARMLAB_ISA={os.environ['ARMLAB_ISA']})" if chosen != found[-1] else ""
+    needs = _NEEDS.get(platform.machine().replace("arm64", "aarch64"), {})
+    states = {isa: f"in use{capped}" if isa == chosen else "available" for isa in found}
+    states |= {isa: f"needs {what}" for isa, what in needs.items() if isa not in found}
+    return [(f"instruction set {isa}", state) for isa, state in states.items()]
+
+
+def _try_backend(backend: str) -> str:
+    """What is wrong with the back end, if anything."""
+    image = draw_scene(48, 64)
+    graph = al.Graph()
+    graph.output("half", al.ops.scale(graph.input("image", image.shape), (24, 32), "area"))
+    try:
+        half = al.compile(graph, backends=[backend]).run(image)["half"]
+    except al.ArmlabError as error:
+        return str(error)
+    error_in_levels = np.abs(half - image.reshape(24, 2, 32, 2, 3).mean(axis=(1, 3))).max()
+    return "" if error_in_levels <= 1 else f"halving an image is off by {error_in_levels:g} levels"

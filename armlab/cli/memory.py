@@ -1,0 +1,74 @@
+"""`armlab memory`: where the bytes go, and what other planners would need."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+
+import armlab as al
+from armlab.cli.plans import json_option, plan_parameters, prepare
+from armlab.cli.printing import print_json, print_line, print_table
+from armlab.memory.planners import PLANNERS
+
+
+@click.command()
+@plan_parameters
+@json_option
+def memory(as_json: bool, **parameters: Any) -> None:
+    """Show GRAPH's arena, and the planners side by side.
+
+    An input with no file keeps its saved shape.
+    """
+    plan, _ = prepare(**parameters)
+    (print_json if as_json else _print_report)(_report(plan))
+
+
+def _report(plan: al.Plan) -> dict[str, Any]:
+    layout = plan.memory
+    at_peak = set(layout.peak_blocks)
+    tenants: dict[str, list[str]] = {block.name: [] for block in layout.blocks}
+    for name, tensor in plan.tensors.items():
+        if tensor.kind == "arena":
+            tenants[tensor.storage].append(name)
+    others = [al.memory.plan(layout.blocks, planner) for planner in PLANNERS]
+    return {
+        "working_bytes": plan.working_bytes,
+        "arena_bytes": layout.arena_bytes,
+        "peak_live_bytes": layout.peak_live_bytes,
+        "planner": layout.planner,
+        "optimal": layout.optimal,
+        "blocks": [
+            asdict(block)
+            | {"offset": offset, "at_peak": block in at_peak, "tensors": tenants[block.name]}
+            for block, offset in zip(layout.blocks, layout.offsets, strict=True)
+        ],
+        "planners": {
+            name: {"arena_bytes": other.arena_bytes, "optimal": other.optimal}
+            for name, other in zip(PLANNERS, others, strict=True)
+        },
+    }
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    peak = report["peak_live_bytes"]
+    if report["blocks"]:
+        blocks = map(_block_row, report["blocks"])
+        print_table(["tensors", "offset", "bytes", "steps", ""], blocks, {"offset", "bytes"})
+        planners = [_planner_row(name, peak, **found) for name, found in report["planners"].items()]
+        print_table(["planner", "arena", "over the peak", ""], planners, {"arena", "over the peak"})
+        print_line(
+            f"The arena is {report['arena_bytes']:,} bytes, by {report['planner']}; "
+            f"{peak:,} are alive at the peak."
+        )
+    else:
+        print_line("The arena is empty: every tensor lies in an input, an output or a constant.")
+    print_line(f"With inputs, outputs and scratch, a run needs {report['working_bytes']:,} bytes.")
+
+
+def _block_row(block: dict[str, Any]) -> list[object]:
+    steps, remark = f"{block['start']}-{block['end'] - 1}", "peak" if block["at_peak"] else ""
+    return [", ".join(block["tensors"]), block["offset"], block["size"], steps, remark]
+
+
+def _planner_row(name: str, peak: int, arena_bytes: int, optimal: bool) -> list[object]:
+    return [name, arena_bytes, f"{arena_bytes / peak - 1:.1%}", "optimal" if optimal else ""]

@@ -1,0 +1,95 @@
+"""From a command's arguments to a plan: what `run`, `profile` and `memory` share."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import click
+from numpy.typing import NDArray
+
+import armlab as al
+from armlab.errors import ArgumentError, ArmlabError, DTypeError
+from armlab.formats.arrays import read_array
+from armlab.graph.operator import blame
+from armlab.memory.planners import PLANNERS
+from armlab.runtime.backends import BACKENDS
+
+Arrays = dict[str, NDArray[Any]]
+_IMAGE_LAYOUTS = {2: "HW", 3: "HWC"}
+
+_PLAN_PARAMETERS = (
+    click.argument("graph"),
+    click.argument("inputs", nargs=-1, metavar="[[NAME=]INPUT]..."),
+    click.option(
+        "--backend",
+        "backends",
+        multiple=True,
+        default=["cpu"],
+        metavar="NAME",
+        help=f"One of {', '.join(BACKENDS)}; repeat it for an order of preference.",
+    ),
+    click.option("--threads", type=int, help="By default, the cores that armlab may use."),
+    click.option("--optimize", type=click.Choice(["speed", "memory"]), default="speed"),
+    click.option("--planner", type=click.Choice(PLANNERS), help="By default, a brief search."),
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+
+
+def plan_parameters(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the keyword arguments that `prepare` takes."""
+    for parameter in reversed(_PLAN_PARAMETERS):
+        command = parameter(command)
+    return command
+
+
+def prepare(graph: str, inputs: Sequence[str], **options: Any) -> tuple[al.Plan, Arrays]:
+    """A plan for the sizes of the input files, and those files' arrays by input name."""
+    loaded = al.load(graph)
+    declared = {name: value.info for name, value in loaded.inputs.items()}
+    paths = assign_files(inputs, declared, "input")
+    arrays = {name: read_array(path) for name, path in paths.items()}
+    shapes = {name: _resized(declared[name], name, arrays[name], paths[name]) for name in paths}
+    try:
+        return al.compile(loaded, shapes=shapes, **options), arrays
+    except ArmlabError as error:
+        resized = [
+            f" for '{paths[name]}' {info.shape}"
+            for name, info in shapes.items()
+            if info.shape != declared[name].shape
+        ]
+        raise blame(f"cannot compile '{graph}'{' and'.join(resized)}", error) from None
+
+
+def assign_files(arguments: Sequence[str], names: Collection[str], role: str) -> dict[str, str]:
+    """The file for each name. `NAME=FILE` picks one; other files take the rest, in order."""
+    paths, unnamed = {}, []
+    for argument in arguments:
+        name = max((n for n in names if argument.startswith(f"{n}=")), key=len, default=None)
+        if name is None:
+            unnamed.append(argument)
+        elif name in paths:
+            raise ArgumentError(f"{role} {name!r} is given twice")
+        else:
+            paths[name] = argument.removeprefix(f"{name}=")
+    left = [name for name in names if name not in paths]
+    if len(unnamed) > len(left):
+        raise ArgumentError(
+            f"no {role} is left for '{unnamed[len(left)]}'; the graph's {role}s are {list(names)}"
+        )
+    return paths | dict(zip(left, unnamed, strict=False))
+
+
+def _resized(declared: al.TensorInfo, name: str, array: NDArray[Any], path: str) -> al.TensorInfo:
+    if array.dtype != declared.dtype:
+        raise DTypeError(
+            f"'{path}' holds {array.dtype}, but input {name!r} takes {declared.dtype}; "
+            "convert the file, or change the input's type in the graph"
+        )
+    layout = declared.layout
+    if layout in _IMAGE_LAYOUTS.values():
+        layout = _IMAGE_LAYOUTS.get(array.ndim, layout)
+    try:
+        return al.TensorInfo(
+            array.shape, array.dtype, layout=layout, quantization=declared.quantization
+        )
+    except ArmlabError as error:
+        raise blame(f"'{path}' does not fit input {name!r}", error) from None

@@ -1,0 +1,45 @@
+"""What the commands print. Names come from files, so nothing is read as markup or as an escape."""
+
+import json
+import sys
+from collections.abc import Container, Iterable, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+_UNWRAPPED_WIDTH = 10_000
+
+
+def printable(text: str) -> str:
+    """`text`, with escapes for control characters and for what the terminal cannot encode."""
+    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    encoding = sys.stdout.encoding
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def print_line(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def print_json(document: object) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False), flush=True)
+
+
+def print_table(
+    headings: Sequence[str], rows: Iterable[Sequence[object]], numeric: Container[str] = ()
+) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for heading in headings:
+        table.add_column(
+            heading, justify="right" if heading in numeric else "left", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*(printable(f"{c:,}" if isinstance(c, int) else str(c)) for c in row))
+    width = None if sys.stdout.isatty() else _UNWRAPPED_WIDTH
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    print_line()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,79 @@
+"""`armlab profile`: where the time goes, step by step."""
+
+from dataclasses import asdict
+from typing import Any
+
+import click
+import numpy as np
+from numpy.typing import NDArray
+
+import armlab as al
+from armlab.cli.plans import json_option, plan_parameters, prepare
+from armlab.cli.printing import counted, print_json, print_line, print_table
+
+
+@click.command()
+@plan_parameters
+@click.option("--runs", type=int, default=50, show_default=True, help="How many runs to time.")
+@click.option("--trace", metavar="FILE", help="Also write a Chrome trace, for Perfetto.")
+@json_option
+def profile(runs: int, trace: str | None, as_json: bool, **parameters: Any) -> None:
+    """Time each step of GRAPH.
+
+    An input with no file gets seeded noise of its saved shape.
+    """
+    plan, given = prepare(**parameters)
+    inputs = [given[name] if name in given else _noise(info) for name, info in plan.inputs.items()]
+    plan.run(*inputs)  # starts the threads and touches the arena's pages
+    measured = plan.profile(*inputs, runs=runs)
+    if trace is not None:
+        measured.save(trace)
+    report = {
+        "runs": runs,
+        "threads": plan.threads,
+        "inputs": {
+            name: {"shape": info.shape, "dtype": info.dtype.name, "noise": name not in given}
+            for name, info in plan.inputs.items()
+        },
+        **_spread(measured.run_seconds),
+        "steps": [
+            asdict(step) | _spread(measured.step_seconds[:, step.index]) for step in plan.steps
+        ],
+    }
+    (print_json if as_json else _print_report)(report)
+
+
+def _noise(info: al.TensorInfo) -> NDArray[Any]:
+    random = np.random.default_rng(0)
+    if info.dtype.kind == "f":
+        return np.asarray(random.random(info.shape, np.float32), info.dtype)
+    return np.asarray(random.integers(0, 256, info.shape, np.uint8)).astype(info.dtype)
+
+
+def _spread(seconds: NDArray[np.float64]) -> dict[str, float]:
+    low, median, high = np.percentile(seconds * 1e3, [10, 50, 90]).round(6).tolist()
+    return {"median_ms": median, "p10_ms": low, "p90_ms": high}
+
+
+def _print_report(report: dict[str, Any]) -> None:
+    steps = report["steps"]
+    total_ms = sum(step["median_ms"] for step in steps)
+
+    def row(step: dict[str, Any]) -> list[object]:
+        ms, moved = step["median_ms"], step["bytes_read"] + step["bytes_written"]
+        rates = [f"{ms / total_ms:.0%}", f"{moved / ms / 1e6:.1f}"] if ms else ["", ""]
+        return [step["index"], step["node"], step["backend"], step["kernel"], f"{ms:.3f}", *rates]
+
+    headings = ["step", "node", "back end", "kernel", "ms", "share", "GB/s"]
+    print_table(headings, map(row, steps), numeric={"step", "ms", "share", "GB/s"})
+    for step in steps:
+        if step["reason"]:
+            print_line(f"Step {step['index']}: {step['reason']}.")
+    for name, given in report["inputs"].items():
+        if given["noise"]:
+            print_line(f"Input {name!r} was noise: {given['dtype']} {given['shape']}.")
+    print_line(
+        f"A run takes {report['median_ms']:.3f} ms on {counted(report['threads'], 'thread')}: "
+        f"the median of {report['runs']:,}, with 80% from {report['p10_ms']:.3f} "
+        f"to {report['p90_ms']:.3f} ms."
+    )

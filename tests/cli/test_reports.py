@@ -1,0 +1,71 @@
+import json
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+import armlab as al
+from armlab import ops
+from armlab.runtime.backends import current_isa
+
+
+def test_profile_times_every_step_and_writes_a_trace(armlab):
+    result = armlab("profile", "edges.json", "photo.ppm", "--runs=3", "--trace=t.json", "--json")
+    report, steps = json.loads(result.out), al.compile(al.load("edges.json")).steps
+    assert [step["kernel"] for step in report["steps"]] == [step.kernel for step in steps]
+    assert report["inputs"] == {"image": {"shape": [20, 30, 3], "dtype": "uint8", "noise": False}}
+    assert 0 < report["p10_ms"] <= report["median_ms"] <= report["p90_ms"]
+    events = json.loads(Path("t.json").read_text())["traceEvents"]
+    assert sum(event.get("cat") == "step" for event in events) == 3 * len(steps)
+
+
+def test_profile_says_when_it_ran_on_noise(armlab):
+    out = armlab("profile", "edges.json", "--runs=2", "--threads=1").out
+    assert "Input 'image' was noise: uint8 (32, 48, 3)." in out
+    assert "ms on 1 thread: the median of 2" in out
+
+
+def test_memory_reports_the_plan_and_every_planner(armlab):
+    report = json.loads(armlab("memory", "edges.json", "--planner=separate", "--json").out)
+    plan = al.compile(al.load("edges.json"), planner="separate")
+    assert report["working_bytes"] == plan.working_bytes
+    assert [block["offset"] for block in report["blocks"]] == list(plan.memory.offsets)
+    assert sum(b["size"] for b in report["blocks"] if b["at_peak"]) == report["peak_live_bytes"]
+    arenas = {name: other["arena_bytes"] for name, other in report["planners"].items()}
+    assert list(arenas) == ["separate", "pool", "first_fit", "best_fit", "search"]
+    assert arenas["search"] == min(arenas.values()) < arenas["separate"] == report["arena_bytes"]
+
+
+def test_memory_of_a_plan_without_an_arena(armlab):
+    assert "The arena is empty" in armlab("memory", "halve.json").out
+
+
+@pytest.mark.parametrize("command", ["profile", "memory"])
+def test_names_stay_text(armlab, command):
+    name = "[bold]a[/x] :smile: " + "long" * 30
+    graph = al.Graph()
+    graph.output("out", ops.gaussian_blur(ops.gaussian_blur(graph.input("image", (8, 8)))))
+    graph.save("named.json")
+    text = Path("named.json").read_text()
+    for place in ('"name": "{}"', '["{}"]'):
+        text = text.replace(place.format("gaussian_blur"), place.format(name))
+    Path("named.json").write_text(text)
+    assert name in armlab(command, "named.json").out
+
+
+def test_doctor_tries_the_back_ends(armlab):
+    result = armlab("doctor")
+    lines = [" ".join(line.split()) for line in result.out.splitlines()]
+    assert result.status == 0
+    assert {"back end cpu works", "back end reference works"} <= set(lines)
+    assert any(line.startswith(f"instruction set {current_isa()} in use") for line in lines)
+
+
+def test_doctor_names_a_wrong_setting(refused, monkeypatch):
+    monkeypatch.setenv("ARMLAB_ISA", "mmx")
+    assert "ARMLAB_ISA is 'mmx'" in refused("doctor")
+
+
+def test_version_and_help(armlab):
+    assert armlab("--version").out == f"armlab {version('armlab')}\n"
+    assert "doctor" in armlab("--help").out
