@@ -1,0 +1,1 @@
+from targets import run  # noqa: F401

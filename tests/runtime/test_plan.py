@@ -1,0 +1,197 @@
+import json
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from counters import allocations
+from targets import assert_same, graph_of, noise
+
+import armlab as al
+from armlab import memory, ops
+from armlab.errors import CancelledError
+from armlab.runtime.backends import available_isas
+from armlab.runtime.profile import Trace
+
+IMAGE = noise((240, 320, 3))
+
+
+def edges(x):
+    gray = ops.convert_color(ops.gaussian_blur(x, 5), "rgb", "gray")
+    return ops.threshold(ops.magnitude(*ops.sobel(gray)), 60)
+
+
+GRAPH = graph_of(edges, IMAGE)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return edges(IMAGE).numpy()
+
+
+@pytest.mark.parametrize("threads", [1, 2, 3, 7])
+def test_any_number_of_threads_gives_the_same_bits(run, threads, expected):
+    assert_same(run(edges, IMAGE, threads=threads), expected)
+
+
+def test_steps_name_their_kernel_and_simd_is_the_default(monkeypatch):
+    monkeypatch.delenv("ARMLAB_ISA", raising=False)
+    for step in al.compile(GRAPH).steps:
+        assert step.backend == "cpu"
+        assert not step.kernel.endswith(("reference", "portable")), step
+    for isa in available_isas():
+        monkeypatch.setenv("ARMLAB_ISA", isa)
+        assert (
+            al.compile(GRAPH).steps[0].kernel.endswith(isa.removesuffix("dot").removesuffix("i8mm"))
+        )
+    monkeypatch.setenv("ARMLAB_ISA", "mmx")
+    with pytest.raises(al.ArmlabError, match="ARMLAB_ISA is 'mmx'"):
+        al.compile(GRAPH)
+
+
+def test_inputs_of_any_strides_and_by_name(expected):
+    plan = al.compile(GRAPH)
+    padded = al.Tensor(al.TensorInfo(IMAGE.shape, "uint8", layout="HWC").auto_padding())
+    padded.allocate()
+    padded.copy_from(IMAGE)
+    for given in (np.asfortranarray(IMAGE), IMAGE[::-1].copy()[::-1], padded):
+        assert_same(plan.run(in0=given)["0"], expected)
+
+
+def test_results_never_point_into_the_arena(expected):
+    plan = al.compile(GRAPH)
+    first = plan.run(IMAGE)["0"]
+    plan.run(np.zeros_like(IMAGE))
+    del plan
+    assert_same(first, expected)
+
+
+def test_a_run_allocates_nothing_in_the_core():
+    plan = al.compile(GRAPH)
+    plan.run(IMAGE)
+    before = allocations()
+    plan.run(IMAGE)
+    assert allocations() == before
+
+
+@pytest.mark.parametrize(
+    ("inputs", "error", "message"),
+    [
+        ([IMAGE[1:]], ValueError, r"compile it again with shapes=\{'in0': \(239, 320, 3\)\}"),
+        ([IMAGE.astype("f4")], TypeError, "is float32, but this plan takes uint8"),
+        (["photo.png"], TypeError, "armlab.imread"),
+        ([], TypeError, "'in0' is missing"),
+        ([al.Tensor(al.TensorInfo(IMAGE.shape, "uint8"))], RuntimeError, "no memory"),
+    ],
+)
+def test_a_wrong_input_is_explained(inputs, error, message):
+    with pytest.raises(error, match=message) as raised:
+        al.compile(GRAPH).run(*inputs)
+    assert isinstance(raised.value, al.ArmlabError)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"backends": ["npu"]}, "no back end 'npu'"),
+        ({"threads": 0}, "from 1 to 256"),
+        ({"watch": ["blur"]}, "no value 'blur' to watch; the graph has .*'gaussian_blur'"),
+        ({"shapes": {"image": (4, 4)}}, "the inputs are"),
+        ({"planner": "best"}, "no planner 'best'"),
+    ],
+)
+def test_a_wrong_option_is_explained(options, message):
+    with pytest.raises(al.ArmlabError, match=message):
+        al.compile(GRAPH, **options)
+
+
+def test_two_threads_can_run_one_plan(expected):
+    plan, blank = al.compile(GRAPH, threads=2), np.zeros_like(IMAGE)
+    with ThreadPoolExecutor(2) as threads:
+        results = list(threads.map(lambda image: plan.run(image)["0"], [IMAGE, blank] * 20))
+    assert all(np.array_equal(result, expected) for result in results[::2])
+    assert not any(result.any() for result in results[1::2])
+
+
+def test_two_plans_share_one_pool(expected):
+    pool, small = memory.Pool(), IMAGE[:100]
+    plans = [al.compile(GRAPH, pool=pool, shapes={"in0": x.shape}) for x in (IMAGE, small)]
+    for _ in range(2):
+        assert_same(plans[0].run(IMAGE)["0"], expected)
+        assert_same(plans[1].run(small)["0"], edges(small).numpy())
+    assert pool.nbytes == plans[0].memory.arena_bytes
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_starts_threads_of_its_own(expected):
+    plan = al.compile(GRAPH, threads=2)
+    plan.run(IMAGE)
+    if not (child := os.fork()):
+        signal.alarm(30)
+        os._exit(0 if np.array_equal(plan.run(IMAGE)["0"], expected) else 1)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def endless_plan():
+    """Minutes of work, in one native call."""
+
+    def build(x):
+        for _ in range(300):
+            x = ops.gaussian_blur(x, 63, 20)
+        return x
+
+    return al.compile(graph_of(build, IMAGE), backends=["reference"], threads=2)
+
+
+def test_another_thread_cancels_a_run():
+    plan = endless_plan()
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(plan.run, IMAGE)
+        while not running.done():
+            plan.cancel()
+    with pytest.raises(CancelledError, match="gaussian_blur"):
+        running.result()
+    plan.stepper(IMAGE).step()
+
+
+def test_ctrl_c_interrupts_a_run(expected):
+    plan, handler = endless_plan(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+            plan.run(IMAGE)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert_same(al.compile(GRAPH, threads=2).run(IMAGE)["0"], expected)
+
+
+def test_a_profile_accounts_for_every_row_of_every_step():
+    plan = al.compile(GRAPH, threads=2)
+    profile = plan.profile(IMAGE, runs=4)
+    assert profile.step_seconds.shape == (4, len(plan.steps))
+    assert profile.dropped == 0
+    assert (profile.step_seconds > 0).all()
+    assert (profile.step_seconds.sum(1) <= profile.run_seconds).all()
+    events = profile.events[profile.events["run"] == 3]
+    for step in plan.steps:
+        bands = events[events["step"] == step.index]
+        rows = [row for band in bands for row in range(band["row_begin"], band["row_end"])]
+        assert sorted(rows) == list(range(240))
+
+
+def test_a_full_ring_counts_what_it_drops():
+    plan, trace = al.compile(GRAPH, threads=1), Trace(1, 4)
+    plan._run([IMAGE], trace.handle)
+    assert len(trace.drain()) == 4
+    assert trace.dropped == 2 * len(plan.steps) + 1 - 4
+
+
+def test_a_saved_profile_is_a_chrome_trace(tmp_path):
+    plan = al.compile(GRAPH)
+    plan.profile(IMAGE, runs=2).save(tmp_path / "trace.json")
+    events = json.loads((tmp_path / "trace.json").read_bytes())["traceEvents"]
+    steps = [event for event in events if event.get("cat") == "step"]
+    assert [event["name"] for event in steps] == [step.node for step in plan.steps] * 2
+    assert all(event["ph"] == "X" and event["ts"] >= 0 and event["dur"] > 0 for event in steps)

@@ -1,0 +1,53 @@
+"""Runs operators on every back end and instruction set that this machine has."""
+
+import numpy as np
+import pytest
+
+import armlab as al
+from armlab.runtime.backends import available_isas
+
+
+def graph_of(build, *arrays):
+    """The graph of `build(*inputs)`, with inputs like `arrays` and outputs "0", "1" and so on."""
+    graph = al.Graph()
+    inputs = [graph.input(f"in{i}", array.shape, array.dtype) for i, array in enumerate(arrays)]
+    results = build(*inputs)
+    for index, value in enumerate(results if isinstance(results, tuple) else (results,)):
+        graph.output(str(index), value)
+    return graph
+
+
+@pytest.fixture(params=["reference", *available_isas()])
+def run(request, monkeypatch):
+    """`run(build, *arrays)` compiles `build` for one target, and returns its result or results."""
+    backend = "reference" if request.param == "reference" else "cpu"
+    if backend == "cpu":
+        monkeypatch.setenv("ARMLAB_ISA", request.param)
+
+    def run(build, *arrays, **options):
+        plan = al.compile(graph_of(build, *arrays), backends=[backend], **options)
+        results = tuple(plan.run(*arrays).values())
+        return results[0] if len(results) == 1 else results
+
+    return run
+
+
+def noise(shape, dtype="uint8", seed=0):
+    """Integers over the type's whole range, or floats from -100 to 100."""
+    generator = np.random.default_rng(seed)
+    if np.dtype(dtype).kind == "f":
+        return generator.uniform(-100, 100, shape).astype(dtype)
+    limits = np.iinfo(dtype)
+    return generator.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+
+
+def saturate(values, dtype):
+    if np.dtype(dtype).kind == "f":
+        return np.asarray(values).astype(dtype)
+    limits = np.iinfo(dtype)
+    return np.clip(np.rint(values), limits.min, limits.max).astype(dtype)
+
+
+def assert_same(ours, expected, within=0):
+    assert (ours.shape, ours.dtype) == (expected.shape, expected.dtype)
+    np.testing.assert_allclose(ours.astype(float), expected.astype(float), rtol=0, atol=within)
