@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -63,6 +64,7 @@ class Tensor:
         self._parent = parent
         self._declared = handle.info  # without the strides of an import
         self._mappings: list[Mapping] = []
+        self._subtensors: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
 
     @classmethod
     def from_numpy(
@@ -342,7 +344,18 @@ def view_of(tensor: Tensor, byte_offset: int, info: TensorInfo, name: str | None
     handle = tensor._handle.view(byte_offset, info, name or tensor.name)
     view = Tensor.__new__(Tensor)
     view._start(handle, tensor.backend, frozenset(), tensor)
+    tensor._subtensors[id(view)] = view
     return view
+
+
+def subtensors_of(tensor: Tensor) -> list[Tensor]:
+    """Those that are still alive, oldest first."""
+    found = (reference() for reference in tensor._subtensors.valuerefs())
+    return [view for view in found if view is not None]
+
+
+def is_mapped(tensor: Tensor) -> bool:
+    return any(map(is_open, tensor._mappings))
 
 
 def backing(tensor: Tensor) -> tuple[NDArray[np.uint8], int]:

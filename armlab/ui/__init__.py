@@ -1,1 +1,8 @@
 """The widgets' Python side. Python owns their state; `widgets/` in the repository draws it."""
+
+from armlab.ui.bytes_view import BytesView
+from armlab.ui.memory_view import MemoryView
+from armlab.ui.profile_view import ProfileView
+from armlab.ui.selection import Selection
+
+__all__ = ["BytesView", "MemoryView", "ProfileView", "Selection"]

@@ -1,12 +1,18 @@
 import type { ComponentType } from "react";
+import { BytesView } from "./bytes/BytesView";
 import { Lab } from "./lab/Lab";
+import { MemoryView } from "./memory/MemoryView";
 import { Pipeline } from "./pipeline/Pipeline";
 import { Preview } from "./preview/Preview";
+import { ProfileView } from "./profile/ProfileView";
 import type { Model } from "./shared/connection";
 
 /** The component for each Python view, by its `_kind`. */
 export const VIEWS: Record<string, ComponentType<{ model: Model }>> = {
+  bytes: BytesView,
   lab: Lab,
+  memory: MemoryView,
   pipeline: Pipeline,
   preview: Preview,
+  profile: ProfileView,
 };

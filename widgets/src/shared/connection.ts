@@ -6,7 +6,7 @@ export interface Model {
   get(name: string): unknown;
   on(event: string, listener: Listener): void;
   off(event: string, listener: Listener): void;
-  send(content: unknown, callbacks?: undefined, buffers?: ArrayBuffer[]): void;
+  send(content: unknown, callbacks?: object, buffers?: ArrayBuffer[]): void;
   widget_manager: { get_model(id: string): Promise<Model> };
 }
 

@@ -1,0 +1,250 @@
+"""The Memory view: an arena step by step, planners side by side, and handle events."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from armlab import memory
+from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError
+from armlab.memory import Layout, Pool
+from armlab.memory.event_log import latest_sequence
+from armlab.memory.planners import PLANNERS, Planner, check_planner
+from armlab.runtime.inputs import Input
+from armlab.runtime.plan import Plan
+from armlab.ui.bytes_view import BytesView
+from armlab.ui.colours import tensor_colour
+from armlab.ui.polling import SelectingView
+from armlab.ui.selection import Selection
+from armlab.ui.tenancy import Tenant, fate, layout_tenants, plan_tenants
+from armlab.ui.walkthrough import Walkthrough
+
+_TABS = ("Arena", "Planners", "Events")
+_KEPT_EVENTS = 200
+_SEARCH_SECONDS = 0.3
+
+
+class MemoryView(SelectingView):
+    """The arena of a plan, a layout or a pool. Given a plan's inputs, it steps the real run."""
+
+    _arena = traitlets.Any().tag(sync=True)
+    _moment = traitlets.Dict().tag(sync=True)
+    _tab = traitlets.Unicode(_TABS[0]).tag(sync=True)
+    _rivals = traitlets.Any().tag(sync=True)
+    _events = traitlets.List[dict[str, Any]]().tag(sync=True)
+    _notice = traitlets.Unicode().tag(sync=True)
+    _bytes_id = traitlets.Unicode().tag(sync=True)
+
+    def __init__(
+        self,
+        source: Plan | Layout | Pool | None = None,
+        /,
+        *inputs: Input,
+        selection: Selection | None = None,
+    ) -> None:
+        if not isinstance(source, Plan | Layout | Pool | None):
+            raise ArgumentTypeError(
+                f"MemoryView shows a Plan, a Layout or a Pool, not a {type(source).__name__}"
+            )
+        if inputs and not isinstance(source, Plan):
+            raise ArgumentError("only a plan takes inputs; a layout or a pool has no steps to run")
+        self._pool = source if isinstance(source, Pool) else None
+        self._planners: tuple[Planner, ...] = PLANNERS
+        self._events_seen = self._pool_seen = -1
+        self._walkthrough: Walkthrough | None = None
+        self._bytes = BytesView()
+        super().__init__("memory", selection, _bytes_id=self._bytes.model_id)
+        try:
+            if isinstance(source, Plan):
+                self.set_plan(source, inputs)
+            else:
+                self._set_layout(source if isinstance(source, Layout) else None)
+                self._refresh()
+        except BaseException:
+            self.close()
+            raise
+        self.observe(self._follow_selection, "_selected")
+
+    @property
+    def position(self) -> int:
+        """How many steps are done. Setting it runs the plan to there."""
+        return int(self._moment["position"])
+
+    @position.setter
+    def position(self, position: int) -> None:
+        with self._lock:
+            first, last = self._stops[0], self._stops[-1]
+            if not isinstance(position, int | np.integer) or not first <= position <= last:
+                raise ArgumentError(f"position must be from {first} to {last}, not {position!r}")
+            self._seek(int(position))
+
+    @property
+    def tab(self) -> str:
+        """One of "Arena", "Planners" and "Events". Can be set."""
+        return self._tab
+
+    @tab.setter
+    def tab(self, tab: str) -> None:
+        if tab not in _TABS:
+            raise ArgumentError(f"tab must be one of {', '.join(_TABS)}, not {tab!r}")
+        with self._lock, self.hold_sync():
+            self._tab = tab
+            self._refresh()
+
+    def step(self) -> None:
+        """Runs the next step. At the end, it goes back to the start."""
+        with self._lock:
+            self._seek(self._stops[bisect_right(self._stops, self.position) % len(self._stops)])
+
+    def compare(self, *planners: Planner) -> None:
+        """Draws these planners' layouts of the same blocks side by side; by default, all five."""
+        for planner in planners:
+            check_planner(planner)
+        with self._lock:
+            chosen = planners or PLANNERS
+            self._rivals = self._layout and _compare(self._layout, chosen)
+            self._planners, self._tab = chosen, "Planners"
+
+    def set_plan(self, plan: Plan | None, inputs: Sequence[Input] = ()) -> None:
+        """Shows another plan. Without its inputs, there is a layout but no run."""
+        tenants = plan_tenants(plan) if plan else []
+        runs = plan and (len(inputs) or not plan.inputs)
+        walkthrough = Walkthrough(plan, inputs, tenants) if plan and runs else None
+        with self._lock:
+            self._pool = None
+            self._show(plan.memory if plan else None, tenants, plan, walkthrough)
+
+    def close(self) -> None:
+        self._pool = self._walkthrough = None
+        self._bytes.close()
+        super().close()
+
+    def _set_layout(self, layout: Layout | None) -> None:
+        if layout is None or not layout.blocks:
+            self._show(None, [], None, None)
+        else:
+            self._show(layout, layout_tenants(layout), None, None)
+
+    def _show(
+        self,
+        layout: Layout | None,
+        tenants: list[Tenant],
+        plan: Plan | None,
+        walkthrough: Walkthrough | None,
+    ) -> None:
+        self._layout, self._tenants, self._walkthrough = layout, tenants, walkthrough
+        self._stops = list(range(len(plan.steps) + 1)) if plan else _changes(tenants)
+        self._in_bytes: Tenant | None = None
+        with self.hold_sync():
+            self._rivals = None
+            self._arena = layout and {
+                **_describe(layout),
+                "blocks": [(block.start, block.end, block.size) for block in layout.blocks],
+                "names": [block.name for block in layout.blocks],
+                "colours": [tensor_colour(block.name) for block in layout.blocks],
+                "peak": layout.peak_live_bytes,
+                "peak_step": max((block.start for block in layout.peak_blocks), default=None),
+                "tenants": [vars(tenant) for tenant in tenants],
+                "steps": plan and [{"node": s.node, "kernel": s.kernel} for s in plan.steps],
+                "stops": self._stops,
+                "address": walkthrough and walkthrough.address,
+            }
+            chosen = self._chosen()
+            self._seek(self._birth(chosen) if chosen else self._stops[0])
+
+    def _chosen(self) -> Tenant | None:
+        return next((tenant for tenant in self._tenants if self._selected in tenant.values), None)
+
+    def _birth(self, tenant: Tenant) -> int:
+        return 0 if tenant.kind == "input" and tenant.storage == tenant.name else tenant.start + 1
+
+    def _follow_selection(self, _change: object) -> None:
+        """A tensor that is not alive at the cursor brings the cursor to it."""
+        with self._lock:
+            chosen, position = self._chosen(), self.position
+            if chosen and not self._birth(chosen) <= position <= chosen.end:
+                position = self._birth(chosen)
+            self._seek(position)
+
+    def _seek(self, position: int) -> None:
+        run, chosen = self._walkthrough, self._chosen()
+        try:
+            if run:
+                run.stepper.seek(position)
+        finally:
+            position = run.stepper.position if run else position
+            with self._bytes._lock, self._bytes.hold_sync():
+                self._bytes._note = fate(chosen, self._tenants, position) if chosen else ""
+                if run is None or chosen is None:
+                    self._bytes.tensor = None
+                elif chosen is not self._in_bytes:
+                    self._bytes.tensor = run.tensor(chosen)
+                else:
+                    self._bytes._refresh()
+            self._in_bytes = chosen
+            self._moment = {"position": position, "picture": run and run.picture()}
+
+    def _refresh(self) -> None:
+        sequence = latest_sequence()
+        if self._pool is not None and sequence != self._pool_seen:
+            self._pool_seen = sequence
+            self._follow_pool(self._pool)
+        if self._tab == "Events" and sequence != self._events_seen:
+            self._events_seen = sequence
+            self._events = [
+                {**event._asdict(), "colour": tensor_colour(event.tensor)}
+                for event in memory.events(max(0, sequence - _KEPT_EVENTS))
+            ]
+        if self._tab == "Planners" and self._rivals is None and self._layout is not None:
+            self._rivals = _compare(self._layout, self._planners)
+
+    def _follow_pool(self, pool: Pool) -> None:
+        try:
+            layout = pool.layout
+        except ArmlabError as error:  # such as a lifetime that is still open
+            self._notice = str(error)
+            return
+        self._notice = ""
+        if layout != self._layout:
+            self._set_layout(layout)
+
+    def _on_seek(self, position: int) -> None:
+        with self._lock:
+            self._seek(max(self._stops[0], min(int(position), self._stops[-1])))
+
+    def _on_tab(self, tab: str) -> None:
+        self.tab = tab
+
+
+def _changes(tenants: list[Tenant]) -> list[int]:
+    """The positions worth stopping at: a bare layout's steps may be millions apart."""
+    first = min((tenant.start for tenant in tenants), default=0)
+    last = max((tenant.end for tenant in tenants), default=0)
+    after = {edge + 1 for tenant in tenants for edge in (tenant.start, tenant.end) if edge < last}
+    return sorted({first, last, *after})
+
+
+def _describe(layout: Layout) -> dict[str, Any]:
+    return {
+        "planner": layout.planner,
+        "offsets": layout.offsets,
+        "bytes": layout.arena_bytes,
+        "optimal": layout.optimal,
+    }
+
+
+def _compare(layout: Layout, planners: Sequence[Planner]) -> dict[str, Any]:
+    # A layout does not record its alignment, but its offsets show it.
+    alignment = math.gcd(64, *layout.offsets)
+    rivals: list[dict[str, Any]] = []
+    for planner in planners:
+        name = getattr(planner, "__name__", str(planner or "default"))
+        try:
+            rival = memory.plan(layout.blocks, planner, alignment, time_limit=_SEARCH_SECONDS)
+            rivals.append(_describe(rival) | {"planner": name})
+        except ArmlabError as error:
+            rivals.append({"planner": name, "error": str(error)})
+    return {"alignment": alignment, "layouts": rivals}

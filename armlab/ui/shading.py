@@ -1,0 +1,24 @@
+"""Sampled values as small grey pictures."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+def shaded(values: NDArray[Any]) -> NDArray[np.uint8]:
+    """Opaque RGBA, from black at the lowest finite value to white at the highest."""
+    with np.errstate(invalid="ignore"):  # stale bytes may read as signalling NaNs
+        real = values.astype(np.float64)
+    finite = real[np.isfinite(real)]
+    low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
+    real = np.nan_to_num(real, nan=low, neginf=low, posinf=high)
+    pixels = np.full((*values.shape, 4), 255, np.uint8)
+    pixels[..., :3] = ((real - low) * (255 / (high - low or 1)))[..., None]
+    return pixels
+
+
+def spread(start: int, stop: int, most: int) -> NDArray[np.int64]:
+    """At most `most` evenly spaced whole numbers of [start, stop)."""
+    count = min(most, stop - start)
+    return start + np.arange(count) * (stop - start) // count

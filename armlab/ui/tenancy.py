@@ -1,0 +1,168 @@
+"""Who holds which bytes of an arena at which steps, and whom each of them overwrites."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from armlab.errors import ArgumentError
+from armlab.memory import Layout, TensorInfo
+from armlab.memory.info import dense, describe, is_dense, with_strides
+from armlab.runtime.plan import Plan
+from armlab.ui.colours import tensor_colour
+
+MAX_BLOCKS = 10_000
+
+Sharing = Literal["", "in place", "alias", "part", "interleaved"]
+
+
+@dataclass
+class Tenant:
+    """A tensor of a plan, or a block of a bare layout. It is needed over steps [start, end).
+
+    Its bytes lie in [offset, stop) of the arena, or of its own buffer if `kind` is not "arena".
+    An interleaved part has only some of those, and is drawn as `size` bytes from `drawn_at`.
+    """
+
+    name: str
+    colour: str
+    kind: str
+    storage: str
+    start: int
+    end: int
+    offset: int
+    stop: int
+    size: int
+    drawn_at: int
+    summary: str = ""
+    sharing: Sharing = ""
+    reason: str = ""
+    writes: bool = True
+    values: list[str] = field(default_factory=list)  # the names that select it
+    overwrites: list[int] = field(default_factory=list)  # indices of tenants
+
+
+def layout_tenants(layout: Layout) -> list[Tenant]:
+    _check_size(len(layout.blocks))
+    tenants = [
+        Tenant(
+            name=block.name,
+            colour=tensor_colour(block.name),
+            kind="arena",
+            storage=str(number),  # names need not be unique
+            start=block.start,
+            end=block.end,
+            offset=offset,
+            stop=offset + block.size,
+            size=block.size,
+            drawn_at=offset,
+            values=[block.name],
+        )
+        for number, (block, offset) in enumerate(zip(layout.blocks, layout.offsets, strict=True))
+    ]
+    return _in_order(tenants)
+
+
+def plan_tenants(plan: Plan) -> list[Tenant]:
+    _check_size(len(plan.tensors))
+    layout, placements = plan.memory, plan.tensors
+    bases = {block.name: at for block, at in zip(layout.blocks, layout.offsets, strict=True)}
+    writers = {name: step for step in plan.steps for name in step.outputs}
+    tenants = []
+    for name, placement in placements.items():
+        if placement.kind == "constant":
+            continue
+        info, step = placement.info, writers.get(name)
+        base, size = bases.get(placement.storage, 0), dense(info).nbytes
+        sharing: Sharing = ""
+        if step and step.bytes_written and _shares_with_input(plan, name, step.inputs):
+            sharing = "in place"
+        elif placement.storage != name:
+            whole = dense(placements[placement.storage].info).nbytes
+            sharing = "alias" if size == whole else "part" if _is_solid(info) else "interleaved"
+        tenant = Tenant(
+            name=name,
+            colour=tensor_colour(name),
+            kind=placement.kind,
+            storage=placement.storage,
+            start=placement.start,
+            end=placement.end,
+            offset=base + info.offset,
+            stop=base + info.nbytes,
+            size=size,
+            drawn_at=base + (_gathered_offset(info) if sharing == "interleaved" else info.offset),
+            summary=describe(info),
+            sharing=sharing,
+            reason=placement.reason,
+            writes=bool(step and step.bytes_written),
+            values=[name, *(step.values if step else ())],
+        )
+        tenants.append(tenant)
+    return _in_order(tenants)
+
+
+def fate(tenant: Tenant, tenants: list[Tenant], position: int) -> str:
+    """Why a tensor's bytes are not what a reader may expect, after `position` steps."""
+    if tenant.kind != "input" and position <= tenant.start:
+        return f"Not computed until step {tenant.start}."
+    for later in tenants:
+        if tenant.start < later.start < position and _destroys(later, tenant):
+            whole = later.offset <= tenant.offset and tenant.stop <= later.stop
+            how = (
+                "Overwritten" if whole and later.sharing != "interleaved" else "Partly overwritten"
+            )
+            return f"{how} by {later.name} at step {later.start}."
+    if position > tenant.end:
+        return f"Not needed after step {tenant.end - 1}; its bytes are still there."
+    return ""
+
+
+def _check_size(count: int) -> None:
+    if count > MAX_BLOCKS:
+        raise ArgumentError(f"the Memory view draws up to {MAX_BLOCKS:,} blocks, not {count:,}")
+
+
+def _shares_with_input(plan: Plan, name: str, inputs: tuple[str, ...]) -> bool:
+    tensors = plan.tensors
+    place = tensors[name].storage, tensors[name].info.offset
+    return any((tensors[source].storage, tensors[source].info.offset) == place for source in inputs)
+
+
+def _is_solid(info: TensorInfo) -> bool:
+    return is_dense(with_strides(info, info.strides, 0))
+
+
+def _gathered_offset(info: TensorInfo) -> int:
+    """Where an interleaved part would start if each part's runs of bytes were put together."""
+    run = info.dtype.itemsize
+    for axis in reversed(range(len(info.shape))):
+        if info.shape[axis] > 1 and (pitch := info.strides[axis]) != run:
+            within = info.offset % pitch
+            return info.offset - within + within * math.prod(info.shape[: axis + 1])
+        run *= info.shape[axis]
+    return info.offset
+
+
+def _destroys(later: Tenant, earlier: Tenant) -> bool:
+    """Within one storage, only a step in place does: parts lie beside each other."""
+    if later.storage == earlier.storage:
+        return later.sharing == "in place"
+    overlap = later.offset < earlier.stop and earlier.offset < later.stop
+    return later.writes and overlap and later.kind == earlier.kind == "arena"
+
+
+def _in_order(tenants: list[Tenant]) -> list[Tenant]:
+    """Sorts by first step, and finds whose bytes each one was written over."""
+    tenants.sort(key=lambda tenant: tenant.start)
+    edges = np.unique([edge for tenant in tenants for edge in (tenant.offset, tenant.stop)])
+    holders = np.full(len(edges), -1)
+    for number, tenant in enumerate(tenants):
+        if tenant.kind != "arena":
+            continue
+        held = holders[slice(*edges.searchsorted([tenant.offset, tenant.stop]))]
+        earlier = dict.fromkeys(held[held >= 0].tolist())
+        tenant.overwrites = [other for other in earlier if _destroys(tenant, tenants[other])]
+        if tenant.sharing != "interleaved":  # the rest of those bytes wait for the other parts
+            held[:] = number
+    return tenants

@@ -1,0 +1,157 @@
+import "./memory.css";
+import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { BytesView } from "../bytes/BytesView";
+import { type Model, send } from "../shared/connection";
+import { Button, Empty, Segments } from "../shared/controls";
+import { useChild, useTrait } from "../shared/hooks";
+import { clamp, formatCount } from "../shared/instrument";
+import { Requests, usePolling } from "../shared/polling";
+import type { Picture } from "../shared/surface";
+import { ArenaChart, type Scene } from "./ArenaChart";
+import { type Arena, isChosen, spanOf, type Tenant } from "./arena";
+import { Events, type HandleEvent } from "./Events";
+import { Planners, type Rivals } from "./Planners";
+import { Residents } from "./Residents";
+import { Story } from "./Story";
+
+const TABS = ["Arena", "Planners", "Events"] as const;
+const PLAYING_MILLISECONDS = 8000;
+
+interface Moment {
+  position: number;
+  picture: Picture | null;
+}
+
+/** Moves the cursor. Keys pressed while Python is busy still count. */
+class Cursor extends Requests<{ position: number }> {
+  constructor(private readonly view: Model) {
+    super(view, "seek");
+  }
+
+  move(count: number) {
+    const stops = (this.view.get("_arena") as Arena | null)?.stops ?? [0];
+    const position = this.pending.position ?? (this.view.get("_moment") as Moment).position;
+    const from =
+      count > 0
+        ? stops.findLastIndex((stop) => stop <= position)
+        : stops.findIndex((stop) => stop >= position);
+    this.ask({ position: stops[clamp(from + count, 0, stops.length - 1)] });
+  }
+}
+
+function Transport({ scene, cursor }: { scene: Scene; cursor: Cursor }) {
+  const { arena, position, onSeek } = scene;
+  const { peak_step, stops } = arena;
+  const [first, last] = spanOf(arena);
+  const [playing, setPlaying] = useState(false);
+  const advance = useEffectEvent(() => (position < last ? cursor.move(1) : setPlaying(false)));
+  useEffect(() => {
+    if (!playing) return;
+    const timer = setInterval(advance, clamp(PLAYING_MILLISECONDS / stops.length, 33, 700));
+    return () => clearInterval(timer);
+  }, [playing, stops]);
+  return (
+    <>
+      <span className="al-transport">
+        <Button icon="previous" title="Step back" onClick={() => cursor.move(-1)} />
+        <Button
+          icon={playing ? "pause" : "play"}
+          title={playing ? "Pause" : "Play the steps"}
+          onClick={() => {
+            if (!playing && position === last) onSeek(first);
+            setPlaying(!playing);
+          }}
+        />
+        <Button icon="next" title="Step forward" onClick={() => cursor.move(1)} />
+      </span>
+      <span className="al-muted al-ellipsis" role="status" aria-label="Steps done">
+        {formatCount(position - first)} of {formatCount(last - first)}
+      </span>
+      {peak_step !== null && (
+        <Button
+          title="Go to the step with the most live bytes"
+          onClick={() => onSeek(peak_step + 1)}
+        >
+          Peak
+        </Button>
+      )}
+    </>
+  );
+}
+
+export function MemoryView({ model }: { model: Model }) {
+  const arena = useTrait<Arena | null>(model, "_arena");
+  const { position, picture } = useTrait<Moment>(model, "_moment");
+  const tab = useTrait<(typeof TABS)[number]>(model, "_tab");
+  const selected = useTrait<string | null>(model, "_selected");
+  const rivals = useTrait<Rivals | null>(model, "_rivals");
+  const events = useTrait<HandleEvent[]>(model, "_events");
+  const notice = useTrait<string>(model, "_notice");
+  const bytes = useChild(model, "_bytes_id");
+  const cursor = useMemo(() => new Cursor(model), [model]);
+  const [hovered, setHovered] = useState<Tenant>();
+  const onSelect = (tensor: string | null) => send(model, "select", { tensor });
+  const scene: Scene | null = arena && {
+    arena,
+    position,
+    selected,
+    hovered: arena.tenants.find((tenant) => tenant === hovered),
+    onHover: setHovered,
+    onSelect,
+    onSeek: (wanted) => cursor.ask({ position: wanted }),
+  };
+  const chosen = arena?.tenants.findIndex((tenant) => isChosen(tenant, selected)) ?? -1;
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (!arena || tab !== "Arena") return;
+    const steps = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    const tensors = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    const next = arena.tenants[clamp(chosen + (tensors ?? 0), 0, arena.tenants.length - 1)];
+    if (steps) cursor.move(steps);
+    else if (tensors) onSelect(next?.name ?? null);
+    else if (event.key === "Escape") onSelect(null);
+    else return;
+    setHovered(tensors ? next : undefined);
+    event.preventDefault();
+  }
+
+  const showsArena = tab === "Arena" && scene;
+  const showsBytes = showsArena && scene.arena.address !== null && chosen >= 0 && bytes;
+  return (
+    <div className="al-memory" ref={usePolling(model)}>
+      <section className="al-instrument" aria-label="Memory" onKeyDown={onKeyDown}>
+        <div className="al-bar">
+          <Segments
+            label="Show"
+            value={tab}
+            options={TABS}
+            onChange={(tab) => send(model, "tab", { tab })}
+          />
+          {showsArena && <Transport scene={scene} cursor={cursor} />}
+        </div>
+        {notice && tab !== "Events" && (
+          <div className="al-note al-ellipsis" role="note" title={notice}>
+            {notice}
+          </div>
+        )}
+        {tab === "Events" && <Events events={events} selected={selected} />}
+        {tab !== "Events" && !scene && (
+          <Empty>
+            No arena yet. Add an operator to the pipeline, or manage a tensor in the pool.
+          </Empty>
+        )}
+        {tab === "Planners" && scene && <Planners scene={scene} rivals={rivals} />}
+        {showsArena && (
+          <>
+            <div className="al-memory-body">
+              <ArenaChart {...scene} picture={picture} />
+              <Residents {...scene} />
+            </div>
+            <Story {...scene} />
+          </>
+        )}
+      </section>
+      {showsBytes && <BytesView model={bytes} />}
+    </div>
+  );
+}

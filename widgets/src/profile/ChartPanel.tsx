@@ -1,0 +1,79 @@
+import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
+import type { Model } from "../shared/connection";
+import { useSize, useTheme } from "../shared/hooks";
+import { Surface } from "../shared/surface";
+import { Chart, type Content } from "./bokeh";
+import { Limit } from "./contents";
+
+export type Point = [x: number, y: number];
+
+export interface Charts {
+  script: string;
+  figures: Record<string, unknown>;
+}
+
+interface Props {
+  model: Model;
+  charts: Charts;
+  name: string;
+  title: string;
+  note: string;
+  content: (limit: Limit, height: number) => Content;
+  onHover: (point: Point | null) => void;
+  onClick?: (point: Point) => void;
+  onKeyDown?: (event: KeyboardEvent) => void;
+}
+
+/** One Bokeh figure under a heading. Bokeh starts once the panel has a size. */
+export function ChartPanel(props: Props) {
+  const { model, charts, name, title, note, content, onHover, onClick, onKeyDown } = props;
+  const [sizeRef, { width, height }] = useSize();
+  const holder = useRef<HTMLDivElement>(null);
+  const [chart, setChart] = useState<Chart | null>(null);
+  const [limit] = useState(() => new Limit());
+  const [wasShown, setWasShown] = useState(false);
+  if (width > 0 && !wasShown) setWasShown(true);
+  const theme = useTheme();
+
+  useEffect(() => {
+    if (!wasShown || !holder.current) return;
+    const embedded = Chart.embed(model, charts.script, charts.figures[name], holder.current);
+    embedded.then(setChart);
+    return () => void embedded.then((made) => made.remove());
+  }, [model, charts, name, wasShown]);
+
+  useEffect(() => {
+    if (theme) chart?.followTheme();
+  }, [chart, theme]);
+
+  // At most one drawing a frame, however fast the runs arrive.
+  const show = useEffectEvent(() => chart?.show(content(limit, height)));
+  const frame = useRef(0);
+  useEffect(() => {
+    if (!chart || !content || !height) return;
+    frame.current ||= requestAnimationFrame(() => {
+      frame.current = 0;
+      show();
+    });
+  }, [chart, content, height]);
+  useEffect(() => () => cancelAnimationFrame(frame.current), []);
+
+  return (
+    <section className={`al-chart al-chart-${name}`}>
+      <header className="al-ellipsis">
+        <span className="al-heading">{title}</span> <span className="al-muted">{note}</span>
+      </header>
+      <Surface
+        ref={sizeRef}
+        label={title}
+        aria-busy={!chart}
+        onKeyDown={onKeyDown}
+        onPointerMove={(event) => chart && onHover(chart.locate(event))}
+        onPointerLeave={() => onHover(null)}
+        onClick={(event) => chart && onClick?.(chart.locate(event))}
+      >
+        <div ref={holder} />
+      </Surface>
+    </section>
+  );
+}

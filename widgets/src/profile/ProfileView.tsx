@@ -1,0 +1,183 @@
+import "./profile.css";
+import { type KeyboardEvent, useCallback, useMemo, useState } from "react";
+import { type Model, send } from "../shared/connection";
+import { Empty, Swatch } from "../shared/controls";
+import { formatBytes, formatSeconds } from "../shared/format";
+import { useTrait } from "../shared/hooks";
+import { clamp, Figure, formatCount, plural, Readout } from "../shared/instrument";
+import { usePolling } from "../shared/polling";
+import { ChartPanel, type Charts, type Point } from "./ChartPanel";
+import type { Limit, Step, Times } from "./contents";
+import * as contents from "./contents";
+
+export function ProfileView({ model }: { model: Model }) {
+  const charts = useTrait<Charts | null>(model, "_charts");
+  const steps = useTrait<Step[]>(model, "_steps");
+  const packed = useTrait<Times<DataView> | null>(model, "_times");
+  const times = useMemo(() => packed && contents.unpack(packed), [packed]);
+  return (
+    <div className="al-instrument al-profile" ref={usePolling(model)}>
+      {charts && times ? (
+        <Measured model={model} charts={charts} steps={steps} times={times} />
+      ) : (
+        <Empty>
+          No runs yet. Press Run or Live in the Lab, or call view.add(plan.profile(image)).
+        </Empty>
+      )}
+    </div>
+  );
+}
+
+type Hover = { chart: "steps" | "timeline" | "latency"; point: Point } | null;
+
+function spanAt({ spans }: Times, [time, thread]: Point): number {
+  return spans.start.findIndex(
+    (start, index) =>
+      spans.thread[index] === Math.round(thread) &&
+      start <= time / 1e3 &&
+      time / 1e3 <= (spans.end[index] ?? 0),
+  );
+}
+
+interface Props {
+  model: Model;
+  charts: Charts;
+  steps: Step[];
+  times: Times;
+}
+
+function Measured({ model, charts, steps, times }: Props) {
+  const selected = useTrait<string | null>(model, "_selected");
+  const [hover, setHover] = useState<Hover>(null);
+  const chosen = steps.findIndex((step) => selected !== null && step.values.includes(selected));
+  const select = (index = -1) => send(model, "select", { tensor: steps[index]?.tensor ?? null });
+
+  function onKeyDown(event: KeyboardEvent) {
+    const move = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (move) select(clamp(chosen + move, 0, steps.length - 1));
+    else if (event.key === "Escape") select();
+    else return;
+    event.preventDefault();
+  }
+
+  const byStep = useCallback(
+    (limit: Limit, height: number) => contents.timeByStep(steps, times, selected, limit, height),
+    [steps, times, selected],
+  );
+  const byThread = useCallback(
+    (limit: Limit) => contents.timeline(steps, times, selected, limit),
+    [steps, times, selected],
+  );
+  const byRun = useCallback((limit: Limit) => contents.latency(times, limit), [times]);
+  const panel = (chart: NonNullable<Hover>["chart"]) => ({
+    model,
+    charts,
+    name: chart,
+    onHover: (point: Point | null) => setHover(point && { chart, point }),
+  });
+
+  const [low, median, high] = times.spread;
+  return (
+    <>
+      <div className="al-bar">
+        <Figure label="median">{formatSeconds(median)}</Figure>
+        <Figure label="10th to 90th percentile">
+          {formatSeconds(low)} – {formatSeconds(high)}
+        </Figure>
+        <span className="al-spacer" />
+        {times.dropped > 0 && (
+          <span className="al-warning">{plural(times.dropped, "trace event")} dropped</span>
+        )}
+        <Figure label="runs">{formatCount(times.runs)}</Figure>
+      </div>
+      <div className="al-charts">
+        <ChartPanel
+          {...panel("steps")}
+          title="Time by step"
+          note={`median and spread of ${plural(times.latency.length, "run")}`}
+          content={byStep}
+          onClick={([, row]) => select(Math.round(row))}
+          onKeyDown={onKeyDown}
+        />
+        <ChartPanel
+          {...panel("timeline")}
+          title="Timeline"
+          note="the last run"
+          content={byThread}
+          onClick={(point) => select(times.spans.step[spanAt(times, point)])}
+        />
+        <ChartPanel {...panel("latency")} title="Latency" note="each run" content={byRun} />
+      </div>
+      <Readout>
+        {describeHover(steps, times, hover) ?? describeStep(steps, times, chosen) ?? (
+          <span className="al-muted">
+            Point at a bar for its kernel and bandwidth. Click it to select its tensor.
+          </span>
+        )}
+      </Readout>
+    </>
+  );
+}
+
+function describeHover(steps: Step[], times: Times, hover: Hover) {
+  if (!hover) return null;
+  const [x, y] = hover.point;
+  if (hover.chart === "steps") return describeStep(steps, times, Math.round(y));
+  if (hover.chart === "timeline") return describeSpan(steps, times, spanAt(times, hover.point));
+  const seconds = times.latency[Math.round(x) - contents.firstKeptRun(times)];
+  if (seconds === undefined) return null;
+  return <Figure label={`run ${formatCount(Math.round(x))}`}>{formatSeconds(seconds)}</Figure>;
+}
+
+function StepName({ step }: { step: Step }) {
+  return (
+    <>
+      <Swatch colour={step.colour} />
+      <b>{step.node}</b>
+      <span className="al-mono">{step.kernel}</span>
+    </>
+  );
+}
+
+function describeStep(steps: Step[], times: Times, index: number) {
+  const step = steps[index];
+  if (!step) return null;
+  const [low = 0, median = 0, high = 0] = (["low", "median", "high"] as const).map(
+    (column) => times.steps[column][index],
+  );
+  const total = times.steps.median.reduce((sum, seconds) => sum + seconds, 0);
+  return (
+    <>
+      <StepName step={step} />
+      <Figure label="median">{formatSeconds(median)}</Figure>
+      <Figure label="spread">
+        {formatSeconds(low)} – {formatSeconds(high)}
+      </Figure>
+      {median > 0 && (
+        <>
+          <Figure label="share">{((100 * median) / total).toFixed(0)}%</Figure>
+          <Figure label={`moves ${formatBytes(step.bytes)} at`}>
+            {Number((step.bytes / median / 1e9).toPrecision(3))} GB/s
+          </Figure>
+        </>
+      )}
+    </>
+  );
+}
+
+function describeSpan(steps: Step[], { spans }: Times, index: number) {
+  const step = steps[spans.step[index] ?? -1];
+  if (!step) return null;
+  const at = (column: keyof typeof spans) => spans[column][index] ?? 0;
+  return (
+    <>
+      <StepName step={step} />
+      <Figure label="thread">{at("thread")}</Figure>
+      <Figure label="rows">
+        {at("row_begin")}:{at("row_end")}
+      </Figure>
+      <Figure label="from">{formatSeconds(at("start"))}</Figure>
+      <Figure label="for">{formatSeconds(at("end") - at("start"))}</Figure>
+    </>
+  );
+}

@@ -1,0 +1,115 @@
+// Loads BokehJS from the kernel, and wraps the little of it that the charts touch.
+import { token } from "../shared/colours";
+import { assetText, type Model } from "../shared/connection";
+
+interface BokehModel {
+  name: string | null;
+  type: string;
+  glyph: BokehModel;
+  setv(values: object): void;
+}
+
+interface Plot extends BokehModel {
+  x_range: BokehModel;
+  y_range: BokehModel;
+  document: { all_models: Set<BokehModel>; clear(): void };
+}
+
+interface Scale {
+  invert(pixel: number): number;
+}
+
+interface PlotView {
+  model: Plot;
+  frame: { x_scale: Scale; y_scale: Scale };
+}
+
+interface Bokeh {
+  documents: unknown[];
+  embed: {
+    embed_item(item: unknown, element: HTMLElement): Promise<{ roots: PlotView[]; clear(): void }>;
+  };
+}
+
+const loaded = new Map<string, Promise<Bokeh>>();
+
+/** Bokeh attaches itself to `this`, so a page's other Bokeh, of any version, is left alone. */
+async function load(model: Model, script: string): Promise<Bokeh> {
+  const holder = {} as { Bokeh: Bokeh };
+  new Function(await assetText(model, script)).call(holder);
+  return holder.Bokeh;
+}
+
+export type Interval = [start: number, end: number];
+
+export interface Content {
+  columns: Record<string, ArrayLike<number | string>>;
+  x: Interval;
+  y: Interval;
+  /** Properties for the figure's other named models. */
+  named?: Record<string, object>;
+}
+
+export class Chart {
+  private constructor(
+    private readonly view: PlotView,
+    private readonly element: HTMLElement,
+    readonly remove: () => void,
+  ) {}
+
+  static async embed(model: Model, script: string, figure: unknown, element: HTMLElement) {
+    if (!loaded.has(script)) loaded.set(script, load(model, script));
+    const bokeh = await (loaded.get(script) as Promise<Bokeh>);
+    const views = await bokeh.embed.embed_item(figure, element);
+    const view = views.roots[0] as PlotView;
+    const { document } = view.model;
+    return new Chart(view, element, () => {
+      views.clear();
+      document.clear();
+      bokeh.documents.splice(bokeh.documents.indexOf(document), 1);
+    });
+  }
+
+  show({ columns, x, y, named = {} }: Content) {
+    const plot = this.view.model;
+    plot.x_range.setv({ start: x[0], end: x[1] });
+    plot.y_range.setv({ start: y[0], end: y[1] });
+    const changes: Record<string, object> = { source: { data: columns }, ...named };
+    for (const model of plot.document.all_models) {
+      const change = model.name && changes[model.name];
+      if (change) model.setv(change);
+    }
+  }
+
+  followTheme() {
+    const colour = (name: string) => token(this.element, `--al-${name}`);
+    const font = token(this.element, "--al-font");
+    for (const model of this.view.model.document.all_models) {
+      if (model.type === "LinearAxis") {
+        model.setv({
+          axis_line_color: colour("line-strong"),
+          major_tick_line_color: colour("line-strong"),
+          major_label_text_color: colour("muted"),
+          major_label_text_font: font,
+          axis_label_text_color: colour("muted"),
+          axis_label_text_font: font,
+        });
+      }
+      if (model.type === "Grid") model.setv({ grid_line_color: colour("line") });
+      if (model.name === "median") model.setv({ line_color: colour("muted") });
+      if (model.name === "whiskers") model.glyph.setv({ line_color: colour("text") });
+      if (model.name === "times")
+        model.glyph.setv({ text_color: colour("muted"), text_font: font });
+      if (model.name === "spans") model.glyph.setv({ line_color: colour("surface") });
+      if (model.name === "area") model.glyph.setv({ fill_color: colour("accent") });
+      if (model.name === "line") model.glyph.setv({ line_color: colour("accent") });
+    }
+  }
+
+  /** The data coordinates under the pointer. */
+  locate(event: { clientX: number; clientY: number }): [x: number, y: number] {
+    const { left, top } = this.element.getBoundingClientRect();
+    const { x_scale, y_scale } = this.view.frame;
+    return [x_scale.invert(event.clientX - left), y_scale.invert(event.clientY - top)];
+  }
+}
