@@ -2,7 +2,9 @@
 
 from armlab.ui.bytes_view import BytesView
 from armlab.ui.memory_view import MemoryView
+from armlab.ui.pipeline_view import PipelineView
+from armlab.ui.preview_view import PreviewView
 from armlab.ui.profile_view import ProfileView
 from armlab.ui.selection import Selection
 
-__all__ = ["BytesView", "MemoryView", "ProfileView", "Selection"]
+__all__ = ["BytesView", "MemoryView", "PipelineView", "PreviewView", "ProfileView", "Selection"]

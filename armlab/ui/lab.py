@@ -16,7 +16,9 @@ from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui.editing.deployment import Deployment, Target
 from armlab.ui.editing.draft import Draft
+from armlab.ui.memory_view import MemoryView
 from armlab.ui.pipeline_view import PipelineView
+from armlab.ui.profile_view import ProfileView
 
 _RUNS_IN_A_FIGURE = 100
 _SECONDS_BETWEEN_LIVE_FIGURES = 0.3  # any faster, and they could not be read
@@ -34,6 +36,9 @@ class Lab(PipelineView):
     _is_live = traitlets.Bool().tag(sync=True)
     _runnable = traitlets.Bool().tag(sync=True)
     _measured = traitlets.Any(None).tag(sync=True)
+    _tab = traitlets.Unicode("Memory").tag(sync=True)
+    _memory_id = traitlets.Unicode().tag(sync=True)
+    _profile_id = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, source: Graph | FilePath | None = None) -> None:
         self._backends = {name: name for name in BACKENDS} | {"cpu": f"cpu ({current_isa()})"}
@@ -59,15 +64,23 @@ class Lab(PipelineView):
             raise StateError("this Lab is closed; make a new one with al.Lab(lab.graph)")
         self._is_live = bool(live)
         self._deployment.set_live(self._is_live)
+        if live:
+            self._tab = "Profile"
 
     def _add_panels(self) -> dict[str, Any]:
+        self._memory = MemoryView(selection=self._selection)
+        self._profile = ProfileView(selection=self._selection)
         return {
+            "_memory_id": self._memory.model_id,
+            "_profile_id": self._profile.model_id,
             "_options": self._describe_options(),
         }
 
     def _close_panels(self) -> None:
         self._is_live = False
         self._deployment.close()
+        self._memory.close()
+        self._profile.close()
         super()._close_panels()
 
     def _describe_options(self) -> dict[str, Any]:
@@ -82,11 +95,15 @@ class Lab(PipelineView):
     def _show_plan(self, plan: Plan | None, target: Target) -> None:
         self._recent.clear()
         self._figures_due = 0
+        self._profile.set_plan(plan)
+        # A plan of its own, so that stepping does not wait for Live's runs.
+        self._memory.set_plan(plan and target.compile(), target.inputs)
         self._runnable = plan is not None
         if plan is None:
             self._measured, self._node_seconds = None, []
 
     def _show_profile(self, plan: Plan, profile: Profile) -> None:
+        self._profile.add(profile)
         self._recent.extend(np.column_stack([profile.run_seconds, profile.step_seconds]))
         if self._is_live and time.monotonic() < self._figures_due:
             return
@@ -107,8 +124,16 @@ class Lab(PipelineView):
         self._options = self._describe_options()
         self._session.refresh()
 
+    def _on_tab(self, tab: str) -> None:
+        self._tab = tab
+
     def _on_run(self) -> None:
+        self._tab = "Profile"
         self._deployment.measure()
 
     def _on_live(self, live: bool) -> None:
         self.live = live
+
+    def _on_step(self) -> None:
+        self._tab = "Memory"
+        self._memory.step()

@@ -30,6 +30,9 @@ _SIGNED_COLOURS = np.column_stack(
         for channel in zip(*_SIGNED_STOPS.values(), strict=True)
     ]
 )
+# Several signed channels are gray at zero, and leave it as quickly.
+_SIGNED_GRAYS = {0: 0, 64: 24, 108: 72, 128: 128, 148: 184, 192: 232, 255: 255}
+_SIGNED_CURVE = np.interp(range(256), list(_SIGNED_GRAYS), list(_SIGNED_GRAYS.values())).round()
 
 
 class Region(NamedTuple):
@@ -115,14 +118,18 @@ def bitmap(plane: Array, scale: Scale, height: int, width: int) -> dict[str, Any
     image = image.resize((width, height), Image.Resampling.BOX)
     if _is_diverging(plane, scale):
         image.putpalette(_SIGNED_COLOURS.tobytes())
+    elif scale.low < 0:
+        image = image.point(_SIGNED_CURVE.astype(int).tolist() * plane.shape[2])
     return {"width": width, "height": height, "pixels": image.convert("RGBA").tobytes()}
 
 
 def ramp(plane: Array, scale: Scale) -> list[str]:
     """The colours from the scale's low end to its high end, as CSS gradient stops."""
-    if not _is_diverging(plane, scale):
+    if scale.low == 0:
         return ["black", "white"]
-    return [f"rgb{colour} {level / 255:.0%}" for level, colour in _SIGNED_STOPS.items()]
+    grays = {level: (gray, gray, gray) for level, gray in _SIGNED_GRAYS.items()}
+    stops = _SIGNED_STOPS if _is_diverging(plane, scale) else grays
+    return [f"rgb{colour} {level / 255:.0%}" for level, colour in stops.items()]
 
 
 def histograms(plane: Array, scale: Scale) -> list[list[int]]:

@@ -117,6 +117,18 @@ def test_a_reload_loses_nothing_and_two_labs_keep_apart(notebook):
     notebook.wait_until(f"not {threads}")
 
 
+def test_a_long_pipeline_keeps_the_selected_node_in_sight(notebook):
+    notebook.run(
+        "import armlab as al\ngraph = al.Graph()\nx = graph.input('x', (16, 16))\n"
+        "for _ in range(60): x = al.ops.add(x, 1)\ngraph.output('y', x)"
+    )
+    lab = LabDriver.show(notebook, "graph")
+    expect(lab.node("add_60")).to_be_in_viewport(ratio=0.9)
+    expect(lab.node("add")).not_to_be_in_viewport()
+    notebook.evaluate("lab.select('add')")
+    expect(lab.node("add")).to_be_in_viewport(ratio=0.9)
+
+
 def test_a_graph_and_a_result_have_views_of_their_own(notebook):
     pipeline = LabDriver(
         notebook,
@@ -135,7 +147,7 @@ def test_a_graph_and_a_result_have_views_of_their_own(notebook):
     preview = LabDriver(
         notebook,
         notebook.show(
-            "from armlab.ui.preview_view import PreviewView\n"
+            "from armlab.ui import PreviewView\n"
             "PreviewView({'ramp': np.arange(-7, 8, dtype='float32').reshape(3, 5) / 2 + 0.25})"
         ),
     )

@@ -1,6 +1,8 @@
 """The Lab's Python side, driven by the messages that the browser sends."""
 
 import json
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -339,10 +341,20 @@ def test_live_runs_through_edits_and_close_ends_its_threads(lab):
     lab.live = True
     add(lab, "sobel")
     assert len(lab.plan.outputs) == 2
-    wait_until(lambda: len(lab._recent) > 40, "more runs")
+    runs = lab._profile._runs
+    wait_until(lambda: lab._profile._runs > runs + 40, "more runs")
     lab.close()
     assert not lab.live
     assert set(threading.enumerate()) <= before
     assert list(lab.outputs) == list(lab.plan.outputs) == ["sobel.dx", "sobel.dy"]
     with pytest.raises(al.ArmlabError, match="closed"):
         lab.live = True
+
+
+def test_importing_armlab_loads_no_widgets_until_the_lab_is_asked_for():
+    script = (
+        "import sys, armlab\n"
+        "assert not {'anywidget', 'ipywidgets', 'IPython', 'bokeh'} & set(sys.modules)\n"
+        "assert armlab.Lab.__name__ == 'Lab' and not hasattr(armlab, 'Laboratory')"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

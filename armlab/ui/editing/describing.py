@@ -57,7 +57,10 @@ def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[st
 
     return [
         *(describe(name, "input", draft.feeds[name].origin, [name]) for name in structure.inputs),
-        *(describe(name, "constant", "constant", [name]) for name in structure.constants),
+        *(
+            describe(name, "constant", str(each.array) if each.array.size == 1 else "array", [name])
+            for name, each in structure.constants.items()
+        ),
         *(
             describe(name, "operator", node.operator, node.outputs) | _settings(node)
             for name, node in structure.nodes.items()

@@ -1,9 +1,10 @@
 import "./lab.css";
 import { Pipeline } from "../pipeline/Pipeline";
+import { VIEWS } from "../registry";
 import { type Model, send } from "../shared/connection";
-import { Button, Select } from "../shared/controls";
+import { Button, Select, Tabs } from "../shared/controls";
 import { formatBytes, formatSeconds } from "../shared/format";
-import { useTrait } from "../shared/hooks";
+import { useChild, useTrait } from "../shared/hooks";
 
 interface Options {
   backend: string;
@@ -17,6 +18,10 @@ interface Measured {
   seconds: number;
   workingBytes: number;
 }
+
+const TABS = { Memory: "_memory_id", Profile: "_profile_id" };
+
+type Tab = keyof typeof TABS;
 
 function Figures({ model }: { model: Model }) {
   const measured = useTrait<Measured | null>(model, "_measured");
@@ -73,12 +78,43 @@ function RunTools({ model }: { model: Model }) {
       >
         Live
       </Button>
+      <Button
+        icon="next"
+        title="Run one step, and show the arena after it"
+        disabled={!runnable}
+        onClick={() => send(model, "step")}
+      >
+        Step
+      </Button>
       <span className="al-spacer" />
       <Figures model={model} />
     </>
   );
 }
 
+function Panel({ model, tab }: { model: Model; tab: Tab }) {
+  const child = useChild(model, TABS[tab]);
+  const View = child && VIEWS[child.get("_kind") as string];
+  return (
+    <div className="al-lab-panel" role="tabpanel" aria-label={tab}>
+      {View && <View model={child} />}
+    </div>
+  );
+}
+
 export function Lab({ model }: { model: Model }) {
-  return <Pipeline model={model} tools={<RunTools model={model} />} />;
+  const tab = useTrait<Tab>(model, "_tab");
+  return (
+    <Pipeline model={model} tools={<RunTools model={model} />}>
+      <div className="al-bar al-lab-tabs">
+        <Tabs
+          label="Views of the deployed plan"
+          value={tab}
+          options={Object.keys(TABS) as Tab[]}
+          onChange={(tab) => send(model, "tab", { tab })}
+        />
+      </div>
+      <Panel key={tab} model={model} tab={tab} />
+    </Pipeline>
+  );
 }

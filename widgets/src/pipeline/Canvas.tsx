@@ -1,18 +1,27 @@
-import { Background, Panel, ReactFlow, useReactFlow } from "@xyflow/react";
 import {
+  Background,
+  Panel,
+  ReactFlow,
+  useReactFlow,
+  useViewportStore,
+  type Viewport,
+} from "@xyflow/react";
+import {
+  type CSSProperties,
   type DragEvent,
   type KeyboardEvent,
   useEffect,
   useEffectEvent,
   useId,
   useMemo,
+  useRef,
   useState,
 } from "react";
 import { type Model, send } from "../shared/connection";
 import { Button } from "../shared/controls";
 import { type Size, useTrait } from "../shared/hooks";
 import { familyColour } from "./families";
-import { allInView, fittedViewport, NODE, positionsOf, producersOf } from "./layout";
+import { allInView, fittedViewport, NODE, positionsOf, producersOf, revealing } from "./layout";
 import { type Card, NodeCard } from "./NodeCard";
 import { OPERATOR_DRAG } from "./Palette";
 import type { Operator, PipelineNode, Point } from "./types";
@@ -68,6 +77,7 @@ interface Props {
 export function Canvas({ model, nodes, operators, size }: Props) {
   const flow = useReactFlow<Card, WireEdge>();
   const id = useId();
+  const zoom = useViewportStore((state) => state.transform[2]);
   const selected = useTrait<string | null>(model, "_selected");
   const [wire, setWire] = useState<string | null>(null);
   const [cards, setCards] = useState<Card[]>([]);
@@ -98,11 +108,21 @@ export function Canvas({ model, nodes, operators, size }: Props) {
     );
   }, [model, nodes, operators, positions]);
 
-  const keepInView = useEffectEvent((_change: string) => {
-    if (arranged || !allInView(positions, flow.getViewport(), size)) fit();
+  /** The selection may come from another view, or lie at the far end of a long pipeline. */
+  function showSelected(viewport: Viewport) {
+    const position = positions.get(producersOf(nodes).get(selected)?.name ?? "");
+    flow.setViewport(position ? revealing(position, viewport, size) : viewport);
+  }
+
+  const fittedTo = useRef("");
+  const keepInView = useEffectEvent((change: string, _selected: string | null) => {
+    const now = flow.getViewport();
+    const refit = change !== fittedTo.current && (arranged || !allInView(positions, now, size));
+    fittedTo.current = change;
+    showSelected(refit ? fittedViewport(positions, size) : now);
   });
   const change = JSON.stringify([size, arranged ? [...positions] : [...positions.keys()]]);
-  useEffect(() => keepInView(change), [change]);
+  useEffect(() => keepInView(change, selected), [change, selected]);
 
   /** Moving one node pins the others where they are. */
   function move(name: string, position: Point) {
@@ -149,6 +169,7 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   return (
     <ReactFlow
       id={id}
+      style={{ "--zoom": zoom } as CSSProperties}
       tabIndex={-1}
       nodes={cards}
       edges={wires}

@@ -39,7 +39,7 @@ function TextField({ parameter, value, onChange }: FieldProps) {
     <input
       className="al-input"
       aria-label={parameter.name}
-      placeholder={parameter.kind === "size" ? "height × width" : "none"}
+      placeholder={parameter.kind === "size" ? "H × W" : "none"}
       spellCheck={false}
       value={typed ?? written(value, parameter)}
       onChange={(event) => setTyped(event.target.value)}

@@ -5,10 +5,11 @@ import type { PipelineNode, Point } from "./types";
 
 export const NODE: Size = { width: 132, height: 132 };
 
-const GAP: Size = { width: 72, height: 40 };
+const GAP: Size = { width: 84, height: 40 };
 const COLUMN = NODE.width + GAP.width;
+const ROW = NODE.height + GAP.height;
 const MARGIN: Size = { width: 24, height: 36 };
-const SMALLEST_FITTED_ZOOM = 0.3;
+const SMALLEST_FITTED_ZOOM = 0.4;
 
 export type Positions = Map<string, Point>;
 
@@ -38,8 +39,8 @@ function zoomToFit(positions: Positions, canvas: Size): number {
   );
 }
 
-/** The nodes in columns, left to right, each with its height in the column. */
-function columnsOf(nodes: PipelineNode[]): [string, number][][] {
+/** The nodes in columns, left to right, each from top to bottom. */
+function columnsOf(nodes: PipelineNode[]): string[][] {
   const producers = producersOf(nodes);
   const graph = new Graph();
   graph.setGraph({ rankdir: "LR", ranksep: GAP.width, nodesep: GAP.height });
@@ -52,29 +53,31 @@ function columnsOf(nodes: PipelineNode[]): [string, number][][] {
     }
   });
   layout(graph);
-  const columns: [string, number][][] = [];
-  nodes.forEach((node, index) => {
+  // Only dagre's order is kept: its heights make a staircase of a long chain with constants.
+  const placed = nodes.map(({ name, kind }, index) => {
     const { x, y } = graph.node(String(index));
-    const column = Math.round((x - NODE.width / 2) / COLUMN);
-    columns[column] = [...(columns[column] ?? []), [node.name, y]];
+    return { name, x, y, last: Number(kind === "constant") };
   });
+  const columns: string[][] = [];
+  for (const { name, x } of placed.sort((a, b) => a.last - b.last || a.y - b.y)) {
+    const column = Math.round((x - NODE.width / 2) / COLUMN);
+    columns[column] = [...(columns[column] ?? []), name];
+  }
   return columns.filter(Boolean);
 }
 
 /** Breaks the columns into lines, as text is. */
-function wrap(columns: [string, number][][], perLine: number): Positions {
+function wrap(columns: string[][], perLine: number): Positions {
   const positions: Positions = new Map();
   let top = 0;
   for (let first = 0; first < columns.length; first += perLine) {
     const line = columns.slice(first, first + perLine);
-    const ys = line.flat().map(([, y]) => y);
-    const highest = Math.min(...ys);
     line.forEach((column, index) => {
-      for (const [name, y] of column) {
-        positions.set(name, { x: index * COLUMN, y: top + y - highest });
-      }
+      column.forEach((name, row) => {
+        positions.set(name, { x: index * COLUMN, y: top + row * ROW });
+      });
     });
-    top += Math.max(...ys) - highest + NODE.height + GAP.height + 12;
+    top += Math.max(...line.map((column) => column.length)) * ROW + 12;
   }
   return positions;
 }
@@ -82,7 +85,9 @@ function wrap(columns: [string, number][][], perLine: number): Positions {
 /** Lays out all nodes, in the longest lines that leave them nearly as large as they can be. */
 function arrange(nodes: PipelineNode[], canvas: Size): Positions {
   const columns = columnsOf(nodes);
-  const choices = columns.map((_, fewer) => wrap(columns, columns.length - fewer));
+  const across = (canvas.width - 2 * MARGIN.width) / SMALLEST_FITTED_ZOOM + GAP.width;
+  const most = Math.min(columns.length, Math.max(1, Math.floor(across / COLUMN)));
+  const choices = Array.from({ length: most }, (_, fewer) => wrap(columns, most - fewer));
   const zooms = choices.map((positions) => zoomToFit(positions, canvas));
   const best = Math.max(...zooms);
   return choices[zooms.findIndex((zoom) => zoom >= 0.85 * best)] ?? new Map();
@@ -93,7 +98,7 @@ function freePlace(wanted: Point, taken: Point[]): Point {
     Math.abs(other.x - wanted.x) < NODE.width + 16 &&
     Math.abs(other.y - wanted.y) < NODE.height + 16;
   if (!taken.some(overlaps)) return wanted;
-  return freePlace({ x: wanted.x, y: wanted.y + NODE.height + GAP.height }, taken);
+  return freePlace({ x: wanted.x, y: wanted.y + ROW }, taken);
 }
 
 /** Where every node is. Once the user has placed some, a new one goes beside what it reads. */
@@ -131,4 +136,13 @@ export function allInView(positions: Positions, viewport: Viewport, canvas: Size
   const [left, top] = [viewport.x + x * viewport.zoom, viewport.y + y * viewport.zoom];
   const [right, bottom] = [left + width * viewport.zoom, top + height * viewport.zoom];
   return left >= 0 && top >= 0 && right <= canvas.width && bottom <= canvas.height;
+}
+
+/** The viewport, moved as little as it takes to show the node at `position`. */
+export function revealing(position: Point, { x, y, zoom }: Viewport, canvas: Size): Viewport {
+  const along = (shift: number, at: number, side: keyof Size) => {
+    const [least, most] = [-at * zoom, canvas[side] - (at + NODE[side]) * zoom];
+    return shift < least ? least + MARGIN[side] : shift > most ? most - MARGIN[side] : shift;
+  };
+  return { x: along(x, position.x, "width"), y: along(y, position.y, "height"), zoom };
 }

@@ -45,7 +45,7 @@ export interface Port {
 export interface PipelineNode {
   name: string;
   kind: "input" | "constant" | "operator";
-  /** An operator's name, or where an input's data came from. */
+  /** An operator's name, where an input's data came from, or a constant's one value. */
   origin: string;
   position: Point | null;
   ports: Port[];
