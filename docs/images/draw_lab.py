@@ -1,0 +1,40 @@
+"""Draws lab.png in real JupyterLab. Needs the test dependencies and Chromium."""
+
+import io
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+
+from browser.harness import Notebook, jupyterlab, open_page
+from browser.lab_driver import LabDriver
+
+EDGES = """
+import armlab as al
+from armlab import ops
+
+graph = al.Graph()
+image = graph.input("image", (1080, 1920, 3), "uint8")
+gray = ops.convert_color(ops.scale(image, factor=0.5), "rgb", "gray")
+dx, dy = ops.sobel(ops.gaussian_blur(gray, size=5))
+graph.output("edges", ops.magnitude(dx, dy))
+"""
+
+with (
+    tempfile.TemporaryDirectory() as folder,
+    jupyterlab(Path(folder)) as server,
+    open_page(server) as page,
+):
+    notebook = Notebook(page)
+    notebook.set_width(1500)
+    notebook.run(EDGES)
+    lab = LabDriver.show(notebook, "graph")
+    lab.select("sobel")
+    notebook.page.mouse.move(0, 0)
+    notebook.page.wait_for_timeout(2000)
+    picture = Image.open(io.BytesIO(lab.view.screenshot())).convert("RGB")
+    small = picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE)
+    small.save(Path(__file__).with_name("lab.png"), optimize=True)
