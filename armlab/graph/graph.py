@@ -98,6 +98,11 @@ class Graph:
 
         return PipelineView(self)
 
+    def _repr_html_(self) -> str:
+        from armlab.ui.display import graph_html
+
+        return graph_html(self)
+
     def __repr__(self) -> str:
         structure = self._structure
         ends = " → ".join(", ".join(e) or "nothing" for e in (structure.inputs, structure.outputs))

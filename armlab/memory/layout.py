@@ -4,9 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 from armlab._native import CData, ffi, lib
 from armlab.errors import AllocationError, ArgumentError, ArgumentTypeError, PlanError
+
+if TYPE_CHECKING:
+    from armlab.ui import MemoryView
 
 MAX_BLOCKS: int = lib.AL_MAX_BLOCKS
 MAX_BLOCK_BYTES: int = 1 << lib.AL_MAX_BLOCK_SIZE_LOG2
@@ -86,6 +90,17 @@ class Layout:
     def peak_live_bytes(self) -> int:
         """The most bytes that are alive at once. No arena can be smaller."""
         return sum(block.size for block in self.peak_blocks)
+
+    def show(self) -> "MemoryView":
+        """A widget that draws the blocks by step and address, and compares planners."""
+        from armlab.ui import MemoryView
+
+        return MemoryView(self)
+
+    def _repr_html_(self) -> str:
+        from armlab.ui.display import layout_html
+
+        return layout_html(self)
 
     def __repr__(self) -> str:
         return (

@@ -5,12 +5,16 @@ import weakref
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from armlab._native import CData, ffi, lib, text
 from armlab.errors import ArgumentError, ArgumentTypeError
 from armlab.memory.handle import Handle, Owned, c_text
 from armlab.memory.layout import Block, Layout
 from armlab.memory.planners import Planner, check_planner, plan
+
+if TYPE_CHECKING:
+    from armlab.ui import MemoryView
 
 _BLOB_PLANNERS = ("pool", "separate")
 
@@ -133,6 +137,12 @@ class Pool:
                 places.append((member.blob, member.offset))
         layout = Layout(tuple(blocks), _end_to_end(blocks, places), self._planner_name())
         return replace(layout, optimal=layout.arena_bytes == layout.peak_live_bytes)
+
+    def show(self) -> "MemoryView":
+        """A widget that follows the pool's layout and the handles' events."""
+        from armlab.ui import MemoryView
+
+        return MemoryView(self)
 
     def __repr__(self) -> str:
         kind = "blobs" if self._blobs else "one arena"

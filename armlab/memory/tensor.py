@@ -4,7 +4,7 @@ import itertools
 import math
 import weakref
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -19,6 +19,9 @@ from armlab.memory.info import TensorInfo, dense, describe, reach, with_strides,
 from armlab.memory.mapping import Mapping, is_open
 from armlab.memory.pool import MemoryGroup, Pool, add_to_group
 from armlab.memory.quantization import Quantization
+
+if TYPE_CHECKING:
+    from armlab.ui import BytesView
 
 _BACKENDS = ("cpu", "reference")
 _MODES = {"read": lib.AL_READ, "write": lib.AL_WRITE, "readwrite": lib.AL_READ | lib.AL_WRITE}
@@ -304,6 +307,17 @@ class Tensor:
         """Pickles and copies hold the elements, in packed memory of their own."""
         elements = self.numpy() if has_memory(self) else None
         return _restore, (dense(self.info), self._backend, self.name, elements)
+
+    def show(self) -> "BytesView":
+        """A widget that shows its bytes, and follows every write to them."""
+        from armlab.ui import BytesView
+
+        return BytesView(self)
+
+    def _repr_html_(self) -> str:
+        from armlab.ui.display import tensor_html
+
+        return tensor_html(self)
 
     def __repr__(self) -> str:
         facts = [describe(self.info), self.info.pixel_format or self.info.layout]

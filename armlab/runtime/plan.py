@@ -4,7 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,9 @@ from armlab.runtime.inputs import Input, as_planned, bind_inputs
 from armlab.runtime.profile import Profile, Trace
 from armlab.runtime.stepper import Stepper
 from armlab.runtime.workspace import run_checked
+
+if TYPE_CHECKING:
+    from armlab.ui import MemoryView
 
 MAX_PROFILE_RUNS = 100_000
 
@@ -125,6 +128,18 @@ class Plan:
         """From another thread, stops the run or profile in progress, which raises."""
         self._cancellations += 1
         self._executable.cancel()
+
+    def show(self, /, *inputs: Input, **named: Input) -> "MemoryView":
+        """A widget that draws the arena. Given the inputs, it steps through a real run."""
+        from armlab.ui import MemoryView
+
+        given = bind_inputs(self._executable.inputs, inputs, named) if inputs or named else ()
+        return MemoryView(self, *given)
+
+    def _repr_html_(self) -> str:
+        from armlab.ui.display import plan_html
+
+        return plan_html(self)
 
     def __repr__(self) -> str:
         sizes = f"arena {self.memory.arena_bytes:,} of {self.working_bytes:,} working bytes"

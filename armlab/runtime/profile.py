@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import call, ffi, lib
 from armlab.compiler.place import Step
+
+if TYPE_CHECKING:
+    from armlab.ui import ProfileView
 
 _SPAN = np.dtype(
     [
@@ -66,6 +69,17 @@ class Profile:
         from armlab.formats.trace import save
 
         save(self, path)
+
+    def show(self) -> "ProfileView":
+        """A widget that charts the time by step, by thread and by run."""
+        from armlab.ui import ProfileView
+
+        return ProfileView(self)
+
+    def _repr_html_(self) -> str:
+        from armlab.ui.display import profile_html
+
+        return profile_html(self)
 
     def __repr__(self) -> str:
         median = np.median(self.run_seconds) * 1e3

@@ -44,7 +44,8 @@ class Anatomy:
 
 
 def examine(tensor: Tensor) -> Anatomy:
-    info, (buffer, first) = tensor.info, _locate(tensor)
+    with tensor._handle.binding.lock:  # an import changes both
+        info, (buffer, first) = tensor.info, _locate(tensor)
     if buffer is not None:
         return Anatomy(info, buffer, first, buffer.ctypes.data, len(buffer), _extent(tensor, first))
     root = tensor

@@ -66,7 +66,6 @@ class MemoryView(SelectingView):
         except BaseException:
             self.close()
             raise
-        self.observe(self._follow_selection, "_selected")
 
     @property
     def position(self) -> int:
@@ -118,8 +117,9 @@ class MemoryView(SelectingView):
             self._show(plan.memory if plan else None, tenants, plan, walkthrough)
 
     def close(self) -> None:
-        self._pool = self._walkthrough = None
-        self._bytes.close()
+        if self.comm is not None:  # also called for a view whose arguments were refused
+            self._pool = self._walkthrough = None
+            self._bytes.close()
         super().close()
 
     def _set_layout(self, layout: Layout | None) -> None:
@@ -161,9 +161,10 @@ class MemoryView(SelectingView):
     def _birth(self, tenant: Tenant) -> int:
         return 0 if tenant.kind == "input" and tenant.storage == tenant.name else tenant.start + 1
 
-    def _follow_selection(self, _change: object) -> None:
+    def _follow_selection(self, change: object) -> None:
         """A tensor that is not alive at the cursor brings the cursor to it."""
-        with self._lock:
+        with self._lock, self.hold_sync():
+            super()._follow_selection(change)
             chosen, position = self._chosen(), self.position
             if chosen and not self._birth(chosen) <= position <= chosen.end:
                 position = self._birth(chosen)

@@ -139,9 +139,9 @@ def histograms(plane: Array, scale: Scale) -> list[list[int]]:
     return [np.bincount(channel.ravel(), minlength=_HISTOGRAM_BINS).tolist() for channel in bins]
 
 
-def thumbnail(array: Array, layout: str | None) -> dict[str, Any]:
+def thumbnail(array: Array, layout: str | None, side: int = _THUMBNAIL_SIDE) -> dict[str, Any]:
     plane = as_plane(array, layout)
     plane = plane[..., next(iter(channel_choices(plane).values()))]
-    height, width = fitted(plane, _THUMBNAIL_SIDE / max(plane.shape[:2]))
+    height, width = fitted(plane, side / max(plane.shape[:2]))
     sample = sampled(plane, 2 * height, 2 * width)
     return bitmap(sample, Scale.of(sample), height, width)

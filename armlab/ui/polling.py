@@ -46,22 +46,24 @@ class SelectingView(PollingView):
     """A view that lights up the tensor of a `selection`, which it may share with others."""
 
     _selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
-    _link: traitlets.dlink | None = None
 
     def __init__(self, kind: str, selection: Selection | None, **traits: Any) -> None:
         if not isinstance(selection, Selection | None):
             raise ArgumentTypeError(
                 f"selection must be another view's selection, not {selection!r}"
             )
-        super().__init__(kind, **traits)
         self.selection = selection or Selection()
-        self._link = traitlets.dlink((self.selection, "tensor"), (self, "_selected"))
+        super().__init__(kind, _selected=self.selection.tensor, **traits)
+        self.selection.observe(self._follow_selection, "tensor")
 
     def close(self) -> None:
-        link, self._link = self._link, None
-        if link is not None:
-            link.unlink()
+        if self.comm is not None:
+            self.selection.unobserve(self._follow_selection, "tensor")
         super().close()
+
+    def _follow_selection(self, _change: object) -> None:
+        with self._lock:
+            self._selected = self.selection.tensor
 
     def _on_select(self, tensor: str | None) -> None:
         self.selection.tensor = tensor

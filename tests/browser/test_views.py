@@ -175,3 +175,22 @@ def test_the_profile_streams_and_shares_its_selection(notebook):
     view.get_by_role("application", name="Time by step").click(position={"x": 300, "y": 20})
     expect(view.locator(".al-readout")).to_contain_text(f"{node}{kernel}")
     expect(arena.locator(".al-bytes .al-bar > b")).to_have_text(tensor)
+
+
+def test_reprs_are_pictures_and_tables_in_which_names_stay_text(notebook):
+    name = "<i>$x$</i> & é"
+    output = notebook.run(
+        "import armlab as al, numpy as np\n"
+        f"name, graph, image = {name!r}, al.Graph(), np.zeros((40, 40), 'uint8')\n"
+        "blurred = al.ops.gaussian_blur(graph.input(name, (40, 40)))\n"
+        "graph.output(name, al.ops.scale(blurred, (9, 9)))\n"
+        "plan, layout = al.compile(graph), al.memory.plan([al.memory.Block(name, 64, 0, 1)])\n"
+        "display(al.Tensor.from_numpy(image, name=name), graph, layout, plan, plan.profile(image))"
+    ).locator(".jp-RenderedHTML")
+    expect(output).to_have_count(5)
+    expect(output.nth(0)).to_contain_text(name)
+    expect(output.nth(1).locator("tbody tr").first).to_contain_text(name)
+    expect(output.nth(4).locator("tbody tr")).to_have_count(2)
+    expect(output.locator("img")).to_have_count(3)
+    output.locator("img").evaluate_all("images => Promise.all(images.map(i => i.decode()))")
+    expect(output.locator("i, mjx-container")).to_have_count(0)

@@ -4,7 +4,7 @@ import { clamp } from "../shared/instrument";
 import { Canvas, type Painter, type Picture, pointOf, Surface } from "../shared/surface";
 import { type Arena, spanOf, type Tenant } from "./arena";
 import { Frame, type Zoom } from "./frame";
-import { paintAxes, paintCursor, paintMarks, paintStrip, paintTenants } from "./paint";
+import { paintAxes, paintMarks, paintStrip, paintTenants } from "./paint";
 
 /** What the chart and the list beside it both need. */
 export interface Scene {
@@ -66,7 +66,6 @@ export function ArenaChart(props: Scene & { picture: Picture | null }) {
     (painter: Painter) => {
       paintTenants(painter, frame, position);
       paintStrip(painter, frame, position, picture);
-      paintCursor(painter, frame, position);
     },
     [frame, position, picture],
   );

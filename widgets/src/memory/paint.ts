@@ -1,4 +1,4 @@
-// Paints the arena's chart in two layers: what stays, and what follows the cursor.
+// Paints the arena's chart in layers: the axes, what follows the cursor, and the marks.
 import { inkOn } from "../shared/colours";
 import { formatBytes } from "../shared/format";
 import { clamp, formatCount } from "../shared/instrument";
@@ -98,6 +98,7 @@ export function paintTenants(painter: Painter, frame: Frame, position: number) {
   });
   paintAll(paintTenant);
   if (arena.bytes) paintLiveBytes(painter, frame);
+  paintCursor(painter, frame, position);
   paintAll(paintLabel);
 }
 
@@ -164,7 +165,7 @@ export function paintStrip(
 }
 
 /** The cursor, and an arrow from each tensor that its step overwrote. */
-export function paintCursor(painter: Painter, frame: Frame, position: number) {
+function paintCursor(painter: Painter, frame: Frame, position: number) {
   const { arena, area } = frame;
   const { theme } = painter;
   const [left, top, width, height] = area;
