@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab.graph.primitives import Concatenate, Copy, Primitive, Reshape
+from armlab.graph.convolution import Convolution
+from armlab.graph.primitives import Concatenate, Copy, Primitive, Reshape, Transpose
 from armlab.memory import TensorInfo
 from armlab.memory.info import reach, with_strides
 
@@ -35,6 +36,11 @@ def geometry(primitive: Primitive, info: TensorInfo, output: TensorInfo) -> Geom
         if not _is_packed(info.shape, info.strides, info.dtype.itemsize):
             return None
         return _with_four_axes(output.shape, TensorInfo(output.shape, output.dtype).strides)
+    if isinstance(primitive, Transpose):
+        axes = range(len(info.shape)) if info is output else primitive.axes
+        return _with_four_axes(output.shape, tuple(info.strides[axis] for axis in axes))
+    if isinstance(primitive, Convolution) and primitive.of_matrices:
+        return _matrix_rows(info)
     return _contiguous_rows(info, channels_first=output.layout == "NCHW")
 
 
@@ -56,6 +62,18 @@ def _contiguous_rows(info: TensorInfo, channels_first: bool) -> Geometry | None:
     return Geometry(
         (math.prod(planes), height, width, channels),
         (plane_stride, strides[-3] if height > 1 else 0, channels * element, element),
+    )
+
+
+def _matrix_rows(info: TensorInfo) -> Geometry | None:
+    """Each matrix is a plane, and each of its rows is one pixel."""
+    *planes, rows, columns = (1, *info.shape)
+    *outer, pitch, step = (0, *info.strides)
+    element, plane_stride = info.dtype.itemsize, _merged_stride(tuple(planes), tuple(outer))
+    if plane_stride is None or (columns > 1 and step != element) or math.prod(planes) >= 2**31:
+        return None
+    return Geometry(
+        (math.prod(planes), rows, 1, columns), (plane_stride, pitch, columns * element, element)
     )
 
 

@@ -1,11 +1,13 @@
 """Gives each operation to the first back end that takes it, and records why."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from armlab.compiler.program import Operation, Program
 from armlab.errors import BackendError
+from armlab.graph.convolution import Convolution
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense
 
@@ -30,7 +32,8 @@ class Step:
 
     `values` are the graph's values that it computes, under their output names too. `inputs` and
     `outputs` are keys of `Plan.tensors`. `reason` explains a step that was added, that moves no
-    bytes, or that did not get the preferred back end or a SIMD kernel.
+    bytes, or that did not get the preferred back end or a SIMD kernel. `multiply_adds` are
+    those of a convolution or matrix product, and `parameters` the constant elements that it reads.
     """
 
     index: int
@@ -44,6 +47,8 @@ class Step:
     outputs: tuple[str, ...]
     bytes_read: int
     bytes_written: int
+    multiply_adds: int = 0
+    parameters: int = 0
 
 
 def place(
@@ -69,9 +74,20 @@ def place(
             outputs=(operation.output,),
             bytes_read=sum(moved[:-1]),
             bytes_written=moved[-1],
+            multiply_adds=_multiply_adds(operation, program.infos),
+            parameters=sum(
+                program.constants[n].size for n in set(operation.inputs) if n in program.constants
+            ),
         )
         steps.append(step)
     return tuple(steps)
+
+
+def _multiply_adds(operation: Operation, infos: Mapping[str, TensorInfo]) -> int:
+    if not isinstance(operation.primitive, Convolution):
+        return 0
+    outputs = math.prod(infos[operation.output].shape)
+    return operation.primitive.multiply_adds(outputs, infos[operation.inputs[1]].shape)
 
 
 def _select(

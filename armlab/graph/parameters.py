@@ -191,6 +191,27 @@ class ScaleAndZeroPoint(Kind):
 
 
 @dataclass(frozen=True)
+class WindowPadding(Kind):
+    """The definition gets "same", "valid" or ((top, bottom), (left, right))."""
+
+    maximum: int = 4096
+
+    def convert(self, value: Any) -> str | tuple[Any, ...] | None:
+        if isinstance(value, str):
+            return value if value in ("same", "valid") else None
+        axes = [Integers(0, self.maximum, count=2).convert(item) for item in _items(value)]
+        axes *= 1 if isinstance(value, list | tuple | np.ndarray) else 2
+        return tuple(axes) if len(axes) == 2 and None not in axes else None
+
+    def allowed(self) -> str:
+        sides = "one number, (rows, columns) or ((top, bottom), (left, right))"
+        return f"'same', 'valid', or {sides} from 0 to {self.maximum}"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "choice", "choices": ["same", "valid"]}
+
+
+@dataclass(frozen=True)
 class Size(Kind):
     def convert(self, value: Any) -> tuple[int | None, ...] | None:
         sides = tuple(_whole(item, 1, MAX_SIDE) for item in _items(value))

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from armlab.graph.convolution import Convolution
 from armlab.memory import TensorInfo
 
 BorderMode = Literal["replicate", "constant", "reflect"]
@@ -29,6 +30,13 @@ class Copy:
 @dataclass(frozen=True)
 class Reshape:
     """The same elements in another shape. The compiler makes it a view or a copy."""
+
+
+@dataclass(frozen=True)
+class Transpose:
+    """A copy whose axis i is the input's axis `axes[i]`."""
+
+    axes: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,9 @@ class Resize:
     border: Border
 
 
-Primitive: TypeAlias = Copy | Reshape | Concatenate | Elementwise | Mix | Filter | Resize
+Primitive: TypeAlias = (
+    Copy | Reshape | Concatenate | Elementwise | Mix | Filter | Resize | Transpose | Convolution
+)
 
 
 @dataclass(frozen=True, eq=False)

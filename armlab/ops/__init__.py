@@ -5,6 +5,13 @@ adds a node. `configure` binds it to tensors, to be run many times.
 """
 
 from armlab.ops.color import convert_color
+from armlab.ops.convolution import (
+    batch_matmul,
+    conv2d,
+    depthwise_conv2d,
+    fully_connected,
+    transpose_conv2d,
+)
 from armlab.ops.filters import gaussian_blur, magnitude, sobel
 from armlab.ops.geometry import scale
 from armlab.ops.pixels import add, cast, multiply, normalize, threshold
@@ -12,9 +19,13 @@ from armlab.ops.shapes import concatenate, reshape
 
 __all__ = [
     "add",
+    "batch_matmul",
     "cast",
     "concatenate",
+    "conv2d",
     "convert_color",
+    "depthwise_conv2d",
+    "fully_connected",
     "gaussian_blur",
     "magnitude",
     "multiply",
@@ -23,4 +34,5 @@ __all__ = [
     "scale",
     "sobel",
     "threshold",
+    "transpose_conv2d",
 ]

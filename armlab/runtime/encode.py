@@ -8,6 +8,7 @@ from armlab._native import CData, dtype_code, ffi, lib
 from armlab.compiler.geometry import geometry
 from armlab.compiler.program import Operation
 from armlab.errors import PlanError
+from armlab.graph.convolution import Convolution
 from armlab.graph.primitives import (
     Border,
     Copy,
@@ -18,8 +19,10 @@ from armlab.graph.primitives import (
     Resampling,
     Reshape,
     Resize,
+    Transpose,
 )
 from armlab.memory import TensorInfo
+from armlab.runtime.encode_convolution import encode_convolution
 
 # For a tensor's name: which buffer holds its storage, and where in that buffer the storage starts.
 Locate = Callable[[str], tuple[int, int]]
@@ -48,12 +51,15 @@ def encode(
     step.input_count, step.output_count = len(operation.inputs), 1
     step.inputs = [operand(name) for name in operation.inputs]
     step.outputs = [operand(operation.output)]
+    if isinstance(operation.primitive, Convolution):
+        inputs = [infos[name] for name in operation.inputs]
+        return encode_convolution(step, operation.primitive, inputs, infos[operation.output])
     return _encode_primitive(step, operation.primitive)
 
 
 def _encode_primitive(step: CData, primitive: Primitive) -> list[CData]:
     match primitive:
-        case Copy() | Reshape():
+        case Copy() | Reshape() | Transpose():
             step.primitive = lib.AL_PRIMITIVE_COPY
         case Elementwise(instructions, constants):
             step.primitive = lib.AL_PRIMITIVE_ELEMENTWISE

@@ -33,6 +33,7 @@ class Executable:
             native.idle, native.isa = operation.idle, isas[step.backend]
             if not operation.idle:
                 self._tables += encode(native.step, operation, program.infos, self.locate)
+                self._point_to_constants(native.step)
         sizes = [compiled.memory.arena_bytes, *(program.infos[name].nbytes for name in outside)]
         buffers = ffi.new("int64_t[]", sizes)
         description = ffi.new(
@@ -75,6 +76,13 @@ class Executable:
 
     def cancel(self) -> None:
         lib.al_plan_cancel(self._plan)
+
+    def _point_to_constants(self, step: CData) -> None:
+        first = 1 + len(self.inputs) + len(self.results)
+        for operand in step.inputs[0 : step.input_count]:
+            if operand.buffer >= first:
+                address = self._constants[operand.buffer - first] + operand.offset
+                operand.constant = ffi.cast("void *", address)
 
     def _failure(self, status: int) -> ArmlabError:
         index = self._error.step

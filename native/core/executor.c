@@ -1,4 +1,5 @@
-// Runs a plan's steps in order. The threads share each step by taking bands of its output rows.
+// Runs a plan's steps in order. The threads share each step by taking bands of its output rows,
+// or shares of a band's slices where there are few rows.
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/plan.h"
@@ -34,13 +35,16 @@ static al_rows plane_of(const al_operand *operand, const uintptr_t *buffers, int
 }
 
 // A band may cross from one plane into the next; a kernel sees one plane at a time.
-static void run_rows(const step_run *run, int32_t thread, int64_t begin, int64_t end) {
+static void run_rows(const step_run *run, int32_t thread, int64_t begin, int64_t end,
+                     int64_t share) {
   const al_prepared_step *prepared = &run->plan->steps[run->index];
   const al_step *step = &prepared->step;
   al_task task = {
       .step = step,
       .state = prepared->state,
       .scratch = run->plan->scratch + (size_t)thread * run->plan->scratch_pitch,
+      .slices = {(int32_t)(share * prepared->slices / prepared->shares),
+                 (int32_t)((share + 1) * prepared->slices / prepared->shares)},
   };
   int64_t height = step->outputs[0].shape[1];
   for (int64_t plane = begin / height; plane * height < end; plane++) {
@@ -67,7 +71,8 @@ static void take_bands(void *context, int32_t thread) {
   step_run *run = context;
   const al_prepared_step *prepared = &run->plan->steps[run->index];
   while (!is_cancelled(run)) {
-    int64_t band = atomic_fetch_add_explicit(&run->next_band, 1, memory_order_relaxed);
+    int64_t piece = atomic_fetch_add_explicit(&run->next_band, 1, memory_order_relaxed);
+    int64_t band = piece / prepared->shares;
     if (band >= prepared->bands) return;
     al_span span = {
         .start_ns = start_span(run),
@@ -77,7 +82,7 @@ static void take_bands(void *context, int32_t thread) {
         .row_begin = band_start(prepared, band),
         .row_end = band_start(prepared, band + 1),
     };
-    run_rows(run, thread, span.row_begin, span.row_end);
+    run_rows(run, thread, span.row_begin, span.row_end, piece % prepared->shares);
     end_span(run, span);
   }
 }
@@ -123,7 +128,7 @@ al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, in
       .plan = plan,
       .buffers = buffers,
       .trace = trace,
-      .watching = interruptible && plan->bytes_moved >= BYTES_WORTH_INTERRUPTING,
+      .watching = interruptible && plan->work >= BYTES_WORTH_INTERRUPTING,
   };
   al_status status = check_run(&run, first, last, error);
   if (status) return status;

@@ -5,11 +5,14 @@
 
 #include "core/allocator.h"
 #include "core/error.h"
+#include "cpu/convolution.h"
 
 enum {
   BYTES_FOR_A_THREAD = 64 << 10,  // less is done before a second thread has joined
   BYTES_IN_A_BAND = 8 << 20,      // bounds how long a cancelled run goes on
   BANDS_FOR_A_THREAD = 3,         // lets a fast core take work from a slow one
+  MULTIPLY_ADDS_IN_A_BYTE = 2,
+  PIXELS_IN_A_BAND = 64,
 };
 
 static al_status out_of_memory(al_error *error) {
@@ -45,13 +48,26 @@ static double operand_bytes(const al_operand *operand) {
   return bytes;
 }
 
-static void divide_work(al_prepared_step *prepared, double bytes, int32_t threads) {
+// Arithmetic, as the bytes that could be moved in the same time.
+static double arithmetic_work(const al_step *step) {
+  if (step->primitive != AL_PRIMITIVE_CONVOLUTION) return 0;
+  const al_operand *output = &step->outputs[0];
+  const double elements = operand_bytes(output) / (double)al_dtype_size(output->dtype);
+  return elements * (double)al_filter_length(al_filter_shape_of(step)) / MULTIPLY_ADDS_IN_A_BYTE;
+}
+
+// Each band reads all of a layer's weights, so bands of few pixels give way to shares of slices.
+static void divide_work(al_prepared_step *prepared, double work, int32_t threads) {
   const al_operand *output = &prepared->step.outputs[0];
   prepared->rows = (int64_t)output->shape[0] * output->shape[1];
-  double rows = (double)prepared->rows;
-  prepared->threads = (int32_t)fmax(1, fmin(fmin(threads, rows), bytes / BYTES_FOR_A_THREAD));
-  double fewest = prepared->threads == 1 ? 1 : prepared->threads * BANDS_FOR_A_THREAD;
-  prepared->bands = (int64_t)fmin(rows, fmax(fewest, bytes / BYTES_IN_A_BAND));
+  const double rows = (double)prepared->rows, slices = fmax(1, prepared->slices);
+  prepared->threads =
+      (int32_t)fmax(1, fmin(fmin(threads, rows * slices), work / BYTES_FOR_A_THREAD));
+  const double fewest = prepared->threads == 1 ? 1 : prepared->threads * BANDS_FOR_A_THREAD;
+  const double pieces = floor(fmax(fewest, work / BYTES_IN_A_BAND));
+  const double full_bands = rows * output->shape[2] / PIXELS_IN_A_BAND;
+  prepared->bands = (int64_t)fmin(fmin(rows, pieces), fmax(full_bands, ceil(pieces / slices)));
+  prepared->shares = (int32_t)fmin(slices, floor(pieces / (double)prepared->bands));
 }
 
 static al_status prepare_step(al_plan *plan, const al_plan_description *description, int32_t index,
@@ -73,12 +89,14 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
     if (status) return status;
     bytes += operand_bytes(operand);
   }
-  divide_work(prepared, bytes, description->threads);
-  plan->bytes_moved += bytes;
-  if (prepared->threads > plan->threads) plan->threads = prepared->threads;
-
   const al_kernel *kernel = prepared->kernel;
   al_kernel_needs needs = kernel->needs ? kernel->needs(step) : (al_kernel_needs){0};
+  const double work = bytes + arithmetic_work(step);
+  prepared->slices = needs.slices;
+  divide_work(prepared, work, description->threads);
+  plan->work += work;
+  if (prepared->threads > plan->threads) plan->threads = prepared->threads;
+
   size_t scratch = (needs.scratch_bytes + AL_ALIGNMENT - 1) / AL_ALIGNMENT * AL_ALIGNMENT;
   if (scratch > plan->scratch_pitch) plan->scratch_pitch = scratch;
   if (kernel->prepare) {
@@ -140,6 +158,7 @@ size_t al_plan_scratch_bytes(const al_plan *plan) {
 
 int64_t al_plan_spans(const al_plan *plan) {
   int64_t spans = 1;
-  for (int32_t i = 0; i < plan->step_count; i++) spans += 1 + plan->steps[i].bands;
+  for (int32_t i = 0; i < plan->step_count; i++)
+    spans += 1 + plan->steps[i].bands * plan->steps[i].shares;
   return spans;
 }

@@ -10,8 +10,10 @@ typedef struct {
   al_step step;
   const al_kernel *kernel;  // NULL for an idle step
   void *state;
-  int64_t rows;   // through all planes
-  int64_t bands;  // how many pieces the rows are handed out in
+  int64_t rows;    // through all planes
+  int64_t bands;   // how many pieces the rows are handed out in
+  int32_t slices;  // what the kernel can cut a row into
+  int32_t shares;  // how many pieces each band's slices are handed out in
   int32_t threads;
 } al_prepared_step;
 
@@ -21,7 +23,7 @@ struct al_plan {
   uint8_t *scratch;
   size_t scratch_pitch;  // bytes from one thread's scratch to the next
   int32_t step_count, buffer_count;
-  int32_t threads;     // the most that any step uses
-  double bytes_moved;  // by a whole run: a rough measure of its length
+  int32_t threads;  // the most that any step uses
+  double work;      // of a whole run, as bytes moved: a rough measure of its length
   atomic_bool cancelled;
 };

@@ -26,12 +26,14 @@ typedef struct {
   void *scratch;      // this thread's alone; holds nothing from earlier calls
   al_rows inputs[AL_MAX_INPUTS];
   al_rows outputs[AL_MAX_OUTPUTS];
-  al_range rows;  // the output rows to compute; not empty
+  al_range rows;    // the output rows to compute; not empty
+  al_range slices;  // the slices of those rows to compute, if the kernel offers any
 } al_task;
 
 // Both blocks are aligned to AL_ALIGNMENT.
 typedef struct {
   size_t state_bytes, scratch_bytes;
+  int32_t slices;  // how many parts of a row it can compute separately, or 0
 } al_kernel_needs;
 
 typedef struct {

@@ -3,24 +3,13 @@
 
 #include <math.h>
 
-#include "core/error.h"
+#include "cpu/convolution.h"
 #include "cpu/element.h"
 #include "cpu/geometry.h"
 
 // Keeps every position, tap count and byte offset in a filter or resize well inside int32.
 enum { MAX_IMAGE_EXTENT = 1 << 26 };
 enum { MAX_TAP_MAGNITUDE = 256, MAX_SHIFT = 24, MAX_MIX_WEIGHT = 4 };
-
-#define REQUIRE(condition, ...)                                       \
-  do {                                                                \
-    if (!(condition)) return al_fail(error, AL_INVALID, __VA_ARGS__); \
-  } while (0)
-
-#define CHECK(call)                     \
-  do {                                  \
-    const al_status status = (call);    \
-    if (status != AL_OK) return status; \
-  } while (0)
 
 static const char *type_name(al_dtype dtype) {
   static const char *const names[AL_DTYPE_COUNT] = {"bool",  "uint8",   "int8",   "uint16",
@@ -249,11 +238,14 @@ al_status al_validate_step(const al_step *step, al_error *error) {
   static al_status (*const checks[AL_PRIMITIVE_COUNT])(const al_step *, al_error *) = {
       [AL_PRIMITIVE_COPY] = check_copy,     [AL_PRIMITIVE_ELEMENTWISE] = check_elementwise,
       [AL_PRIMITIVE_MIX] = check_mix,       [AL_PRIMITIVE_FILTER] = check_filter,
-      [AL_PRIMITIVE_RESIZE] = check_resize,
+      [AL_PRIMITIVE_RESIZE] = check_resize, [AL_PRIMITIVE_CONVOLUTION] = al_check_convolution,
   };
   REQUIRE((unsigned)step->primitive < AL_PRIMITIVE_COUNT, "primitive %d is unknown",
           (int)step->primitive);
-  const int32_t max_inputs = step->primitive == AL_PRIMITIVE_ELEMENTWISE ? AL_MAX_INPUTS : 1;
+  const bool convolves = step->primitive == AL_PRIMITIVE_CONVOLUTION;
+  const int32_t max_inputs = step->primitive == AL_PRIMITIVE_ELEMENTWISE ? AL_MAX_INPUTS
+                             : convolves                                 ? AL_BIAS + 1
+                                                                         : 1;
   REQUIRE(step->input_count >= 1 && step->input_count <= max_inputs,
           "the step has %d inputs, but its primitive takes 1 to %d", step->input_count, max_inputs);
   REQUIRE(step->output_count == 1, "the step has %d outputs, not 1", step->output_count);
@@ -262,7 +254,9 @@ al_status al_validate_step(const al_step *step, al_error *error) {
     const al_operand *operand = is_input ? &step->inputs[i] : &step->outputs[0];
     const char *role = is_input ? "an input" : "the output";
     CHECK(check_operand(operand, role, error));
-    if (step->primitive != AL_PRIMITIVE_COPY) CHECK(check_image(operand, role, error));
+    const bool any_strides =
+        step->primitive == AL_PRIMITIVE_COPY || (convolves && is_input && i == AL_WEIGHTS);
+    if (!any_strides) CHECK(check_image(operand, role, error));
   }
   return checks[step->primitive](step, error);
 }

@@ -1,4 +1,5 @@
 // Which input rows an output row depends on.
+#include "cpu/convolution.h"
 #include "cpu/geometry.h"
 #include "cpu/kernel.h"
 
@@ -19,6 +20,7 @@ static al_range rows_reached(al_range reach, al_border_mode mode, int32_t height
 al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
   const int32_t height = al_height(&step->inputs[input]);
   if (rows.begin >= rows.end) return (al_range){0, 0};
+  if (step->primitive == AL_PRIMITIVE_CONVOLUTION) return al_convolution_window(step, input, rows);
   if (step->primitive == AL_PRIMITIVE_FILTER) {
     const int32_t radius = step->filter.vertical.count / 2;
     const al_range reach = {rows.begin - radius, rows.end + radius};

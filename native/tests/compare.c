@@ -12,6 +12,7 @@
 #include "cpu/geometry.h"
 #include "tests/guarded.h"
 #include "tests/random.h"
+#include "tests/steps.h"
 
 // The bytes that one row spans, and where its first element lies among them.
 typedef struct {
@@ -43,6 +44,7 @@ static const al_operand *operand_of(const al_step *step, int index) {
 typedef struct {
   const al_kernel *kernel;
   guarded state, scratch;
+  int32_t slices;
 } prepared_kernel;
 
 static prepared_kernel prepare_kernel(const al_step *step, al_isa isa) {
@@ -51,6 +53,7 @@ static prepared_kernel prepare_kernel(const al_step *step, al_isa isa) {
   if (al_find_kernel(step, &isa, &prepared.kernel, &error) != AL_OK) abort();
   const al_kernel_needs needs =
       prepared.kernel->needs ? prepared.kernel->needs(step) : (al_kernel_needs){0};
+  prepared.slices = needs.slices;
   prepared.state = guarded_allocate(needs.state_bytes, AL_ALIGNMENT, one_in(2));
   prepared.scratch = guarded_allocate(needs.scratch_bytes, AL_ALIGNMENT, one_in(2));
   if (prepared.kernel->prepare) prepared.kernel->prepare(step, prepared.state.bytes);
@@ -72,13 +75,18 @@ static void run_rows(const al_step *step, prepared_kernel prepared, const al_row
   for (int i = 0; i < step->input_count; i++)
     task.inputs[i] = from_first_element(operands[i], &step->inputs[i]);
   task.outputs[0] = from_first_element(operands[step->input_count], &step->outputs[0]);
-  memset(task.scratch, CANARY, prepared.scratch.size);
-  prepared.kernel->run(&task);
+  do {
+    const int32_t done = task.slices.end, all = prepared.slices;
+    task.slices = (al_range){done, done == all || one_in(2) ? all : random_between(done + 1, all)};
+    memset(task.scratch, CANARY, prepared.scratch.size);
+    prepared.kernel->run(&task);
+  } while (task.slices.end < prepared.slices);
 }
 
 // Fills the inputs and computes the output. The caller frees each `base`.
 static bool compute_expected(const al_step *step, al_rows *expected) {
   const texture kind = (texture)random_between(0, TEXTURE_COUNT - 1);
+  const bool convolves = step->primitive == AL_PRIMITIVE_CONVOLUTION;
   for (int i = 0; i <= step->input_count; i++) {
     const al_operand *operand = operand_of(step, i);
     const size_t row_bytes = span_of(operand).bytes, bytes = row_bytes * (size_t)al_height(operand);
@@ -87,6 +95,7 @@ static bool compute_expected(const al_step *step, al_rows *expected) {
     if (i == step->input_count) break;
     fill_randomly(expected[i].base, operand->dtype,
                   (ptrdiff_t)(bytes / al_dtype_size(operand->dtype)), kind);
+    if (convolves) tame_convolution_input(step, i, expected[i].base, bytes);
   }
   const prepared_kernel reference = prepare_kernel(step, AL_ISA_REFERENCE);
   run_rows(step, reference, expected, (al_range){0, al_height(&step->outputs[0])});
@@ -196,6 +205,12 @@ const char *compare_with_reference(const al_step *step, al_isa isa) {
   for (int i = 0; i <= step->input_count; i++)
     planes[i] = allocate_operand(step, i, strip, one_in(2));
 
+  al_step with_constants = *step;
+  for (int i = 1; i < step->input_count && !one_in(4); i++) {
+    with_constants.inputs[i].constant = from_first_element(expected[i], &step->inputs[i]).base;
+    with_constants.inputs[i].strides[1] = expected[i].pitch;
+  }
+  step = &with_constants;
   const prepared_kernel prepared = prepare_kernel(step, isa);
   for (int32_t y = 0; y < height && !fault; y += strip) {
     fault = check_strip(step, prepared, planes, expected, strip_from(step, y, strip), in_place);

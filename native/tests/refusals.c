@@ -61,7 +61,7 @@ static void set_images(al_step *step, al_dtype dtype, int32_t height, int32_t wi
 }
 
 static void break_operands(void) {
-  REFUSED(COPY, step.primitive = AL_PRIMITIVE_COUNT, "primitive 5 is unknown");
+  REFUSED(COPY, step.primitive = 99, "primitive 99 is unknown");
   REFUSED(COPY, step.input_count = 2, "2 inputs");
   REFUSED(ELEMENTWISE, step.input_count = 0, "0 inputs");
   REFUSED(ELEMENTWISE, step.input_count = AL_MAX_INPUTS + 1, "5 inputs");

@@ -228,7 +228,7 @@ static void make_resize(test_step *test) {
 
 void make_random_step(al_primitive primitive, test_step *test) {
   static void (*const makers[AL_PRIMITIVE_COUNT])(test_step *) = {
-      make_copy, make_elementwise, make_mix, make_filter, make_resize};
+      make_copy, make_elementwise, make_mix, make_filter, make_resize, make_convolution};
   memset(&test->step, 0, sizeof test->step);
   test->step.primitive = primitive;
   test->step.input_count = test->step.output_count = 1;

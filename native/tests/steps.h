@@ -15,9 +15,14 @@ typedef struct {
   al_step step;
   resampling_tables vertical, horizontal;
   float constants[MAX_TEST_CONSTANTS];
+  float scales[MAX_TEST_CONSTANTS];
 } test_step;
 
 // One plane with packed rows.
 al_operand packed_image(al_dtype dtype, int32_t height, int32_t width, int32_t channels);
+
+void make_convolution(test_step *test);
+// Makes floats small whole numbers, whose sums are exact in any order, and biases modest.
+void tame_convolution_input(const al_step *step, int input, void *elements, size_t bytes);
 
 void make_random_step(al_primitive primitive, test_step *test);

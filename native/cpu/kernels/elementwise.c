@@ -36,7 +36,8 @@ static al_kernel_needs needs(const al_step *step) {
   for (int k = 0; k < program->instruction_count; k++)
     floats += (size_t)run_length(&program->instructions[k]);
   const size_t registers = (size_t)(step->input_count + program->instruction_count);
-  return (al_kernel_needs){floats * sizeof(float), registers * BLOCK * sizeof(float)};
+  return (al_kernel_needs){.state_bytes = floats * sizeof(float),
+                           .scratch_bytes = registers * BLOCK * sizeof(float)};
 }
 
 static void prepare(const al_step *step, void *state) {

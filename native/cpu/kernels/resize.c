@@ -48,7 +48,7 @@ static resize_state lay_out(const al_step *step) {
 
 static al_kernel_needs needs(const al_step *step) {
   const resize_state state = lay_out(step);
-  return (al_kernel_needs){state.state_bytes, state.scratch_bytes};
+  return (al_kernel_needs){.state_bytes = state.state_bytes, .scratch_bytes = state.scratch_bytes};
 }
 
 static void *at(const void *block, size_t offset) { return (uint8_t *)block + offset; }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "armlab/base.h"
+#include "armlab/convolution.h"
 
 enum { AL_MAX_INPUTS = 4, AL_MAX_OUTPUTS = 2 };
 
@@ -16,6 +17,7 @@ typedef struct {
   int64_t strides[AL_MAX_RANK];  // bytes
   int32_t buffer;                // which of the plan's buffers holds it
   int64_t offset;                // bytes from that buffer's start to the first element
+  const void *constant;  // that element, if it never changes: a kernel may then pack it. Or NULL.
 } al_operand;
 
 // What a read outside the image gives.
@@ -112,6 +114,7 @@ typedef enum {
   AL_PRIMITIVE_MIX,
   AL_PRIMITIVE_FILTER,
   AL_PRIMITIVE_RESIZE,
+  AL_PRIMITIVE_CONVOLUTION,
   AL_PRIMITIVE_COUNT,
 } al_primitive;
 
@@ -126,5 +129,6 @@ typedef struct {
     al_mix mix;
     al_filter filter;
     al_resize resize;
+    al_convolution convolution;
   };
 } al_step;

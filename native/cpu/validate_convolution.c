@@ -1,0 +1,85 @@
+#include <math.h>
+
+#include "cpu/convolution.h"
+#include "cpu/element.h"
+#include "cpu/validate.h"
+
+// Keep every position on an axis, and every index into one filter, well inside int32.
+enum { MAX_POSITION = 1 << 28, MAX_FILTER_LENGTH = 1 << 26 };
+
+static bool is_8_bit(al_dtype dtype) { return dtype == AL_INT8 || dtype == AL_UINT8; }
+static bool is_real(al_dtype dtype) { return dtype == AL_FLOAT32 || dtype == AL_FLOAT16; }
+
+static al_status check_axis(const al_step *step, const al_convolution_axis *axis, int index,
+                            al_error *error) {
+  const char *name = index == 1 ? "vertical" : "horizontal";
+  REQUIRE(axis->stride >= 1 && axis->dilation >= 1 && axis->spacing >= 1,
+          "the %s stride, dilation and spacing must be at least 1", name);
+  const double reach = (double)step->outputs[0].shape[index] * axis->stride +
+                       (double)step->inputs[AL_WEIGHTS].shape[index + 1] * axis->dilation +
+                       (double)step->inputs[AL_IMAGE].shape[index] * axis->spacing +
+                       fabs((double)axis->before);
+  REQUIRE(reach <= MAX_POSITION, "the %s taps reach past the limit of %d", name, MAX_POSITION);
+  return AL_OK;
+}
+
+static al_status check_shapes(const al_step *step, al_error *error) {
+  const al_operand *weights = &step->inputs[AL_WEIGHTS], *bias = &step->inputs[AL_BIAS];
+  const int32_t inputs = al_channels(&step->inputs[AL_IMAGE]), groups = step->convolution.groups;
+  const int32_t outputs = al_channels(&step->outputs[0]);
+  REQUIRE(weights->rank == 5, "the weights have %d axes, not 5", weights->rank);
+  for (int axis = 0; axis < weights->rank; axis++) {
+    REQUIRE(weights->strides[axis] % (int64_t)al_dtype_size(weights->dtype) == 0,
+            "stride %d of the weights is no multiple of their elements; copy them first", axis);
+  }
+  for (int i = 0; i < step->input_count; i++) {
+    REQUIRE(step->inputs[i].shape[0] == step->outputs[0].shape[0],
+            "input %d and the output differ in their number of planes", i);
+  }
+  REQUIRE(groups >= 1 && inputs % groups == 0 && outputs % groups == 0,
+          "%d groups do not divide %d input and %d output channels", groups, inputs, outputs);
+  REQUIRE(weights->shape[1] == outputs && weights->shape[4] == inputs / groups,
+          "the weights turn %d channels into %d, not %d into %d", weights->shape[4],
+          weights->shape[1], inputs / groups, outputs);
+  REQUIRE(al_filter_length(al_filter_shape_of(step)) <= MAX_FILTER_LENGTH,
+          "a filter has more weights than the limit of %d", MAX_FILTER_LENGTH);
+  REQUIRE(step->input_count <= AL_BIAS ||
+              (al_height(bias) == 1 && al_width(bias) == 1 && al_channels(bias) == outputs),
+          "the bias needs one number for each of %d channels", outputs);
+  return AL_OK;
+}
+
+static al_status check_numbers(const al_step *step, al_error *error) {
+  const al_convolution *convolution = &step->convolution;
+  const al_dtype image = step->inputs[AL_IMAGE].dtype, weights = step->inputs[AL_WEIGHTS].dtype;
+  const al_dtype bias = step->inputs[AL_BIAS].dtype;
+  const bool whole = is_8_bit(image);
+  REQUIRE((whole || image == AL_FLOAT32) && step->outputs[0].dtype == image,
+          "a convolution's image and output are both float32, int8 or uint8");
+  REQUIRE(is_8_bit(weights) || (!whole && is_real(weights)), "the weights' type does not fit");
+  REQUIRE(step->input_count <= AL_BIAS || (whole ? bias == AL_INT32 : is_real(bias)),
+          "the bias's type does not fit");
+  REQUIRE(convolution->low <= convolution->high, "the output cannot be clamped to [%g, %g]",
+          convolution->low, convolution->high);
+  if (!is_8_bit(weights)) return AL_OK;
+  REQUIRE(al_can_hold(weights, (float)convolution->weight_zero),
+          "the weights cannot hold their zero point %d", convolution->weight_zero);
+  REQUIRE(convolution->scales, "the scales are missing");
+  for (int32_t o = 0; o < al_channels(&step->outputs[0]); o++) {
+    REQUIRE(isfinite(convolution->scales[o]) && convolution->scales[o] >= 0,
+            "channel %d has the scale %g", o, convolution->scales[o]);
+  }
+  REQUIRE(!whole || (al_can_hold(image, (float)convolution->input_zero) &&
+                     al_can_hold(image, (float)convolution->output_zero) &&
+                     al_can_hold(image, convolution->low) && al_can_hold(image, convolution->high)),
+          "a zero point or a clamp lies outside the image's type");
+  return AL_OK;
+}
+
+al_status al_check_convolution(const al_step *step, al_error *error) {
+  REQUIRE(step->input_count > AL_WEIGHTS, "a convolution needs weights");
+  CHECK(check_shapes(step, error));
+  CHECK(check_axis(step, &step->convolution.vertical, 1, error));
+  CHECK(check_axis(step, &step->convolution.horizontal, 2, error));
+  return check_numbers(step, error);
+}

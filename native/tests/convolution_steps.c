@@ -1,0 +1,108 @@
+// Random convolutions, of every shape that has a path of its own through the kernels.
+#include <math.h>
+
+#include "cpu/convolution.h"
+#include "cpu/element.h"
+#include "tests/random.h"
+#include "tests/steps.h"
+
+static al_dtype eight_bits(void) { return one_in(2) ? AL_INT8 : AL_UINT8; }
+
+static int32_t random_raw(al_dtype dtype) {
+  const int32_t above_lowest = one_in(3) ? 255 * random_between(0, 1) : random_between(0, 255);
+  return above_lowest + (dtype == AL_INT8 ? INT8_MIN : 0);
+}
+
+static int32_t random_depth(int32_t most) {
+  if (one_in(3)) return random_between(1, 4);
+  return one_in(2) ? 8 * random_between(1, most / 8) : random_between(1, most);
+}
+
+// Returns the number of outputs, which may stop short of the input's end or reach past it.
+static int32_t make_axis(al_convolution_axis *axis, int32_t inputs, int32_t taps, bool plain) {
+  *axis = (al_convolution_axis){1, 1, 0, 1};
+  if (plain) return inputs;
+  axis->stride = one_in(2) ? 1 : one_in(4) ? 3 : 2;
+  axis->dilation = one_in(4) ? random_between(2, 4) : 1;
+  axis->spacing = one_in(12) ? random_between(2, 3) : 1;
+  axis->before = one_in(2) ? taps / 2 * axis->dilation : random_between(-1, 4);
+  const int32_t outputs = inputs * axis->spacing / axis->stride + random_between(-1, 2);
+  return outputs < 1 ? 1 : outputs;
+}
+
+static al_operand make_weights(al_dtype dtype, int32_t outputs, al_filter_shape shape) {
+  al_operand weights = {
+      .dtype = dtype, .rank = 5, .shape = {1, outputs, shape.height, shape.width, shape.inputs}};
+  int64_t stride = (int64_t)al_dtype_size(dtype);
+  for (int axis = 4; axis >= 1; axis--) {
+    weights.strides[axis] = axis > 1 && one_in(8) ? -stride : stride;
+    stride *= weights.shape[axis];
+  }
+  return weights;
+}
+
+static void make_numbers(test_step *test, al_filter_shape shape) {
+  al_convolution *convolution = &test->step.convolution;
+  const al_dtype image = test->step.inputs[AL_IMAGE].dtype,
+                 weights = test->step.inputs[AL_WEIGHTS].dtype;
+  const bool whole = image != AL_FLOAT32, clamps = one_in(2);
+  const float usual = 0.01f / sqrtf((float)al_filter_length(shape));
+  convolution->weight_zero = weights == AL_INT8 && !one_in(4) ? 0 : random_raw(weights);
+  convolution->scales = test->scales;
+  for (int o = 0; o < MAX_TEST_CONSTANTS; o++) {
+    const float tying = ldexpf(1, -random_between(0, 6));
+    test->scales[o] = !whole || one_in(8) ? tying : one_in(16) ? 1e30f : random_real(0, usual);
+  }
+  if (!whole) {
+    convolution->low = clamps ? -3 : -INFINITY;
+    convolution->high = clamps ? 40 : INFINITY;
+    return;
+  }
+  convolution->input_zero = random_raw(image);
+  convolution->output_zero = random_raw(image);
+  const int32_t lowest = image == AL_INT8 ? INT8_MIN : 0;
+  convolution->low = (float)(lowest + clamps * random_between(0, 140));
+  convolution->high = (float)(lowest + 255 - clamps * random_between(0, 115));
+}
+
+void make_convolution(test_step *test) {
+  al_step *step = &test->step;
+  al_convolution *convolution = &step->convolution;
+  const bool whole = !one_in(3), depthwise = one_in(3), pointwise = !depthwise && one_in(2);
+  const al_dtype image = whole ? eight_bits() : AL_FLOAT32;
+  const al_dtype weights = whole || one_in(6) ? eight_bits() : one_in(6) ? AL_FLOAT16 : AL_FLOAT32;
+  al_filter_shape shape = {1, 1, 1, one_in(5) ? random_between(2, 3) : 1};
+  if (!pointwise) {
+    shape.height = one_in(2) ? 3 : random_between(1, 5);
+    shape.width = one_in(2) ? 3 : one_in(2) ? 5 : random_between(1, 9);
+  }
+  convolution->groups = depthwise ? random_depth(80) : one_in(6) ? random_between(2, 3) : 1;
+  if (!depthwise) {
+    shape.inputs = random_depth(pointwise ? 48 : 16);
+    shape.outputs = random_depth(80);
+  }
+  const int32_t height = random_between(1, one_in(4) ? 12 : 4);
+  const int32_t width = one_in(5) ? 1 : random_between(1, one_in(6) ? 70 : 12);
+  const bool plain = pointwise && !one_in(4);
+  const int32_t rows = make_axis(&convolution->vertical, height, shape.height, plain);
+  const int32_t columns = make_axis(&convolution->horizontal, width, shape.width, plain);
+  const int32_t outputs = convolution->groups * shape.outputs;
+  step->input_count = one_in(5) ? 2 : 3;
+  step->inputs[AL_IMAGE] = packed_image(image, height, width, convolution->groups * shape.inputs);
+  step->inputs[AL_WEIGHTS] = make_weights(weights, outputs, shape);
+  step->inputs[AL_BIAS] = packed_image(whole ? AL_INT32 : AL_FLOAT32, 1, 1, outputs);
+  step->outputs[0] = packed_image(image, rows, columns, outputs);
+  make_numbers(test, shape);
+}
+
+void tame_convolution_input(const al_step *step, int input, void *elements, size_t bytes) {
+  const al_dtype dtype = step->inputs[input].dtype;
+  const size_t size = al_dtype_size(dtype);
+  if (size == 1 || (dtype == AL_INT32 && one_in(8))) return;
+  const int32_t most = dtype == AL_INT32 ? 3000 : 8;
+  const ptrdiff_t count = (ptrdiff_t)(bytes / size);
+  for (ptrdiff_t i = 0; i < count; i++)
+    al_write_element(dtype, elements, i, (float)random_between(-most, most));
+  if (input == AL_IMAGE && one_in(4))
+    al_write_element(dtype, elements, random_between(0, (int32_t)count - 1), NAN);
+}
