@@ -38,7 +38,8 @@ void *al_allocate(size_t bytes) {
   // calloc leaves fresh pages untouched, so a large tensor's pages fault once, at their first use.
   char *block = calloc(1, bytes + SLACK);
   if (!block) return NULL;
-  const size_t before = SLACK - (uintptr_t)(block + SLACK) % AL_ALIGNMENT;
+  // Even with no bytes, the pointer lies inside the block, where a leak checker looks for it.
+  const size_t before = SLACK - 1 - (uintptr_t)(block + SLACK - 1) % AL_ALIGNMENT;
   char *memory = block + before;
   ((header *)memory)[-1] = (header){block, bytes};
   ASAN_POISON_MEMORY_REGION(block, before);
