@@ -1,5 +1,7 @@
 """The planners, which turn blocks into a layout."""
 
+import math
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -19,6 +21,8 @@ _GREEDY_RULES = {
 }
 PLANNERS = (*_GREEDY_RULES, "search")
 _MAX_ALIGNMENT = 1 << 30
+_BRIEF_WORK = 10_000_000  # visits to a block or a section
+_UNLIMITED = 1 << 62
 
 
 def plan(
@@ -49,8 +53,11 @@ def plan(
         layout = _call_function(planner, blocks, alignment)
     elif planner in _GREEDY_RULES:
         layout = _pack_greedily(planner, blocks, alignment)
+    elif planner is None:
+        layout = _search(blocks, alignment, capacity, _BRIEF_WORK, math.inf)
     else:
-        layout = _search(blocks, alignment)
+        found = _search(blocks, alignment, capacity, _UNLIMITED, float(time_limit))
+        layout = replace(found, planner="search")
     validate(layout, alignment)
     if layout.arena_bytes == layout.peak_live_bytes:
         return replace(layout, optimal=True)
@@ -114,6 +121,24 @@ def _pack_greedily(name: str, blocks: tuple[Block, ...], alignment: int) -> Layo
     return Layout(blocks, tuple(offsets), name)
 
 
-def _search(blocks: tuple[Block, ...], alignment: int) -> Layout:
-    layouts = [_pack_greedily(name, blocks, alignment) for name in reversed(_GREEDY_RULES)]
-    return min(layouts, key=lambda layout: layout.arena_bytes)
+def _best_greedy(blocks: tuple[Block, ...], alignment: int) -> Layout:
+    best = _pack_greedily("best_fit", blocks, alignment)
+    if best.arena_bytes == best.peak_live_bytes:
+        return best
+    others = [_pack_greedily(name, blocks, alignment) for name in ("first_fit", "pool")]
+    return min(best, *others, key=lambda layout: layout.arena_bytes)
+
+
+def _search(
+    blocks: tuple[Block, ...], alignment: int, capacity: int | None, work: int, seconds: float
+) -> Layout:
+    """The layout keeps the greedy planner's name unless the search beat it."""
+    greedy = _best_greedy(blocks, alignment)
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    enough = min(int(capacity or 0), _UNLIMITED)
+    limits = ffi.new("al_search_limits *", (enough, work, seconds, on_main_thread))
+    offsets, optimal = ffi.new("int64_t[]", greedy.offsets), ffi.new("bool *")
+    problem = (native_blocks(blocks), len(blocks), alignment)
+    call(lib.al_pack_search, *problem, limits, offsets, optimal)
+    name = greedy.planner if tuple(offsets) == greedy.offsets else "search"
+    return Layout(blocks, tuple(offsets), name, bool(optimal[0]))

@@ -23,5 +23,17 @@ typedef enum {
 al_status al_pack_greedy(al_greedy_rule rule, const al_block *blocks, int32_t count,
                          int64_t alignment, int64_t *offsets, al_error *error);
 
+typedef struct {
+  int64_t capacity;    // an arena of this many bytes is good enough
+  int64_t work;        // in visits to a block or a section: the same on every machine
+  double seconds;      // may be infinite
+  bool interruptible;  // stop with AL_CANCELLED at SIGINT; for the main thread only
+} al_search_limits;
+
+// Improves the sound layout in `offsets` until it meets a limit or is proven to be the smallest.
+al_status al_pack_search(const al_block *blocks, int32_t count, int64_t alignment,
+                         const al_search_limits *limits, int64_t *offsets, bool *optimal,
+                         al_error *error);
+
 // Whether two blocks that are alive together share a byte; if so, `pair` holds their indices.
 bool al_find_overlap(const al_block *blocks, const int64_t *offsets, int32_t count, int32_t *pair);
