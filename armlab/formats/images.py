@@ -1,5 +1,6 @@
 """Image files, through Pillow."""
 
+import codecs
 import io
 import warnings
 from dataclasses import dataclass, field
@@ -71,6 +72,7 @@ def imwrite(path: FilePath, image: Tensor | ArrayLike) -> None:
 
 def decode(data: bytes, name: str) -> NDArray[Any]:
     subject = f"cannot read '{name}'"
+    data = data.removeprefix(codecs.BOM_UTF8)  # editors put one before a typed Netpbm file
     if not data:
         raise FormatError(f"{subject}: the file is empty")
     too_large = f"{subject}: it is past the limit of {MAX_PIXELS:,} pixels; make it smaller first"
