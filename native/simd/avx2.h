@@ -11,6 +11,10 @@ typedef __m256i vi16;
 typedef struct {
   __m256i low, high;
 } vwide;
+// The same, with the first and last eight.
+typedef struct {
+  __m256i low, high;
+} vsums;
 typedef __m256 vf32;
 
 // A pack alternates between its two sources, 8 bytes at a time. This puts them one after the other.
@@ -26,7 +30,8 @@ AL_INLINE __m256i add_pair_products(__m256i sum, __m256i pairs, const int16_t *w
 
 // Bytes
 
-AL_INLINE vu8 u8_load(const uint8_t *p) { return _mm256_loadu_si256((const __m256i *)p); }
+// gcc repeats a plain load for each use of its value, which is dear when it straddles cache lines.
+AL_INLINE vu8 u8_load(const uint8_t *p) { return _mm256_lddqu_si256((const __m256i *)p); }
 AL_INLINE void u8_store(uint8_t *p, vu8 v) { _mm256_storeu_si256((__m256i *)p, v); }
 AL_INLINE vu8 u8_splat(uint8_t value) { return _mm256_set1_epi8((char)value); }
 AL_INLINE vu8 u8_add_saturate(vu8 a, vu8 b) { return _mm256_adds_epu8(a, b); }
@@ -60,6 +65,20 @@ AL_INLINE vi16 i16_from_f32(vf32 low, vf32 high) {
 AL_INLINE vi16 i16_from_wide(vwide v, int shift) {
   const __m256i count = _mm256_set1_epi32(shift);
   return _mm256_packs_epi32(_mm256_srav_epi32(v.low, count), _mm256_srav_epi32(v.high, count));
+}
+
+// 16-bit sums of bytes
+
+AL_INLINE vsums sums_splat(int16_t value) { return (vsums){i16_splat(value), i16_splat(value)}; }
+AL_INLINE vsums sums_add_products(vsums sum, vu8 a, vu8 b, const int8_t weights[2]) {
+  const vi16 pair = i16_splat(byte_weight_pair(weights));
+  return (vsums){i16_add(sum.low, _mm256_maddubs_epi16(_mm256_unpacklo_epi8(a, b), pair)),
+                 i16_add(sum.high, _mm256_maddubs_epi16(_mm256_unpackhi_epi8(a, b), pair))};
+}
+AL_INLINE vu8 u8_from_sums(vsums v) { return _mm256_packus_epi16(v.low, v.high); }
+AL_INLINE void i16_from_sums(vsums v, vi16 halves[2]) {
+  halves[0] = _mm256_permute2x128_si256(v.low, v.high, 0x20);
+  halves[1] = _mm256_permute2x128_si256(v.low, v.high, 0x31);
 }
 
 // 32-bit sums
@@ -124,6 +143,15 @@ AL_INLINE void f32_gather_pairs(const float *p, const int32_t *offsets, vf32 *fi
   const vf32 high = _mm256_set_m128(load_two_pairs(p, offsets + 6), load_two_pairs(p, offsets + 2));
   *first = _mm256_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0));
   *second = _mm256_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
+AL_INLINE void f32_pick_pairs(const uint8_t *p, const int32_t *offsets, const uint8_t *picks,
+                              vf32 *first, vf32 *second) {
+  const __m256i pairs =
+      _mm256_shuffle_epi8(_mm256_set_m128i(load_part(p + offsets[1]), load_part(p + offsets[0])),
+                          _mm256_loadu_si256((const __m256i *)picks));
+  *first = _mm256_cvtepi32_ps(_mm256_and_si256(pairs, _mm256_set1_epi32(UINT8_MAX)));
+  *second = _mm256_cvtepi32_ps(_mm256_srli_epi32(pairs, 16));
 }
 
 AL_INLINE vf32 f32_gather_quads(const float *p, const int32_t *offsets) {

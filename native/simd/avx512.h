@@ -12,6 +12,10 @@ typedef __m512i vi16;
 typedef struct {
   __m512i low, high;
 } vwide;
+// The same, with the first and last eight.
+typedef struct {
+  __m512i low, high;
+} vsums;
 typedef __m512 vf32;
 
 // A pack alternates between its two sources, 8 bytes at a time. This puts them one after the other.
@@ -24,11 +28,14 @@ AL_INLINE vf32 join_parts(__m128 a, __m128 b, __m128 c, __m128 d) {
   v = _mm512_insertf32x4(v, c, 2);
   return _mm512_insertf32x4(v, d, 3);
 }
+AL_INLINE __m512i gather_parts(const uint8_t *p, const int32_t *offsets) {
+  __m512i v = _mm512_castsi128_si512(load_part(p + offsets[0]));
+  v = _mm512_inserti32x4(v, load_part(p + offsets[1]), 1);
+  v = _mm512_inserti32x4(v, load_part(p + offsets[2]), 2);
+  return _mm512_inserti32x4(v, load_part(p + offsets[3]), 3);
+}
 AL_INLINE __m512i load_parts(const uint8_t *p, int stride) {
-  __m512i v = _mm512_castsi128_si512(load_part(p));
-  v = _mm512_inserti32x4(v, load_part(p + stride), 1);
-  v = _mm512_inserti32x4(v, load_part(p + 2 * stride), 2);
-  return _mm512_inserti32x4(v, load_part(p + 3 * stride), 3);
+  return gather_parts(p, (const int32_t[]){0, stride, 2 * stride, 3 * stride});
 }
 AL_INLINE __m256i load_two_parts(const void *p) { return _mm256_loadu_si256((const __m256i *)p); }
 AL_INLINE __m512i add_pair_products(__m512i sum, __m512i pairs, const int16_t *weights) {
@@ -71,6 +78,21 @@ AL_INLINE vi16 i16_from_f32(vf32 low, vf32 high) {
 AL_INLINE vi16 i16_from_wide(vwide v, int shift) {
   const __m512i count = _mm512_set1_epi32(shift);
   return _mm512_packs_epi32(_mm512_srav_epi32(v.low, count), _mm512_srav_epi32(v.high, count));
+}
+
+// 16-bit sums of bytes
+
+AL_INLINE vsums sums_splat(int16_t value) { return (vsums){i16_splat(value), i16_splat(value)}; }
+AL_INLINE vsums sums_add_products(vsums sum, vu8 a, vu8 b, const int8_t weights[2]) {
+  const vi16 pair = i16_splat(byte_weight_pair(weights));
+  return (vsums){i16_add(sum.low, _mm512_maddubs_epi16(_mm512_unpacklo_epi8(a, b), pair)),
+                 i16_add(sum.high, _mm512_maddubs_epi16(_mm512_unpackhi_epi8(a, b), pair))};
+}
+AL_INLINE vu8 u8_from_sums(vsums v) { return _mm512_packus_epi16(v.low, v.high); }
+AL_INLINE void i16_from_sums(vsums v, vi16 halves[2]) {
+  halves[0] = _mm512_permutex2var_epi64(v.low, _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11), v.high);
+  halves[1] =
+      _mm512_permutex2var_epi64(v.low, _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15), v.high);
 }
 
 // 32-bit sums
@@ -140,6 +162,13 @@ AL_INLINE void f32_gather_pairs(const float *p, const int32_t *offsets, vf32 *fi
   const vf32 low = load_pairs_into_parts(p, offsets), high = load_pairs_into_parts(p, offsets + 2);
   *first = _mm512_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0));
   *second = _mm512_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1));
+}
+
+AL_INLINE void f32_pick_pairs(const uint8_t *p, const int32_t *offsets, const uint8_t *picks,
+                              vf32 *first, vf32 *second) {
+  const __m512i pairs = _mm512_shuffle_epi8(gather_parts(p, offsets), u8_load(picks));
+  *first = _mm512_cvtepi32_ps(_mm512_and_si512(pairs, _mm512_set1_epi32(UINT8_MAX)));
+  *second = _mm512_cvtepi32_ps(_mm512_srli_epi32(pairs, 16));
 }
 
 AL_INLINE vf32 f32_gather_quads(const float *p, const int32_t *offsets) {

@@ -10,6 +10,9 @@ typedef int16x8_t vi16;
 typedef struct {
   int32x4_t low, high;
 } vwide;
+typedef struct {
+  int16x8_t low, high;
+} vsums;
 typedef float32x4_t vf32;
 
 AL_INLINE vi16 as_signed(uint16x8_t v) { return vreinterpretq_s16_u16(v); }
@@ -64,6 +67,22 @@ AL_INLINE vi16 i16_from_f32(vf32 low, vf32 high) {
 AL_INLINE vi16 i16_from_wide(vwide v, int shift) {
   const int32x4_t left = vdupq_n_s32(-shift);
   return vqmovn_high_s32(vqmovn_s32(vshlq_s32(v.low, left)), vshlq_s32(v.high, left));
+}
+
+// 16-bit sums of bytes
+
+AL_INLINE vsums sums_splat(int16_t value) { return (vsums){i16_splat(value), i16_splat(value)}; }
+AL_INLINE vsums add_byte_product(vsums sum, vu8 v, int8_t weight) {
+  return (vsums){i16_multiply_add(sum.low, widen(vget_low_u8(v)), i16_splat(weight)),
+                 i16_multiply_add(sum.high, as_signed(vmovl_high_u8(v)), i16_splat(weight))};
+}
+AL_INLINE vsums sums_add_products(vsums sum, vu8 a, vu8 b, const int8_t weights[2]) {
+  return add_byte_product(add_byte_product(sum, a, weights[0]), b, weights[1]);
+}
+AL_INLINE vu8 u8_from_sums(vsums v) { return u8_from_i16(v.low, v.high); }
+AL_INLINE void i16_from_sums(vsums v, vi16 halves[2]) {
+  halves[0] = v.low;
+  halves[1] = v.high;
 }
 
 // 32-bit sums
@@ -121,6 +140,14 @@ AL_INLINE void f32_gather_pairs(const float *p, const int32_t *offsets, vf32 *fi
   const vf32 high = vcombine_f32(vld1_f32(p + offsets[2]), vld1_f32(p + offsets[3]));
   *first = vuzp1q_f32(low, high);
   *second = vuzp2q_f32(low, high);
+}
+
+AL_INLINE void f32_pick_pairs(const uint8_t *p, const int32_t *offsets, const uint8_t *picks,
+                              vf32 *first, vf32 *second) {
+  const uint32x4_t pairs =
+      vreinterpretq_u32_u8(vqtbl1q_u8(vld1q_u8(p + offsets[0]), vld1q_u8(picks)));
+  *first = vcvtq_f32_u32(vandq_u32(pairs, vdupq_n_u32(UINT8_MAX)));
+  *second = vcvtq_f32_u32(vshrq_n_u32(pairs, 16));
 }
 
 AL_INLINE vf32 f32_gather_quads(const float *p, const int32_t *offsets) {

@@ -17,6 +17,11 @@ typedef struct {
 typedef struct {
   int32_t lane[8];
 } vwide;
+// A 16-bit sum for each lane of a vu8, likewise in any order. Work that goes lane by lane may
+// use the two halves as they are.
+typedef struct {
+  vi16 low, high;
+} vsums;
 typedef struct {
   float lane[4];
 } vf32;
@@ -88,6 +93,21 @@ AL_INLINE vi16 i16_from_wide(vwide v, int shift) {
   RETURN_LANES(vi16, saturate_i16(v.lane[i] >> shift));
 }
 
+// 16-bit sums of bytes, which wrap round
+
+AL_INLINE vsums sums_splat(int16_t value) { return (vsums){i16_splat(value), i16_splat(value)}; }
+AL_INLINE vi16 add_byte_products(vi16 sum, const uint8_t *a, const uint8_t *b,
+                                 const int8_t weights[2]) {
+  RETURN_LANES(vi16, sum.lane[i] + a[i] * weights[0] + b[i] * weights[1]);
+}
+// Each weight is within +-MAX_BYTE_WEIGHT.
+AL_INLINE vsums sums_add_products(vsums sum, vu8 a, vu8 b, const int8_t weights[2]) {
+  return (vsums){add_byte_products(sum.low, a.lane, b.lane, weights),
+                 add_byte_products(sum.high, a.lane + 8, b.lane + 8, weights)};
+}
+AL_INLINE vu8 u8_from_sums(vsums v) { return u8_from_i16(v.low, v.high); }
+AL_INLINE void i16_from_sums(vsums v, vi16 halves[2]) { memcpy(halves, &v, sizeof v); }
+
 // 32-bit sums
 
 AL_INLINE vwide wide_splat(int32_t value) { RETURN_LANES(vwide, value); }
@@ -140,6 +160,14 @@ AL_INLINE vf32 f32_clamp(vf32 v, float low, float high) {
 AL_INLINE void f32_gather_pairs(const float *p, const int32_t *offsets, vf32 *first, vf32 *second) {
   FOR_LANES((*first)) first->lane[i] = p[offsets[i]];
   FOR_LANES((*second)) second->lane[i] = p[offsets[i] + 1];
+}
+
+// Two bytes for each lane, out of the 16 at its quad's offset. `picks` has four bytes a lane: the
+// first's index, NO_PICK, the second's index, NO_PICK.
+AL_INLINE void f32_pick_pairs(const uint8_t *p, const int32_t *offsets, const uint8_t *picks,
+                              vf32 *first, vf32 *second) {
+  FOR_LANES((*first)) first->lane[i] = p[offsets[0] + picks[4 * i]];
+  FOR_LANES((*second)) second->lane[i] = p[offsets[0] + picks[4 * i + 2]];
 }
 
 // Four neighbouring floats for each offset. This vector holds one such quad; wider ones hold more.

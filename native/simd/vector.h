@@ -24,4 +24,6 @@ enum { U8_LANES = VECTOR_BYTES, I16_LANES = VECTOR_BYTES / 2, F32_LANES = VECTOR
 // A quad is four neighbouring floats.
 enum { QUADS = F32_LANES / 4 };
 
+enum { MAX_BYTE_WEIGHT = 64 };
+enum { PICK_WINDOW = 16, NO_PICK = 0x80 };
 enum { SHUFFLE_WINDOW = 32, SHUFFLE_BYTES = 16 };

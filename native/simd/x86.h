@@ -24,6 +24,13 @@ AL_INLINE int32_t weight_pair(const int16_t *weights) {
   return pair;
 }
 
+// Two int8 weights as one lane of `maddubs`.
+AL_INLINE int16_t byte_weight_pair(const int8_t *weights) {
+  int16_t pair;
+  memcpy(&pair, weights, sizeof pair);
+  return pair;
+}
+
 // A byte shuffle that widens channels `c` and `c + 1` of four pixels, which start at byte `skip`,
 // to 16 bits. An index of -1 gives 0.
 AL_INLINE __m128i channel_pair_picks(int channels, int c, int skip) {

@@ -155,6 +155,20 @@ static void make_taps(al_taps *taps, int32_t magnitude, bool signs, float unit) 
   }
 }
 
+// Binomial or gradient taps down, now and then spoiled, and any small taps along.
+static void make_binomial(al_filter *filter) {
+  static const al_taps lists[] = {
+      {3, {1, 2, 1}}, {3, {-1, 0, 1}}, {5, {1, 4, 6, 4, 1}}, {5, {-1, -2, 0, 2, 1}}};
+  filter->vertical = lists[random_between(0, 3)];
+  const int32_t count = filter->vertical.count, highest = one_in(6) ? 70 : 5,
+                lowest = one_in(2) ? 0 : -5;
+  if (one_in(8)) filter->vertical.weights[random_between(0, count - 1)]++;
+  filter->horizontal = (al_taps){.count = count};
+  for (int32_t k = 0; k < count; k++)
+    filter->horizontal.weights[k] = (float)random_between(lowest, k % 2 ? highest : 5);
+  filter->shift = one_in(2) ? 0 : random_between(1, 9);
+}
+
 static void make_filter(test_step *test) {
   al_step *step = &test->step;
   al_filter *filter = &step->filter;
@@ -169,6 +183,7 @@ static void make_filter(test_step *test) {
   filter->shift = real || one_in(3) ? 0
                   : one_in(3)       ? random_between(0, 24)
                                     : vertical_bits + horizontal_bits;
+  if (!real && one_in(3)) make_binomial(filter);
   filter->border = random_border(dtype);
 }
 
@@ -218,10 +233,11 @@ static void make_resize(test_step *test) {
     resize->vertical = make_halving(&test->vertical, rows);
     resize->horizontal = make_halving(&test->horizontal, columns);
   } else {
+    const int32_t taps = picks ? 1 : one_in(4) ? 2 : 0;
     resize->vertical =
-        make_resampling(&test->vertical, height, rows, picks ? 1 : random_taps(height, rows));
-    resize->horizontal =
-        make_resampling(&test->horizontal, width, columns, picks ? 1 : random_taps(width, columns));
+        make_resampling(&test->vertical, height, rows, taps ? taps : random_taps(height, rows));
+    resize->horizontal = make_resampling(&test->horizontal, width, columns,
+                                         taps ? taps : random_taps(width, columns));
   }
   resize->border = random_border(dtype);
 }

@@ -23,11 +23,13 @@ SIMD_KERNELS = {
     "threshold_u8",
     "mix_u8",
     "mix_f32",
+    "filter_binomial_u8",
     "filter_u8",
     "filter_u8_i16",
     "filter_f32",
     "resize_nearest",
     "resize_halve_u8",
+    "resize_bilinear_u8",
     "resize_u8",
     "resize_f32",
 }

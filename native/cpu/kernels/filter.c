@@ -8,20 +8,17 @@
 //
 // A uint8 image's column sums span at most 255 * 256, so they always fit 16 bits. The horizontal
 // pass stays in 16 bits if its result fits too, and otherwise widens to 32.
-#include "cpu/kernels/borders.h"
-#include "cpu/kernels/row_sums.h"
+#include <math.h>
 
-// The taps of one axis that are not 0, with room for one more to make their number even.
-typedef struct {
-  int32_t count;
-  int32_t offsets[AL_MAX_TAPS + 1];  // pixels from the centre
-  float weights[AL_MAX_TAPS + 1];
-  int16_t whole_weights[AL_MAX_TAPS + 1];
-  float positive, negative;  // the sums of the taps of each sign
-} axis_taps;
+#include "cpu/kernels/borders.h"
+#include "cpu/kernels/filter_binomial.h"
+#include "cpu/kernels/filter_taps.h"
+#include "cpu/kernels/row_sums.h"
 
 typedef struct {
   axis_taps vertical, horizontal;
+  int8_t vertical_weights[TAP_ROOM];
+  int16_t horizontal_weights[TAP_ROOM];
   bool wide;             // the horizontal pass needs 32 bits
   int32_t column_start;  // centres the column sums in int16's range, for a wide pass
   int32_t row_start;     // undoes that, and adds the half that rounds
@@ -46,18 +43,6 @@ static al_kernel_needs needs(const al_step *step) {
       .scratch_bytes = (size_t)(al_row_length(input) + 2 * margin(step)) * column_bytes};
 }
 
-static axis_taps without_zeros(const al_taps *taps) {
-  axis_taps kept = {0};
-  for (int32_t k = 0; k < taps->count; k++) {
-    const float weight = taps->weights[k];
-    if (weight == 0) continue;
-    kept.offsets[kept.count] = k - taps->count / 2;
-    kept.weights[kept.count++] = weight;
-    *(weight > 0 ? &kept.positive : &kept.negative) += weight;
-  }
-  return kept;
-}
-
 static void prepare_f32(const al_step *step, void *memory) {
   const al_filter *filter = &step->filter;
   filter_state *state = memory;
@@ -69,11 +54,15 @@ static void prepare_f32(const al_step *step, void *memory) {
   write_constant_row(&step->inputs[0], &filter->border, state->constant_row);
 }
 
-static bool fits_16_bits(const axis_taps *v, const axis_taps *h, int32_t shift) {
-  const float highest = 255 * (v->positive * h->positive + v->negative * h->negative);
-  const float lowest = 255 * (v->positive * h->negative + v->negative * h->positive);
-  if (shift == 0) return lowest >= INT16_MIN && highest <= INT16_MAX;
-  return shift < 16 && lowest == 0 && highest + (float)(1 << shift >> 1) <= UINT16_MAX;
+// A tap that is too heavy for a sum of bytes becomes several on the same row.
+static void split_heavy_taps(axis_taps *taps) {
+  for (int32_t k = 0; k < taps->count; k++) {
+    const float kept = fmaxf(-MAX_BYTE_WEIGHT, fminf(taps->weights[k], MAX_BYTE_WEIGHT));
+    if (kept == taps->weights[k]) continue;
+    taps->offsets[taps->count] = taps->offsets[k];
+    taps->weights[taps->count++] = taps->weights[k] - kept;
+    taps->weights[k] = kept;
+  }
 }
 
 static void prepare_u8(const al_step *step, void *memory) {
@@ -81,9 +70,11 @@ static void prepare_u8(const al_step *step, void *memory) {
   filter_state *state = memory;
   axis_taps *vertical = &state->vertical, *horizontal = &state->horizontal;
   prepare_f32(step, state);
-  for (int32_t k = 0; k <= AL_MAX_TAPS; k++) {
-    vertical->whole_weights[k] = (int16_t)vertical->weights[k];
-    horizontal->whole_weights[k] = (int16_t)horizontal->weights[k];
+  split_heavy_taps(vertical);
+  vertical->count += vertical->count % 2;
+  for (int32_t k = 0; k < TAP_ROOM; k++) {
+    state->vertical_weights[k] = (int8_t)vertical->weights[k];
+    state->horizontal_weights[k] = (int16_t)horizontal->weights[k];
   }
   state->wide = !fits_16_bits(vertical, horizontal, filter->shift);
   if (state->wide) {
@@ -129,21 +120,20 @@ AL_INLINE void filter_u8(const al_task *task, al_dtype to) {
   const filter_state *state = task->state;
   const ptrdiff_t length = al_row_length(&task->step->inputs[0]);
   int16_t *columns = (int16_t *)task->scratch + margin(task->step);
-  const void *rows[AL_MAX_TAPS], *shifted[AL_MAX_TAPS + 1];
-  const integer_sum down = {state->vertical.count, rows, state->vertical.whole_weights,
-                            state->column_start, 0};
-  const integer_sum along = {state->horizontal.count, shifted, state->horizontal.whole_weights,
+  const void *rows[TAP_ROOM], *shifted[TAP_ROOM];
+  const byte_sum down = {state->vertical.count, rows, state->vertical_weights, state->column_start};
+  const integer_sum along = {state->horizontal.count, shifted, state->horizontal_weights,
                              state->row_start, task->step->filter.shift};
   point_at_columns(task, columns, sizeof *columns, shifted);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     void *target = al_row(&task->outputs[0], y);
     point_at_rows(task, y, rows);
-    sum_rows_16(down, AL_UINT8, columns, AL_INT16, length);
+    sum_byte_rows(down, columns, length);
     extend_columns(task, columns, sizeof *columns);
     if (state->wide) {
       sum_rows_32(along, target, to, length);
     } else {
-      sum_rows_16(along, AL_INT16, target, to, length);
+      sum_rows_16(along, target, to, length);
     }
   }
 }
@@ -174,6 +164,8 @@ static bool is_f32_with_taps(const al_step *step) {
 }
 
 const al_kernel AL_KERNELS(filter)[] = {
+    {"filter_binomial_u8", AL_PRIMITIVE_FILTER, is_binomial_u8, binomial_needs, prepare_binomial,
+     run_binomial},
     {"filter_u8", AL_PRIMITIVE_FILTER, al_is_u8, needs, prepare_u8, run_u8},
     {"filter_u8_i16", AL_PRIMITIVE_FILTER, al_is_u8_i16, needs, prepare_u8, run_u8_i16},
     {"filter_f32", AL_PRIMITIVE_FILTER, is_f32_with_taps, needs, prepare_f32, run_f32},

@@ -6,6 +6,7 @@
 // - Growing: resample each input row once, keep the last few, and sum them for each output row.
 #include "cpu/kernels/borders.h"
 #include "cpu/kernels/resize_along.h"
+#include "cpu/kernels/resize_bilinear.h"
 #include "cpu/kernels/resize_halve.h"
 #include "cpu/kernels/resize_nearest.h"
 #include "cpu/kernels/row_sums.h"
@@ -50,8 +51,6 @@ static al_kernel_needs needs(const al_step *step) {
   const resize_state state = lay_out(step);
   return (al_kernel_needs){.state_bytes = state.state_bytes, .scratch_bytes = state.scratch_bytes};
 }
-
-static void *at(const void *block, size_t offset) { return (uint8_t *)block + offset; }
 
 static void prepare(const al_step *step, void *memory) {
   resize_state *state = memory;
@@ -105,17 +104,13 @@ AL_INLINE void sum_and_resample(const al_task *task, al_dtype dtype, float_sum s
   resample_along(state->along, dtype, source, target);
 }
 
-static const float whole_weight = 1;
-
 AL_INLINE void shrink(const al_task *task, al_dtype dtype) {
   const resize_state *state = task->state;
   const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
   float *resampled = at(task->scratch, state->resampled);
-  const void *rows[] = {resampled};
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     sum_and_resample(task, dtype, vertical_sum(task, y, false), resampled);
-    sum_rows_f32((float_sum){1, rows, &whole_weight}, ROUNDED_PRODUCTS, AL_FLOAT32,
-                 al_row(&task->outputs[0], y), dtype, length);
+    store_row_f32(resampled, al_row(&task->outputs[0], y), dtype, length);
   }
 }
 
@@ -127,7 +122,7 @@ AL_INLINE void grow(const al_task *task, al_dtype dtype) {
     const int32_t first = vertical->first[y];
     for (next = (int32_t)larger(next, first); next < first + vertical->taps; next++) {
       const void *rows[] = {source_row(task, next)};
-      sum_and_resample(task, dtype, (float_sum){1, rows, &whole_weight}, kept_row(task, next));
+      sum_and_resample(task, dtype, (float_sum){1, rows, (const float[]){1}}, kept_row(task, next));
     }
     sum_rows_f32(vertical_sum(task, y, true), ROUNDED_PRODUCTS, AL_FLOAT32,
                  al_row(&task->outputs[0], y), dtype, length);
@@ -149,6 +144,8 @@ const al_kernel AL_KERNELS(resize)[] = {
     {"resize_nearest", AL_PRIMITIVE_RESIZE, al_resize_picks, nearest_needs, prepare_nearest,
      run_nearest},
     {"resize_halve_u8", AL_PRIMITIVE_RESIZE, halves_u8, .run = run_halve},
+    {"resize_bilinear_u8", AL_PRIMITIVE_RESIZE, is_bilinear_u8, bilinear_needs, prepare_bilinear,
+     run_bilinear},
     {"resize_u8", AL_PRIMITIVE_RESIZE, al_is_u8, needs, prepare, run_u8},
     {"resize_f32", AL_PRIMITIVE_RESIZE, al_is_f32, needs, prepare, run_f32},
     {0},

@@ -42,20 +42,30 @@ AL_INLINE ptrdiff_t round_up(ptrdiff_t n, ptrdiff_t step) { return (n + step - 1
     }                                             \
   } while (0)
 
-// The same, but the last tile steps back to end with the row, and only a row shorter than a tile
-// is staged. Some elements are computed twice, so this is not for work in place.
-#define FOR_EACH_OVERLAPPING_TILE(length, tile, statement)                  \
-  do {                                                                      \
-    if ((length) < (tile)) {                                                \
-      const ptrdiff_t x = 0, count = (length);                              \
-      statement;                                                            \
-      break;                                                                \
-    }                                                                       \
-    for (ptrdiff_t next = 0; next < (length); next += (tile)) {             \
-      const ptrdiff_t x = smaller(next, (length) - (tile)), count = (tile); \
-      statement;                                                            \
-    }                                                                       \
+// The same for a row of at least one tile, but the last tile steps back to end with the row, and
+// the second steps back by `skew`, so that the stores from there on can be aligned. Some elements
+// are computed twice, so this is not for work in place.
+#define FOR_EACH_ALIGNED_TILE(length, tile, skew, statement)                                  \
+  for (ptrdiff_t next = 0, back = (skew); next < (length); next += (tile) - back, back = 0) { \
+    const ptrdiff_t x = smaller(next, (length) - (tile)), count = (tile);                     \
+    statement;                                                                                \
+  }
+
+// The same for any row. Only one that is shorter than a tile is staged.
+#define FOR_EACH_OVERLAPPING_TILE(length, tile, statement) \
+  do {                                                     \
+    if ((length) < (tile)) {                               \
+      const ptrdiff_t x = 0, count = (length);             \
+      statement;                                           \
+      break;                                               \
+    }                                                      \
+    FOR_EACH_ALIGNED_TILE(length, tile, 0, statement)      \
   } while (0)
+
+// The uint8 or int16 elements since the last address that is a multiple of a vector's size.
+AL_INLINE ptrdiff_t misalignment(const void *row, al_dtype dtype) {
+  return (ptrdiff_t)((uintptr_t)row % VECTOR_BYTES / (dtype == AL_UINT8 ? 1 : 2));
+}
 
 typedef union {
   uint8_t u8[U8_TILE];
@@ -156,3 +166,5 @@ AL_INLINE size_t reserve(size_t *size, size_t bytes) {
   *size += (size_t)round_up((ptrdiff_t)bytes, AL_ALIGNMENT);
   return offset;
 }
+
+AL_INLINE void *at(const void *block, size_t offset) { return (uint8_t *)block + offset; }
