@@ -47,6 +47,7 @@ class Plan:
         self._turn = threading.Lock()
         self._cancellations = 0
         self._arena = executable.declare_arena()
+        self._has_arena = executable.compiled.memory.arena_bytes > 0
         self._group = None if pool is None else pool.group()
         if self._group is not None:
             self._arena.manage(self._group)
@@ -148,7 +149,8 @@ class Plan:
     def _run(self, inputs: Sequence[Input], trace: CData) -> dict[str, NDArray[Any]]:
         executable = self._executable
         with self._turn, self._acquired(), ExitStack() as stack:
-            buffers = [stack.enter_context(in_use(self._arena, True))]
+            # Taking hold of the arena is a third of a run's overhead, and an empty one is not read.
+            buffers = [stack.enter_context(in_use(self._arena, True)) if self._has_arena else 0]
             for (name, info), packed, given in zip(
                 executable.inputs.items(), self._packed, inputs, strict=True
             ):
