@@ -121,7 +121,7 @@ AL_INLINE void walk_vector(walk down, const column_taps *taps, ptrdiff_t x) {
   vsums above[MAX_STAGES];
   for (int s = 0; s < down.stages; s++) above[s] = sums_splat(0);
   for (int s = 0; s < down.stages; s++) add_row(down, taps, down.sources[s] + x, above);
-#pragma GCC unroll 2
+#pragma GCC unroll 8
   for (int32_t y = 0; y < down.rows; y++) {
     vsums sum = add_row(down, taps, down.sources[y + down.stages] + x, above);
     if (down.shift) {
