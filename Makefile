@@ -18,6 +18,10 @@ install: $(VENV)/.installed
 test: install $(VENV)/.test
 	"$(BIN)/pytest" $(TESTS)
 
+.PHONY: bench
+bench: install $(VENV)/.test
+	"$(BIN)/python" benchmarks/images.py
+
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
 .PHONY: sanitize
 sanitize: install $(VENV)/.test
