@@ -31,7 +31,10 @@ def figures() -> dict[str, Any]:
 
 
 def _time_by_step() -> figure:
-    source = _source("row", "median", "low", "high", "colour", "alpha", "band", "label", "text")
+    source = _source(
+        *("row", "median", "low", "high", "label", "text"),
+        *("colour", "alpha", "band", "thickness", "whisker"),
+    )
     chart = _chart("ms", None)
     chart.hbar(
         y="row",
@@ -47,13 +50,21 @@ def _time_by_step() -> figure:
         y="row",
         left=0,
         right="median",
-        height=0.62,
+        height="thickness",
         source=source,
         fill_color="colour",
         fill_alpha="alpha",
         line_color=None,
     )
-    chart.segment(x0="low", x1="high", y0="row", y1="row", source=source, name="whiskers")
+    chart.segment(
+        x0="low",
+        x1="high",
+        y0="row",
+        y1="row",
+        line_alpha="whisker",
+        source=source,
+        name="whiskers",
+    )
     chart.text(
         x="high",
         y="row",

@@ -2,7 +2,14 @@
 import { type KeyboardEvent, type PointerEvent, useCallback, useEffect } from "react";
 import { useSize } from "../shared/hooks";
 import { clamp, formatAddress, formatCount } from "../shared/instrument";
-import { Canvas, type Painter, pointOf, type Rectangle, Surface } from "../shared/surface";
+import {
+  Canvas,
+  type Painter,
+  pointOf,
+  type Rectangle,
+  Surface,
+  scrubbing,
+} from "../shared/surface";
 import {
   type Anatomy,
   CACHE_LINE,
@@ -197,15 +204,7 @@ export function BufferRuler({ surveyor: { tensor }, frame, navigator }: PaneProp
   return (
     <div className="al-bytes-ruler">
       <span className="al-heading">Buffer</span>
-      <Surface
-        ref={sizeRef}
-        label="Place in the buffer"
-        onPointerDown={(event) => {
-          event.currentTarget.setPointerCapture(event.pointerId);
-          seek(event);
-        }}
-        onPointerMove={(event) => event.buttons && seek(event)}
-      >
+      <Surface ref={sizeRef} label="Place in the buffer" {...scrubbing(seek)}>
         <Canvas size={size} paint={paint} />
       </Surface>
       <span className="al-muted">

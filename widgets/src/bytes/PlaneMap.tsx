@@ -9,6 +9,7 @@ import {
   pointOf,
   type Rectangle,
   Surface,
+  scrubbing,
 } from "../shared/surface";
 import { along, cellIndex } from "./anatomy";
 import type { PaneProps } from "./Grid";
@@ -48,16 +49,7 @@ export function PlaneMap(props: PaneProps & { picture: Picture | null }) {
   }
 
   return (
-    <Surface
-      ref={sizeRef}
-      className="al-bytes-map"
-      label="Place in the plane"
-      onPointerDown={(event) => {
-        event.currentTarget.setPointerCapture(event.pointerId);
-        seek(event);
-      }}
-      onPointerMove={(event) => event.buttons && seek(event)}
-    >
+    <Surface ref={sizeRef} className="al-bytes-map" label="Place in the plane" {...scrubbing(seek)}>
       <Canvas size={size} paint={paint} />
     </Surface>
   );

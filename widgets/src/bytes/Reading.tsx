@@ -96,7 +96,7 @@ export function Key({ tensor }: { tensor: Anatomy }) {
           [{tensor.valid.map((bounds) => bounds.join(":")).join(", ")}]
         </span>
       )}
-      {parent && corner && (
+      {parent && corner && parent.name !== tensor.name && (
         <span className="al-key">
           <i className="al-key-parent" /> in {parent.name} from {brackets(corner)}
         </span>

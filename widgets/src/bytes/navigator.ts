@@ -40,13 +40,15 @@ export class Navigator extends Requests<Window> {
   /** Moves the grid and the buffer as little as it takes for both to show `spot`. */
   reveal({ index, offset, size }: Spot) {
     const window = this.window;
+    const changes: Partial<Window> = {};
     if (index && !cellOf(window, index)) {
       const row = clamp(distance(window, index, window.row_axis), 0, window.rows - 1);
       const column = clamp(distance(window, index, window.column_axis), 0, window.columns - 1);
-      this.ask({ index: cellIndex({ ...window, index }, -row, -column) });
+      changes.index = cellIndex({ ...window, index }, -row, -column);
     }
     if (offset < window.start || offset + size > window.start + window.lines * window.line) {
-      this.ask({ start: offset - Math.floor((window.lines - 1) / 2) * window.line });
+      changes.start = offset - Math.floor((window.lines - 1) / 2) * window.line;
     }
+    if (Object.keys(changes).length) this.ask(changes);
   }
 }

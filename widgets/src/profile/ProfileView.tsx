@@ -155,7 +155,7 @@ function describeStep(steps: Step[], times: Times, index: number) {
       </Figure>
       {median > 0 && (
         <>
-          <Figure label="share">{((100 * median) / total).toFixed(0)}%</Figure>
+          <Figure label="share">{((100 * median) / total).toFixed(1)}%</Figure>
           <Figure label={`moves ${formatBytes(step.bytes)} at`}>
             {Number((step.bytes / median / 1e9).toPrecision(3))} GB/s
           </Figure>

@@ -80,6 +80,9 @@ export function timeByStep(
       colour: steps.map((step) => step.colour),
       alpha,
       band: chosen.map((isChosen) => (isChosen ? 0.16 : 0)),
+      // Crowded rows touch, and their whiskers give way to them.
+      thickness: steps.map(() => (steps.length > 2 * labels ? 1 : 0.62)),
+      whisker: chosen.map((isChosen) => (isChosen || steps.length <= 2 * labels ? 1 : 0.3)),
       label: steps.map(({ node, tensor }, index) => {
         const shared = [steps[index - 1]?.node, steps[index + 1]?.node].includes(node);
         return shorten(shared ? tensor : node);

@@ -1,5 +1,5 @@
 // A canvas that is sharp on any screen and is painted again when its size or the theme changes.
-import { type ComponentProps, useLayoutEffect, useMemo, useRef } from "react";
+import { type ComponentProps, type PointerEvent, useLayoutEffect, useMemo, useRef } from "react";
 import { token } from "./colours";
 import { type Size, useTheme } from "./hooks";
 
@@ -189,4 +189,15 @@ export function pointOf(event: {
 }): [x: number, y: number] {
   const { left, top } = event.currentTarget.getBoundingClientRect();
   return [event.clientX - left, event.clientY - top];
+}
+
+/** Handlers that call `seek` at a press, and for as long as it is dragged. */
+export function scrubbing(seek: (event: PointerEvent) => void) {
+  return {
+    onPointerDown(event: PointerEvent) {
+      event.currentTarget.setPointerCapture(event.pointerId);
+      seek(event);
+    },
+    onPointerMove: (event: PointerEvent) => event.buttons && seek(event),
+  };
 }
