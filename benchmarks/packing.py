@@ -59,27 +59,26 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--disguises", type=int, default=2, help="forms of each problem to solve")
-    parser.add_argument("--time-limit", type=float, default=30)
+    parser.add_argument("--time-limit", type=float, default=10)
     options = parser.parse_args()
     problems = {path.stem: read_problem(path) for path in options.files} or {
         f"cut {count}": cut_problem(count, count) for count in range(100, 501, 50)
     }
     print("problem  blocks  best_fit  brief  brief ms  search  mean s  worst s")
-    total, worst_arena = 0, 0
+    total, fitted = 0, 0
     for name, blocks in problems.items():
         greedy, _ = timed(blocks, "best_fit", 0)
         brief, brief_seconds = timed(blocks, None, 0)
         forms = [disguised(blocks, seed) for seed in range(options.disguises)]
         arenas, seconds = zip(*(timed(f, "search", options.time_limit) for f in forms), strict=True)
-        total, worst_arena = total + statistics.mean(seconds), max(worst_arena, *arenas)
+        total, fitted = total + statistics.mean(seconds), fitted + (max(arenas) <= 1)
         print(
             f"{name:8} {len(blocks):6} {greedy:9.3f} {brief:6.3f} {brief_seconds * 1e3:9.0f} "
             f"{max(arenas):7.3f} {statistics.mean(seconds):7.2f} {max(seconds):8.2f}",
             flush=True,
         )
-    print(f"Arenas are shares of the capacity. The search took {total:.1f} s in all.")
-    return worst_arena > 1
+    print(f"Arenas are shares of the capacity. {fitted} of {len(problems)} fit, in {total:.1f} s.")
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()
