@@ -118,7 +118,9 @@ def _kind(tensor: Tensor) -> object:
 def _opening(window: _Window, tensor: Tensor) -> _Window:
     """At the first element, with a little of what lies before it."""
     anatomy = examine(tensor)
-    axes = padded_axes(anatomy.info)
+    info = anatomy.info
+    is_colour_image = info.layout is None and len(info.shape) == 3 and info.shape[2] in (3, 4)
+    axes = (0, 1) if is_colour_image and not any(info.padding) else padded_axes(info)
     index = tuple(
         max(start, -4) if axis in axes else 0 for axis, (start, _) in enumerate(anatomy.extent)
     )

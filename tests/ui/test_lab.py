@@ -150,6 +150,13 @@ def test_looking_and_moving_leave_the_deployed_plan_alone(lab):
     assert structure_of(lab.graph).positions == {"scale": (5, 6)}
 
 
+def test_a_colour_images_bytes_open_on_its_rows_and_columns(lab):
+    add(lab, "scale")
+    assert lab.plan is not None
+    window = lab._memory._bytes._window
+    assert (window.row_axis, window.column_axis) == (0, 1)
+
+
 def test_the_options_reach_the_plan(lab):
     add(lab, "scale")
     send(lab, "options", backend="reference")
