@@ -17,7 +17,7 @@ import armlab as al
 from armlab import ops
 
 graph = al.Graph()
-image = graph.input("image", (1080, 1920, 3), "uint8")
+image = graph.input("image", (960, 1280, 3), "uint8")
 gray = ops.convert_color(ops.scale(image, factor=0.5), "rgb", "gray")
 dx, dy = ops.sobel(ops.gaussian_blur(gray, size=5))
 graph.output("edges", ops.magnitude(dx, dy))
@@ -29,12 +29,14 @@ with (
     open_page(server) as page,
 ):
     notebook = Notebook(page)
-    notebook.set_width(1500)
+    notebook.set_width(1600)
     notebook.run(EDGES)
     lab = LabDriver.show(notebook, "graph")
     lab.select("sobel")
+    lab.button("Peak").click()
+    lab.view.get_by_role("application", name="Place in the plane").click(position={"x": 49, "y": 44})
     notebook.page.mouse.move(0, 0)
     notebook.page.wait_for_timeout(2000)
     picture = Image.open(io.BytesIO(lab.view.screenshot())).convert("RGB")
-    small = picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE)
+    small = picture.quantize(256, Image.Quantize.FASTOCTREE, kmeans=2, dither=Image.Dither.NONE)
     small.save(Path(__file__).with_name("lab.png"), optimize=True)
