@@ -90,7 +90,8 @@ static bilinear_state lay_out_bilinear(const al_step *step) {
 static al_kernel_needs bilinear_needs(const al_step *step) {
   const bilinear_state state = lay_out_bilinear(step);
   const size_t kept_rows = al_resizes_vertically_first(step) ? state.table.quad_outputs < 4 : 2;
-  return (al_kernel_needs){state.state_bytes, kept_rows * state.resampled_pitch};
+  return (al_kernel_needs){.state_bytes = state.state_bytes,
+                           .scratch_bytes = kept_rows * state.resampled_pitch};
 }
 
 static void prepare_bilinear(const al_step *step, void *memory) {
