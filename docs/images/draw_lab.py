@@ -34,7 +34,9 @@ with (
     lab = LabDriver.show(notebook, "graph")
     lab.select("sobel")
     lab.button("Peak").click()
-    lab.view.get_by_role("application", name="Place in the plane").click(position={"x": 49, "y": 44})
+    lab.view.get_by_role("application", name="Place in the plane").click(
+        position={"x": 49, "y": 44}
+    )
     notebook.page.mouse.move(0, 0)
     notebook.page.wait_for_timeout(2000)
     picture = Image.open(io.BytesIO(lab.view.screenshot())).convert("RGB")
