@@ -134,6 +134,7 @@ def _chart(x_label: str, y_label: str | None) -> figure:
         min_border_bottom=0,
     )
     chart.xaxis.axis_label, chart.yaxis.axis_label = x_label, y_label
+    chart.xaxis.ticker = BasicTicker(desired_num_ticks=4)  # more would collide in a narrow window
     for axis in (*chart.xaxis, *chart.yaxis):
         axis.update(
             axis_label_text_font_size="10px",
