@@ -11,7 +11,7 @@ C_SOURCES := $(shell find native tests -name '*.[ch]')
 .PHONY: lab install test lint format clean widgets lint-widgets format-widgets
 
 lab: install
-	"$(BIN)/armlab"
+	"$(BIN)/armlab" -- $(JUPYTER_OPTIONS)
 
 install: $(VENV)/.installed
 
