@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from armlab.errors import ArgumentTypeError, ArmlabError
 from armlab.graph.graph import Value, add_node
 from armlab.graph.operator import OPERATORS, Definition, Operator, OutputNames, blame
+from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Parameter
 from armlab.graph.primitives import Term
 from armlab.memory import Tensor
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 
 def operator(
-    family: str, outputs: OutputNames = ("result",)
+    family: str, outputs: OutputNames = ("result",), overlay: Overlay | None = None
 ) -> Callable[[Definition], "OperatorCall"]:
     """Registers a definition. Its `Term` arguments are the ports, and the rest its parameters."""
 
@@ -36,6 +37,7 @@ def operator(
             outputs=outputs,
             parameters=tuple(Parameter.of(p) for p in declared if p not in ports),
             function=function,
+            overlay=overlay,
         )
         OPERATORS[defined.name] = defined
         return OperatorCall(defined)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from armlab.errors import ArgumentTypeError, ArmlabError, GraphError
+from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Parameter
 from armlab.graph.primitives import Term
 
@@ -24,6 +25,7 @@ class Operator:
     outputs: OutputNames
     parameters: tuple[Parameter, ...]
     function: Definition
+    overlay: Overlay | None = None
 
     def check_parameters(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every parameter in its plain form, with the defaults filled in."""
