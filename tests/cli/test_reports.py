@@ -11,7 +11,8 @@ from armlab.runtime.backends import current_isa
 
 def test_profile_times_every_step_and_writes_a_trace(armlab):
     result = armlab("profile", "edges.json", "photo.ppm", "--runs=3", "--trace=t.json", "--json")
-    report, steps = json.loads(result.out), al.compile(al.load("edges.json")).steps
+    report = json.loads(result.out)
+    steps = al.compile(al.load("edges.json"), shapes={"image": (20, 30, 3)}).steps
     assert [step["kernel"] for step in report["steps"]] == [step.kernel for step in steps]
     assert report["inputs"] == {"image": {"shape": [20, 30, 3], "dtype": "uint8", "noise": False}}
     assert 0 < report["p10_ms"] <= report["median_ms"] <= report["p90_ms"]
