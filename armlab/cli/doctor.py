@@ -15,7 +15,11 @@ from armlab.formats.scene import draw_scene
 from armlab.runtime.backends import BACKENDS, available_isas, current_isa, thread_count
 
 _NEEDS = {
-    "x86_64": {"avx2": "a processor with AVX2 and FMA", "avx512": "a processor with AVX-512"},
+    "x86_64": {
+        "avx2": "a processor with AVX2 and FMA",
+        "avx512": "a processor with AVX-512",
+        "avx512vnni": "AVX-512 with VNNI, as in Ice Lake and Zen 4",
+    },
     "aarch64": {
         "neondot": "Armv8.2 dot products, as in Cortex-A55 and A76",
         "neoni8mm": "Armv8.6 int8 matrices, as in Cortex-A510 and A710",

@@ -7,6 +7,8 @@ AL_DECLARE_KERNEL_LISTS(portable);
 AL_DECLARE_KERNEL_LISTS(avx2);
 AL_DECLARE_KERNEL_LISTS(avx512);
 AL_DECLARE_KERNEL_LISTS(neon);
+extern const al_kernel al_avx512vnni_convolution[], al_neondot_convolution[],
+    al_neoni8mm_convolution[];
 
 static const al_kernel *const kernel_lists[AL_ISA_COUNT][AL_PRIMITIVE_COUNT] = {
     [AL_ISA_REFERENCE] = AL_KERNEL_LISTS(reference),
@@ -14,14 +16,19 @@ static const al_kernel *const kernel_lists[AL_ISA_COUNT][AL_PRIMITIVE_COUNT] = {
 #if defined(__x86_64__)
     [AL_ISA_AVX2] = AL_KERNEL_LISTS(avx2),
     [AL_ISA_AVX512] = AL_KERNEL_LISTS(avx512),
+    [AL_ISA_AVX512VNNI] = {[AL_PRIMITIVE_CONVOLUTION] = al_avx512vnni_convolution},
 #elif defined(__aarch64__)
     [AL_ISA_NEON] = AL_KERNEL_LISTS(neon),
+    [AL_ISA_NEONDOT] = {[AL_PRIMITIVE_CONVOLUTION] = al_neondot_convolution},
+    [AL_ISA_NEONI8MM] = {[AL_PRIMITIVE_CONVOLUTION] = al_neoni8mm_convolution},
 #endif
 };
 
-// The next set down from each. The SIMD sets share their sources, so a step that one of them has no
-// kernel for goes straight to the reference.
+// The next set down from each. AVX2, NEON and plain C share their sources, so a step that one of
+// them has no kernel for goes straight to the reference.
 static const al_isa next_best[AL_ISA_COUNT] = {
+    [AL_ISA_AVX512VNNI] = AL_ISA_AVX512,
+    [AL_ISA_AVX512] = AL_ISA_AVX2,
     [AL_ISA_NEONI8MM] = AL_ISA_NEONDOT,
     [AL_ISA_NEONDOT] = AL_ISA_NEON,
 };

@@ -2,8 +2,8 @@
 #include "armlab/cpu.h"
 
 const char *al_isa_name(al_isa isa) {
-  static const char *const names[AL_ISA_COUNT] = {"reference", "portable", "avx2",    "avx512",
-                                                  "neon",      "neondot",  "neoni8mm"};
+  static const char *const names[AL_ISA_COUNT] = {"reference",  "portable", "avx2",    "avx512",
+                                                  "avx512vnni", "neon",     "neondot", "neoni8mm"};
   return (unsigned)isa < AL_ISA_COUNT ? names[isa] : "unknown";
 }
 
@@ -13,11 +13,13 @@ const char *al_isa_name(al_isa isa) {
 static bool processor_runs(al_isa isa) {
   const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 #if defined(AL_EMULATE_AVX512)
-  const bool avx512 = true;
+  const bool avx512 = true, vnni = true;
 #else
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  const bool vnni = __builtin_cpu_supports("avx512vnni");
 #endif
+  if (isa == AL_ISA_AVX512VNNI) return avx2 && avx512 && vnni;
   return avx2 && (isa == AL_ISA_AVX2 || (isa == AL_ISA_AVX512 && avx512));
 }
 

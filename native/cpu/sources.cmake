@@ -4,15 +4,23 @@ option(ARMLAB_EMULATE_AVX512 "Run the AVX-512 kernels on emulated intrinsics, to
 
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.c cpu/reference/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.c)
+file(GLOB convolution_sources CONFIGURE_DEPENDS cpu/kernels/convolution/*.c)
 target_sources(armlab PRIVATE ${cpu_sources})
 
 # Only these objects are compiled with a set's flags, so the rest runs on any processor.
 function(add_instruction_set name)
-  add_library(kernels_${name} OBJECT ${kernel_sources})
+  add_library(kernels_${name} OBJECT ${kernel_sources} ${convolution_sources})
   target_link_libraries(kernels_${name} PRIVATE armlab_options)
   target_compile_definitions(kernels_${name} PRIVATE AL_SET=${name} AL_SET_${name})
   target_compile_options(kernels_${name} PRIVATE -fno-math-errno ${ARGN})
   target_sources(armlab PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+endfunction()
+
+# A set that only adds ways to multiply integers has convolutions, and its base has the rest.
+function(extend_instruction_set base name)
+  set(kernel_sources "")
+  add_instruction_set(${name} ${ARGN})
+  target_compile_definitions(kernels_${name} PRIVATE AL_SET_${base})
 endfunction()
 
 # The compiler is asked, since CMAKE_SYSTEM_PROCESSOR names the host when cross-compiling on macOS.
@@ -23,14 +31,19 @@ check_symbol_exists(__aarch64__ "" ARMLAB_AARCH64)
 add_instruction_set(portable)
 if(ARMLAB_AARCH64)
   add_instruction_set(neon)
+  extend_instruction_set(neon neondot -march=armv8.2-a+dotprod)
+  extend_instruction_set(neon neoni8mm -march=armv8.2-a+dotprod+i8mm -DAL_SET_neondot)
 elseif(ARMLAB_X86_64)
   add_instruction_set(avx2 -mavx2 -mfma)
   if(ARMLAB_EMULATE_AVX512)
-    add_instruction_set(avx512 -mavx2 -mfma -Wno-psabi -include tests/emulated_avx512.h)
+    set(avx512_flags -mavx2 -mfma -Wno-psabi -include tests/emulated_avx512.h)
     target_compile_definitions(armlab PRIVATE AL_EMULATE_AVX512)
   else()
-    add_instruction_set(avx512 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+    set(avx512_flags -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+    set(vnni_flags -mavx512vnni)
   endif()
+  add_instruction_set(avx512 ${avx512_flags})
+  extend_instruction_set(avx512 avx512vnni ${avx512_flags} ${vnni_flags})
 endif()
 
 if(ARMLAB_KERNEL_TESTS)

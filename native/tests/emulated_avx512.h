@@ -35,6 +35,9 @@ typedef union {
 #undef _mm512_cvttps_epi32
 #define _mm512_cvttps_epi32(v) \
   FROM_HALVES(_mm256_cvttps_epi32(FLOAT_HALF_OF(v, 0)), _mm256_cvttps_epi32(FLOAT_HALF_OF(v, 1)))
+#undef _mm512_cvtps_epi32
+#define _mm512_cvtps_epi32(v) \
+  FROM_HALVES(_mm256_cvtps_epi32(FLOAT_HALF_OF(v, 0)), _mm256_cvtps_epi32(FLOAT_HALF_OF(v, 1)))
 #undef _mm512_srav_epi32
 #define _mm512_srav_epi32(v, n)                                \
   FROM_HALVES(_mm256_srav_epi32(HALF_OF(v, 0), HALF_OF(n, 0)), \

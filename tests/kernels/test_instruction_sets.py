@@ -33,9 +33,13 @@ SIMD_KERNELS = {
     "resize_u8",
     "resize_f32",
 }
+CONVOLUTIONS = {"convolution_f32", "convolution_q8", "depthwise_f32", "depthwise_q8"}
+# These sets have convolutions of their own, and take the other kernels from their base.
+BASES = {"avx512vnni": "avx512", "neondot": "neon", "neoni8mm": "neon"}
 PROCESSOR_FLAGS = {
     "avx2": {"avx2", "fma"},
     "avx512": {"avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl"},
+    "avx512vnni": {"avx512bw", "avx512dq", "avx512vl", "avx512_vnni"},
     "neon": {"asimd"},
     "neondot": {"asimddp"},
     "neoni8mm": {"asimddp", "i8mm"},
@@ -67,8 +71,8 @@ def sets_compared(*command, cases):
         kernels[requested, compiled_for].add(kernel)
     requested_sets = {requested for requested, _ in kernels} - {"reference"}
     for requested in requested_sets:
-        compiled_for = "neon" if requested.startswith("neon") else requested
-        assert kernels[requested, compiled_for] == SIMD_KERNELS, requested
+        assert kernels[requested, requested] >= CONVOLUTIONS, requested
+        assert kernels[requested, BASES.get(requested, requested)] - CONVOLUTIONS == SIMD_KERNELS
     return requested_sets
 
 
@@ -103,7 +107,7 @@ def test_avx512_matches_the_reference_on_emulated_intrinsics(tmp_path):
     if not Path("/usr/include/simde").exists():
         missing("needs SIMDe (Debian package libsimde-dev)")
     tests = build(tmp_path, "Debug", ARMLAB_EMULATE_AVX512="ON")
-    assert sets_compared(tests, cases=1500) == {"portable", "avx2", "avx512"}
+    assert sets_compared(tests, cases=1500) == {"portable", "avx2", "avx512", "avx512vnni"}
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +125,7 @@ def aarch64_tests(tmp_path_factory):
     ("cpu", "expected"),
     [
         ("cortex-a53", {"portable", "neon"}),
+        ("cortex-a76", {"portable", "neon", "neondot"}),
         ("max", {"portable", "neon", "neondot", "neoni8mm"}),
     ],
 )

@@ -9,13 +9,14 @@ typedef enum {
   AL_ISA_PORTABLE,   // the SIMD kernels over plain C vectors
   AL_ISA_AVX2,
   AL_ISA_AVX512,
+  AL_ISA_AVX512VNNI,
   AL_ISA_NEON,
   AL_ISA_NEONDOT,
   AL_ISA_NEONI8MM,
   AL_ISA_COUNT,
 } al_isa;
 
-// "reference", "portable", "avx2", "avx512", "neon", "neondot" or "neoni8mm".
+// "reference", "portable", "avx2", "avx512", "avx512vnni", "neon", "neondot" or "neoni8mm".
 const char *al_isa_name(al_isa isa);
 
 // Whether this build holds kernels for `isa` and this processor runs them.

@@ -1,0 +1,81 @@
+// What the convolution kernels share: how output channels fill vectors, and how sums become output.
+#pragma once
+
+#include "cpu/convolution.h"
+#include "cpu/kernels/tiles.h"
+#include "simd/sums.h"
+
+#define AL_OWN(name) AL_LIST_NAME(AL_SET, name)
+
+enum { LANES = F32_LANES };
+
+// Each kernel has a file of its own; list.c puts them in order.
+#define DECLARE_KERNEL(name)                                     \
+  al_kernel_needs AL_OWN(name##_needs)(const al_step *step);     \
+  void AL_OWN(name##_prepare)(const al_step *step, void *state); \
+  void AL_OWN(name##_run)(const al_task *task)
+
+DECLARE_KERNEL(product);
+DECLARE_KERNEL(depthwise_f32);
+DECLARE_KERNEL(depthwise_q8);
+
+// The depthwise kernels keep a filter, and lists of its rows and taps, on the stack.
+enum { MAX_DEPTHWISE_SIDE = 16 };
+
+AL_INLINE ptrdiff_t divide_up(ptrdiff_t n, ptrdiff_t step) { return (n + step - 1) / step; }
+AL_INLINE size_t aligned(ptrdiff_t bytes) { return (size_t)round_up(bytes, AL_ALIGNMENT); }
+
+// The last vector steps back to end with the channels, so only fewer than a vector are ragged.
+AL_INLINE ptrdiff_t first_channel(ptrdiff_t vector, ptrdiff_t channels) {
+  return smaller(vector * LANES, larger(channels - LANES, 0));
+}
+
+// Slices are as equal as they can be, and the last is among the widest. So the two vectors that
+// overlap are in one slice, and no two threads write the same byte.
+AL_INLINE ptrdiff_t first_vector(ptrdiff_t slice, ptrdiff_t slices, ptrdiff_t vectors) {
+  return slice * vectors / slices;
+}
+
+// What turns an 8-bit pixel into a pixel_element.
+AL_INLINE uint8_t pixel_flip(const al_step *step) {
+  return (step->inputs[AL_IMAGE].dtype == AL_INT8) == (PIXEL_LOWEST < 0) ? 0 : 0x80;
+}
+AL_INLINE pixel_element zero_pixel(const al_step *step) {
+  return (pixel_element)((uint8_t)step->convolution.input_zero ^ pixel_flip(step));
+}
+
+// Pixels keep their zero point, so the bias takes its products away.
+AL_INLINE int32_t folded_bias(const al_step *step, int32_t bias, const int16_t *filter,
+                              ptrdiff_t length) {
+  uint32_t sum = 0;
+  for (ptrdiff_t k = 0; k < length; k++) sum += (uint32_t)filter[k];
+  return (int32_t)((uint32_t)bias - sum * (uint32_t)zero_pixel(step));
+}
+
+// What to take from weights that have lost their zero point, so that they fit a weight_element.
+AL_INLINE int32_t weight_excess(const al_step *step) {
+  const int32_t middle = step->inputs[AL_WEIGHTS].dtype == AL_UINT8 ? 128 : 0;
+  return sizeof(weight_element) == 1 ? middle - step->convolution.weight_zero : 0;
+}
+
+// The clamp and the output's zero point, in the forms that the vector layer takes.
+typedef struct {
+  vf32 low, high, ceiling;
+  vi16 offset;
+  vu8 lowest;
+} output_rule;
+
+AL_INLINE output_rule output_rule_of(const al_step *step) {
+  const al_convolution *c = &step->convolution;
+  const int32_t zero = al_is_quantized(step) ? c->output_zero : 0,
+                low = al_is_quantized(step) ? (int32_t)c->low : 0;
+  return (output_rule){f32_splat(c->low), f32_splat(c->high), f32_splat(c->high - (float)zero),
+                       i16_splat((int16_t)(zero - low)), u8_splat((uint8_t)low)};
+}
+
+// Scaled sums, a multiple of four vectors of them, become LANES bytes each.
+AL_INLINE void narrow_sums(uint8_t *bytes, const vsum *scaled, int count, const output_rule *rule) {
+  UNROLLED for (int i = 0; i < count; i += 4) {
+    u8_store(bytes + i * LANES, sums_to_bytes(scaled + i, rule->offset, rule->lowest));
+  }
+}

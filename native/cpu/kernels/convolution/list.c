@@ -1,0 +1,43 @@
+// Which kernel takes a convolution.
+#include "cpu/kernels/convolution/channels.h"
+
+static bool is_depthwise(const al_step *step) {
+  const al_convolution *convolution = &step->convolution;
+  const al_filter_shape shape = al_filter_shape_of(step);
+  const ptrdiff_t reach = larger((ptrdiff_t)shape.height * convolution->vertical.dilation,
+                                 (ptrdiff_t)shape.width * convolution->horizontal.dilation);
+  return shape.inputs == 1 && shape.outputs == 1 && convolution->groups >= LANES &&
+         larger(shape.height, shape.width) <= MAX_DEPTHWISE_SIDE &&
+         reach <= 8 * MAX_DEPTHWISE_SIDE && convolution->horizontal.stride <= MAX_DEPTHWISE_SIDE &&
+         convolution->vertical.spacing == 1 && convolution->horizontal.spacing == 1;
+}
+
+// Channels that leave a 64-byte vector ragged are left to the next set down.
+static bool fills_a_vector(const al_step *step) {
+  return VECTOR_BYTES < 64 || al_channels(&step->outputs[0]) >= LANES;
+}
+
+static bool depthwise_f32(const al_step *step) { return al_is_f32(step) && is_depthwise(step); }
+static bool depthwise_q8(const al_step *step) {
+  return al_is_quantized(step) && is_depthwise(step);
+}
+static bool product_f32(const al_step *step) { return al_is_f32(step) && fills_a_vector(step); }
+static bool product_q8(const al_step *step) {
+  return al_is_quantized(step) && fills_a_vector(step);
+}
+
+#define KERNEL(name, accepts, file) \
+  {name,                            \
+   AL_PRIMITIVE_CONVOLUTION,        \
+   accepts,                         \
+   AL_OWN(file##_needs),            \
+   AL_OWN(file##_prepare),          \
+   AL_OWN(file##_run)}
+
+const al_kernel AL_KERNELS(convolution)[] = {
+    KERNEL("depthwise_f32", depthwise_f32, depthwise_f32),
+    KERNEL("depthwise_q8", depthwise_q8, depthwise_q8),
+    KERNEL("convolution_f32", product_f32, product),
+    KERNEL("convolution_q8", product_q8, product),
+    {0},
+};

@@ -1,0 +1,72 @@
+// The vector layer of convolutions: 32-bit sums of products, and the register tiles that hold them.
+// sums_portable.h says what each word means.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "simd/vector.h"
+
+// A tile's loops must vanish, or its sums would live in memory.
+#define UNROLLED _Pragma("GCC unroll 32")
+
+// No set's tile is larger.
+enum { MAX_TILE_PIXELS = 8, MAX_TILE_VECTORS = 4 };
+
+#if defined(AL_SET_avx512)
+#include "simd/sums_avx512.h"
+#elif defined(AL_SET_avx2)
+#include "simd/sums_avx2.h"
+#elif defined(AL_SET_neon)
+#include "simd/sums_neon.h"
+#else
+#include "simd/sums_portable.h"
+#endif
+
+// Plain C gains little from a specialised loop, and is slow to compile.
+#if defined(AL_SET_portable)
+enum { HAS_VECTOR_REGISTERS = false };
+#else
+enum { HAS_VECTOR_REGISTERS = true };
+#endif
+
+#if !defined(AL_SET_neon)
+
+// The inner loops of a matrix product, where a load can fill a vector with one lane. Each step
+// takes a vector of weights for each column of `sums`, and the next lane of each source for its
+// row.
+
+AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+                              const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
+                              const float *weights) {
+  _Pragma("GCC unroll 2") for (ptrdiff_t k = 0; k < steps;
+                               k++, offset += 4, weights += vectors * F32_LANES) {
+    vf32 w[MAX_TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) w[v] = f32_load(weights + v * F32_LANES);
+    UNROLLED for (int p = 0; p < pixels; p++) {
+      const vf32 value = f32_splat(*(const float *)(sources[p] + offset));
+      UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] =
+          f32_multiply_add(sums[p][v], value, w[v]);
+    }
+  }
+}
+
+AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+                              const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
+                              const weight_element *weights) {
+  _Pragma("GCC unroll 2") for (ptrdiff_t k = 0; k < steps;
+                               k++, offset += 4, weights += vectors * F32_LANES * SUM_DEPTH) {
+    vtaps w[MAX_TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) w[v] =
+        taps_load(weights + v * F32_LANES * SUM_DEPTH);
+    UNROLLED for (int p = 0; p < pixels; p++) {
+      int32_t lane;
+      memcpy(&lane, sources[p] + offset, sizeof lane);
+      const vtaps value = taps_splat(lane);
+      UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] =
+          sum_add_products(sums[p][v], value, w[v]);
+    }
+  }
+}
+
+#endif

@@ -1,0 +1,177 @@
+// Sums of products for NEON. The baseline widens to int16 and adds one product to a lane at a time
+// (SMLAL). The dot product adds four of int8 (SDOT), and i8mm multiplies 2x8 by 8x2 (SMMLA).
+#pragma once
+
+enum { F32_USUAL_VECTORS = 4, SUM_USUAL_VECTORS = 4, WIDEST_VECTORS = 4 };
+// Of 32 registers, each pixel takes one beside its sums.
+#define F32_TILE_PIXELS(vectors) ((vectors) == 4 ? 4 : (vectors) == 3 ? 6 : 8)
+#define SUM_TILE_PIXELS(vectors) F32_TILE_PIXELS(vectors)
+
+typedef int32x4_t vsum;
+
+AL_INLINE vf32 f32_limit(vf32 v, vf32 low, vf32 high) { return vminq_f32(vmaxq_f32(v, low), high); }
+AL_INLINE vf32 f32_in_register(vf32 v) { return v; }
+
+AL_INLINE vsum sum_load(const int32_t *p) { return vld1q_s32(p); }
+AL_INLINE vsum sum_add_scalar(vsum v, int32_t n) {
+  return vreinterpretq_s32_u32(vaddq_u32(vreinterpretq_u32_s32(v), vdupq_n_u32((uint32_t)n)));
+}
+
+AL_INLINE vsum sum_scale(vsum v, vf32 scale, vf32 ceiling) {
+  return vcvtnq_s32_f32(vminq_f32(vmulq_f32(vcvtq_f32_s32(v), scale), ceiling));
+}
+
+AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 low) {
+  return vaddq_u8(u8_from_i16(vqaddq_s16(vqmovn_high_s32(vqmovn_s32(v[0]), v[1]), offset),
+                              vqaddq_s16(vqmovn_high_s32(vqmovn_s32(v[2]), v[3]), offset)),
+                  low);
+}
+
+AL_INLINE uint32_t load_lane(const void *p) {
+  uint32_t lane;
+  memcpy(&lane, p, sizeof lane);
+  return lane;
+}
+AL_INLINE uint16x4_t widen_four(const uint8_t *bytes, uint8_t flip) {
+  return vget_low_u16(vmovl_u8(vcreate_u8(load_lane(bytes) ^ flip * 0x01010101u)));
+}
+
+// The inner loops of a matrix product. A load takes four steps of a pixel, and each step multiplies
+// by one lane of it, which the instruction must name outright.
+#define EACH_SUM \
+  UNROLLED for (int v = 0; v < vectors; v++) UNROLLED for (int p = 0; p < pixels; p++)
+#define FOUR_STEPS(step) step(0) step(1) step(2) step(3)
+
+AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+                              const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
+                              const float *weights) {
+  vf32 values[MAX_TILE_PIXELS];
+#define STEP(lane)                                                                                \
+  EACH_SUM sums[p][v] = vfmaq_laneq_f32(sums[p][v], vld1q_f32(weights + 4 * v), values[p], lane); \
+  weights += 4 * vectors;
+  for (; steps >= 4; steps -= 4, offset += 16) {
+    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
+        vld1q_f32((const float *)(sources[p] + offset));
+    FOUR_STEPS(STEP)
+  }
+  for (; steps > 0; steps--, offset += 4) {
+    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
+        vld1q_dup_f32((const float *)(sources[p] + offset));
+    STEP(0)
+  }
+#undef STEP
+}
+
+#if !defined(AL_SET_neondot)
+
+typedef int16_t pixel_element;
+typedef int16_t weight_element;
+enum { PIXEL_LOWEST = 0, SUM_DEPTH = 1, TAP_DEPTH = 1 };
+typedef int16x4_t vtaps;
+
+AL_INLINE vtaps taps_load(const void *p) { return vld1_s16(p); }
+AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
+  return vmlal_s16(sum, pixels, weights);
+}
+AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
+  (void)taps;
+  return vreinterpret_s16_u16(widen_four(bytes, flip));
+}
+
+AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+                              const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
+                              const weight_element *weights) {
+  int16x4_t values[MAX_TILE_PIXELS];
+#define STEP(lane)                                                                              \
+  EACH_SUM sums[p][v] = vmlal_lane_s16(sums[p][v], vld1_s16(weights + 4 * v), values[p], lane); \
+  weights += 4 * vectors;
+  for (; steps >= 4; steps -= 4, offset += 8) {
+    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
+        vld1_s16((const int16_t *)(sources[p] + offset));
+    FOUR_STEPS(STEP)
+  }
+  for (; steps > 0; steps--, offset += 2) {
+    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
+        vld1_dup_s16((const int16_t *)(sources[p] + offset));
+    STEP(0)
+  }
+#undef STEP
+}
+
+#else
+
+typedef int8_t pixel_element;
+typedef int8_t weight_element;
+enum { PIXEL_LOWEST = INT8_MIN, TAP_DEPTH = 4 };
+typedef int8x16_t vtaps;
+
+AL_INLINE vtaps taps_load(const void *p) { return vld1q_s8(p); }
+AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
+  return vdotq_s32(sum, pixels, weights);
+}
+AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
+  return vreinterpretq_s8_u32(
+      vsliq_n_u32(vmovl_u16(widen_four(bytes, flip)), vreinterpretq_u32_s8(taps), 8));
+}
+
+#if !defined(AL_SET_neoni8mm)
+
+enum { SUM_DEPTH = 4 };
+
+AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+                              const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
+                              const weight_element *weights) {
+  int8x16_t values[MAX_TILE_PIXELS];
+#define STEP(lane)                                                                                \
+  EACH_SUM sums[p][v] = vdotq_laneq_s32(sums[p][v], vld1q_s8(weights + 16 * v), values[p], lane); \
+  weights += 16 * vectors;
+  for (; steps >= 4; steps -= 4, offset += 16) {
+    UNROLLED for (int p = 0; p < pixels; p++) values[p] = taps_load(sources[p] + offset);
+    FOUR_STEPS(STEP)
+  }
+  for (; steps > 0; steps--, offset += 4) {
+    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
+        vreinterpretq_s8_u32(vdupq_n_u32(load_lane(sources[p] + offset)));
+    STEP(0)
+  }
+#undef STEP
+}
+
+#else
+
+enum { SUM_DEPTH = 8 };
+
+// Turns two pixels of four channels into two 2x2 blocks, or back.
+AL_INLINE void exchange_halves(vsum *first, vsum *second) {
+  const vsum lows = vcombine_s32(vget_low_s32(*first), vget_low_s32(*second));
+  *second = vcombine_s32(vget_high_s32(*first), vget_high_s32(*second));
+  *first = lows;
+}
+
+// Pixels go in pairs. An odd one out is paired with itself, in the next row of `sums`.
+AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+                              const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
+                              const weight_element *weights) {
+#define EACH_PAIR \
+  UNROLLED for (int v = 0; v < vectors; v++) UNROLLED for (int p = 0; p < pixels; p += 2)
+  EACH_PAIR {
+    if (p + 1 == pixels) sums[p + 1][v] = sums[p][v];
+    exchange_halves(&sums[p][v], &sums[p + 1][v]);
+  }
+  for (; steps > 0; steps--, offset += 8, weights += 32 * vectors) {
+    int8x16_t pairs[MAX_TILE_PIXELS];
+    UNROLLED for (int p = 0; p < pixels; p += 2) {
+      pairs[p] = vcombine_s8(vld1_s8((const int8_t *)sources[p] + offset),
+                             vld1_s8((const int8_t *)sources[p + (p + 1 < pixels)] + offset));
+    }
+    EACH_PAIR {
+      sums[p][v] = vmmlaq_s32(sums[p][v], pairs[p], vld1q_s8(weights + 32 * v));
+      sums[p + 1][v] = vmmlaq_s32(sums[p + 1][v], pairs[p], vld1q_s8(weights + 32 * v + 16));
+    }
+  }
+  EACH_PAIR exchange_halves(&sums[p][v], &sums[p + 1][v]);
+#undef EACH_PAIR
+}
+
+#endif
+#endif

@@ -1,0 +1,75 @@
+// Sums of products in plain C. It also defines the meaning of each word.
+#pragma once
+
+// What an 8-bit pixel and a weight become to be multiplied. A pixel keeps its place in the range of
+// its type: it lies in [PIXEL_LOWEST, PIXEL_LOWEST + 255].
+typedef int16_t pixel_element;
+typedef int16_t weight_element;
+enum { PIXEL_LOWEST = 0 };
+
+// How many neighbouring elements go into a sum at a time: in a matrix product, and in a `vtaps`.
+enum { SUM_DEPTH = 2, TAP_DEPTH = 2 };
+
+// A tile of a matrix product is usually this many vectors wide, and never wider than the widest.
+enum { F32_USUAL_VECTORS = 2, SUM_USUAL_VECTORS = 2, WIDEST_VECTORS = 2 };
+// Its height, so that it fits the registers.
+#define F32_TILE_PIXELS(vectors) 3
+#define SUM_TILE_PIXELS(vectors) 2
+
+// A sum for each lane of a vf32. They wrap round.
+typedef struct {
+  uint32_t lane[F32_LANES];
+} vsum;
+// TAP_DEPTH pixels or weights for each lane.
+typedef struct {
+  int16_t lane[F32_LANES][TAP_DEPTH];
+} vtaps;
+
+// Clamps, and leaves a NaN as it is.
+AL_INLINE vf32 f32_limit(vf32 v, vf32 low, vf32 high) {
+  RETURN_LANES(vf32, v.lane[i] < low.lane[i]    ? low.lane[i]
+                     : v.lane[i] > high.lane[i] ? high.lane[i]
+                                                : v.lane[i]);
+}
+// Keeps a compiler from loading the value again for each use.
+AL_INLINE vf32 f32_in_register(vf32 v) { return v; }
+
+AL_INLINE vsum sum_load(const int32_t *p) { RETURN_LANES(vsum, (uint32_t)p[i]); }
+AL_INLINE vsum sum_add_scalar(vsum v, int32_t n) { RETURN_LANES(vsum, v.lane[i] + (uint32_t)n); }
+AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
+  RETURN_LANES(vsum, sum.lane[i] + (uint32_t)(pixels.lane[i][0] * weights.lane[i][0] +
+                                              pixels.lane[i][1] * weights.lane[i][1]));
+}
+
+// min(sum * scale, ceiling), rounded to even. Below the range of int16 it need only stay there.
+AL_INLINE vsum sum_scale(vsum v, vf32 scale, vf32 ceiling) {
+  vsum result;
+  FOR_LANES(result) {
+    const float scaled = (float)(int32_t)v.lane[i] * scale.lane[i];
+    const float capped = scaled < ceiling.lane[i] ? scaled : ceiling.lane[i];
+    result.lane[i] = (uint32_t)(int32_t)rintf(capped > INT16_MIN ? capped : INT16_MIN);
+  }
+  return result;
+}
+
+// The lanes of four vectors in order, each as the byte clamp(sum + offset, 0, 255) + low.
+AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 low) {
+  RETURN_LANES(vu8, (uint8_t)(saturate((int32_t)v[i / 4].lane[i % 4] + offset.lane[0], 0, 255) +
+                              low.lane[i]));
+}
+
+AL_INLINE vtaps taps_load(const void *p) {
+  vtaps taps;
+  memcpy(&taps, p, sizeof taps);
+  return taps;
+}
+AL_INLINE vtaps taps_splat(int32_t lane) { return taps_load((int32_t[]){lane, lane, lane, lane}); }
+
+// Moves each lane's elements one place up. The first becomes the lane's byte, with `flip` toggled.
+AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
+  FOR_LANES(taps) {
+    taps.lane[i][1] = taps.lane[i][0];
+    taps.lane[i][0] = bytes[i] ^ flip;
+  }
+  return taps;
+}
