@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.graph.convolution import Convolution
-from armlab.graph.primitives import Concatenate, Copy, Primitive, Reshape, Transpose
+from armlab.graph.primitives import (
+    Concatenate,
+    Copy,
+    Elementwise,
+    Primitive,
+    Reshape,
+    Transpose,
+    View,
+)
 from armlab.memory import TensorInfo
 from armlab.memory.info import reach, with_strides
 
@@ -26,9 +34,19 @@ def from_first_byte(info: TensorInfo) -> TensorInfo:
     return with_strides(info, info.strides, reach(info.shape, info.strides)[0])
 
 
+def viewed(view: View, source: TensorInfo, result: TensorInfo) -> TensorInfo:
+    """The type `result`, lying on the bytes of `source` that the view shows."""
+    first = sum(index * stride for index, stride in zip(view.starts, source.strides, strict=True))
+    strides = [source.strides[a] * step for a, step in zip(view.axes, view.steps, strict=True)]
+    return with_strides(result, strides, source.offset + first)
+
+
 def geometry(primitive: Primitive, info: TensorInfo, output: TensorInfo) -> Geometry | None:
     """One operand of the step that writes `output`, or None if no kernel takes its strides."""
-    if isinstance(primitive, Copy | Concatenate):
+    if isinstance(primitive, Elementwise) and (missing := len(output.shape) - len(info.shape)):
+        aligned = TensorInfo((1,) * missing + info.shape, info.dtype)
+        info = with_strides(aligned, (0,) * missing + info.strides, info.offset)
+    if isinstance(primitive, Copy | Concatenate | View):
         missing = len(output.shape) - len(info.shape)
         strides = (s if n > 1 else 0 for n, s in zip(info.shape, info.strides, strict=True))
         return _with_four_axes(output.shape, (0,) * missing + tuple(strides))

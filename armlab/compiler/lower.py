@@ -21,28 +21,28 @@ def lower(
     for name in program.inputs:
         program.infos[name] = from_first_byte(program.infos[name])
     for node in found.order:
-        _lower_node(program, node, *found.lowered[node.name])
+        _lower_node(program, node, found)
     for value, target in wanted.items():
         _hand_out(program, value, target)
     _drop_unread(program)
     return program
 
 
-def _lower_node(
-    program: Program, node: Node, given: list[Term | None], results: tuple[Term, ...]
-) -> None:
+def _lower_node(program: Program, node: Node, found: Inference) -> None:
+    given, results = found.lowered[node.name]
     names = {term: str(value) for term, value in zip(given, node.inputs, strict=True) if term}
 
     def emit(term: Term, name: str | None = None) -> str:
         if term in names:
             return names[term]
-        inputs = tuple(emit(source) for source in term.inputs)
+        constant = found.folded.get(term, term.constant)
+        inputs = tuple(emit(source) for source in term.inputs if constant is None)
         names[term] = name = name or program.temporary(node.name, term.info)
-        if term.primitive is not None:
+        if constant is not None:
+            program.constants[name] = constant
+        elif term.primitive is not None:
             operation = Operation(node.name, node.operator, term.primitive, inputs, name)
             program.operations.append(operation)
-        elif term.constant is not None:
-            program.constants[name] = term.constant
         return name
 
     for value, term in zip(node.outputs, results, strict=True):

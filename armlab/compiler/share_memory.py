@@ -2,15 +2,16 @@
 
 Going backwards, a tensor that is only moved into another (a part of a concatenation, the input of
 a reshape) is written there in the first place. Going forwards, a reshape becomes a view of its
-input, and an elementwise step writes over an input that nothing reads again.
+input; so does a slice or a transposition, if its readers take the strides; and an elementwise step
+writes over an input that nothing reads again.
 """
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from armlab.compiler.geometry import geometry
+from armlab.compiler.geometry import geometry, viewed
 from armlab.compiler.program import Operation, Program
-from armlab.graph.primitives import Concatenate, Copy, Elementwise, Reshape
+from armlab.graph.primitives import Concatenate, Copy, Elementwise, Lookup, Reshape, View
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense, is_dense, with_strides
 
@@ -87,14 +88,26 @@ class _Destinations:
         if home := self.homes.get(name):
             where = f"lies in {home.storage!r}" if home.reason else f"is the plan's {home.kind}"
             return f"copied, because {name!r} already {where}"
-        for user in self.users[name]:
-            if geometry(user.primitive, view, self.program.infos[user.output]) is None:
-                return f"copied, because {user.operator} needs {name!r} in contiguous memory"
-        return ""
+        return _needs_packing(self.program, self.users[name], name, view)
+
+
+def overwritable(operation: Operation) -> tuple[str, ...]:
+    """The inputs whose very bytes a kernel can write its output on."""
+    if isinstance(operation.primitive, Lookup):
+        return operation.inputs[:1]
+    return operation.inputs if isinstance(operation.primitive, Elementwise) else ()
+
+
+def _needs_packing(program: Program, users: list[Operation], name: str, view: TensorInfo) -> str:
+    for user in users:
+        if geometry(user.primitive, view, program.infos[user.output]) is None:
+            return f"copied, because {user.operator} needs {name!r} in contiguous memory"
+    return ""
 
 
 def _reuse_inputs(program: Program, homes: dict[str, Home]) -> None:
-    last_reader = {name: indices[-1] for name, indices in program.readers().items()}
+    readers = program.readers()
+    last_reader = {name: indices[-1] for name, indices in readers.items()}
     busy_until: dict[str, int] = {}
 
     def settle(name: str, home: Home) -> None:
@@ -113,8 +126,18 @@ def _reuse_inputs(program: Program, homes: dict[str, Home]) -> None:
             program.infos[output] = _packed_at(program.infos[output], program.infos[source].offset)
             home = replace(homes[source], reason=f"a view of {source!r}")
             program.operations[index] = replace(operation, idle=True, reason=home.reason)
-        elif isinstance(operation.primitive, Elementwise):
-            for source in operation.inputs:
+        elif isinstance(operation.primitive, View):
+            (source,) = operation.inputs
+            view = viewed(operation.primitive, program.infos[source], program.infos[output])
+            users = [program.operations[reader] for reader in readers[output]]
+            if obstacle := _needs_packing(program, users, output, view):
+                program.operations[index] = replace(operation, reason=obstacle)
+            else:
+                program.infos[output] = view
+                home = replace(homes[source], reason=f"a view of {source!r}")
+                program.operations[index] = replace(operation, idle=True, reason=home.reason)
+        else:
+            for source in overwritable(operation):
                 storage = homes[source].storage
                 if busy_until[storage] == index and _can_overwrite(
                     program, homes, operation, source
@@ -129,9 +152,12 @@ def _can_overwrite(
     program: Program, homes: dict[str, Home], operation: Operation, source: str
 ) -> bool:
     """Only in the arena, and only if every input in that storage fills it, element for element."""
-    storage, size = homes[source].storage, program.infos[operation.output].nbytes
+    storage, result = homes[source].storage, program.infos[operation.output]
+    size = result.nbytes
     sharing = [program.infos[name] for name in operation.inputs if homes[name].storage == storage]
-    fills = all(is_dense(info) and info.nbytes == size for info in sharing)
+    fills = all(
+        is_dense(info) and (info.shape, info.nbytes) == (result.shape, size) for info in sharing
+    )
     return homes[source].kind == "arena" and fills and program.infos[storage].nbytes == size
 
 

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from armlab.compiler.geometry import overlap, same_elements
 from armlab.compiler.plan_memory import Placement
 from armlab.compiler.program import Operation
+from armlab.compiler.share_memory import overwritable
 from armlab.errors import PlanError
-from armlab.graph.primitives import Elementwise
 
 
 def validate(operations: Sequence[Operation], tensors: Mapping[str, Placement]) -> None:
@@ -30,7 +30,7 @@ def validate(operations: Sequence[Operation], tensors: Mapping[str, Placement]) 
         for name in alive:
             other = tensors[name]
             in_place = (
-                isinstance(operation.primitive, Elementwise)
+                bool(overwritable(operation))
                 and other.end == index + 1
                 and same_elements(written.info, 0, other.info, 0)
             )

@@ -28,3 +28,20 @@ def image_axes(info: TensorInfo) -> ImageAxes:
 def has_channels_last(info: TensorInfo) -> bool:
     """Whether a kernel sees the last axis as the channels of a pixel."""
     return len(info.shape) >= 3 and info.layout != "NCHW"
+
+
+class KernelAxes(NamedTuple):
+    """How a kernel sees a tensor: some leading axes count its planes, and it may lack the rest."""
+
+    planes: int
+    rows: int | None
+    columns: int | None
+    channels: int | None
+
+
+def kernel_axes(info: TensorInfo) -> KernelAxes:
+    rank = len(info.shape)
+    if has_channels_last(info):
+        return KernelAxes(rank - 3, rank - 3, rank - 2, rank - 1)
+    rows, columns = (axis if axis >= 0 else None for axis in (rank - 2, rank - 1))
+    return KernelAxes(rows or 0, rows, columns, None)

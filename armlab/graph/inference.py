@@ -2,8 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError, GraphError
+from armlab.graph.folding import fold
 from armlab.graph.operator import blame
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure, find_operator
@@ -22,6 +26,9 @@ class Inference:
     faults: dict[str, ArmlabError] = field(default_factory=dict)  # by node
     order: list[Node] = field(default_factory=list)  # the healthy nodes, producers first
     lowered: dict[str, tuple[list[Term | None], tuple[Term, ...]]] = field(default_factory=dict)
+    # The terms whose values are known already, and the graph's values among them.
+    folded: dict[Term, NDArray[Any]] = field(default_factory=dict)
+    constants: dict[str, NDArray[Any]] = field(default_factory=dict)
 
     def raise_faults(self) -> None:
         """Names the causes, all at once."""
@@ -46,18 +53,27 @@ def infer(structure: Structure, inputs: Mapping[str, TensorInfo] | None = None) 
         if node.name in found.faults:
             continue
         try:
-            given, results = _lower(node, structure, producers, found.infos)
+            given, results = _lower(node, structure, producers, found.infos, found.constants)
+            folded = fold(results)
         except ArmlabError as fault:
             found.faults[node.name] = fault.with_traceback(None)
             continue
         found.order.append(node)
         found.lowered[node.name] = given, results
-        found.infos.update(zip(node.outputs, (term.info for term in results), strict=True))
+        found.folded |= folded
+        for value, term in zip(node.outputs, results, strict=True):
+            found.infos[value] = term.info
+            if term in folded:
+                found.constants[value] = folded[term]
     return found
 
 
 def _lower(
-    node: Node, structure: Structure, producers: Mapping[str, Node], infos: Mapping[str, TensorInfo]
+    node: Node,
+    structure: Structure,
+    producers: Mapping[str, Node],
+    infos: Mapping[str, TensorInfo],
+    constants: Mapping[str, NDArray[Any]],
 ) -> tuple[list[Term | None], tuple[Term, ...]]:
     operator = find_operator(node.operator)
     given: list[Term | None] = []
@@ -71,7 +87,7 @@ def _lower(
         elif value in structure.constants:
             given.append(structure.constants[value].term())
         elif value in infos:
-            given.append(Term(infos[value]))
+            given.append(Term(infos[value], constant=constants.get(value)))
         elif value not in producers:
             raise GraphError(f"its input {port} reads {value!r}, which nothing in the graph gives")
     if len(given) < len(node.inputs):

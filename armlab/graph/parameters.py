@@ -136,6 +136,24 @@ class Integers(Kind):
 
 
 @dataclass(frozen=True)
+class Widths(Kind):
+    """Pairs of (before, after), or one number for both. The definition gets them in one list."""
+
+    def convert(self, value: Any) -> tuple[int | None, ...] | None:
+        items = _items(value)
+        paired = all(len(_items(item)) == 2 for item in items)
+        flat = [width for item in items for width in _items(item)] if paired else items
+        widths = tuple(_whole(width, 0, 2**31) for width in flat * (2 if len(flat) == 1 else 1))
+        return widths if None not in widths and len(widths) % 2 == 0 else None
+
+    def allowed(self) -> str:
+        return "pairs of (before, after), in whole numbers that are not negative"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "numbers"}
+
+
+@dataclass(frozen=True)
 class Number(Kind):
     minimum: float = -FLOAT32_MAX
     maximum: float = FLOAT32_MAX

@@ -4,7 +4,7 @@ native/include/armlab/primitives.h states the exact arithmetic of each.
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,17 @@ from armlab.graph.convolution import Convolution
 from armlab.memory import TensorInfo
 
 BorderMode = Literal["replicate", "constant", "reflect"]
-Opcode = Literal["constant", "add", "subtract", "multiply", "divide", "abs", "sqrt", "greater"]
+PadMode = Literal["constant", "replicate", "reflect", "symmetric"]
+Reduction = Literal["sum", "mean", "max", "min", "argmax", "argmin"]
+# The opcodes that both kinds of register have, then those of float32 and those of int32.
+Opcode = (
+    Literal["constant", "add", "subtract", "multiply", "divide", "floor_divide", "abs", "negate"]
+    | Literal["greater", "equal", "minimum", "maximum", "clamp", "select"]
+    | Literal["sqrt", "floor", "truncate", "exp", "log", "tanh", "erf", "atan2"]
+    | Literal["logistic", "hard_swish", "prelu"]
+    | Literal["and", "or", "xor", "shift_left", "shift_right"]
+)
+Instruction = tuple[Opcode, int, int, int]
 
 
 @dataclass(frozen=True)
@@ -47,11 +57,67 @@ class Concatenate:
 
 
 @dataclass(frozen=True)
-class Elementwise:
-    """A short program over float32 registers; with no instructions, a change of type."""
+class View:
+    """Output axis i walks input axis axes[i] by steps[i], from the element `starts`.
 
-    instructions: tuple[tuple[Opcode, int, int], ...] = ()
+    The compiler makes it other strides over the same bytes, or a copy.
+    """
+
+    starts: tuple[int, ...]
+    axes: tuple[int, ...]
+    steps: tuple[int, ...]
+
+
+class Affine(NamedTuple):
+    factor: float
+    zero_point: int
+
+
+@dataclass(frozen=True)
+class Elementwise:
+    """A short program over float32 or int32 registers; with no instructions, a change of type.
+
+    Inputs broadcast. `reads` and `writes` dequantise the inputs and quantise the output.
+    """
+
+    instructions: tuple[Instruction, ...] = ()
     constants: tuple[float, ...] = ()
+    integer: bool = False
+    reads: tuple[Affine | None, ...] = ()
+    writes: Affine | None = None
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """Each byte of the first input picks one of the 256 elements of the second."""
+
+
+@dataclass(frozen=True)
+class Pad:
+    mode: PadMode
+    top: int
+    left: int
+    front: int
+    value: bytes  # one element
+
+
+@dataclass(frozen=True)
+class Gather:
+    """Picks rows of the first input, which are a grid of `lengths`, by the rows of the second."""
+
+    lengths: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Reduce:
+    """One value for each channel of each window. The pairs are (vertical, horizontal)."""
+
+    reduction: Reduction
+    size: tuple[int, int] = (1, 1)
+    stride: tuple[int, int] = (1, 1)
+    before: tuple[int, int] = (0, 0)
+    factor: float = 0  # rescales a quantised sum or mean
+    zero_points: tuple[int, int] = (0, 0)  # of the input and the output
 
 
 @dataclass(frozen=True)
@@ -87,7 +153,20 @@ class Resize:
 
 
 Primitive: TypeAlias = (
-    Copy | Reshape | Concatenate | Elementwise | Mix | Filter | Resize | Transpose | Convolution
+    Copy
+    | Reshape
+    | Concatenate
+    | Elementwise
+    | Mix
+    | Filter
+    | Resize
+    | View
+    | Lookup
+    | Pad
+    | Gather
+    | Reduce
+    | Transpose
+    | Convolution
 )
 
 

@@ -1,14 +1,22 @@
-"""Writes elementwise programs as ordinary arithmetic: `evaluate(abs(dx) + abs(dy), "int16")`."""
+"""Writes elementwise programs as ordinary arithmetic: `evaluate(abs(dx) + abs(dy), "int16")`.
+
+A quantised term stands for its real values.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from armlab.errors import ShapeError
-from armlab.graph.image_axes import has_channels_last
-from armlab.graph.primitives import Copy, Elementwise, Opcode, Term
-from armlab.memory import TensorInfo
-from armlab.ops._rules import common_span, derive
+from armlab.errors import DTypeError, ShapeError
+from armlab.graph.image_axes import has_channels_last, kernel_axes
+from armlab.graph.parameters import FLOAT32_MAX
+from armlab.graph.primitives import Affine, Copy, Elementwise, Instruction, Opcode, Reshape, Term
+from armlab.memory import Quantization, TensorInfo
+from armlab.ops._rules import common_span, convert, derive
+
+# Kernels round half to even. Between quantised tensors ties are common, and TFLite rounds them away
+# from zero; so do the kernels, once the result is this much larger.
+_PAST_A_TIE = 1 + 2**-20
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,25 +25,29 @@ class Formula:
     operands: tuple["Formula", ...] = ()
 
     def __add__(self, other: "Formula") -> "Formula":
-        return Formula("add", (self, other))
+        return apply("add", self, other)
 
     def __sub__(self, other: "Formula") -> "Formula":
-        return Formula("subtract", (self, other))
+        return apply("subtract", self, other)
 
     def __mul__(self, other: "Formula") -> "Formula":
-        return Formula("multiply", (self, other))
+        return apply("multiply", self, other)
 
     def __truediv__(self, other: "Formula") -> "Formula":
-        return Formula("divide", (self, other))
+        return apply("divide", self, other)
 
     def __gt__(self, other: "Formula") -> "Formula":
-        return Formula("greater", (self, other))
+        return apply("greater", self, other)
 
     def __abs__(self) -> "Formula":
-        return Formula("abs", (self,))
+        return apply("abs", self)
 
     def sqrt(self) -> "Formula":
-        return Formula("sqrt", (self,))
+        return apply("sqrt", self)
+
+
+def apply(opcode: Opcode, *operands: Formula) -> Formula:
+    return Formula(opcode, operands)
 
 
 def constant(values: float | tuple[float, ...], shape: tuple[int, ...] = ()) -> Formula:
@@ -43,31 +55,101 @@ def constant(values: float | tuple[float, ...], shape: tuple[int, ...] = ()) -> 
     return Formula(Term(TensorInfo(shape, "float32"), constant=array))
 
 
-def evaluate(formula: Formula, dtype: str) -> Term:
+def raw(x: Term) -> Term:
+    """The integers of a quantised tensor, as plain ones."""
+    if x.info.quantization is None:
+        return x
+    return Term(derive(x.info, dtype=x.dtype), Reshape(), (x,))
+
+
+def real(x: Term) -> Formula:
+    """Unlike `Formula(x)`, also takes wide integers and a scale for each channel."""
+    given = x.info.quantization
+    if given is None or (given.axis is None and x.info.dtype.itemsize <= 2):
+        return Formula(x)
+    rank = 0 if given.axis is None else len(x.shape) - given.axis
+    shape = (np.size(given.scale), *[1] * rank)[:rank]
+    integers = Formula(raw(x) if x.info.dtype.itemsize <= 2 else convert(raw(x), "float32"))
+    if np.any(given.zero_point):
+        integers -= constant(given.zero_point, shape)
+    return integers * constant(given.scale, shape)
+
+
+def evaluate(formula: Formula, dtype: str, quantization: Quantization | None = None) -> Term:
     """One elementwise primitive over the formula's terms, broadcast as in NumPy."""
+    return _program(formula, dtype, quantization, integer=False)
+
+
+def evaluate_integers(formula: Formula, dtype: str) -> Term:
+    """The same in int32 registers, on raw integers. What does not fit wraps round."""
+    return _program(formula, dtype, None, integer=True)
+
+
+def _program(
+    formula: Formula, dtype: str, quantization: Quantization | None, integer: bool
+) -> Term:
     ordered: dict[Formula, None] = {}
     _operands_first(formula, ordered)
     leaves = {f: f.source for f in ordered if isinstance(f.source, Term)}
-    info = _result_info([term.info for term in leaves.values()], dtype)
+    if integer:
+        leaves = {leaf: as_integers(term) for leaf, term in leaves.items()}
+    info = _result_info([term.info for term in leaves.values()], dtype, quantization)
 
     read = [leaf for leaf, term in leaves.items() if not _fits_in_program(term, info)]
     read = read or [next(iter(leaves))]  # a program needs an input
     registers = {leaf: index for index, leaf in enumerate(read)}
-    instructions: list[tuple[Opcode, int, int]] = []
+    instructions: list[Instruction] = []
     constants: list[float] = []
     for step in ordered:
         if step in registers:
             continue
         if isinstance(step.source, Term):
-            values = np.asarray(step.source.constant).ravel().tolist()
-            instructions.append(("constant", len(constants), len(values)))
+            values = _values(leaves[step], integer)
+            instructions.append(("constant", len(constants), len(values), 0))
             constants += values
         else:
-            first, last = step.operands[0], step.operands[-1]
-            instructions.append((step.source, registers[first], registers[last]))
+            a, b, c, *_ = [registers[operand] for operand in step.operands] * 3
+            instructions.append((step.source, a, b, c))
         registers[step] = len(registers)
     inputs = tuple(_broadcast(leaves[leaf], info) for leaf in read)
-    return Term(info, Elementwise(tuple(instructions), tuple(constants)), inputs)
+    reads = () if integer else tuple(_affine(term.info.quantization) for term in inputs)
+    writes = _affine(quantization)
+    if writes:
+        factor = (_PAST_A_TIE if any(reads) else 1) / writes.factor
+        writes = Affine(min(factor, FLOAT32_MAX), writes.zero_point)
+    program = Elementwise(tuple(instructions), tuple(constants), integer, reads, writes)
+    return Term(info, program, inputs)
+
+
+def as_integers(term: Term) -> Term:
+    """Numbers and lists arrive as float32 constants; this makes them int32 again."""
+    if term.info.dtype.kind != "f":
+        return term
+    if term.constant is None:
+        raise DTypeError(f"it needs integers here, not {term.dtype}; convert them with cast first")
+    numbers = term.constant.astype(np.float32)
+    if not np.all((numbers == np.trunc(numbers)) & (abs(numbers) < 2**24)):
+        raise DTypeError(
+            "it needs whole numbers here, under 2**24; give larger ones as an int32 array"
+        )
+    return Term(derive(term.info, dtype="int32"), constant=numbers.astype(np.int32))
+
+
+def _affine(quantization: Quantization | None) -> Affine | None:
+    if quantization is None:
+        return None
+    return Affine(
+        np.array(quantization.scale, np.float32).item(), np.array(quantization.zero_point).item()
+    )
+
+
+def _values(term: Term, integer: bool) -> list[float]:
+    values = np.asarray(term.constant).ravel()
+    if integer:
+        values = values.astype(np.int32)
+    elif affine := _affine(term.info.quantization):
+        values = (values.astype(np.float32) - affine.zero_point) * np.float32(affine.factor)
+    return list(values.tolist())
 
 
 def _operands_first(formula: Formula, ordered: dict[Formula, None]) -> None:
@@ -76,7 +158,9 @@ def _operands_first(formula: Formula, ordered: dict[Formula, None]) -> None:
     ordered.setdefault(formula)
 
 
-def _result_info(infos: list[TensorInfo], dtype: str) -> TensorInfo:
+def _result_info(
+    infos: list[TensorInfo], dtype: str, quantization: Quantization | None
+) -> TensorInfo:
     shapes = [info.shape for info in infos]
     try:
         shape = np.broadcast_shapes(*shapes)
@@ -93,7 +177,7 @@ def _result_info(infos: list[TensorInfo], dtype: str) -> TensorInfo:
             if region != slice(0, info.shape[axis]):
                 valid[axis] = common_span([valid[axis], region])
     layout = layouts.pop() if layouts else None
-    return derive(infos[0], shape=shape, dtype=dtype, layout=layout, valid=valid)
+    return derive(TensorInfo(shape, dtype, layout=layout, quantization=quantization), valid=valid)
 
 
 def _fits_in_program(term: Term, result: TensorInfo) -> bool:
@@ -105,7 +189,11 @@ def _fits_in_program(term: Term, result: TensorInfo) -> bool:
 
 
 def _broadcast(term: Term, result: TensorInfo) -> Term:
-    if term.shape == result.shape:
+    """Kernels repeat an input by themselves, unless it has some of the planes but not all."""
+    missing, planes = len(result.shape) - len(term.shape), kernel_axes(result).planes
+    shape = (1,) * missing + term.shape
+    if shape[:planes] in (result.shape[:planes], (1,) * planes):
         return term
-    info = derive(term.info, shape=result.shape, layout=result.layout, valid=result.valid_region)
-    return Term(info, Copy(), (term,))
+    shape = result.shape[:planes] + shape[planes:]
+    valid = [slice(0, length) for length in shape]
+    return Term(derive(term.info, shape=shape, layout=None, valid=valid), Copy(), (term,))

@@ -8,7 +8,7 @@ import numpy as np
 from armlab.errors import ArgumentError, DTypeError
 from armlab.graph.parameters import Number
 from armlab.graph.primitives import Border, Elementwise, Term
-from armlab.memory import TensorInfo
+from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import with_valid_region
 
 BorderName = Literal["replicate", "constant", "reflect", "undefined"]
@@ -26,14 +26,17 @@ def derive(
     shape: Sequence[int] = _KEEP,
     dtype: str = _KEEP,
     layout: str | None = _KEEP,
+    quantization: Quantization | None = _KEEP,
     valid: Sequence[slice] = _KEEP,
 ) -> TensorInfo:
     """A packed type like `source`. Values of another element type are no longer quantised."""
+    if quantization is _KEEP:
+        quantization = source.quantization if dtype is _KEEP else None
     info = TensorInfo(
         source.shape if shape is _KEEP else shape,
         source.dtype if dtype is _KEEP else dtype,
         layout=source.layout if layout is _KEEP else layout,
-        quantization=source.quantization if dtype is _KEEP else None,
+        quantization=quantization,
     )
     return with_valid_region(info, source.valid_region if valid is _KEEP else tuple(valid))
 
@@ -50,7 +53,7 @@ def common_span(spans: Iterable[slice]) -> slice:
 
 def require_numbers(x: Term, types: Sequence[str] = ARITHMETIC_TYPES) -> None:
     if x.info.quantization is not None:
-        raise DTypeError("it does not take quantised tensors; pass the dequantised values")
+        raise DTypeError("it does not take quantised tensors; dequantize them first")
     if x.dtype not in types:
         raise DTypeError(f"it takes {', '.join(types)}, not {x.dtype}; convert it with cast first")
 

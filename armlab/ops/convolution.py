@@ -3,31 +3,20 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 
 from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.convolution import Convolution, Slide
 from armlab.graph.definition import operator
-from armlab.graph.parameters import Integers, ScaleAndZeroPoint, Size, WindowPadding
+from armlab.graph.parameters import Size
 from armlab.graph.primitives import Copy, Reshape, Term, Transpose
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import describe, with_valid_region
+from armlab.ops._network import LIMITS, Activation, Padding, Result, Sides, Steps, padded
 from armlab.ops._rules import span
 
-Activation = Literal["none", "relu", "relu6", "relu_n1_to_1"]
-Sides = tuple[tuple[int, int], tuple[int, int]]
-Padding = Annotated[str | Sides, WindowPadding()]
-Steps = Annotated[tuple[int, int], Integers(1, 1024, count=2)]
-Result = Annotated[tuple[float, int] | None, ScaleAndZeroPoint()]
-
-_LIMITS = {
-    "none": (-math.inf, math.inf),
-    "relu": (0, math.inf),
-    "relu6": (0, 6),
-    "relu_n1_to_1": (-1, 1),
-}
 _EIGHT_BITS = ("int8", "uint8")
 _REALS = ("float32", "float16")
 
@@ -60,7 +49,7 @@ def conv2d(
             f"weights of shape {weights.shape}, which is (outputs, height, width, inputs), "
             f"do not fit an image of {channels} channels"
         )
-    primitive = Convolution("OHWI", _LIMITS[activation], groups=channels // inputs)
+    primitive = Convolution("OHWI", LIMITS[activation], groups=channels // inputs)
     return _slide(primitive, x, weights, bias, stride, dilation, padding, quantization)
 
 
@@ -84,7 +73,7 @@ def depthwise_conv2d(
     channels = _check_image(x, weights, layout)
     if weights.shape[0] != 1 or weights.shape[3] % channels:
         raise ShapeError(f"{channels} channels need weights of shape {layout}, not {weights.shape}")
-    primitive = Convolution("1HWO", _LIMITS[activation], groups=channels)
+    primitive = Convolution("1HWO", LIMITS[activation], groups=channels)
     return _slide(primitive, x, weights, bias, stride, dilation, padding, quantization)
 
 
@@ -114,7 +103,7 @@ def transpose_conv2d(
         cut = 0 if isinstance(padding, str) else sum(padding[axis])
         natural = given * step if padding == "same" else (given - 1) * step + taps - cut
         length = natural if size is None else size[axis]
-        before, shrunk = _padded(length, taps, step, padding, axis)
+        before, shrunk = padded(length, taps, step, padding, axis)
         if length < 1 or shrunk != given:
             raise ShapeError(
                 f"a result of {length} {('rows', 'columns')[axis]} does not shrink to the {given} "
@@ -122,7 +111,7 @@ def transpose_conv2d(
             )
         slides.append(Slide(before=taps - 1 - before, spacing=step))
         lengths.append(length)
-    primitive = Convolution("OHWI", _LIMITS[activation], slides[0], slides[1], flipped=True)
+    primitive = Convolution("OHWI", LIMITS[activation], slides[0], slides[1], flipped=True)
     return _apply(primitive, x, weights, bias, (*x.shape[:-3], *lengths), quantization)
 
 
@@ -149,7 +138,7 @@ def fully_connected(
         raise ShapeError(
             f"x of shape {x.shape} is not made of rows of the weights' {inputs} inputs"
         )
-    primitive = Convolution("OI", _LIMITS[activation])
+    primitive = Convolution("OI", LIMITS[activation])
     result = _apply(primitive, _reshaped(x, (rows, inputs)), weights, bias, (rows,), quantization)
     return _reshaped(result, (*x.shape[:-1], weights.shape[0])) if keep_dims else result
 
@@ -169,7 +158,7 @@ def batch_matmul(
     """
     if min(len(a.shape), len(b.shape)) < 2:
         raise ShapeError(f"it needs matrices, or batches of them, not {a.shape} and {b.shape}")
-    primitive = Convolution("OI" if adjoint_b else "IO", _LIMITS["none"])
+    primitive = Convolution("OI" if adjoint_b else "IO", LIMITS["none"])
     columns, rows = a.shape[-2 if adjoint_a else -1], primitive.length(b.shape, "I")
     if columns != rows:
         raise ShapeError(f"a {a.shape} gives {columns} columns, but b {b.shape} gives {rows} rows")
@@ -193,17 +182,6 @@ def _check_image(x: Term, weights: Term, layout: str) -> int:
     return x.shape[-1]
 
 
-def _padded(
-    length: int, reach: int, stride: int, padding: str | Sides, axis: int
-) -> tuple[int, int]:
-    """The padding in front, and the number of outputs."""
-    if padding == "same":
-        outputs = -(-length // stride)
-        return max((outputs - 1) * stride + reach - length, 0) // 2, outputs
-    before, after = (0, 0) if isinstance(padding, str) else padding[axis]
-    return before, (before + length + after - reach) // stride + 1
-
-
 def _slide(
     primitive: Convolution,
     x: Term,
@@ -217,7 +195,7 @@ def _slide(
     slides, lengths = [], []
     for axis, unit in enumerate(("rows", "columns")):
         given, reach = x.shape[axis - 3], (weights.shape[axis + 1] - 1) * dilation[axis] + 1
-        before, length = _padded(given, reach, stride[axis], padding, axis)
+        before, length = padded(given, reach, stride[axis], padding, axis)
         if length < 1:
             raise ShapeError(f"the kernel spans {reach} {unit}, but x has {given}; add padding")
         slides.append(Slide(stride[axis], dilation[axis], before))

@@ -1,5 +1,6 @@
 """Operators that move pixels."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,7 +10,8 @@ from armlab.errors import ArgumentError, DTypeError
 from armlab.graph.definition import operator
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import MAX_SIDE, Number, Size
-from armlab.graph.primitives import Resampling, Resize, Term
+from armlab.graph.primitives import Border, Resampling, Resize, Term
+from armlab.ops._network import flip_sign, scale_and_zero_point
 from armlab.ops._rules import (
     BorderName,
     BorderValue,
@@ -35,6 +37,7 @@ def scale(
     sampling: Sampling = "center",
     border: BorderName = "replicate",
     border_value: BorderValue = 0,
+    float_positions: bool = False,
 ) -> Term:
     """Resizes an image to `size`, (height, width), or by `factor`.
 
@@ -42,9 +45,13 @@ def scale(
     (i + 0.5) r - 0.5 for "center" and at i r for "top_left"; "align_corners" is "top_left" with
     r = (input - 1) / (output - 1). "nearest" reads floor((i + 0.5) r), floor(i r) and round(i r).
     "area" is the true mean of [i r, (i + 1) r), whatever the sampling.
+
+    Positions are exact, unless `float_positions` rounds them to float32 as TFLite does, which now
+    and then picks the neighbouring pixel. A quantised image keeps its quantisation, and its
+    `border_value` is a raw integer.
     """
     axes = image_axes(x.info)[:2]
-    if interpolation != "nearest":
+    if interpolation != "nearest" and scale_and_zero_point(x) is None:
         require_numbers(x)
     elif x.info.quantization is not None and x.info.quantization.axis in axes:
         raise DTypeError("it cannot resize the axis that a tensor is quantised along")
@@ -53,16 +60,22 @@ def scale(
     for axis, length in zip(
         axes, _output_size([shape[a] for a in axes], size, factor), strict=True
     ):
-        table = _resampling(shape[axis], length, interpolation, sampling)
+        resample = _float_resampling if float_positions and interpolation != "area" else _resampling
+        table = resample(shape[axis], length, interpolation, sampling)
         valid[axis] = _valid_outputs(table, valid[axis], shape[axis], border)
         shape[axis] = length
         tables.append(table)
 
-    def resize(image: Term) -> Term:
+    def resize(image: Term, edge: Border = edge) -> Term:
         info = derive(image.info, shape=shape, valid=valid)
         return Term(info, Resize(tables[0], tables[1], edge), (image,))
 
-    return resize(x) if interpolation == "nearest" else through_float32(x, resize)
+    if interpolation == "nearest" or x.dtype == "uint8":
+        return resize(x)
+    if x.dtype == "int8":
+        return flip_sign(resize(flip_sign(x), Border(edge.mode, edge.value + 128)))
+    resized = through_float32(x, resize)
+    return replace(resized, info=derive(resized.info, quantization=x.info.quantization))
 
 
 def _output_size(
@@ -100,6 +113,20 @@ def _resampling(
         first, remainder = np.divmod(position, unit)
         weights = np.stack([unit - remainder, remainder], axis=1) / unit
     return Resampling(first.astype(np.int32), weights.astype(np.float32))
+
+
+def _float_resampling(
+    source: int, target: int, interpolation: Interpolation, sampling: Sampling
+) -> Resampling:
+    corners = sampling == "align_corners" and target > 1
+    ratio = np.float32(source - corners) / np.float32(target - corners)
+    half = np.float32(0.5 if sampling == "center" else 0)
+    position = (np.arange(target, dtype=np.float32) + half) * ratio
+    if interpolation == "nearest":
+        first = np.minimum(np.floor(position.astype(np.float64) + 0.5 * corners), source - 1)
+        return Resampling(first.astype(np.int32), np.ones((target, 1), np.float32))
+    first, fraction = np.divmod(position - half, np.float32(1))
+    return Resampling(first.astype(np.int32), np.stack([1 - fraction, fraction], axis=1))
 
 
 def _area_weights(

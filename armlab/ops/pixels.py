@@ -4,49 +4,13 @@ from typing import Annotated
 
 import numpy as np
 
-from armlab.errors import ArgumentError, DTypeError, ShapeError
+from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.image_axes import image_axes
-from armlab.graph.parameters import DType, Number, Numbers
+from armlab.graph.parameters import Number, Numbers
 from armlab.graph.primitives import Term
 from armlab.ops._formula import Formula, constant, evaluate
-from armlab.ops._rules import ARITHMETIC_TYPES, convert, require_numbers
-
-_ALL_TYPES = (*ARITHMETIC_TYPES, "uint32", "int32", "uint64", "int64", "bool")
-
-
-def _result_type(a: Term, b: Term) -> str:
-    require_numbers(a)
-    require_numbers(b)
-    fewer, more = sorted((a, b), key=lambda term: len(term.shape))
-    if len(fewer.shape) < min(2, len(more.shape)):
-        return more.dtype
-    promoted = np.promote_types(a.dtype, b.dtype).name
-    if promoted not in ARITHMETIC_TYPES:
-        raise DTypeError(f"no 16-bit type holds both {a.dtype} and {b.dtype}; cast one of them")
-    return promoted
-
-
-@operator("Pixels")
-def add(a: Term, b: Term) -> Term:
-    """The sum of two tensors; integers saturate.
-
-    Shapes broadcast and types promote as in NumPy, except that a number, or a list of one for each
-    channel, keeps the other operand's type.
-    """
-    return evaluate(Formula(a) + Formula(b), _result_type(a, b))
-
-
-@operator("Pixels")
-def multiply(
-    a: Term, b: Term, scale: Annotated[float, Number(slider=(0, 2), step=0.001)] = 1.0
-) -> Term:
-    """The product of two tensors and `scale`; integers round to nearest and saturate.
-
-    Shapes and types combine as in `add`. `scale=1 / 255` applies a uint8 mask.
-    """
-    product = Formula(a) * Formula(b)
-    return evaluate(product if scale == 1 else product * constant(scale), _result_type(a, b))
+from armlab.ops._rules import require_numbers
 
 
 @operator("Pixels")
@@ -81,10 +45,3 @@ def _by_channel(x: Term, name: str, values: tuple[float, ...]) -> Formula:
             + (f" or {channels}" if channels > 1 else "")
         )
     return constant(values, (channels,) + (1,) * (len(x.shape) - 1 - axis))
-
-
-@operator("Pixels")
-def cast(x: Term, dtype: Annotated[str, DType(_ALL_TYPES, initial="float32")]) -> Term:
-    """The same values in another type. Integers round half to even and saturate; NaN gives 0."""
-    require_numbers(x, _ALL_TYPES)
-    return convert(x, dtype)

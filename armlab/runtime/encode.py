@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from armlab._native import CData, dtype_code, ffi, lib
-from armlab.compiler.geometry import geometry
+from armlab.compiler.geometry import geometry, viewed
 from armlab.compiler.program import Operation
 from armlab.errors import PlanError
 from armlab.graph.convolution import Convolution
@@ -14,12 +14,17 @@ from armlab.graph.primitives import (
     Copy,
     Elementwise,
     Filter,
+    Gather,
+    Lookup,
     Mix,
+    Pad,
     Primitive,
+    Reduce,
     Resampling,
     Reshape,
     Resize,
     Transpose,
+    View,
 )
 from armlab.memory import TensorInfo
 from armlab.runtime.encode_convolution import encode_convolution
@@ -35,6 +40,8 @@ def encode(
 
     def operand(name: str) -> dict[str, object]:
         info = infos[name]
+        if isinstance(operation.primitive, View) and name != operation.output:
+            info = viewed(operation.primitive, info, infos[operation.output])
         seen = geometry(operation.primitive, info, infos[operation.output])
         if seen is None:
             raise PlanError(f"node {operation.node!r}: no kernel takes the strides of {name!r}")
@@ -59,14 +66,23 @@ def encode(
 
 def _encode_primitive(step: CData, primitive: Primitive) -> list[CData]:
     match primitive:
-        case Copy() | Reshape() | Transpose():
+        case Copy() | Reshape() | Transpose() | View():
             step.primitive = lib.AL_PRIMITIVE_COPY
-        case Elementwise(instructions, constants):
+        case Elementwise():
             step.primitive = lib.AL_PRIMITIVE_ELEMENTWISE
-            program = [(getattr(lib, f"AL_OP_{op.upper()}"), a, b) for op, a, b in instructions]
-            table = ffi.new("float[]", constants)
-            step.elementwise = (len(program), len(constants), program, table)
-            return [table]
+            return [_program(step.elementwise, primitive)]
+        case Lookup():
+            step.primitive = lib.AL_PRIMITIVE_LOOKUP
+        case Pad(mode, top, left, front, value):
+            step.primitive = lib.AL_PRIMITIVE_PAD
+            step.pad = (getattr(lib, f"AL_PAD_{mode.upper()}"), top, left, front, list(value))
+        case Gather(lengths):
+            step.primitive = lib.AL_PRIMITIVE_GATHER
+            step.gather.lengths = lengths
+        case Reduce(reduction, size, stride, before, factor, zero_points):
+            step.primitive = lib.AL_PRIMITIVE_REDUCE
+            code = getattr(lib, f"AL_REDUCE_{reduction.upper()}")
+            step.reduce = (code, *size, *stride, *before, factor, *zero_points)
         case Mix(weights):
             step.primitive = lib.AL_PRIMITIVE_MIX
             step.mix.weights = weights
@@ -80,6 +96,20 @@ def _encode_primitive(step: CData, primitive: Primitive) -> list[CData]:
             step.resize = (*tables, _border(border))
             return [tables]
     return []
+
+
+def _program(native: CData, program: Elementwise) -> CData:
+    """Returns the table of constants."""
+    native.instructions = [
+        (getattr(lib, f"AL_OP_{opcode.upper()}"), *registers)
+        for opcode, *registers in program.instructions
+    ]
+    table = ffi.new("int32_t[]" if program.integer else "float[]", program.constants)
+    native.instruction_count, native.constant_count = len(program.instructions), len(table)
+    native.constants, native.is_integer = ffi.cast("float *", table), program.integer
+    native.input_affines = [affine or (0, 0) for affine in program.reads]
+    native.output_affine = program.writes or (0, 0)
+    return table
 
 
 def _border(border: Border) -> tuple[int, float]:

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "cpu/geometry.h"
+
 // Holds every value of every integer type.
 typedef __int128 wide_integer;
 
@@ -19,8 +21,6 @@ static const struct {
     [AL_UINT64] = {0, UINT64_MAX},
     [AL_INT64] = {INT64_MIN, INT64_MAX},
 };
-
-static bool is_float(al_dtype dtype) { return dtype == AL_FLOAT16 || dtype == AL_FLOAT32; }
 
 // float16 is a sign bit, 5 bits of exponent and 10 of fraction. Not every compiler has the type.
 enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00, HALF_ONE_FRACTION = 0x400 };
@@ -72,10 +72,12 @@ static wide_integer read_integer(al_dtype dtype, const void *row, ptrdiff_t inde
   }
 }
 
-static void write_integer(al_dtype dtype, void *row, ptrdiff_t index, wide_integer value) {
+int64_t al_read_integer(al_dtype dtype, const void *row, ptrdiff_t index) {
+  return (int64_t)read_integer(dtype, row, index);
+}
+
+void al_write_low_bits(al_dtype dtype, void *row, ptrdiff_t index, int64_t value) {
   if (dtype == AL_BOOL) value = value != 0;
-  if (value < limits[dtype].lowest) value = limits[dtype].lowest;
-  if (value > limits[dtype].highest) value = limits[dtype].highest;
   switch (al_dtype_size(dtype)) {
     case 1:
       ((uint8_t *)row)[index] = (uint8_t)value;
@@ -89,6 +91,13 @@ static void write_integer(al_dtype dtype, void *row, ptrdiff_t index, wide_integ
     default:
       ((uint64_t *)row)[index] = (uint64_t)value;
   }
+}
+
+static void write_integer(al_dtype dtype, void *row, ptrdiff_t index, wide_integer value) {
+  if (dtype == AL_BOOL) value = value != 0;
+  if (value < limits[dtype].lowest) value = limits[dtype].lowest;
+  if (value > limits[dtype].highest) value = limits[dtype].highest;
+  al_write_low_bits(dtype, row, index, (int64_t)value);
 }
 
 static wide_integer round_to_integer(float value) {
@@ -128,7 +137,7 @@ void al_write_element(al_dtype dtype, void *row, ptrdiff_t index, float value) {
 
 void al_convert_element(al_dtype from, const void *source, al_dtype to, void *target,
                         ptrdiff_t index) {
-  if (is_float(from) || is_float(to)) {
+  if (al_is_float(from) || al_is_float(to)) {
     // An integer that float32 rounds is far past float16's range, so nothing is rounded twice.
     al_write_element(to, target, index, al_read_element(from, source, index));
   } else {
@@ -137,7 +146,7 @@ void al_convert_element(al_dtype from, const void *source, al_dtype to, void *ta
 }
 
 bool al_can_hold(al_dtype dtype, float value) {
-  if (is_float(dtype)) return true;
+  if (al_is_float(dtype)) return true;
   const wide_integer whole = round_to_integer(value);
   return value == truncf(value) && whole >= limits[dtype].lowest && whole <= limits[dtype].highest;
 }

@@ -12,6 +12,35 @@ static inline ptrdiff_t al_row_length(const al_operand *image) {
   return (ptrdiff_t)al_width(image) * al_channels(image);
 }
 
+static inline bool al_is_float(al_dtype dtype) {
+  return dtype == AL_FLOAT16 || dtype == AL_FLOAT32;
+}
+
+static inline bool al_same_shape(const al_operand *a, const al_operand *b) {
+  return a->shape[0] == b->shape[0] && al_height(a) == al_height(b) && al_width(a) == al_width(b) &&
+         al_channels(a) == al_channels(b);
+}
+
+// Whether an input of an elementwise step repeats along an axis.
+static inline bool al_broadcasts(const al_step *step) {
+  for (int i = 0; i < step->input_count; i++) {
+    if (!al_same_shape(&step->inputs[i], &step->outputs[0])) return true;
+  }
+  return false;
+}
+
+// Whether an elementwise step has float32 registers and no quantised operand.
+static inline bool al_is_plain_program(const al_step *step) {
+  for (int i = 0; i < step->input_count; i++) {
+    if (step->elementwise.input_affines[i].factor != 0) return false;
+  }
+  return !step->elementwise.is_integer && step->elementwise.output_affine.factor == 0;
+}
+
+static inline bool al_is_conversion(const al_step *step) {
+  return step->elementwise.instruction_count == 0 && al_is_plain_program(step);
+}
+
 static inline bool al_converts(const al_step *step, al_dtype from, al_dtype to) {
   return step->inputs[0].dtype == from && step->outputs[0].dtype == to;
 }

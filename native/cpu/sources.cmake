@@ -12,7 +12,7 @@ function(add_instruction_set name)
   add_library(kernels_${name} OBJECT ${kernel_sources} ${convolution_sources})
   target_link_libraries(kernels_${name} PRIVATE armlab_options)
   target_compile_definitions(kernels_${name} PRIVATE AL_SET=${name} AL_SET_${name})
-  target_compile_options(kernels_${name} PRIVATE -fno-math-errno ${ARGN})
+  target_compile_options(kernels_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
   target_sources(armlab PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
 endfunction()
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "cpu/checks.h"
 #include "cpu/convolution.h"
 #include "cpu/element.h"
 #include "cpu/geometry.h"
@@ -11,7 +12,7 @@
 enum { MAX_IMAGE_EXTENT = 1 << 26 };
 enum { MAX_TAP_MAGNITUDE = 256, MAX_SHIFT = 24, MAX_MIX_WEIGHT = 4 };
 
-static const char *type_name(al_dtype dtype) {
+const char *al_type_name(al_dtype dtype) {
   static const char *const names[AL_DTYPE_COUNT] = {"bool",  "uint8",   "int8",   "uint16",
                                                     "int16", "uint32",  "int32",  "uint64",
                                                     "int64", "float16", "float32"};
@@ -65,8 +66,8 @@ static al_status check_leading_axes(const al_step *step, int axes, al_error *err
 
 static al_status check_types(bool supported, const al_step *step, const char *primitive,
                              al_error *error) {
-  REQUIRE(supported, "%s cannot turn %s into %s", primitive, type_name(step->inputs[0].dtype),
-          type_name(step->outputs[0].dtype));
+  REQUIRE(supported, "%s cannot turn %s into %s", primitive, al_type_name(step->inputs[0].dtype),
+          al_type_name(step->outputs[0].dtype));
   return AL_OK;
 }
 
@@ -85,7 +86,7 @@ static al_status check_border(const al_border *border, al_dtype dtype, al_error 
   REQUIRE((unsigned)border->mode <= AL_BORDER_REFLECT, "border mode %d is unknown",
           (int)border->mode);
   REQUIRE(border->mode != AL_BORDER_CONSTANT || al_can_hold(dtype, border->value),
-          "%s cannot hold the border value %g", type_name(dtype), border->value);
+          "%s cannot hold the border value %g", al_type_name(dtype), border->value);
   return AL_OK;
 }
 
@@ -95,48 +96,6 @@ static al_status check_copy(const al_step *step, al_error *error) {
           output->rank);
   CHECK(check_types(input->dtype == output->dtype, step, "a copy", error));
   return check_leading_axes(step, output->rank, error);
-}
-
-static al_status check_instruction(const al_step *step, int index, al_error *error) {
-  const al_elementwise *program = &step->elementwise;
-  const al_instruction *instruction = &program->instructions[index];
-  const int32_t a = instruction->a, b = instruction->b;
-  REQUIRE((unsigned)instruction->opcode < AL_OP_COUNT, "instruction %d has the unknown opcode %d",
-          index, (int)instruction->opcode);
-  if (instruction->opcode == AL_OP_CONSTANT) {
-    const int32_t channels = al_channels(&step->outputs[0]);
-    REQUIRE(b == 1 || b == channels, "instruction %d has %d constants for %d channels", index, b,
-            channels);
-    REQUIRE(program->constants && a >= 0 && (int64_t)a + b <= program->constant_count,
-            "instruction %d reads outside the program's %d constants", index,
-            program->constant_count);
-    return AL_OK;
-  }
-  const int32_t written = step->input_count + index;
-  const bool unary = instruction->opcode == AL_OP_ABS || instruction->opcode == AL_OP_SQRT;
-  REQUIRE(a >= 0 && a < written && (unary || (b >= 0 && b < written)),
-          "instruction %d reads a register that is not among the %d written before it", index,
-          written);
-  return AL_OK;
-}
-
-static al_status check_elementwise(const al_step *step, al_error *error) {
-  const int32_t count = step->elementwise.instruction_count;
-  CHECK(check_leading_axes(step, 4, error));
-  REQUIRE(count >= 0 && count <= AL_MAX_INSTRUCTIONS, "a program has 0 to %d instructions, not %d",
-          AL_MAX_INSTRUCTIONS, count);
-  if (count == 0) {
-    REQUIRE(step->input_count == 1, "a conversion takes one input, not %d", step->input_count);
-    return AL_OK;
-  }
-  for (int i = 0; i < step->input_count; i++) {
-    const al_dtype dtype = step->inputs[i].dtype;
-    REQUIRE(dtype == AL_FLOAT32 || al_dtype_size(dtype) <= 2,
-            "input %d is %s, which a float32 register cannot hold exactly; cast it first", i,
-            type_name(dtype));
-  }
-  for (int k = 0; k < count; k++) CHECK(check_instruction(step, k, error));
-  return AL_OK;
 }
 
 static al_status check_mix(const al_step *step, al_error *error) {
@@ -182,7 +141,7 @@ static al_status check_filter(const al_step *step, al_error *error) {
   CHECK(check_taps(&filter->vertical, whole, "vertical", error));
   CHECK(check_taps(&filter->horizontal, whole, "horizontal", error));
   REQUIRE(filter->shift >= 0 && filter->shift <= max_shift,
-          "the shift of a %s filter is 0 to %d, not %d", type_name(step->inputs[0].dtype),
+          "the shift of a %s filter is 0 to %d, not %d", al_type_name(step->inputs[0].dtype),
           max_shift, filter->shift);
   return check_border(&filter->border, step->inputs[0].dtype, error);
 }
@@ -236,16 +195,22 @@ static al_status check_resize(const al_step *step, al_error *error) {
 
 al_status al_validate_step(const al_step *step, al_error *error) {
   static al_status (*const checks[AL_PRIMITIVE_COUNT])(const al_step *, al_error *) = {
-      [AL_PRIMITIVE_COPY] = check_copy,     [AL_PRIMITIVE_ELEMENTWISE] = check_elementwise,
-      [AL_PRIMITIVE_MIX] = check_mix,       [AL_PRIMITIVE_FILTER] = check_filter,
-      [AL_PRIMITIVE_RESIZE] = check_resize, [AL_PRIMITIVE_CONVOLUTION] = al_check_convolution,
+      [AL_PRIMITIVE_COPY] = check_copy,        [AL_PRIMITIVE_ELEMENTWISE] = al_check_elementwise,
+      [AL_PRIMITIVE_MIX] = check_mix,          [AL_PRIMITIVE_FILTER] = check_filter,
+      [AL_PRIMITIVE_RESIZE] = check_resize,    [AL_PRIMITIVE_LOOKUP] = al_check_lookup,
+      [AL_PRIMITIVE_PAD] = al_check_pad,       [AL_PRIMITIVE_GATHER] = al_check_gather,
+      [AL_PRIMITIVE_REDUCE] = al_check_reduce, [AL_PRIMITIVE_CONVOLUTION] = al_check_convolution,
   };
   REQUIRE((unsigned)step->primitive < AL_PRIMITIVE_COUNT, "primitive %d is unknown",
           (int)step->primitive);
+  static const int32_t further_inputs[AL_PRIMITIVE_COUNT] = {
+      [AL_PRIMITIVE_ELEMENTWISE] = AL_MAX_INPUTS - 1,
+      [AL_PRIMITIVE_LOOKUP] = 1,
+      [AL_PRIMITIVE_GATHER] = 1,
+      [AL_PRIMITIVE_CONVOLUTION] = AL_BIAS,
+  };
   const bool convolves = step->primitive == AL_PRIMITIVE_CONVOLUTION;
-  const int32_t max_inputs = step->primitive == AL_PRIMITIVE_ELEMENTWISE ? AL_MAX_INPUTS
-                             : convolves                                 ? AL_BIAS + 1
-                                                                         : 1;
+  const int32_t max_inputs = 1 + further_inputs[step->primitive];
   REQUIRE(step->input_count >= 1 && step->input_count <= max_inputs,
           "the step has %d inputs, but its primitive takes 1 to %d", step->input_count, max_inputs);
   REQUIRE(step->output_count == 1, "the step has %d outputs, not 1", step->output_count);

@@ -2,6 +2,7 @@
 #include "cpu/convolution.h"
 #include "cpu/geometry.h"
 #include "cpu/kernel.h"
+#include "cpu/positions.h"
 
 // The smallest range that holds every row on which a read within `reach` lands.
 static al_range rows_reached(al_range reach, al_border_mode mode, int32_t height) {
@@ -15,6 +16,18 @@ static al_range rows_reached(al_range reach, al_border_mode mode, int32_t height
   }
   if (window.begin < window.end) return window;
   return reach.begin < 0 ? (al_range){0, 0} : (al_range){height, height};
+}
+
+static al_range rows_padded(const al_pad *pad, al_range rows, int32_t height) {
+  al_range window = {height, 0};
+  for (int32_t y = rows.begin; y < rows.end; y++) {
+    const int32_t row = al_pad_position(pad->mode, y - pad->top, height);
+    if (row < 0) continue;
+    if (row < window.begin) window.begin = row;
+    if (row >= window.end) window.end = row + 1;
+  }
+  if (window.begin < window.end) return window;
+  return rows.begin < pad->top ? (al_range){0, 0} : (al_range){height, height};
 }
 
 al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
@@ -32,5 +45,11 @@ al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
                             vertical->first[rows.end - 1] + vertical->taps};
     return rows_reached(reach, step->resize.border.mode, height);
   }
-  return rows;
+  if (step->primitive == AL_PRIMITIVE_PAD) return rows_padded(&step->pad, rows, height);
+  if (step->primitive == AL_PRIMITIVE_REDUCE) {
+    return (al_range){al_reduced_rows(step, rows.begin).begin,
+                      al_reduced_rows(step, rows.end - 1).end};
+  }
+  const bool is_gathered = step->primitive == AL_PRIMITIVE_GATHER && input == 0;
+  return is_gathered || height == 1 ? (al_range){0, height} : rows;
 }

@@ -40,6 +40,21 @@ AL_INLINE vu8 u8_where_greater(vu8 a, vu8 b, vu8 value) {
 }
 AL_INLINE vu8 u8_from_i16(vi16 low, vi16 high) { return in_order(_mm256_packus_epi16(low, high)); }
 
+AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) { return in_order(_mm256_packs_epi16(low, high)); }
+
+AL_INLINE vu8 u8_lookup(const byte_table *table, vu8 v) {
+  vu8 entries = u8_splat(0), low = v, high = _mm256_xor_si256(v, u8_splat(128));
+  for (int k = 0; k < 8; k++) {
+    const vu8 first = _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table->changes[k]), low);
+    const vu8 second =
+        _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(table->changes[8 + k]), high);
+    entries = _mm256_xor_si256(entries, _mm256_xor_si256(first, second));
+    low = _mm256_subs_epi8(low, u8_splat(16));
+    high = _mm256_subs_epi8(high, u8_splat(16));
+  }
+  return entries;
+}
+
 // 16-bit integers
 
 AL_INLINE vi16 i16_load(const int16_t *p) { return _mm256_loadu_si256((const __m256i *)p); }
@@ -110,6 +125,9 @@ AL_INLINE vwide wide_add_pixels(vwide sum, const uint8_t *pixels, int channels,
 AL_INLINE vf32 f32_load(const float *p) { return _mm256_loadu_ps(p); }
 AL_INLINE vf32 f32_load_u8(const uint8_t *p) {
   return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(load_half_part(p)));
+}
+AL_INLINE vf32 f32_load_i8(const int8_t *p) {
+  return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(load_half_part(p)));
 }
 AL_INLINE vf32 f32_load_i16(const int16_t *p) {
   return _mm256_cvtepi32_ps(_mm256_cvtepi16_epi32(load_part(p)));

@@ -40,6 +40,26 @@ AL_INLINE void shuffle_bytes(uint8_t *target, const uint8_t *window, const uint8
   vst1q_u8(target, vqtbl2q_u8(table, vld1q_u8(picks)));
 }
 
+AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) {
+  return vreinterpretq_u8_s8(vqmovn_high_s16(vqmovn_s16(low), high));
+}
+
+typedef struct {
+  uint8x16x4_t quarters[4];
+} byte_table;
+AL_INLINE byte_table byte_table_load(const uint8_t *p) {
+  return (byte_table){
+      {vld1q_u8_x4(p), vld1q_u8_x4(p + 64), vld1q_u8_x4(p + 128), vld1q_u8_x4(p + 192)}};
+}
+// An index past a quarter's 64 bytes gives 0.
+AL_INLINE vu8 u8_lookup(const byte_table *table, vu8 v) {
+  vu8 entries = vqtbl4q_u8(table->quarters[0], v);
+  for (int k = 1; k < 4; k++)
+    entries =
+        vorrq_u8(entries, vqtbl4q_u8(table->quarters[k], vsubq_u8(v, u8_splat((uint8_t)(64 * k)))));
+  return entries;
+}
+
 // 16-bit integers. What may wrap round is done unsigned, where C allows it.
 
 AL_INLINE vi16 i16_load(const int16_t *p) { return vld1q_s16(p); }
@@ -113,6 +133,11 @@ AL_INLINE vf32 f32_load_u8(const uint8_t *p) {
   uint32_t four;
   memcpy(&four, p, sizeof four);
   return vcvtq_f32_u32(vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8(four)))));
+}
+AL_INLINE vf32 f32_load_i8(const int8_t *p) {
+  uint32_t four;
+  memcpy(&four, p, sizeof four);
+  return vcvtq_f32_s32(vmovl_s16(vget_low_s16(vmovl_s8(vcreate_s8(four)))));
 }
 AL_INLINE vf32 f32_load_i16(const int16_t *p) { return vcvtq_f32_s32(vmovl_s16(vld1_s16(p))); }
 AL_INLINE void f32_store(float *p, vf32 v) { vst1q_f32(p, v); }

@@ -62,6 +62,20 @@ AL_INLINE void shuffle_bytes(uint8_t *target, const uint8_t *window, const uint8
   for (int i = 0; i < 16; i++) target[i] = window[picks[i]];
 }
 
+// The bytes of int8 values, saturated.
+AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) {
+  RETURN_LANES(vu8, (uint8_t)saturate((i < 8 ? low : high).lane[i % 8], INT8_MIN, INT8_MAX));
+}
+
+// 256 bytes, in the form that looks them up fastest.
+typedef struct {
+  const uint8_t *entries;
+} byte_table;
+AL_INLINE byte_table byte_table_load(const uint8_t *p) { return (byte_table){p}; }
+AL_INLINE vu8 u8_lookup(const byte_table *table, vu8 v) {
+  RETURN_LANES(vu8, table->entries[v.lane[i]]);
+}
+
 // 16-bit integers. Arithmetic wraps round unless it is said to saturate.
 
 AL_INLINE vi16 i16_load(const int16_t *p) { RETURN_LANES(vi16, p[i]); }
@@ -128,6 +142,7 @@ AL_INLINE vwide wide_add_pixels(vwide sum, const uint8_t *pixels, int channels,
 
 AL_INLINE vf32 f32_load(const float *p) { RETURN_LANES(vf32, p[i]); }
 AL_INLINE vf32 f32_load_u8(const uint8_t *p) { RETURN_LANES(vf32, p[i]); }
+AL_INLINE vf32 f32_load_i8(const int8_t *p) { RETURN_LANES(vf32, p[i]); }
 AL_INLINE vf32 f32_load_i16(const int16_t *p) { RETURN_LANES(vf32, p[i]); }
 AL_INLINE void f32_store(float *p, vf32 v) { memcpy(p, &v, sizeof v); }
 AL_INLINE vf32 f32_splat(float value) { RETURN_LANES(vf32, value); }

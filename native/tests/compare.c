@@ -10,6 +10,7 @@
 
 #include "cpu/element.h"
 #include "cpu/geometry.h"
+#include "cpu/positions.h"
 #include "tests/guarded.h"
 #include "tests/random.h"
 #include "tests/steps.h"
@@ -102,17 +103,23 @@ static bool compute_expected(const al_step *step, al_rows *expected) {
   return release_kernel(reference);
 }
 
-// Floats may differ in a NaN's bits and a zero's sign, and a filter's in the order of their sums.
+// Floats may differ in a NaN's bits and a zero's sign, and in the order of a sum.
 static const char *compare_row(const al_step *step, int32_t y, const void *actual,
                                const void *expected) {
   static char message[128];
   const al_operand *output = &step->outputs[0];
   if (memcmp(actual, expected, span_of(output).bytes) == 0) return NULL;
-  const bool moves_bytes = step->primitive == AL_PRIMITIVE_COPY ||
-                           (step->primitive == AL_PRIMITIVE_RESIZE && al_resize_picks(step));
+  const bool moves_bytes =
+      step->primitive == AL_PRIMITIVE_COPY || step->primitive == AL_PRIMITIVE_LOOKUP ||
+      step->primitive == AL_PRIMITIVE_PAD || step->primitive == AL_PRIMITIVE_GATHER ||
+      (step->primitive == AL_PRIMITIVE_RESIZE && al_resize_picks(step));
   if (moves_bytes) return "the bytes differ";
-  const float tolerance =
-      step->primitive == AL_PRIMITIVE_FILTER && output->dtype == AL_FLOAT32 ? 256 * 1e-6f : 0;
+  const bool sums = step->primitive == AL_PRIMITIVE_REDUCE && al_sums(step->reduce.reduction);
+  const float tolerance = sums && output->dtype == AL_FLOAT32
+                              ? 256 * 1e-6f * (float)(step->reduce.height * step->reduce.width)
+                          : step->primitive == AL_PRIMITIVE_FILTER && output->dtype == AL_FLOAT32
+                              ? 256 * 1e-6f
+                              : 0;
   for (ptrdiff_t x = 0; x < al_row_length(output); x++) {
     const float got = al_read_element(output->dtype, actual, x),
                 wanted = al_read_element(output->dtype, expected, x);
@@ -192,7 +199,10 @@ static int choose_in_place(const al_step *step) {
   const int input = random_between(0, step->input_count - 1);
   const bool same_size =
       al_dtype_size(step->inputs[input].dtype) == al_dtype_size(step->outputs[0].dtype);
-  return step->primitive == AL_PRIMITIVE_ELEMENTWISE && same_size && one_in(2) ? input : -1;
+  const bool allowed = step->primitive == AL_PRIMITIVE_ELEMENTWISE ||
+                       (step->primitive == AL_PRIMITIVE_LOOKUP && input == 0);
+  const bool fills = same_size && al_same_shape(&step->inputs[input], &step->outputs[0]);
+  return allowed && fills && one_in(2) ? input : -1;
 }
 
 const char *compare_with_reference(const al_step *step, al_isa isa) {

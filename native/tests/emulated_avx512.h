@@ -29,6 +29,9 @@ typedef union {
 #undef _mm512_cvtepu8_epi32
 #define _mm512_cvtepu8_epi32(v) \
   FROM_HALVES(_mm256_cvtepu8_epi32(v), _mm256_cvtepu8_epi32(_mm_srli_si128(v, 8)))
+#undef _mm512_cvtepi8_epi32
+#define _mm512_cvtepi8_epi32(v) \
+  FROM_HALVES(_mm256_cvtepi8_epi32(v), _mm256_cvtepi8_epi32(_mm_srli_si128(v, 8)))
 #undef _mm512_cvtepi32_ps
 #define _mm512_cvtepi32_ps(v) \
   FROM_FLOAT_HALVES(_mm256_cvtepi32_ps(HALF_OF(v, 0)), _mm256_cvtepi32_ps(HALF_OF(v, 1)))

@@ -25,14 +25,23 @@ static al_step valid_step(al_primitive primitive) {
                   .inputs = {image, image},
                   .outputs = {image}};
   if (primitive == AL_PRIMITIVE_ELEMENTWISE) {
-    step.elementwise =
-        (al_elementwise){2, 3, {{AL_OP_CONSTANT, 0, 3}, {AL_OP_ADD, 0, 1}}, constants};
+    step.elementwise = (al_elementwise){
+        2, 3, {{AL_OP_CONSTANT, 0, 3, 0}, {AL_OP_ADD, 0, 1, 0}}, .constants = constants};
   } else if (primitive == AL_PRIMITIVE_MIX) {
     step.mix = (al_mix){{{1}}};
   } else if (primitive == AL_PRIMITIVE_FILTER) {
     step.filter = (al_filter){taps, taps, 4, {AL_BORDER_CONSTANT, 7}};
   } else if (primitive == AL_PRIMITIVE_RESIZE) {
     step.resize = (al_resize){table, table, {AL_BORDER_CONSTANT, 7}};
+  } else if (primitive == AL_PRIMITIVE_LOOKUP) {
+    step.input_count = 2;
+    step.inputs[1] = packed_image(AL_UINT8, 1, 256, 1);
+  } else if (primitive == AL_PRIMITIVE_GATHER) {
+    step.input_count = 2;
+    step.inputs[1] = packed_image(AL_INT32, 4, 2, 1);
+    step.gather = (al_gather){{2, 2}};
+  } else if (primitive == AL_PRIMITIVE_REDUCE) {
+    step.reduce = (al_reduce){AL_REDUCE_MEAN, 3, 3, 1, 1, 1, 1, 0, 0, 0};
   }
   return step;
 }
@@ -98,6 +107,28 @@ static void break_programs(void) {
   REFUSED(MIX, step.mix.weights[2][1] = NAN, "mix weight");
 }
 
+static void break_movements(void) {
+  REFUSED(LOOKUP, step.input_count = 1, "an image and a table");
+  REFUSED(LOOKUP, step.inputs[1].shape[2] = 255, "256 elements");
+  REFUSED(LOOKUP, set_images(&step, AL_INT16, 4, 4, 3), "cannot take int16");
+  REFUSED(LOOKUP, step.outputs[0].shape[1] = 5, "differ in shape");
+  REFUSED(PAD, step.pad.left = 1, "inside the output on axis 2");
+  REFUSED(PAD, step.pad.top = -1, "inside the output on axis 1");
+  REFUSED(PAD, step.outputs[0].dtype = AL_INT8, "cannot turn uint8 into int8");
+  REFUSED(PAD, step.outputs[0].shape[0] = 2, "axis 0");
+  REFUSED(GATHER, step.gather.lengths[1] = 3, "6 rows");
+  REFUSED(GATHER, step.gather.lengths[0] = -2, "empty axis");
+  REFUSED(GATHER, step.inputs[1].dtype = AL_FLOAT32, "cannot be float32");
+  REFUSED(GATHER, step.inputs[1].shape[1] = 3, "for each output row");
+  REFUSED(REDUCE, step.reduce.top = 3, "wholly outside");
+  REFUSED(REDUCE, step.reduce.horizontal_stride = INT32_MAX, "wholly outside");
+  REFUSED(REDUCE, step.reduce.reduction = AL_REDUCE_ARGMAX, "cannot turn uint8 into uint8");
+  REFUSED(REDUCE, (step.reduce.factor = 1, step.reduce.output_zero_point = 256), "zero point");
+  REFUSED(ELEMENTWISE, step.elementwise.instructions[1].opcode = AL_OP_XOR, "unknown opcode");
+  REFUSED(ELEMENTWISE, step.elementwise.instructions[1].c = 2, "reads a register");
+  REFUSED(ELEMENTWISE, step.elementwise.output_affine.factor = NAN, "factor is");
+}
+
 static void break_taps(void) {
   REFUSED(FILTER, step.outputs[0].dtype = AL_INT8, "cannot turn uint8 into int8");
   REFUSED(FILTER, step.filter.vertical.count = 2, "odd number of vertical taps");
@@ -124,6 +155,7 @@ static void break_taps(void) {
 int count_missed_refusals(void) {
   break_operands();
   break_programs();
+  break_movements();
   break_taps();
   const al_step step = valid_step(AL_PRIMITIVE_COPY);
   for (int isa = 0; isa <= AL_ISA_COUNT; isa++) {

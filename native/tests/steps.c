@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/geometry.h"
+#include "cpu/opcodes.h"
+#include "tests/network_steps.h"
 #include "tests/random.h"
 
 al_operand packed_image(al_dtype dtype, int32_t height, int32_t width, int32_t channels) {
@@ -32,6 +35,10 @@ static al_dtype register_type(void) {
   static const al_dtype usual[] = {AL_UINT8, AL_INT16, AL_FLOAT32};
   static const al_dtype rare[] = {AL_BOOL, AL_INT8, AL_UINT16, AL_FLOAT16};
   return one_in(4) ? rare[random_between(0, 3)] : usual[random_between(0, 2)];
+}
+
+static al_dtype integer_type(void) {
+  return one_in(2) ? AL_INT32 : (al_dtype)random_between(AL_BOOL, one_in(4) ? AL_INT64 : AL_INT32);
 }
 
 static al_border random_border(al_dtype dtype) {
@@ -75,11 +82,14 @@ static float random_constant(void) {
 
 static void add_instruction(al_step *step, al_opcode opcode, int32_t a, int32_t b) {
   al_elementwise *program = &step->elementwise;
-  program->instructions[program->instruction_count++] = (al_instruction){opcode, a, b};
+  program->instructions[program->instruction_count++] = (al_instruction){opcode, a, b, 0};
 }
 
 static void add_random_instruction(al_step *step) {
-  const al_opcode opcode = (al_opcode)random_between(0, AL_OP_COUNT - 1);
+  al_opcode opcode;
+  do {
+    opcode = one_in(6) ? AL_OP_CONSTANT : (al_opcode)random_between(0, AL_OP_COUNT - 1);
+  } while (!al_has_opcode(step->elementwise.is_integer, opcode));
   const int32_t last = step->input_count + step->elementwise.instruction_count - 1;
   if (opcode == AL_OP_CONSTANT) {
     const int32_t count = one_in(2) ? 1 : step->outputs[0].shape[3];
@@ -88,6 +98,8 @@ static void add_random_instruction(al_step *step) {
   }
   const int32_t a = one_in(2) ? last : random_between(0, last);
   add_instruction(step, opcode, a, random_between(0, last));
+  step->elementwise.instructions[step->elementwise.instruction_count - 1].c =
+      random_between(0, last);
 }
 
 // The programs that have kernels of their own, and near misses that must not get those kernels.
@@ -124,6 +136,11 @@ static void make_elementwise(test_step *test) {
     if (one_in(4)) types[0] = any_type();
   } else {
     step->input_count = random_between(1, AL_MAX_INPUTS);
+    step->elementwise.is_integer = one_in(3);
+    if (step->elementwise.is_integer) {
+      for (int i = 0; i < AL_MAX_INPUTS; i++) types[i] = integer_type();
+      output_type = integer_type();
+    }
     const int32_t count = random_between(1, one_in(4) ? AL_MAX_INSTRUCTIONS : 3);
     for (int k = 0; k < count; k++) add_random_instruction(step);
   }
@@ -131,6 +148,9 @@ static void make_elementwise(test_step *test) {
   for (int i = 0; i < step->input_count; i++)
     step->inputs[i] = packed_image(types[i], shape[1], shape[2], shape[3]);
   step->outputs[0] = packed_image(output_type, shape[1], shape[2], shape[3]);
+  const bool fits_registers = types[0] == AL_FLOAT32 || al_dtype_size(types[0]) <= 2;
+  if (!step->elementwise.is_integer && fits_registers && one_in(4)) quantize_operands(step);
+  if (!al_is_conversion(step) && one_in(4)) broadcast_inputs(step);
 }
 
 static void make_mix(test_step *test) {
@@ -244,7 +264,17 @@ static void make_resize(test_step *test) {
 
 void make_random_step(al_primitive primitive, test_step *test) {
   static void (*const makers[AL_PRIMITIVE_COUNT])(test_step *) = {
-      make_copy, make_elementwise, make_mix, make_filter, make_resize, make_convolution};
+      make_copy,
+      make_elementwise,
+      make_mix,
+      make_filter,
+      make_resize,
+      make_convolution,
+      [AL_PRIMITIVE_LOOKUP] = make_lookup,
+      [AL_PRIMITIVE_PAD] = make_pad,
+      [AL_PRIMITIVE_GATHER] = make_gather,
+      [AL_PRIMITIVE_REDUCE] = make_reduce,
+  };
   memset(&test->step, 0, sizeof test->step);
   test->step.primitive = primitive;
   test->step.input_count = test->step.output_count = 1;

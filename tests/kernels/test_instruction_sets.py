@@ -17,6 +17,12 @@ ON_LINUX = platform.system() == "Linux"
 SIMD_KERNELS = {
     "copy",
     "elementwise",
+    "elementwise_i32",
+    "lookup_u8",
+    "pad",
+    "gather",
+    "reduce",
+    "reduce_places",
     "add_u8",
     "multiply_u8",
     "magnitude_l1_i16",

@@ -1,236 +1,249 @@
 // Elementwise programs, interpreted a block at a time.
 //
-// A register is a block of floats, small enough that all of them stay in the first-level cache. For
-// each block of a row the inputs are converted into registers, each instruction runs as one tight
-// loop, and the last register is converted into the output. So an instruction is decoded once for
-// hundreds of elements, and the tensors are read and written once however long the program is.
+// A register is a block of floats, or of integers, small enough that all of them stay in the
+// first-level cache. For each block of a row the inputs are converted into registers, each
+// instruction runs as one tight loop, and the last register is converted into the output. So an
+// instruction is decoded once for hundreds of elements, and the tensors are read and written once
+// however long the program is.
 //
-// A float32 tensor needs no conversion: its register is the tensor's own bytes. A constant's
-// register is a run of its channels' values that `prepare` wrote, entered at the block's first
-// channel.
+// A tensor of the registers' type needs no conversion: its register is the tensor's own bytes. A
+// constant, or an input of one pixel a row, is a run of its channels' values over and over, which
+// is written once and entered at the block's first channel.
+#include "cpu/kernels/elementwise_blocks.h"
 #include "cpu/kernels/elementwise_integer.h"
-#include "cpu/kernels/tiles.h"
+#include "cpu/opcodes.h"
+#include "cpu/positions.h"
 
-enum { BLOCK = 256 };
+enum { MAX_REGISTERS = AL_MAX_INPUTS + AL_MAX_INSTRUCTIONS, LANE_BYTES = 4 };
 
-static bool fits_a_register(al_dtype dtype) {
+typedef enum {
+  IN_TENSOR,     // an input that is read where it lies
+  CONVERTED,     // an input that is loaded into scratch, block by block
+  SPREAD,        // the same, but each element serves all the channels of a pixel
+  INPUT_RUN,     // in scratch
+  CONSTANT_RUN,  // in the state
+  COMPUTED,      // in scratch
+} register_kind;
+
+typedef struct {
+  register_kind kind;
+  int32_t period;        // of a run
+  int32_t element_size;  // of an input
+  size_t offset;         // bytes into scratch or the state
+} register_place;
+
+typedef struct {
+  register_place registers[MAX_REGISTERS];
+  bool writes_output_directly;
+  al_kernel_needs needs;
+} program_state;
+
+static bool fits_float_registers(al_dtype dtype) {
   return dtype == AL_FLOAT32 || (dtype != AL_FLOAT16 && al_dtype_size(dtype) <= 2);
 }
 
-static bool accepts(const al_step *step) {
+static bool is_float_program(const al_step *step) {
   for (int i = 0; i < step->input_count; i++) {
-    if (!fits_a_register(step->inputs[i].dtype)) return false;
+    const al_dtype dtype = step->inputs[i].dtype;
+    if (!fits_float_registers(dtype) && dtype != AL_INT32) return false;
   }
-  return fits_a_register(step->outputs[0].dtype);
+  return !step->elementwise.is_integer && fits_float_registers(step->outputs[0].dtype);
 }
 
-static ptrdiff_t run_length(const al_instruction *instruction) {
-  return instruction->opcode == AL_OP_CONSTANT
-             ? round_up(BLOCK + (ptrdiff_t)instruction->b - 1, F32_TILE)
-             : 0;
+static bool is_integer_program(const al_step *step) {
+  for (int i = 0; i < step->input_count; i++) {
+    if (al_dtype_size(step->inputs[i].dtype) > LANE_BYTES) return false;
+  }
+  return step->elementwise.is_integer && al_dtype_size(step->outputs[0].dtype) <= LANE_BYTES;
 }
 
-static al_kernel_needs needs(const al_step *step) {
+static bool has_register_type(const al_step *step, const al_operand *operand) {
+  return operand->dtype == (step->elementwise.is_integer ? AL_INT32 : AL_FLOAT32);
+}
+
+static register_place place_input(const al_step *step, int index) {
+  const al_operand *input = &step->inputs[index];
+  register_place place = {.period = 1, .element_size = (int32_t)al_dtype_size(input->dtype)};
+  if (al_row_length(input) == al_row_length(&step->outputs[0])) {
+    // Converting a register into the output reads whole tiles, which a tensor may not have.
+    const bool is_last = step->elementwise.instruction_count == 0;
+    const bool whole_tiles = al_row_length(input) % F32_TILE == 0;
+    place.kind =
+        has_register_type(step, input) && (whole_tiles || !is_last) ? IN_TENSOR : CONVERTED;
+  } else if (al_width(input) == 1) {
+    place.kind = INPUT_RUN;
+    place.period = al_channels(input);
+  } else {
+    place.kind = SPREAD;
+  }
+  return place;
+}
+
+static program_state lay_out(const al_step *step) {
   const al_elementwise *program = &step->elementwise;
-  size_t floats = 0;
-  for (int k = 0; k < program->instruction_count; k++)
-    floats += (size_t)run_length(&program->instructions[k]);
-  const size_t registers = (size_t)(step->input_count + program->instruction_count);
-  return (al_kernel_needs){.state_bytes = floats * sizeof(float),
-                           .scratch_bytes = registers * BLOCK * sizeof(float)};
-}
-
-static void prepare(const al_step *step, void *state) {
-  const al_elementwise *program = &step->elementwise;
-  float *next = state;
-  for (int k = 0; k < program->instruction_count; k++) {
-    const al_instruction *instruction = &program->instructions[k];
-    for (ptrdiff_t i = 0; i < run_length(instruction); i++) {
-      *next++ = program->constants[instruction->a + i % instruction->b];
+  program_state state = {.writes_output_directly = has_register_type(step, &step->outputs[0])};
+  reserve(&state.needs.state_bytes, sizeof state);
+  for (int r = 0; r < step->input_count + program->instruction_count; r++) {
+    register_place place = {.kind = COMPUTED, .period = 1};
+    if (r < step->input_count) {
+      place = place_input(step, r);
+    } else if (program->instructions[r - step->input_count].opcode == AL_OP_CONSTANT) {
+      place.kind = CONSTANT_RUN;
+      place.period = program->instructions[r - step->input_count].b;
     }
+    size_t *size =
+        place.kind == CONSTANT_RUN ? &state.needs.state_bytes : &state.needs.scratch_bytes;
+    if (place.kind != IN_TENSOR)
+      place.offset = reserve(size, (BLOCK + (size_t)place.period - 1) * LANE_BYTES);
+    state.registers[r] = place;
+  }
+  return state;
+}
+
+static al_kernel_needs needs(const al_step *step) { return lay_out(step).needs; }
+
+// Repeats a run's first period until a block of `length` can start anywhere in that period.
+static void extend_run(uint8_t *run, ptrdiff_t period, ptrdiff_t length) {
+  const ptrdiff_t total = length + period - 1;
+  for (ptrdiff_t done = period; done < total; done *= 2)
+    memcpy(run + done * LANE_BYTES, run, (size_t)smaller(done, total - done) * LANE_BYTES);
+}
+
+static void prepare(const al_step *step, void *memory) {
+  const al_elementwise *program = &step->elementwise;
+  program_state *state = memory;
+  *state = lay_out(step);
+  for (int k = 0; k < program->instruction_count; k++) {
+    const register_place *place = &state->registers[step->input_count + k];
+    if (place->kind != CONSTANT_RUN) continue;
+    uint8_t *run = (uint8_t *)memory + place->offset;
+    memcpy(run, program->constants + program->instructions[k].a,
+           (size_t)place->period * LANE_BYTES);
+    extend_run(run, place->period, BLOCK);
   }
 }
 
-AL_INLINE void load_tile(const void *source, al_dtype dtype, float *block, ptrdiff_t x,
-                         ptrdiff_t count) {
-  vf32 values[TILE_VECTORS];
-  load_f32_tile(source, dtype, x, count, values);
-  store_f32_tile(block, AL_FLOAT32, x, F32_TILE, values);
-}
-
-// The rarer types are left to the compiler's vectoriser.
-static void load_block(const void *source, al_dtype dtype, ptrdiff_t length,
-                       float *restrict block) {
-  switch (dtype) {
-    case AL_UINT8:
-      FOR_EACH_TILE(length, F32_TILE, load_tile(source, AL_UINT8, block, x, count));
-      return;
-    case AL_INT16:
-      FOR_EACH_TILE(length, F32_TILE, load_tile(source, AL_INT16, block, x, count));
-      return;
-    case AL_FLOAT32:
-      FOR_EACH_TILE(length, F32_TILE, load_tile(source, AL_FLOAT32, block, x, count));
-      return;
-    case AL_INT8:
-      for (ptrdiff_t x = 0; x < length; x++) block[x] = ((const int8_t *)source)[x];
-      break;
-    case AL_UINT16:
-      for (ptrdiff_t x = 0; x < length; x++) block[x] = ((const uint16_t *)source)[x];
-      break;
-    default:
-      for (ptrdiff_t x = 0; x < length; x++) block[x] = ((const uint8_t *)source)[x] != 0;
-  }
-  for (ptrdiff_t x = length; x % F32_TILE; x++) block[x] = 0;
-}
-
-AL_INLINE vf32 load_rounded(const float *p, float low, float high) {
-  return f32_round(f32_clamp(f32_load(p), low, high));
-}
-
-AL_INLINE void store_tile(const float *block, void *target, al_dtype dtype, ptrdiff_t x,
-                          ptrdiff_t count) {
-  const float low = dtype == AL_UINT8 ? 0 : INT16_MIN,
-              high = dtype == AL_UINT8 ? UINT8_MAX : INT16_MAX;
-  vf32 values[TILE_VECTORS];
-  for (int v = 0; v < TILE_VECTORS; v++)
-    values[v] = load_rounded(block + x + v * F32_LANES, low, high);
-  store_f32_tile(target, dtype, x, count, values);
-}
-
-static void round_block(const float *block, ptrdiff_t length, float low, float high,
-                        float *rounded) {
-  for (ptrdiff_t x = 0; x < length; x += F32_LANES)
-    f32_store(rounded + x, load_rounded(block + x, low, high));
-}
-
-static void store_block(const float *block, ptrdiff_t length, al_dtype dtype, void *target) {
-  float rounded[BLOCK];
-  switch (dtype) {
-    case AL_UINT8:
-      FOR_EACH_TILE(length, F32_TILE, store_tile(block, target, AL_UINT8, x, count));
-      break;
-    case AL_INT16:
-      FOR_EACH_TILE(length, F32_TILE, store_tile(block, target, AL_INT16, x, count));
-      break;
-    case AL_FLOAT32:
-      if (block != target) memcpy(target, block, (size_t)length * sizeof *block);
-      break;
-    case AL_INT8:
-      round_block(block, length, INT8_MIN, INT8_MAX, rounded);
-      for (ptrdiff_t x = 0; x < length; x++) ((int8_t *)target)[x] = (int8_t)rounded[x];
-      break;
-    case AL_UINT16:
-      round_block(block, length, 0, UINT16_MAX, rounded);
-      for (ptrdiff_t x = 0; x < length; x++) ((uint16_t *)target)[x] = (uint16_t)rounded[x];
-      break;
-    default:
-      for (ptrdiff_t x = 0; x < length; x++) ((uint8_t *)target)[x] = block[x] != 0;
+static void load_input(const al_step *step, int index, const void *source, ptrdiff_t length,
+                       void *block) {
+  const al_dtype dtype = step->inputs[index].dtype;
+  if (step->elementwise.is_integer) {
+    load_integers(source, dtype, length, block);
+  } else {
+    load_floats(source, dtype, step->elementwise.input_affines[index], length, block);
   }
 }
 
-AL_INLINE vf32 apply(al_opcode opcode, vf32 a, vf32 b) {
+// Loads `length` elements from `x` on, of a row that has one value for each pixel of the output.
+static void spread_input(const al_step *step, int index, const uint8_t *row, ptrdiff_t x,
+                         ptrdiff_t length, uint8_t *block) {
+  const ptrdiff_t channels = al_channels(&step->outputs[0]), first = x / channels;
+  const ptrdiff_t count = (x + length - 1) / channels - first + 1;
+  union {
+    float floats[BLOCK];
+    int32_t integers[BLOCK];
+  } pixels;
+  load_input(step, index, row + first * al_dtype_size(step->inputs[index].dtype), count, &pixels);
+  for (ptrdiff_t pixel = 0, i = 0; pixel < count; pixel++) {
+    const ptrdiff_t end = smaller(length, (first + pixel + 1) * channels - x);
+    const int32_t bits = pixels.integers[pixel];
+    for (; i < end; i++) memcpy(block + i * LANE_BYTES, &bits, LANE_BYTES);
+  }
+}
+
+#define EXECUTE_FLOAT(opcode, formula)                               \
+  case opcode:                                                       \
+    FOR_BLOCK(result[x] = al_apply_float(opcode, a[x], b[x], c[x])); \
+    break;
+
+static void execute_float(al_opcode opcode, const float *a, const float *b, const float *c,
+                          ptrdiff_t length, float *result) {
   switch (opcode) {
-    case AL_OP_ADD:
-      return f32_add(a, b);
-    case AL_OP_SUBTRACT:
-      return f32_subtract(a, b);
-    case AL_OP_MULTIPLY:
-      return f32_multiply(a, b);
-    case AL_OP_DIVIDE:
-      return f32_divide(a, b);
-    case AL_OP_ABS:
-      return f32_abs(a);
-    case AL_OP_SQRT:
-      return f32_sqrt(a);
+    AL_FLOAT_OPCODES(EXECUTE_FLOAT)
     default:
-      return f32_greater(a, b);
+      break;
   }
 }
 
-AL_INLINE void apply_to_block(al_opcode opcode, const float *a, const float *b, ptrdiff_t length,
-                              float *result) {
-  for (ptrdiff_t x = 0; x < length; x += F32_TILE) {
-    vf32 left[TILE_VECTORS], right[TILE_VECTORS];
-    load_f32_tile(a, AL_FLOAT32, x, F32_TILE, left);
-    load_f32_tile(b, AL_FLOAT32, x, F32_TILE, right);
-    for (int v = 0; v < TILE_VECTORS; v++) left[v] = apply(opcode, left[v], right[v]);
-    store_f32_tile(result, AL_FLOAT32, x, F32_TILE, left);
+#define EXECUTE_INTEGER(opcode, formula)                               \
+  case opcode:                                                         \
+    FOR_BLOCK(result[x] = al_apply_integer(opcode, a[x], b[x], c[x])); \
+    break;
+
+static void execute_integer(al_opcode opcode, const int32_t *a, const int32_t *b, const int32_t *c,
+                            ptrdiff_t length, int32_t *result) {
+  switch (opcode) {
+    AL_INTEGER_OPCODES(EXECUTE_INTEGER)
+    default:
+      break;
   }
 }
 
-static void execute(const al_instruction *instruction, const float *const *registers,
-                    ptrdiff_t length, float *result) {
-  const float *a = registers[instruction->a];
-  const int32_t b = instruction->b;
-  switch (instruction->opcode) {
-    case AL_OP_ADD:
-      apply_to_block(AL_OP_ADD, a, registers[b], length, result);
-      break;
-    case AL_OP_SUBTRACT:
-      apply_to_block(AL_OP_SUBTRACT, a, registers[b], length, result);
-      break;
-    case AL_OP_MULTIPLY:
-      apply_to_block(AL_OP_MULTIPLY, a, registers[b], length, result);
-      break;
-    case AL_OP_DIVIDE:
-      apply_to_block(AL_OP_DIVIDE, a, registers[b], length, result);
-      break;
-    case AL_OP_ABS:
-      apply_to_block(AL_OP_ABS, a, a, length, result);
-      break;
-    case AL_OP_SQRT:
-      apply_to_block(AL_OP_SQRT, a, a, length, result);
-      break;
-    default:
-      apply_to_block(AL_OP_GREATER, a, registers[b], length, result);
-  }
+static const void *enter_run(const void *run, const register_place *place, ptrdiff_t x) {
+  return (const uint8_t *)run + (place->period == 1 ? 0 : (int32_t)x % place->period) * LANE_BYTES;
 }
 
 // Computes `length` elements from `x` on, in the rows `sources` and `target`.
-static void run_block(const al_task *task, const uint8_t *const *sources, uint8_t *target,
-                      ptrdiff_t x, ptrdiff_t length) {
+static void run_block(const al_task *task, const uint8_t *const *sources, void *target, ptrdiff_t x,
+                      ptrdiff_t length) {
   const al_step *step = task->step;
   const al_elementwise *program = &step->elementwise;
-  const al_dtype output_type = step->outputs[0].dtype;
-  // Instructions work on whole tiles, so a row's ragged end has to go through scratch.
-  const bool whole_tiles = length % F32_TILE == 0;
-  const float *registers[AL_MAX_INPUTS + AL_MAX_INSTRUCTIONS], *last = NULL;
-  const float *constants = task->state;
-  float *spare = task->scratch;
-
-  for (int i = 0; i < step->input_count; i++, spare += BLOCK) {
-    const al_dtype dtype = step->inputs[i].dtype;
-    const void *source = sources[i] + x * al_dtype_size(dtype);
-    const bool direct = dtype == AL_FLOAT32 && whole_tiles;
-    if (!direct) load_block(source, dtype, length, spare);
-    registers[i] = last = direct ? source : spare;
-  }
-  target += x * al_dtype_size(output_type);
-  for (int k = 0; k < program->instruction_count; k++, spare += BLOCK) {
-    const al_instruction *instruction = &program->instructions[k];
-    if (instruction->opcode == AL_OP_CONSTANT) {
-      last = constants + (instruction->b == 1 ? 0 : (int32_t)x % instruction->b);
-      constants += run_length(instruction);
-    } else {
-      const bool direct =
-          k == program->instruction_count - 1 && output_type == AL_FLOAT32 && whole_tiles;
-      float *result = direct ? (float *)target : spare;
-      execute(instruction, registers, length, result);
-      last = result;
+  const program_state *state = task->state;
+  const int last = step->input_count + program->instruction_count - 1;
+  const void *registers[MAX_REGISTERS];
+  for (int r = 0; r <= last; r++) {
+    const register_place *place = &state->registers[r];
+    if (place->kind == CONSTANT_RUN) {
+      registers[r] = enter_run((const uint8_t *)state + place->offset, place, x);
+      continue;
     }
-    registers[step->input_count + k] = last;
+    void *block = (uint8_t *)task->scratch + place->offset;
+    registers[r] = block;
+    if (place->kind == IN_TENSOR) {
+      registers[r] = sources[r] + x * LANE_BYTES;
+    } else if (place->kind == CONVERTED) {
+      load_input(step, r, sources[r] + x * place->element_size, length, block);
+    } else if (place->kind == SPREAD) {
+      spread_input(step, r, sources[r], x, length, block);
+    } else if (place->kind == INPUT_RUN) {
+      registers[r] = enter_run(block, place, x);
+    } else {
+      const al_instruction *now = &program->instructions[r - step->input_count];
+      const void *a = registers[now->a], *b = registers[now->b], *c = registers[now->c];
+      if (r == last && state->writes_output_directly) registers[r] = block = target;
+      if (program->is_integer) {
+        execute_integer(now->opcode, a, b, c, length, block);
+      } else {
+        execute_float(now->opcode, a, b, c, length, block);
+      }
+    }
   }
-  store_block(last, length, output_type, target);
+  if (program->is_integer) {
+    store_integers(registers[last], length, step->outputs[0].dtype, target);
+  } else {
+    store_floats(registers[last], length, step->outputs[0].dtype, program->output_affine, target);
+  }
 }
 
 static void run(const al_task *task) {
-  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
+  const al_step *step = task->step;
+  const program_state *state = task->state;
+  const ptrdiff_t length = al_row_length(&step->outputs[0]);
+  const size_t size = al_dtype_size(step->outputs[0].dtype);
+  const uint8_t *sources[AL_MAX_INPUTS] = {0};
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    const uint8_t *sources[AL_MAX_INPUTS];
-    for (int i = 0; i < task->step->input_count; i++) sources[i] = al_row(&task->inputs[i], y);
+    for (int i = 0; i < step->input_count; i++) {
+      const register_place *place = &state->registers[i];
+      const uint8_t *row = al_broadcast_row(task, i, y);
+      if (place->kind == INPUT_RUN && row != sources[i]) {
+        uint8_t *values = (uint8_t *)task->scratch + place->offset;
+        load_input(step, i, row, place->period, values);
+        extend_run(values, place->period, smaller(BLOCK, length));
+      }
+      sources[i] = row;
+    }
     uint8_t *target = al_row(&task->outputs[0], y);
     for (ptrdiff_t x = 0; x < length; x += BLOCK)
-      run_block(task, sources, target, x, smaller(BLOCK, length - x));
+      run_block(task, sources, target + x * size, x, smaller(BLOCK, length - x));
   }
 }
 
@@ -239,6 +252,7 @@ const al_kernel AL_KERNELS(elementwise)[] = {
     {"multiply_u8", AL_PRIMITIVE_ELEMENTWISE, is_multiply_u8, .run = run_multiply},
     {"magnitude_l1_i16", AL_PRIMITIVE_ELEMENTWISE, is_magnitude_l1_i16, .run = run_magnitude},
     {"threshold_u8", AL_PRIMITIVE_ELEMENTWISE, is_threshold_u8, .run = run_threshold},
-    {"elementwise", AL_PRIMITIVE_ELEMENTWISE, accepts, needs, prepare, run},
+    {"elementwise", AL_PRIMITIVE_ELEMENTWISE, is_float_program, needs, prepare, run},
+    {"elementwise_i32", AL_PRIMITIVE_ELEMENTWISE, is_integer_program, needs, prepare, run},
     {0},
 };

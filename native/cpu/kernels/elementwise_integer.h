@@ -11,6 +11,7 @@ static bool has_form(const al_step *step, al_dtype dtype, int32_t inputs, int32_
   for (int i = 0; i < step->input_count; i++) {
     if (step->inputs[i].dtype != dtype) return false;
   }
+  if (!al_is_plain_program(step) || al_broadcasts(step)) return false;
   return step->outputs[0].dtype == dtype && step->input_count == inputs &&
          step->elementwise.instruction_count == instructions;
 }

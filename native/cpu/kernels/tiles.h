@@ -28,6 +28,14 @@ AL_INLINE ptrdiff_t smaller(ptrdiff_t a, ptrdiff_t b) { return a < b ? a : b; }
 AL_INLINE ptrdiff_t larger(ptrdiff_t a, ptrdiff_t b) { return a > b ? a : b; }
 AL_INLINE ptrdiff_t round_up(ptrdiff_t n, ptrdiff_t step) { return (n + step - 1) / step * step; }
 
+// Tells the compiler that no turn of the loop reads what another wrote, so that it may vectorise.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 // Runs `statement` with `x` and `count` set for each tile of a row. The last tile is staged.
 #define FOR_EACH_TILE(length, tile, statement)    \
   do {                                            \
@@ -112,16 +120,19 @@ AL_INLINE void store_i16_tile(void *row, al_dtype dtype, ptrdiff_t x, ptrdiff_t 
   if (count != I16_TILE) stage_out(target, &stage, (size_t)count * sizeof *target);
 }
 
-// Stores a tile as float32, or truncated to uint8 or int16 if it is in range, at element `x` of a
-// row.
+// Stores a tile as float32, or truncated to uint8, int8 or int16 if it is in range, at element `x`
+// of a row.
 AL_INLINE void store_f32_tile(void *row, al_dtype dtype, ptrdiff_t x, ptrdiff_t count,
                               const vf32 values[TILE_VECTORS]) {
   tile_stage stage;
-  const ptrdiff_t size = dtype == AL_UINT8 ? 1 : dtype == AL_INT16 ? 2 : 4;
+  const ptrdiff_t size = dtype == AL_FLOAT32 ? 4 : dtype == AL_INT16 ? 2 : 1;
   void *target = (uint8_t *)row + x * size, *whole = count == F32_TILE ? target : &stage;
   if (dtype == AL_UINT8) {
     u8_store(whole,
              u8_from_i16(i16_from_f32(values[0], values[1]), i16_from_f32(values[2], values[3])));
+  } else if (dtype == AL_INT8) {
+    u8_store(whole,
+             i8_from_i16(i16_from_f32(values[0], values[1]), i16_from_f32(values[2], values[3])));
   } else if (dtype == AL_INT16) {
     i16_store(whole, i16_from_f32(values[0], values[1]));
     i16_store((int16_t *)whole + I16_LANES, i16_from_f32(values[2], values[3]));
@@ -144,13 +155,16 @@ AL_INLINE void load_i16_tile(const void *row, al_dtype dtype, ptrdiff_t x, ptrdi
   }
 }
 
-// Loads a tile from element `x` of a uint8, int16 or float32 row.
+// Loads a tile from element `x` of a uint8, int8, int16 or float32 row.
 AL_INLINE void load_f32_tile(const void *row, al_dtype dtype, ptrdiff_t x, ptrdiff_t count,
                              vf32 values[TILE_VECTORS]) {
   tile_stage stage;
   if (dtype == AL_UINT8) {
     const uint8_t *p = readable((const uint8_t *)row + x, count, F32_TILE, sizeof *p, &stage);
     for (int v = 0; v < TILE_VECTORS; v++) values[v] = f32_load_u8(p + v * F32_LANES);
+  } else if (dtype == AL_INT8) {
+    const int8_t *p = readable((const int8_t *)row + x, count, F32_TILE, sizeof *p, &stage);
+    for (int v = 0; v < TILE_VECTORS; v++) values[v] = f32_load_i8(p + v * F32_LANES);
   } else if (dtype == AL_INT16) {
     const int16_t *p = readable((const int16_t *)row + x, count, F32_TILE, sizeof *p, &stage);
     for (int v = 0; v < TILE_VECTORS; v++) values[v] = f32_load_i16(p + v * F32_LANES);

@@ -1,54 +1,71 @@
 // Elementwise programs, interpreted afresh for each element.
-#include <math.h>
-
 #include "cpu/element.h"
-#include "cpu/geometry.h"
 #include "cpu/kernel_lists.h"
+#include "cpu/opcodes.h"
+#include "cpu/positions.h"
 
-static float evaluate(const al_elementwise *program, const al_instruction *instruction,
-                      const float *registers, int32_t channel) {
-  const int32_t a = instruction->a, b = instruction->b;
-  switch (instruction->opcode) {
-    case AL_OP_ADD:
-      return registers[a] + registers[b];
-    case AL_OP_SUBTRACT:
-      return registers[a] - registers[b];
-    case AL_OP_MULTIPLY:
-      return registers[a] * registers[b];
-    case AL_OP_DIVIDE:
-      return registers[a] / registers[b];
-    case AL_OP_ABS:
-      return fabsf(registers[a]);
-    case AL_OP_SQRT:
-      return sqrtf(registers[a]);
-    case AL_OP_GREATER:
-      return registers[a] > registers[b];
-    default:
-      return program->constants[a + channel % b];
+enum { MAX_REGISTERS = AL_MAX_INPUTS + AL_MAX_INSTRUCTIONS };
+
+// Which element of its row an input gives to element `x` of the output's row.
+static ptrdiff_t broadcast_index(const al_step *step, int index, ptrdiff_t x) {
+  const al_operand *input = &step->inputs[index];
+  if (al_row_length(input) == al_row_length(&step->outputs[0])) return x;
+  const int32_t channels = al_channels(&step->outputs[0]);
+  return x / channels % al_width(input) * al_channels(input) + x % al_channels(input);
+}
+
+static int32_t constant_index(const al_instruction *instruction, ptrdiff_t x) {
+  return instruction->a + (int32_t)x % instruction->b;
+}
+
+static void compute_float(const al_task *task, int32_t y, ptrdiff_t x) {
+  const al_step *step = task->step;
+  const al_elementwise *program = &step->elementwise;
+  float registers[MAX_REGISTERS], last = 0;
+  for (int i = 0; i < step->input_count; i++) {
+    const al_affine affine = program->input_affines[i];
+    last = al_read_element(step->inputs[i].dtype, al_broadcast_row(task, i, y),
+                           broadcast_index(step, i, x));
+    if (affine.factor != 0) last = (last - (float)affine.zero_point) * affine.factor;
+    registers[i] = last;
   }
+  for (int k = 0; k < program->instruction_count; k++) {
+    const al_instruction *now = &program->instructions[k];
+    last = now->opcode == AL_OP_CONSTANT ? program->constants[constant_index(now, x)]
+                                         : al_apply_float(now->opcode, registers[now->a],
+                                                          registers[now->b], registers[now->c]);
+    registers[step->input_count + k] = last;
+  }
+  const al_affine affine = program->output_affine;
+  if (affine.factor != 0)
+    last = (isnan(last) ? 0 : rintf(last * affine.factor)) + (float)affine.zero_point;
+  al_write_element(step->outputs[0].dtype, al_row(&task->outputs[0], y), x, last);
+}
+
+static void compute_integer(const al_task *task, int32_t y, ptrdiff_t x) {
+  const al_step *step = task->step;
+  const al_elementwise *program = &step->elementwise;
+  int32_t registers[MAX_REGISTERS], last = 0;
+  for (int i = 0; i < step->input_count; i++) {
+    registers[i] = last = (int32_t)al_read_integer(
+        step->inputs[i].dtype, al_broadcast_row(task, i, y), broadcast_index(step, i, x));
+  }
+  for (int k = 0; k < program->instruction_count; k++) {
+    const al_instruction *now = &program->instructions[k];
+    last = now->opcode == AL_OP_CONSTANT ? program->integer_constants[constant_index(now, x)]
+                                         : al_apply_integer(now->opcode, registers[now->a],
+                                                            registers[now->b], registers[now->c]);
+    registers[step->input_count + k] = last;
+  }
+  al_write_low_bits(step->outputs[0].dtype, al_row(&task->outputs[0], y), x, last);
 }
 
 static void run_program(const al_task *task) {
-  const al_step *step = task->step;
-  const al_elementwise *program = &step->elementwise;
-  const al_operand *output = &step->outputs[0];
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    for (int32_t x = 0; x < al_row_length(output); x++) {
-      float registers[AL_MAX_INPUTS + AL_MAX_INSTRUCTIONS];
-      float result = 0;
-      for (int i = 0; i < step->input_count; i++) {
-        registers[i] = al_read_element(step->inputs[i].dtype, al_row(&task->inputs[i], y), x);
-      }
-      for (int k = 0; k < program->instruction_count; k++) {
-        result = evaluate(program, &program->instructions[k], registers, x % al_channels(output));
-        registers[step->input_count + k] = result;
-      }
-      al_write_element(output->dtype, al_row(&task->outputs[0], y), x, result);
-    }
+    for (ptrdiff_t x = 0; x < al_row_length(&task->step->outputs[0]); x++)
+      (task->step->elementwise.is_integer ? compute_integer : compute_float)(task, y, x);
   }
 }
-
-static bool is_conversion(const al_step *step) { return step->elementwise.instruction_count == 0; }
 
 static void run_conversion(const al_task *task) {
   const al_operand *input = &task->step->inputs[0], *output = &task->step->outputs[0];
@@ -62,7 +79,7 @@ static void run_conversion(const al_task *task) {
 }
 
 const al_kernel al_reference_elementwise[] = {
-    {"convert", AL_PRIMITIVE_ELEMENTWISE, is_conversion, .run = run_conversion},
+    {"convert", AL_PRIMITIVE_ELEMENTWISE, al_is_conversion, .run = run_conversion},
     {"elementwise", AL_PRIMITIVE_ELEMENTWISE, al_is_any_step, .run = run_program},
     {0},
 };

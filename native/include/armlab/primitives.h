@@ -4,8 +4,11 @@
 
 #include "armlab/base.h"
 #include "armlab/convolution.h"
+#include "armlab/elementwise.h"
+#include "armlab/movement.h"
+#include "armlab/reduce.h"
 
-enum { AL_MAX_INPUTS = 4, AL_MAX_OUTPUTS = 2 };
+enum { AL_MAX_OUTPUTS = 2 };
 
 // A tensor as a step sees it. Axis 0 counts planes, which are computed independently; axis 1
 // counts rows; the other axes make up a row. Except in a copy, the axes are (planes, height, width,
@@ -31,36 +34,6 @@ typedef struct {
   al_border_mode mode;
   float value;  // for AL_BORDER_CONSTANT; representable in the input's type
 } al_border;
-
-// Elementwise: a short program over float32 registers, on operands of one shape.
-// Input i starts in register i, instruction k writes register input_count + k, and the last
-// register is the output: rounded half to even and saturated for an integer type (NaN gives 0),
-// and "not zero" for bool. A program of no instructions converts its one input exactly, without
-// passing through float32. The output may be the very bytes of an input of the same element size.
-enum { AL_MAX_INSTRUCTIONS = 16 };
-
-typedef enum {
-  AL_OP_CONSTANT,  // constants[a + channel % b]: b is 1 or the number of channels
-  AL_OP_ADD,
-  AL_OP_SUBTRACT,
-  AL_OP_MULTIPLY,
-  AL_OP_DIVIDE,
-  AL_OP_ABS,      // of a
-  AL_OP_SQRT,     // of a
-  AL_OP_GREATER,  // 1 where a > b, else 0
-  AL_OP_COUNT,
-} al_opcode;
-
-typedef struct {
-  al_opcode opcode;
-  int32_t a, b;  // earlier registers
-} al_instruction;
-
-typedef struct {
-  int32_t instruction_count, constant_count;
-  al_instruction instructions[AL_MAX_INSTRUCTIONS];
-  const float *constants;
-} al_elementwise;
 
 // Mix: each output channel is a weighted sum of the pixel's input channels.
 // uint8 -> uint8 scales the weights by 2^15 and rounds them half to even, sums, then rounds half up
@@ -115,6 +88,10 @@ typedef enum {
   AL_PRIMITIVE_FILTER,
   AL_PRIMITIVE_RESIZE,
   AL_PRIMITIVE_CONVOLUTION,
+  AL_PRIMITIVE_LOOKUP,
+  AL_PRIMITIVE_PAD,
+  AL_PRIMITIVE_GATHER,
+  AL_PRIMITIVE_REDUCE,
   AL_PRIMITIVE_COUNT,
 } al_primitive;
 
@@ -130,5 +107,8 @@ typedef struct {
     al_filter filter;
     al_resize resize;
     al_convolution convolution;
+    al_pad pad;
+    al_gather gather;
+    al_reduce reduce;
   };
 } al_step;

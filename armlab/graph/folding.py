@@ -1,0 +1,52 @@
+"""Computes whatever depends on constants alone, such as dequantised weights, once."""
+
+import weakref
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from numpy.typing import NDArray
+
+from armlab.graph.primitives import Term
+
+_LARGEST = 1 << 28  # bytes; more is left to the run, so that opening a graph stays cheap
+_REMEMBERED = 16  # results for each constant
+
+# By the id of a primitive's first operand, for as long as that lives. An entry holds the other
+# operands too, so that their ids stay theirs.
+_results: dict[int, dict[Hashable, tuple[NDArray[Any], list[NDArray[Any]]]]] = {}
+
+
+def fold(terms: Iterable[Term]) -> dict[Term, NDArray[Any]]:
+    """The value of each of these terms, and of those that they read, that is a constant."""
+    values: dict[Term, NDArray[Any]] = {}
+    seen: set[Term] = set()
+
+    def visit(term: Term) -> None:
+        if term in seen:
+            return
+        seen.add(term)
+        for source in term.inputs:
+            visit(source)
+        if term.constant is not None:
+            values[term] = term.constant
+        elif term.inputs and term.info.nbytes <= _LARGEST and all(s in values for s in term.inputs):
+            values[term] = _remembered(term, [values[source] for source in term.inputs])
+
+    for term in terms:
+        visit(term)
+    return values
+
+
+def _remembered(term: Term, operands: list[NDArray[Any]]) -> NDArray[Any]:
+    from armlab.runtime.folding import compute
+
+    first = id(operands[0])
+    if first not in _results:
+        weakref.finalize(operands[0], _results.pop, first, None)
+    known = _results.setdefault(first, {})
+    key = term.primitive, term.info, tuple(s.info for s in term.inputs), tuple(map(id, operands))
+    if (entry := known.get(key)) is None:
+        for oldest in list(known)[:-_REMEMBERED]:
+            known.pop(oldest, None)
+        entry = known[key] = compute(term, operands), [a for a in operands if a is not operands[0]]
+    return entry[0]

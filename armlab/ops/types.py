@@ -1,0 +1,63 @@
+"""Operators that change the type of the elements."""
+
+from typing import Annotated
+
+import numpy as np
+
+from armlab.errors import DTypeError
+from armlab.graph.definition import operator
+from armlab.graph.parameters import DType, ScaleAndZeroPoint
+from armlab.graph.primitives import Term
+from armlab.memory import Quantization
+from armlab.ops._formula import Formula, apply, evaluate, evaluate_integers, raw, real
+from armlab.ops._network import QUANTIZED_TYPES, requantize
+from armlab.ops._rules import ARITHMETIC_TYPES, convert, require_numbers
+
+_ALL_TYPES = (*ARITHMETIC_TYPES, "uint32", "int32", "uint64", "int64", "bool")
+
+
+@operator("Pixels")
+def cast(
+    x: Term,
+    dtype: Annotated[str, DType(_ALL_TYPES, initial="float32")],
+    *,
+    truncate: bool = False,
+) -> Term:
+    """The same values in another type. Integers round half to even and saturate; NaN gives 0.
+
+    `truncate` casts as C and TFLite do: a float loses its fraction, an integer loses the high bits
+    that do not fit, and a quantised tensor gives its raw integers.
+    """
+    x = raw(x) if truncate else x
+    require_numbers(x, _ALL_TYPES)
+    target = np.dtype(dtype)
+    if not truncate or target.kind not in "iu" or np.can_cast(x.dtype, target):
+        return convert(x, dtype)
+    if x.info.dtype.kind == "f":
+        return evaluate(apply("truncate", Formula(x)), dtype)
+    if x.info.dtype.itemsize == target.itemsize == 8:
+        raise DTypeError(f"it cannot truncate {x.dtype} to {dtype}; leave truncate out")
+    return evaluate_integers(Formula(x), dtype)
+
+
+@operator("Network")
+def quantize(
+    x: Term,
+    quantization: Annotated[tuple[float, int], ScaleAndZeroPoint(initial=(1 / 128, 0))],
+    dtype: Annotated[str, DType(QUANTIZED_TYPES)] = "int8",
+) -> Term:
+    """round(x / scale) + zero_point, saturated. A quantised `x` is requantised.
+
+    Ties go to even; when requantising they go away from zero, as in TFLite.
+    """
+    if x.info.quantization is None:
+        require_numbers(x)
+    return requantize(x, dtype, Quantization(*quantization))
+
+
+@operator("Network")
+def dequantize(x: Term) -> Term:
+    """The float32 values that a tensor stands for. One that is not quantised is only converted."""
+    if x.info.quantization is not None:
+        return evaluate(real(x), "float32")
+    return convert(x, "float32")

@@ -1,0 +1,20 @@
+// The checks of the elementwise, moving and reducing primitives. Each is given a step whose
+// operands are sound.
+#pragma once
+
+#include "cpu/geometry.h"
+#include "cpu/validate.h"
+
+const char *al_type_name(al_dtype dtype);
+
+al_status al_check_elementwise(const al_step *step, al_error *error);
+al_status al_check_lookup(const al_step *step, al_error *error);
+al_status al_check_pad(const al_step *step, al_error *error);
+al_status al_check_gather(const al_step *step, al_error *error);
+al_status al_check_reduce(const al_step *step, al_error *error);
+
+// Whether an integer operand of 8 or 16 bits can have this quantisation.
+al_status al_check_affine(al_affine affine, al_dtype dtype, al_error *error);
+
+// The input has the output's planes, or one plane that serves them all.
+al_status al_check_shared_planes(const al_step *step, int input, al_error *error);
