@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from armlab import memory, ops
 from armlab.errors import ArmlabError
-from armlab.formats.images import imread, imwrite
+from armlab.formats.arrays import imread
+from armlab.formats.images import imwrite
 from armlab.formats.pipeline import load
 from armlab.graph.graph import Graph
 from armlab.memory import Quantization, Tensor, TensorInfo

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 import armlab as al
 from armlab.errors import ArgumentError, ArmlabError, DTypeError
-from armlab.formats.arrays import read_array
+from armlab.formats.arrays import decode_array
+from armlab.formats.files import read_bytes
+from armlab.formats.raw import TYPED_FIELDS, RawLayout
 from armlab.graph.operator import blame
 from armlab.memory.planners import PLANNERS
 from armlab.runtime.backends import BACKENDS
@@ -30,6 +32,13 @@ _PLAN_PARAMETERS = (
     click.option("--threads", type=int, help="By default, the cores that armlab may use."),
     click.option("--optimize", type=click.Choice(["speed", "memory"]), default="speed"),
     click.option("--planner", type=click.Choice(PLANNERS), help="By default, a brief search."),
+    click.option(
+        "--width", metavar="PIXELS", help="Of raw frames, unless named like a_640x480.nv12."
+    ),
+    click.option("--height", metavar="PIXELS", help="Of raw frames."),
+    click.option("--format", metavar="NAME", help="Of raw frames: nv12, i420, yuyv and so on."),
+    click.option("--pitch", metavar="BYTES", help="From row to row of a raw frame."),
+    click.option("--frame", metavar="NUMBER", help="Which of a raw file's frames, from 0."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 
@@ -46,7 +55,8 @@ def prepare(graph: str, inputs: Sequence[str], **options: Any) -> tuple[al.Plan,
     loaded = al.load(graph)
     declared = {name: value.info for name, value in loaded.inputs.items()}
     paths = assign_files(inputs, declared, "input")
-    arrays = {name: read_array(path) for name, path in paths.items()}
+    layout = RawLayout.typed({field: options.pop(field) for field in TYPED_FIELDS})
+    arrays = {name: decode_array(read_bytes(path), path, layout) for name, path in paths.items()}
     shapes = {name: _resized(declared[name], name, arrays[name], paths[name]) for name in paths}
     try:
         return al.compile(loaded, shapes=shapes, **options), arrays

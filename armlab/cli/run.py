@@ -25,7 +25,7 @@ from armlab.formats.files import as_path, write_atomically
     help="An image or .npy file; repeat it for several outputs.",
 )
 def run(outputs: Sequence[str], **parameters: Any) -> None:
-    """Run GRAPH on images or .npy files of any size."""
+    """Run GRAPH on images, raw frames or .npy files of any size."""
     plan, arrays = prepare(**parameters)
     if missing := [name for name in plan.inputs if name not in arrays]:
         raise ArgumentError(

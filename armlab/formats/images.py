@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from armlab.errors import ArgumentError, ArmlabError, DTypeError, FormatError, ShapeError
-from armlab.formats.files import FilePath, as_path, read_bytes, write_atomically
+from armlab.formats.files import FilePath, as_path, write_atomically
 from armlab.memory.tensor import Tensor
 
 MAX_PIXELS = 150_000_000
@@ -48,17 +48,6 @@ _FORMATS = {
 WRITTEN_SUFFIXES = tuple(_FORMATS)
 # Named, because some of Pillow's other readers start programs.
 _READERS = ("PPM", "PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF")
-
-
-def imread(path: FilePath) -> Tensor:
-    """Reads an image as a viewer shows it: upright, and (H, W), (H, W, 3) RGB or (H, W, 4) RGBA.
-
-    Reads PBM, PGM, PPM, PNG, JPEG, BMP, TIFF, WebP and GIF of up to 150 million pixels. The result
-    is uint8, except that a gray file of more than 8 bits keeps its depth.
-    """
-    path = as_path(path)
-    pixels = decode(read_bytes(path), str(path))
-    return Tensor.from_numpy(pixels, layout="HW" if pixels.ndim == 2 else "HWC", name=path.name)
 
 
 def imwrite(path: FilePath, image: Tensor | ArrayLike) -> None:

@@ -2,13 +2,14 @@
 
 import time
 from collections import Counter, deque
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import traitlets
 
-from armlab.errors import ArmlabError, StateError
+from armlab.errors import ArgumentError, ArmlabError, StateError
 from armlab.formats.files import FilePath
 from armlab.graph.graph import Graph
 from armlab.runtime.backends import BACKENDS, current_isa, thread_count
@@ -16,10 +17,13 @@ from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui.editing.deployment import Deployment, Target
 from armlab.ui.editing.draft import Draft
+from armlab.ui.editing.feeding import Feeder
 from armlab.ui.memory_view import MemoryView
+from armlab.ui.pictures import Array
 from armlab.ui.pipeline_view import PipelineView
 from armlab.ui.profile_view import ProfileView
 
+_CLOSED = "this Lab is closed; make a new one with al.Lab(lab.graph)"
 _RUNS_IN_A_FIGURE = 100
 _SECONDS_BETWEEN_LIVE_FIGURES = 0.3  # any faster, and they could not be read
 
@@ -45,6 +49,7 @@ class Lab(PipelineView):
         self._deployment = Deployment(self._show_plan, self._show_profile, self._show_error)
         self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
         self._figures_due = 0.0
+        self._feeder: Feeder | None = None
         super().__init__(source)
 
     @property
@@ -61,11 +66,44 @@ class Lab(PipelineView):
     @live.setter
     def live(self, live: bool) -> None:
         if live and self.comm is None:
-            raise StateError("this Lab is closed; make a new one with al.Lab(lab.graph)")
+            raise StateError(_CLOSED)
         self._is_live = bool(live)
         self._deployment.set_live(self._is_live)
         if live:
             self._tab = "Profile"
+        if feeder := self._feeder:
+            feeder.set_running(self._is_live)
+            if not live and self.plan and (target := self._deployment.target):
+                self._memory.set_plan(target.compile(), target.inputs)  # to step through this frame
+
+    def feed(self, frames: Iterable[Any], input: str | None = None) -> None:
+        """Runs Live on each array of an iterable, such as a camera's, and returns at once.
+
+        Frames go to the named input, or the first. Live pauses and resumes them, and stops at
+        their end. A later call takes the place of this one.
+        """
+        inputs = list(self._session.draft.structure.inputs)
+        if input is not None and input not in inputs:
+            raise ArgumentError(f"the pipeline has no input {input!r}; it has {inputs}")
+        if self.comm is None:
+            raise StateError(_CLOSED)
+
+        def use(frame: Array) -> None:
+            self._session.show_frame(frame, input)
+            self._session.wait()
+            self._deployment.plan()
+
+        earlier, self._feeder = self._feeder, Feeder(frames, use, self._end_feed)
+        if earlier:
+            earlier.stop()
+        self.live = True
+
+    def _end_feed(self, problem: str) -> None:
+        self._notice = problem or self._notice
+        ended = self._feeder
+        self.live = False
+        if self._feeder is ended:
+            self._feeder = None
 
     def _add_panels(self) -> dict[str, Any]:
         self._memory = MemoryView(selection=self._selection)
@@ -78,6 +116,8 @@ class Lab(PipelineView):
 
     def _close_panels(self) -> None:
         self._is_live = False
+        if feeder := self._feeder:
+            feeder.stop()
         self._deployment.close()
         self._memory.close()
         self._profile.close()
@@ -116,7 +156,10 @@ class Lab(PipelineView):
         self._measured = {"seconds": run_seconds, "workingBytes": plan.working_bytes}
 
     def _show_error(self, error: ArmlabError) -> None:
-        self.live = False
+        if feeder := self._feeder:
+            feeder.set_running(False)
+        self._is_live = False
+        self._deployment.set_live(False)
         self._notice = str(error)
 
     def _on_options(self, **changes: Any) -> None:

@@ -7,6 +7,7 @@ import traitlets
 
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError
 from armlab.formats.files import FilePath
+from armlab.formats.raw import RawLayout
 from armlab.graph.graph import Graph, graph_of, structure_of
 from armlab.ui.editing import files
 from armlab.ui.editing.describing import describe_operators
@@ -78,9 +79,17 @@ class PipelineView(View):
             raise ArgumentError(f"the pipeline has no tensor {name!r}; it has {', '.join(values)}")
         self._selection.tensor = known[name]
 
-    def load(self, path: FilePath) -> None:
-        """Opens a pipeline in place of this one, or an image as its input."""
-        self._session.open_path(path)
+    def load(
+        self,
+        path: FilePath,
+        *,
+        size: tuple[int, int] | None = None,
+        pixel_format: str | None = None,
+        pitch: int | None = None,
+        frame: int | None = None,
+    ) -> None:
+        """Opens a pipeline in place of this one, or as its input any file that `imread` reads."""
+        self._session.open_path(path, RawLayout(size, pixel_format, pitch, frame))
 
     def close(self) -> None:
         """Removes the view and ends its threads. `graph` and `outputs` keep their last values."""
@@ -172,6 +181,10 @@ class PipelineView(View):
 
     def _on_list(self) -> list[str]:
         return files.openable_files()
+
+    def _on_raw(self, **typed: str) -> dict[str, str]:
+        self._session.raw_fields |= typed
+        return self._session.raw_fields
 
     def _on_open(self, path: str) -> None:
         try:

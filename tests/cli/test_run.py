@@ -77,7 +77,7 @@ def test_one_output_can_be_picked(armlab, two_by_two):
         ("two.json a.npy b.npy -o s.npy -o p.png", "not float32 gray"),
         ("two.json cut.npy b.npy -o sum=s.npy", "'cut.npy': it is not a whole .npy file"),
         ("two.json objects.npy b.npy -o sum=s.npy", "'objects.npy': it is not a whole .npy"),
-        ("two.json empty.npy b.npy -o sum=s.npy", "'empty.npy' does not fit input 'a'"),
+        ("two.json empty.npy b.npy -o sum=s.npy", "'empty.npy': shape (0, 5) is empty"),
     ],
 )
 def test_a_mistake_is_named_and_writes_nothing(refused, two_by_two, words, message):
@@ -96,3 +96,14 @@ def test_wrong_usage_points_to_the_help(refused):
 
 def test_control_characters_in_a_name_are_escaped(refused):
     assert r"'\x1b[2J.json'" in refused("run", "\x1b[2J.json", "-o", "o.png")
+
+
+def test_raw_frames_take_their_layout_from_options(armlab, refused):
+    frame = np.random.default_rng(0).integers(0, 256, (4, 6, 3), np.uint8)
+    np.pad(frame.reshape(4, 18), ((0, 0), (0, 2))).tofile("frame.raw")
+    words = ("run", "halve.json", "frame.raw", "-o", "small.npy", "--format", "RGB", "--width", "6")
+    assert "both the width and the height" in refused(*words)
+    assert "its pitch is 20" in refused(*words, "--height", "4")
+    assert armlab(*words, "--height", "4", "--pitch", "20").status == 0
+    expected = al.ops.scale(frame, None, "area", factor=0.5)
+    np.testing.assert_array_equal(np.load("small.npy"), expected)

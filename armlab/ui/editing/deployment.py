@@ -11,7 +11,7 @@ from armlab.graph.structure import Structure
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
-from armlab.ui.editing.draft import Draft, Feed
+from armlab.ui.editing.draft import STREAM, Draft, Feed
 from armlab.ui.editing.watching import Options
 from armlab.ui.pictures import Array
 from armlab.ui.worker import Worker
@@ -44,6 +44,16 @@ class Target:
         same_runs = (self.feeds, self.options) == (other.feeds, other.options)
         return same_runs and self.structure == other.structure
 
+    def continues(self, earlier: "Target | None") -> bool:
+        """Whether all that is new is a later frame of a stream, so that the plan still serves."""
+        if earlier is None or (self.options, self.structure) != (
+            earlier.options,
+            earlier.structure,
+        ):
+            return False
+        pairs = zip(self.feeds.values(), earlier.feeds.values(), strict=True)
+        return all(new is old or new.origin == old.origin == STREAM for new, old in pairs)
+
 
 class Deployment:
     """The callbacks come from its thread: a new plan, then each profile of it, or an error."""
@@ -64,6 +74,10 @@ class Deployment:
         self._caught_up = threading.Condition()
         self._timed: Target | None = None
         self._worker = Worker(self._work, "deployment")
+
+    @property
+    def target(self) -> Target | None:
+        return self._wanted
 
     def follow(self, draft: Draft, options: Options) -> None:
         """Plans anew, unless the edit changed nothing that runs."""
@@ -118,7 +132,7 @@ class Deployment:
             self._caught_up.notify_all()
 
     def _time(self, target: Target) -> None:
-        if target is not self._compiled:
+        if not target.continues(self._compiled):
             self._deploy(target)
         if plan := self._plan:
             runs = min(_MOST_RUNS_IN_A_TICK, max(1, int(_RUNNING_SECONDS / self._run_seconds)))

@@ -16,6 +16,7 @@ from armlab.memory import TensorInfo
 from armlab.ui.pictures import Array
 
 _SCENE = "test scene"
+STREAM = "fed frames"
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,9 @@ import numpy as np
 
 from armlab.errors import FileError
 from armlab.formats import images, pipeline
+from armlab.formats.arrays import decode_array
 from armlab.formats.files import write_atomically
+from armlab.formats.raw import RAW_SUFFIXES, RawLayout, is_raw
 from armlab.graph.structure import Structure
 from armlab.ui.editing.draft import Feed
 from armlab.ui.pictures import Array, Scale, as_plane
@@ -19,17 +21,17 @@ MAX_UPLOAD_BYTES = 500_000_000
 _MOST_LISTED = 500
 
 
-def parse(data: bytes, name: str) -> Structure | Feed:
+def parse(data: bytes, name: str, layout: RawLayout) -> Structure | Feed:
     """A pipeline or an image, whichever the file is."""
     opening = data[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
-    if name.lower().endswith(".json") or opening.startswith(b"{"):
+    if name.lower().endswith(".json") or (opening.startswith(b"{") and not is_raw(name)):
         return pipeline.loads(data, name)
-    return Feed(images.decode(data, name), Path(name).name)
+    return Feed(decode_array(data, name, layout), Path(name).name)
 
 
 def openable_files() -> list[str]:
     """The pipelines and images in the working folder."""
-    suffixes = (".json", *images.WRITTEN_SUFFIXES)
+    suffixes = (".json", ".npy", *images.WRITTEN_SUFFIXES, *RAW_SUFFIXES)
     names = (path.name for path in Path().iterdir() if path.suffix.lower() in suffixes)
     return sorted(name for name in names if name.isprintable())[:_MOST_LISTED]
 

@@ -10,14 +10,16 @@ from typing import Any
 from armlab.errors import ArmlabError, GraphError
 from armlab.formats import pipeline
 from armlab.formats.files import FilePath, as_path, read_bytes
+from armlab.formats.raw import TYPED_FIELDS, RawLayout, is_raw
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
 from armlab.runtime.backends import thread_count
 from armlab.ui.editing import files
 from armlab.ui.editing.describing import describe_nodes
-from armlab.ui.editing.draft import Draft, Feed
+from armlab.ui.editing.draft import STREAM, Draft, Feed
 from armlab.ui.editing.history import History
 from armlab.ui.editing.watching import Options, Watcher
+from armlab.ui.pictures import Array
 from armlab.ui.preview_view import Contents
 from armlab.ui.selection import Selection
 from armlab.ui.worker import Worker
@@ -35,6 +37,7 @@ class Session:
         self.on_edit: Callable[[], None] = lambda: None
         self.on_tensors: Callable[[Draft, bool, ArmlabError | None], None] = lambda *_: None
         self.pipeline_path = Path("pipeline.json")
+        self.raw_fields = dict.fromkeys(TYPED_FIELDS, "")
         self._lock = threading.RLock()
         self._history = History(
             Draft.of(source) if isinstance(source, Structure) else Draft.blank()
@@ -102,15 +105,17 @@ class Session:
         if self.selection.tensor not in self.draft.values():
             self._select_result()
 
-    def open_path(self, path: FilePath) -> None:
+    def open_path(self, path: FilePath, layout: RawLayout | None = None) -> None:
         path = as_path(path)
-        if isinstance(self.open_data(read_bytes(path), str(path)), Structure):
+        if isinstance(self.open_data(read_bytes(path), str(path), None, layout), Structure):
             self.pipeline_path = path
             self._own_files.claim(path, "pipeline")
 
-    def open_data(self, data: bytes, name: str, target: str | None = None) -> Structure | Feed:
+    def open_data(
+        self, data: bytes, name: str, target: str | None = None, layout: RawLayout | None = None
+    ) -> Structure | Feed:
         """A pipeline replaces this one. An image goes to the input `target`, or the selected."""
-        opened = files.parse(data, name)
+        opened = files.parse(data, name, layout or self._typed_layout(name))
         if isinstance(opened, Feed):
             with self.editing() as draft:
                 fed = draft.feed(self._input_for(target), opened)
@@ -126,6 +131,17 @@ class Session:
         self.pipeline_path = Path(_file_name(Path(name).stem, ".json"))
         self._select_result()
         return opened
+
+    def show_frame(self, frame: Array, target: str | None) -> None:
+        """Gives an input its next frame, which is no edit to undo."""
+        with self._lock:
+            before, draft = self.draft, self.draft.copy()
+            name = draft.feed(target, Feed(frame, STREAM))
+            self._history.current = draft
+            if draft.structure == before.structure and before.feeds[name].origin == STREAM:
+                self._worker.request()
+            else:
+                self.refresh()
 
     def blame_input(self, target: str | None, error: ArmlabError) -> None:
         """Shows why a file was refused on the input that it was for, if there is one."""
@@ -168,6 +184,9 @@ class Session:
 
     def close(self) -> None:
         self._worker.close()
+
+    def _typed_layout(self, name: str) -> RawLayout:
+        return RawLayout.typed(self.raw_fields if is_raw(name) else {})
 
     def _input_for(self, target: str | None) -> str | None:
         inputs = self.draft.structure.inputs

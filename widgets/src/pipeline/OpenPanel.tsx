@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import { ask, type Model, send } from "../shared/connection";
 import { Button } from "../shared/controls";
+import { RawFields } from "./RawFields";
 
 interface Props {
   model: Model;
@@ -65,6 +66,7 @@ export function OpenPanel({ model, onFile, close }: Props) {
             </Button>
           ))}
       </div>
+      <RawFields model={model} />
     </>
   );
 }
