@@ -15,7 +15,6 @@ typedef struct {
   al_trace *trace;
   bool watching;
   int32_t index;
-  atomic_int_fast64_t next_band;
 } step_run;
 
 static bool is_cancelled(const step_run *run) {
@@ -67,13 +66,16 @@ static int64_t band_start(const al_prepared_step *prepared, int64_t band) {
   return band * (prepared->rows / prepared->bands) + (band < taller ? band : taller);
 }
 
-static void take_bands(void *context, int32_t thread) {
-  step_run *run = context;
+static void take_pieces(const step_run *run, int32_t thread, int32_t owner) {
   const al_prepared_step *prepared = &run->plan->steps[run->index];
+  const int64_t pieces = prepared->bands * prepared->shares;
+  const int64_t first = pieces * owner / prepared->threads,
+                end = pieces * (owner + 1) / prepared->threads;
+  atomic_int_fast64_t *taken = &run->plan->queues[owner].taken;
   while (!is_cancelled(run)) {
-    int64_t piece = atomic_fetch_add_explicit(&run->next_band, 1, memory_order_relaxed);
+    int64_t piece = first + atomic_fetch_add_explicit(taken, 1, memory_order_relaxed);
+    if (piece >= end) return;
     int64_t band = piece / prepared->shares;
-    if (band >= prepared->bands) return;
     al_span span = {
         .start_ns = start_span(run),
         .kind = AL_SPAN_ROWS,
@@ -87,12 +89,22 @@ static void take_bands(void *context, int32_t thread) {
   }
 }
 
+// A thread starts on the same part of every step's rows, which its cache holds from the step
+// before. Then it helps the others with theirs.
+static void take_bands(void *context, int32_t thread) {
+  const step_run *run = context;
+  const int32_t threads = run->plan->steps[run->index].threads;
+  for (int32_t i = 0; i < threads; i++) take_pieces(run, thread, (thread + i) % threads);
+}
+
 static al_status run_steps(step_run *run, int32_t first, int32_t last, al_error *error) {
   for (run->index = first; run->index < last; run->index++) {
     const al_prepared_step *prepared = &run->plan->steps[run->index];
     if (!prepared->kernel) continue;
     al_span span = {.start_ns = start_span(run), .kind = AL_SPAN_STEP, .step = run->index};
-    atomic_store_explicit(&run->next_band, 0, memory_order_relaxed);
+    for (int32_t i = 0; i < prepared->threads; i++) {
+      atomic_store_explicit(&run->plan->queues[i].taken, 0, memory_order_relaxed);
+    }
     al_threads_run(prepared->threads, take_bands, run);
     end_span(run, span);
     if (is_cancelled(run)) {

@@ -10,9 +10,11 @@
 enum {
   BYTES_FOR_A_THREAD = 64 << 10,  // less is done before a second thread has joined
   BYTES_IN_A_BAND = 8 << 20,      // bounds how long a cancelled run goes on
-  BANDS_FOR_A_THREAD = 3,         // lets a fast core take work from a slow one
+  PIECES_FOR_A_THREAD = 3,        // lets a fast core take work from a slow one
+  BYTES_IN_A_PIECE = 128 << 10,   // unless the pieces would be smaller than this
   MULTIPLY_ADDS_IN_A_BYTE = 2,
-  PIXELS_IN_A_BAND = 64,
+  PIXELS_IN_A_BAND = 64,  // repay the reading of a layer's weights
+  FEWEST_PIXELS = 16,     // for which a thread gets rows of its own
 };
 
 static al_status out_of_memory(al_error *error) {
@@ -63,11 +65,15 @@ static void divide_work(al_prepared_step *prepared, double work, int32_t threads
   const double rows = (double)prepared->rows, slices = fmax(1, prepared->slices);
   prepared->threads =
       (int32_t)fmax(1, fmin(fmin(threads, rows * slices), work / BYTES_FOR_A_THREAD));
-  const double fewest = prepared->threads == 1 ? 1 : prepared->threads * BANDS_FOR_A_THREAD;
-  const double pieces = floor(fmax(fewest, work / BYTES_IN_A_BAND));
-  const double full_bands = rows * output->shape[2] / PIXELS_IN_A_BAND;
-  prepared->bands = (int64_t)fmin(fmin(rows, pieces), fmax(full_bands, ceil(pieces / slices)));
-  prepared->shares = (int32_t)fmin(slices, floor(pieces / (double)prepared->bands));
+  const double used = prepared->threads, pixels = rows * output->shape[2];
+  const double balancing =
+      used == 1 ? 1 : fmin(PIECES_FOR_A_THREAD, work / used / BYTES_IN_A_PIECE);
+  const double pieces = used * floor(fmax(1, fmax(balancing, work / used / BYTES_IN_A_BAND)));
+  double bands =
+      pixels < used * FEWEST_PIXELS ? 1 : used * fmax(1, floor(pixels / used / PIXELS_IN_A_BAND));
+  bands = fmin(fmin(rows, pieces), fmax(bands, ceil(pieces / slices)));
+  prepared->bands = (int64_t)bands;
+  prepared->shares = (int32_t)fmin(slices, floor(pieces / bands));
 }
 
 static al_status prepare_step(al_plan *plan, const al_plan_description *description, int32_t index,
@@ -122,7 +128,8 @@ static al_status fill_plan(al_plan *plan, const al_plan_description *description
     }
   }
   plan->scratch = al_allocate(al_plan_scratch_bytes(plan));
-  return plan->scratch ? AL_OK : out_of_memory(error);
+  plan->queues = al_allocate((size_t)plan->threads * sizeof *plan->queues);
+  return plan->scratch && plan->queues ? AL_OK : out_of_memory(error);
 }
 
 al_status al_plan_create(const al_plan_description *description, al_plan **plan, al_error *error) {
@@ -149,6 +156,7 @@ void al_plan_destroy(al_plan *plan) {
   al_release(plan->steps);
   al_release(plan->alignments);
   al_release(plan->scratch);
+  al_release(plan->queues);
   al_release(plan);
 }
 

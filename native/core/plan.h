@@ -17,10 +17,16 @@ typedef struct {
   int32_t threads;
 } al_prepared_step;
 
+// How many of one thread's pieces of the running step are taken. It has a cache line to itself.
+typedef struct {
+  _Alignas(AL_ALIGNMENT) atomic_int_fast64_t taken;
+} al_queue;
+
 struct al_plan {
   al_prepared_step *steps;
   uint8_t *alignments;  // what each buffer's address must be a multiple of
   uint8_t *scratch;
+  al_queue *queues;
   size_t scratch_pitch;  // bytes from one thread's scratch to the next
   int32_t step_count, buffer_count;
   int32_t threads;  // the most that any step uses
