@@ -30,6 +30,9 @@ check_symbol_exists(__aarch64__ "" ARMLAB_AARCH64)
 
 add_instruction_set(portable)
 if(ARMLAB_AARCH64)
+  # gcc's first scheduling pass hoists so many loads that a tile no longer fits the registers.
+  set_source_files_properties(${convolution_sources} PROPERTIES
+    COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
   add_instruction_set(neon)
   extend_instruction_set(neon neondot -march=armv8.2-a+dotprod)
   extend_instruction_set(neon neoni8mm -march=armv8.2-a+dotprod+i8mm -DAL_SET_neondot)

@@ -5,7 +5,11 @@
 enum { F32_USUAL_VECTORS = 4, SUM_USUAL_VECTORS = 4, WIDEST_VECTORS = 4 };
 // Of 32 registers, each pixel takes one beside its sums.
 #define F32_TILE_PIXELS(vectors) ((vectors) == 4 ? 4 : (vectors) == 3 ? 6 : 8)
+#if defined(AL_SET_neoni8mm)
+#define SUM_TILE_PIXELS(vectors) ((vectors) == 4 ? 6 : 8)  // or each pair of pixels
+#else
 #define SUM_TILE_PIXELS(vectors) F32_TILE_PIXELS(vectors)
+#endif
 
 typedef int32x4_t vsum;
 
