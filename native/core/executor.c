@@ -62,8 +62,11 @@ static void run_rows(const step_run *run, int32_t thread, int64_t begin, int64_t
 
 // The first rows % bands bands are one row taller: 10 rows in 4 bands are 3, 3, 2, 2.
 static int64_t band_start(const al_prepared_step *prepared, int64_t band) {
-  int64_t taller = prepared->rows % prepared->bands;
-  return band * (prepared->rows / prepared->bands) + (band < taller ? band : taller);
+  int64_t steps = (prepared->rows + prepared->row_step - 1) / prepared->row_step;
+  int64_t taller = steps % prepared->bands;
+  int64_t start =
+      prepared->row_step * (band * (steps / prepared->bands) + (band < taller ? band : taller));
+  return start < prepared->rows ? start : prepared->rows;
 }
 
 static void take_pieces(const step_run *run, int32_t thread, int32_t owner) {

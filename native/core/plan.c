@@ -62,10 +62,11 @@ static double arithmetic_work(const al_step *step) {
 static void divide_work(al_prepared_step *prepared, double work, int32_t threads) {
   const al_operand *output = &prepared->step.outputs[0];
   prepared->rows = (int64_t)output->shape[0] * output->shape[1];
-  const double rows = (double)prepared->rows, slices = fmax(1, prepared->slices);
+  const double rows = ceil((double)prepared->rows / prepared->row_step),
+               slices = fmax(1, prepared->slices);
   prepared->threads =
       (int32_t)fmax(1, fmin(fmin(threads, rows * slices), work / BYTES_FOR_A_THREAD));
-  const double used = prepared->threads, pixels = rows * output->shape[2];
+  const double used = prepared->threads, pixels = (double)prepared->rows * output->shape[2];
   const double balancing =
       used == 1 ? 1 : fmin(PIECES_FOR_A_THREAD, work / used / BYTES_IN_A_PIECE);
   const double pieces = used * floor(fmax(1, fmax(balancing, work / used / BYTES_IN_A_BAND)));
@@ -99,6 +100,7 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
   al_kernel_needs needs = kernel->needs ? kernel->needs(step) : (al_kernel_needs){0};
   const double work = bytes + arithmetic_work(step);
   prepared->slices = needs.slices;
+  prepared->row_step = needs.pairs_rows ? 2 : 1;
   divide_work(prepared, work, description->threads);
   plan->work += work;
   if (prepared->threads > plan->threads) plan->threads = prepared->threads;

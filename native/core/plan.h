@@ -15,6 +15,7 @@ typedef struct {
   int32_t slices;  // what the kernel can cut a row into
   int32_t shares;  // how many pieces each band's slices are handed out in
   int32_t threads;
+  int32_t row_step;  // what a band's first row is a multiple of
 } al_prepared_step;
 
 // How many of one thread's pieces of the running step are taken. It has a cache line to itself.

@@ -33,7 +33,8 @@ typedef struct {
 // Both blocks are aligned to AL_ALIGNMENT.
 typedef struct {
   size_t state_bytes, scratch_bytes;
-  int32_t slices;  // how many parts of a row it can compute separately, or 0
+  int32_t slices;   // how many parts of a row it can compute separately, or 0
+  bool pairs_rows;  // it is at its best on ranges that start and end at even rows
 } al_kernel_needs;
 
 typedef struct {

@@ -42,28 +42,39 @@ AL_INLINE uint16x4_t widen_four(const uint8_t *bytes, uint8_t flip) {
 
 // The inner loops of a matrix product. A load takes four steps of a pixel, and each step multiplies
 // by one lane of it, which the instruction must name outright.
-#define EACH_SUM \
-  UNROLLED for (int v = 0; v < vectors; v++) UNROLLED for (int p = 0; p < pixels; p++)
-#define FOUR_STEPS(step) step(0) step(1) step(2) step(3)
+// Each vector of weights is loaded one turn early, so that a core that runs in order need not wait.
+#define STEP(multiply_add, load, lane, is_last)              \
+  UNROLLED for (int v = 0; v < vectors; v++) {               \
+    const __typeof__(next) w = next;                         \
+    weights += sizeof w / sizeof *weights;                   \
+    if (!(is_last) || v + 1 < vectors) next = load(weights); \
+    UNROLLED for (int p = 0; p < pixels; p++) sums[p][v] =   \
+        multiply_add(sums[p][v], w, values[p], lane);        \
+  }
+#define ONE_STEP(multiply_add, load)              \
+  __typeof__(load(weights)) next = load(weights); \
+  STEP(multiply_add, load, 0, true)
+#define FOUR_STEPS(multiply_add, load)            \
+  __typeof__(load(weights)) next = load(weights); \
+  STEP(multiply_add, load, 0, false)              \
+  STEP(multiply_add, load, 1, false)              \
+  STEP(multiply_add, load, 2, false)              \
+  STEP(multiply_add, load, 3, true)
 
 AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
                               const float *weights) {
   vf32 values[MAX_TILE_PIXELS];
-#define STEP(lane)                                                                                \
-  EACH_SUM sums[p][v] = vfmaq_laneq_f32(sums[p][v], vld1q_f32(weights + 4 * v), values[p], lane); \
-  weights += 4 * vectors;
   for (; steps >= 4; steps -= 4, offset += 16) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] =
         vld1q_f32((const float *)(sources[p] + offset));
-    FOUR_STEPS(STEP)
+    FOUR_STEPS(vfmaq_laneq_f32, vld1q_f32)
   }
   for (; steps > 0; steps--, offset += 4) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] =
         vld1q_dup_f32((const float *)(sources[p] + offset));
-    STEP(0)
+    ONE_STEP(vfmaq_laneq_f32, vld1q_f32)
   }
-#undef STEP
 }
 
 #if !defined(AL_SET_neondot)
@@ -86,20 +97,16 @@ AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vec
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
                               const weight_element *weights) {
   int16x4_t values[MAX_TILE_PIXELS];
-#define STEP(lane)                                                                              \
-  EACH_SUM sums[p][v] = vmlal_lane_s16(sums[p][v], vld1_s16(weights + 4 * v), values[p], lane); \
-  weights += 4 * vectors;
   for (; steps >= 4; steps -= 4, offset += 8) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] =
         vld1_s16((const int16_t *)(sources[p] + offset));
-    FOUR_STEPS(STEP)
+    FOUR_STEPS(vmlal_lane_s16, vld1_s16)
   }
   for (; steps > 0; steps--, offset += 2) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] =
         vld1_dup_s16((const int16_t *)(sources[p] + offset));
-    STEP(0)
+    ONE_STEP(vmlal_lane_s16, vld1_s16)
   }
-#undef STEP
 }
 
 #else
@@ -126,19 +133,15 @@ AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vec
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
                               const weight_element *weights) {
   int8x16_t values[MAX_TILE_PIXELS];
-#define STEP(lane)                                                                                \
-  EACH_SUM sums[p][v] = vdotq_laneq_s32(sums[p][v], vld1q_s8(weights + 16 * v), values[p], lane); \
-  weights += 16 * vectors;
   for (; steps >= 4; steps -= 4, offset += 16) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] = taps_load(sources[p] + offset);
-    FOUR_STEPS(STEP)
+    FOUR_STEPS(vdotq_laneq_s32, vld1q_s8)
   }
   for (; steps > 0; steps--, offset += 4) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] =
         vreinterpretq_s8_u32(vdupq_n_u32(load_lane(sources[p] + offset)));
-    STEP(0)
+    ONE_STEP(vdotq_laneq_s32, vld1q_s8)
   }
-#undef STEP
 }
 
 #else

@@ -21,6 +21,7 @@ static int32_t random_depth(int32_t most) {
 // Returns the number of outputs, which may stop short of the input's end or reach past it.
 static int32_t make_axis(al_convolution_axis *axis, int32_t inputs, int32_t taps, bool plain) {
   *axis = (al_convolution_axis){1, 1, 0, 1};
+  if (plain && taps > 1) axis->before = random_between(0, 2);
   if (plain) return inputs;
   axis->stride = one_in(2) ? 1 : one_in(4) ? 3 : 2;
   axis->dilation = one_in(4) ? random_between(2, 4) : 1;
@@ -68,7 +69,9 @@ static void make_numbers(test_step *test, al_filter_shape shape) {
 void make_convolution(test_step *test) {
   al_step *step = &test->step;
   al_convolution *convolution = &step->convolution;
-  const bool whole = !one_in(3), depthwise = one_in(3), pointwise = !depthwise && one_in(2);
+  const bool dense = one_in(8);  // as Winograd's method takes
+  const bool whole = !dense && !one_in(3), depthwise = !dense && one_in(2),
+             pointwise = !depthwise && one_in(2);
   const al_dtype image = whole ? eight_bits() : AL_FLOAT32;
   const al_dtype weights = whole || one_in(6) ? eight_bits() : one_in(6) ? AL_FLOAT16 : AL_FLOAT32;
   al_filter_shape shape = {1, 1, 1, one_in(5) ? random_between(2, 3) : 1};
@@ -81,9 +84,15 @@ void make_convolution(test_step *test) {
     shape.inputs = random_depth(pointwise ? 48 : 16);
     shape.outputs = random_depth(80);
   }
-  const int32_t height = random_between(1, one_in(4) ? 12 : 4);
-  const int32_t width = one_in(5) ? 1 : random_between(1, one_in(6) ? 70 : 12);
-  const bool plain = pointwise && !one_in(4);
+  if (dense) {
+    convolution->groups = 1;
+    shape = (al_filter_shape){3, 3, random_between(16, 27), random_between(16, 50)};
+  }
+  const int32_t height = dense ? random_between(3, 9) : random_between(1, one_in(4) ? 12 : 4);
+  const int32_t width = dense       ? random_between(3, 20)
+                        : one_in(5) ? 1
+                                    : random_between(1, one_in(6) ? 70 : 12);
+  const bool plain = dense ? !one_in(8) : pointwise && !one_in(4);
   const int32_t rows = make_axis(&convolution->vertical, height, shape.height, plain);
   const int32_t columns = make_axis(&convolution->horizontal, width, shape.width, plain);
   const int32_t outputs = convolution->groups * shape.outputs;

@@ -39,7 +39,13 @@ SIMD_KERNELS = {
     "resize_u8",
     "resize_f32",
 }
-CONVOLUTIONS = {"convolution_f32", "convolution_q8", "depthwise_f32", "depthwise_q8"}
+CONVOLUTIONS = {
+    "convolution_f32",
+    "convolution_winograd_f32",
+    "convolution_q8",
+    "depthwise_f32",
+    "depthwise_q8",
+}
 # These sets have convolutions of their own, and take the other kernels from their base.
 BASES = {"avx512vnni": "avx512", "neondot": "neon", "neoni8mm": "neon"}
 PROCESSOR_FLAGS = {

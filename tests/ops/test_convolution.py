@@ -94,6 +94,7 @@ def convolve(x, weights, stride=(1, 1), dilation=(1, 1), padding="same", **_):
     ("x", "weights", "parameters"),
     [
         ((1, 33, 30, 3), (24, 3, 3, 3), {"stride": (2, 2), "activation": "relu6"}),
+        ((3, 13, 21, 20), (36, 3, 3, 20), {"activation": "relu"}),
         ((2, 7, 7, 96), (200, 1, 1, 96), {}),
         ((1, 60, 50, 16), (12, 1, 1, 16), {"activation": "relu"}),
         ((9, 11, 5), (1, 2, 4, 5), {"padding": "valid", "dilation": (3, 2)}),

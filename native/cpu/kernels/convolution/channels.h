@@ -16,6 +16,7 @@ enum { LANES = F32_LANES };
   void AL_OWN(name##_run)(const al_task *task)
 
 DECLARE_KERNEL(product);
+DECLARE_KERNEL(winograd);
 DECLARE_KERNEL(depthwise_f32);
 DECLARE_KERNEL(depthwise_q8);
 

@@ -34,7 +34,9 @@ static void pack(const al_step *step, al_filters filters, ptrdiff_t begin, ptrdi
 al_kernel_needs AL_OWN(depthwise_f32_needs)(const al_step *step) {
   const size_t bytes = (size_t)(vectors_of(step) * packed_length(step)) * sizeof(float);
   const bool constant = al_has_constant_filters(step);
-  return (al_kernel_needs){constant ? bytes : 0, constant ? 0 : bytes, (int32_t)slices_of(step)};
+  return (al_kernel_needs){.state_bytes = constant ? bytes : 0,
+                           .scratch_bytes = constant ? 0 : bytes,
+                           .slices = (int32_t)slices_of(step)};
 }
 
 void AL_OWN(depthwise_f32_prepare)(const al_step *step, void *state) {

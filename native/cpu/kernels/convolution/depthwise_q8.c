@@ -83,9 +83,10 @@ static void pack(const al_step *step, const depthwise_layout *layout, al_filters
 al_kernel_needs AL_OWN(depthwise_q8_needs)(const al_step *step) {
   const depthwise_layout layout = layout_of(step);
   const bool constant = al_has_constant_filters(step);
-  return (al_kernel_needs){constant ? layout.packed_bytes : 0,
-                           layout.ring_bytes + (constant ? 0 : layout.packed_bytes),
-                           (int32_t)layout.slices};
+  return (al_kernel_needs){
+      .state_bytes = constant ? layout.packed_bytes : 0,
+      .scratch_bytes = layout.ring_bytes + (constant ? 0 : layout.packed_bytes),
+      .slices = (int32_t)layout.slices};
 }
 
 void AL_OWN(depthwise_q8_prepare)(const al_step *step, void *state) {
@@ -147,8 +148,12 @@ AL_INLINE void tile(const strip_job *job, const uint8_t *packed, const uint8_t *
   do {
     const vtaps weights = taps_load(packed + 8 * LANES + i * CELL);
     const uint8_t *first = cells + job->offsets[i];
-    UNROLLED for (int p = 0; p < pixels; p++) sums[p] =
-        sum_add_products(sums[p], taps_load(first + p * stride * CELL), weights);
+    UNROLLED for (int p = 0; p < pixels; p += 4) {  // four loads ahead, for cores that run in order
+      vtaps values[4];
+      UNROLLED for (int j = 0; j < 4; j++) values[j] = taps_load(first + (p + j) * stride * CELL);
+      UNROLLED for (int j = 0; j < 4; j++) sums[p + j] =
+          sum_add_products(sums[p + j], values[j], weights);
+    }
   } while (++i < products);
   const vf32 scale = f32_load((const float *)packed + LANES);
   UNROLLED for (int p = 0; p < pixels; p++) sums[p] = sum_scale(sums[p], scale, job->rule.ceiling);

@@ -26,6 +26,18 @@ static bool product_q8(const al_step *step) {
   return al_is_quantized(step) && fills_a_vector(step);
 }
 
+// With fewer channels or pixels, the transforms cost more than they save.
+static bool winograd_f32(const al_step *step) {
+  const al_convolution_axis *down = &step->convolution.vertical,
+                            *across = &step->convolution.horizontal;
+  const al_filter_shape shape = al_filter_shape_of(step);
+  const bool plain = down->stride == 1 && down->dilation == 1 && down->spacing == 1 &&
+                     across->stride == 1 && across->dilation == 1 && across->spacing == 1;
+  return al_is_f32(step) && plain && step->convolution.groups == 1 && shape.height == 3 &&
+         shape.width == 3 && smaller(shape.inputs, shape.outputs) >= 16 &&
+         smaller(al_height(&step->outputs[0]), al_width(&step->outputs[0])) >= 4;
+}
+
 #define KERNEL(name, accepts, file) \
   {name,                            \
    AL_PRIMITIVE_CONVOLUTION,        \
@@ -37,6 +49,7 @@ static bool product_q8(const al_step *step) {
 const al_kernel AL_KERNELS(convolution)[] = {
     KERNEL("depthwise_f32", depthwise_f32, depthwise_f32),
     KERNEL("depthwise_q8", depthwise_q8, depthwise_q8),
+    KERNEL("convolution_winograd_f32", winograd_f32, winograd),
     KERNEL("convolution_f32", product_f32, product),
     KERNEL("convolution_q8", product_q8, product),
     {0},

@@ -6,8 +6,8 @@
 // it has. A 1x1 convolution that needs no change of type reads the image itself.
 #include "cpu/kernels/convolution/product_layout.h"
 
-// The state is the layout, the offsets of a patch's runs and, if they are constant, the panels.
-// Otherwise those are packed by each call, after the stage in its scratch.
+// A slice is a panel. The state is the layout, the offsets of a patch's runs and, if they are
+// constant, the panels. Otherwise those are packed by each call, after the stage in its scratch.
 enum { LAYOUT_BYTES = (sizeof(product_layout) + AL_ALIGNMENT - 1) / AL_ALIGNMENT * AL_ALIGNMENT };
 
 al_kernel_needs AL_OWN(product_needs)(const al_step *step) {
@@ -17,7 +17,7 @@ al_kernel_needs AL_OWN(product_needs)(const al_step *step) {
   return (al_kernel_needs){
       .state_bytes = LAYOUT_BYTES + layout.offsets_bytes + (constant ? panels : 0),
       .scratch_bytes = layout.stage_bytes + (constant ? 0 : panels),
-      .slices = (int32_t)(step->convolution.groups * layout.panels)};
+      .slices = (int32_t)(step->convolution.groups * layout.channels.panels)};
 }
 
 void AL_OWN(product_prepare)(const al_step *step, void *state) {
@@ -30,7 +30,7 @@ void AL_OWN(product_prepare)(const al_step *step, void *state) {
                    run % in_a_row * convolution->horizontal.dilation * layout.pixel_bytes;
   }
   if (!al_has_constant_filters(step)) return;
-  const al_range all = {0, (int32_t)(convolution->groups * layout.panels)};
+  const al_range all = {0, (int32_t)(convolution->groups * layout.channels.panels)};
   pack_panels(step, &layout, al_constant_filters(step), all,
               (uint8_t *)offsets + layout.offsets_bytes);
 }
@@ -126,10 +126,7 @@ static void list_pixels(const al_task *task, const product_layout *layout, al_ra
     }
   }
   block->count = count;
-  for (ptrdiff_t i = count; i < count + MAX_TILE_PIXELS; i++) {
-    block->sources[i] = block->sources[count - 1];
-    block->targets[i] = block->targets[count - 1];
-  }
+  fill_last_tile(block);
 }
 
 // Gives back what was taken from each weight, times the sum of the patch.
@@ -148,20 +145,13 @@ static void find_corrections(pixel_block *block, const product_layout *layout,
 
 static void multiply_block(const al_task *task, const product_layout *layout, const uint8_t *packed,
                            pixel_block *block) {
-  const ptrdiff_t outputs = layout->filter.outputs;
   for (ptrdiff_t slice = task->slices.begin; slice < task->slices.end; slice++) {
-    const panel_place place = place_of(layout, slice);
-    const panel channels = {
-        .packed = packed + place.packed_offset,
-        .source_offset = place.group * layout->filter.inputs * layout->element,
-        .first = place.group * outputs + place.vector * LANES,
-        .last = place.group * outputs + first_channel(place.vector + place.vectors - 1, outputs),
-        .lanes = smaller(outputs, LANES),
-    };
+    const panel_place place = place_of(&layout->channels, slice);
+    const panel channels = panel_at(&layout->channels, place, packed);
     if (block->corrects && (slice == task->slices.begin || place.vector == 0)) {
       find_corrections(block, layout, channels.source_offset, weight_excess(task->step));
     }
-    sweeps[layout->whole][place.vectors - 1](block, channels);
+    AL_OWN(sweeps)[layout->whole][place.vectors - 1](block, channels);
   }
 }
 

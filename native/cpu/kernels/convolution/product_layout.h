@@ -1,7 +1,7 @@
 // How a convolution is cut up as a matrix product, and how its filters are packed into panels.
 #pragma once
 
-#include "cpu/kernels/convolution/product_tiles.h"
+#include "cpu/kernels/convolution/panels.h"
 
 enum {
   BLOCK_BYTES = 24 << 10,  // of pixels: they stay in the first cache while the panels go by
@@ -13,9 +13,8 @@ typedef struct {
   bool whole, in_place;      // quantised; read from the image's own rows, not from a stage
   ptrdiff_t element, depth;  // a pixel's or weight's bytes, and how many make a step
   ptrdiff_t runs, run_length, steps;
-  ptrdiff_t vectors, panels;  // of one group
-  ptrdiff_t vector_bytes;     // what each vector adds to a packed panel
-  ptrdiff_t rows, columns;    // of a block of output pixels, at most
+  panelling channels;
+  ptrdiff_t rows, columns;  // of a block of output pixels, at most
   ptrdiff_t pixel_bytes, stage_pitch;
   size_t stage_bytes, offsets_bytes, packed_bytes, filter_bytes;
 } product_layout;
@@ -71,33 +70,18 @@ static product_layout layout_of(const al_step *step) {
       .depth = whole ? SUM_DEPTH : 1,
       .runs = (ptrdiff_t)filter.height * (taps_adjoin ? 1 : filter.width),
       .run_length = (ptrdiff_t)filter.inputs * (taps_adjoin ? filter.width : 1),
-      .vectors = divide_up(filter.outputs, LANES),
   };
   layout.steps = divide_up(layout.run_length, layout.depth);
-  layout.panels = larger(layout.vectors / (whole ? SUM_USUAL_VECTORS : F32_USUAL_VECTORS),
-                         divide_up(layout.vectors, WIDEST_VECTORS));
-  layout.vector_bytes =
-      LANES * ((whole ? 8 : 4) + layout.runs * layout.steps * layout.depth * layout.element);
+  layout.channels = divide_channels(whole, filter.outputs, filter.inputs * layout.element,
+                                    layout.runs * layout.steps * layout.depth * layout.element);
   layout.pixel_bytes = al_channels(&step->inputs[AL_IMAGE]) * layout.element;
   layout.in_place = reads_in_place(step, &layout);
   layout.offsets_bytes = aligned(layout.runs * (ptrdiff_t)sizeof(ptrdiff_t));
-  layout.packed_bytes = aligned(convolution->groups * layout.vectors * layout.vector_bytes);
+  layout.packed_bytes =
+      aligned(convolution->groups * layout.channels.vectors * layout.channels.vector_bytes);
   layout.filter_bytes = aligned(al_filter_length(filter) * (ptrdiff_t)sizeof(float));
   choose_block(step, &layout);
   return layout;
-}
-
-// A slice is one panel of one group.
-typedef struct {
-  ptrdiff_t group, vector, vectors, packed_offset;
-} panel_place;
-
-static panel_place place_of(const product_layout *layout, ptrdiff_t slice) {
-  const ptrdiff_t group = slice / layout->panels, index = slice % layout->panels;
-  const ptrdiff_t vector = first_vector(index, layout->panels, layout->vectors);
-  return (panel_place){group, vector,
-                       first_vector(index + 1, layout->panels, layout->vectors) - vector,
-                       (group * layout->vectors + vector) * layout->vector_bytes};
 }
 
 // Each fills one column of a panel that is `width` channels wide. `filter` is room to read it into.
@@ -132,13 +116,12 @@ static void pack_panels(const al_step *step, const product_layout *layout, al_fi
   const ptrdiff_t outputs = layout->filter.outputs;
   void *filter = packed + layout->packed_bytes;
   for (ptrdiff_t slice = slices.begin; slice < slices.end; slice++) {
-    const panel_place place = place_of(layout, slice);
+    const panel_place place = place_of(&layout->channels, slice);
     const ptrdiff_t width = place.vectors * LANES;
     void *target = packed + place.packed_offset;
     for (ptrdiff_t column = 0; column < width; column++) {
-      const ptrdiff_t in_group =
-          first_channel(place.vector + column / LANES, outputs) + column % LANES;
-      const int32_t channel = (int32_t)(place.group * outputs + smaller(in_group, outputs - 1));
+      const int32_t channel =
+          (int32_t)(place.group * outputs) + channel_in(&layout->channels, place, column);
       if (layout->whole) {
         pack_whole(step, layout, &filters, channel, target, column, width, filter);
       } else {

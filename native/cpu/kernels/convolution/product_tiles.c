@@ -2,31 +2,7 @@
 //
 // A tile's sums stay in registers from the bias to the store. A pixel's patch is a list of runs of
 // neighbouring elements, at the same offsets from every pixel's source.
-#pragma once
-
-#include "cpu/kernels/convolution/channels.h"
-
-enum { MAX_BLOCK_PIXELS = 256 };
-
-// The pixels that meet one panel after another. The last is repeated to fill a tile.
-typedef struct {
-  ptrdiff_t count;
-  const uint8_t *sources[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
-  uint8_t *targets[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
-  int32_t corrections[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];  // of each pixel's sums, if `corrects`
-  bool corrects;
-  const ptrdiff_t *run_offsets;
-  ptrdiff_t runs, steps;  // steps in a run
-  output_rule rule;
-} pixel_block;
-
-// Packed as its biases, its scales if it is quantised, and then the weights of each step.
-typedef struct {
-  const void *packed;
-  ptrdiff_t source_offset;  // bytes to its group's input channels
-  ptrdiff_t first, last;    // the output channels at which its first and last vectors start
-  ptrdiff_t lanes;          // in use: fewer than LANES only if it has one vector
-} panel;
+#include "cpu/kernels/convolution/panels.h"
 
 // Fewer than LANES elements, without a call.
 AL_INLINE void copy_few(void *target, const void *source, ptrdiff_t count, size_t size) {
@@ -141,8 +117,7 @@ DEFINE_SWEEPS(2)
 DEFINE_SWEEPS(3)
 DEFINE_SWEEPS(4)
 
-// By whether it is quantised, and by vectors less one.
-static void (*const sweeps[2][MAX_TILE_VECTORS])(const pixel_block *, panel) = {
+void (*const AL_OWN(sweeps)[2][MAX_TILE_VECTORS])(const pixel_block *, panel) = {
     {sweep_f32_1, sweep_f32_2, sweep_f32_3, sweep_f32_4},
     {sweep_q8_1, sweep_q8_2, sweep_q8_3, sweep_q8_4},
 };

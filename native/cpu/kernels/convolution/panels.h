@@ -1,0 +1,82 @@
+// A matrix product as the micro-kernels see it: a block of pixels, and panels of packed filters.
+#pragma once
+
+#include "cpu/kernels/convolution/channels.h"
+
+enum { MAX_BLOCK_PIXELS = 256 };
+
+// The pixels that meet one panel after another. The last is repeated to fill a tile.
+typedef struct {
+  ptrdiff_t count;
+  const uint8_t *sources[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
+  uint8_t *targets[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
+  int32_t corrections[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];  // of each pixel's sums, if `corrects`
+  bool corrects;
+  const ptrdiff_t *run_offsets;
+  ptrdiff_t runs, steps;  // steps in a run
+  output_rule rule;
+} pixel_block;
+
+// Packed as its biases, its scales if it is quantised, and then the weights of each step.
+typedef struct {
+  const void *packed;
+  ptrdiff_t source_offset;  // bytes to its group's input channels
+  ptrdiff_t first, last;    // the output channels at which its first and last vectors start
+  ptrdiff_t lanes;          // in use: fewer than LANES only if it has one vector
+} panel;
+
+// Multiplies all of a block by one panel. By whether it is quantised, and by vectors less one.
+extern void (*const AL_OWN(sweeps)[2][MAX_TILE_VECTORS])(const pixel_block *, panel);
+
+AL_INLINE void fill_last_tile(pixel_block *block) {
+  for (ptrdiff_t i = block->count; i < block->count + MAX_TILE_PIXELS; i++) {
+    block->sources[i] = block->sources[block->count - 1];
+    block->targets[i] = block->targets[block->count - 1];
+  }
+}
+
+// How each group's output channels are divided into panels.
+typedef struct {
+  ptrdiff_t outputs, vectors, panels;
+  ptrdiff_t input_bytes;   // of one group's channels of a pixel
+  ptrdiff_t vector_bytes;  // what each vector adds to a packed panel
+} panelling;
+
+// `filter_bytes` are those of one channel's packed weights.
+AL_INLINE panelling divide_channels(bool whole, ptrdiff_t outputs, ptrdiff_t input_bytes,
+                                    ptrdiff_t filter_bytes) {
+  const ptrdiff_t vectors = divide_up(outputs, LANES),
+                  usual = whole ? SUM_USUAL_VECTORS : F32_USUAL_VECTORS;
+  return (panelling){outputs, vectors, larger(vectors / usual, divide_up(vectors, WIDEST_VECTORS)),
+                     input_bytes, LANES * ((whole ? 8 : 4) + filter_bytes)};
+}
+
+// Panels are numbered through all groups.
+typedef struct {
+  ptrdiff_t group, vector, vectors, packed_offset;
+} panel_place;
+
+AL_INLINE panel_place place_of(const panelling *channels, ptrdiff_t number) {
+  const ptrdiff_t group = number / channels->panels, index = number % channels->panels;
+  const ptrdiff_t vector = first_vector(index, channels->panels, channels->vectors);
+  return (panel_place){group, vector,
+                       first_vector(index + 1, channels->panels, channels->vectors) - vector,
+                       (group * channels->vectors + vector) * channels->vector_bytes};
+}
+
+// Which of its group's channels a column of a panel holds.
+AL_INLINE int32_t channel_in(const panelling *channels, panel_place place, ptrdiff_t column) {
+  const ptrdiff_t first = first_channel(place.vector + column / LANES, channels->outputs);
+  return (int32_t)smaller(first + column % LANES, channels->outputs - 1);
+}
+
+AL_INLINE panel panel_at(const panelling *channels, panel_place place, const uint8_t *packed) {
+  const ptrdiff_t outputs = channels->outputs;
+  return (panel){
+      .packed = packed + place.packed_offset,
+      .source_offset = place.group * channels->input_bytes,
+      .first = place.group * outputs + place.vector * LANES,
+      .last = place.group * outputs + first_channel(place.vector + place.vectors - 1, outputs),
+      .lanes = smaller(outputs, LANES),
+  };
+}
