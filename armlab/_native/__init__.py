@@ -34,8 +34,8 @@ def text(characters: CData) -> str:
 
 
 def dtype_code(name: str) -> int:
-    """The `al_dtype` for a NumPy type's name."""
-    return int(getattr(lib, f"AL_{name.upper()}"))
+    """The `al_dtype` for a NumPy type's name. The core only moves complex numbers, as 8 bytes."""
+    return int(getattr(lib, "AL_UINT64" if name == "complex64" else f"AL_{name.upper()}"))
 
 
 def failure(status: int, error: CData, subject: str = "") -> errors.ArmlabError:

@@ -24,6 +24,7 @@ def lower(
         _lower_node(program, node, found)
     for value, target in wanted.items():
         _hand_out(program, value, target)
+    _keep_state(program)
     _drop_unread(program)
     return program
 
@@ -43,6 +44,9 @@ def _lower_node(program: Program, node: Node, found: Inference) -> None:
         elif term.primitive is not None:
             operation = Operation(node.name, node.operator, term.primitive, inputs, name)
             program.operations.append(operation)
+        if term.remembers is not None:
+            before, after = map(emit, term.remembers)
+            program.state[before] = after
         return name
 
     for value, term in zip(node.outputs, results, strict=True):
@@ -63,11 +67,22 @@ def _hand_out(program: Program, value: str, target: TensorInfo | None) -> None:
     program.results[value] = name
 
 
-def _drop_unread(program: Program) -> None:
-    needed, kept = set(program.results.values()), []
+def _needed(program: Program) -> set[str]:
+    needed = set(program.results.values())
     for operation in reversed(program.operations):
         if operation.output in needed:
             needed.update(operation.inputs)
-            kept.append(operation)
-    program.operations = kept[::-1]
+    return needed
+
+
+def _keep_state(program: Program) -> None:
+    needed = _needed(program)
+    program.state = {before: after for before, after in program.state.items() if before in needed}
+    program.inputs += program.state
+    program.results |= {after: after for after in program.state.values()}
+
+
+def _drop_unread(program: Program) -> None:
+    needed = _needed(program)
+    program.operations = [each for each in program.operations if each.output in needed]
     program.constants = {name: a for name, a in program.constants.items() if name in needed}

@@ -27,6 +27,8 @@ class Program:
     constants: dict[str, NDArray[Any]] = field(default_factory=dict)
     results: dict[str, str] = field(default_factory=dict)  # the tensor handed out for each value
     operations: list[Operation] = field(default_factory=list)
+    # The last inputs, each with the result that it takes for the next run. Those come last too.
+    state: dict[str, str] = field(default_factory=dict)
 
     def temporary(self, stem: str, info: TensorInfo) -> str:
         """Declares a tensor that is no value of the graph."""

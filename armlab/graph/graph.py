@@ -11,6 +11,8 @@ from numpy.typing import DTypeLike
 from armlab.errors import ArgumentError, ArgumentTypeError, GraphError
 from armlab.graph.constants import Constant, as_constant
 from armlab.graph.inference import infer
+from armlab.graph.joining import join
+from armlab.graph.metadata import Metadata
 from armlab.graph.operator import Operator
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Structure, check_name
@@ -82,9 +84,45 @@ class Graph:
     @property
     def outputs(self) -> dict[str, Value]:
         found = infer(self._structure)
-        found.raise_faults()
+        named, infos = self._structure.outputs.items(), found.infos | found.expected
+        if not found.expected or any(value not in infos for _, value in named):
+            found.raise_faults()
+        return {name: Value(self, value, infos[value]) for name, value in named}
+
+    @property
+    def metadata(self) -> Metadata:
+        """What a model's author says about it and about its inputs and outputs."""
+        return self._structure.metadata
+
+    @property
+    def labels(self) -> dict[str, tuple[str, ...]]:
+        """The names of the classes, for each output that has them."""
         named = self._structure.outputs.items()
-        return {name: Value(self, value, found.infos[value]) for name, value in named}
+        labels = {name: self.metadata.tensor(value).labels for name, value in named}
+        return {name: found for name, found in labels.items() if found}
+
+    def __call__(self, /, *values: Value, **named: Value) -> Any:
+        """Adds this graph's nodes to the graph of `values`, which feed its inputs.
+
+        Returns its output there, or a tuple if it has several. A value gains the batch axis that
+        it lacks, and plain integers are read as the raw values of a quantised input.
+        """
+        names = list(self._structure.inputs)
+        given = dict(zip(names, values, strict=False)) | named
+        complete = len(values) + len(named) == len(names) and set(given) == set(names)
+        if not names or not complete or not all(isinstance(v, Value) for v in given.values()):
+            raise ArgumentTypeError(
+                f"calling a graph needs a value of another graph for each of its inputs, {names}; "
+                "to run it on arrays, use armlab.compile(graph).run"
+            )
+        host = given[names[0]]._graph
+        for value in given.values():
+            host._check_owns(value)
+        joined = host._structure.copy()
+        results = join(joined, self._structure, [(given[n].name, given[n].info) for n in names])
+        host._structure = joined
+        outputs = tuple(Value(host, name, info) for name, info in results)
+        return outputs[0] if len(outputs) == 1 else outputs
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes one self-contained JSON file, which `load` reads."""
@@ -106,7 +144,8 @@ class Graph:
     def __repr__(self) -> str:
         structure = self._structure
         ends = " → ".join(", ".join(e) or "nothing" for e in (structure.inputs, structure.outputs))
-        return f"<Graph of {len(structure.nodes)} nodes: {ends}>"
+        title = f" {structure.metadata.name!r}" if structure.metadata.name else ""
+        return f"<Graph{title} of {len(structure.nodes)} nodes: {ends}>"
 
     def _check_owns(self, value: Value) -> None:
         if value._graph is not self:

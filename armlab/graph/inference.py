@@ -1,6 +1,8 @@
 """Derives every value's type from the inputs' types, and finds what is wrong with each node."""
 
+from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +22,14 @@ class WaitingError(GraphError):
     """Nothing is wrong with this node itself: one that it reads has a fault."""
 
 
+class LackingError(GraphError):
+    """A model's node needs an operator, or a form of one, that armlab lacks."""
+
+    def __init__(self, message: str, operator: str = "") -> None:
+        super().__init__(message)
+        self.operator = operator
+
+
 @dataclass
 class Inference:
     infos: dict[str, TensorInfo]
@@ -29,9 +39,18 @@ class Inference:
     # The terms whose values are known already, and the graph's values among them.
     folded: dict[Term, NDArray[Any]] = field(default_factory=dict)
     constants: dict[str, NDArray[Any]] = field(default_factory=dict)
+    # The types of values that cannot be computed, as far as a model's file declares them.
+    expected: dict[str, TensorInfo] = field(default_factory=dict)
 
     def raise_faults(self) -> None:
         """Names the causes, all at once."""
+        lacking = Counter(f.operator for f in self.faults.values() if isinstance(f, LackingError))
+        if lacking:
+            lines = "".join(
+                f"\n  {operator}, in {count} node{'s' * (count > 1)}"
+                for operator, count in lacking.items()
+            )
+            raise GraphError(f"the graph needs operators that armlab lacks:{lines}")
         causes = [
             blame(f"node {name!r}", fault)
             for name, fault in self.faults.items()
@@ -52,11 +71,19 @@ def infer(structure: Structure, inputs: Mapping[str, TensorInfo] | None = None) 
     for node in _producers_first(structure, producers, found.faults):
         if node.name in found.faults:
             continue
+        if node.declared is not None:
+            reason = node.declared.reason
+            lacking = f"{node.operator} ({reason})" if reason else node.operator
+            found.faults[node.name] = LackingError(f"armlab lacks the operator {lacking}", lacking)
+            found.expected.update(zip(node.outputs, node.declared.types, strict=True))
+            continue
         try:
             given, results = _lower(node, structure, producers, found.infos, found.constants)
             folded = fold(results)
         except ArmlabError as fault:
             found.faults[node.name] = fault.with_traceback(None)
+            if isinstance(fault, WaitingError) and found.expected:
+                _expect(node, structure, producers, found)
             continue
         found.order.append(node)
         found.lowered[node.name] = given, results
@@ -66,6 +93,15 @@ def infer(structure: Structure, inputs: Mapping[str, TensorInfo] | None = None) 
             if term in folded:
                 found.constants[value] = folded[term]
     return found
+
+
+def _expect(
+    node: Node, structure: Structure, producers: Mapping[str, Node], found: Inference
+) -> None:
+    with suppress(ArmlabError):  # it has its fault already
+        infos = ChainMap(found.infos, found.expected)
+        _, results = _lower(node, structure, producers, infos, found.constants)
+        found.expected.update(zip(node.outputs, (term.info for term in results), strict=True))
 
 
 def _lower(
@@ -87,6 +123,7 @@ def _lower(
         elif value in structure.constants:
             given.append(structure.constants[value].term())
         elif value in infos:
+            structure.metadata.check_shape(value, infos[value].shape)
             given.append(Term(infos[value], constant=constants.get(value)))
         elif value not in producers:
             raise GraphError(f"its input {port} reads {value!r}, which nothing in the graph gives")

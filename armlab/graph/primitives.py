@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.graph.convolution import Convolution
+from armlab.graph.irregular import Irregular
 from armlab.memory import TensorInfo
 
 BorderMode = Literal["replicate", "constant", "reflect"]
@@ -167,6 +168,7 @@ Primitive: TypeAlias = (
     | Reduce
     | Transpose
     | Convolution
+    | Irregular
 )
 
 
@@ -181,6 +183,8 @@ class Term:
     primitive: Primitive | None = None
     inputs: tuple["Term", ...] = ()
     constant: NDArray[Any] | None = None
+    # State, as (before, after): in each run, `before` holds the last run's `after`, or zeros.
+    remembers: tuple["Term", "Term"] | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -9,10 +9,19 @@ from typing import Any
 
 from armlab.errors import ArgumentError, GraphError
 from armlab.graph.constants import Constant
+from armlab.graph.metadata import Metadata
 from armlab.graph.operator import OPERATORS, Operator
 from armlab.memory import TensorInfo
 
 MAX_NODES = 50_000
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a model's file says of a node that armlab cannot run, so that it can still be drawn."""
+
+    types: tuple[TensorInfo, ...]  # of its outputs
+    reason: str = ""  # what is lacking, if not the whole operator
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,7 @@ class Node:
     inputs: tuple[str | None, ...]  # value names; None is a port with no wire
     outputs: tuple[str, ...]
     parameters: Mapping[str, Any]
+    declared: Declared | None = None
 
 
 def find_operator(name: str) -> Operator:
@@ -44,6 +54,7 @@ class Structure:
     nodes: dict[str, Node] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)  # the value behind each output's name
     positions: dict[str, tuple[float, float]] = field(default_factory=dict)
+    metadata: Metadata = field(default_factory=Metadata)
     # Where the search for a free name resumes, so that long chains build in linear time.
     _last_number: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
 
@@ -52,7 +63,8 @@ class Structure:
 
     def copy(self) -> "Structure":
         parts = (self.inputs, self.constants, self.nodes, self.outputs, self.positions)
-        return Structure(*(dict[str, Any](part) for part in parts))
+        fields: list[Any] = [*(dict[str, Any](part) for part in parts), self.metadata]
+        return Structure(*fields)
 
     def producers(self) -> dict[str, Node]:
         return {value: node for node in self.nodes.values() for value in node.outputs}
@@ -142,6 +154,8 @@ class Structure:
                 inputs = tuple(None if value in gone else value for value in node.inputs)
                 self.nodes[node.name] = replace(node, inputs=inputs)
         self.outputs = {name: value for name, value in self.outputs.items() if value not in gone}
+        described = {name: t for name, t in self.metadata.tensors.items() if name not in gone}
+        self.metadata = replace(self.metadata, tensors=described)
         self._values -= gone
         self._last_number.clear()
 

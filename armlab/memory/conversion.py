@@ -18,7 +18,7 @@ def as_elements(
         raise
     except ValueError as error:
         raise ShapeError(f"{subject}: the values make no array: {error}") from None
-    if given.dtype.kind not in "biuf":
+    if given.dtype.kind not in ("biufc" if dtype.kind == "c" else "biuf"):
         raise DTypeError(f"{subject}: it holds {dtype} numbers, not {given.dtype}")
     if given.shape != shape:
         raise ShapeError(f"{subject}: the values have shape {given.shape}, but must have {shape}")
@@ -26,7 +26,7 @@ def as_elements(
         return given
     with np.errstate(invalid="ignore", over="ignore"):
         converted = given.astype(dtype)
-    changed = np.isinf(converted) != np.isinf(given) if dtype.kind == "f" else converted != given
+    changed = np.isinf(converted) != np.isinf(given) if dtype.kind in "fc" else converted != given
     if changed.any():
         raise DTypeError(
             f"{subject}: {given.flat[changed.argmax()]} does not fit {dtype}. "

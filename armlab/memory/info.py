@@ -22,6 +22,7 @@ DTYPE_NAMES = (
     *(f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("u", "")),
     "float16",
     "float32",
+    "complex64",
 )
 _DTYPES: dict[object, np.dtype[Any]] = {
     key: np.dtype(name) for name in DTYPE_NAMES for key in (name, np.dtype(name))

@@ -24,6 +24,7 @@ from armlab.ops.convolution import (
     fully_connected,
     transpose_conv2d,
 )
+from armlab.ops.detection import detect_boxes
 from armlab.ops.filters import gaussian_blur, magnitude, sobel
 from armlab.ops.functions import (
     abs,
@@ -43,6 +44,7 @@ from armlab.ops.functions import (
 from armlab.ops.gathering import gather, gather_nd
 from armlab.ops.geometry import scale
 from armlab.ops.pixels import normalize, threshold
+from armlab.ops.recurrent import lstm
 from armlab.ops.reductions import (
     argmax,
     argmin,
@@ -67,7 +69,8 @@ from armlab.ops.shapes import (
     transpose,
     unstack,
 )
-from armlab.ops.types import cast, dequantize, quantize
+from armlab.ops.spectra import complex_abs, rfft2
+from armlab.ops.types import cast, dequantize, quantize, reinterpret
 
 __all__ = [
     "abs",
@@ -78,12 +81,14 @@ __all__ = [
     "batch_matmul",
     "batch_to_space",
     "cast",
+    "complex_abs",
     "concatenate",
     "conv2d",
     "convert_color",
     "depth_to_space",
     "depthwise_conv2d",
     "dequantize",
+    "detect_boxes",
     "divide",
     "exp",
     "expand_dims",
@@ -98,6 +103,7 @@ __all__ = [
     "leaky_relu",
     "log",
     "logistic",
+    "lstm",
     "magnitude",
     "max",
     "max_pool",
@@ -111,9 +117,11 @@ __all__ = [
     "pad",
     "prelu",
     "quantize",
+    "reinterpret",
     "relu",
     "relu6",
     "reshape",
+    "rfft2",
     "rsqrt",
     "scale",
     "shape",

@@ -10,7 +10,7 @@ from armlab.graph.parameters import Integers, ScaleAndZeroPoint, WindowPadding
 from armlab.graph.primitives import Lookup, Term
 from armlab.memory import Quantization
 from armlab.ops._formula import Formula, apply, constant, evaluate, evaluate_integers, real
-from armlab.ops._rules import derive
+from armlab.ops._rules import convert, derive
 from armlab.ops._views import reshaped
 
 Activation = Literal["none", "relu", "relu6", "relu_n1_to_1"]
@@ -82,6 +82,15 @@ def activate(value: Formula, activation: Activation) -> Formula:
     if activation == "relu":
         return apply("maximum", value, constant(low))
     return value if activation == "none" else apply("clamp", value, constant(low), constant(high))
+
+
+def real_values(x: Term) -> Term:
+    """What `x` stands for, in float32."""
+    if x.info.quantization is not None:
+        return evaluate(real(x), "float32")
+    if x.info.dtype.kind == "c":
+        raise DTypeError(f"it takes real numbers, not {x.dtype}; see complex_abs")
+    return convert(x, "float32")
 
 
 def requantize(x: Term, dtype: str, quantization: Quantization) -> Term:

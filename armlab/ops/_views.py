@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from armlab.errors import ArgumentError, DTypeError
 from armlab.graph.primitives import Reshape, Term, View
@@ -29,6 +30,13 @@ def is_whole(x: Term, axes: Sequence[int] | None = None) -> bool:
 
 def nothing_valid(shape: Sequence[int]) -> list[slice]:
     return [span(0, 0)] * len(shape)
+
+
+def valid_if_whole(result: Term, *sources: Term) -> Term:
+    """For a result of which each element may depend on all of the sources."""
+    if all(map(is_whole, sources)):
+        return result
+    return replace(result, info=derive(result.info, valid=nothing_valid(result.shape)))
 
 
 def reshaped(

@@ -84,8 +84,8 @@ def _gather(x: Term, axes: range, indices: Term, picks: tuple[int, ...], shared:
 
 def _checked_indices(indices: Term, lengths: tuple[int, ...]) -> Term:
     indices = as_integers(indices)
-    if indices.dtype == "bool":
-        raise DTypeError("indices must be integers, not bool")
+    if indices.info.dtype.kind not in "iu":
+        raise DTypeError(f"indices must be integers, not {indices.dtype}")
     if indices.constant is not None:
         given, limits = indices.constant.reshape(-1, len(lengths)), np.array(lengths)
         if len(outside := np.argwhere((given < -limits) | (given >= limits))):

@@ -7,11 +7,11 @@ import numpy as np
 from armlab.errors import DTypeError
 from armlab.graph.definition import operator
 from armlab.graph.parameters import DType, ScaleAndZeroPoint
-from armlab.graph.primitives import Term
+from armlab.graph.primitives import Reshape, Term
 from armlab.memory import Quantization
-from armlab.ops._formula import Formula, apply, evaluate, evaluate_integers, raw, real
-from armlab.ops._network import QUANTIZED_TYPES, requantize
-from armlab.ops._rules import ARITHMETIC_TYPES, convert, require_numbers
+from armlab.ops._formula import Formula, apply, evaluate, evaluate_integers, raw
+from armlab.ops._network import QUANTIZED_TYPES, Result, real_values, requantize
+from armlab.ops._rules import ARITHMETIC_TYPES, convert, derive, require_numbers
 
 _ALL_TYPES = (*ARITHMETIC_TYPES, "uint32", "int32", "uint64", "int64", "bool")
 
@@ -58,6 +58,13 @@ def quantize(
 @operator("Network")
 def dequantize(x: Term) -> Term:
     """The float32 values that a tensor stands for. One that is not quantised is only converted."""
-    if x.info.quantization is not None:
-        return evaluate(real(x), "float32")
-    return convert(x, "float32")
+    return real_values(x)
+
+
+@operator("Network")
+def reinterpret(x: Term, quantization: Result = None) -> Term:
+    """The same raw integers under another `quantization`, or under none. No byte changes."""
+    if x.info.dtype.kind not in "iu":
+        raise DTypeError(f"it takes integers, not {x.dtype}; see quantize")
+    info = derive(x.info, quantization=quantization and Quantization(*quantization))
+    return Term(info, Reshape(), (x,))

@@ -10,6 +10,7 @@ from armlab._native import ffi, lib, text
 from armlab.compiler.place import Kernel
 from armlab.compiler.program import Operation
 from armlab.errors import ArgumentError, BackendError
+from armlab.graph.irregular import Irregular
 from armlab.memory import TensorInfo
 from armlab.runtime.encode import encode
 
@@ -32,6 +33,8 @@ class CpuBackend:
         if lib.al_choose_kernel(step, self.isa, choice, error):
             return text(error.message)
         name = f"{text(choice.name)}_{text(lib.al_isa_name(choice.isa))}"
+        if isinstance(operation.primitive, Irregular):
+            return Kernel(name, "irregular work, which stays on the CPU as a plain loop")
         plain = choice.isa == lib.AL_ISA_REFERENCE and self.isa != lib.AL_ISA_REFERENCE
         return Kernel(name, "no SIMD kernel takes this step, so a plain loop runs" if plain else "")
 

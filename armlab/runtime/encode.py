@@ -9,6 +9,7 @@ from armlab.compiler.geometry import geometry, viewed
 from armlab.compiler.program import Operation
 from armlab.errors import PlanError
 from armlab.graph.convolution import Convolution
+from armlab.graph.irregular import Irregular
 from armlab.graph.primitives import (
     Border,
     Copy,
@@ -28,6 +29,7 @@ from armlab.graph.primitives import (
 )
 from armlab.memory import TensorInfo
 from armlab.runtime.encode_convolution import encode_convolution
+from armlab.runtime.encode_irregular import encode_irregular
 
 # For a tensor's name: which buffer holds its storage, and where in that buffer the storage starts.
 Locate = Callable[[str], tuple[int, int]]
@@ -46,8 +48,12 @@ def encode(
         if seen is None:
             raise PlanError(f"node {operation.node!r}: no kernel takes the strides of {name!r}")
         buffer, start = locate(name)
+        # A reshape may also read the same bytes as another type, such as a complex number's parts.
+        dtype = (
+            infos[operation.output] if isinstance(operation.primitive, Reshape) else info
+        ).dtype
         return {
-            "dtype": dtype_code(info.dtype.name),
+            "dtype": dtype_code(dtype.name),
             "rank": len(seen.shape),
             "shape": seen.shape,
             "strides": seen.strides,
@@ -61,6 +67,9 @@ def encode(
     if isinstance(operation.primitive, Convolution):
         inputs = [infos[name] for name in operation.inputs]
         return encode_convolution(step, operation.primitive, inputs, infos[operation.output])
+    if isinstance(operation.primitive, Irregular):
+        encode_irregular(step, operation.primitive)
+        return []
     return _encode_primitive(step, operation.primitive)
 
 

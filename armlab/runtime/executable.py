@@ -19,6 +19,9 @@ class Executable:
         program = compiled.program
         self.inputs = {name: program.infos[name] for name in program.inputs}
         self.results = {name: program.infos[name] for name in program.results.values()}
+        # The same without the state, which no caller gives or gets.
+        self.given = dict(list(self.inputs.items())[: len(self.inputs) - len(program.state)])
+        self.wanted = dict(list(self.results.items())[: len(self.results) - len(program.state)])
         self.arena_info = byte_buffer(compiled.memory.arena_bytes)
         self._constants = [array.ctypes.data for array in program.constants.values()]
         outside = [*self.inputs, *self.results, *program.constants]

@@ -23,6 +23,7 @@ from armlab.memory.info import is_dense
 from armlab.memory.tensor import in_use
 from armlab.runtime.backends import CpuBackend, find_backends, thread_count
 from armlab.runtime.executable import Executable
+from armlab.runtime.state import State
 from armlab.runtime.workspace import run_checked
 
 
@@ -54,7 +55,8 @@ class Function:
         self._backends = find_backends(self._inputs[0].backend)
         self._threads, self._debug = thread_count(threads), debug
         self._turn = threading.Lock()
-        results = self._compile(None).results
+        packed = self._compile(None)
+        results, self._state = packed.wanted, State(packed)
         if out is None:
             names = [name] if name and len(results) == 1 else list(results)
             declared = zip(results.values(), names, strict=True)
@@ -80,7 +82,7 @@ class Function:
             if self._infos() != self._configured_for:  # padded or imported since
                 self._configure()
             executable = self._executable
-            infos = [*executable.inputs.values(), *executable.results.values()]
+            infos = [*executable.given.values(), *executable.wanted.values()]
             uses = [in_use(tensor, False) for tensor in self._inputs]
             uses += [in_use(tensor, True) for tensor in self._outputs]
             starts = [
@@ -91,14 +93,27 @@ class Function:
                 arena = (
                     stack.enter_context(in_use(self._arena, True)) if self._arena is not None else 0
                 )
-                executable.run([arena, *starts])
+                self._run_at(arena, starts[: len(self._inputs)], starts[len(self._inputs) :])
                 return
-        results = run_checked(executable, self._inputs)
-        for tensor, result in zip(self._outputs, results.values(), strict=True):
-            tensor.copy_from(result)
+        results = run_checked(executable, [*self._inputs, *self._state.arrays])
+        self._state.advance(results)
+        for tensor, name in zip(self._outputs, executable.wanted, strict=True):
+            tensor.copy_from(results[name])
+
+    def reset(self) -> None:
+        """Makes a recurrent layer forget the earlier runs."""
+        with self._turn:
+            self._state.reset()
 
     def __repr__(self) -> str:
         return f"<Function {self._operator.name}: {', '.join(s.kernel for s in self.steps)}>"
+
+    def _run_at(self, arena: int, inputs: list[int], outputs: list[int]) -> None:
+        before = self._state.arrays
+        after = [np.empty_like(array) for array in before]
+        inputs += [array.ctypes.data for array in before]
+        self._executable.run([arena, *inputs, *outputs, *(array.ctypes.data for array in after)])
+        self._state.arrays = after
 
     def _infos(self) -> list[TensorInfo]:
         return [tensor.info for tensor in (*self._inputs, *self._outputs)]
@@ -112,7 +127,7 @@ class Function:
     def _configure(self) -> None:
         targets = tuple(tensor.info for tensor in self._outputs)
         self._executable = self._compile(None if all(map(is_dense, targets)) else targets)
-        for tensor, info in zip(self._outputs, self._executable.results.values(), strict=True):
+        for tensor, info in zip(self._outputs, self._executable.wanted.values(), strict=True):
             tensor.set_valid_region(info.valid_region)
         self._configured_for = self._infos()
         self._arena: Tensor | None = None

@@ -1,7 +1,7 @@
 """A graph compiled for fixed shapes, with its arena."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -12,20 +12,28 @@ from numpy.typing import NDArray
 from armlab._native import CData, ffi
 from armlab.compiler.place import Step
 from armlab.compiler.plan_memory import Placement
-from armlab.errors import AllocationError, ArgumentError, CancelledError, StateError
+from armlab.errors import (
+    AllocationError,
+    ArgumentError,
+    ArgumentTypeError,
+    CancelledError,
+    StateError,
+)
 from armlab.memory import Layout, Pool, TensorInfo
 from armlab.memory.info import is_dense
 from armlab.memory.tensor import in_use
 from armlab.runtime.executable import Executable
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
 from armlab.runtime.profile import Profile, Trace
-from armlab.runtime.stepper import Stepper
+from armlab.runtime.state import State
+from armlab.runtime.stepper import Stepper, values_of
 from armlab.runtime.workspace import run_checked
 
 if TYPE_CHECKING:
     from armlab.ui import MemoryView
 
 MAX_PROFILE_RUNS = 100_000
+LayerCallback = Callable[[Step, dict[str, NDArray[Any]]], object]
 
 
 class Plan:
@@ -44,7 +52,8 @@ class Plan:
         self._outputs, self._watched_tensors = outputs, watched
         self._watched: dict[str, NDArray[Any]] = {}
         self._packed = [is_dense(info) for info in executable.inputs.values()]
-        self._turn = threading.Lock()
+        self._turn = threading.RLock()
+        self._state = State(executable)
         self._cancellations = 0
         self._arena = executable.declare_arena()
         self._has_arena = executable.compiled.memory.arena_bytes > 0
@@ -69,7 +78,7 @@ class Plan:
 
     @property
     def inputs(self) -> dict[str, TensorInfo]:
-        return dict(self._executable.inputs)
+        return dict(self._executable.given)
 
     @property
     def outputs(self) -> dict[str, TensorInfo]:
@@ -93,37 +102,55 @@ class Plan:
 
     def run(self, /, *inputs: Input, **named: Input) -> dict[str, NDArray[Any]]:
         """Takes the inputs by position or by name, and returns new arrays by output name."""
-        given = bind_inputs(self._executable.inputs, inputs, named)
-        results = (
-            run_checked(self._executable, given) if self._debug else self._run(given, ffi.NULL)
-        )
-        self._watched = {name: results[tensor] for name, tensor in self._watched_tensors.items()}
-        outputs, handed_out = {}, set()
-        for name, tensor in self._outputs.items():
-            outputs[name] = results[tensor].copy() if tensor in handed_out else results[tensor]
-            handed_out.add(tensor)
-        return outputs
+        given = bind_inputs(self._executable.given, inputs, named)
+        with self._turn:
+            given = [*given, *self._state.arrays]
+            if self._debug:
+                return self._finish(run_checked(self._executable, given))
+            return self._finish(self._run(given, ffi.NULL))
+
+    def run_with(
+        self, callback: LayerCallback, /, *inputs: Input, **named: Input
+    ) -> dict[str, NDArray[Any]]:
+        """Runs as `run` does, and calls `callback(step, values)` after each step.
+
+        `values` has copies of the graph's values that the step left in memory, by name. An
+        exception in the callback ends the run.
+        """
+        if not callable(callback):
+            raise ArgumentTypeError("run_with takes a function of (step, values), then the inputs")
+        with self._turn:
+            stepper = self.stepper(*inputs, **named)
+            for step in self.steps:
+                stepper.step()
+                callback(step, {name: t.numpy() for name, t in values_of(stepper, step).items()})
+            return self._finish({n: stepper.tensor(n).numpy() for n in self._executable.results})
+
+    def reset(self) -> None:
+        """Makes recurrent layers forget the earlier runs."""
+        with self._turn:
+            self._state.reset()
 
     def profile(self, /, *inputs: Input, runs: int = 50, **named: Input) -> Profile:
-        """Times `runs` runs, step by step and thread by thread."""
+        """Times `runs` runs, step by step and thread by thread. They leave the state as it is."""
         if not isinstance(runs, int | np.integer) or not 1 <= runs <= MAX_PROFILE_RUNS:
             raise ArgumentError(f"runs must be from 1 to {MAX_PROFILE_RUNS:,}, not {runs!r}")
         if self._debug:
             raise StateError("a debug plan's times mean nothing; compile it without debug=True")
-        given = bind_inputs(self._executable.inputs, inputs, named)
+        given = bind_inputs(self._executable.given, inputs, named)
         trace = Trace(self.threads, self._executable.spans_in_a_run)
         cancellations, spans = self._cancellations, []
         for _ in range(runs):
             if self._cancellations != cancellations:
                 raise CancelledError("the profile was cancelled")
-            self._run(given, trace.handle)
+            self._run([*given, *self._state.arrays], trace.handle)
             spans.append(trace.drain())
         return Profile(self.steps, spans, trace.dropped)
 
     def stepper(self, /, *inputs: Input, **named: Input) -> Stepper:
         """Starts a run that pauses after each step, in an arena of its own with this layout."""
-        given = bind_inputs(self._executable.inputs, inputs, named)
-        return Stepper(self._executable, given, self._debug)
+        given = bind_inputs(self._executable.given, inputs, named)
+        return Stepper(self._executable, [*given, *self._state.arrays], self._debug)
 
     def cancel(self) -> None:
         """From another thread, stops the run or profile in progress, which raises."""
@@ -145,6 +172,15 @@ class Plan:
     def __repr__(self) -> str:
         sizes = f"arena {self.memory.arena_bytes:,} of {self.working_bytes:,} working bytes"
         return f"<Plan of {len(self.steps)} steps on {self.threads} threads: {sizes}>"
+
+    def _finish(self, results: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+        self._state.advance(results)
+        self._watched = {name: results[tensor] for name, tensor in self._watched_tensors.items()}
+        outputs, handed_out = {}, set()
+        for name, tensor in self._outputs.items():
+            outputs[name] = results[tensor].copy() if tensor in handed_out else results[tensor]
+            handed_out.add(tensor)
+        return outputs
 
     def _run(self, inputs: Sequence[Input], trace: CData) -> dict[str, NDArray[Any]]:
         executable = self._executable

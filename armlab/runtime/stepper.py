@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from armlab.compiler.place import Step
 from armlab.errors import ArgumentError, StateError
 from armlab.memory import Tensor
 from armlab.runtime.executable import Executable
@@ -54,3 +55,8 @@ class Stepper:
     def _rewind(self) -> None:
         self._workspace.clear()
         self._position = 0
+
+
+def values_of(stepper: Stepper, step: Step) -> dict[str, Tensor]:
+    """The graph's values that the step just done left in memory. One that was fused has none."""
+    return {name: stepper.tensor(name) for name in step.outputs if name in step.values}

@@ -18,3 +18,7 @@ al_status al_check_affine(al_affine affine, al_dtype dtype, al_error *error);
 
 // The input has the output's planes, or one plane that serves them all.
 al_status al_check_shared_planes(const al_step *step, int input, al_error *error);
+
+al_status al_check_lstm(const al_step *step, al_error *error);
+al_status al_check_fft(const al_step *step, al_error *error);
+al_status al_check_suppress(const al_step *step, al_error *error);

@@ -24,6 +24,12 @@ static const al_kernel *const kernel_lists[AL_ISA_COUNT][AL_PRIMITIVE_COUNT] = {
 #endif
 };
 
+static const al_kernel *const irregular_kernels[AL_PRIMITIVE_COUNT] = {
+    [AL_PRIMITIVE_LSTM] = al_reference_lstm,
+    [AL_PRIMITIVE_FFT] = al_reference_fft,
+    [AL_PRIMITIVE_SUPPRESS] = al_reference_suppress,
+};
+
 // The next set down from each. AVX2, NEON and plain C share their sources, so a step that one of
 // them has no kernel for goes straight to the reference.
 static const al_isa next_best[AL_ISA_COUNT] = {
@@ -47,6 +53,10 @@ al_status al_find_kernel(const al_step *step, al_isa *isa, const al_kernel **ker
   }
   const al_status status = al_validate_step(step, error);
   if (status != AL_OK) return status;
+  if ((*kernel = irregular_kernels[step->primitive])) {
+    *isa = AL_ISA_REFERENCE;
+    return AL_OK;
+  }
   for (;; *isa = next_best[*isa]) {
     *kernel = first_to_accept(kernel_lists[*isa][step->primitive], step);
     if (*kernel) return AL_OK;

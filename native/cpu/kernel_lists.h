@@ -17,3 +17,6 @@
    [AL_PRIMITIVE_REDUCE] = al_##set##_reduce, [AL_PRIMITIVE_CONVOLUTION] = al_##set##_convolution}
 
 AL_DECLARE_KERNEL_LISTS(reference);
+
+// The irregular primitives have one plain kernel each, for all instruction sets.
+extern const al_kernel al_reference_lstm[], al_reference_fft[], al_reference_suppress[];

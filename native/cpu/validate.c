@@ -195,11 +195,19 @@ static al_status check_resize(const al_step *step, al_error *error) {
 
 al_status al_validate_step(const al_step *step, al_error *error) {
   static al_status (*const checks[AL_PRIMITIVE_COUNT])(const al_step *, al_error *) = {
-      [AL_PRIMITIVE_COPY] = check_copy,        [AL_PRIMITIVE_ELEMENTWISE] = al_check_elementwise,
-      [AL_PRIMITIVE_MIX] = check_mix,          [AL_PRIMITIVE_FILTER] = check_filter,
-      [AL_PRIMITIVE_RESIZE] = check_resize,    [AL_PRIMITIVE_LOOKUP] = al_check_lookup,
-      [AL_PRIMITIVE_PAD] = al_check_pad,       [AL_PRIMITIVE_GATHER] = al_check_gather,
-      [AL_PRIMITIVE_REDUCE] = al_check_reduce, [AL_PRIMITIVE_CONVOLUTION] = al_check_convolution,
+      [AL_PRIMITIVE_COPY] = check_copy,
+      [AL_PRIMITIVE_ELEMENTWISE] = al_check_elementwise,
+      [AL_PRIMITIVE_MIX] = check_mix,
+      [AL_PRIMITIVE_FILTER] = check_filter,
+      [AL_PRIMITIVE_RESIZE] = check_resize,
+      [AL_PRIMITIVE_LOOKUP] = al_check_lookup,
+      [AL_PRIMITIVE_PAD] = al_check_pad,
+      [AL_PRIMITIVE_GATHER] = al_check_gather,
+      [AL_PRIMITIVE_REDUCE] = al_check_reduce,
+      [AL_PRIMITIVE_CONVOLUTION] = al_check_convolution,
+      [AL_PRIMITIVE_LSTM] = al_check_lstm,
+      [AL_PRIMITIVE_FFT] = al_check_fft,
+      [AL_PRIMITIVE_SUPPRESS] = al_check_suppress,
   };
   REQUIRE((unsigned)step->primitive < AL_PRIMITIVE_COUNT, "primitive %d is unknown",
           (int)step->primitive);
@@ -208,6 +216,8 @@ al_status al_validate_step(const al_step *step, al_error *error) {
       [AL_PRIMITIVE_LOOKUP] = 1,
       [AL_PRIMITIVE_GATHER] = 1,
       [AL_PRIMITIVE_CONVOLUTION] = AL_BIAS,
+      [AL_PRIMITIVE_LSTM] = 2,
+      [AL_PRIMITIVE_SUPPRESS] = 2,
   };
   const bool convolves = step->primitive == AL_PRIMITIVE_CONVOLUTION;
   const int32_t max_inputs = 1 + further_inputs[step->primitive];

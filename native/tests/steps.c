@@ -274,7 +274,9 @@ void make_random_step(al_primitive primitive, test_step *test) {
       [AL_PRIMITIVE_PAD] = make_pad,
       [AL_PRIMITIVE_GATHER] = make_gather,
       [AL_PRIMITIVE_REDUCE] = make_reduce,
-  };
+      [AL_PRIMITIVE_LSTM] = make_lstm,
+      [AL_PRIMITIVE_FFT] = make_fft,
+      [AL_PRIMITIVE_SUPPRESS] = make_suppress};
   memset(&test->step, 0, sizeof test->step);
   test->step.primitive = primitive;
   test->step.input_count = test->step.output_count = 1;

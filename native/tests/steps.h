@@ -25,4 +25,8 @@ void make_convolution(test_step *test);
 // Makes floats small whole numbers, whose sums are exact in any order, and biases modest.
 void tame_convolution_input(const al_step *step, int input, void *elements, size_t bytes);
 
+void make_lstm(test_step *test);
+void make_fft(test_step *test);
+void make_suppress(test_step *test);
+
 void make_random_step(al_primitive primitive, test_step *test);

@@ -90,7 +90,7 @@ def test_foreign_strides_cannot_be_padded():
         ((2**31,), "uint8", {}, ShapeError, "limit"),
         ((2**20,) * 3, "uint8", {}, AllocationError, "16 GiB"),
         ((3,), "float64", {}, DTypeError, "astype"),
-        ((3,), "complex64", {}, DTypeError, "one of bool"),
+        ((3,), "complex128", {}, DTypeError, "one of bool"),
         ((3,), "pixels", {}, DTypeError, "one of bool"),
         ((3,), None, {}, DTypeError, "one of bool"),
         ((3, 4), "uint8", {"layout": "CHW"}, ArgumentError, "HW, HWC"),

@@ -31,7 +31,7 @@ def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[st
     outputs = {value: name for name, value in draft.runnable().outputs.items()}
 
     def describe_value(name: str) -> dict[str, Any]:
-        info = found.infos.get(name)
+        info = found.infos.get(name) or found.expected.get(name)
         return {
             "name": name,
             "label": name.rpartition(".")[2],

@@ -5,6 +5,7 @@
 #include "armlab/base.h"
 #include "armlab/convolution.h"
 #include "armlab/elementwise.h"
+#include "armlab/irregular.h"
 #include "armlab/movement.h"
 #include "armlab/reduce.h"
 
@@ -92,6 +93,9 @@ typedef enum {
   AL_PRIMITIVE_PAD,
   AL_PRIMITIVE_GATHER,
   AL_PRIMITIVE_REDUCE,
+  AL_PRIMITIVE_LSTM,
+  AL_PRIMITIVE_FFT,
+  AL_PRIMITIVE_SUPPRESS,
   AL_PRIMITIVE_COUNT,
 } al_primitive;
 
@@ -110,5 +114,8 @@ typedef struct {
     al_pad pad;
     al_gather gather;
     al_reduce reduce;
+    al_lstm lstm;
+    al_fft fft;
+    al_suppress suppress;
   };
 } al_step;

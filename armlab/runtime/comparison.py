@@ -1,0 +1,171 @@
+"""`armlab.compare`: how far two plans are apart, layer by layer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab.errors import ArgumentError, ArgumentTypeError
+from armlab.memory import Tensor, TensorInfo
+from armlab.runtime.inputs import Input
+from armlab.runtime.plan import Plan
+from armlab.runtime.stepper import values_of
+
+# Shares of a layer's range. Two float32 kernels differ by their order of summing, and a quantised
+# network drifts from its float original by a few hundredths.
+_SAME_TYPE_TOLERANCE, _MIXED_TYPE_TOLERANCE = 1e-3, 0.1
+
+
+@dataclass(frozen=True)
+class LayerDifference:
+    """One value in two plans. Errors are in real values, so quantised ones are dequantised."""
+
+    name: str
+    other_name: str  # in the second plan
+    operator: str
+    shape: tuple[int, ...]
+    max_error: float
+    rms_error: float
+    relative_error: float  # max_error over the largest magnitude in the first plan's value
+    steps: int | None  # the largest difference of raw integers, if both have the same type
+    diverges: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """`unmatched` has the first plan's values that have no counterpart in the second."""
+
+    layers: tuple[LayerDifference, ...]
+    unmatched: tuple[str, ...]
+
+    @property
+    def first_divergence(self) -> LayerDifference | None:
+        return next((layer for layer in self.layers if layer.diverges), None)
+
+    def __repr__(self) -> str:
+        lines = [f"{'layer':<40} {'operator':<18} {'max error':>10} {'rms':>10} {'of range':>9}"]
+        for layer in self.layers:
+            name = layer.name if len(layer.name) <= 40 else "…" + layer.name[-39:]
+            errors = f"{layer.max_error:10.3g} {layer.rms_error:10.3g} {layer.relative_error:9.2%}"
+            lines.append(f"{name:<40} {layer.operator:<18} {errors}{'  diverges' * layer.diverges}")
+        first = self.first_divergence
+        lines.append(f"The first to diverge is {first.name!r}." if first else "No layer diverges.")
+        if self.unmatched:
+            lines.append(f"Values with no counterpart in the second plan: {len(self.unmatched)}.")
+        return "\n".join(lines)
+
+
+class _Layer(NamedTuple):
+    name: str
+    operator: str
+    info: TensorInfo
+    array: NDArray[Any]
+
+
+def compare(a: Plan, b: Plan, /, *inputs: Input, tolerance: float | None = None) -> Comparison:
+    """Runs both plans on the same inputs, and compares each value that both compute.
+
+    Values pair up by name, and otherwise by their order, operator and shape. An input is quantised
+    or dequantised for the plan that needs it. A layer diverges if its `relative_error` is above
+    `tolerance`: by default 0.001 between values of one type, and 0.1 between a float and a
+    quantised one. Neither plan's state changes.
+    """
+    for plan in (a, b):
+        if not isinstance(plan, Plan):
+            raise ArgumentTypeError(f"compare takes plans, not a {type(plan).__name__}; compile it")
+    if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):
+        raise ArgumentError(f"tolerance must be a number from 0 up, not {tolerance!r}")
+    if not len(inputs) == len(a.inputs) == len(b.inputs):
+        raise ArgumentTypeError(
+            f"the plans take {list(a.inputs)} and {list(b.inputs)}, but {len(inputs)} were given"
+        )
+    types = list(zip(inputs, a.inputs.values(), b.inputs.values(), strict=True))
+    ours = _layers(a, [_converted(given, (x, y), x) for given, x, y in types])
+    theirs = _layers(b, [_converted(given, (x, y), y) for given, x, y in types])
+    pairs = dict(_pairs(ours, theirs))
+    if not pairs:
+        raise ArgumentError("the plans have no value in common, by name or by operator and shape")
+    return Comparison(
+        tuple(_difference(ours[i], theirs[pairs[i]], tolerance) for i in sorted(pairs)),
+        tuple(layer.name for index, layer in enumerate(ours) if index not in pairs),
+    )
+
+
+def _converted(given: Input, takers: Sequence[TensorInfo], wanted: TensorInfo) -> Input:
+    """`given` is of the first taker that has its element type, or else real values."""
+    if not isinstance(given, np.ndarray | Tensor):
+        return given  # the plan says what is wrong with it
+    meant = next((info.quantization for info in takers if info.dtype == given.dtype), None)
+    is_real = given.dtype.kind == "f" or meant is not None
+    if not is_real or (given.dtype, meant) == (wanted.dtype, wanted.quantization):
+        return given
+    real = np.asarray(given) if meant is None else meant.dequantize(np.asarray(given))
+    if wanted.quantization is not None:
+        return wanted.quantization.quantize(real, wanted.dtype)
+    return real.astype(wanted.dtype) if wanted.dtype.kind == "f" else given
+
+
+def _layers(plan: Plan, inputs: Sequence[Input]) -> list[_Layer]:
+    stepper, layers = plan.stepper(*inputs), []
+    for step in plan.steps:
+        stepper.step()
+        for name, tensor in values_of(stepper, step).items():
+            layers.append(_Layer(name, step.operator, tensor.info, tensor.numpy()))
+    return layers
+
+
+def _pairs(ours: list[_Layer], theirs: list[_Layer]) -> Iterator[tuple[int, int]]:
+    """Converters number their names afresh, so names count only if most of them agree."""
+    places = {(layer.name, layer.info.shape): index for index, layer in enumerate(theirs)}
+    keys = [(layer.name, layer.info.shape) for layer in ours]
+    named = {index: places[key] for index, key in enumerate(keys) if key in places}
+    if 2 * len(named) <= min(len(ours), len(theirs)):
+        named = {}
+    yield from named.items()
+    left = [index for index in range(len(ours)) if index not in named]
+    right = sorted(set(range(len(theirs))) - set(named.values()))
+    kinds = [
+        [(layers[index].operator, layers[index].info.shape) for index in indices]
+        for layers, indices in ((ours, left), (theirs, right))
+    ]
+    for i, j, count in SequenceMatcher(None, kinds[0], kinds[1], False).get_matching_blocks():
+        yield from zip(left[i : i + count], right[j : j + count], strict=True)
+
+
+def _real(layer: _Layer) -> NDArray[Any]:
+    quantization = layer.info.quantization
+    values = layer.array if quantization is None else quantization.dequantize(layer.array)
+    return values.astype(np.result_type(values.dtype, np.float64)).reshape(-1)
+
+
+def _difference(ours: _Layer, theirs: _Layer, tolerance: float | None) -> LayerDifference:
+    x, y = _real(ours), _real(theirs)
+    with np.errstate(invalid="ignore"):
+        errors = np.where(np.isnan(x - y), np.inf, np.abs(x - y))
+    errors[(x == y) | (np.isnan(x) & np.isnan(y))] = 0
+    largest, reach = float(errors.max()), float(np.abs(x[np.isfinite(x)]).max(initial=0))
+    relative = largest / reach if reach else float("inf") if largest else 0.0
+    alike = (ours.info.dtype, ours.info.quantization) == (
+        theirs.info.dtype,
+        theirs.info.quantization,
+    )
+    steps = None
+    if alike and ours.info.dtype.kind in "iu":
+        steps = int(np.abs(ours.array.astype(np.float64) - theirs.array).max())
+    if tolerance is None:
+        tolerance = _SAME_TYPE_TOLERANCE if alike else _MIXED_TYPE_TOLERANCE
+    return LayerDifference(
+        name=ours.name,
+        other_name=theirs.name,
+        operator=ours.operator,
+        shape=ours.info.shape,
+        max_error=largest,
+        rms_error=float(np.sqrt(np.mean(errors**2))),
+        relative_error=relative,
+        steps=steps,
+        diverges=relative > tolerance,
+    )
