@@ -6,9 +6,11 @@ from armlab import memory, ops
 from armlab.errors import ArmlabError
 from armlab.formats.arrays import imread
 from armlab.formats.images import imwrite
-from armlab.formats.pipeline import load
+from armlab.formats.loading import load
+from armlab.formats.samples import sample_model
 from armlab.graph.graph import Graph
 from armlab.memory import Quantization, Tensor, TensorInfo
+from armlab.runtime.comparison import compare
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
@@ -25,12 +27,14 @@ __all__ = [
     "Quantization",
     "Tensor",
     "TensorInfo",
+    "compare",
     "compile",
     "imread",
     "imwrite",
     "load",
     "memory",
     "ops",
+    "sample_model",
 ]
 
 

@@ -7,7 +7,7 @@ import click
 
 import armlab as al
 from armlab.cli.plans import json_option, plan_parameters, prepare
-from armlab.cli.printing import print_json, print_line, print_table
+from armlab.cli.printing import print_json, print_line, print_table, shortened
 from armlab.memory.planners import PLANNERS
 
 
@@ -19,7 +19,7 @@ def memory(as_json: bool, **parameters: Any) -> None:
 
     An input with no file keeps its saved shape.
     """
-    plan, _ = prepare(**parameters)
+    _, plan, _ = prepare(**parameters)
     (print_json if as_json else _print_report)(_report(plan))
 
 
@@ -67,7 +67,13 @@ def _print_report(report: dict[str, Any]) -> None:
 
 def _block_row(block: dict[str, Any]) -> list[object]:
     steps, remark = f"{block['start']}-{block['end'] - 1}", "peak" if block["at_peak"] else ""
-    return [", ".join(block["tensors"]), block["offset"], block["size"], steps, remark]
+    return [
+        ", ".join(map(shortened, block["tensors"])),
+        block["offset"],
+        block["size"],
+        steps,
+        remark,
+    ]
 
 
 def _planner_row(name: str, peak: int, arena_bytes: int, optimal: bool) -> list[object]:

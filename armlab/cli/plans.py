@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 import armlab as al
 from armlab.errors import ArgumentError, ArmlabError, DTypeError
-from armlab.formats.arrays import decode_array
+from armlab.formats.arrays import decode_array, holds_picture
 from armlab.formats.files import read_bytes
+from armlab.formats.photos import behind_photo, is_image_model
 from armlab.formats.raw import TYPED_FIELDS, RawLayout
 from armlab.graph.operator import blame
 from armlab.memory.planners import PLANNERS
@@ -50,16 +51,24 @@ def plan_parameters(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def prepare(graph: str, inputs: Sequence[str], **options: Any) -> tuple[al.Plan, Arrays]:
-    """A plan for the sizes of the input files, and those files' arrays by input name."""
+def prepare(graph: str, inputs: Sequence[str], **options: Any) -> tuple[al.Graph, al.Plan, Arrays]:
+    """The graph, its plan for the sizes of the input files, and their arrays by input name."""
     loaded = al.load(graph)
     declared = {name: value.info for name, value in loaded.inputs.items()}
     paths = assign_files(inputs, declared, "input")
     layout = RawLayout.typed({field: options.pop(field) for field in TYPED_FIELDS})
     arrays = {name: decode_array(read_bytes(path), path, layout) for name, path in paths.items()}
+    if (
+        paths
+        and is_image_model(loaded)
+        and holds_picture(path := next(iter(paths.values())), layout)
+    ):
+        (photo,) = arrays.values()
+        loaded, paths, arrays = behind_photo(loaded, photo.shape), {"photo": path}, {"photo": photo}
+        declared = {"photo": loaded.inputs["photo"].info}
     shapes = {name: _resized(declared[name], name, arrays[name], paths[name]) for name in paths}
     try:
-        return al.compile(loaded, shapes=shapes, **options), arrays
+        return loaded, al.compile(loaded, shapes=shapes, **options), arrays
     except ArmlabError as error:
         resized = [
             f" for '{paths[name]}' {info.shape}"

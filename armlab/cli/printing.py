@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 
 _UNWRAPPED_WIDTH = 10_000
+_LONGEST_NAME = 48
 
 
 def printable(text: str) -> str:
@@ -39,6 +40,12 @@ def print_table(
     width = None if sys.stdout.isatty() else _UNWRAPPED_WIDTH
     Console(markup=False, emoji=False, highlight=False, width=width).print(table)
     print_line()
+
+
+def shortened(name: str) -> str:
+    """A converter names a layer after all that it fused, separated by semicolons."""
+    first, fused, _ = name.partition(";")
+    return f"{first};..." if fused and len(name) > _LONGEST_NAME else name
 
 
 def counted(count: int, noun: str) -> str:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import armlab as al
 from armlab.cli.plans import json_option, plan_parameters, prepare
-from armlab.cli.printing import counted, print_json, print_line, print_table
+from armlab.cli.printing import counted, print_json, print_line, print_table, shortened
 
 
 @click.command()
@@ -22,7 +22,7 @@ def profile(runs: int, trace: str | None, as_json: bool, **parameters: Any) -> N
 
     An input with no file gets seeded noise of its saved shape.
     """
-    plan, given = prepare(**parameters)
+    _, plan, given = prepare(**parameters)
     inputs = [given[name] if name in given else _noise(info) for name, info in plan.inputs.items()]
     plan.run(*inputs)  # starts the threads and touches the arena's pages
     measured = plan.profile(*inputs, runs=runs)
@@ -58,14 +58,21 @@ def _spread(seconds: NDArray[np.float64]) -> dict[str, float]:
 def _print_report(report: dict[str, Any]) -> None:
     steps = report["steps"]
     total_ms = sum(step["median_ms"] for step in steps)
+    is_network = any(step["multiply_adds"] for step in steps)
 
     def row(step: dict[str, Any]) -> list[object]:
         ms, moved = step["median_ms"], step["bytes_read"] + step["bytes_written"]
         rates = [f"{ms / total_ms:.0%}", f"{moved / ms / 1e6:.1f}"] if ms else ["", ""]
-        return [step["index"], step["node"], step["backend"], step["kernel"], f"{ms:.3f}", *rates]
+        costs = [step["multiply_adds"], step["parameters"], moved] if is_network else []
+        where = [step["index"], shortened(step["node"]), step["backend"], step["kernel"]]
+        return [*where, *costs, f"{ms:.3f}", *rates]
 
-    headings = ["step", "node", "back end", "kernel", "ms", "share", "GB/s"]
-    print_table(headings, map(row, steps), numeric={"step", "ms", "share", "GB/s"})
+    figures = [*(["multiply-adds", "parameters", "bytes"] * is_network), "ms", "share", "GB/s"]
+    headings = ["step", "node", "back end", "kernel", *figures]
+    print_table(headings, map(row, steps), numeric={"step", *figures})
+    if is_network:
+        totals = (sum(step[key] for step in steps) for key in ("multiply_adds", "parameters"))
+        print_line("In all, {:,} multiply-adds and {:,} parameters.".format(*totals))
     for step in steps:
         if step["reason"]:
             print_line(f"Step {step['index']}: {step['reason']}.")

@@ -62,6 +62,11 @@ def _holds_raw(name: str, layout: RawLayout) -> bool:
     return raw.is_raw(name) or (layout != RawLayout() and not has_header)
 
 
+def holds_picture(name: str, layout: RawLayout) -> bool:
+    """Whether the file decodes to gray, RGB or RGBA pixels, and not to bytes that need a format."""
+    return not is_npy(name) and not _holds_raw(name, layout)
+
+
 def decode_array(data: bytes, name: str, layout: RawLayout) -> NDArray[Any]:
     """The array, packed and in the machine's byte order. Only a raw frame heeds `layout`."""
     if _holds_raw(name, layout):

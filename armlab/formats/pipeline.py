@@ -5,21 +5,24 @@ unknown operator, a parameter out of range) loads whole, so that it can be mende
 """
 
 import base64
+import dataclasses
 import json
 import reprlib
+import typing
 from collections.abc import Collection
-from dataclasses import asdict
-from os import PathLike, fspath
+from dataclasses import replace
+from os import PathLike
 from typing import Any, TypeVar
 
 import numpy as np
 
 from armlab.errors import ArmlabError, FormatError
-from armlab.formats.files import read_bytes, write_atomically
+from armlab.formats.files import write_atomically
 from armlab.graph.constants import Constant
-from armlab.graph.graph import Graph, graph_of, structure_of
+from armlab.graph.graph import Graph, structure_of
+from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
-from armlab.graph.structure import MAX_NODES, Node, Structure, check_name, value_names
+from armlab.graph.structure import MAX_NODES, Declared, Node, Structure, check_name, value_names
 from armlab.memory import Quantization, TensorInfo
 
 FORMAT, VERSION = "armlab-pipeline", 1
@@ -31,11 +34,6 @@ T = TypeVar("T")
 
 def save(graph: Graph, path: str | PathLike[str]) -> None:
     write_atomically(path, dumps(structure_of(graph)).encode())
-
-
-def load(path: str | PathLike[str]) -> Graph:
-    """Reads a pipeline file. Loading runs no code."""
-    return graph_of(loads(read_bytes(path), fspath(path)))
 
 
 def dumps(structure: Structure) -> str:
@@ -53,14 +51,20 @@ def dumps(structure: Structure) -> str:
                 node.name,
                 operator=node.operator,
                 inputs=node.inputs,
-                outputs=None if node.outputs == (node.name,) else node.outputs,
+                outputs=None if _has_plain_output(node) else node.outputs,
                 parameters=dict(node.parameters),
+                declared=node.declared and _declared(node.declared),
             )
             for node in structure.nodes.values()
         ],
         "outputs": [{"name": name, "value": value} for name, value in structure.outputs.items()],
     }
     lines = [f'  "format": "{FORMAT}"', f'  "version": {VERSION}']
+    if structure.metadata != Metadata():
+        described = _set_fields(structure.metadata)
+        tensors = described.pop("tensors", {})
+        lines.append(f'  "metadata": {json.dumps(described, ensure_ascii=False)}')
+        sections["meanings"] = [{"value": name, **_set_fields(t)} for name, t in tensors.items()]
     for key, entries in sections.items():
         rows = ",\n".join(f"    {json.dumps(entry, ensure_ascii=False)}" for entry in entries)
         lines.append(f'  "{key}": [\n{rows}\n  ]' if entries else f'  "{key}": []')
@@ -92,9 +96,11 @@ def _read(document: dict[str, Any]) -> Structure:
         "constants": _read_constant,
         "nodes": _read_node,
         "outputs": _read_output,
+        "meanings": _read_meaning,
     }
-    _only(document, ["format", "version", *readers])
-    structure = Structure()
+    _only(document, ["format", "version", "metadata", *readers])
+    described = _field(document, "metadata", dict, {})
+    structure = Structure(metadata=Metadata(**_typed_fields(Metadata, described)))
     for key, read in readers.items():
         entries = _field(document, key, list, [])
         if len(entries) > MAX_NODES:
@@ -127,7 +133,7 @@ def _read_name(structure: Structure, entry: dict[str, Any], *fields: str) -> str
 
 
 def _type(info: TensorInfo) -> dict[str, Any]:
-    quantization = info.quantization and asdict(info.quantization)
+    quantization = info.quantization and dataclasses.asdict(info.quantization)
     fields = {"shape": info.shape, "dtype": info.dtype.name, "layout": info.layout}
     return fields | {"quantization": quantization}
 
@@ -148,7 +154,7 @@ def _read_input(structure: Structure, entry: dict[str, Any]) -> None:
 
 def _constant(constant: Constant) -> dict[str, Any]:
     fields, array = _type(constant.info), constant.array
-    if array.size <= _READABLE_ELEMENTS and np.isfinite(array).all():
+    if array.size <= _READABLE_ELEMENTS and array.dtype.kind != "c" and np.isfinite(array).all():
         # A float's shortest decimal form gives the same float back.
         values = array.astype(str).astype(float) if array.dtype.kind == "f" else array
         return fields | {"values": values.ravel().tolist()}
@@ -174,7 +180,7 @@ def _read_constant(structure: Structure, entry: dict[str, Any]) -> None:
 
 
 def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
-    name = _read_name(structure, entry, "operator", "inputs", "outputs", "parameters")
+    name = _read_name(structure, entry, "operator", "inputs", "outputs", "parameters", "declared")
     operator, inputs = _field(entry, "operator", str), _field(entry, "inputs", list)
     if not all(value is None or isinstance(value, str) for value in inputs):
         raise FormatError(f"the inputs of {name!r} must be names of values, or null")
@@ -183,7 +189,56 @@ def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
         outputs = value_names(name, OPERATORS[operator], parameters)
     else:
         outputs = tuple(_field(entry, "outputs", list, [name]))
-    structure.insert(Node(name, operator, tuple(inputs), outputs, parameters))
+    node = Node(name, operator, tuple(inputs), outputs, parameters)
+    if declared := _field(entry, "declared", dict, {}):
+        node = replace(node, declared=_read_declared(declared, len(outputs)))
+    structure.insert(node)
+
+
+def _has_plain_output(node: Node) -> bool:
+    """Whether loading would name its outputs so. A split into one part would get "name.0"."""
+    defined = OPERATORS.get(node.operator)
+    is_plain = defined is None or (not callable(defined.outputs) and len(defined.outputs) == 1)
+    return is_plain and node.outputs == (node.name,)
+
+
+def _declared(declared: Declared) -> dict[str, Any]:
+    types = [{k: v for k, v in _type(info).items() if v is not None} for info in declared.types]
+    return {"types": types, "reason": declared.reason}
+
+
+def _read_declared(entry: dict[str, Any], outputs: int) -> Declared:
+    _only(entry, ["types", "reason"])
+    types = _field(entry, "types", list)
+    if len(types) != outputs or not all(isinstance(each, dict) for each in types):
+        raise FormatError(f"types must hold an object for each of the {outputs} outputs")
+    return Declared(tuple(map(_read_info, types)), _field(entry, "reason", str, ""))
+
+
+def _set_fields(record: Metadata | TensorMetadata) -> dict[str, Any]:
+    return {f.name: value for f in dataclasses.fields(record) if (value := getattr(record, f.name))}
+
+
+def _typed_fields(record: type, entry: dict[str, Any]) -> dict[str, Any]:
+    """The entry as arguments for a record whose fields are plain values, or tuples of them."""
+    declared: dict[str, Any] = {
+        f.name: f.type for f in dataclasses.fields(record) if f.name != "tensors"
+    }
+    _only(entry, declared)
+    for key, value in entry.items():
+        kind, *many = typing.get_args(declared[key]) or [declared[key]]
+        items, kinds = value if many else [value], (int, float) if kind is float else (kind,)
+        if not isinstance(items, list) or not all(type(item) in kinds for item in items):
+            wanted = f"{'a list of ' * len(many)}{kind.__name__}"
+            raise FormatError(f"{key!r} must be {wanted}, not {reprlib.repr(value)}")
+    return {key: _frozen(value) for key, value in entry.items()}
+
+
+def _read_meaning(structure: Structure, entry: dict[str, Any]) -> None:
+    value = _field(entry, "value", str)
+    meaning = _typed_fields(TensorMetadata, {k: v for k, v in entry.items() if k != "value"})
+    # Nobody else has these metadata yet, and a copy for each entry would take quadratic time.
+    typing.cast(dict[str, Any], structure.metadata.tensors)[value] = TensorMetadata(**meaning)
 
 
 def _frozen(value: Any, depth: int = 4) -> Any:

@@ -1,0 +1,24 @@
+"""Models that need no download. tools/train_digits.py writes the two .tflite files here."""
+
+from importlib.resources import files
+
+from armlab.errors import ArgumentError
+from armlab.formats.loading import loads
+from armlab.formats.samples.mobilenet import random_mobilenet_v2
+from armlab.graph.graph import Graph, graph_of
+
+SAMPLE_MODELS = ("digits", "digits_int8", "mobilenet_v2_random")
+
+
+def sample_model(name: str) -> Graph:
+    """A model that comes with armlab.
+
+    "digits" and "digits_int8" read one digit, light on dark, from 28 by 28 pixels.
+    "mobilenet_v2_random" has MobileNetV2's layers, time and memory, but random weights.
+    """
+    if not isinstance(name, str) or name not in SAMPLE_MODELS:
+        raise ArgumentError(f"there is no sample model {name!r}; choose from {SAMPLE_MODELS}")
+    if name == "mobilenet_v2_random":
+        return random_mobilenet_v2()
+    file = files(__name__) / f"{name}.tflite"
+    return graph_of(loads(file.read_bytes(), file.name))

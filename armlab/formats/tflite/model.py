@@ -1,0 +1,308 @@
+"""A .tflite file as plain records, with every index, length and type checked."""
+
+import functools
+import math
+import re
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tflite
+from flatbuffers import number_types
+from numpy.typing import NDArray
+
+from armlab.errors import ArmlabError, FormatError
+from armlab.formats.tflite.sparse import densify
+from armlab.graph.structure import MAX_NODES
+from armlab.memory import Quantization, TensorInfo
+from armlab.memory.info import DTYPE_NAMES
+
+IDENTIFIER, VERSION = b"TFL3", 3
+MAX_TENSORS = 4 * MAX_NODES
+# Many tables can point at one vector, and a sparse tensor can be of any size, so a small file
+# could otherwise ask for any amount of time and memory.
+TABLE_GROWTH, TABLE_FLOOR = 8, 1 << 20
+WEIGHT_GROWTH, WEIGHT_FLOOR = 64, 1 << 28
+_BUILTIN_CODE_SLOT = 10
+
+
+def names_of(enumeration: type) -> dict[int, str]:
+    return {code: name for name, code in vars(enumeration).items() if not name.startswith("_")}
+
+
+_OPERATORS, _TYPES = names_of(tflite.BuiltinOperator), names_of(tflite.TensorType)
+_OPTIONS = names_of(tflite.BuiltinOptions), names_of(tflite.BuiltinOptions2)
+
+
+@dataclass(frozen=True, eq=False)
+class TensorRecord:
+    name: str
+    info: TensorInfo  # bytes, if `lacking`
+    lacking: str  # why armlab cannot hold it, if it cannot
+    data: NDArray[Any] | None
+    is_variable: bool
+
+
+@dataclass(frozen=True, eq=False)
+class OperatorRecord:
+    kind: str  # a built-in's name in capitals, or a custom code
+    custom_options: bytes | None  # None for a built-in
+    version: int
+    inputs: tuple[int, ...]  # -1 for one that is left out
+    outputs: tuple[int, ...]
+    options: dict[str, Any]
+
+
+class Allowance:
+    """The bytes that a file may still turn into."""
+
+    def __init__(self, nbytes: int, what: str) -> None:
+        self._limit, self._left, self._what = nbytes, nbytes, what
+
+    def spend(self, nbytes: int) -> None:
+        self._left -= nbytes
+        if self._left < 0:
+            raise FormatError(
+                f"its {self._what} unpack to over {self._limit:,} bytes, the limit for its size"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The first subgraph, which is the one that runs."""
+
+    tensors: list[TensorRecord]
+    operators: list[OperatorRecord]
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    metadata: bytes | None
+    weights: Allowance
+
+
+@contextmanager
+def decoding(what: str) -> Iterator[None]:
+    """A binding checks no offset, and fails in its own ways on one that points outside."""
+    try:
+        yield
+    except ArmlabError as error:
+        raise FormatError(f"{what}: {error}") from None
+    except (struct.error, ArithmeticError, LookupError, TypeError, ValueError):
+        raise FormatError(f"{what} cannot be read, so the file is cut short or damaged") from None
+
+
+def is_model(data: bytes) -> bool:
+    return data[4:8] == IDENTIFIER
+
+
+def read_model(data: bytes) -> Model:
+    if not is_model(data):
+        raise FormatError(f"it is not a TensorFlow Lite model: {_what_it_is(data)}")
+    return _Reader(data).read()
+
+
+def _what_it_is(data: bytes) -> str:
+    if not data:
+        return "it is empty"
+    if data.startswith(b"version https://git-lfs"):
+        return "it is a Git LFS pointer; fetch the model with `git lfs pull`"
+    if b"PK\x03\x04" in data[:8]:
+        return "it is a ZIP archive; unpack it, and open the .tflite file inside"
+    if data.lstrip().startswith(b"<"):
+        return "it is a web page; download the model itself"
+    return f"bytes 4 to 7 are {data[4:8]!r}, not {IDENTIFIER!r}"
+
+
+class _Reader:
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+        self._tables = Allowance(TABLE_FLOOR + TABLE_GROWTH * len(data), "names and lists")
+        self._weights = Allowance(WEIGHT_FLOOR + WEIGHT_GROWTH * len(data), "weights")
+
+    def read(self) -> Model:
+        with decoding("the header"):
+            self._root = root = tflite.Model.GetRootAs(self._data)
+            if root.Version() != VERSION:
+                raise FormatError(f"its schema version is {root.Version()}, not {VERSION}")
+            if not root.SubgraphsLength():
+                raise FormatError("it holds no graph")
+            graph = root.Subgraphs(0)
+            self._buffer_count, self._tensor_count = root.BuffersLength(), graph.TensorsLength()
+            tensors = _limited(self._tensor_count, MAX_TENSORS, "tensors")
+            operators = _limited(graph.OperatorsLength(), MAX_NODES, "operators")
+            codes = _limited(root.OperatorCodesLength(), MAX_NODES, "operator codes")
+            inputs = self._indices(graph.InputsAsNumpy())
+            outputs = self._indices(graph.OutputsAsNumpy())
+            entries = map(root.Metadata, _limited(root.MetadataLength(), MAX_NODES, "notes"))
+            notes = {self._text(entry.Name()): entry.Buffer() for entry in entries}
+            metadata = notes.get("TFLITE_METADATA")
+            metadata = None if metadata is None else self._buffer(metadata).tobytes()
+        self._codes = _each("operator code", codes, lambda i: self._code(root.OperatorCodes(i)))
+        return Model(
+            _each("tensor", tensors, lambda index: self._tensor(graph.Tensors(index))),
+            _each("operator", operators, lambda index: self._operator(graph.Operators(index))),
+            inputs,
+            outputs,
+            metadata,
+            self._weights,
+        )
+
+    def _list(self, vector: NDArray[Any] | int) -> list[Any]:
+        """The binding gives 0 for a vector that is absent."""
+        if isinstance(vector, int):
+            return []
+        self._tables.spend(vector.nbytes)
+        return list(vector.tolist())
+
+    def _text(self, raw: bytes | None) -> str:
+        self._tables.spend(len(raw or b""))
+        text = (raw or b"").decode(errors="replace")
+        return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+
+    def _indices(self, vector: NDArray[Any] | int, lowest: int = 0) -> tuple[int, ...]:
+        indices = tuple(self._list(vector))
+        for index in indices:
+            if not lowest <= index < self._tensor_count:
+                raise FormatError(f"it names tensor {index}, but there are {self._tensor_count}")
+        return indices
+
+    def _span(self, vector: NDArray[np.uint8] | int, offset: int, size: int) -> NDArray[np.uint8]:
+        """Bytes lie in the table's own vector or, in a large model, after the whole flatbuffer."""
+        if offset > 1:
+            return np.frombuffer(self._data, np.uint8, size, offset)
+        return np.empty(0, np.uint8) if isinstance(vector, int) else vector
+
+    def _buffer(self, index: int) -> NDArray[np.uint8]:
+        if index >= self._buffer_count:
+            if index:
+                raise FormatError(f"it names buffer {index}, but there are {self._buffer_count}")
+            return np.empty(0, np.uint8)
+        buffer = self._root.Buffers(index)
+        return self._span(buffer.DataAsNumpy(), buffer.Offset(), buffer.Size())
+
+    def _code(self, code: Any) -> tuple[str, bool, int]:
+        # Either field may be the only one set, and the binding hides the newer one below 127.
+        newer = code._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, number_types.Int32Flags)
+        number = max(newer, code.DeprecatedBuiltinCode())
+        if number == tflite.BuiltinOperator.CUSTOM:
+            return self._text(code.CustomCode()) or "CUSTOM", True, code.Version()
+        return _OPERATORS.get(number, f"BUILTIN_{number}"), False, code.Version()
+
+    def _tensor(self, tensor: Any) -> TensorRecord:
+        name, shape = self._text(tensor.Name()), self._list(tensor.ShapeAsNumpy())
+        kind = _TYPES.get(tensor.Type(), f"type {tensor.Type()}").lower()
+        dtype, raw = "int8" if kind == "int4" else kind, self._buffer(tensor.Buffer())
+        is_empty, shape = 0 in shape, [1 if length in (-1, 0) else length for length in shape]
+        if min(shape, default=0) < 0:
+            raise FormatError(f"{name!r} has the shape {shape}")
+        try:
+            if dtype not in DTYPE_NAMES:
+                raise FormatError(f"it holds {kind}")
+            info = TensorInfo(shape, dtype, quantization=self._quantization(tensor, shape, dtype))
+        except ArmlabError as error:
+            opaque, lacking = TensorInfo((raw.size or 1,), "uint8"), f"{name!r}: {error}"
+            return TensorRecord(name, opaque, lacking, raw if raw.size else None, False)
+        if is_empty:  # a list of no axes, or else a shape that is not known yet
+            return TensorRecord(name, info, "", np.empty(0, info.dtype), False)
+        data = self._elements(tensor, name, raw, info, kind) if raw.size else None
+        return TensorRecord(name, info, "", data, bool(tensor.IsVariable()))
+
+    def _quantization(self, tensor: Any, shape: list[int], dtype: str) -> Quantization | None:
+        table = tensor.Quantization()
+        if table is None or "int" not in dtype:
+            return None
+        if table.DetailsType():
+            raise FormatError("it is quantised by block, or in a vendor's own way")
+        scales = self._list(table.ScaleAsNumpy())
+        points = self._list(table.ZeroPointAsNumpy()) or [0]
+        if not any(scales):
+            return None
+        if len(scales) == 1:
+            return Quantization(scales[0], points[0])
+        # A channel of zeros may have the scale 0, and old converters name axis 3 on a bias.
+        least = float(np.finfo(np.float32).smallest_subnormal)
+        axis = 0 if len(shape) == 1 else table.QuantizedDimension()
+        scales = [scale or least for scale in scales]
+        return Quantization(scales, points[0] if len(points) == 1 else points, axis)
+
+    def _elements(
+        self, tensor: Any, name: str, raw: NDArray[np.uint8], info: TensorInfo, kind: str
+    ) -> NDArray[Any]:
+        self._weights.spend(info.nbytes)
+        count, sparsity = math.prod(info.shape), tensor.Sparsity()
+        needed = (count + 1) // 2 if kind == "int4" else info.nbytes
+        if sparsity is None and raw.size < needed:
+            raise FormatError(
+                f"{name!r} is {kind} {info.shape}, which takes {needed:,} bytes, "
+                f"but its buffer has {raw.size:,}"
+            )
+        flat: NDArray[Any]
+        if kind == "int4":
+            signed = raw.view(np.int8)
+            flat = np.stack([signed << 4, signed], axis=1).ravel() >> 4
+        else:
+            flat = raw != 0 if kind == "bool" else raw[: raw.size - raw.size % info.dtype.itemsize]
+            flat = flat.view(info.dtype)
+        if sparsity is not None:
+            return densify(sparsity, flat, info.shape)
+        return flat[:count].reshape(info.shape)
+
+    def _operator(self, operator: Any) -> OperatorRecord:
+        if (index := operator.OpcodeIndex()) >= len(self._codes):
+            raise FormatError(f"it names operator code {index}, but there are {len(self._codes)}")
+        kind, is_custom, version = self._codes[index]
+        large = operator.LargeCustomOptionsOffset(), operator.LargeCustomOptionsSize()
+        custom = self._span(operator.CustomOptionsAsNumpy(), *large)
+        self._tables.spend(custom.size)
+        options = self._options(
+            _OPTIONS[0].get(operator.BuiltinOptionsType()), operator.BuiltinOptions()
+        ) | self._options(
+            _OPTIONS[1].get(operator.BuiltinOptions2Type()), operator.BuiltinOptions2()
+        )
+        inputs = self._indices(operator.InputsAsNumpy(), lowest=-1)
+        outputs = self._indices(operator.OutputsAsNumpy())
+        raw = custom.tobytes() if is_custom else None
+        return OperatorRecord(kind, raw, version, inputs, outputs, options)
+
+    def _options(self, name: str | None, table: Any) -> dict[str, Any]:
+        """Every field of an options table, under its name in the schema."""
+        if table is None or name is None or name == "NONE":
+            return {}
+        options = getattr(tflite, name)()
+        options.Init(table.Bytes, table.Pos)
+        return {key: self._plain(read(options)) for key, read in _fields(name)}
+
+    def _plain(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            return tuple(self._list(value))
+        if isinstance(value, float) and not math.isfinite(value):
+            raise FormatError(f"one of its options is {value}")
+        return self._text(value) if isinstance(value, bytes) else value
+
+
+@functools.cache
+def _fields(table: str) -> list[tuple[str, Callable[[Any], Any]]]:
+    """A scalar has one accessor with no argument; a vector has several, of which one is NumPy's."""
+    fields = []
+    for name, method in vars(getattr(tflite, table)).items():
+        is_accessor = hasattr(method, "__code__") and method.__code__.co_argcount == 1
+        stem = name.removesuffix("AsNumpy")
+        if is_accessor and (stem != name or not name.endswith(("Length", "IsNone"))):
+            fields.append((re.sub(r"(?<!^)(?=[A-Z])", "_", stem).lower(), method))
+    return fields
+
+
+def _limited(count: int, limit: int, what: str) -> range:
+    if count > limit:
+        raise FormatError(f"it has {count:,} {what}; the limit is {limit:,}")
+    return range(count)
+
+
+def _each(what: str, indices: range, read: Callable[[int], Any]) -> list[Any]:
+    records = []
+    for index in indices:
+        with decoding(f"{what} {index}"):
+            records.append(read(index))
+    return records

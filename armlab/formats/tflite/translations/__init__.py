@@ -1,0 +1,11 @@
+"""Each of TFLite's operators as a call of armlab's, one module a family."""
+
+from armlab.formats.tflite.model import OperatorRecord
+from armlab.formats.tflite.site import CUSTOM_TRANSLATIONS, TRANSLATIONS, Translation
+from armlab.formats.tflite.translations import elements, irregular, layers, shapes
+
+__all__ = ["elements", "find_translation", "irregular", "layers", "shapes"]
+
+
+def find_translation(record: OperatorRecord) -> Translation | None:
+    return (TRANSLATIONS if record.custom_options is None else CUSTOM_TRANSLATIONS).get(record.kind)

@@ -1,0 +1,90 @@
+"""The LSTM, the Fourier transform and the detector's last step."""
+
+import numpy as np
+from flatbuffers import flexbuffers
+
+from armlab.errors import FormatError, GraphError
+from armlab.formats.tflite.model import decoding
+from armlab.formats.tflite.site import Call, Held, Live, Site, translates
+from armlab.graph.constants import Constant
+
+# The LSTM's inputs, in the order of the ports of `ops.lstm`. Each range has one tensor for a gate.
+_LSTM_PORTS = {
+    "weights": range(1, 5),
+    "recurrent": range(5, 9),
+    "bias": range(12, 16),
+    "peepholes": range(9, 12),
+    "gains": range(20, 24),
+    "projection": range(16, 17),
+    "projection_bias": range(17, 18),
+}
+_LSTM_STATE = (18, 19)
+
+
+@translates("UNIDIRECTIONAL_SEQUENCE_LSTM")
+def _lstm(site: Site) -> Call:
+    if site.option("diagonal_recurrent_tensors"):
+        raise GraphError("with diagonal recurrent weights")
+    if not all(isinstance(state := site[i], Live) and state.is_variable for i in _LSTM_STATE):
+        raise GraphError("with a state that is not a variable of its own")
+    return Call(
+        "lstm",
+        site[0],
+        *(_gates_together(site, port, places) for port, places in _LSTM_PORTS.items()),
+        coupled=site.optional(1) is None,
+        activation=site.activation,
+        cell_clip=site.option("cell_clip"),
+        projection_clip=site.option("proj_clip"),
+        time_major=site.option("time_major", False),
+        quantization=site.quantization,
+    )
+
+
+def _gates_together(site: Site, port: str, places: range) -> Held | None:
+    given = [each for place in places if (each := site.optional(place)) is not None]
+    parts = [each.real.known for each in given if isinstance(each, Held)]
+    if len(parts) < len(given):
+        raise GraphError(f"with {port} that are not constants")
+    if not parts:
+        return None
+    if any(part.shape != parts[0].shape or not part.ndim for part in parts):
+        raise FormatError(f"the shapes of its {port} differ from gate to gate")
+    return Held(given[0].name, Constant.of(np.concatenate(parts)))
+
+
+@translates("RFFT2D")
+def _rfft2(site: Site) -> Call:
+    return Call("rfft2", site[0], size=site.integers(1, 2))
+
+
+@translates("COMPLEX_ABS")
+def _complex_abs(site: Site) -> Call:
+    return Call("complex_abs", site[0])
+
+
+@translates("TFLite_Detection_PostProcess", custom=True)
+def _detect_boxes(site: Site) -> Call:
+    def option(name: str, default: float | None = None) -> float:
+        with decoding(f"its option {name}"):
+            options = flexbuffers.GetRoot(site.custom_options).AsMap
+            try:
+                return float(options[name].AsFloat)
+            except KeyError:
+                if default is None:
+                    raise FormatError("it is missing") from None
+                return default
+
+    columns, classes = site[1].info.shape[-1:], option("num_classes")
+    if columns not in ((classes,), (classes + 1,)):
+        raise FormatError(f"scores of shape {site[1].info.shape} do not fit {classes:g} classes")
+    return Call(
+        "detect_boxes",
+        *(site[index] for index in range(3)),
+        detections=option("max_detections"),
+        score_threshold=option("nms_score_threshold"),
+        iou_threshold=option("nms_iou_threshold"),
+        background=columns != (classes,),
+        classes_per_box=option("max_classes_per_detection"),
+        per_class=option("detections_per_class", 100) if option("use_regular_nms", 0) else None,
+        scales=[option(f"{side}_scale") for side in "yxhw"],
+    )

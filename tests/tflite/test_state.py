@@ -1,0 +1,120 @@
+"""An LSTM remembers between runs, and only a finished run changes what it remembers."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from litert_judge import assert_agrees, litert, load
+from one_operator_models import CASES, Case
+from tflite_writer import Writer
+
+import armlab as al
+from armlab import ops
+from armlab.errors import ShapeError
+
+KIND = "UNIDIRECTIONAL_SEQUENCE_LSTM"
+RANDOM = np.random.default_rng(0)
+X = RANDOM.normal(size=(2, 3, 4)).astype("f4")
+WEIGHTS = [RANDOM.normal(size=shape).astype("f4") for shape in [(20, 4), (20, 5), (20,)]]
+
+
+def pieces(count):
+    """What `count` runs on X must give: one run over as many copies of it."""
+    return np.split(ops.lstm(np.tile(X, (1, count, 1)), *WEIGHTS).numpy(), count, axis=1)
+
+
+def plan_of(**options):
+    graph = al.Graph()
+    graph.output("y", ops.lstm(graph.input("x", X.shape, "float32"), *WEIGHTS))
+    return al.compile(graph, **options)
+
+
+def assert_close(ours, expected):
+    np.testing.assert_allclose(ours, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_later_runs_agree_with_litert_and_reset_starts_again(seed):
+    CASES[KIND][0](model := Case(KIND, "float32", seed))
+    plan, theirs = al.compile(load(model.pack())), litert(model.pack())
+    expected = [theirs(*model.arrays) for _ in range(3)]
+    for _ in range(2):
+        for results in expected:
+            assert_agrees(*plan.run(*model.arrays).values(), results, "a later run")
+        plan.reset()
+
+
+def test_an_int8_lstm_stays_within_two_steps_of_litert():
+    writer, cells, hidden = Writer(), 8, (1 / 128, -1)
+
+    def gates(columns):
+        raw = RANDOM.integers(-127, 128, (4, cells, columns), np.int8)
+        return [writer.constant(gate, (1 / 256, 0)) for gate in raw]
+
+    biases = [
+        writer.constant(b, (1 / 8192, 0)) for b in RANDOM.integers(-4000, 4000, (4, cells), "i4")
+    ]
+    inputs = [writer.input((1, 6, 4), "int8", (1 / 32, 3)), *gates(4), *gates(cells), -1, -1, -1]
+    inputs += [*biases, -1, -1, writer.tensor((1, cells), "int8", hidden, isVariable=True)]
+    inputs += [writer.tensor((1, cells), "int16", (2**-11, 0), isVariable=True), -1, -1, -1, -1]
+    result, table = writer.output((), "int8", hidden), "UnidirectionalSequenceLSTM"
+    layer = writer.operator(KIND, inputs, [result], table, fusedActivationFunction=4, cellClip=10.0)
+    layer.intermediates = [writer.tensor((0,), "int8", hidden) for _ in range(5)]
+    plan, theirs = al.compile(load(writer.pack())), litert(writer.pack())
+    for x in RANDOM.integers(-128, 128, (3, 1, 6, 4), np.int8):
+        assert_agrees(*plan.run(x).values(), theirs(x), "int8", steps=2)
+
+
+@pytest.mark.parametrize("options", [{}, {"debug": True}, {"watch": "all"}])
+def test_a_run_goes_on_from_the_last(options):
+    plan = plan_of(**options)
+    assert (list(plan.inputs), list(plan.outputs)) == (["x"], ["y"])
+    assert_close([plan.run(X)["y"] for _ in range(3)], pieces(3))
+
+
+def test_profiling_stepping_comparing_and_failing_leave_the_state_alone():
+    plan, expected = plan_of(), pieces(3)
+    plan.run(X)
+    plan.profile(X, runs=3)
+    al.compare(plan, plan, X)
+    stepper = plan.stepper(X)
+    for position in (len(plan.steps), 1, len(plan.steps)):
+        stepper.seek(position)
+    assert_close(stepper.tensor("lstm").numpy(), expected[1])
+    with pytest.raises(ZeroDivisionError):
+        plan.run_with(lambda step, values: 1 / (len(plan.steps) - 1 - step.index), X)
+    assert_close(plan.run_with(lambda step, values: None, X)["y"], expected[1])
+    assert_close(plan.run(X)["y"], expected[2])
+
+
+def test_threads_take_turns_with_the_state():
+    plan = plan_of()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(plan.run, [X] * 11))
+    assert_close(plan.run(X)["y"], pieces(12)[-1])
+
+
+def test_each_configured_function_has_a_state_of_its_own():
+    first, second = (ops.lstm.configure(X, *WEIGHTS, out=np.empty((2, 3, 5), "f4")) for _ in "ab")
+    first.run()
+    first.run()
+    second.run()
+    assert_close([second.outputs[0].numpy(), first.outputs[0].numpy()], pieces(2))
+    first.reset()
+    first.run()
+    assert_close(first.outputs[0].numpy(), pieces(1)[0])
+
+
+def test_the_state_follows_the_batch():
+    plan = plan_of(shapes={"x": (1, 3, 4)})
+    assert_close([plan.run(X[1:])["y"] for _ in range(2)], [piece[1:] for piece in pieces(2)])
+
+
+def test_the_plan_says_why_the_recurrence_is_plain_c():
+    (step,) = [step for step in plan_of().steps if step.kernel.startswith("lstm")]
+    assert "stays on the CPU" in step.reason
+
+
+def test_weights_that_do_not_fit_are_named():
+    with pytest.raises(ShapeError, match=r"bias must be \(20,\), not \(19,\)"):
+        ops.lstm(X, *WEIGHTS[:2], WEIGHTS[2][1:])
