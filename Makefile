@@ -21,6 +21,7 @@ test: install $(VENV)/.test
 .PHONY: bench
 bench: install $(VENV)/.test
 	"$(BIN)/python" benchmarks/images.py
+	"$(BIN)/python" benchmarks/models.py
 
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
 .PHONY: sanitize

@@ -70,7 +70,7 @@ void make_convolution(test_step *test) {
   al_step *step = &test->step;
   al_convolution *convolution = &step->convolution;
   const bool dense = one_in(8);  // as Winograd's method takes
-  const bool whole = !dense && !one_in(3), depthwise = !dense && one_in(2),
+  const bool whole = !dense && one_in(2), depthwise = !dense && one_in(2),
              pointwise = !depthwise && one_in(2);
   const al_dtype image = whole ? eight_bits() : AL_FLOAT32;
   const al_dtype weights = whole || one_in(6) ? eight_bits() : one_in(6) ? AL_FLOAT16 : AL_FLOAT32;

@@ -42,6 +42,12 @@ static al_step valid_step(al_primitive primitive) {
     step.gather = (al_gather){{2, 2}};
   } else if (primitive == AL_PRIMITIVE_REDUCE) {
     step.reduce = (al_reduce){AL_REDUCE_MEAN, 3, 3, 1, 1, 1, 1, 0, 0, 0};
+  } else if (primitive == AL_PRIMITIVE_CONVOLUTION) {
+    const al_convolution_axis axis = {1, 1, 1, 1};
+    step.input_count = 3;
+    step.inputs[1] = (al_operand){AL_INT8, 5, {1, 3, 3, 3, 3}, .strides = {0, 27, 9, 3, 1}};
+    step.inputs[2] = packed_image(AL_INT32, 1, 1, 3);
+    step.convolution = (al_convolution){axis, axis, 1, .high = 255, .scales = weights};
   }
   return step;
 }
@@ -152,11 +158,30 @@ static void break_taps(void) {
   REFUSED(RESIZE, step.outputs[0] = packed_image(AL_UINT8, 4, 4, 1), "axis 3");
 }
 
+static void break_convolutions(void) {
+  REFUSED(CONVOLUTION, step.input_count = 1, "needs weights");
+  REFUSED(CONVOLUTION, step.inputs[1].rank = 4, "not 5");
+  REFUSED(CONVOLUTION, step.inputs[1].shape[0] = 2, "planes");
+  REFUSED(CONVOLUTION, step.inputs[1].shape[4] = 4, "turn 4 channels");
+  REFUSED(CONVOLUTION, step.inputs[1].dtype = AL_BOOL, "weights' type");
+  REFUSED(CONVOLUTION, step.inputs[2] = packed_image(AL_INT32, 1, 1, 2), "each of 3 channels");
+  REFUSED(CONVOLUTION, step.inputs[2].dtype = AL_FLOAT32, "bias's type");
+  REFUSED(CONVOLUTION, step.convolution.groups = 0, "0 groups");
+  REFUSED(CONVOLUTION, step.convolution.vertical.stride = 0, "at least 1");
+  REFUSED(CONVOLUTION, step.convolution.horizontal.before = INT32_MIN, "past the limit");
+  REFUSED(CONVOLUTION, step.convolution.low = NAN, "clamped");
+  REFUSED(CONVOLUTION, step.convolution.output_zero = -1, "zero point");
+  REFUSED(CONVOLUTION, step.convolution.weight_zero = 128, "zero point 128");
+  REFUSED(CONVOLUTION, step.convolution.scales = NULL, "missing");
+  REFUSED(CONVOLUTION, weights[2] = INFINITY, "channel 2");
+}
+
 int count_missed_refusals(void) {
   break_operands();
   break_programs();
   break_movements();
   break_taps();
+  break_convolutions();
   const al_step step = valid_step(AL_PRIMITIVE_COPY);
   for (int isa = 0; isa <= AL_ISA_COUNT; isa++) {
     if (!al_isa_available(isa)) expect(&step, isa, AL_UNSUPPORTED, "cannot run", al_isa_name(isa));

@@ -185,6 +185,23 @@ def test_batch_matmul(monkeypatch, a, b, adjoint_a, adjoint_b, types):
     check(monkeypatch, ops.batch_matmul, oracle, (a, b), types, axis, **adjoints)
 
 
+def test_a_vast_dilation_takes_no_vast_scratch():
+    graph, x = al.Graph(), np.ones((3, 3, 32), "f4")
+    filters = np.ones((2, 3, 3, 32), "f4")
+    graph.output("y", ops.conv2d(graph.input("x", x.shape, "float32"), filters, dilation=1024))
+    plan = al.compile(graph)
+    assert plan.working_bytes < 10_000
+    assert "plain loop" in plan.steps[0].reason
+    assert (plan.run(x)["y"] == 32).all()
+
+
+@pytest.mark.parametrize("x", [(1, 1, 1280), (7, 7, 160)])
+def test_few_rows_are_shared_out(x):
+    graph, filters = al.Graph(), np.ones((1000, 1, 1, x[2]), "f4")
+    graph.output("y", ops.conv2d(graph.input("x", x, "float32"), filters))
+    assert len(al.compile(graph, threads=8).profile(np.ones(x, "f4"), runs=1).events) >= 8
+
+
 def test_ties_round_to_even():
     x = quantized(np.arange(-5, 6, dtype="i1")[:, None], al.Quantization(1))
     one = quantized(np.ones((1, 1), "i1"), al.Quantization(1))

@@ -9,7 +9,8 @@
 // float32: sum = bias + the sum of pixel * weight, in any order, fused or not, and the output is
 // the sum clamped to [low, high]; NaN stays. The bias is float32 or float16. So are the weights, or
 // they are 8-bit and stand for scales[o] * (weight - weight_zero). Where a weight is not finite,
-// the output's channel is unspecified.
+// the output's channel is unspecified. A kernel may regroup the sum, so an infinite pixel may give
+// NaN.
 //
 // int8 or uint8, with weights of either type and an int32 bias:
 //   sum = bias + the sum of (pixel - input_zero) * (weight - weight_zero), wrapping in int32

@@ -1,6 +1,8 @@
 // Which kernel takes a convolution.
 #include "cpu/kernels/convolution/channels.h"
 
+enum { MAX_PATCH_SPAN = 1 << 24 };
+
 static bool is_depthwise(const al_step *step) {
   const al_convolution *convolution = &step->convolution;
   const al_filter_shape shape = al_filter_shape_of(step);
@@ -17,13 +19,23 @@ static bool fills_a_vector(const al_step *step) {
   return VECTOR_BYTES < 64 || al_channels(&step->outputs[0]) >= LANES;
 }
 
+// A stage holds all that lies between a patch's taps, which a vast dilation makes absurd.
+static bool fits_a_stage(const al_step *step) {
+  const al_filter_shape shape = al_filter_shape_of(step);
+  const double rows = (shape.height - 1.0) * step->convolution.vertical.dilation + 1;
+  const double columns = (shape.width - 1.0) * step->convolution.horizontal.dilation + 1;
+  return rows * columns * al_channels(&step->inputs[AL_IMAGE]) <= MAX_PATCH_SPAN;
+}
+
 static bool depthwise_f32(const al_step *step) { return al_is_f32(step) && is_depthwise(step); }
 static bool depthwise_q8(const al_step *step) {
   return al_is_quantized(step) && is_depthwise(step);
 }
-static bool product_f32(const al_step *step) { return al_is_f32(step) && fills_a_vector(step); }
+static bool product_f32(const al_step *step) {
+  return al_is_f32(step) && fills_a_vector(step) && fits_a_stage(step);
+}
 static bool product_q8(const al_step *step) {
-  return al_is_quantized(step) && fills_a_vector(step);
+  return al_is_quantized(step) && fills_a_vector(step) && fits_a_stage(step);
 }
 
 // With fewer channels or pixels, the transforms cost more than they save.
