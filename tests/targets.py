@@ -1,10 +1,17 @@
 """Runs operators on every back end and instruction set that this machine has."""
 
+import cv2
 import numpy as np
 import pytest
 
 import armlab as al
 from armlab.runtime.backends import available_isas
+
+BORDERS = {
+    "replicate": cv2.BORDER_REPLICATE,
+    "reflect": cv2.BORDER_REFLECT_101,
+    "constant": cv2.BORDER_CONSTANT,
+}
 
 
 def graph_of(build, *arrays):

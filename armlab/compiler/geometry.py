@@ -18,6 +18,7 @@ from armlab.graph.primitives import (
     Transpose,
     View,
 )
+from armlab.graph.vision import Warp
 from armlab.memory import TensorInfo
 from armlab.memory.info import reach, with_strides
 
@@ -59,6 +60,8 @@ def geometry(primitive: Primitive, info: TensorInfo, output: TensorInfo) -> Geom
         return _with_four_axes(output.shape, tuple(info.strides[axis] for axis in axes))
     if isinstance(primitive, Convolution) and primitive.of_matrices:
         return _matrix_rows(info)
+    if isinstance(primitive, Warp) and len(info.shape) == 2 and len(output.shape) == 4:
+        return _for_every_plane(info, output)
     return _contiguous_rows(info, channels_first=output.layout == "NCHW")
 
 
@@ -81,6 +84,13 @@ def _contiguous_rows(info: TensorInfo, channels_first: bool) -> Geometry | None:
         (math.prod(planes), height, width, channels),
         (plane_stride, strides[-3] if height > 1 else 0, channels * element, element),
     )
+
+
+def _for_every_plane(info: TensorInfo, output: TensorInfo) -> Geometry | None:
+    """One (H, W) operand, repeated for each plane of a batch."""
+    seen = _contiguous_rows(info, channels_first=False)
+    planes = math.prod(output.shape[: 2 if output.layout == "NCHW" else 1])
+    return seen and Geometry((planes, *seen.shape[1:]), seen.strides)
 
 
 def _matrix_rows(info: TensorInfo) -> Geometry | None:

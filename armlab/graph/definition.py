@@ -45,6 +45,12 @@ def operator(
     return register
 
 
+def lower_as(call: "OperatorCall", *inputs: Term, **parameters: Any) -> Term:
+    """Lets one definition use another operator, which has one output."""
+    (result,) = call._operator.lower(inputs, parameters)
+    return result
+
+
 class OperatorCall:
     """An operator as `armlab.ops` offers it."""
 

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from armlab.errors import ArgumentError
-from armlab.memory import Quantization
+from armlab.memory import Quantization, Tensor
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 MAX_SIDE = 65536
@@ -100,6 +100,7 @@ class Integer(Kind):
     minimum: int
     maximum: int
     odd: bool = False
+    slider: tuple[int, int] | None = None  # the useful part of a wide range
 
     def convert(self, value: Any) -> int | None:
         whole = _whole(value, self.minimum, self.maximum)
@@ -110,7 +111,8 @@ class Integer(Kind):
 
     def describe(self) -> dict[str, Any]:
         limits = {"minimum": self.minimum, "maximum": self.maximum}
-        return {"kind": "integer", "step": 2 if self.odd else 1, **limits}
+        slider = {"slider": list(self.slider)} if self.slider else {}
+        return {"kind": "integer", "step": 2 if self.odd else 1, **limits, **slider}
 
 
 @dataclass(frozen=True)
@@ -175,15 +177,51 @@ class Number(Kind):
 
 @dataclass(frozen=True)
 class Numbers(Kind):
+    meaning: str = "one for each channel"
+
     def convert(self, value: Any) -> tuple[float | None, ...] | None:
         numbers = tuple(_number(item, -FLOAT32_MAX, FLOAT32_MAX) for item in _items(value))
         return numbers if numbers and None not in numbers else None
 
     def allowed(self) -> str:
-        return "a finite number, or one for each channel"
+        return f"a finite number, or {self.meaning}"
 
     def describe(self) -> dict[str, Any]:
         return {"kind": "numbers"}
+
+
+@dataclass(frozen=True)
+class Matrix(Kind):
+    """Rows of numbers: of one fixed `shape`, or of any with sides up to `max_side`."""
+
+    shape: tuple[int, int] | None = None
+    max_side: int = 0
+
+    def convert(self, value: Any) -> tuple[tuple[float | None, ...], ...] | None:
+        if isinstance(value, Tensor):
+            value = value.numpy()
+        if isinstance(value, np.ndarray) and value.size > max(self.shape or (self.max_side,)) ** 2:
+            return None
+        rows = [_items(row) for row in _items(value) if isinstance(row, list | tuple | np.ndarray)]
+        if not rows or len(rows) != len(_items(value)) or len({len(row) for row in rows}) > 1:
+            return None
+        shape = len(rows), len(rows[0])
+        if shape != self.shape and not 1 <= min(shape) <= max(shape) <= self.max_side:
+            return None
+        cells = tuple(tuple(map(self._cell, row)) for row in rows)
+        return None if any(None in row for row in cells) else cells
+
+    @staticmethod
+    def _cell(value: Any) -> float | None:
+        is_flag = isinstance(value, bool | np.bool_)
+        return float(value) if is_flag else _number(value, -FLOAT32_MAX, FLOAT32_MAX)
+
+    def allowed(self) -> str:
+        rows, columns = self.shape or (f"1 to {self.max_side}",) * 2
+        return f"{rows} rows of {columns} finite numbers, all rows of one length"
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": "matrix"}
 
 
 @dataclass(frozen=True)

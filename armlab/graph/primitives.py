@@ -9,11 +9,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from armlab.graph.border import Border as Border
 from armlab.graph.convolution import Convolution
 from armlab.graph.irregular import Irregular
+from armlab.graph.vision import VisionPrimitive
 from armlab.memory import TensorInfo
 
-BorderMode = Literal["replicate", "constant", "reflect"]
 PadMode = Literal["constant", "replicate", "reflect", "symmetric"]
 Reduction = Literal["sum", "mean", "max", "min", "argmax", "argmin"]
 # The opcodes that both kinds of register have, then those of float32 and those of int32.
@@ -25,12 +26,6 @@ Opcode = (
     | Literal["and", "or", "xor", "shift_left", "shift_right"]
 )
 Instruction = tuple[Opcode, int, int, int]
-
-
-@dataclass(frozen=True)
-class Border:
-    mode: BorderMode
-    value: float
 
 
 @dataclass(frozen=True)
@@ -123,9 +118,10 @@ class Reduce:
 
 @dataclass(frozen=True)
 class Mix:
-    """Weighted sums of a pixel's channels, one row of weights for each output channel."""
+    """Weighted sums of a pixel's channels, through all inputs: a row for each output channel."""
 
     weights: tuple[tuple[float, ...], ...]
+    offsets: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -169,6 +165,7 @@ Primitive: TypeAlias = (
     | Transpose
     | Convolution
     | Irregular
+    | VisionPrimitive
 )
 
 

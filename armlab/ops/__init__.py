@@ -5,7 +5,9 @@ adds a node. `configure` binds it to tensors, to be run many times.
 """
 
 from armlab.ops.arithmetic import (
+    absolute_difference,
     add,
+    blend,
     divide,
     floor_divide,
     maximum,
@@ -15,8 +17,9 @@ from armlab.ops.arithmetic import (
     squared_difference,
     subtract,
 )
+from armlab.ops.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
 from armlab.ops.blocks import batch_to_space, depth_to_space, pad, space_to_batch, space_to_depth
-from armlab.ops.color import convert_color
+from armlab.ops.color import combine_channels, convert_color, extract_channel
 from armlab.ops.convolution import (
     batch_matmul,
     conv2d,
@@ -25,7 +28,8 @@ from armlab.ops.convolution import (
     transpose_conv2d,
 )
 from armlab.ops.detection import detect_boxes
-from armlab.ops.filters import gaussian_blur, magnitude, sobel
+from armlab.ops.filters import box_blur, gaussian_blur, laplacian, magnitude, phase, scharr, sobel
+from armlab.ops.framing import crop, flip, letterbox, rotate90, unletterbox
 from armlab.ops.functions import (
     abs,
     exp,
@@ -43,7 +47,10 @@ from armlab.ops.functions import (
 )
 from armlab.ops.gathering import gather, gather_nd
 from armlab.ops.geometry import scale
-from armlab.ops.pixels import normalize, threshold
+from armlab.ops.linear_filters import filter2d, separable_filter
+from armlab.ops.morphology import dilate, erode, median_blur
+from armlab.ops.pixels import in_range, lookup, normalize, threshold
+from armlab.ops.pyramids import gaussian_pyramid, laplacian_pyramid, reconstruct_pyramid
 from armlab.ops.recurrent import lstm
 from armlab.ops.reductions import (
     argmax,
@@ -70,60 +77,89 @@ from armlab.ops.shapes import (
     unstack,
 )
 from armlab.ops.spectra import complex_abs, rfft2
-from armlab.ops.types import cast, dequantize, quantize, reinterpret
+from armlab.ops.types import cast, convert_depth, dequantize, quantize, reinterpret
+from armlab.ops.warps import remap, warp_affine, warp_perspective
 
 __all__ = [
     "abs",
+    "absolute_difference",
     "add",
     "argmax",
     "argmin",
     "average_pool",
     "batch_matmul",
     "batch_to_space",
+    "bitwise_and",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_xor",
+    "blend",
+    "box_blur",
     "cast",
+    "combine_channels",
     "complex_abs",
     "concatenate",
     "conv2d",
     "convert_color",
+    "convert_depth",
+    "crop",
     "depth_to_space",
     "depthwise_conv2d",
     "dequantize",
     "detect_boxes",
+    "dilate",
     "divide",
+    "erode",
     "exp",
     "expand_dims",
+    "extract_channel",
+    "filter2d",
+    "flip",
     "floor_divide",
     "fully_connected",
     "gather",
     "gather_nd",
     "gaussian_blur",
+    "gaussian_pyramid",
     "gelu",
     "hard_swish",
+    "in_range",
     "l2_normalize",
+    "laplacian",
+    "laplacian_pyramid",
     "leaky_relu",
+    "letterbox",
     "log",
     "logistic",
+    "lookup",
     "lstm",
     "magnitude",
     "max",
     "max_pool",
     "maximum",
     "mean",
+    "median_blur",
     "min",
     "minimum",
     "multiply",
     "negative",
     "normalize",
     "pad",
+    "phase",
     "prelu",
     "quantize",
+    "reconstruct_pyramid",
     "reinterpret",
     "relu",
     "relu6",
+    "remap",
     "reshape",
     "rfft2",
+    "rotate90",
     "rsqrt",
     "scale",
+    "scharr",
+    "separable_filter",
     "shape",
     "sobel",
     "softmax",
@@ -141,5 +177,8 @@ __all__ = [
     "threshold",
     "transpose",
     "transpose_conv2d",
+    "unletterbox",
     "unstack",
+    "warp_affine",
+    "warp_perspective",
 ]

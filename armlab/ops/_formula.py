@@ -85,6 +85,24 @@ def evaluate_integers(formula: Formula, dtype: str) -> Term:
     return _program(formula, dtype, None, integer=True)
 
 
+def evaluate_wrapping(formula: Formula, dtype: str) -> Term:
+    """Like `evaluate`, but an integer result keeps its low bits instead of saturating."""
+    if np.dtype(dtype).kind == "f":
+        return evaluate(formula, dtype)
+    ordered: dict[Formula, None] = {}
+    _operands_first(formula, ordered)
+    if all(_is_whole(step.source) for step in ordered if isinstance(step.source, Term)):
+        return evaluate_integers(formula, dtype)
+    return evaluate_integers(Formula(evaluate(formula, "int32")), dtype)
+
+
+def _is_whole(term: Term) -> bool:
+    if term.info.dtype.kind != "f":
+        return True
+    given = term.constant
+    return given is not None and bool(np.all((given == np.trunc(given)) & (abs(given) < 2**24)))
+
+
 def _program(
     formula: Formula, dtype: str, quantization: Quantization | None, integer: bool
 ) -> Term:
@@ -127,12 +145,11 @@ def as_integers(term: Term) -> Term:
         return term
     if term.constant is None:
         raise DTypeError(f"it needs integers here, not {term.dtype}; convert them with cast first")
-    numbers = term.constant.astype(np.float32)
-    if not np.all((numbers == np.trunc(numbers)) & (abs(numbers) < 2**24)):
+    if not _is_whole(term):
         raise DTypeError(
             "it needs whole numbers here, under 2**24; give larger ones as an int32 array"
         )
-    return Term(derive(term.info, dtype="int32"), constant=numbers.astype(np.int32))
+    return Term(derive(term.info, dtype="int32"), constant=term.constant.astype(np.int32))
 
 
 def _affine(quantization: Quantization | None) -> Affine | None:

@@ -12,6 +12,7 @@ from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import with_valid_region
 
 BorderName = Literal["replicate", "constant", "reflect", "undefined"]
+Overflow = Literal["saturate", "wrap"]
 BorderValue = Annotated[float, Number()]
 
 # float32 holds every value of these, so computing in it loses nothing.
@@ -72,6 +73,11 @@ def make_border(x: Term, border: BorderName, value: float) -> Border:
                 f"not {value:g}"
             )
     return Border("constant", value)
+
+
+def full_scale(dtype: str) -> float:
+    """The value of white."""
+    return 1 if np.dtype(dtype).kind == "f" else np.iinfo(dtype).max
 
 
 def convert(x: Term, dtype: str) -> Term:

@@ -8,7 +8,14 @@ from armlab.errors import DTypeError
 from armlab.graph.definition import operator
 from armlab.graph.parameters import Number
 from armlab.graph.primitives import Opcode, Term
-from armlab.ops._formula import Formula, apply, constant, evaluate, evaluate_integers
+from armlab.ops._formula import (
+    Formula,
+    apply,
+    constant,
+    evaluate,
+    evaluate_integers,
+    evaluate_wrapping,
+)
 from armlab.ops._network import (
     Activation,
     Result,
@@ -17,27 +24,40 @@ from armlab.ops._network import (
     result_quantization,
     scale_and_zero_point,
 )
-from armlab.ops._rules import ARITHMETIC_TYPES, require_numbers
+from armlab.ops._rules import ARITHMETIC_TYPES, Overflow, require_numbers
 
 
 @operator("Arithmetic")
-def add(a: Term, b: Term, *, activation: Activation = "none", quantization: Result = None) -> Term:
+def add(
+    a: Term,
+    b: Term,
+    *,
+    overflow: Overflow = "saturate",
+    activation: Activation = "none",
+    quantization: Result = None,
+) -> Term:
     """The sum of two tensors.
 
     Shapes broadcast and types promote as in NumPy, except that a number, or a list of one for each
     channel, keeps the other operand's type. Integers of 8 and 16 bits round to nearest and
-    saturate; int32 is exact, and wraps round. Quantised tensors stand for their real values, and
-    the result is quantised like the first of them unless `quantization` is given.
+    saturate, as in OpenCV, or keep their low bits if `overflow` is "wrap"; int32 is exact, and
+    always wraps round. Quantised tensors stand for their real values, and the result is quantised
+    like the first of them unless `quantization` is given.
     """
-    return _combine(_of("add", a, b), a, b, activation, quantization)
+    return _combine(_of("add", a, b), a, b, activation, quantization, overflow)
 
 
 @operator("Arithmetic")
 def subtract(
-    a: Term, b: Term, *, activation: Activation = "none", quantization: Result = None
+    a: Term,
+    b: Term,
+    *,
+    overflow: Overflow = "saturate",
+    activation: Activation = "none",
+    quantization: Result = None,
 ) -> Term:
     """a - b. Shapes and types combine as in `add`."""
-    return _combine(_of("subtract", a, b), a, b, activation, quantization)
+    return _combine(_of("subtract", a, b), a, b, activation, quantization, overflow)
 
 
 @operator("Arithmetic")
@@ -46,6 +66,7 @@ def multiply(
     b: Term,
     scale: Annotated[float, Number(slider=(0, 2), step=0.001)] = 1.0,
     *,
+    overflow: Overflow = "saturate",
     activation: Activation = "none",
     quantization: Result = None,
 ) -> Term:
@@ -55,7 +76,7 @@ def multiply(
     """
     product = _of("multiply", a, b)
     scaled = product if scale == 1 else product * constant(scale)
-    return _combine(scaled, a, b, activation, quantization)
+    return _combine(scaled, a, b, activation, quantization, overflow)
 
 
 @operator("Arithmetic")
@@ -94,12 +115,44 @@ def squared_difference(a: Term, b: Term, *, quantization: Result = None) -> Term
     return _combine(difference * difference, a, b, "none", quantization)
 
 
+@operator("Arithmetic")
+def absolute_difference(a: Term, b: Term, *, overflow: Overflow = "saturate") -> Term:
+    """|a - b|, as OpenCV's `absdiff`. Shapes and types combine as in `add`."""
+    return _combine(abs(_of("subtract", a, b)), a, b, "none", None, overflow)
+
+
+@operator("Arithmetic")
+def blend(
+    a: Term,
+    b: Term,
+    alpha: Annotated[float, Number(slider=(0, 1), step=0.01)] = 0.5,
+    beta: Annotated[float | None, Number(slider=(-1, 1), step=0.01, suggested=0.5)] = None,
+    offset: Annotated[float, Number(slider=(-128, 128))] = 0,
+) -> Term:
+    """alpha a + beta b + offset, where `beta` is 1 - alpha unless it is given.
+
+    Shapes and types combine as in `add`. It is OpenCV's `addWeighted`. Compute Library's weighted
+    accumulation gives alpha to its second operand, and truncates.
+    """
+    if "int32" in (a.dtype, b.dtype):
+        raise DTypeError("it does not take int32; convert it with cast first")
+    mixed = Formula(a) * constant(alpha) + Formula(b) * constant(
+        1 - alpha if beta is None else beta
+    )
+    return _combine(mixed + constant(offset) if offset else mixed, a, b, "none", None)
+
+
 def _of(opcode: Opcode, a: Term, b: Term) -> Formula:
     return apply(opcode, Formula(a), Formula(b))
 
 
 def _combine(
-    value: Formula, a: Term, b: Term, activation: Activation, asked: tuple[float, int] | None
+    value: Formula,
+    a: Term,
+    b: Term,
+    activation: Activation,
+    asked: tuple[float, int] | None,
+    overflow: Overflow = "saturate",
 ) -> Term:
     quantized = [term for term in (a, b) if scale_and_zero_point(term)]
     quantization = result_quantization((*quantized, a)[0], asked)
@@ -108,6 +161,10 @@ def _combine(
         value = activate(value, activation)
     if dtype == "int32":
         return evaluate_integers(value, dtype)
+    if overflow == "wrap":
+        if quantized:
+            raise DTypeError("quantised tensors always saturate; leave overflow out")
+        return evaluate_wrapping(value, dtype)
     return evaluate(value, dtype, quantization)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
-from armlab.graph.image_axes import kernel_axes
+from armlab.graph.image_axes import image_axes, kernel_axes
 from armlab.graph.parameters import MAX_SIDE, Integer, Integers, Number, Widths
 from armlab.graph.primitives import Pad, PadMode, Term
 from armlab.ops._rules import derive, span
@@ -29,7 +29,7 @@ Sides = Sequence[tuple[int, int]]
 @operator("Shapes")
 def pad(
     x: Term,
-    widths: Annotated[tuple[int, ...], Widths(initial=(1, 1))],
+    widths: Annotated[tuple[int, ...], Widths(initial=(8, 8, 8, 8))],
     mode: PadMode = "constant",
     value: Annotated[float, Number()] = 0,
 ) -> Term:
@@ -37,7 +37,14 @@ def pad(
 
     Before abcd, "replicate" puts aaa, "reflect" dcb and "symmetric" cba. For a quantised tensor
     the constant `value` is a real one.
+
+    Two pairs pad an image's height and width, as OpenCV's `copyMakeBorder` does, whose
+    BORDER_REFLECT is "symmetric". This adds elements; it has nothing to do with padding in memory.
     """
+    if len(widths) == 4 and len(x.shape) in (3, 4):
+        axes = image_axes(x.info)
+        sides = {axes.height: (widths[0], widths[1]), axes.width: (widths[2], widths[3])}
+        return _padded(x, [sides.get(axis, (0, 0)) for axis in range(len(x.shape))], mode, value)
     return _padded(x, _pairs("widths", widths, len(x.shape)), mode, value)
 
 

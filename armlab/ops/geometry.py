@@ -1,5 +1,6 @@
 """Operators that move pixels."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -10,7 +11,7 @@ from armlab.errors import ArgumentError, DTypeError
 from armlab.graph.definition import operator
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import MAX_SIDE, Number, Size
-from armlab.graph.primitives import Border, Resampling, Resize, Term
+from armlab.graph.primitives import Resampling, Resize, Term
 from armlab.ops._network import flip_sign, scale_and_zero_point
 from armlab.ops._rules import (
     BorderName,
@@ -55,27 +56,33 @@ def scale(
         require_numbers(x)
     elif x.info.quantization is not None and x.info.quantization.axis in axes:
         raise DTypeError("it cannot resize the axis that a tensor is quantised along")
-    edge = make_border(x, border, border_value)
-    shape, valid, tables = list(x.shape), list(x.info.valid_region), []
-    for axis, length in zip(
-        axes, _output_size([shape[a] for a in axes], size, factor), strict=True
-    ):
-        resample = _float_resampling if float_positions and interpolation != "area" else _resampling
-        table = resample(shape[axis], length, interpolation, sampling)
-        valid[axis] = _valid_outputs(table, valid[axis], shape[axis], border)
-        shape[axis] = length
-        tables.append(table)
+    make_border(x, border, border_value)
+    lengths = [x.shape[axis] for axis in axes]
+    tabulate = _float_resampling if float_positions and interpolation != "area" else _resampling
+    tables = [
+        tabulate(source, target, interpolation, sampling)
+        for source, target in zip(lengths, _output_size(lengths, size, factor), strict=True)
+    ]
 
-    def resize(image: Term, edge: Border = edge) -> Term:
-        info = derive(image.info, shape=shape, valid=valid)
-        return Term(info, Resize(tables[0], tables[1], edge), (image,))
+    def resize(image: Term, value: float = border_value) -> Term:
+        return resample(image, tables, border, value)
 
     if interpolation == "nearest" or x.dtype == "uint8":
         return resize(x)
     if x.dtype == "int8":
-        return flip_sign(resize(flip_sign(x), Border(edge.mode, edge.value + 128)))
+        return flip_sign(resize(flip_sign(x), border_value + 128))
     resized = through_float32(x, resize)
     return replace(resized, info=derive(resized.info, quantization=x.info.quantization))
+
+
+def resample(x: Term, tables: Sequence[Resampling], border: BorderName, value: float) -> Term:
+    """One resize primitive, from a table for the rows and one for the columns."""
+    shape, valid = list(x.shape), list(x.info.valid_region)
+    for axis, table in zip(image_axes(x.info)[:2], tables, strict=True):
+        valid[axis] = _valid_outputs(table, valid[axis], shape[axis], border)
+        shape[axis] = len(table.first)
+    resize = Resize(tables[0], tables[1], make_border(x, border, value))
+    return Term(derive(x.info, shape=shape, valid=valid), resize, (x,))
 
 
 def _output_size(

@@ -5,19 +5,73 @@ from typing import Annotated
 import numpy as np
 
 from armlab.errors import ArgumentError, ShapeError
-from armlab.graph.definition import operator
+from armlab.graph.definition import lower_as, operator
 from armlab.graph.image_axes import image_axes
-from armlab.graph.parameters import Number, Numbers
+from armlab.graph.parameters import DType, Number, Numbers
 from armlab.graph.primitives import Term
-from armlab.ops._formula import Formula, constant, evaluate
-from armlab.ops._rules import require_numbers
+from armlab.memory import TensorInfo
+from armlab.ops import reductions
+from armlab.ops._channels import with_channels
+from armlab.ops._formula import Formula, apply, constant, evaluate
+from armlab.ops._network import look_up
+from armlab.ops._rules import ARITHMETIC_TYPES, require_numbers
+from armlab.ops._views import reshaped
 
 
 @operator("Pixels")
 def threshold(x: Term, threshold: Annotated[float, Number(initial=128)]) -> Term:
-    """A uint8 mask: 255 where `x` is greater than `threshold`, and 0 elsewhere."""
+    """A uint8 mask: 255 where `x` is greater than `threshold`, and 0 elsewhere.
+
+    It is OpenCV's THRESH_BINARY, except that OpenCV keeps the type of `x`.
+    """
     require_numbers(x)
     return evaluate((Formula(x) > constant(threshold)) * constant(255), "uint8")
+
+
+@operator("Pixels")
+def in_range(
+    x: Term,
+    low: Annotated[tuple[float, ...], Numbers(initial=64)],
+    high: Annotated[tuple[float, ...], Numbers(initial=192)],
+) -> Term:
+    """A uint8 mask of one channel: 255 where every channel is from `low` to `high`, both included.
+
+    Each bound is one number, or one for each channel. It is OpenCV's `inRange`, which rounds the
+    bounds for an integer image, and Compute Library's range threshold.
+    """
+    require_numbers(x)
+    value, bottom, top = Formula(x), _by_channel(x, "low", low), _by_channel(x, "high", high)
+    if crossed := [(a, b) for a, b in np.broadcast(low, high) if a > b]:
+        raise ArgumentError("low must not be above high, as {:g} is above {:g}".format(*crossed[0]))
+    inside = apply("equal", apply("clamp", value, bottom, top), value)
+    masks = evaluate(inside * constant(255), "uint8")
+    if len(x.shape) < 3:
+        return masks
+    info = with_channels([masks], 1)
+    lowest = lower_as(reductions.min, masks, axis=image_axes(x.info).channel)
+    return reshaped(lowest, info.shape, info.valid_region, info.layout)
+
+
+@operator("Pixels")
+def lookup(
+    x: Term,
+    table: Annotated[tuple[float, ...], Numbers(initial=(255, 0), meaning="a list of them")],
+    dtype: Annotated[str, DType(ARITHMETIC_TYPES)] = "uint8",
+) -> Term:
+    """table[x] for uint8 `x`, rounded and saturated to `dtype`.
+
+    A table of fewer than 256 numbers is spread evenly from 0 to 255 and joined by straight lines,
+    so (255, 0) inverts. OpenCV's `LUT` needs all 256, and takes the result's type from them.
+    """
+    require_numbers(x, ("uint8",))
+    if not 2 <= len(table) <= 256:
+        raise ArgumentError(f"table must have 2 to 256 numbers, not {len(table)}")
+    entries = np.interp(np.arange(256), np.linspace(0, 255, len(table)), table)
+    if np.dtype(dtype).kind == "f":
+        entries = entries.clip(np.finfo(dtype).min, np.finfo(dtype).max)
+    else:
+        entries = np.rint(entries).clip(np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return look_up(x, Term(TensorInfo(256, dtype), constant=entries.astype(dtype)))
 
 
 @operator("Pixels")

@@ -6,12 +6,27 @@ import numpy as np
 
 from armlab.errors import DTypeError
 from armlab.graph.definition import operator
-from armlab.graph.parameters import DType, ScaleAndZeroPoint
+from armlab.graph.parameters import DType, Number, ScaleAndZeroPoint
 from armlab.graph.primitives import Reshape, Term
 from armlab.memory import Quantization
-from armlab.ops._formula import Formula, apply, evaluate, evaluate_integers, raw
+from armlab.ops._formula import (
+    Formula,
+    apply,
+    constant,
+    evaluate,
+    evaluate_integers,
+    evaluate_wrapping,
+    raw,
+)
 from armlab.ops._network import QUANTIZED_TYPES, Result, real_values, requantize
-from armlab.ops._rules import ARITHMETIC_TYPES, convert, derive, require_numbers
+from armlab.ops._rules import (
+    ARITHMETIC_TYPES,
+    Overflow,
+    convert,
+    derive,
+    full_scale,
+    require_numbers,
+)
 
 _ALL_TYPES = (*ARITHMETIC_TYPES, "uint32", "int32", "uint64", "int64", "bool")
 
@@ -38,6 +53,28 @@ def cast(
     if x.info.dtype.itemsize == target.itemsize == 8:
         raise DTypeError(f"it cannot truncate {x.dtype} to {dtype}; leave truncate out")
     return evaluate_integers(Formula(x), dtype)
+
+
+@operator("Colour")
+def convert_depth(
+    x: Term,
+    dtype: Annotated[str, DType(ARITHMETIC_TYPES, initial="float32")],
+    scale: Annotated[float | None, Number(slider=(0, 4), step=0.01, suggested=1)] = None,
+    offset: Annotated[float, Number(slider=(-128, 128))] = 0,
+    *,
+    overflow: Overflow = "saturate",
+) -> Term:
+    """x * scale + offset in another type. By default white stays white, where `cast` keeps values.
+
+    White is an integer type's highest value, and 1 for floats. OpenCV's `convertTo` has a scale of
+    1 by default. Compute Library's shift right by n is `scale=2**-n`, but rounds down.
+    """
+    require_numbers(x)
+    scaled = Formula(x) * constant(
+        full_scale(dtype) / full_scale(x.dtype) if scale is None else scale
+    )
+    value = scaled + constant(offset) if offset else scaled
+    return evaluate_wrapping(value, dtype) if overflow == "wrap" else evaluate(value, dtype)
 
 
 @operator("Network")

@@ -11,7 +11,6 @@ from armlab.errors import PlanError
 from armlab.graph.convolution import Convolution
 from armlab.graph.irregular import Irregular
 from armlab.graph.primitives import (
-    Border,
     Copy,
     Elementwise,
     Filter,
@@ -27,9 +26,11 @@ from armlab.graph.primitives import (
     Transpose,
     View,
 )
+from armlab.graph.vision import VisionPrimitive
 from armlab.memory import TensorInfo
 from armlab.runtime.encode_convolution import encode_convolution
 from armlab.runtime.encode_irregular import encode_irregular
+from armlab.runtime.encode_vision import encode_border, encode_vision
 
 # For a tensor's name: which buffer holds its storage, and where in that buffer the storage starts.
 Locate = Callable[[str], tuple[int, int]]
@@ -70,6 +71,8 @@ def encode(
     if isinstance(operation.primitive, Irregular):
         encode_irregular(step, operation.primitive)
         return []
+    if isinstance(operation.primitive, VisionPrimitive):
+        return encode_vision(step, operation.primitive)
     return _encode_primitive(step, operation.primitive)
 
 
@@ -92,17 +95,17 @@ def _encode_primitive(step: CData, primitive: Primitive) -> list[CData]:
             step.primitive = lib.AL_PRIMITIVE_REDUCE
             code = getattr(lib, f"AL_REDUCE_{reduction.upper()}")
             step.reduce = (code, *size, *stride, *before, factor, *zero_points)
-        case Mix(weights):
+        case Mix(weights, offsets):
             step.primitive = lib.AL_PRIMITIVE_MIX
-            step.mix.weights = weights
+            step.mix = (weights, offsets)
         case Filter(vertical, horizontal, shift, border):
             step.primitive = lib.AL_PRIMITIVE_FILTER
             taps = [(len(weights), weights) for weights in (vertical, horizontal)]
-            step.filter = (*taps, shift, _border(border))
+            step.filter = (*taps, shift, encode_border(border))
         case Resize(down, across, border):
             step.primitive = lib.AL_PRIMITIVE_RESIZE
             tables = _resampling(down), _resampling(across)
-            step.resize = (*tables, _border(border))
+            step.resize = (*tables, encode_border(border))
             return [tables]
     return []
 
@@ -119,10 +122,6 @@ def _program(native: CData, program: Elementwise) -> CData:
     native.input_affines = [affine or (0, 0) for affine in program.reads]
     native.output_affine = program.writes or (0, 0)
     return table
-
-
-def _border(border: Border) -> tuple[int, float]:
-    return getattr(lib, f"AL_BORDER_{border.mode.upper()}"), border.value
 
 
 def _resampling(axis: Resampling) -> tuple[int, CData, CData]:

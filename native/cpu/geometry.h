@@ -76,3 +76,16 @@ static inline bool al_resizes_vertically_first(const al_step *step) {
 static inline bool al_resize_picks(const al_step *step) {
   return step->resize.vertical.taps == 1 && step->resize.horizontal.taps == 1;
 }
+
+// The channels of all the inputs of a mix.
+static inline int32_t al_mixed_channels(const al_step *step) {
+  int32_t channels = 0;
+  for (int32_t i = 0; i < step->input_count; i++) channels += al_channels(&step->inputs[i]);
+  return channels;
+}
+
+static inline int32_t al_mask_count(const al_rank *rank) {
+  int32_t count = 0;
+  for (int32_t k = 0; k < rank->height * rank->width; k++) count += rank->mask[k] != 0;
+  return count;
+}

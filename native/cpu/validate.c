@@ -10,7 +10,7 @@
 
 // Keeps every position, tap count and byte offset in a filter or resize well inside int32.
 enum { MAX_IMAGE_EXTENT = 1 << 26 };
-enum { MAX_TAP_MAGNITUDE = 256, MAX_SHIFT = 24, MAX_MIX_WEIGHT = 4 };
+enum { MAX_TAP_MAGNITUDE = 256, MAX_SHIFT = 24, MAX_MIX_WEIGHT = 4, MAX_MIX_OFFSET = 1024 };
 
 const char *al_type_name(al_dtype dtype) {
   static const char *const names[AL_DTYPE_COUNT] = {"bool",  "uint8",   "int8",   "uint16",
@@ -59,13 +59,13 @@ static al_status check_same_length(const al_step *step, int axis, al_error *erro
   return AL_OK;
 }
 
-static al_status check_leading_axes(const al_step *step, int axes, al_error *error) {
+al_status al_check_leading_axes(const al_step *step, int axes, al_error *error) {
   for (int axis = 0; axis < axes; axis++) CHECK(check_same_length(step, axis, error));
   return AL_OK;
 }
 
-static al_status check_types(bool supported, const al_step *step, const char *primitive,
-                             al_error *error) {
+al_status al_check_types(bool supported, const al_step *step, const char *primitive,
+                         al_error *error) {
   REQUIRE(supported, "%s cannot turn %s into %s", primitive, al_type_name(step->inputs[0].dtype),
           al_type_name(step->outputs[0].dtype));
   return AL_OK;
@@ -75,14 +75,14 @@ static bool keeps_uint8_or_float32(const al_step *step) {
   return al_is_u8(step) || al_is_f32(step);
 }
 
-static al_status check_extent(const al_operand *image, al_error *error) {
+al_status al_check_extent(const al_operand *image, al_error *error) {
   REQUIRE(al_height(image) <= MAX_IMAGE_EXTENT && al_row_length(image) <= MAX_IMAGE_EXTENT,
           "an image of %d rows of %td elements is too large: the limit of each is %d",
           al_height(image), al_row_length(image), MAX_IMAGE_EXTENT);
   return AL_OK;
 }
 
-static al_status check_border(const al_border *border, al_dtype dtype, al_error *error) {
+al_status al_check_border(const al_border *border, al_dtype dtype, al_error *error) {
   REQUIRE((unsigned)border->mode <= AL_BORDER_REFLECT, "border mode %d is unknown",
           (int)border->mode);
   REQUIRE(border->mode != AL_BORDER_CONSTANT || al_can_hold(dtype, border->value),
@@ -94,18 +94,25 @@ static al_status check_copy(const al_step *step, al_error *error) {
   const al_operand *input = &step->inputs[0], *output = &step->outputs[0];
   REQUIRE(input->rank == output->rank, "the input has %d axes but the output has %d", input->rank,
           output->rank);
-  CHECK(check_types(input->dtype == output->dtype, step, "a copy", error));
-  return check_leading_axes(step, output->rank, error);
+  CHECK(al_check_types(input->dtype == output->dtype, step, "a copy", error));
+  return al_check_leading_axes(step, output->rank, error);
 }
 
 static al_status check_mix(const al_step *step, al_error *error) {
-  const int32_t inputs = al_channels(&step->inputs[0]), outputs = al_channels(&step->outputs[0]);
-  CHECK(check_leading_axes(step, 3, error));
-  CHECK(check_types(keeps_uint8_or_float32(step), step, "a mix", error));
+  const int32_t outputs = al_channels(&step->outputs[0]);
+  for (int32_t i = 0; i < step->input_count; i++) {
+    CHECK(al_check_extent(&step->inputs[i], error));
+    REQUIRE(step->inputs[i].dtype == step->inputs[0].dtype, "the inputs of a mix need one type");
+  }
+  const int32_t inputs = al_mixed_channels(step);
+  CHECK(al_check_leading_axes(step, 3, error));
+  CHECK(al_check_types(keeps_uint8_or_float32(step), step, "a mix", error));
   REQUIRE(inputs <= AL_MAX_MIX_CHANNELS && outputs <= AL_MAX_MIX_CHANNELS,
           "a mix of %d channels into %d is past the limit of %d", inputs, outputs,
           AL_MAX_MIX_CHANNELS);
   for (int o = 0; o < outputs; o++) {
+    REQUIRE(fabsf(step->mix.offsets[o]) <= MAX_MIX_OFFSET, "the mix offset %g is not within +-%d",
+            step->mix.offsets[o], MAX_MIX_OFFSET);
     for (int i = 0; i < inputs; i++) {
       REQUIRE(fabsf(step->mix.weights[o][i]) <= MAX_MIX_WEIGHT,
               "the mix weight %g is not within +-%d", step->mix.weights[o][i], MAX_MIX_WEIGHT);
@@ -135,15 +142,16 @@ static al_status check_filter(const al_step *step, al_error *error) {
   const al_filter *filter = &step->filter;
   const bool whole = step->inputs[0].dtype == AL_UINT8;
   const int32_t max_shift = whole ? MAX_SHIFT : 0;
-  CHECK(check_leading_axes(step, 4, error));
-  CHECK(check_extent(&step->inputs[0], error));
-  CHECK(check_types(keeps_uint8_or_float32(step) || al_is_u8_i16(step), step, "a filter", error));
+  CHECK(al_check_leading_axes(step, 4, error));
+  CHECK(al_check_extent(&step->inputs[0], error));
+  CHECK(
+      al_check_types(keeps_uint8_or_float32(step) || al_is_u8_i16(step), step, "a filter", error));
   CHECK(check_taps(&filter->vertical, whole, "vertical", error));
   CHECK(check_taps(&filter->horizontal, whole, "horizontal", error));
   REQUIRE(filter->shift >= 0 && filter->shift <= max_shift,
           "the shift of a %s filter is 0 to %d, not %d", al_type_name(step->inputs[0].dtype),
           max_shift, filter->shift);
-  return check_border(&filter->border, step->inputs[0].dtype, error);
+  return al_check_border(&filter->border, step->inputs[0].dtype, error);
 }
 
 static al_status check_weights(const float *weights, int32_t taps, const char *axis, int32_t index,
@@ -178,8 +186,8 @@ static al_status check_resize(const al_step *step, al_error *error) {
   const al_resize *resize = &step->resize;
   CHECK(check_same_length(step, 0, error));
   CHECK(check_same_length(step, 3, error));
-  CHECK(check_extent(input, error));
-  CHECK(check_extent(output, error));
+  CHECK(al_check_extent(input, error));
+  CHECK(al_check_extent(output, error));
   CHECK(
       check_resampling(&resize->vertical, al_height(input), al_height(output), "vertical", error));
   CHECK(check_resampling(&resize->horizontal, al_width(input), al_width(output), "horizontal",
@@ -189,8 +197,8 @@ static al_status check_resize(const al_step *step, al_error *error) {
           resize->horizontal.taps, al_channels(input));
   const bool supported =
       al_resize_picks(step) ? input->dtype == output->dtype : keeps_uint8_or_float32(step);
-  CHECK(check_types(supported, step, "this resize", error));
-  return check_border(&resize->border, input->dtype, error);
+  CHECK(al_check_types(supported, step, "this resize", error));
+  return al_check_border(&resize->border, input->dtype, error);
 }
 
 al_status al_validate_step(const al_step *step, al_error *error) {
@@ -208,6 +216,10 @@ al_status al_validate_step(const al_step *step, al_error *error) {
       [AL_PRIMITIVE_LSTM] = al_check_lstm,
       [AL_PRIMITIVE_FFT] = al_check_fft,
       [AL_PRIMITIVE_SUPPRESS] = al_check_suppress,
+      [AL_PRIMITIVE_STENCIL] = al_check_stencil,
+      [AL_PRIMITIVE_RANK] = al_check_rank,
+      [AL_PRIMITIVE_WARP] = al_check_warp,
+      [AL_PRIMITIVE_YUV] = al_check_yuv,
   };
   REQUIRE((unsigned)step->primitive < AL_PRIMITIVE_COUNT, "primitive %d is unknown",
           (int)step->primitive);
@@ -218,6 +230,8 @@ al_status al_validate_step(const al_step *step, al_error *error) {
       [AL_PRIMITIVE_CONVOLUTION] = AL_BIAS,
       [AL_PRIMITIVE_LSTM] = 2,
       [AL_PRIMITIVE_SUPPRESS] = 2,
+      [AL_PRIMITIVE_MIX] = AL_MAX_INPUTS - 1,
+      [AL_PRIMITIVE_WARP] = 2,
   };
   const bool convolves = step->primitive == AL_PRIMITIVE_CONVOLUTION;
   const int32_t max_inputs = 1 + further_inputs[step->primitive];

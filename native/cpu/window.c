@@ -3,6 +3,7 @@
 #include "cpu/geometry.h"
 #include "cpu/kernel.h"
 #include "cpu/positions.h"
+#include "cpu/yuv.h"
 
 // The smallest range that holds every row on which a read within `reach` lands.
 static al_range rows_reached(al_range reach, al_border_mode mode, int32_t height) {
@@ -16,6 +17,11 @@ static al_range rows_reached(al_range reach, al_border_mode mode, int32_t height
   }
   if (window.begin < window.end) return window;
   return reach.begin < 0 ? (al_range){0, 0} : (al_range){height, height};
+}
+
+static al_range rows_around(al_range rows, int32_t window, al_border border, int32_t height) {
+  const al_range reach = {rows.begin - window / 2, rows.end + window / 2};
+  return rows_reached(reach, border.mode, height);
 }
 
 static al_range rows_padded(const al_pad *pad, al_range rows, int32_t height) {
@@ -34,11 +40,14 @@ al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
   const int32_t height = al_height(&step->inputs[input]);
   if (rows.begin >= rows.end) return (al_range){0, 0};
   if (step->primitive == AL_PRIMITIVE_CONVOLUTION) return al_convolution_window(step, input, rows);
-  if (step->primitive == AL_PRIMITIVE_FILTER) {
-    const int32_t radius = step->filter.vertical.count / 2;
-    const al_range reach = {rows.begin - radius, rows.end + radius};
-    return rows_reached(reach, step->filter.border.mode, height);
-  }
+  if (step->primitive == AL_PRIMITIVE_FILTER)
+    return rows_around(rows, step->filter.vertical.count, step->filter.border, height);
+  if (step->primitive == AL_PRIMITIVE_STENCIL)
+    return rows_around(rows, step->stencil.height, step->stencil.border, height);
+  if (step->primitive == AL_PRIMITIVE_RANK)
+    return rows_around(rows, step->rank.height, step->rank.border, height);
+  if (step->primitive == AL_PRIMITIVE_YUV) return al_yuv_window(step, rows);
+  if (step->primitive == AL_PRIMITIVE_WARP && input == 0) return (al_range){0, height};
   if (step->primitive == AL_PRIMITIVE_RESIZE) {
     const al_resampling *vertical = &step->resize.vertical;
     const al_range reach = {vertical->first[rows.begin],

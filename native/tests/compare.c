@@ -115,11 +115,12 @@ static const char *compare_row(const al_step *step, int32_t y, const void *actua
       (step->primitive == AL_PRIMITIVE_RESIZE && al_resize_picks(step));
   if (moves_bytes) return "the bytes differ";
   const bool sums = step->primitive == AL_PRIMITIVE_REDUCE && al_sums(step->reduce.reduction);
+  const bool filters =
+      step->primitive == AL_PRIMITIVE_FILTER || step->primitive == AL_PRIMITIVE_STENCIL;
   const float tolerance = sums && output->dtype == AL_FLOAT32
                               ? 256 * 1e-6f * (float)(step->reduce.height * step->reduce.width)
-                          : step->primitive == AL_PRIMITIVE_FILTER && output->dtype == AL_FLOAT32
-                              ? 256 * 1e-6f
-                              : 0;
+                          : filters && output->dtype == AL_FLOAT32 ? 256 * 1e-6f
+                                                                   : 0;
   for (ptrdiff_t x = 0; x < al_row_length(output); x++) {
     const float got = al_read_element(output->dtype, actual, x),
                 wanted = al_read_element(output->dtype, expected, x);

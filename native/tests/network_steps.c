@@ -3,7 +3,6 @@
 #include "cpu/positions.h"
 #include "tests/random.h"
 
-static al_dtype any_type(void) { return (al_dtype)random_between(0, AL_DTYPE_COUNT - 1); }
 static al_dtype byte_type(void) { return one_in(2) ? AL_UINT8 : AL_INT8; }
 static int32_t random_depth(void) { return random_between(1, one_in(2) ? 4 : 80); }
 

@@ -28,7 +28,20 @@ static al_step valid_step(al_primitive primitive) {
     step.elementwise = (al_elementwise){
         2, 3, {{AL_OP_CONSTANT, 0, 3, 0}, {AL_OP_ADD, 0, 1, 0}}, .constants = constants};
   } else if (primitive == AL_PRIMITIVE_MIX) {
-    step.mix = (al_mix){{{1}}};
+    step.mix = (al_mix){.weights = {{1}}};
+  } else if (primitive == AL_PRIMITIVE_STENCIL) {
+    weights[0] = weights[1] = weights[2] = 1;
+    step.stencil = (al_stencil){1, 3, weights, 3, {AL_BORDER_CONSTANT, 7}};
+  } else if (primitive == AL_PRIMITIVE_RANK) {
+    static const uint8_t mask[] = {1, 0, 1};
+    step.rank = (al_rank){3, 1, mask, 1, {AL_BORDER_CONSTANT, 7}};
+  } else if (primitive == AL_PRIMITIVE_WARP) {
+    step.input_count = 3;
+    step.inputs[1] = step.inputs[2] = packed_image(AL_FLOAT32, 4, 4, 1);
+    step.warp = (al_warp){.bilinear = true};
+  } else if (primitive == AL_PRIMITIVE_YUV) {
+    step.inputs[0] = packed_image(AL_UINT8, 6, 4, 1);
+    step.yuv = (al_yuv){.input = AL_YUV_NV12};
   } else if (primitive == AL_PRIMITIVE_FILTER) {
     step.filter = (al_filter){taps, taps, 4, {AL_BORDER_CONSTANT, 7}};
   } else if (primitive == AL_PRIMITIVE_RESIZE) {
@@ -176,12 +189,34 @@ static void break_convolutions(void) {
   REFUSED(CONVOLUTION, weights[2] = INFINITY, "channel 2");
 }
 
+static void break_vision(void) {
+  REFUSED(MIX, step.input_count = 2, "6 channels");
+  REFUSED(MIX, step.mix.offsets[1] = INFINITY, "mix offset");
+  REFUSED(STENCIL, step.stencil.width = 2, "odd");
+  REFUSED(STENCIL, step.stencil.height = -1, "odd");
+  REFUSED(STENCIL, step.stencil.weights = NULL, "missing");
+  REFUSED(STENCIL, weights[1] = 0.5f, "whole numbers");
+  REFUSED(STENCIL, step.stencil.divisor = 0, "divisor");
+  REFUSED(RANK, step.rank.width = AL_MAX_WINDOW + 2, "at most 63");
+  REFUSED(RANK, step.rank.index = 2, "no rank 2");
+  REFUSED(RANK, step.rank.border.value = 256, "border value");
+  REFUSED(WARP, step.input_count = 2, "1 or 3 inputs");
+  REFUSED(WARP, step.inputs[2] = packed_image(AL_FLOAT32, 4, 3, 1), "the output's size");
+  REFUSED(WARP, set_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
+  REFUSED(WARP, step.inputs[0] = packed_image(AL_UINT8, 1, 70000, 3), "65536 pixels");
+  REFUSED(YUV, step.yuv.input = 9, "packing 9 is unknown");
+  REFUSED(YUV, step.inputs[0].shape[1] = 7, "does not fit");
+  REFUSED(YUV, step.inputs[0].shape[1] = 3, "different sizes");
+  REFUSED(YUV, step.yuv.offsets[2] = step.yuv.weights[2][1] = 20000, "overflow");
+}
+
 int count_missed_refusals(void) {
   break_operands();
   break_programs();
   break_movements();
   break_taps();
   break_convolutions();
+  break_vision();
   const al_step step = valid_step(AL_PRIMITIVE_COPY);
   for (int isa = 0; isa <= AL_ISA_COUNT; isa++) {
     if (!al_isa_available(isa)) expect(&step, isa, AL_UNSUPPORTED, "cannot run", al_isa_name(isa));

@@ -17,19 +17,19 @@ al_operand packed_image(al_dtype dtype, int32_t height, int32_t width, int32_t c
 }
 
 // Tiny, near a multiple of a vector or tile, or anything.
-static int32_t random_width(void) {
+int32_t random_width(void) {
   if (one_in(4)) return random_between(1, 5);
   if (one_in(3)) return (8 << random_between(0, 6)) + random_between(-1, 1);
   return random_between(1, 300);
 }
 
-static int32_t random_channels(void) {
+int32_t random_channels(void) {
   static const int32_t usual[] = {1, 1, 1, 3, 3, 4, 2};
   return one_in(8) ? random_between(5, 11) : usual[random_between(0, 6)];
 }
 
-static al_dtype any_type(void) { return (al_dtype)random_between(0, AL_DTYPE_COUNT - 1); }
-static al_dtype pixel_type(void) { return one_in(3) ? AL_FLOAT32 : AL_UINT8; }
+al_dtype any_type(void) { return (al_dtype)random_between(0, AL_DTYPE_COUNT - 1); }
+al_dtype pixel_type(void) { return one_in(3) ? AL_FLOAT32 : AL_UINT8; }
 
 static al_dtype register_type(void) {
   static const al_dtype usual[] = {AL_UINT8, AL_INT16, AL_FLOAT32};
@@ -41,7 +41,7 @@ static al_dtype integer_type(void) {
   return one_in(2) ? AL_INT32 : (al_dtype)random_between(AL_BOOL, one_in(4) ? AL_INT64 : AL_INT32);
 }
 
-static al_border random_border(al_dtype dtype) {
+al_border random_border(al_dtype dtype) {
   const int32_t highest = dtype == AL_BOOL ? 1 : dtype == AL_INT8 ? INT8_MAX : UINT8_MAX;
   const al_border_mode mode = (al_border_mode)random_between(0, AL_BORDER_REFLECT);
   return (al_border){mode, (float)random_between(0, highest)};
@@ -163,7 +163,9 @@ static void make_mix(test_step *test) {
   for (int o = 0; o < AL_MAX_MIX_CHANNELS; o++) {
     for (int i = 0; i < AL_MAX_MIX_CHANNELS; i++)
       step->mix.weights[o][i] = random_real(lowest, limit);
+    step->mix.offsets[o] = one_in(5) ? random_real(-300, 300) : 0;
   }
+  if (one_in(2)) make_picking_mix(step);
 }
 
 // Shares out `magnitude` among the taps, one unit at a time.
@@ -276,7 +278,12 @@ void make_random_step(al_primitive primitive, test_step *test) {
       [AL_PRIMITIVE_REDUCE] = make_reduce,
       [AL_PRIMITIVE_LSTM] = make_lstm,
       [AL_PRIMITIVE_FFT] = make_fft,
-      [AL_PRIMITIVE_SUPPRESS] = make_suppress};
+      [AL_PRIMITIVE_SUPPRESS] = make_suppress,
+      [AL_PRIMITIVE_STENCIL] = make_stencil,
+      [AL_PRIMITIVE_RANK] = make_rank,
+      [AL_PRIMITIVE_WARP] = make_warp,
+      [AL_PRIMITIVE_YUV] = make_yuv,
+  };
   memset(&test->step, 0, sizeof test->step);
   test->step.primitive = primitive;
   test->step.input_count = test->step.output_count = 1;

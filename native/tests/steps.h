@@ -21,6 +21,20 @@ typedef struct {
 // One plane with packed rows.
 al_operand packed_image(al_dtype dtype, int32_t height, int32_t width, int32_t channels);
 
+int32_t random_width(void);
+int32_t random_channels(void);
+al_dtype any_type(void);
+// uint8 or float32.
+al_dtype pixel_type(void);
+al_border random_border(al_dtype dtype);
+
+void make_stencil(test_step *test);
+void make_rank(test_step *test);
+void make_warp(test_step *test);
+void make_yuv(test_step *test);
+// Turns a mix into one that moves channels about, or that narrowly does more.
+void make_picking_mix(al_step *step);
+
 void make_convolution(test_step *test);
 // Makes floats small whole numbers, whose sums are exact in any order, and biases modest.
 void tame_convolution_input(const al_step *step, int input, void *elements, size_t bytes);

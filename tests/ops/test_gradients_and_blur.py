@@ -1,16 +1,11 @@
 import cv2
 import numpy as np
 import pytest
-from targets import assert_same, noise, saturate
+from targets import BORDERS, assert_same, noise, saturate
 
 import armlab as al
 from armlab import ops
 
-BORDERS = {
-    "replicate": cv2.BORDER_REPLICATE,
-    "reflect": cv2.BORDER_REFLECT_101,
-    "constant": cv2.BORDER_CONSTANT,
-}
 SHAPES = [(1, 1), (2, 5, 3), (33, 70), (17, 41, 4)]
 
 

@@ -4,6 +4,7 @@
 // interleaved channels apart, which the vector layer does in the way that suits the processor.
 #include <math.h>
 
+#include "cpu/kernels/mix_pick.h"
 #include "cpu/kernels/tiles.h"
 
 enum { FRACTION_BITS = 15 };
@@ -13,7 +14,8 @@ static float scaled_weight(const al_step *step, int channel) {
 }
 
 static bool makes_one_channel(const al_step *step) {
-  return al_channels(&step->inputs[0]) >= 3 && al_channels(&step->outputs[0]) == 1;
+  return step->input_count == 1 && step->mix.offsets[0] == 0 &&
+         al_channels(&step->inputs[0]) >= 3 && al_channels(&step->outputs[0]) == 1;
 }
 
 static bool accepts_u8(const al_step *step) {
@@ -106,6 +108,7 @@ static void run_f32(const al_task *task) {
 }
 
 const al_kernel AL_KERNELS(mix)[] = {
+    {"mix_pick_u8", AL_PRIMITIVE_MIX, only_picks, .run = run_pick},
     {"mix_u8", AL_PRIMITIVE_MIX, accepts_u8, .run = run_u8},
     {"mix_f32", AL_PRIMITIVE_MIX, accepts_f32, .run = run_f32},
     {0},

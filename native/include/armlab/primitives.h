@@ -3,11 +3,13 @@
 #pragma once
 
 #include "armlab/base.h"
+#include "armlab/border.h"
 #include "armlab/convolution.h"
 #include "armlab/elementwise.h"
 #include "armlab/irregular.h"
 #include "armlab/movement.h"
 #include "armlab/reduce.h"
+#include "armlab/vision.h"
 
 enum { AL_MAX_OUTPUTS = 2 };
 
@@ -24,25 +26,14 @@ typedef struct {
   const void *constant;  // that element, if it never changes: a kernel may then pack it. Or NULL.
 } al_operand;
 
-// What a read outside the image gives.
-typedef enum {
-  AL_BORDER_REPLICATE,  // aaa|abcd
-  AL_BORDER_CONSTANT,   // vvv|abcd
-  AL_BORDER_REFLECT,    // dcb|abcd, folding as often as it takes
-} al_border_mode;
-
-typedef struct {
-  al_border_mode mode;
-  float value;  // for AL_BORDER_CONSTANT; representable in the input's type
-} al_border;
-
-// Mix: each output channel is a weighted sum of the pixel's input channels.
-// uint8 -> uint8 scales the weights by 2^15 and rounds them half to even, sums, then rounds half up
-// and saturates. float32 -> float32 sums in float32.
+// Mix: each output channel is an offset plus a weighted sum of the pixel's channels, counted
+// through all inputs. uint8 -> uint8 scales the weights and the offset by 2^15 and rounds them half
+// to even, sums, then rounds half up and saturates. float32 -> float32 sums in float32.
 enum { AL_MAX_MIX_CHANNELS = 4 };
 
 typedef struct {
   float weights[AL_MAX_MIX_CHANNELS][AL_MAX_MIX_CHANNELS];  // [output][input], each within +-4
+  float offsets[AL_MAX_MIX_CHANNELS];                       // each within +-1024
 } al_mix;
 
 // Separable filter: correlation with the outer product of two odd, centred tap lists, channel by
@@ -96,6 +87,10 @@ typedef enum {
   AL_PRIMITIVE_LSTM,
   AL_PRIMITIVE_FFT,
   AL_PRIMITIVE_SUPPRESS,
+  AL_PRIMITIVE_STENCIL,
+  AL_PRIMITIVE_RANK,
+  AL_PRIMITIVE_WARP,
+  AL_PRIMITIVE_YUV,
   AL_PRIMITIVE_COUNT,
 } al_primitive;
 
@@ -117,5 +112,9 @@ typedef struct {
     al_lstm lstm;
     al_fft fft;
     al_suppress suppress;
+    al_stencil stencil;
+    al_rank rank;
+    al_warp warp;
+    al_yuv yuv;
   };
 } al_step;

@@ -151,7 +151,7 @@ def test_float_positions_pick_what_float32_picks():
         (lambda x: ops.split(x, 3), "3 equal parts"),
         (lambda x: ops.split(x, sizes=(-1, -1)), "does not split"),
         (lambda x: ops.unstack(x, 3), "count must be 4"),
-        (lambda x: ops.pad(x, [(1, 1), (2, 2)]), "one pair or 3"),
+        (lambda x: ops.pad(x, [(1, 1)] * 4), "one pair or 3"),
         (lambda x: ops.pad(x, -1), "not negative"),
         (lambda x: ops.pad(x, 1, value=0.5), "cannot hold"),
         (lambda x: ops.gather(x, [0.5]), "whole numbers"),

@@ -1,9 +1,12 @@
-import { useState } from "react";
+import { type KeyboardEvent, useState } from "react";
 import { Button, Select } from "../shared/controls";
+import { parseMatrix, writeMatrix } from "./matrix";
 import type { Parameter, Setting } from "./types";
 
 /** `moving` is true while a slider is held: more values will follow. */
 type Change = (value: Setting, moving: boolean) => Promise<unknown>;
+
+const MAX_ROWS = 9;
 
 interface FieldProps {
   parameter: Parameter;
@@ -13,12 +16,14 @@ interface FieldProps {
 
 function written(value: Setting, { kind }: Parameter): string {
   if (value === null) return "";
+  if (kind === "matrix") return writeMatrix(value);
   return Array.isArray(value) ? value.join(kind === "size" ? " × " : ", ") : String(value);
 }
 
 /** Text that is not a number goes to Python as it is, which says what is allowed. */
 function parsed(text: string, { kind }: Parameter): Setting {
   if (text.trim() === "") return null;
+  if (kind === "matrix") return parseMatrix(text);
   const numbers = text
     .split(/[\s,x×()[\]]+/)
     .filter(Boolean)
@@ -35,19 +40,30 @@ function TextField({ parameter, value, onChange }: FieldProps) {
     await onChange(parsed(typed, parameter), false);
     setTyped((now) => (now === typed ? null : now));
   }
+  const text = typed ?? written(value, parameter);
+  const shared = {
+    className: "al-input",
+    "aria-label": parameter.name,
+    placeholder: parameter.kind === "size" ? "H × W" : "none",
+    spellCheck: false,
+    value: text,
+    onChange: (event: { target: { value: string } }) => setTyped(event.target.value),
+    onBlur: commit,
+    onKeyDown: (event: KeyboardEvent) => {
+      if (event.key === "Escape") setTyped(null);
+      if (event.key !== "Enter") return;
+      event.preventDefault();
+      commit();
+    },
+  };
+  if (parameter.kind !== "matrix") return <input {...shared} />;
   return (
-    <input
-      className="al-input"
-      aria-label={parameter.name}
-      placeholder={parameter.kind === "size" ? "H × W" : "none"}
-      spellCheck={false}
-      value={typed ?? written(value, parameter)}
-      onChange={(event) => setTyped(event.target.value)}
-      onBlur={commit}
-      onKeyDown={(event) => {
-        if (event.key === "Enter") commit();
-        if (event.key === "Escape") setTyped(null);
-      }}
+    <textarea
+      {...shared}
+      title="A row on each line. A semicolon starts a new one, and Enter applies them."
+      placeholder={parameter.suggested ? `none, or:\n${writeMatrix(parameter.suggested)}` : ""}
+      wrap="off"
+      rows={Math.min(text ? text.split("\n").length : 4, MAX_ROWS)}
     />
   );
 }

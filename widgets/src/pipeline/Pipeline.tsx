@@ -82,7 +82,7 @@ export function Pipeline({ model, tools, children }: Props) {
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    const typing = event.target instanceof HTMLInputElement && event.target.type !== "range";
+    const typing = (event.target as Element).matches("textarea, input:not([type=range])");
     const key = event.key.toLowerCase();
     if (typing || !(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
     event.preventDefault();

@@ -3,11 +3,11 @@ export interface Point {
   y: number;
 }
 
-export type Setting = string | number | boolean | number[] | null;
+export type Setting = string | number | boolean | number[] | number[][] | null;
 
 export interface Parameter {
   name: string;
-  kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape";
+  kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape" | "matrix";
   default: Setting;
   optional: boolean;
   choices?: (string | number | boolean)[];

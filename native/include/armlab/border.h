@@ -1,0 +1,13 @@
+// What a read outside the image gives.
+#pragma once
+
+typedef enum {
+  AL_BORDER_REPLICATE,  // aaa|abcd
+  AL_BORDER_CONSTANT,   // vvv|abcd
+  AL_BORDER_REFLECT,    // dcb|abcd, folding as often as it takes
+} al_border_mode;
+
+typedef struct {
+  al_border_mode mode;
+  float value;  // for AL_BORDER_CONSTANT; representable in the input's type
+} al_border;

@@ -1,0 +1,63 @@
+// The image kernels' words in plain C, which defines their meaning.
+#pragma once
+
+AL_INLINE vu8 u8_lower(vu8 a, vu8 b) {
+  RETURN_LANES(vu8, a.lane[i] < b.lane[i] ? a.lane[i] : b.lane[i]);
+}
+AL_INLINE vu8 u8_higher(vu8 a, vu8 b) {
+  RETURN_LANES(vu8, a.lane[i] > b.lane[i] ? a.lane[i] : b.lane[i]);
+}
+// Both give `b` if either is NaN.
+AL_INLINE vf32 f32_lower(vf32 a, vf32 b) {
+  RETURN_LANES(vf32, a.lane[i] < b.lane[i] ? a.lane[i] : b.lane[i]);
+}
+AL_INLINE vf32 f32_higher(vf32 a, vf32 b) {
+  RETURN_LANES(vf32, a.lane[i] > b.lane[i] ? a.lane[i] : b.lane[i]);
+}
+AL_INLINE vu8 u8_count_at_least(vu8 count, vu8 v, vu8 bound) {
+  RETURN_LANES(vu8, count.lane[i] + (v.lane[i] >= bound.lane[i]));
+}
+
+// A vector of pixels of 1 to 4 interleaved channels, as one vector for each channel.
+AL_INLINE void u8_load_planes(const uint8_t *p, int channels, vu8 *planes) {
+  for (int c = 0; c < channels; c++) FOR_LANES(planes[c]) planes[c].lane[i] = p[i * channels + c];
+}
+AL_INLINE void u8_store_planes(uint8_t *p, int channels, const vu8 *planes) {
+  for (int c = 0; c < channels; c++) FOR_LANES(planes[c]) p[i * channels + c] = planes[c].lane[i];
+}
+
+// 256 * (byte - 128), of the even or the odd bytes.
+AL_INLINE vi16 i16_centre_even(vu8 v) { RETURN_LANES(vi16, 256 * (v.lane[2 * i] - 128)); }
+AL_INLINE vi16 i16_centre_odd(vu8 v) { RETURN_LANES(vi16, 256 * (v.lane[2 * i + 1] - 128)); }
+// Interleaves values with six fraction bits, rounded down and saturated.
+AL_INLINE vu8 u8_from_even_and_odd(vi16 even, vi16 odd) {
+  RETURN_LANES(vu8, saturate((i % 2 ? odd : even).lane[i / 2] >> 6, 0, 255));
+}
+// a * b / 2^15, rounded half up. They are not both -32768.
+AL_INLINE vi16 i16_multiply_fraction(vi16 a, vi16 b) {
+  RETURN_LANES(vi16, (a.lane[i] * b.lane[i] + (1 << 14)) >> 15);
+}
+AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) {
+  RETURN_LANES(vi16, (uint32_t)(uint16_t)a.lane[i] * (uint16_t)b.lane[i] >> 16);
+}
+
+// Rounds values within int32's range half to even.
+AL_INLINE void f32_store_rounded(int32_t *p, vf32 v) {
+  FOR_LANES(v) p[i] = (int32_t)rintf(v.lane[i]);
+}
+
+// Each pixel, of 1, 3 or 4 channels, is the weighted sum of the two at `top + offset` and the two
+// at `bottom + offset`, rounded half up and saturated. A pixel's `upper` and `lower` each hold two
+// int16 weights, the left one in the low half.
+AL_INLINE void blend_pixels(uint8_t *target, const uint8_t *top, const uint8_t *bottom,
+                            const int32_t *offsets, const int32_t *upper, const int32_t *lower,
+                            int channels) {
+  for (int i = 0; i < BLEND_PIXELS; i++) {
+    const uint8_t *a = top + offsets[i], *b = bottom + offsets[i];
+    for (int c = 0; c < channels; c++) {
+      const int32_t sum = a[c] * (int16_t)upper[i] + a[c + channels] * (upper[i] >> 16) +
+                          b[c] * (int16_t)lower[i] + b[c + channels] * (lower[i] >> 16);
+      *target++ = (uint8_t)saturate((sum + (1 << BLEND_BITS >> 1)) >> BLEND_BITS, 0, 255);
+    }
+  }
+}

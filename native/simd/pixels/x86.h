@@ -1,0 +1,198 @@
+// The image kernels' words for AVX2 and AVX-512, which mostly differ only in their intrinsics'
+// prefix. portable.h explains each.
+#pragma once
+
+#if defined(AL_SET_avx512)
+#define WHOLE(name) _mm512_##name
+#define BITWISE(name) _mm512_##name##_si512
+
+AL_INLINE vu8 in_each_part(__m128i part) { return _mm512_broadcast_i32x4(part); }
+AL_INLINE vu8 choose_bytes(vu8 mask, vu8 chosen, vu8 other) {
+  return _mm512_or_si512(_mm512_and_si512(mask, chosen), _mm512_andnot_si512(mask, other));
+}
+AL_INLINE void store_parts(uint8_t *p, int stride, vu8 v) {
+  _mm_storeu_si128((__m128i *)p, _mm512_castsi512_si128(v));
+  _mm_storeu_si128((__m128i *)(p + stride), _mm512_extracti32x4_epi32(v, 1));
+  _mm_storeu_si128((__m128i *)(p + 2 * stride), _mm512_extracti32x4_epi32(v, 2));
+  _mm_storeu_si128((__m128i *)(p + 3 * stride), _mm512_extracti32x4_epi32(v, 3));
+}
+AL_INLINE vu8 u8_count_at_least(vu8 count, vu8 v, vu8 bound) {
+  return _mm512_mask_add_epi8(count, _mm512_cmpge_epu8_mask(v, bound), count, u8_splat(1));
+}
+#else
+#define WHOLE(name) _mm256_##name
+#define BITWISE(name) _mm256_##name##_si256
+
+AL_INLINE vu8 in_each_part(__m128i part) { return _mm256_broadcastsi128_si256(part); }
+AL_INLINE vu8 choose_bytes(vu8 mask, vu8 chosen, vu8 other) {
+  return _mm256_blendv_epi8(other, chosen, mask);
+}
+AL_INLINE void store_parts(uint8_t *p, int stride, vu8 v) {
+  _mm_storeu_si128((__m128i *)p, _mm256_castsi256_si128(v));
+  _mm_storeu_si128((__m128i *)(p + stride), _mm256_extracti128_si256(v, 1));
+}
+AL_INLINE vu8 u8_count_at_least(vu8 count, vu8 v, vu8 bound) {
+  return _mm256_sub_epi8(count, _mm256_cmpeq_epi8(_mm256_min_epu8(v, bound), bound));
+}
+#endif
+
+// Calls an intrinsic by its name without the prefix. The extra step lets an emulation's macro
+// for it expand.
+#define X86(name, ...) X86_CALL(WHOLE(name), __VA_ARGS__)
+#define X86_BITS(name, ...) X86_CALL(BITWISE(name), __VA_ARGS__)
+#define X86_CALL(intrinsic, ...) intrinsic(__VA_ARGS__)
+#define SHUFFLE_PARTS(v, ...) X86(shuffle_epi8, v, in_each_part(_mm_setr_epi8(__VA_ARGS__)))
+
+AL_INLINE vu8 u8_lower(vu8 a, vu8 b) { return X86(min_epu8, a, b); }
+AL_INLINE vu8 u8_higher(vu8 a, vu8 b) { return X86(max_epu8, a, b); }
+AL_INLINE vf32 f32_lower(vf32 a, vf32 b) { return X86(min_ps, a, b); }
+AL_INLINE vf32 f32_higher(vf32 a, vf32 b) { return X86(max_ps, a, b); }
+
+// Each part takes 16 pixels, which fill one part in each of `channels` vectors.
+
+AL_INLINE vu8 zip_halves(vu8 v) {
+  return SHUFFLE_PARTS(v, 0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
+}
+
+// Byte i comes from `a`, `b` or `c` where i % 3 is 0, 1 or 2. As 16 % 3 is 1, the bytes of one
+// channel lie at different places in each of the three vectors, so this can collect them.
+AL_INLINE vu8 by_thirds(vu8 a, vu8 b, vu8 c) {
+  const vu8 ones = in_each_part(_mm_setr_epi8(0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0));
+  const vu8 twos = in_each_part(_mm_setr_epi8(0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0));
+  return choose_bytes(twos, c, choose_bytes(ones, b, a));
+}
+
+AL_INLINE void u8_load_planes(const uint8_t *p, int channels, vu8 *planes) {
+  if (channels == 1) {
+    planes[0] = u8_load(p);
+    return;
+  }
+  vu8 v[4];
+  for (int c = 0; c < channels; c++) v[c] = load_parts(p + 16 * c, 16 * channels);
+  if (channels == 2) {
+    for (int c = 0; c < 2; c++)
+      v[c] = SHUFFLE_PARTS(v[c], 0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
+    planes[0] = X86(unpacklo_epi64, v[0], v[1]);
+    planes[1] = X86(unpackhi_epi64, v[0], v[1]);
+  } else if (channels == 3) {
+    planes[0] = SHUFFLE_PARTS(by_thirds(v[0], v[2], v[1]), 0, 3, 6, 9, 12, 15, 2, 5, 8, 11, 14, 1,
+                              4, 7, 10, 13);
+    planes[1] = SHUFFLE_PARTS(by_thirds(v[1], v[0], v[2]), 1, 4, 7, 10, 13, 0, 3, 6, 9, 12, 15, 2,
+                              5, 8, 11, 14);
+    planes[2] = SHUFFLE_PARTS(by_thirds(v[2], v[1], v[0]), 2, 5, 8, 11, 14, 1, 4, 7, 10, 13, 0, 3,
+                              6, 9, 12, 15);
+  } else {
+    for (int c = 0; c < 4; c++)
+      v[c] = SHUFFLE_PARTS(v[c], 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    const vu8 first[] = {X86(unpacklo_epi32, v[0], v[1]), X86(unpackhi_epi32, v[0], v[1])};
+    const vu8 last[] = {X86(unpacklo_epi32, v[2], v[3]), X86(unpackhi_epi32, v[2], v[3])};
+    for (int c = 0; c < 2; c++) {
+      planes[2 * c] = X86(unpacklo_epi64, first[c], last[c]);
+      planes[2 * c + 1] = X86(unpackhi_epi64, first[c], last[c]);
+    }
+  }
+}
+
+AL_INLINE void u8_store_planes(uint8_t *p, int channels, const vu8 *planes) {
+  if (channels == 1) {
+    u8_store(p, planes[0]);
+    return;
+  }
+  vu8 v[4];
+  if (channels == 2) {
+    v[0] = X86(unpacklo_epi8, planes[0], planes[1]);
+    v[1] = X86(unpackhi_epi8, planes[0], planes[1]);
+  } else if (channels == 3) {
+    const vu8 a = SHUFFLE_PARTS(planes[0], 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10, 5);
+    const vu8 b = SHUFFLE_PARTS(planes[1], 5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15, 10);
+    const vu8 c = SHUFFLE_PARTS(planes[2], 10, 5, 0, 11, 6, 1, 12, 7, 2, 13, 8, 3, 14, 9, 4, 15);
+    v[0] = by_thirds(a, b, c);
+    v[1] = by_thirds(b, c, a);
+    v[2] = by_thirds(c, a, b);
+  } else {
+    const vu8 first[] = {X86(unpacklo_epi8, planes[0], planes[1]),
+                         X86(unpackhi_epi8, planes[0], planes[1])};
+    const vu8 last[] = {X86(unpacklo_epi8, planes[2], planes[3]),
+                        X86(unpackhi_epi8, planes[2], planes[3])};
+    for (int c = 0; c < 2; c++) {
+      v[2 * c] = X86(unpacklo_epi16, first[c], last[c]);
+      v[2 * c + 1] = X86(unpackhi_epi16, first[c], last[c]);
+    }
+  }
+  for (int c = 0; c < channels; c++) store_parts(p + 16 * c, 16 * channels, v[c]);
+}
+
+AL_INLINE vi16 i16_centre_even(vu8 v) {
+  return X86(slli_epi16, X86_BITS(xor, v, u8_splat(128)), 8);
+}
+AL_INLINE vi16 i16_centre_odd(vu8 v) {
+  return X86_BITS(and, X86_BITS(xor, v, u8_splat(128)), i16_splat(-256));
+}
+AL_INLINE vu8 u8_from_even_and_odd(vi16 even, vi16 odd) {
+  return zip_halves(X86(packus_epi16, X86(srai_epi16, even, 6), X86(srai_epi16, odd, 6)));
+}
+AL_INLINE vi16 i16_multiply_fraction(vi16 a, vi16 b) { return X86(mulhrs_epi16, a, b); }
+AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) { return X86(mulhi_epu16, a, b); }
+
+AL_INLINE void f32_store_rounded(int32_t *p, vf32 v) {
+  u8_store((uint8_t *)p, X86(cvtps_epi32, v));
+}
+
+// Blending is bound by its scattered loads, so AVX-512 does it in AVX2's vectors too.
+
+AL_INLINE __m256i round_blend(__m256i top, __m256i bottom, __m256i upper, __m256i lower) {
+  const __m256i sum =
+      _mm256_add_epi32(_mm256_madd_epi16(top, upper), _mm256_madd_epi16(bottom, lower));
+  return _mm256_srai_epi32(_mm256_add_epi32(sum, _mm256_set1_epi32(1 << BLEND_BITS >> 1)),
+                           BLEND_BITS);
+}
+
+AL_INLINE __m256i load_gray_pairs(const uint8_t *row, const int32_t *offsets) {
+  int16_t p[BLEND_PIXELS];
+  for (int i = 0; i < BLEND_PIXELS; i++) memcpy(&p[i], row + offsets[i], 2);
+  return _mm256_cvtepu8_epi16(_mm_setr_epi16(p[0], p[1], p[2], p[3], p[4], p[5], p[6], p[7]));
+}
+
+// For pixels 0 and 4, one in each part: the left and the right value of each channel.
+AL_INLINE __m256i load_colour_pairs(const uint8_t *row, const int32_t *offsets, int channels) {
+  const __m256i both =
+      _mm256_blend_epi32(_mm256_castsi128_si256(load_half_part(row + offsets[0])),
+                         _mm256_broadcastq_epi64(load_half_part(row + offsets[4])), 0xf0);
+  const char c = (char)channels;
+  const __m128i picks =
+      _mm_setr_epi8(0, -1, c, -1, 1, -1, c + 1, -1, 2, -1, c + 2, -1, 3, -1, c + 3, -1);
+  return _mm256_shuffle_epi8(both, _mm256_broadcastsi128_si256(picks));
+}
+
+AL_INLINE void blend_pixels(uint8_t *target, const uint8_t *top, const uint8_t *bottom,
+                            const int32_t *offsets, const int32_t *upper, const int32_t *lower,
+                            int channels) {
+  const __m256i uppers = _mm256_loadu_si256((const __m256i *)upper),
+                lowers = _mm256_loadu_si256((const __m256i *)lower);
+  if (channels == 1) {
+    const __m256i sums = round_blend(load_gray_pairs(top, offsets),
+                                     load_gray_pairs(bottom, offsets), uppers, lowers);
+    const __m128i words =
+        _mm_packs_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
+    const int64_t bytes = _mm_cvtsi128_si64(_mm_packus_epi16(words, words));
+    memcpy(target, &bytes, sizeof bytes);
+    return;
+  }
+#define BLEND_TWO(i)                                            \
+  round_blend(load_colour_pairs(top, offsets + i, channels),    \
+              load_colour_pairs(bottom, offsets + i, channels), \
+              _mm256_shuffle_epi32(uppers, 0x55 * i), _mm256_shuffle_epi32(lowers, 0x55 * i))
+  const __m256i quads = _mm256_packus_epi16(_mm256_packs_epi32(BLEND_TWO(0), BLEND_TWO(1)),
+                                            _mm256_packs_epi32(BLEND_TWO(2), BLEND_TWO(3)));
+#undef BLEND_TWO
+  if (channels == 4) {
+    _mm256_storeu_si256((__m256i *)target, quads);
+    return;
+  }
+  const __m128i picks = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1);
+  const __m256i triples =
+      _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(quads, _mm256_broadcastsi128_si256(picks)),
+                                  _mm256_setr_epi32(0, 1, 2, 4, 2, 4, 5, 6));
+  _mm_storeu_si128((__m128i *)target, _mm256_castsi256_si128(triples));
+  _mm_storeu_si128((__m128i *)(target + 8), _mm256_extracti128_si256(triples, 1));
+}
