@@ -23,6 +23,7 @@ from armlab import ops
 FLOOR = 0.8
 HELD_TO_FLOOR = ("scale", "gaussian_blur", "sobel")
 EDGE = cv2.BORDER_REPLICATE
+TURN = np.array([[0.96, 0.26, -20.0], [-0.26, 0.96, 40.0]])
 MEAN, STD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 INTERPOLATIONS = {
     "nearest": cv2.INTER_NEAREST,
@@ -130,6 +131,88 @@ def pixel_jobs(rgb: Array, gray: Array) -> list[Job]:
     ]
 
 
+def color_job(image: Array, source: str, target: str, code: int) -> Job:
+    return Job(
+        f"convert_color {source} to {target}",
+        (image,),
+        lambda x: ops.convert_color(x, source, target),
+        lambda x: cv2.cvtColor(x, code),
+        tolerance=1,
+        outliers=0.002 if target == "hsv" else 0,  # a hue of 179 is next to 0
+    )
+
+
+def window_jobs(gray: Array, size: int) -> list[Job]:
+    square = np.ones((size, size), np.uint8)
+    peers: dict[str, Callable[[Array], Any]] = {
+        "box_blur": lambda x: cv2.blur(x, (size, size), borderType=EDGE),
+        "median_blur": lambda x: cv2.medianBlur(x, size),
+        "erode": lambda x: cv2.erode(x, square),
+    }
+    return [
+        Job(
+            f"{name} {size}, gray",
+            (gray,),
+            partial(getattr(ops, name), size=size),
+            peer,
+            int(name == "box_blur"),
+        )
+        for name, peer in peers.items()
+    ]
+
+
+def warp_job(image: Array, kind: str, interpolation: Any) -> Job:
+    flags, size = INTERPOLATIONS[interpolation], image.shape[1::-1]
+    return Job(
+        f"warp_affine {interpolation}, {kind}",
+        (image,),
+        lambda x: ops.warp_affine(x, TURN, None, interpolation),
+        lambda x: cv2.warpAffine(x, TURN, size, flags=flags, borderMode=EDGE),
+        tolerance=2,
+        outliers=0.002,
+    )
+
+
+def camera_jobs(rgb: Array, gray: Array) -> list[Job]:
+    nv12 = np.vstack([gray, gray[::2, ::-1] // 2 + 64])
+    sharpen = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32)
+    return [
+        color_job(nv12, "nv12", "rgb", cv2.COLOR_YUV2RGB_NV12),
+        color_job(rgb, "rgb", "bgr", cv2.COLOR_RGB2BGR),
+        color_job(rgb, "rgb", "hsv", cv2.COLOR_RGB2HSV),
+        *window_jobs(gray, 3),
+        *window_jobs(gray, 5),
+        warp_job(gray, "gray", "bilinear"),
+        warp_job(rgb, "RGB", "bilinear"),
+        warp_job(rgb, "RGB", "nearest"),
+        Job(
+            "filter2d 3, RGB",
+            (rgb,),
+            lambda x: ops.filter2d(x, sharpen),
+            lambda x: cv2.filter2D(x, -1, sharpen, borderType=EDGE),
+        ),
+        Job(
+            "gaussian_pyramid 2, gray",
+            (gray,),
+            lambda x: ops.gaussian_pyramid(x, 2, border="reflect")[1],
+            cv2.pyrDown,
+        ),
+        Job("flip, RGB", (rgb,), ops.flip, lambda x: cv2.flip(x, 1)),
+        Job(
+            "rotate90, RGB",
+            (rgb,),
+            ops.rotate90,
+            lambda x: cv2.rotate(x, cv2.ROTATE_90_COUNTERCLOCKWISE),
+        ),
+        Job(
+            "absolute_difference, RGB",
+            (rgb, rgb[::-1].copy()),
+            ops.absolute_difference,
+            cv2.absdiff,
+        ),
+    ]
+
+
 def jobs(height: int, width: int) -> Iterator[Job]:
     noise = np.random.default_rng(0).integers(0, 256, (height // 8, width // 8, 3), np.uint8)
     rgb = cv2.resize(noise, (width, height), interpolation=cv2.INTER_CUBIC)
@@ -141,6 +224,7 @@ def jobs(height: int, width: int) -> Iterator[Job]:
             yield blur_job(image, kind, size, sigma)
         yield from (sobel_job(image, kind, size) for size in (3, 5))
     yield from pixel_jobs(rgb, gray)
+    yield from camera_jobs(rgb, gray)
 
 
 def measure(job: Job, threads: int, seconds: float) -> tuple[float, float]:

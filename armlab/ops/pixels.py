@@ -5,17 +5,17 @@ from typing import Annotated
 import numpy as np
 
 from armlab.errors import ArgumentError, ShapeError
-from armlab.graph.definition import lower_as, operator
+from armlab.graph.definition import operator
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import DType, Number, Numbers
 from armlab.graph.primitives import Term
 from armlab.memory import TensorInfo
-from armlab.ops import reductions
-from armlab.ops._channels import with_channels
+from armlab.ops._channels import channel_count, pick_channels
 from armlab.ops._formula import Formula, apply, constant, evaluate
 from armlab.ops._network import look_up
 from armlab.ops._rules import ARITHMETIC_TYPES, require_numbers
-from armlab.ops._views import reshaped
+
+_MAX_RANGE_CHANNELS = 512  # each is a step
 
 
 @operator("Pixels")
@@ -47,9 +47,13 @@ def in_range(
     masks = evaluate(inside * constant(255), "uint8")
     if len(x.shape) < 3:
         return masks
-    info = with_channels([masks], 1)
-    lowest = lower_as(reductions.min, masks, axis=image_axes(x.info).channel)
-    return reshaped(lowest, info.shape, info.valid_region, info.layout)
+    if channel_count(x) > _MAX_RANGE_CHANNELS:
+        raise ShapeError(f"it takes up to {_MAX_RANGE_CHANNELS} channels, not those of {x.shape}")
+    planes = [pick_channels([masks], [channel]) for channel in range(channel_count(x))]
+    while len(planes) > 1:
+        both = apply("minimum", Formula(planes.pop(0)), Formula(planes.pop(0)))
+        planes.append(evaluate(both, "uint8"))
+    return planes[0]
 
 
 @operator("Pixels")

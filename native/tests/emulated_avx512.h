@@ -49,3 +49,8 @@ typedef union {
 // SIMDe 0.7 has this one, but its alias takes the wrong arguments.
 #undef _mm512_madd_epi16
 #define _mm512_madd_epi16(a, b) simde_mm512_madd_epi16(a, b)
+
+#undef _mm512_mulhi_epu16
+#define _mm512_mulhi_epu16(a, b)                                \
+  FROM_HALVES(_mm256_mulhi_epu16(HALF_OF(a, 0), HALF_OF(b, 0)), \
+              _mm256_mulhi_epu16(HALF_OF(a, 1), HALF_OF(b, 1)))

@@ -67,6 +67,11 @@ static void scatter_axes(al_operand *operand, bool is_source) {
 
 static void make_copy(test_step *test) {
   al_operand *input = &test->step.inputs[0], *output = &test->step.outputs[0];
+  if (one_in(4)) {  // a mirror image
+    *input = *output = packed_image(any_type(), 2, random_width(), random_channels());
+    input->strides[2] = -input->strides[2];
+    return;
+  }
   *input = packed_image(any_type(), random_between(1, 4), 1, 1);
   input->rank = random_between(4, AL_MAX_RANK);
   for (int axis = 2; axis < input->rank; axis++) input->shape[axis] = random_between(1, 5);
@@ -124,6 +129,10 @@ static al_dtype write_common_program(al_step *step) {
 
 static void make_elementwise(test_step *test) {
   al_step *step = &test->step;
+  if (one_in(6)) {
+    make_byte_program(step);
+    return;
+  }
   al_dtype types[AL_MAX_INPUTS], output_type = one_in(8) ? any_type() : register_type();
   for (int i = 0; i < AL_MAX_INPUTS; i++) types[i] = register_type();
   for (int i = 0; i < MAX_TEST_CONSTANTS; i++) test->constants[i] = random_constant();

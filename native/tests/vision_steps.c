@@ -36,7 +36,10 @@ void make_rank(test_step *test) {
   static uint8_t mask[AL_MAX_WINDOW * AL_MAX_WINDOW];
   const bool full = !one_in(3), large = full && one_in(8);
   const al_dtype dtype = large ? AL_UINT8 : pixel_type();
-  const int32_t height = large ? 17 : random_side(), width = one_in(3) ? random_side() : height;
+  const int32_t height = large       ? 17
+                         : one_in(3) ? 3
+                                     : random_side(),
+                width = one_in(3) ? random_side() : height;
   for (int32_t k = 0; k < height * width; k++) mask[k] = full || one_in(2);
   mask[random_between(0, height * width - 1)] = 200;
   al_rank *rank = &test->step.rank;
@@ -120,4 +123,19 @@ void make_picking_mix(al_step *step) {
     if (!constant) step->mix.weights[o][random_between(0, channels - 1)] = 1;
     if (one_in(20)) step->mix.weights[o][0] = 1;
   }
+}
+
+// One opcode on two uint8 inputs, or its absolute value.
+void make_byte_program(al_step *step) {
+  static const al_opcode opcodes[] = {AL_OP_SUBTRACT, AL_OP_SUBTRACT, AL_OP_MINIMUM, AL_OP_MAXIMUM,
+                                      AL_OP_ADD,      AL_OP_AND,      AL_OP_OR,      AL_OP_XOR};
+  const al_opcode opcode = opcodes[random_between(0, 7)];
+  const bool swapped = one_in(8);
+  step->input_count = 2;
+  step->inputs[0] = step->inputs[1] = step->outputs[0] =
+      packed_image(AL_UINT8, 2, random_width(), random_channels());
+  step->elementwise = (al_elementwise){
+      .instruction_count = one_in(opcode == AL_OP_SUBTRACT ? 2 : 8) ? 2 : 1,
+      .instructions = {{opcode, swapped, !swapped, 0}, {AL_OP_ABS, one_in(8) ? 0 : 2, 0, 0}},
+      .is_integer = opcode >= AL_OP_AND || one_in(3)};
 }

@@ -31,6 +31,8 @@ SIMD_KERNELS = {
     "mix_f32",
     "mix_pick_u8",
     "box_u8",
+    "bytes_u8",
+    "rank_3x3_u8",
     "stencil_u8",
     "stencil_f32",
     "extreme_rectangle",

@@ -52,6 +52,24 @@ AL_INLINE void copy_short_runs(copy_loop loop, size_t bytes, const uint8_t *sour
   }
 }
 
+// Mirrors a row of pixels by byte shuffles, as far as whole windows reach, and returns how far.
+static ptrdiff_t mirror_runs(copy_loop loop, ptrdiff_t bytes, const uint8_t *source,
+                             uint8_t *target) {
+  if (loop.source_stride != -bytes || loop.target_stride != bytes || bytes > SHUFFLE_BYTES ||
+      loop.count * bytes < 2 * SHUFFLE_WINDOW)
+    return 0;
+  const uint8_t size = (uint8_t)bytes, step = SHUFFLE_BYTES / size;
+  uint8_t picks[SHUFFLE_BYTES] = {0};
+  for (int run = 0; run < step; run++) {
+    for (int i = 0; i < size; i++)
+      picks[run * size + i] = (uint8_t)(SHUFFLE_WINDOW - (run + 1) * size + i);
+  }
+  ptrdiff_t done = 0;
+  for (; (loop.count - done) * bytes >= SHUFFLE_WINDOW; done += step)
+    shuffle_bytes(target + done * bytes, source - (done - 1) * bytes - SHUFFLE_WINDOW, picks);
+  return done;
+}
+
 // Returns whether there is a loop for runs of this size.
 static bool try_short_runs(copy_loop loop, ptrdiff_t bytes, const uint8_t *source,
                            uint8_t *target) {
@@ -88,7 +106,13 @@ static void copy_loops(const copy_state *state, int32_t loops, const uint8_t *so
     memmove(target, source, (size_t)state->run_bytes);
     return;
   }
-  const copy_loop loop = state->loops[loops - 1];
+  copy_loop loop = state->loops[loops - 1];
+  if (loops == 1) {
+    const ptrdiff_t mirrored = mirror_runs(loop, state->run_bytes, source, target);
+    loop.count -= mirrored;
+    source += mirrored * loop.source_stride;
+    target += mirrored * loop.target_stride;
+  }
   if (loops == 1 && try_short_runs(loop, state->run_bytes, source, target)) return;
   for (ptrdiff_t i = 0; i < loop.count; i++) {
     copy_loops(state, loops - 1, source + i * loop.source_stride, target + i * loop.target_stride);

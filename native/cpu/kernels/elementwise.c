@@ -10,6 +10,7 @@
 // constant, or an input of one pixel a row, is a run of its channels' values over and over, which
 // is written once and entered at the block's first channel.
 #include "cpu/kernels/elementwise_blocks.h"
+#include "cpu/kernels/elementwise_bytes.h"
 #include "cpu/kernels/elementwise_integer.h"
 #include "cpu/opcodes.h"
 #include "cpu/positions.h"
@@ -249,6 +250,7 @@ static void run(const al_task *task) {
 
 const al_kernel AL_KERNELS(elementwise)[] = {
     {"add_u8", AL_PRIMITIVE_ELEMENTWISE, is_add_u8, .run = run_add},
+    {"bytes_u8", AL_PRIMITIVE_ELEMENTWISE, is_byte_program, .run = run_bytes},
     {"multiply_u8", AL_PRIMITIVE_ELEMENTWISE, is_multiply_u8, .run = run_multiply},
     {"magnitude_l1_i16", AL_PRIMITIVE_ELEMENTWISE, is_magnitude_l1_i16, .run = run_magnitude},
     {"threshold_u8", AL_PRIMITIVE_ELEMENTWISE, is_threshold_u8, .run = run_threshold},

@@ -4,7 +4,7 @@
 // Under any other mask it takes one pass over a ring of the window's rows. Any other rank of uint8
 // is found bit by bit, by counting the values that reach a bound; where the count would not fit a
 // byte, a histogram slides along the row instead.
-#include "cpu/kernels/rank_median.h"
+#include "cpu/kernels/rank_3x3.h"
 
 // The lowest or highest of `count` rows, element by element.
 typedef struct {
@@ -158,6 +158,7 @@ static void prepare_left_column(const al_step *step, void *state) {
 }
 
 const al_kernel AL_KERNELS(rank)[] = {
+    {"rank_3x3_u8", AL_PRIMITIVE_RANK, is_3x3_u8, no_row_needs, prepare_rectangle, run_3x3},
     {"extreme_rectangle", AL_PRIMITIVE_RANK, is_extreme_of_rectangle, one_row_needs,
      prepare_rectangle, run_rectangle},
     {"extreme_masked", AL_PRIMITIVE_RANK, is_extreme, mask_needs, prepare_mask, run_masked},

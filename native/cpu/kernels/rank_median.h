@@ -1,4 +1,4 @@
-// The median of 3x3 or 5x5 pixels, with no branches.
+// The median of 5x5 pixels, or of 3x3 in float32, with no branches.
 //
 // Neighbouring windows share all columns but one, so each column is sorted once, into as many rows
 // of scratch as it has values. Sorting a window's rows as well leaves it ascending both ways, and
@@ -91,7 +91,8 @@ AL_INLINE void median_rows(const al_task *task, int size, al_dtype dtype) {
 static bool is_small_median(const al_step *step) {
   const al_rank *rank = &step->rank;
   return is_rectangle(step) && rank->height == rank->width &&
-         (rank->width == 3 || rank->width == 5) && rank->index == rank->width * rank->width / 2;
+         (rank->width == 5 || (rank->width == 3 && al_is_f32(step))) &&
+         rank->index == rank->width * rank->width / 2;
 }
 
 static al_kernel_needs median_needs(const al_step *step) {
@@ -101,7 +102,7 @@ static al_kernel_needs median_needs(const al_step *step) {
 static void run_median(const al_task *task) {
   const bool three = task->step->rank.width == 3;
   if (al_is_u8(task->step)) {
-    three ? median_rows(task, 3, AL_UINT8) : median_rows(task, 5, AL_UINT8);
+    median_rows(task, 5, AL_UINT8);
   } else {
     three ? median_rows(task, 3, AL_FLOAT32) : median_rows(task, 5, AL_FLOAT32);
   }
