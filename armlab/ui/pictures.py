@@ -78,6 +78,8 @@ class Scale:
 
 def as_plane(array: Array, layout: str | None = None) -> Array:
     """The tensor as (rows, columns, channels). A batch is stacked from top to bottom."""
+    if array.dtype.kind == "c":
+        array = np.abs(array)  # a spectrum is shown by its magnitudes
     if layout == "NCHW":
         array = np.moveaxis(array, 1, -1)
     if array.ndim < 3:

@@ -6,6 +6,7 @@ from targets import noise
 
 from armlab import ops
 from armlab.errors import ArgumentError, DTypeError, ShapeError
+from armlab.ui.pictures import as_plane
 
 
 @pytest.mark.parametrize("size", [None, (1, 1), (4, 1), (1, 2), (2, 64)])
@@ -44,3 +45,7 @@ def test_a_box_hides_a_worse_one_that_it_overlaps():
     assert ops.detect_boxes(*given, background=False, per_class=5)[3].numpy().tolist() == [3, 0]
     with pytest.raises(ShapeError, match="anchors"):
         ops.detect_boxes(*given[:2], anchors[:2])
+
+
+def test_a_spectrum_is_drawn_by_its_magnitudes():
+    assert as_plane(np.complex64([[3 + 4j, -2j]])).tolist() == [[[5], [2]]]
