@@ -49,7 +49,7 @@ def warp_affine(
     The result has `size`, (height, width), or else the input's. With `inverse` the matrix goes from
     the output to the input, which is how Compute Library takes it. Positions are rounded to 1/16384
     of a pixel, and "nearest" rounds halves up. OpenCV takes (width, height), its default border is
-    a constant 0, and before version 5 it rounds positions to 1/32.
+    a constant 0, and its older versions round positions to 1/32.
 
     With an undefined border, the valid region is a largest rectangle that reads only valid pixels.
     """
