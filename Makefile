@@ -22,6 +22,7 @@ test: install $(VENV)/.test
 bench: install $(VENV)/.test
 	"$(BIN)/python" benchmarks/images.py
 	"$(BIN)/python" benchmarks/models.py
+	"$(BIN)/python" benchmarks/layers.py
 
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
 .PHONY: sanitize

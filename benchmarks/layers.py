@@ -1,0 +1,163 @@
+"""The layers between a network's convolutions, each alone, beside LiteRT with XNNPACK.
+
+Both sides keep their inputs and outputs in place and use one thread.
+"""
+
+import argparse
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import Interpreter
+from timing import paired_times
+
+import armlab as al
+from armlab import ops
+
+
+@dataclass
+class Layer:
+    opcode: str
+    call: Callable[..., al.Tensor]
+    inputs: list[al.TensorInfo]
+    constant: list[Any] | None = None  # LiteRT's further int32 operand
+    options: str = ""
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+def real(*shape: int) -> al.TensorInfo:
+    return al.TensorInfo(shape, "float32")
+
+
+def int8(*shape: int) -> al.TensorInfo:
+    return al.TensorInfo(shape, "int8", quantization=al.Quantization(0.05, 3))
+
+
+def layers() -> Iterator[Layer]:
+    def pool(opcode: str, call: Any, x: al.TensorInfo, n: int) -> Layer:
+        window = dict.fromkeys(["filterWidth", "filterHeight", "strideW", "strideH"], n)
+        return Layer(opcode, partial(call, size=n), [x], None, "Pool2D", window | {"padding": 1})
+
+    def resize(x: al.TensorInfo, n: int) -> Layer:
+        call, centres = partial(ops.scale, size=(n, n)), {"halfPixelCenters": True}
+        return Layer("RESIZE_BILINEAR", call, [x], [n, n], "ResizeBilinear", centres)
+
+    for kind in (real, int8):
+        x = kind(1, 56, 56, 24)
+        yield Layer("ADD", ops.add, [x, x], options="Add")
+        yield Layer("MUL", ops.multiply, [x, kind(1, 1, 1, 24)], options="Mul")
+        yield Layer("RELU", ops.relu, [x])
+        yield Layer("HARD_SWISH", ops.hard_swish, [x])
+        yield Layer("LOGISTIC", ops.logistic, [x])
+        yield Layer("SOFTMAX", ops.softmax, [kind(1, 1001)], None, "Softmax", {"beta": 1})
+        mean = partial(ops.mean, axis=(1, 2))
+        yield Layer("MEAN", mean, [kind(1, 7, 7, 1280)], [1, 2], "Reducer")
+        yield pool("AVERAGE_POOL_2D", ops.average_pool, kind(1, 64, 64, 16), 64)
+        yield pool("MAX_POOL_2D", ops.max_pool, kind(1, 112, 112, 16), 2)
+        for sides in ([(0, 0), (1, 1), (1, 1), (0, 0)], [(0, 0), (0, 0), (0, 0), (0, 4)]):
+            yield Layer("PAD", partial(ops.pad, widths=sides), [x], sides)
+        yield resize(kind(1, 24, 24, 64), 48)
+        axes = [0, 3, 1, 2]
+        yield Layer("TRANSPOSE", partial(ops.transpose, axes=axes), [x], axes)
+    yield resize(real(1, 33, 33, 21), 257)
+    yield Layer("PRELU", ops.prelu, [real(1, 56, 56, 24), real(1, 1, 24)])
+    block = {"blockSize": 2}
+    yield Layer(
+        "DEPTH_TO_SPACE", ops.depth_to_space, [real(1, 24, 24, 64)], None, "DepthToSpace", block
+    )
+    yield Layer(
+        "ARG_MAX",
+        partial(ops.argmax, axis=1),
+        [int8(1, 2304, 17)],
+        [1],
+        "ArgMax",
+        {"outputType": schema.TensorType.INT32},
+    )
+    quantize = partial(ops.quantize, quantization=(0.05, 3))
+    photo = al.TensorInfo((1, 224, 224, 3), "uint8", quantization=al.Quantization(0.05, 131))
+    yield Layer("QUANTIZE", quantize, [real(*photo.shape)])
+    yield Layer("QUANTIZE", quantize, [photo])
+    yield Layer("DEQUANTIZE", ops.dequantize, [int8(*photo.shape)])
+
+
+def one_layer_model(layer: Layer, result: al.TensorInfo) -> bytes:
+    model, graph, node = schema.ModelT(), schema.SubGraphT(), schema.OperatorT()
+    model.version, model.buffers, graph.tensors = 3, [schema.BufferT(), schema.BufferT()], []
+    further = [] if layer.constant is None else [al.TensorInfo(np.shape(layer.constant), "int32")]
+    for info in (*layer.inputs, *further, result):
+        tensor = schema.TensorT()
+        tensor.shape, tensor.type = info.shape, getattr(schema.TensorType, info.dtype.name.upper())
+        if info.quantization:
+            tensor.quantization = schema.QuantizationParametersT()
+            tensor.quantization.scale = [info.quantization.scale]
+            tensor.quantization.zeroPoint = [info.quantization.zero_point]
+        graph.tensors.append(tensor)
+    if further:
+        model.buffers[1].data = np.int32(layer.constant).ravel().view(np.uint8)
+        graph.tensors[-2].buffer = 1
+    *node.inputs, last = range(len(graph.tensors))
+    graph.inputs, graph.operators = node.inputs[: len(layer.inputs)], [node]
+    graph.outputs = node.outputs = [last]
+    if layer.options:
+        node.builtinOptionsType = getattr(schema.BuiltinOptions, f"{layer.options}Options")
+        node.builtinOptions = getattr(schema, f"{layer.options}OptionsT")()
+        vars(node.builtinOptions).update(layer.settings)
+    code = schema.OperatorCodeT()
+    code.builtinCode = code.deprecatedBuiltinCode = getattr(schema.BuiltinOperator, layer.opcode)
+    model.operatorCodes, model.subgraphs = [code], [graph]
+    builder = flatbuffers.Builder(0)
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
+def measure(layer: Layer, seconds: float) -> tuple[al.TensorInfo, float, float]:
+    rng, graph = np.random.default_rng(0), al.Graph()
+    arrays = [
+        rng.normal(0, 2, info.shape).astype("f4")
+        if info.dtype.kind == "f"
+        else rng.integers(0, 256, info.shape).astype(info.dtype)
+        for info in layer.inputs
+    ]
+    values = [
+        graph.input(f"x{index}", info.shape, info.dtype, quantization=info.quantization)
+        for index, info in enumerate(layer.inputs)
+    ]
+    graph.output("y", result := layer.call(*values))
+    plan = al.compile(graph, threads=1)
+    peer = Interpreter(model_content=one_layer_model(layer, result.info), num_threads=1)
+    peer.allocate_tensors()
+    for index, array in enumerate(arrays):
+        peer.set_tensor(index, array)
+    peer.invoke()
+    expected = peer.get_tensor(peer.get_output_details()[0]["index"])
+    tolerance = 1e-4 if expected.dtype.kind == "f" else 1
+    np.testing.assert_allclose(plan.run(*arrays)["y"], expected.astype("f8"), atol=tolerance)
+    ours: list[float] = []
+    _, theirs = paired_times(
+        lambda: ours.extend(plan.profile(*arrays, runs=20).run_seconds), peer.invoke, seconds
+    )
+    return result.info, statistics.median(ours), theirs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="TFLite's names of the layers to run")
+    parser.add_argument("--seconds", type=float, default=0.1, help="for each layer")
+    args = parser.parse_args()
+    print("| Layer | Input | Output | armlab (µs) | LiteRT (µs) | Ratio |")
+    print("| --- | --- | --- | ---: | ---: | ---: |")
+    for layer in layers():
+        if not args.only or layer.opcode in args.only:
+            result, ours, peer = measure(layer, args.seconds)
+            ends = (f"{i.dtype} {'×'.join(map(str, i.shape))}" for i in (layer.inputs[0], result))
+            times = f"{ours * 1e6:.1f} | {peer * 1e6:.1f} | {peer / ours:.2f}"
+            print(f"| {layer.opcode} | {' | '.join(ends)} | {times} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
