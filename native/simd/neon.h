@@ -40,6 +40,14 @@ AL_INLINE void shuffle_bytes(uint8_t *target, const uint8_t *window, const uint8
   vst1q_u8(target, vqtbl2q_u8(table, vld1q_u8(picks)));
 }
 
+AL_INLINE void interleave_bytes(uint8_t *low, uint8_t *high, const uint8_t *a, const uint8_t *b,
+                                int size) {
+  const vu8 first = vld1q_u8(a), second = vld1q_u8(b);
+  const uint32x4x2_t words = vzipq_u32(vreinterpretq_u32_u8(first), vreinterpretq_u32_u8(second));
+  vst1q_u8(low, size == 1 ? vzip1q_u8(first, second) : vreinterpretq_u8_u32(words.val[0]));
+  vst1q_u8(high, size == 1 ? vzip2q_u8(first, second) : vreinterpretq_u8_u32(words.val[1]));
+}
+
 AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) {
   return vreinterpretq_u8_s8(vqmovn_high_s16(vqmovn_s16(low), high));
 }

@@ -62,6 +62,14 @@ AL_INLINE void shuffle_bytes(uint8_t *target, const uint8_t *window, const uint8
   for (int i = 0; i < 16; i++) target[i] = window[picks[i]];
 }
 
+// Takes elements of 1 or 4 bytes from the 16 bytes of `a` and of `b` in turn.
+AL_INLINE void interleave_bytes(uint8_t *low, uint8_t *high, const uint8_t *a, const uint8_t *b,
+                                int size) {
+  for (int i = 0; i < 32; i += size)
+    memcpy((i < 16 ? low : high) + i % 16, (i / size % 2 ? b : a) + i / (2 * size) * size,
+           (size_t)size);
+}
+
 // The bytes of int8 values, saturated.
 AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) {
   RETURN_LANES(vu8, (uint8_t)saturate((i < 8 ? low : high).lane[i % 8], INT8_MIN, INT8_MAX));

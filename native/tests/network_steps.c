@@ -101,3 +101,34 @@ void broadcast_inputs(al_step *step) {
     step->inputs[i] = packed_image(step->inputs[i].dtype, shape[1], shape[2], shape[3]);
   }
 }
+
+void make_transposition(test_step *test) {
+  const al_dtype dtype = one_in(2) ? AL_UINT8 : AL_FLOAT32;
+  const int32_t width = random_between(3, 40), depth = random_between(3, 40);
+  al_operand *input = &test->step.inputs[0];
+  *input = test->step.outputs[0] = packed_image(dtype, 2, width, depth);
+  input->strides[2] = input->strides[3];
+  input->strides[3] *= width;
+}
+
+void make_quantized_program(test_step *test) {
+  al_step *step = &test->step;
+  al_elementwise *program = &step->elementwise;
+  const al_operand image =
+      packed_image(byte_type(), 3, random_between(1, 70), random_between(1, 4));
+  step->inputs[0] = step->inputs[1] = step->outputs[0] = image;
+  if (one_in(4)) step->outputs[0].dtype = byte_type();
+  if (one_in(2)) {
+    fill_randomly(test->constants, AL_INT32, 1, NOISE);
+    *program = (al_elementwise){2,
+                                1,
+                                {{AL_OP_CONSTANT, 0, 1, 0}, {AL_OP_XOR, 0, !one_in(8), 0}},
+                                .constants = test->constants,
+                                .is_integer = true};
+  } else {
+    step->input_count = 2;
+    program->instructions[program->instruction_count++] =
+        (al_instruction){AL_OP_ADD, 0, !one_in(8), 0};
+    quantize_operands(step);
+  }
+}

@@ -296,5 +296,11 @@ void make_random_step(al_primitive primitive, test_step *test) {
   memset(&test->step, 0, sizeof test->step);
   test->step.primitive = primitive;
   test->step.input_count = test->step.output_count = 1;
-  makers[primitive](test);
+  if (primitive == AL_PRIMITIVE_COPY && one_in(5)) {
+    make_transposition(test);
+  } else if (primitive == AL_PRIMITIVE_ELEMENTWISE && one_in(6)) {
+    make_quantized_program(test);
+  } else {
+    makers[primitive](test);
+  }
 }

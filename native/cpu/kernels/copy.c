@@ -3,6 +3,7 @@
 // The axes of a row are merged wherever both sides allow it. What remains is a run of bytes that is
 // contiguous on both sides, inside up to four strided loops: none for a plain row, one for a pixel
 // that joins a wider one. Short runs get loops of their own, in which a run is one or two moves.
+#include "cpu/kernels/copy_transpose.h"
 #include "cpu/kernels/tiles.h"
 
 typedef struct {
@@ -100,6 +101,15 @@ static bool try_short_runs(copy_loop loop, ptrdiff_t bytes, const uint8_t *sourc
   }
 }
 
+// Runs `outer` and the innermost loop together, if they transpose a matrix.
+static bool try_across(const copy_state *state, copy_loop outer, const uint8_t *source,
+                       uint8_t *target) {
+  const copy_loop inner = state->loops[0];
+  const transposition matrix = {inner.count, outer.count, inner.source_stride, outer.target_stride};
+  return outer.source_stride == state->run_bytes && inner.target_stride == state->run_bytes &&
+         try_transposing(matrix, state->run_bytes, source, target);
+}
+
 static void copy_loops(const copy_state *state, int32_t loops, const uint8_t *source,
                        uint8_t *target) {
   if (loops == 0) {
@@ -114,6 +124,7 @@ static void copy_loops(const copy_state *state, int32_t loops, const uint8_t *so
     target += mirrored * loop.target_stride;
   }
   if (loops == 1 && try_short_runs(loop, state->run_bytes, source, target)) return;
+  if (loops == 2 && try_across(state, loop, source, target)) return;
   for (ptrdiff_t i = 0; i < loop.count; i++) {
     copy_loops(state, loops - 1, source + i * loop.source_stride, target + i * loop.target_stride);
   }
@@ -121,6 +132,11 @@ static void copy_loops(const copy_state *state, int32_t loops, const uint8_t *so
 
 static void run(const al_task *task) {
   const copy_state *state = task->state;
+  const al_rows *input = &task->inputs[0], *output = &task->outputs[0];
+  const copy_loop rows = {task->rows.end - task->rows.begin, input->pitch, output->pitch};
+  if (state->loop_count == 1 && !input->ring_rows && !output->ring_rows &&
+      try_across(state, rows, al_row(input, task->rows.begin), al_row(output, task->rows.begin)))
+    return;
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     copy_loops(state, state->loop_count, al_row(&task->inputs[0], y), al_row(&task->outputs[0], y));
   }

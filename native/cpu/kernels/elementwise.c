@@ -12,6 +12,7 @@
 #include "cpu/kernels/elementwise_blocks.h"
 #include "cpu/kernels/elementwise_bytes.h"
 #include "cpu/kernels/elementwise_integer.h"
+#include "cpu/kernels/elementwise_quantized.h"
 #include "cpu/opcodes.h"
 #include "cpu/positions.h"
 
@@ -202,6 +203,9 @@ static void run_block(const al_task *task, const uint8_t *const *sources, void *
     if (place->kind == IN_TENSOR) {
       registers[r] = sources[r] + x * LANE_BYTES;
     } else if (place->kind == CONVERTED) {
+      const bool is_narrow = place->element_size < LANE_BYTES;  // so not the output's own bytes
+      if (r == last && state->writes_output_directly && is_narrow && length % F32_TILE == 0)
+        registers[r] = block = target;
       load_input(step, r, sources[r] + x * place->element_size, length, block);
     } else if (place->kind == SPREAD) {
       spread_input(step, r, sources[r], x, length, block);
@@ -254,6 +258,8 @@ const al_kernel AL_KERNELS(elementwise)[] = {
     {"multiply_u8", AL_PRIMITIVE_ELEMENTWISE, is_multiply_u8, .run = run_multiply},
     {"magnitude_l1_i16", AL_PRIMITIVE_ELEMENTWISE, is_magnitude_l1_i16, .run = run_magnitude},
     {"threshold_u8", AL_PRIMITIVE_ELEMENTWISE, is_threshold_u8, .run = run_threshold},
+    {"add_q8", AL_PRIMITIVE_ELEMENTWISE, is_add_q8, .run = run_add_q8},
+    {"xor_u8", AL_PRIMITIVE_ELEMENTWISE, is_xor_u8, .run = run_xor},
     {"elementwise", AL_PRIMITIVE_ELEMENTWISE, is_float_program, needs, prepare, run},
     {"elementwise_i32", AL_PRIMITIVE_ELEMENTWISE, is_integer_program, needs, prepare, run},
     {0},

@@ -8,14 +8,16 @@ enum { BLOCK = 256 };
 
 #define FOR_BLOCK(statement) INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) statement
 
+AL_INLINE vf32 dequantized(vf32 raw, al_affine affine) {
+  return f32_multiply(f32_subtract(raw, f32_splat((float)affine.zero_point)),
+                      f32_splat(affine.factor));
+}
+
 AL_INLINE void load_tile(const void *source, al_dtype dtype, const al_affine *affine, float *block,
                          ptrdiff_t x, ptrdiff_t count) {
   vf32 values[TILE_VECTORS];
   load_f32_tile(source, dtype, x, count, values);
-  for (int v = 0; affine && v < TILE_VECTORS; v++) {
-    const vf32 centred = f32_subtract(values[v], f32_splat((float)affine->zero_point));
-    values[v] = f32_multiply(centred, f32_splat(affine->factor));
-  }
+  for (int v = 0; affine && v < TILE_VECTORS; v++) values[v] = dequantized(values[v], *affine);
   store_f32_tile(block, AL_FLOAT32, x, F32_TILE, values);
 }
 

@@ -179,6 +179,50 @@ AL_INLINE void reduce_to_places(const al_task *task, al_dtype dtype) {
   }
 }
 
+// Max pooling of bytes needs no floats: it takes 16 channels at a time, straight from the window.
+enum { BYTE_CHANNELS = 16 };
+
+static bool is_max_of_bytes(const al_step *step) {
+  return step->reduce.reduction == AL_REDUCE_MAX && al_dtype_size(step->inputs[0].dtype) == 1 &&
+         al_channels(&step->inputs[0]) >= BYTE_CHANNELS;
+}
+
+// `first` and `channels` are in bytes. `sign` flips the bit that orders int8 like uint8.
+AL_INLINE void max_of_window(const al_rows *input, al_range rows, ptrdiff_t first, int32_t width,
+                             ptrdiff_t channels, uint8_t sign, uint8_t *target) {
+  uint8_t best[BYTE_CHANNELS] = {0};
+  for (int32_t y = rows.begin; y < rows.end; y++) {
+    const uint8_t *pixel = (const uint8_t *)al_row(input, y) + first;
+    for (int32_t x = 0; x < width; x++, pixel += channels) {
+#pragma GCC unroll 1
+      for (int c = 0; c < BYTE_CHANNELS; c++) {
+        const uint8_t value = pixel[c] ^ sign;
+        best[c] = value > best[c] ? value : best[c];
+      }
+    }
+  }
+  for (int c = 0; c < BYTE_CHANNELS; c++) target[c] = best[c] ^ sign;
+}
+
+static void run_max_of_bytes(const al_task *task) {
+  const al_step *step = task->step;
+  const al_rows input = task->inputs[0];
+  const ptrdiff_t channels = al_channels(&step->inputs[0]);
+  const uint8_t sign = step->inputs[0].dtype == AL_INT8 ? 0x80 : 0;
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    const al_range rows = al_reduced_rows(step, y);
+    uint8_t *target = al_row(&task->outputs[0], y);
+    for (int32_t x = 0; x < al_width(&step->outputs[0]); x++, target += channels) {
+      const al_range columns = al_reduced_columns(step, x);
+      for (ptrdiff_t next = 0; next < channels; next += BYTE_CHANNELS) {
+        const ptrdiff_t c = smaller(next, channels - BYTE_CHANNELS);
+        max_of_window(&input, rows, columns.begin * channels + c, columns.end - columns.begin,
+                      channels, sign, target + c);
+      }
+    }
+  }
+}
+
 #define FOR_THE_INPUT_TYPE(function, task) \
   switch (task->step->inputs[0].dtype) {   \
     case AL_UINT8:                         \
@@ -196,6 +240,7 @@ static void run_places(const al_task *task) { FOR_THE_INPUT_TYPE(reduce_to_place
 
 const al_kernel AL_KERNELS(reduce)[] = {
     {"reduce_places", AL_PRIMITIVE_REDUCE, is_place, place_needs, .run = run_places},
+    {"reduce_max_u8", AL_PRIMITIVE_REDUCE, is_max_of_bytes, .run = run_max_of_bytes},
     {"reduce", AL_PRIMITIVE_REDUCE, is_value, value_needs, .run = run_values},
     {0},
 };

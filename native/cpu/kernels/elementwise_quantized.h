@@ -1,0 +1,72 @@
+// The programs that quantised networks run most, each in one pass over its bytes. They take the
+// interpreter's very operations, so they give its bits.
+#pragma once
+
+#include "cpu/kernels/elementwise_blocks.h"
+#include "cpu/kernels/elementwise_integer.h"
+
+static bool is_byte(al_dtype dtype) { return dtype == AL_UINT8 || dtype == AL_INT8; }
+
+// Matches input ^ constant, which turns int8 into uint8 and back.
+static bool is_xor_u8(const al_step *step) {
+  const al_elementwise *program = &step->elementwise;
+  if (!program->is_integer || step->input_count != 1 || program->instruction_count != 2)
+    return false;
+  const al_instruction *mask = writer(step, 1, AL_OP_CONSTANT),
+                       *result = result_of(step, AL_OP_XOR);
+  return mask && mask->b == 1 && result && are_both_inputs(result->a, result->b) &&
+         is_byte(step->inputs[0].dtype) && is_byte(step->outputs[0].dtype) && !al_broadcasts(step);
+}
+
+static void run_xor(const al_task *task) {
+  const al_elementwise *program = &task->step->elementwise;
+  const uint8_t mask = (uint8_t)program->integer_constants[program->instructions[0].a];
+  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    const uint8_t *source = al_row(&task->inputs[0], y);
+    uint8_t *target = al_row(&task->outputs[0], y);
+    FOR_BLOCK(target[x] = source[x] ^ mask);
+  }
+}
+
+// Matches the sum of two quantised tensors of the output's type.
+static bool is_add_q8(const al_step *step) {
+  const al_elementwise *program = &step->elementwise;
+  const al_dtype dtype = step->outputs[0].dtype;
+  if (step->input_count != 2 || program->instruction_count != 1 || al_broadcasts(step))
+    return false;
+  for (int i = 0; i < 2; i++) {
+    if (step->inputs[i].dtype != dtype || program->input_affines[i].factor == 0) return false;
+  }
+  const al_instruction *sum = result_of(step, AL_OP_ADD);
+  return is_byte(dtype) && program->output_affine.factor != 0 && sum &&
+         are_both_inputs(sum->a, sum->b);
+}
+
+AL_INLINE void add_q8_tile(const void *a, const void *b, void *target, al_dtype dtype,
+                           const al_affine affines[3], ptrdiff_t x, ptrdiff_t count) {
+  vf32 left[TILE_VECTORS], right[TILE_VECTORS];
+  load_f32_tile(a, dtype, x, count, left);
+  load_f32_tile(b, dtype, x, count, right);
+  for (int v = 0; v < TILE_VECTORS; v++) {
+    const vf32 sum = f32_add(dequantized(left[v], affines[0]), dequantized(right[v], affines[1]));
+    left[v] = round_to_type(sum, dtype, &affines[2]);
+  }
+  store_f32_tile(target, dtype, x, count, left);
+}
+
+static void run_add_q8(const al_task *task) {
+  const al_elementwise *program = &task->step->elementwise;
+  const al_affine affines[] = {program->input_affines[0], program->input_affines[1],
+                               program->output_affine};
+  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    const void *a = al_row(&task->inputs[0], y), *b = al_row(&task->inputs[1], y);
+    void *target = al_row(&task->outputs[0], y);
+    if (task->step->outputs[0].dtype == AL_INT8) {
+      FOR_EACH_TILE(length, F32_TILE, add_q8_tile(a, b, target, AL_INT8, affines, x, count));
+    } else {
+      FOR_EACH_TILE(length, F32_TILE, add_q8_tile(a, b, target, AL_UINT8, affines, x, count));
+    }
+  }
+}
