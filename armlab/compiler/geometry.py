@@ -15,7 +15,6 @@ from armlab.graph.primitives import (
     Elementwise,
     Primitive,
     Reshape,
-    Transpose,
     View,
 )
 from armlab.graph.vision import Warp
@@ -55,9 +54,6 @@ def geometry(primitive: Primitive, info: TensorInfo, output: TensorInfo) -> Geom
         if not _is_packed(info.shape, info.strides, info.dtype.itemsize):
             return None
         return _with_four_axes(output.shape, TensorInfo(output.shape, output.dtype).strides)
-    if isinstance(primitive, Transpose):
-        axes = range(len(info.shape)) if info is output else primitive.axes
-        return _with_four_axes(output.shape, tuple(info.strides[axis] for axis in axes))
     if isinstance(primitive, Convolution) and primitive.of_matrices:
         return _matrix_rows(info)
     if isinstance(primitive, Warp) and len(info.shape) == 2 and len(output.shape) == 4:

@@ -39,13 +39,6 @@ class Reshape:
 
 
 @dataclass(frozen=True)
-class Transpose:
-    """A copy whose axis i is the input's axis `axes[i]`."""
-
-    axes: tuple[int, ...]
-
-
-@dataclass(frozen=True)
 class Concatenate:
     """The compiler has each input written in its place, or copies it there."""
 
@@ -162,7 +155,6 @@ Primitive: TypeAlias = (
     | Pad
     | Gather
     | Reduce
-    | Transpose
     | Convolution
     | Irregular
     | VisionPrimitive

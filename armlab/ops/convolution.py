@@ -11,11 +11,12 @@ from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.convolution import Convolution, Slide
 from armlab.graph.definition import operator
 from armlab.graph.parameters import Size
-from armlab.graph.primitives import Copy, Reshape, Term, Transpose
+from armlab.graph.primitives import Copy, Reshape, Term
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import describe, with_valid_region
 from armlab.ops._network import LIMITS, Activation, Padding, Result, Sides, Steps, padded
 from armlab.ops._rules import span
+from armlab.ops._views import transposed
 
 _EIGHT_BITS = ("int8", "uint8")
 _REALS = ("float32", "float16")
@@ -286,7 +287,7 @@ def _valid(primitive: Convolution, operands: Sequence[Term], result: TensorInfo)
     return valid
 
 
-def _moved(x: Term, shape: tuple[int, ...], primitive: Copy | Reshape | Transpose) -> Term:
+def _moved(x: Term, shape: tuple[int, ...], primitive: Copy | Reshape) -> Term:
     quantization = x.info.quantization
     if quantization is not None and quantization.axis is not None:
         axis = quantization.axis + len(shape) - len(x.shape)
@@ -302,8 +303,7 @@ def _reshaped(x: Term, shape: tuple[int, ...]) -> Term:
 
 def _transposed(x: Term) -> Term:
     *batches, rows, columns = range(len(x.shape))
-    axes = (*batches, columns, rows)
-    return _moved(x, tuple(x.shape[axis] for axis in axes), Transpose(axes))
+    return transposed(x, (*batches, columns, rows))
 
 
 def _in_batches(x: Term, batches: tuple[int, ...]) -> Term:

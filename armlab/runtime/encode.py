@@ -23,7 +23,6 @@ from armlab.graph.primitives import (
     Resampling,
     Reshape,
     Resize,
-    Transpose,
     View,
 )
 from armlab.graph.vision import VisionPrimitive
@@ -78,7 +77,7 @@ def encode(
 
 def _encode_primitive(step: CData, primitive: Primitive) -> list[CData]:
     match primitive:
-        case Copy() | Reshape() | Transpose() | View():
+        case Copy() | Reshape() | View():
             step.primitive = lib.AL_PRIMITIVE_COPY
         case Elementwise():
             step.primitive = lib.AL_PRIMITIVE_ELEMENTWISE
