@@ -26,8 +26,8 @@ AL_OPCODE float al_clamp(float value, float low, float high) {
   return high < raised ? high : raised;
 }
 
-AL_OPCODE float al_minimum(float a, float b) { return (a < b) | (a != a) ? a : b; }
-AL_OPCODE float al_maximum(float a, float b) { return (a > b) | (a != a) ? a : b; }
+AL_OPCODE float al_minimum(float a, float b) { return ((a < b) | (a != a)) ? a : b; }
+AL_OPCODE float al_maximum(float a, float b) { return ((a > b) | (a != a)) ? a : b; }
 
 // ln 2 in two parts. The first has so few bits that its product with an exponent is exact.
 #define AL_LN2_HIGH (355.0f / 512)
@@ -57,7 +57,7 @@ AL_OPCODE float al_log(float x) {
   const float tail = s2 * (2.0f / 3 + s2 * (2.0f / 5 + s2 * (2.0f / 7 + s2 * (2.0f / 9))));
   const float result = n * AL_LN2_HIGH + (2 * s + (s * tail + n * AL_LN2_LOW));
   const float special = x == 0 ? -INFINITY : x < 0 ? NAN : x;
-  return (x > 0) & (x < INFINITY) ? result : special;
+  return ((x > 0) & (x < INFINITY)) ? result : special;
 }
 
 // Near 0 the exponential's form cancels, so Taylor's series takes over.

@@ -3,7 +3,8 @@
 //     kernel_tests CASES [FIRST_SEED]
 //
 // Prints "ran REQUESTED_SET KERNEL_SET KERNEL COUNT" for each kernel that ran, and a line that
-// starts with FAIL for each fault. A case depends on its seed alone.
+// starts with FAIL for each fault. Each primitive gets CASES cases, and a case depends on its
+// primitive and seed alone.
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,12 +42,12 @@ static void add_to_tallies(tally *tallies, al_kernel_choice choice) {
   tallies->count++;
 }
 
-static bool run_case(al_isa isa, int seed, tally *tallies) {
+static bool run_case(al_isa isa, al_primitive primitive, int seed, tally *tallies) {
   static test_step test;
   al_kernel_choice choice = {.name = "no kernel"};
   al_error error;
   seed_random((uint64_t)seed);
-  make_random_step((al_primitive)(seed % AL_PRIMITIVE_COUNT), &test);
+  make_random_step(primitive, &test);
   const bool valid = al_choose_kernel(&test.step, isa, &choice, &error) == AL_OK;
   snprintf(current_case, sizeof current_case, "FAIL seed %d, %s, %s", seed, al_isa_name(isa),
            choice.name);
@@ -72,8 +73,8 @@ int main(int argc, char **argv) {
   for (al_isa isa = 0; isa < AL_ISA_COUNT; isa++) {
     if (!al_isa_available(isa)) continue;
     tally tallies[MAX_TALLIES] = {0};
-    for (int i = 0; i < cases && faults < MAX_FAULTS; i++)
-      faults += !run_case(isa, first_seed + i, tallies);
+    for (int i = 0; i < cases * AL_PRIMITIVE_COUNT && faults < MAX_FAULTS; i++)
+      faults += !run_case(isa, (al_primitive)(i / cases), first_seed + i % cases, tallies);
     for (const tally *t = tallies; t->count; t++) {
       printf("ran %s %s %s %d\n", al_isa_name(isa), al_isa_name(t->choice.isa), t->choice.name,
              t->count);

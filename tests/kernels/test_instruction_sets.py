@@ -118,7 +118,7 @@ def sets_of_this_processor():
     return {"portable"} | {name for name, needed in PROCESSOR_FLAGS.items() if needed <= flags}
 
 
-@pytest.mark.parametrize(("compiler", "cases"), [("gcc", 6000), ("clang", 2000)])
+@pytest.mark.parametrize(("compiler", "cases"), [("gcc", 1200), ("clang", 400)])
 def test_this_processor_matches_the_reference(tmp_path, compiler, cases):
     tests = build(tmp_path, CMAKE_C_COMPILER=program(compiler, compiler))
     assert sets_compared(tests, cases=cases) == sets_of_this_processor()
@@ -127,7 +127,7 @@ def test_this_processor_matches_the_reference(tmp_path, compiler, cases):
 @pytest.mark.skipif(not ON_LINUX, reason="the sanitizers' settings here are those of Linux")
 def test_sanitizers_find_nothing(tmp_path):
     tests = build(tmp_path, "Debug", ARMLAB_SANITIZE="address,undefined,float-cast-overflow")
-    assert sets_compared(tests, cases=1500) == sets_of_this_processor()
+    assert sets_compared(tests, cases=300) == sets_of_this_processor()
 
 
 @pytest.mark.skipif(not ON_X86, reason="the emulation is built on AVX2")
@@ -137,7 +137,7 @@ def test_avx512_matches_the_reference_on_emulated_intrinsics(tmp_path):
     if not Path("/usr/include/simde").exists():
         missing("needs SIMDe (Debian package libsimde-dev)")
     tests = build(tmp_path, "Debug", ARMLAB_EMULATE_AVX512="ON")
-    assert sets_compared(tests, cases=1500) == {"portable", "avx2", "avx512", "avx512vnni"}
+    assert sets_compared(tests, cases=300) == {"portable", "avx2", "avx512", "avx512vnni"}
 
 
 @pytest.fixture(scope="module")
@@ -161,4 +161,4 @@ def aarch64_tests(tmp_path_factory):
 )
 def test_neon_matches_the_reference_under_qemu(aarch64_tests, cpu, expected):
     qemu = program("qemu-aarch64", "qemu-user")
-    assert sets_compared(qemu, "-cpu", cpu, aarch64_tests, cases=1000) == expected
+    assert sets_compared(qemu, "-cpu", cpu, aarch64_tests, cases=300) == expected
