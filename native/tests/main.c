@@ -16,7 +16,7 @@
 #include "tests/refusals.h"
 #include "tests/steps.h"
 
-enum { MAX_TALLIES = 64, MAX_FAULTS = 20 };
+enum { MAX_TALLIES = 256, MAX_FAULTS = 20 };
 
 typedef struct {
   al_kernel_choice choice;
