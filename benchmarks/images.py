@@ -213,6 +213,42 @@ def camera_jobs(rgb: Array, gray: Array) -> list[Job]:
     ]
 
 
+def feature_jobs(gray: Array) -> list[Job]:
+    return [
+        Job(
+            "histogram, gray",
+            (gray,),
+            ops.histogram,
+            lambda x: cv2.calcHist([x], [0], None, [256], [0, 256]).ravel(),
+        ),
+        Job("equalize_histogram, gray", (gray,), ops.equalize_histogram, cv2.equalizeHist),
+        Job("integral_image, gray", (gray,), ops.integral_image, cv2.integral),
+        Job(
+            "mean_deviation, gray",
+            (gray,),
+            lambda x: ops.mean_deviation(x)[1],
+            lambda x: cv2.meanStdDev(x)[1],
+            tolerance=1e-3,
+        ),
+        Job(
+            "min_max_location, gray",
+            (gray,),
+            lambda x: ops.min_max_location(x)[2],
+            lambda x: np.array(cv2.minMaxLoc(x)[2:]),
+        ),
+        Job(
+            "canny, gray", (gray,), lambda x: ops.canny(x, 40, 100), lambda x: cv2.Canny(x, 40, 100)
+        ),
+        Job(
+            "harris_response, gray",
+            (gray,),
+            ops.harris_response,
+            lambda x: cv2.cornerHarris(x, 3, 3, 0.04, borderType=EDGE),
+            tolerance=1e-7,
+        ),
+    ]
+
+
 def jobs(height: int, width: int) -> Iterator[Job]:
     noise = np.random.default_rng(0).integers(0, 256, (height // 8, width // 8, 3), np.uint8)
     rgb = cv2.resize(noise, (width, height), interpolation=cv2.INTER_CUBIC)
@@ -225,6 +261,7 @@ def jobs(height: int, width: int) -> Iterator[Job]:
         yield from (sobel_job(image, kind, size) for size in (3, 5))
     yield from pixel_jobs(rgb, gray)
     yield from camera_jobs(rgb, gray)
+    yield from feature_jobs(gray)
 
 
 def measure(job: Job, threads: int, seconds: float) -> tuple[float, float]:
@@ -234,7 +271,7 @@ def measure(job: Job, threads: int, seconds: float) -> tuple[float, float]:
     ours = partial(al.compile(graph, threads=threads).run, *job.inputs)
     peer = partial(job.peer, *job.inputs)
     cv2.setNumThreads(threads)
-    wrong = np.abs(np.float32(ours()["result"]) - peer()) > job.tolerance
+    wrong = np.abs(np.float64(ours()["result"]) - peer()) > job.tolerance
     if wrong.mean() > job.outliers:
         sys.exit(f"{job.name}: {wrong.mean():.2%} of the values differ from OpenCV's")
     return paired_times(ours, peer, seconds)

@@ -1,4 +1,7 @@
-"""Primitives that stay on the CPU. native/include/armlab/irregular.h states their arithmetic."""
+"""The primitives that stay on the CPU.
+
+irregular.h and features.h in native/include/armlab state their arithmetic.
+"""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -41,4 +44,31 @@ class Suppress:
     scales: tuple[float, ...]
 
 
-Irregular: TypeAlias = Lstm | Fft | Suppress
+@dataclass(frozen=True)
+class Hysteresis:
+    """Keeps the weak marks that are joined to a strong one."""
+
+
+@dataclass(frozen=True)
+class Collect:
+    """Lists the highest peaks of an image."""
+
+    radius: int
+    drops_ties: bool
+    share: float = 0
+    left: int = 0
+    top: int = 0
+
+
+@dataclass(frozen=True)
+class Track:
+    """Lucas-Kanade steps on one level of a pyramid."""
+
+    level: int
+    window: int
+    iterations: int
+    epsilon: float
+    min_eigenvalue: float
+
+
+Irregular: TypeAlias = Lstm | Fft | Suppress | Hysteresis | Collect | Track

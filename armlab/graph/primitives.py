@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from armlab.graph.border import Border as Border
 from armlab.graph.convolution import Convolution
+from armlab.graph.features import FeaturePrimitive
 from armlab.graph.irregular import Irregular
 from armlab.graph.vision import VisionPrimitive
 from armlab.memory import TensorInfo
@@ -158,6 +159,7 @@ Primitive: TypeAlias = (
     | Convolution
     | Irregular
     | VisionPrimitive
+    | FeaturePrimitive
 )
 
 

@@ -27,8 +27,12 @@ from armlab.ops.convolution import (
     fully_connected,
     transpose_conv2d,
 )
+from armlab.ops.corners import fast_corners, harris_corners, harris_response
+from armlab.ops.descriptors import hog
 from armlab.ops.detection import detect_boxes
+from armlab.ops.edges import canny, non_max_suppression
 from armlab.ops.filters import box_blur, gaussian_blur, laplacian, magnitude, phase, scharr, sobel
+from armlab.ops.flow import optical_flow
 from armlab.ops.framing import crop, flip, letterbox, rotate90, unletterbox
 from armlab.ops.functions import (
     abs,
@@ -77,6 +81,13 @@ from armlab.ops.shapes import (
     unstack,
 )
 from armlab.ops.spectra import complex_abs, rfft2
+from armlab.ops.statistics import (
+    equalize_histogram,
+    histogram,
+    integral_image,
+    mean_deviation,
+    min_max_location,
+)
 from armlab.ops.types import cast, convert_depth, dequantize, quantize, reinterpret
 from armlab.ops.warps import remap, warp_affine, warp_perspective
 
@@ -95,6 +106,7 @@ __all__ = [
     "bitwise_xor",
     "blend",
     "box_blur",
+    "canny",
     "cast",
     "combine_channels",
     "complex_abs",
@@ -109,10 +121,12 @@ __all__ = [
     "detect_boxes",
     "dilate",
     "divide",
+    "equalize_histogram",
     "erode",
     "exp",
     "expand_dims",
     "extract_channel",
+    "fast_corners",
     "filter2d",
     "flip",
     "floor_divide",
@@ -123,7 +137,12 @@ __all__ = [
     "gaussian_pyramid",
     "gelu",
     "hard_swish",
+    "harris_corners",
+    "harris_response",
+    "histogram",
+    "hog",
     "in_range",
+    "integral_image",
     "l2_normalize",
     "laplacian",
     "laplacian_pyramid",
@@ -138,12 +157,16 @@ __all__ = [
     "max_pool",
     "maximum",
     "mean",
+    "mean_deviation",
     "median_blur",
     "min",
+    "min_max_location",
     "minimum",
     "multiply",
     "negative",
+    "non_max_suppression",
     "normalize",
+    "optical_flow",
     "pad",
     "phase",
     "prelu",

@@ -9,6 +9,7 @@ from armlab.compiler.geometry import geometry, viewed
 from armlab.compiler.program import Operation
 from armlab.errors import PlanError
 from armlab.graph.convolution import Convolution
+from armlab.graph.features import FeaturePrimitive
 from armlab.graph.irregular import Irregular
 from armlab.graph.primitives import (
     Copy,
@@ -28,6 +29,7 @@ from armlab.graph.primitives import (
 from armlab.graph.vision import VisionPrimitive
 from armlab.memory import TensorInfo
 from armlab.runtime.encode_convolution import encode_convolution
+from armlab.runtime.encode_features import encode_features
 from armlab.runtime.encode_irregular import encode_irregular
 from armlab.runtime.encode_vision import encode_border, encode_vision
 
@@ -70,6 +72,8 @@ def encode(
     if isinstance(operation.primitive, Irregular):
         encode_irregular(step, operation.primitive)
         return []
+    if isinstance(operation.primitive, FeaturePrimitive):
+        return encode_features(step, operation.primitive)
     if isinstance(operation.primitive, VisionPrimitive):
         return encode_vision(step, operation.primitive)
     return _encode_primitive(step, operation.primitive)

@@ -11,4 +11,5 @@ def encode_irregular(step: CData, primitive: Irregular) -> None:
     if isinstance(primitive, Lstm):
         fields["activation"] = getattr(lib, f"AL_LSTM_{primitive.activation.upper()}")
     step.primitive = getattr(lib, f"AL_PRIMITIVE_{name.upper()}")
-    setattr(step, name.lower(), fields)
+    if fields:
+        setattr(step, name.lower(), fields)

@@ -28,6 +28,9 @@ static const al_kernel *const irregular_kernels[AL_PRIMITIVE_COUNT] = {
     [AL_PRIMITIVE_LSTM] = al_reference_lstm,
     [AL_PRIMITIVE_FFT] = al_reference_fft,
     [AL_PRIMITIVE_SUPPRESS] = al_reference_suppress,
+    [AL_PRIMITIVE_HYSTERESIS] = al_reference_hysteresis,
+    [AL_PRIMITIVE_COLLECT] = al_reference_collect,
+    [AL_PRIMITIVE_TRACK] = al_reference_track,
 };
 
 // The next set down from each. AVX2, NEON and plain C share their sources, so a step that one of

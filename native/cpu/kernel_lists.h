@@ -8,7 +8,8 @@
   extern const al_kernel al_##set##_copy[], al_##set##_elementwise[], al_##set##_mix[],         \
       al_##set##_filter[], al_##set##_resize[], al_##set##_lookup[], al_##set##_pad[],          \
       al_##set##_gather[], al_##set##_reduce[], al_##set##_convolution[], al_##set##_stencil[], \
-      al_##set##_rank[], al_##set##_warp[], al_##set##_yuv[]
+      al_##set##_rank[], al_##set##_warp[], al_##set##_yuv[], al_##set##_histogram[],           \
+      al_##set##_scan[], al_##set##_ridges[], al_##set##_arcs[]
 
 #define AL_KERNEL_LISTS(set)                               \
   {                                                        \
@@ -25,9 +26,14 @@
       [AL_PRIMITIVE_STENCIL] = al_##set##_stencil,         \
       [AL_PRIMITIVE_RANK] = al_##set##_rank,               \
       [AL_PRIMITIVE_WARP] = al_##set##_warp,               \
+      [AL_PRIMITIVE_HISTOGRAM] = al_##set##_histogram,     \
+      [AL_PRIMITIVE_SCAN] = al_##set##_scan,               \
+      [AL_PRIMITIVE_RIDGES] = al_##set##_ridges,           \
+      [AL_PRIMITIVE_ARCS] = al_##set##_arcs,               \
       [AL_PRIMITIVE_YUV] = al_##set##_yuv}
 
 AL_DECLARE_KERNEL_LISTS(reference);
 
 // The irregular primitives have one plain kernel each, for all instruction sets.
-extern const al_kernel al_reference_lstm[], al_reference_fft[], al_reference_suppress[];
+extern const al_kernel al_reference_lstm[], al_reference_fft[], al_reference_suppress[],
+    al_reference_hysteresis[], al_reference_collect[], al_reference_track[];

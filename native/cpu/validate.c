@@ -6,6 +6,7 @@
 #include "cpu/checks.h"
 #include "cpu/convolution.h"
 #include "cpu/element.h"
+#include "cpu/features.h"
 #include "cpu/geometry.h"
 
 // Keeps every position, tap count and byte offset in a filter or resize well inside int32.
@@ -220,6 +221,13 @@ al_status al_validate_step(const al_step *step, al_error *error) {
       [AL_PRIMITIVE_RANK] = al_check_rank,
       [AL_PRIMITIVE_WARP] = al_check_warp,
       [AL_PRIMITIVE_YUV] = al_check_yuv,
+      [AL_PRIMITIVE_HISTOGRAM] = al_check_histogram,
+      [AL_PRIMITIVE_SCAN] = al_check_scan,
+      [AL_PRIMITIVE_RIDGES] = al_check_ridges,
+      [AL_PRIMITIVE_ARCS] = al_check_arcs,
+      [AL_PRIMITIVE_HYSTERESIS] = al_check_hysteresis,
+      [AL_PRIMITIVE_COLLECT] = al_check_collect,
+      [AL_PRIMITIVE_TRACK] = al_check_track,
   };
   REQUIRE((unsigned)step->primitive < AL_PRIMITIVE_COUNT, "primitive %d is unknown",
           (int)step->primitive);
@@ -232,6 +240,9 @@ al_status al_validate_step(const al_step *step, al_error *error) {
       [AL_PRIMITIVE_SUPPRESS] = 2,
       [AL_PRIMITIVE_MIX] = AL_MAX_INPUTS - 1,
       [AL_PRIMITIVE_WARP] = 2,
+      [AL_PRIMITIVE_HISTOGRAM] = 1,
+      [AL_PRIMITIVE_RIDGES] = 1,
+      [AL_PRIMITIVE_TRACK] = AL_TRACK_GUESSES,
   };
   const bool convolves = step->primitive == AL_PRIMITIVE_CONVOLUTION;
   const int32_t max_inputs = 1 + further_inputs[step->primitive];

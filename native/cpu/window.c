@@ -1,5 +1,6 @@
 // Which input rows an output row depends on.
 #include "cpu/convolution.h"
+#include "cpu/features.h"
 #include "cpu/geometry.h"
 #include "cpu/kernel.h"
 #include "cpu/positions.h"
@@ -40,6 +41,7 @@ al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
   const int32_t height = al_height(&step->inputs[input]);
   if (rows.begin >= rows.end) return (al_range){0, 0};
   if (step->primitive == AL_PRIMITIVE_CONVOLUTION) return al_convolution_window(step, input, rows);
+  if (al_is_feature(step->primitive)) return al_feature_window(step, input, rows);
   if (step->primitive == AL_PRIMITIVE_FILTER)
     return rows_around(rows, step->filter.vertical.count, step->filter.border, height);
   if (step->primitive == AL_PRIMITIVE_STENCIL)

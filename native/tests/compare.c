@@ -11,6 +11,7 @@
 #include "cpu/element.h"
 #include "cpu/geometry.h"
 #include "cpu/positions.h"
+#include "tests/feature_steps.h"
 #include "tests/guarded.h"
 #include "tests/random.h"
 #include "tests/steps.h"
@@ -96,6 +97,7 @@ static bool compute_expected(const al_step *step, al_rows *expected) {
     if (i == step->input_count) break;
     fill_randomly(expected[i].base, operand->dtype,
                   (ptrdiff_t)(bytes / al_dtype_size(operand->dtype)), kind);
+    enliven_feature_input(step, i, expected[i].base, bytes);
     if (convolves) tame_convolution_input(step, i, expected[i].base, bytes);
   }
   const prepared_kernel reference = prepare_kernel(step, AL_ISA_REFERENCE);

@@ -5,6 +5,7 @@
 
 #include "cpu/geometry.h"
 #include "cpu/opcodes.h"
+#include "tests/feature_steps.h"
 #include "tests/network_steps.h"
 #include "tests/random.h"
 
@@ -291,6 +292,13 @@ void make_random_step(al_primitive primitive, test_step *test) {
       [AL_PRIMITIVE_STENCIL] = make_stencil,
       [AL_PRIMITIVE_RANK] = make_rank,
       [AL_PRIMITIVE_WARP] = make_warp,
+      [AL_PRIMITIVE_HISTOGRAM] = make_histogram,
+      [AL_PRIMITIVE_SCAN] = make_scan,
+      [AL_PRIMITIVE_RIDGES] = make_ridges,
+      [AL_PRIMITIVE_ARCS] = make_arcs,
+      [AL_PRIMITIVE_HYSTERESIS] = make_hysteresis,
+      [AL_PRIMITIVE_COLLECT] = make_collect,
+      [AL_PRIMITIVE_TRACK] = make_track,
       [AL_PRIMITIVE_YUV] = make_yuv,
   };
   memset(&test->step, 0, sizeof test->step);

@@ -56,6 +56,12 @@ SIMD_KERNELS = {
     "resize_bilinear_u8",
     "resize_u8",
     "resize_f32",
+    "histogram_u8",
+    "histogram_f32",
+    "scan",
+    "ridges_l1",
+    "ridges_l2",
+    "arcs_u8",
 }
 CONVOLUTIONS = {
     "convolution_f32",

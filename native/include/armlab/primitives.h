@@ -6,9 +6,11 @@
 #include "armlab/border.h"
 #include "armlab/convolution.h"
 #include "armlab/elementwise.h"
+#include "armlab/features.h"
 #include "armlab/irregular.h"
 #include "armlab/movement.h"
 #include "armlab/reduce.h"
+#include "armlab/statistics.h"
 #include "armlab/vision.h"
 
 enum { AL_MAX_OUTPUTS = 2 };
@@ -91,6 +93,13 @@ typedef enum {
   AL_PRIMITIVE_RANK,
   AL_PRIMITIVE_WARP,
   AL_PRIMITIVE_YUV,
+  AL_PRIMITIVE_HISTOGRAM,
+  AL_PRIMITIVE_SCAN,
+  AL_PRIMITIVE_RIDGES,
+  AL_PRIMITIVE_ARCS,
+  AL_PRIMITIVE_HYSTERESIS,
+  AL_PRIMITIVE_COLLECT,
+  AL_PRIMITIVE_TRACK,
   AL_PRIMITIVE_COUNT,
 } al_primitive;
 
@@ -116,5 +125,10 @@ typedef struct {
     al_rank rank;
     al_warp warp;
     al_yuv yuv;
+    al_histogram histogram;
+    al_ridges ridges;
+    al_arcs arcs;
+    al_collect collect;
+    al_track track;
   };
 } al_step;
