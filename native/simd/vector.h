@@ -6,8 +6,13 @@
 #include <stdint.h>
 #include <string.h>
 
-// Kernels pass constants to these functions to specialise them, which needs them inlined.
+// Kernels pass constants to these functions to specialise them, which needs them inlined. Forcing
+// that on plain C vectors, or in a debug build, makes compiling many times slower.
+#if defined(__OPTIMIZE__) && !defined(AL_SET_portable)
 #define AL_INLINE static inline __attribute__((always_inline))
+#else
+#define AL_INLINE static inline
+#endif
 
 #if defined(AL_SET_avx512)
 #include "simd/avx512.h"
