@@ -8,8 +8,9 @@
 
 // Kernels pass constants to these functions to specialise them, which needs them inlined. Forcing
 // that on plain C vectors, or in a debug build, makes compiling many times slower.
+#define AL_ALWAYS_INLINE static inline __attribute__((always_inline))
 #if defined(__OPTIMIZE__) && !defined(AL_SET_portable)
-#define AL_INLINE static inline __attribute__((always_inline))
+#define AL_INLINE AL_ALWAYS_INLINE
 #else
 #define AL_INLINE static inline
 #endif

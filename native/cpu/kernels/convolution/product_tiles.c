@@ -14,8 +14,8 @@ AL_INLINE void copy_few(void *target, const void *source, ptrdiff_t count, size_
   }
 }
 
-AL_INLINE void tile_f32(const pixel_block *block, ptrdiff_t first, panel channels, int pixels,
-                        int vectors) {
+AL_ALWAYS_INLINE void tile_f32(const pixel_block *block, ptrdiff_t first, panel channels,
+                               int pixels, int vectors) {
   const float *weights = channels.packed;
   const uint8_t *sources[MAX_TILE_PIXELS];
   vf32 sums[MAX_TILE_PIXELS][MAX_TILE_VECTORS];
@@ -48,8 +48,8 @@ AL_INLINE void tile_f32(const pixel_block *block, ptrdiff_t first, panel channel
   }
 }
 
-AL_INLINE void tile_q8(const pixel_block *block, ptrdiff_t first, panel channels, int pixels,
-                       int vectors) {
+AL_ALWAYS_INLINE void tile_q8(const pixel_block *block, ptrdiff_t first, panel channels, int pixels,
+                              int vectors) {
   const int32_t *biases = channels.packed;
   const float *scales = (const float *)(biases + vectors * LANES);
   const weight_element *weights = (const weight_element *)(scales + vectors * LANES);
