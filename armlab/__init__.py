@@ -10,6 +10,7 @@ from armlab.formats.loading import load
 from armlab.formats.samples import sample_model
 from armlab.graph.graph import Graph
 from armlab.memory import Quantization, Tensor, TensorInfo
+from armlab.memory.devices import devices
 from armlab.runtime.comparison import compare
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
@@ -29,6 +30,7 @@ __all__ = [
     "TensorInfo",
     "compare",
     "compile",
+    "devices",
     "imread",
     "imwrite",
     "load",

@@ -22,10 +22,10 @@ target_compile_definitions(armlab_options INTERFACE _GNU_SOURCE)
 target_compile_options(armlab_options INTERFACE
   -ffp-contract=off -Wall -Wextra -Wshadow -Wvla $<$<BOOL:${ARMLAB_WERROR}>:-Werror>)
 
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS core/*.c gpu/*.c gpu/opencl/*.c gpu/gles/*.c)
 add_library(armlab STATIC ${core_sources})
 target_include_directories(armlab PUBLIC include)
-target_link_libraries(armlab PRIVATE armlab_options PUBLIC Threads::Threads m)
+target_link_libraries(armlab PRIVATE armlab_options PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
 include(cpu/sources.cmake)
 
 if(SKBUILD)

@@ -1,1 +1,1 @@
-from targets import run  # noqa: F401
+from targets import backend, run  # noqa: F401

@@ -3,8 +3,11 @@
 import cv2
 import numpy as np
 import pytest
+from support import missing
 
 import armlab as al
+from armlab.errors import BackendError
+from armlab.memory.devices import choose_device
 from armlab.runtime.backends import available_isas
 
 BORDERS = {
@@ -12,6 +15,21 @@ BORDERS = {
     "reflect": cv2.BORDER_REFLECT_101,
     "constant": cv2.BORDER_CONSTANT,
 }
+
+DEVICES = ("opencl", "gles")
+
+
+def device_of(backend):
+    try:
+        return choose_device(backend)
+    except BackendError as error:
+        return missing(str(error))
+
+
+@pytest.fixture(params=DEVICES)
+def backend(request):
+    """The name of each back end that has a device."""
+    return device_of(request.param).backend
 
 
 def graph_of(build, *arrays):
@@ -24,15 +42,17 @@ def graph_of(build, *arrays):
     return graph
 
 
-@pytest.fixture(params=["reference", *available_isas()])
+@pytest.fixture(params=["reference", *available_isas(), *DEVICES])
 def run(request, monkeypatch):
     """`run(build, *arrays)` compiles `build` for one target, and returns its result or results."""
-    backend = "reference" if request.param == "reference" else "cpu"
-    if backend == "cpu":
+    backends = ["reference" if request.param == "reference" else "cpu"]
+    if request.param in DEVICES:
+        backends.insert(0, device_of(request.param).backend)
+    elif backends == ["cpu"]:
         monkeypatch.setenv("ARMLAB_ISA", request.param)
 
     def run(build, *arrays, **options):
-        plan = al.compile(graph_of(build, *arrays), backends=[backend], **options)
+        plan = al.compile(graph_of(build, *arrays), backends=backends, **options)
         results = tuple(plan.run(*arrays).values())
         return results[0] if len(results) == 1 else results
 

@@ -12,6 +12,7 @@ from armlab.cli.course import shipped_notebooks
 from armlab.cli.printing import print_table
 from armlab.errors import BackendError
 from armlab.formats.scene import draw_scene
+from armlab.memory.devices import DEVICE_BACKENDS, Device
 from armlab.runtime.backends import BACKENDS, available_isas, current_isa, thread_count
 
 _NEEDS = {
@@ -29,8 +30,14 @@ _NEEDS = {
 
 @click.command()
 def doctor() -> None:
-    """List the instruction sets, and try each back end."""
-    checks = {backend: _try_backend(backend) for backend in BACKENDS}
+    """List the instruction sets and devices, and try each back end."""
+    found, absent = {}, {}
+    for backend in DEVICE_BACKENDS:
+        try:
+            found[backend] = al.devices(backend)
+        except BackendError as error:
+            absent[backend] = str(error)
+    checks = {backend: _try_backend(backend) for backend in BACKENDS if backend not in absent}
     rows = [
         ("armlab", version("armlab")),
         ("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
@@ -39,6 +46,8 @@ def doctor() -> None:
         ("threads", thread_count()),
         *_instruction_sets(),
         *((f"back end {name}", fault or "works") for name, fault in checks.items()),
+        *((f"back end {name}", advice) for name, advice in absent.items()),
+        *(_describe(device) for devices in found.values() for device in devices),
     ]
     print_table(["part", "found"], rows)
     if failed := [name for name, fault in checks.items() if fault]:
@@ -54,13 +63,25 @@ def _instruction_sets() -> list[tuple[str, str]]:
     return [(f"instruction set {isa}", state) for isa, state in states.items()]
 
 
+def _describe(device: Device) -> tuple[str, str]:
+    facts = [
+        device.name,
+        device.version,
+        "a GPU" if device.is_gpu else "no GPU",
+        "shares the host's memory" if device.shares_memory else "has memory of its own",
+        f"tensors up to {device.limits.binding_bytes / 2**20:,.0f} MiB",
+    ]
+    return f"{device.backend} device {device.index}", "; ".join(facts)
+
+
 def _try_backend(backend: str) -> str:
     """What is wrong with the back end, if anything."""
     image = draw_scene(48, 64)
     graph = al.Graph()
-    graph.output("half", al.ops.scale(graph.input("image", image.shape), (24, 32), "area"))
+    floats = al.ops.cast(graph.input("image", image.shape), "float32")
+    graph.output("half", al.ops.scale(floats, (24, 32), "area"))
     try:
-        half = al.compile(graph, backends=[backend]).run(image)["half"]
+        half = al.compile(graph, backends=[backend, "cpu"]).run(image)["half"]
     except al.ArmlabError as error:
         return str(error)
     error_in_levels = np.abs(half - image.reshape(24, 2, 32, 2, 3).mean(axis=(1, 3))).max()

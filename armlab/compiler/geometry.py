@@ -15,6 +15,7 @@ from armlab.graph.primitives import (
     Elementwise,
     Primitive,
     Reshape,
+    Transfer,
     View,
 )
 from armlab.graph.vision import Warp
@@ -50,7 +51,7 @@ def geometry(primitive: Primitive, info: TensorInfo, output: TensorInfo) -> Geom
         missing = len(output.shape) - len(info.shape)
         strides = (s if n > 1 else 0 for n, s in zip(info.shape, info.strides, strict=True))
         return _with_four_axes(output.shape, (0,) * missing + tuple(strides))
-    if isinstance(primitive, Reshape):
+    if isinstance(primitive, Reshape | Transfer):
         if not _is_packed(info.shape, info.strides, info.dtype.itemsize):
             return None
         return _with_four_axes(output.shape, TensorInfo(output.shape, output.dtype).strides)

@@ -1,18 +1,24 @@
 """The passes in their order. None of them changes the user's graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+from armlab.compiler.backend import Backend, Backends, Kernel
+from armlab.compiler.connect import Edge, connect
 from armlab.compiler.lower import lower
 from armlab.compiler.pack_rows import pack_rows
-from armlab.compiler.place import Backend, Step, place
-from armlab.compiler.plan_memory import Placement, find_lifetimes, pack_arena
+from armlab.compiler.place import place
+from armlab.compiler.plan_memory import Placement, find_lifetimes, pack_arenas
 from armlab.compiler.program import Program
 from armlab.compiler.share_memory import share_memory
+from armlab.compiler.steps import Step, choose_kernels, describe_steps
 from armlab.compiler.validate import validate
+from armlab.compiler.waits import find_waits
 from armlab.graph.inference import Inference
 from armlab.graph.structure import Structure
 from armlab.memory import TensorInfo
+from armlab.memory.devices import HOST
+from armlab.memory.info import with_strides
 from armlab.memory.layout import Layout
 from armlab.memory.planners import Planner
 
@@ -22,23 +28,47 @@ class Compiled:
     program: Program
     steps: tuple[Step, ...]
     tensors: dict[str, Placement]
-    memory: Layout
+    arenas: dict[str, Layout]
+    kernels: tuple[Kernel, ...]
+    edges: tuple[Edge, ...]
+
+    @property
+    def memory(self) -> Layout:
+        return self.arenas[HOST]
 
 
 def run_passes(
     structure: Structure,
     found: Inference,
     wanted: Mapping[str, TensorInfo | None],
-    backends: Sequence[Backend],
+    backends: Backends[Backend],
     planner: Planner | None,
+    on_devices: Mapping[str, str] | None = None,
 ) -> Compiled:
+    """`on_devices` has the memory of each input and wanted value that is not on the host."""
     program = lower(structure, found, wanted)
+    for value, memory in (on_devices or {}).items():
+        _put_on_device(program, value, memory, structure.inputs.get(value) or wanted[value])
     pack_rows(program)
+    place(program, backends, {n.name: n.backend for n in found.order if n.backend})
+    names = _known_names(structure, found, program)
+    edges = connect(program, backends)
     homes = share_memory(program)
     tensors = find_lifetimes(program, homes)
     validate(program.operations, tensors)
-    steps = place(program, backends, _known_names(structure, found, program))
-    return Compiled(program, steps, tensors, pack_arena(tensors, planner))
+    kernels, arenas = choose_kernels(program, backends), pack_arenas(tensors, planner)
+    waits = find_waits(program, backends, tensors, arenas[HOST])
+    steps = describe_steps(program, kernels, names, waits)
+    return Compiled(program, steps, tensors, arenas, kernels, edges)
+
+
+def _put_on_device(program: Program, value: str, memory: str, given: TensorInfo | None) -> None:
+    """Its buffer starts at a multiple of 16 bytes, so that a kernel knows what is aligned."""
+    name = program.results.get(value, value)
+    info = program.infos[name]
+    lead = (given.offset - info.offset) % 16 if given else 0
+    program.infos[name] = with_strides(info, info.strides, info.offset + lead)
+    program.memories[name] = memory
 
 
 def _known_names(structure: Structure, found: Inference, program: Program) -> dict[str, list[str]]:

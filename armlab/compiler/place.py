@@ -1,104 +1,85 @@
-"""Gives each operation to the first back end that takes it, and records why."""
+"""Gives each operation to the first back end that takes it, and records why the others did not.
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+A node's hint comes before the order of preference. An operation that only moves or renames
+elements stays where they are, since a transfer would cost more than it does.
+"""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+from armlab.compiler.backend import Backend, Backends, Kernel
 from armlab.compiler.program import Operation, Program
 from armlab.errors import BackendError
-from armlab.graph.convolution import Convolution
-from armlab.memory import TensorInfo
-from armlab.memory.info import dense
+from armlab.graph.primitives import Concatenate, Copy, Reshape, View
+from armlab.memory.devices import HOST
 
 
-class Kernel(NamedTuple):
-    name: str
-    reason: str = ""
-
-
-class Backend(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def select(self, operation: Operation, infos: Mapping[str, TensorInfo]) -> Kernel | str:
-        """The kernel that would run the operation, or the reason why none can."""
-        ...
-
-
-@dataclass(frozen=True)
-class Step:
-    """One kernel call of a plan.
-
-    `values` are the graph's values that it computes, under their output names too. `inputs` and
-    `outputs` are keys of `Plan.tensors`. `reason` explains a step that was added, that moves no
-    bytes, or that did not get the preferred back end or a SIMD kernel. `multiply_adds` are
-    those of a convolution or matrix product, and `parameters` the constant elements that it reads.
-    """
-
-    index: int
-    node: str
-    operator: str
-    backend: str
-    kernel: str
-    reason: str
-    values: tuple[str, ...]
-    inputs: tuple[str, ...]
-    outputs: tuple[str, ...]
-    bytes_read: int
-    bytes_written: int
-    multiply_adds: int = 0
-    parameters: int = 0
-
-
-def place(
-    program: Program, backends: Sequence[Backend], values: Mapping[str, Sequence[str]]
-) -> tuple[Step, ...]:
-    """`values` has the names that users know each tensor by."""
-    steps = []
+def place(program: Program, backends: Backends[Backend], hints: Mapping[str, str]) -> None:
+    """`hints` has the back end that a node asks for."""
+    producers: dict[str, str] = {}
+    results = set(program.results.values())
     for index, operation in enumerate(program.operations):
-        backend, kernel, refusals = _select(operation, program.infos, backends)
-        moved = [
-            0 if operation.idle else dense(program.infos[name]).nbytes
-            for name in (*operation.inputs, operation.output)
-        ]
-        step = Step(
-            index=index,
-            node=operation.node,
-            operator=operation.operator,
-            backend=backend.name,
-            kernel=kernel.name,
-            reason="; ".join(filter(None, [operation.reason, *refusals, kernel.reason])),
-            values=tuple(values.get(operation.output, ())),
-            inputs=operation.inputs,
-            outputs=(operation.output,),
-            bytes_read=sum(moved[:-1]),
-            bytes_written=moved[-1],
-            multiply_adds=_multiply_adds(operation, program.infos),
-            parameters=sum(
-                program.constants[n].size for n in set(operation.inputs) if n in program.constants
-            ),
+        hint = hints.get(operation.node)
+        near = _near_its_input(operation, program, backends, producers, results)
+        candidates = list(dict.fromkeys(filter(None, [hint, near, *backends.preferred])))
+        if may_alias(operation) and all(name in program.constants for name in operation.inputs):
+            candidates = [near := backends.owner_of(HOST)]
+        chosen, refusals = _first_to_accept(operation, program, backends, candidates)
+        why = ""
+        if chosen == hint:
+            why = f"the node's hint is {hint}"
+        elif chosen == near != backends.preferred[0]:
+            why = "it only moves elements, so it stays where they are"
+        reason = "; ".join(filter(None, [operation.reason, why]))
+        program.operations[index] = replace(
+            operation, backend=chosen, refusals=refusals, reason=reason
         )
-        steps.append(step)
-    return tuple(steps)
+        producers[operation.output] = chosen
 
 
-def _multiply_adds(operation: Operation, infos: Mapping[str, TensorInfo]) -> int:
-    if not isinstance(operation.primitive, Convolution):
-        return 0
-    outputs = math.prod(infos[operation.output].shape)
-    return operation.primitive.multiply_adds(outputs, infos[operation.inputs[1]].shape)
+def may_alias(operation: Operation) -> bool:
+    """Whether its output may turn out to be the very bytes of its inputs."""
+    return isinstance(operation.primitive, Reshape | View | Concatenate)
 
 
-def _select(
-    operation: Operation, infos: Mapping[str, TensorInfo], backends: Sequence[Backend]
-) -> tuple[Backend, Kernel, list[str]]:
-    if operation.idle:
-        return backends[0], Kernel("alias"), []
-    refusals: list[str] = []
-    for backend in backends:
-        choice = backend.select(operation, infos)
-        if isinstance(choice, Kernel):
-            return backend, choice, refusals
-        refusals.append(f"{backend.name} refused: {choice}")
-    raise BackendError(f"node {operation.node!r}: {'; '.join(refusals)}")
+def refused(operation: Operation, refusals: tuple[tuple[str, str], ...]) -> BackendError:
+    return BackendError(f"node {operation.node!r}: {explain(refusals)}")
+
+
+def explain(refusals: tuple[tuple[str, str], ...]) -> str:
+    return "; ".join(f"{backend} refused: {reason}" for backend, reason in refusals)
+
+
+def _near_its_input(
+    operation: Operation,
+    program: Program,
+    backends: Backends[Backend],
+    producers: Mapping[str, str],
+    results: set[str],
+) -> str | None:
+    was_added = isinstance(operation.primitive, Copy) and bool(operation.reason)
+    if not (was_added or may_alias(operation)):
+        return None
+    if made := [producers[name] for name in operation.inputs if name in producers]:
+        return made[0]
+    is_free = not isinstance(operation.primitive, Concatenate) and operation.output not in results
+    if not (was_added or is_free):
+        return None
+    memory = program.memory_of(operation.inputs[0])
+    return next((n for n in backends.preferred if backends[n].factory.memory == memory), None)
+
+
+def _first_to_accept(
+    operation: Operation, program: Program, backends: Backends[Backend], candidates: list[str]
+) -> tuple[str, tuple[tuple[str, str], ...]]:
+    if len(backends.known) == 1:  # it is asked later in any case
+        return candidates[0], ()
+    if isinstance(operation.primitive, Concatenate):
+        operation = replace(operation, primitive=Copy(), inputs=(operation.output,))
+    refusals: tuple[tuple[str, str], ...] = ()
+    for name in candidates:
+        answer = backends[name].select(operation, program)
+        if isinstance(answer, Kernel):
+            return name, refusals
+        refusals += ((name, answer),)
+    raise refused(operation, refusals)

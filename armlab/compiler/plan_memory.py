@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from armlab.compiler.program import Program
 from armlab.compiler.share_memory import Home, StorageKind
 from armlab.memory import TensorInfo
+from armlab.memory.devices import HOST
 from armlab.memory.layout import Block, Layout
 from armlab.memory.planners import Planner, plan
 
@@ -16,6 +17,7 @@ class Placement:
 
     `storage` names a block of the arena, or an input, output or constant, as `kind` says, and
     `info.offset` counts from its start. `reason` says why the tensor shares another's bytes.
+    `memory` is "host", or the back end whose device holds it.
     """
 
     info: TensorInfo
@@ -24,6 +26,7 @@ class Placement:
     start: int
     end: int
     reason: str
+    memory: str = HOST
 
 
 def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Placement]:
@@ -35,16 +38,22 @@ def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Pla
         home = homes[name]
         outlives_run = home.kind != "arena" and home.storage == name
         end = count if outlives_run else readers[name][-1] + 1
-        info = program.infos[name]
-        placements[name] = Placement(info, home.storage, home.kind, start, end, home.reason)
+        info, memory = program.infos[name], program.memory_of(home.storage)
+        placements[name] = Placement(info, home.storage, home.kind, start, end, home.reason, memory)
     return placements
 
 
-def pack_arena(tensors: Mapping[str, Placement], planner: Planner | None) -> Layout:
+def pack_arenas(tensors: Mapping[str, Placement], planner: Planner | None) -> dict[str, Layout]:
+    """The host's arena, then one for each device that needs any."""
+    memories = [HOST, *(tensor.memory for tensor in tensors.values() if tensor.kind == "arena")]
+    return {memory: _pack_arena(tensors, memory, planner) for memory in dict.fromkeys(memories)}
+
+
+def _pack_arena(tensors: Mapping[str, Placement], memory: str, planner: Planner | None) -> Layout:
     """A block lives from the first write to any of its tensors until the last read of any."""
     blocks: dict[str, Block] = {}
     for tensor in tensors.values():
-        if tensor.kind == "arena":
+        if tensor.kind == "arena" and tensor.memory == memory:
             size = tensors[tensor.storage].info.nbytes
             known = blocks.get(tensor.storage, tensor)
             start, end = min(known.start, tensor.start), max(known.end, tensor.end)

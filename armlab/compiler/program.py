@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from armlab.graph.primitives import Primitive
 from armlab.memory import TensorInfo
+from armlab.memory.devices import HOST
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Operation:
     output: str
     idle: bool = False  # its output's bytes are already in place
     reason: str = ""  # why the compiler added or changed it
+    backend: str = ""  # once it is placed
+    refusals: tuple[tuple[str, str], ...] = ()  # the back ends asked before, with their reasons
 
 
 @dataclass
@@ -29,6 +32,11 @@ class Program:
     operations: list[Operation] = field(default_factory=list)
     # The last inputs, each with the result that it takes for the next run. Those come last too.
     state: dict[str, str] = field(default_factory=dict)
+    memories: dict[str, str] = field(default_factory=dict)  # of the tensors on devices
+    exported: set[str] = field(default_factory=set)  # host tensors that a device writes in place
+
+    def memory_of(self, tensor: str) -> str:
+        return self.memories.get(tensor, HOST)
 
     def temporary(self, stem: str, info: TensorInfo) -> str:
         """Declares a tensor that is no value of the graph."""

@@ -158,6 +158,10 @@ def _can_overwrite(
     fills = all(
         is_dense(info) and (info.shape, info.nbytes) == (result.shape, size) for info in sharing
     )
+    if program.memory_of(storage) != program.memory_of(operation.output):
+        return False
+    if operation.output in program.exported:  # the device would import the same bytes twice
+        return False
     return homes[source].kind == "arena" and fills and program.infos[storage].nbytes == size
 
 

@@ -54,6 +54,7 @@ def dumps(structure: Structure) -> str:
                 outputs=None if _has_plain_output(node) else node.outputs,
                 parameters=dict(node.parameters),
                 declared=node.declared and _declared(node.declared),
+                backend=node.backend,
             )
             for node in structure.nodes.values()
         ],
@@ -180,7 +181,9 @@ def _read_constant(structure: Structure, entry: dict[str, Any]) -> None:
 
 
 def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
-    name = _read_name(structure, entry, "operator", "inputs", "outputs", "parameters", "declared")
+    name = _read_name(
+        structure, entry, "operator", "inputs", "outputs", "parameters", "declared", "backend"
+    )
     operator, inputs = _field(entry, "operator", str), _field(entry, "inputs", list)
     if not all(value is None or isinstance(value, str) for value in inputs):
         raise FormatError(f"the inputs of {name!r} must be names of values, or null")
@@ -193,6 +196,8 @@ def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
     if declared := _field(entry, "declared", dict, {}):
         node = replace(node, declared=_read_declared(declared, len(outputs)))
     structure.insert(node)
+    if entry.get("backend") is not None:
+        structure.set_hint(name, _field(entry, "backend", str))
 
 
 def _has_plain_output(node: Node) -> bool:

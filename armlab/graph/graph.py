@@ -77,6 +77,18 @@ class Graph:
             raise ArgumentError(f"the graph already has an output named {name!r}")
         self._structure.outputs[name] = value.name
 
+    def hint(self, node: Value | str, backend: str | None) -> None:
+        """Has `compile` try this back end first for one node, given by its name or a value of it.
+
+        None takes the hint away.
+        """
+        if isinstance(node, Value):
+            self._check_owns(node)
+        name = node.name if isinstance(node, Value) else node
+        check_name(name)
+        producer = self._structure.producers().get(name)
+        self._structure.set_hint(producer.name if producer else name, backend)
+
     @property
     def inputs(self) -> dict[str, Value]:
         return {name: Value(self, name, info) for name, info in self._structure.inputs.items()}

@@ -40,6 +40,11 @@ class Reshape:
 
 
 @dataclass(frozen=True)
+class Transfer:
+    """Moves packed bytes between the host and a device. Only the compiler adds it."""
+
+
+@dataclass(frozen=True)
 class Concatenate:
     """The compiler has each input written in its place, or copies it there."""
 
@@ -156,6 +161,7 @@ Primitive: TypeAlias = (
     | Pad
     | Gather
     | Reduce
+    | Transfer
     | Convolution
     | Irregular
     | VisionPrimitive

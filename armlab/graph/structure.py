@@ -32,6 +32,7 @@ class Node:
     outputs: tuple[str, ...]
     parameters: Mapping[str, Any]
     declared: Declared | None = None
+    backend: str | None = None  # a hint, which is tried before the order of preference
 
 
 def find_operator(name: str) -> Operator:
@@ -139,6 +140,11 @@ class Structure:
         self._values.update(added)
         if gone := set(target.outputs[len(usual) :]):
             self._forget(gone)
+
+    def set_hint(self, node: str, backend: str | None) -> None:
+        if backend is not None:
+            check_name(backend)
+        self.nodes[node] = replace(self._node(node), backend=backend)
 
     def remove(self, name: str) -> None:
         """Removes a node, input or constant, and the outputs it gave. Its readers dangle."""

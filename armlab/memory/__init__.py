@@ -1,5 +1,6 @@
 """Tensors, their memory, pools and planners."""
 
+from armlab.memory.devices import Device
 from armlab.memory.event_log import Event, events
 from armlab.memory.info import Padding, TensorInfo
 from armlab.memory.layout import Block, Layout
@@ -11,6 +12,7 @@ from armlab.memory.tensor import Tensor
 
 __all__ = [
     "Block",
+    "Device",
     "Event",
     "Layout",
     "Mapping",

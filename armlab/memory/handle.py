@@ -76,8 +76,10 @@ class Handle(Owned):
         self.binding = binding
 
     @classmethod
-    def declare(cls, info: TensorInfo, name: str, backend: str, import_flags: int) -> "Handle":
-        arguments = geometry(info), c_text(name), c_text(backend), import_flags
+    def declare(
+        cls, info: TensorInfo, name: str, backend: str, device: CData, import_flags: int
+    ) -> "Handle":
+        arguments = geometry(info), c_text(name), c_text(backend), device, import_flags
         return cls(info, name, Binding(), lib.al_tensor_create, *arguments)
 
     def view(self, byte_offset: int, info: TensorInfo, name: str) -> "Handle":
@@ -168,11 +170,14 @@ class Access(Owned):
         first = ffi.cast("void *", array.ctypes.data)
         self.call(lib.al_access_copy, direction, first, array.strides)
 
-    def is_ready(self) -> bool:
-        return bool(lib.al_access_wait(self.pointer, 0))
+    def is_ready(self, milliseconds: int = 0) -> bool:
+        ready = bool(lib.al_access_wait(self.pointer, milliseconds))
+        if ready and self.pointer.on_device:
+            self.call(lib.al_access_attach)
+        return ready
 
     def wait(self) -> None:
-        while not lib.al_access_wait(self.pointer, _WAIT_MILLISECONDS):
+        while not self.is_ready(_WAIT_MILLISECONDS):
             pass
 
     def end(self) -> None:

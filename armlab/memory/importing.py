@@ -7,17 +7,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import lib
-from armlab.errors import ArgumentError, ArgumentTypeError
+from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
+from armlab.memory.devices import Device
 from armlab.memory.handle import Handle
 from armlab.memory.info import MAX_BYTES, TensorInfo, padded_axes, with_strides
 
 SOURCES = {"host": lib.AL_SOURCE_HOST, "file": lib.AL_SOURCE_FILE, "dma_buf": lib.AL_SOURCE_DMA_BUF}
 
 
-def checked_flags(flags: Iterable[str]) -> frozenset[str]:
+def importable(device: Device | None) -> frozenset[str]:
+    """The memory that the host or a device can use with no copy."""
+    if device is None:
+        return frozenset(SOURCES)
+    return frozenset(("host", "file") if device.shares_memory else ())
+
+
+def checked_flags(flags: Iterable[str] | None, device: Device | None) -> frozenset[str]:
+    if flags is None:
+        return importable(device)
     listed = list(flags) if isinstance(flags, Iterable) else [flags]
     if not all(isinstance(flag, str) and flag in SOURCES for flag in listed):
         raise ArgumentError(f"import_flags is a list from {', '.join(SOURCES)}, not {flags!r}")
+    if device is not None and (lacking := sorted(set(listed) - importable(device))):
+        raise BackendError(
+            f"{device.name} cannot import {lacking[0]!r} memory with no copy. "
+            "Allocate the tensor and use copy_from()."
+        )
     return frozenset(listed)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from armlab._native import CData, ffi, lib, text
 from armlab.errors import ArgumentError, ArgumentTypeError
+from armlab.memory.devices import Device, pointer_of, resolve
 from armlab.memory.handle import Handle, Owned, c_text
 from armlab.memory.layout import Block, Layout
 from armlab.memory.planners import Planner, check_planner, plan
@@ -83,10 +84,13 @@ class Acquisition:
 class Pool:
     """Memory for managed tensors: offsets in one arena or, with `blobs=True`, separate blobs.
 
-    `planner` is any that `memory.plan` takes. A pool is also a group of its own.
+    `planner` is any that `memory.plan` takes. A pool is also a group of its own. It holds
+    the tensors of one `backend`'s memory.
     """
 
-    def __init__(self, planner: Planner = "pool", *, blobs: bool = False) -> None:
+    def __init__(
+        self, planner: Planner = "pool", *, blobs: bool = False, backend: str | Device = "cpu"
+    ) -> None:
         check_planner(planner)
         if blobs and planner not in _BLOB_PLANNERS:
             raise ArgumentError(
@@ -94,8 +98,14 @@ class Pool:
                 f"Blobs go with {' or '.join(map(repr, _BLOB_PLANNERS))}."
             )
         self._planner, self._blobs = planner, blobs
+        name, self._device = resolve(backend, "pool")
         self._native = Owned(
-            "al_memory_pool", lib.al_memory_pool_create, lib.al_memory_pool_destroy, subject="pool"
+            "al_memory_pool",
+            lib.al_memory_pool_create,
+            lib.al_memory_pool_destroy,
+            c_text(name),
+            pointer_of(self._device),
+            subject="pool",
         )
         self._own_group = MemoryGroup(self, "pool", "pool")
         self._groups = weakref.WeakValueDictionary({0: self._own_group})
@@ -116,6 +126,11 @@ class Pool:
 
     def release(self) -> None:
         self._own_group.release()
+
+    @property
+    def device(self) -> Device | None:
+        """Where its memory is, or None for the host."""
+        return self._device
 
     @property
     def nbytes(self) -> int:

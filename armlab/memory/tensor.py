@@ -4,15 +4,17 @@ import itertools
 import math
 import weakref
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from armlab._native import ffi, lib
-from armlab.errors import ArgumentError, ArgumentTypeError, BackendError, StateError
+from armlab._native import CData, ffi, lib
+from armlab.errors import ArgumentError, ArgumentTypeError, StateError
 from armlab.memory import printing, subtensors
 from armlab.memory.conversion import as_elements
+from armlab.memory.devices import Device, pointer_of, resolve
 from armlab.memory.handle import Access, Handle
 from armlab.memory.importing import SOURCES, checked_flags, import_into
 from armlab.memory.info import TensorInfo, dense, describe, reach, with_strides, with_valid_region
@@ -23,7 +25,6 @@ from armlab.memory.quantization import Quantization
 if TYPE_CHECKING:
     from armlab.ui import BytesView
 
-_BACKENDS = ("cpu", "reference")
 _MODES = {"read": lib.AL_READ, "write": lib.AL_WRITE, "readwrite": lib.AL_READ | lib.AL_WRITE}
 _BORDERS = {
     "replicate": lib.AL_BORDER_REPLICATE,
@@ -39,30 +40,35 @@ class Tensor:
     def __init__(
         self,
         info: TensorInfo,
-        backend: str = "cpu",
+        backend: str | Device = "cpu",
         name: str | None = None,
         *,
-        import_flags: Iterable[str] = tuple(SOURCES),
+        import_flags: Iterable[str] | None = None,
     ) -> None:
         if not isinstance(info, TensorInfo):
             raise ArgumentTypeError(
                 f"a Tensor is declared from a TensorInfo(shape, dtype), not {type(info).__name__}. "
                 "For an array, use Tensor.from_numpy()."
             )
-        if backend not in _BACKENDS:
-            raise BackendError(f"a tensor's back end is {' or '.join(_BACKENDS)}, not {backend!r}")
+        backend, device = resolve(backend, "tensor")
         if name is not None and not isinstance(name, str):
             raise ArgumentTypeError(f"a tensor's name is a string, not {name!r}")
-        flags = checked_flags(import_flags)
+        flags = checked_flags(import_flags, device)
         bits = sum(SOURCES[flag] for flag in flags)
-        handle = Handle.declare(info, name or f"t{next(_numbers)}", backend, bits)
-        self._start(handle, backend, flags, None)
+        name = name or f"t{next(_numbers)}"
+        handle = Handle.declare(info, name, backend, pointer_of(device), bits)
+        self._start(handle, backend, device, flags, None)
 
     def _start(
-        self, handle: Handle, backend: str, flags: frozenset[str], parent: "Tensor | None"
+        self,
+        handle: Handle,
+        backend: str,
+        device: Device | None,
+        flags: frozenset[str],
+        parent: "Tensor | None",
     ) -> None:
         self._handle = handle
-        self._backend = backend
+        self._backend, self._device = backend, device
         self._import_flags = flags
         self._parent = parent
         self._declared = handle.info  # without the strides of an import
@@ -127,6 +133,11 @@ class Tensor:
     @property
     def backend(self) -> str:
         return self._backend
+
+    @property
+    def device(self) -> Device | None:
+        """Where its memory is, or None for the host."""
+        return self._device
 
     @property
     def parent(self) -> "Tensor | None":
@@ -288,7 +299,7 @@ class Tensor:
         return value in self.numpy()
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        """A view, except of pooled or dma-buf memory, whose contents do not last."""
+        """A view, except of pooled, device or dma-buf memory, whose contents do not last."""
         with Access(self._handle, lib.AL_FOR_MAP, self._widest_mode()) as access:
             if access.pointer.transient and copy is False:
                 raise ArgumentError(
@@ -306,7 +317,7 @@ class Tensor:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickles and copies hold the elements, in packed memory of their own."""
         elements = self.numpy() if has_memory(self) else None
-        return _restore, (dense(self.info), self._backend, self.name, elements)
+        return _restore, (dense(self.info), self._device or self._backend, self.name, elements)
 
     def show(self) -> "BytesView":
         """A widget that shows its bytes, and follows every write to them."""
@@ -321,6 +332,7 @@ class Tensor:
 
     def __repr__(self) -> str:
         facts = [describe(self.info), self.info.pixel_format or self.info.layout]
+        facts += [f"on {self._backend}"] if self._device else []
         return f"<Tensor {self.name!r}: {' '.join(filter(None, facts))}, {self.state}>"
 
     def __str__(self) -> str:
@@ -348,6 +360,23 @@ class in_use:
     def __exit__(self, *exception: object) -> None:
         self._accesses.pop().end()
 
+    def buffer(self, before: int = 0) -> int:
+        """What a plan takes for a buffer that starts `before` bytes ahead of the first element."""
+        access = self._accesses[-1]
+        if not access.pointer.on_device:
+            return access.address - before
+        self._region: CData = ffi.new(
+            "al_region *", (access.pointer.on_device, access.pointer.first - before)
+        )
+        return int(ffi.cast("uintptr_t", self._region))
+
+
+def lend(stack: ExitStack, tensor: Tensor, writes: bool, before: int = 0) -> int:
+    """`in_use.buffer`, for as long as the stack is open."""
+    use = in_use(tensor, writes)
+    address = stack.enter_context(use)
+    return use.buffer(before) if tensor._device else address - before
+
 
 def has_memory(tensor: Tensor) -> bool:
     return tensor.state in ("allocated", "imported", "acquired")
@@ -357,7 +386,7 @@ def view_of(tensor: Tensor, byte_offset: int, info: TensorInfo, name: str | None
     """A sub-tensor whose buffer starts `byte_offset` into its parent's; `info.offset` is added."""
     handle = tensor._handle.view(byte_offset, info, name or tensor.name)
     view = Tensor.__new__(Tensor)
-    view._start(handle, tensor.backend, frozenset(), tensor)
+    view._start(handle, tensor.backend, tensor.device, frozenset(), tensor)
     tensor._subtensors[id(view)] = view
     return view
 
@@ -385,7 +414,9 @@ def _choose(choices: dict[str, int], given: str, name: str) -> int:
     return choices[given]
 
 
-def _restore(info: TensorInfo, backend: str, name: str, elements: NDArray[Any] | None) -> Tensor:
+def _restore(
+    info: TensorInfo, backend: str | Device, name: str, elements: NDArray[Any] | None
+) -> Tensor:
     tensor = Tensor(info, backend, name)
     if elements is not None:
         tensor.allocate()

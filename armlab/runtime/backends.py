@@ -1,22 +1,45 @@
 """The back ends by name, and what this machine offers them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 
-from armlab._native import ffi, lib, text
-from armlab.compiler.place import Kernel
-from armlab.compiler.program import Operation
-from armlab.errors import ArgumentError, BackendError
+from armlab._native import CData, ffi, lib, text
+from armlab.compiler.backend import HOST_FACTORY, Backend, Backends, Factory, Kernel
+from armlab.compiler.program import Operation, Program
+from armlab.compiler.steps import Step
+from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
 from armlab.graph.irregular import Irregular
-from armlab.memory import TensorInfo
+from armlab.memory.devices import DEVICE_BACKENDS, HOST, HOST_BACKENDS, choose_device
+from armlab.runtime.buffers import Buffers
 from armlab.runtime.encode import encode
+from armlab.runtime.gpu.backend import DeviceBackend
+from armlab.runtime.profile import Preparation
 
-BACKENDS = ("cpu", "reference")
+Options = Mapping[str, Mapping[str, Any]]
+
+BACKENDS = (*HOST_BACKENDS, *DEVICE_BACKENDS)
+_OPTIONS = {"opencl": ("device", "import_memory"), "gles": ("device",)}
 _ISA_CODES = {text(lib.al_isa_name(code)): code for code in range(1, lib.AL_ISA_COUNT)}
 _AVAILABLE = [name for name, code in _ISA_CODES.items() if lib.al_isa_available(code)]
+
+
+class Loader(Protocol):
+    """One back end's part of a plan. It keeps alive all that its steps point to."""
+
+    scratch_bytes: int  # beside those that the core counts
+    preparations: list[Preparation]
+
+    def load(self, native: CData, step: Step) -> None:
+        """Fills the step's `al_plan_step`, with a primitive or with a hook."""
+        ...
+
+
+class RuntimeBackend(Backend, Protocol):
+    def loader(self, buffers: Buffers) -> Loader: ...
 
 
 @dataclass(frozen=True)
@@ -25,11 +48,15 @@ class CpuBackend:
 
     name: str
     isa: int
+    factory: Factory = HOST_FACTORY
 
-    def select(self, operation: Operation, infos: Mapping[str, TensorInfo]) -> Kernel | str:
+    def loader(self, buffers: Buffers) -> Loader:
+        return _CpuLoader(self.isa, buffers)
+
+    def select(self, operation: Operation, program: Program) -> Kernel | str:
         step, error = ffi.new("al_step *"), ffi.new("al_error *")
         choice = ffi.new("al_kernel_choice *")
-        _tables = encode(step, operation, infos, lambda name: (0, 0))
+        _tables = encode(step, operation, program.infos, lambda name: (0, 0))
         if lib.al_choose_kernel(step, self.isa, choice, error):
             return text(error.message)
         name = f"{text(choice.name)}_{text(lib.al_isa_name(choice.isa))}"
@@ -37,6 +64,42 @@ class CpuBackend:
             return Kernel(name, "irregular work, which stays on the CPU as a plain loop")
         plain = choice.isa == lib.AL_ISA_REFERENCE and self.isa != lib.AL_ISA_REFERENCE
         return Kernel(name, "no SIMD kernel takes this step, so a plain loop runs" if plain else "")
+
+
+class _CpuLoader:
+    def __init__(self, isa: int, buffers: Buffers) -> None:
+        self._isa, self._buffers = isa, buffers
+        self._tables: list[CData] = []
+        self.scratch_bytes = 0
+        self.preparations: list[Preparation] = []
+
+    def load(self, native: CData, step: Step) -> None:
+        buffers, program = self._buffers, self._buffers.compiled.program
+        native.isa = self._isa
+        operation = program.operations[step.index]
+        self._tables += encode(native.step, operation, program.infos, buffers.locate)
+        for operand in native.step.inputs[0 : native.step.input_count]:
+            if operand.buffer >= buffers.first_constant:
+                address = buffers.constants[operand.buffer - buffers.first_constant]
+                operand.constant = ffi.cast("void *", address + operand.offset)
+
+
+@dataclass(frozen=True)
+class MissingBackend:
+    """Refuses every step, so that the plan says why it went on to the next back end."""
+
+    name: str
+    reason: str
+
+    @property
+    def factory(self) -> Factory:
+        return Factory(f"missing {self.name}", frozenset(), frozenset())
+
+    def select(self, operation: Operation, program: Program) -> str:
+        return self.reason
+
+    def loader(self, buffers: Buffers) -> Loader:
+        raise BackendError(self.reason)
 
 
 def available_isas() -> list[str]:
@@ -57,15 +120,55 @@ def current_isa() -> str:
     return [name for name in _AVAILABLE if _ISA_CODES[name] <= _ISA_CODES[cap]][-1]
 
 
-def find_backends(names: Sequence[str] | str) -> tuple[CpuBackend, ...]:
+def find_backends(
+    names: Sequence[str] | str, options: Options | None = None, hints: Iterable[str] = ()
+) -> Backends[RuntimeBackend]:
+    """Opens a driver only if `names` or `hints` has its back end."""
     names = [names] if isinstance(names, str) else names
     if not isinstance(names, list | tuple) or not names:
         raise ArgumentError(f"backends must be a list of names, such as ['cpu'], not {names!r}")
     for name in names:
         if name not in BACKENDS:
             raise BackendError(f"there is no back end {name!r}; choose from {', '.join(BACKENDS)}")
-    isas = {"cpu": _ISA_CODES[current_isa()], "reference": lib.AL_ISA_REFERENCE}
-    return tuple(CpuBackend(name, isas[name]) for name in names)
+    options = _checked_options({} if options is None else options)
+    known = [_find(name, options.get(name, {})) for name in dict.fromkeys([*names, *hints])]
+    if all(backend.factory.memory != HOST for backend in known):
+        known.append(_find("cpu", {}))
+    return Backends(tuple(dict.fromkeys(names)), tuple(known))
+
+
+def _find(name: str, options: Mapping[str, Any]) -> RuntimeBackend:
+    if name in HOST_BACKENDS:
+        return CpuBackend(
+            name, _ISA_CODES[current_isa()] if name == "cpu" else lib.AL_ISA_REFERENCE
+        )
+    if name not in DEVICE_BACKENDS:
+        return MissingBackend(name, "there is no such back end")
+    try:
+        device = choose_device(name, options.get("device"))
+    except BackendError as error:
+        return MissingBackend(name, str(error))
+    return DeviceBackend(device, options.get("import_memory", True))
+
+
+def _checked_options(options: Options) -> Options:
+    if not isinstance(options, Mapping) or not all(
+        isinstance(o, Mapping) for o in options.values()
+    ):
+        raise ArgumentTypeError(
+            f"options go by back end, as in {{'opencl': {{'device': 0}}}}, not {options!r}"
+        )
+    for backend, given in options.items():
+        if backend not in BACKENDS:
+            raise ArgumentError(f"options names {backend!r}, but that is no back end")
+        allowed = _OPTIONS.get(backend, ())
+        for name in given:
+            if name not in allowed:
+                has = ", ".join(allowed) or "none"
+                raise ArgumentError(f"{backend} has no option {name!r}; it has {has}")
+        if not isinstance(flag := given.get("import_memory", True), bool):
+            raise ArgumentTypeError(f"import_memory is True or False, not {flag!r}")
+    return options
 
 
 def thread_count(threads: int | None = None) -> int:

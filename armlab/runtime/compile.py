@@ -11,7 +11,7 @@ from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
 from armlab.memory import Pool, TensorInfo
 from armlab.memory.planners import Planner
-from armlab.runtime.backends import find_backends, thread_count
+from armlab.runtime.backends import Options, find_backends, thread_count
 from armlab.runtime.executable import Executable
 from armlab.runtime.plan import Plan
 
@@ -22,6 +22,7 @@ def compile(
     graph: Graph,
     *,
     backends: Sequence[str] = ("cpu",),
+    options: Options | None = None,
     threads: int | None = None,
     optimize: Literal["speed", "memory"] = "speed",
     watch: Literal["all"] | Iterable[str] | None = None,
@@ -32,17 +33,19 @@ def compile(
 ) -> Plan:
     """Turns a graph into a plan for fixed shapes.
 
-    backends: an order of preference among "cpu" and "reference".
+    backends: an order of preference among "cpu", "reference", "opencl" and "gles".
+    options: for each back end, such as {"opencl": {"device": "Mali", "import_memory": False}}.
     threads: by default, the cores that this process may use.
     optimize: "memory" searches longer for a smaller arena.
     watch: "all", or the names of the values to keep in `plan.watched`.
     shapes: other shapes for inputs. A `TensorInfo` also sets the type and the strides.
     planner: a name or function that `memory.plan` takes.
-    pool: takes the arena from this pool during each run, so that plans can share it.
+    pool: takes the arena of its memory from this pool during each run, so that plans can share it.
     debug: poisons dead and padding bytes, and names a step that writes outside its output.
     """
     structure = structure_of(graph).copy()
-    chosen, threads = find_backends(backends), thread_count(threads)
+    hints = [node.backend for node in structure.nodes.values() if node.backend]
+    chosen, threads = find_backends(backends, options, hints), thread_count(threads)
     if optimize not in ("speed", "memory"):
         raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
     if pool is not None and not isinstance(pool, Pool):

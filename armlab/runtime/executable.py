@@ -1,20 +1,23 @@
 """A compiled program inside the core, ready to run over any addresses."""
 
 import threading
-from collections.abc import Sequence
 
 from armlab._native import CData, failure, ffi, lib
+from armlab.compiler.backend import Backends
 from armlab.compiler.passes import Compiled
 from armlab.errors import ArmlabError
-from armlab.memory import Tensor, TensorInfo
-from armlab.runtime.backends import CpuBackend
-from armlab.runtime.encode import encode
+from armlab.memory import Device, Tensor, TensorInfo
+from armlab.memory.devices import HOST
+from armlab.runtime.backends import Loader, RuntimeBackend
+from armlab.runtime.buffers import Buffers
+from armlab.runtime.gpu.backend import DeviceBackend
+from armlab.runtime.profile import Preparation
 
 
 class Executable:
-    """Its buffers are the arena, then the inputs, the results and the constants."""
-
-    def __init__(self, compiled: Compiled, backends: Sequence[CpuBackend], threads: int) -> None:
+    def __init__(
+        self, compiled: Compiled, backends: Backends[RuntimeBackend], threads: int
+    ) -> None:
         self.compiled, self.threads = compiled, threads
         program = compiled.program
         self.inputs = {name: program.infos[name] for name in program.inputs}
@@ -23,21 +26,23 @@ class Executable:
         self.given = dict(list(self.inputs.items())[: len(self.inputs) - len(program.state)])
         self.wanted = dict(list(self.results.items())[: len(self.results) - len(program.state)])
         self.arena_info = byte_buffer(compiled.memory.arena_bytes)
-        self._constants = [array.ctypes.data for array in program.constants.values()]
-        outside = [*self.inputs, *self.results, *program.constants]
-        blocks = zip(compiled.memory.blocks, compiled.memory.offsets, strict=True)
-        self._storages = {block.name: (0, offset) for block, offset in blocks}
-        self._storages |= {name: (index, 0) for index, name in enumerate(outside, start=1)}
+        self.devices: dict[str, Device] = {
+            backend.name: backend.device
+            for backend in backends.known
+            if isinstance(backend, DeviceBackend)
+        }
+        self._buffers = Buffers(compiled)
+        self.locate = self._buffers.locate
 
-        isas = {backend.name: backend.isa for backend in backends}
         steps = ffi.new("al_plan_step[]", len(compiled.steps))
-        self._tables = []
+        self._loaders: dict[str, Loader] = {}
         for native, step, operation in zip(steps, compiled.steps, program.operations, strict=True):
-            native.idle, native.isa = operation.idle, isas[step.backend]
+            native.idle, native.waits = operation.idle, step.waits
             if not operation.idle:
-                self._tables += encode(native.step, operation, program.infos, self.locate)
-                self._point_to_constants(native.step)
-        sizes = [compiled.memory.arena_bytes, *(program.infos[name].nbytes for name in outside)]
+                if step.backend not in self._loaders:
+                    self._loaders[step.backend] = backends[step.backend].loader(self._buffers)
+                self._loaders[step.backend].load(native, step)
+        sizes = self._buffers.sizes
         buffers = ffi.new("int64_t[]", sizes)
         description = ffi.new(
             "al_plan_description *", (steps, buffers, len(steps), len(sizes), threads)
@@ -50,26 +55,35 @@ class Executable:
 
     @property
     def scratch_bytes(self) -> int:
-        return int(lib.al_plan_scratch_bytes(self._plan))
+        on_devices = sum(loader.scratch_bytes for loader in self._loaders.values())
+        return int(lib.al_plan_scratch_bytes(self._plan)) + on_devices
+
+    @property
+    def preparations(self) -> list[Preparation]:
+        return [each for loader in self._loaders.values() for each in loader.preparations]
 
     @property
     def spans_in_a_run(self) -> int:
         return int(lib.al_plan_spans(self._plan))
 
-    def locate(self, tensor: str) -> tuple[int, int]:
-        """The buffer that holds the tensor's storage, and where in it the storage starts."""
-        return self._storages[self.compiled.tensors[tensor].storage]
-
-    def declare_arena(self) -> Tensor:
-        return Tensor(self.arena_info, name="arena")
+    def declare_arenas(self, margin: int = 0) -> dict[str, Tensor]:
+        """The host's first. Each has `margin` more bytes than its layout needs."""
+        return {
+            memory: Tensor(
+                byte_buffer(layout.arena_bytes + margin),
+                self.devices.get(memory, "cpu"),
+                name="arena" if memory == HOST else f"{memory} arena",
+            )
+            for memory, layout in self.compiled.arenas.items()
+        }
 
     def run(
         self, buffers: list[int], first: int = 0, last: int | None = None, trace: CData = ffi.NULL
     ) -> None:
-        """`buffers` has the address of the first byte of the arena, each input and each result."""
+        """`buffers` has the host's arena, each input, each result, then each device's arena."""
         last = len(self.compiled.steps) if last is None else last
         interruptible = threading.get_ident() == threading.main_thread().ident
-        addresses = buffers + self._constants
+        addresses = buffers + self._buffers.constants
         with self._turn:
             status = lib.al_plan_run(
                 self._plan, addresses, first, last, trace, interruptible, self._error
@@ -79,13 +93,6 @@ class Executable:
 
     def cancel(self) -> None:
         lib.al_plan_cancel(self._plan)
-
-    def _point_to_constants(self, step: CData) -> None:
-        first = 1 + len(self.inputs) + len(self.results)
-        for operand in step.inputs[0 : step.input_count]:
-            if operand.buffer >= first:
-                address = self._constants[operand.buffer - first] + operand.offset
-                operand.constant = ffi.cast("void *", address)
 
     def _failure(self, status: int) -> ArmlabError:
         index = self._error.step

@@ -9,19 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from armlab.compiler.backend import Backends
 from armlab.compiler.geometry import overlap, same_elements
 from armlab.compiler.passes import run_passes
-from armlab.compiler.place import Step
+from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, ShapeError
 from armlab.graph.constants import Constant, as_constant
 from armlab.graph.inference import infer
 from armlab.graph.operator import Operator
-from armlab.graph.primitives import Elementwise
+from armlab.graph.primitives import Elementwise, Transfer
 from armlab.graph.structure import Structure
 from armlab.memory import Tensor, TensorInfo
+from armlab.memory.devices import DEVICE_BACKENDS
 from armlab.memory.info import is_dense
-from armlab.memory.tensor import in_use
-from armlab.runtime.backends import CpuBackend, find_backends, thread_count
+from armlab.memory.tensor import in_use, lend
+from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
 from armlab.runtime.executable import Executable
 from armlab.runtime.state import State
 from armlab.runtime.workspace import run_checked
@@ -52,15 +54,18 @@ class Function:
         self._inputs = tuple(o for o in self._operands if isinstance(o, Tensor))
         if not self._inputs:
             raise ArgumentTypeError("it needs an array or a Tensor; wrap numbers in numpy.array")
-        self._backends = find_backends(self._inputs[0].backend)
+        given = out if isinstance(out, list | tuple) else [out]
+        tensors = [*self._inputs, *(tensor for tensor in given if isinstance(tensor, Tensor))]
+        lead = next((tensor for tensor in tensors if tensor.device), tensors[0])
+        self._backends = _backends_of(lead, tensors)
         self._threads, self._debug = thread_count(threads), debug
         self._turn = threading.Lock()
-        packed = self._compile(None)
+        packed = self._compile(None, ())
         results, self._state = packed.wanted, State(packed)
         if out is None:
             names = [name] if name and len(results) == 1 else list(results)
             declared = zip(results.values(), names, strict=True)
-            out = [Tensor(info, self._backends[0].name, name=given) for info, given in declared]
+            out = [Tensor(info, lead.device or lead.backend, name=each) for info, each in declared]
         self._outputs = _checked_outputs(out, results)
         self._configure()
 
@@ -85,15 +90,13 @@ class Function:
             infos = [*executable.given.values(), *executable.wanted.values()]
             uses = [in_use(tensor, False) for tensor in self._inputs]
             uses += [in_use(tensor, True) for tensor in self._outputs]
-            starts = [
-                stack.enter_context(use) - i.offset for use, i in zip(uses, infos, strict=True)
-            ]
+            pairs = list(zip(uses, infos, strict=True))
+            starts = [stack.enter_context(use) - info.offset for use, info in pairs]
             self._refuse_overlap(infos, starts)
             if not self._debug:
-                arena = (
-                    stack.enter_context(in_use(self._arena, True)) if self._arena is not None else 0
-                )
-                self._run_at(arena, starts[: len(self._inputs)], starts[len(self._inputs) :])
+                buffers = [use.buffer(info.offset) for use, info in pairs]
+                arenas = [0 if each is None else lend(stack, each, True) for each in self._arenas]
+                self._run_at(arenas, buffers[: len(self._inputs)], buffers[len(self._inputs) :])
                 return
         results = run_checked(executable, [*self._inputs, *self._state.arrays])
         self._state.advance(results)
@@ -108,37 +111,53 @@ class Function:
     def __repr__(self) -> str:
         return f"<Function {self._operator.name}: {', '.join(s.kernel for s in self.steps)}>"
 
-    def _run_at(self, arena: int, inputs: list[int], outputs: list[int]) -> None:
+    def _run_at(self, arenas: list[int], inputs: list[int], outputs: list[int]) -> None:
         before = self._state.arrays
         after = [np.empty_like(array) for array in before]
         inputs += [array.ctypes.data for array in before]
-        self._executable.run([arena, *inputs, *outputs, *(array.ctypes.data for array in after)])
+        outputs += [array.ctypes.data for array in after]
+        self._executable.run([arenas[0], *inputs, *outputs, *arenas[1:]])
         self._state.arrays = after
 
     def _infos(self) -> list[TensorInfo]:
         return [tensor.info for tensor in (*self._inputs, *self._outputs)]
 
-    def _compile(self, targets: tuple[TensorInfo, ...] | None) -> Executable:
+    def _compile(
+        self, targets: tuple[TensorInfo, ...] | None, outputs: Sequence[Tensor]
+    ) -> Executable:
         operands = tuple(o.info if isinstance(o, Tensor) else o for o in self._operands)
+        memories: tuple[str | None, ...] = ()
+        backends = self._backends
+        if backends.preferred[0] in DEVICE_BACKENDS and outputs:
+            tensors = (*self._operands, *outputs)
+            memories = tuple(
+                t.backend if isinstance(t, Tensor) and t.device else None for t in tensors
+            )
+        elif backends.preferred[0] in DEVICE_BACKENDS:
+            backends = find_backends("cpu")  # only the results' types are wanted, so build nothing
         return _compile_node(
-            self._operator, operands, self._parameters, targets, self._backends, self._threads
+            self._operator, operands, self._parameters, targets, memories, backends, self._threads
         )
 
     def _configure(self) -> None:
         targets = tuple(tensor.info for tensor in self._outputs)
-        self._executable = self._compile(None if all(map(is_dense, targets)) else targets)
+        packed = all(map(is_dense, targets))
+        self._executable = self._compile(None if packed else targets, self._outputs)
         for tensor, info in zip(self._outputs, self._executable.wanted.values(), strict=True):
             tensor.set_valid_region(info.valid_region)
         self._configured_for = self._infos()
-        self._arena: Tensor | None = None
-        if self._executable.compiled.memory.blocks:
-            self._arena = self._executable.declare_arena()
-            self._arena.allocate()
+        compiled = self._executable.compiled
+        self._arenas: list[Tensor | None] = [None]
+        if any(layout.blocks for layout in compiled.arenas.values()):
+            self._arenas = []
+            for arena in self._executable.declare_arenas().values():
+                arena.allocate()
+                self._arenas.append(arena)
 
     def _refuse_overlap(self, infos: list[TensorInfo], starts: list[int]) -> None:
         tensors = (*self._inputs, *self._outputs)
         operations = self._executable.compiled.program.operations
-        elementwise = all(isinstance(step.primitive, Elementwise) for step in operations)
+        elementwise = all(isinstance(step.primitive, Elementwise | Transfer) for step in operations)
         for written in range(len(self._inputs), len(tensors)):
             for other in range(written):
                 pair = (infos[written], starts[written], infos[other], starts[other])
@@ -166,7 +185,8 @@ def _compile_node(
     operands: tuple[TensorInfo | _Numbers | None, ...],
     parameters: tuple[tuple[str, Any], ...],
     targets: tuple[TensorInfo, ...] | None,
-    backends: tuple[CpuBackend, ...],
+    memories: tuple[str | None, ...],
+    backends: Backends[RuntimeBackend],
     threads: int,
 ) -> Executable:
     structure = Structure()
@@ -186,7 +206,25 @@ def _compile_node(
     if found.faults:
         raise found.faults[node.name]
     wanted = dict(zip(node.outputs, targets or [None] * len(node.outputs), strict=True))
-    return Executable(run_passes(structure, found, wanted, backends, None), backends, threads)
+    placed = zip([*names, *node.outputs], memories, strict=False)
+    on_devices = {value: memory for value, memory in placed if value and memory}
+    compiled = run_passes(structure, found, wanted, backends, None, on_devices)
+    return Executable(compiled, backends, threads)
+
+
+def _backends_of(lead: Tensor, tensors: Sequence[Tensor]) -> Backends[RuntimeBackend]:
+    """The CPU takes what a device refuses."""
+    if lead.device is None:
+        return find_backends(lead.backend)
+    devices = {tensor.backend: tensor.device for tensor in reversed(tensors) if tensor.device}
+    for tensor in tensors:
+        if tensor.device and tensor.device is not (other := devices[tensor.backend]):
+            raise ArgumentError(
+                f"{tensor.name!r} is on {tensor.device.name}, but another tensor is on "
+                f"{other.name}; copy it there with copy_from()"
+            )
+    options = {backend: {"device": device} for backend, device in devices.items()}
+    return find_backends([lead.backend, "cpu"], options, hints=devices)
 
 
 def _as_operand(operand: Any) -> Tensor | _Numbers | None:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from armlab.errors import ArgumentTypeError, DTypeError, ShapeError
 from armlab.memory import Tensor, TensorInfo
+from armlab.memory.tensor import in_use
 
 Input = NDArray[Any] | Tensor
 
@@ -52,8 +53,11 @@ def _in_order(
 
 
 def as_planned(name: str, given: Input, info: TensorInfo) -> Tensor:
-    """`given` itself if it has the planned strides, or else a copy, which the core logs."""
-    if isinstance(given, Tensor) or given.flags.aligned:
+    """`given` itself if it is on the host with the planned strides, or else a logged copy."""
+    if isinstance(given, Tensor) and given.device is not None:
+        with in_use(given, False):  # which refuses one that is mapped
+            pass
+    elif isinstance(given, Tensor) or given.flags.aligned:
         strides = given.info.strides if isinstance(given, Tensor) else given.strides
         axes = zip(info.shape, strides, info.strides, strict=True)
         if all(length == 1 or stride == planned for length, stride, planned in axes):

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import CData, ffi
-from armlab.compiler.place import Step
+from armlab.compiler.connect import Edge
 from armlab.compiler.plan_memory import Placement
+from armlab.compiler.steps import Step
 from armlab.errors import (
     AllocationError,
     ArgumentError,
@@ -19,9 +20,9 @@ from armlab.errors import (
     CancelledError,
     StateError,
 )
-from armlab.memory import Layout, Pool, TensorInfo
+from armlab.memory import Device, Layout, Pool, TensorInfo
 from armlab.memory.info import is_dense
-from armlab.memory.tensor import in_use
+from armlab.memory.tensor import lend
 from armlab.runtime.executable import Executable
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
 from armlab.runtime.profile import Profile, Trace
@@ -55,12 +56,13 @@ class Plan:
         self._turn = threading.RLock()
         self._state = State(executable)
         self._cancellations = 0
-        self._arena = executable.declare_arena()
+        self._arenas = executable.declare_arenas()
         self._has_arena = executable.compiled.memory.arena_bytes > 0
         self._group = None if pool is None else pool.group()
-        if self._group is not None:
-            self._arena.manage(self._group)
-        self._arena.allocate()
+        for arena in self._arenas.values():
+            if pool is not None and self._group is not None and arena.device is pool.device:
+                arena.manage(self._group)
+            arena.allocate()
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -68,8 +70,24 @@ class Plan:
 
     @property
     def memory(self) -> Layout:
-        """The arena. A block's start and end are indices of steps."""
+        """The host's arena. A block's start and end are indices of steps."""
         return self._executable.compiled.memory
+
+    @property
+    def arenas(self) -> Mapping[str, Layout]:
+        """The arena of "host", and of each back end that keeps tensors on its device."""
+        return MappingProxyType(self._executable.compiled.arenas)
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        """How each tensor gets from one back end to another, and why."""
+        return self._executable.compiled.edges
+
+    @property
+    def devices(self) -> dict[str, Device]:
+        """The device of each back end that has one and runs a step."""
+        used = {step.backend for step in self.steps}
+        return {name: device for name, device in self._executable.devices.items() if name in used}
 
     @property
     def tensors(self) -> Mapping[str, Placement]:
@@ -90,10 +108,10 @@ class Plan:
 
     @property
     def working_bytes(self) -> int:
-        """The arena, the scratch of all threads, the inputs and the outputs; not the constants."""
+        """The arenas, the scratch of all threads, the inputs and the outputs; not the constants."""
         outside = (*self._executable.inputs.values(), *self._executable.results.values())
-        inside = self.memory.arena_bytes + self._executable.scratch_bytes
-        return inside + sum(info.nbytes for info in outside)
+        arenas = sum(layout.arena_bytes for layout in self.arenas.values())
+        return arenas + self._executable.scratch_bytes + sum(info.nbytes for info in outside)
 
     @property
     def watched(self) -> dict[str, NDArray[Any]]:
@@ -145,7 +163,9 @@ class Plan:
                 raise CancelledError("the profile was cancelled")
             self._run([*given, *self._state.arrays], trace.handle)
             spans.append(trace.drain())
-        return Profile(self.steps, spans, trace.dropped)
+        return Profile(
+            self.steps, spans, trace.dropped, self._executable.preparations, self.devices
+        )
 
     def stepper(self, /, *inputs: Input, **named: Input) -> Stepper:
         """Starts a run that pauses after each step, in an arena of its own with this layout."""
@@ -186,7 +206,8 @@ class Plan:
         executable = self._executable
         with self._turn, self._acquired(), ExitStack() as stack:
             # Taking hold of the arena is a third of a run's overhead, and an empty one is not read.
-            buffers = [stack.enter_context(in_use(self._arena, True)) if self._has_arena else 0]
+            arena, *on_devices = self._arenas.values()
+            buffers = [lend(stack, arena, True) if self._has_arena else 0]
             for (name, info), packed, given in zip(
                 executable.inputs.items(), self._packed, inputs, strict=True
             ):
@@ -194,9 +215,10 @@ class Plan:
                     buffers.append(_address(given))
                 else:
                     tensor = as_planned(name, given, info)
-                    buffers.append(stack.enter_context(in_use(tensor, False)) - info.offset)
+                    buffers.append(lend(stack, tensor, False, info.offset))
             results = {name: _empty(name, info) for name, info in executable.results.items()}
-            executable.run(buffers + [_address(array) for array in results.values()], trace=trace)
+            buffers += [_address(array) for array in results.values()]
+            executable.run(buffers + [lend(stack, each, True) for each in on_devices], trace=trace)
         return results
 
     def _acquired(self) -> AbstractContextManager[object]:

@@ -1,14 +1,15 @@
 """Where the time of some runs went, from the core's own clocks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import call, ffi, lib
-from armlab.compiler.place import Step
+from armlab.compiler.steps import Step
+from armlab.memory import Device
 
 if TYPE_CHECKING:
     from armlab.ui import ProfileView
@@ -23,6 +24,20 @@ _SPAN = np.dtype(
     ]
 )
 _EVENT_FIELDS = ["run", "step", "thread", "row_begin", "row_end", "start_ns", "end_ns"]
+DEVICE_KINDS = {
+    lib.AL_SPAN_WAIT: "wait",
+    lib.AL_SPAN_KERNEL: "kernel",
+    lib.AL_SPAN_TRANSFER: "transfer",
+}
+
+
+class Preparation(NamedTuple):
+    """What compiling did on a device for a step: a "build", or an upload of "constants"."""
+
+    kind: str
+    step: int
+    start_ns: int
+    end_ns: int
 
 
 class Trace:
@@ -49,9 +64,21 @@ class Profile:
     `step_seconds[run, step]` is the time from a step's start until its last thread was done, and
     `run_seconds[run]` that of the whole native call. `events` has a record for each band of rows
     that a thread computed. `dropped` counts the records lost to a full ring.
+
+    For a step on one of the `devices`, `step_seconds` is the device's own time. `device_events`
+    has a record for each "kernel" and "transfer", from the driver's timestamps, and for each time
+    that the host had to "wait" (before step -1 at a run's end). `preparations` came first.
     """
 
-    def __init__(self, steps: Sequence[Step], spans: Iterable[NDArray[Any]], dropped: int) -> None:
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        spans: Iterable[NDArray[Any]],
+        dropped: int,
+        preparations: Sequence[Preparation] = (),
+        devices: Mapping[str, Device] | None = None,
+    ) -> None:
+        self.preparations, self.devices = tuple(preparations), dict(devices or {})
         self.steps, self.dropped = tuple(steps), dropped
         self._spans = np.concatenate(list(spans))
         kinds = self._spans["kind"]
@@ -61,6 +88,10 @@ class Profile:
         self.run_seconds[runs["run"]] = _seconds(runs)
         self.step_seconds: NDArray[np.float64] = np.zeros((count, len(self.steps)))
         self.step_seconds[timed["run"], timed["step"]] = _seconds(timed)
+        queued = self._spans[np.isin(kinds, (lib.AL_SPAN_KERNEL, lib.AL_SPAN_TRANSFER))]
+        self.step_seconds[queued["run"], queued["step"]] = 0
+        np.add.at(self.step_seconds, (queued["run"], queued["step"]), _seconds(queued))
+        self.device_events = _device_events(self._spans[np.isin(kinds, list(DEVICE_KINDS))])
         rows = self._spans[kinds == lib.AL_SPAN_ROWS]
         self.events: NDArray[Any] = rows[np.argsort(rows["start_ns"])][_EVENT_FIELDS]
 
@@ -88,8 +119,17 @@ class Profile:
 
 
 def spans_of(profile: Profile) -> NDArray[Any]:
-    """Every record: the runs', the steps' and the rows'."""
+    """Every record: the runs', the steps', the rows' and the devices'."""
     return profile._spans
+
+
+def _device_events(spans: NDArray[Any]) -> NDArray[Any]:
+    spans = spans[np.argsort(spans["start_ns"])]
+    numbers = ["run", "step", "start_ns", "end_ns"]
+    events = np.empty(len(spans), [("kind", "U8"), *((name, _SPAN[name]) for name in numbers)])
+    events["kind"] = [DEVICE_KINDS[kind] for kind in spans["kind"].tolist()]
+    events[numbers] = spans[numbers]
+    return events
 
 
 def _seconds(spans: NDArray[Any]) -> NDArray[np.float64]:

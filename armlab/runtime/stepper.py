@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from armlab.compiler.place import Step
+from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, StateError
 from armlab.memory import Tensor
+from armlab.memory.devices import HOST
 from armlab.runtime.executable import Executable
 from armlab.runtime.inputs import Input
 from armlab.runtime.workspace import Workspace
@@ -27,8 +28,13 @@ class Stepper:
 
     @property
     def arena(self) -> Tensor:
-        """The arena's bytes."""
-        return self._workspace.arena
+        """The bytes of the host's arena."""
+        return self._workspace.arenas[HOST]
+
+    @property
+    def arenas(self) -> dict[str, Tensor]:
+        """The bytes of each of `Plan.arenas`, on its device."""
+        return dict(self._workspace.arenas)
 
     def tensor(self, name: str) -> Tensor:
         """A key of `Plan.tensors`, over its real bytes, whatever they hold by now."""

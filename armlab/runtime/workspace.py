@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab.compiler.place import Step
+from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, PlanError
 from armlab.memory import Tensor, TensorInfo
-from armlab.memory.tensor import in_use, view_of
+from armlab.memory.tensor import lend, view_of
 from armlab.runtime.executable import Executable, byte_buffer
 from armlab.runtime.inputs import Input
 
@@ -27,17 +27,25 @@ class Workspace:
         self._executable, self._debug = executable, debug
         self._tensors = executable.compiled.tensors
         self._guard = GUARD_BYTES if debug else 0
-        self._names = ["arena", *executable.inputs, *executable.results]
-        infos = [executable.arena_info, *executable.inputs.values(), *executable.results.values()]
-        self._buffers = [
-            Tensor(byte_buffer(info.nbytes + 2 * self._guard), name=name)
-            for name, info in zip(self._names, infos, strict=True)
+        host, *on_devices = executable.declare_arenas(2 * self._guard).values()
+        outside = [
+            Tensor(
+                byte_buffer(info.nbytes + 2 * self._guard),
+                executable.devices.get(self._tensors[name].memory, "cpu"),
+                name=name,
+            )
+            for name, info in (executable.inputs | executable.results).items()
         ]
+        self._buffers = [host, *outside, *on_devices]
         for buffer in self._buffers:
             buffer.allocate()
             if debug:
-                np.asarray(buffer)[...] = POISON
-        self.arena = view_of(self._buffers[0], self._guard, executable.arena_info, "arena")
+                _fill(buffer, POISON)
+        layouts = executable.compiled.arenas.items()
+        self.arenas = {
+            memory: view_of(whole, self._guard, byte_buffer(layout.arena_bytes), whole.name)
+            for (memory, layout), whole in zip(layouts, (host, *on_devices), strict=True)
+        }
         for name, given in zip(executable.inputs, inputs, strict=True):
             self.tensor(name).copy_from(given)
 
@@ -54,29 +62,33 @@ class Workspace:
     def clear(self) -> None:
         """Forgets all that the steps wrote."""
         for buffer in (self._buffers[0], *self._buffers[1 + len(self._executable.inputs) :]):
-            np.asarray(buffer)[...] = POISON if self._debug else 0
+            _fill(buffer, POISON if self._debug else 0)
 
     def run(self, first: int, last: int) -> None:
-        with ExitStack() as stack:
-            starts = [stack.enter_context(in_use(buffer, True)) for buffer in self._buffers]
-            addresses = [start + self._guard for start in starts]
-            if not self._debug:
-                self._executable.run(addresses, first, last)
-                return
+        if not self._debug:
+            self._run(first, last)
+            return
         for step in self._executable.compiled.steps[first:last]:
-            self._run_checked(step, addresses)
+            self._run_checked(step)
 
-    def _run_checked(self, step: Step, addresses: list[int]) -> None:
-        memory = [np.asarray(buffer).reshape(-1) for buffer in self._buffers]
+    def _run(self, first: int, last: int) -> None:
+        with ExitStack() as stack:
+            buffers = [lend(stack, buffer, True, -self._guard) for buffer in self._buffers]
+            self._executable.run(buffers, first, last)
+
+    def _run_checked(self, step: Step) -> None:
         alive = [
             name
             for name, tensor in self._tensors.items()
             if tensor.end > step.index and (tensor.start < step.index or tensor.kind == "input")
         ]
-        for flat, owned in zip(memory, self._owned_by(alive), strict=True):
-            flat[~owned] = POISON
-        before = [flat.copy() for flat in memory]
-        self._executable.run(addresses, step.index, step.index + 1)
+        before = []
+        for whole, owned in zip(self._buffers, self._owned_by(alive), strict=True):
+            with whole.map() as view:
+                view.reshape(-1)[~owned] = POISON
+                before.append(view.flatten())
+        self._run(step.index, step.index + 1)
+        memory = [np.asarray(whole).reshape(-1) for whole in self._buffers]
         for buffer, allowed in enumerate(self._owned_by(step.outputs)):
             stray = np.flatnonzero((memory[buffer] != before[buffer]) & ~allowed)
             if len(stray):
@@ -84,7 +96,7 @@ class Workspace:
                 raise PlanError(
                     f"step {step.index} ({step.node!r}, {step.kernel}) changed "
                     f"{len(stray):,} bytes outside its output {step.outputs[0]!r}, first at byte "
-                    f"{stray[0] - self._guard} of {self._names[buffer]!r}, which belongs to "
+                    f"{stray[0] - self._guard} of {self._buffers[buffer].name!r}, which belongs to "
                     + (repr(hit) if hit else "no live tensor")
                 )
 
@@ -103,6 +115,11 @@ def run_checked(executable: Executable, inputs: Sequence[Input]) -> dict[str, ND
     workspace = Workspace(executable, inputs, debug=True)
     workspace.run(0, len(executable.compiled.steps))
     return {name: workspace.tensor(name).numpy() for name in executable.results}
+
+
+def _fill(buffer: Tensor, byte: int) -> None:
+    with buffer.map("write") as view:
+        view[...] = byte
 
 
 def _bytes_of(info: TensorInfo, flat: NDArray[Any], start: int) -> NDArray[Any]:

@@ -12,7 +12,8 @@ import traitlets
 from armlab.errors import ArgumentError, ArmlabError, StateError
 from armlab.formats.files import FilePath
 from armlab.graph.graph import Graph
-from armlab.runtime.backends import BACKENDS, current_isa, thread_count
+from armlab.memory.devices import HOST_BACKENDS
+from armlab.runtime.backends import current_isa, thread_count
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui.editing.deployment import Deployment, Target
@@ -45,7 +46,7 @@ class Lab(PipelineView):
     _profile_id = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, source: Graph | FilePath | None = None) -> None:
-        self._backends = {name: name for name in BACKENDS} | {"cpu": f"cpu ({current_isa()})"}
+        self._backends = {name: name for name in HOST_BACKENDS} | {"cpu": f"cpu ({current_isa()})"}
         self._deployment = Deployment(self._show_plan, self._show_profile, self._show_error)
         self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
         self._figures_due = 0.0

@@ -7,7 +7,7 @@ import numpy as np
 import traitlets
 from numpy.typing import ArrayLike, NDArray
 
-from armlab.compiler.place import Step
+from armlab.compiler.steps import Step
 from armlab.errors import ArgumentTypeError
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile

@@ -6,6 +6,7 @@
 #include "core/geometry.h"
 #include "core/handle.h"
 #include "core/memory_lock.h"
+#include "gpu/driver.h"
 
 struct al_loan {
   al_access access;  // first, so that the caller's pointer is the loan's
@@ -15,6 +16,7 @@ struct al_loan {
   pthread_t thread;
   al_geometry geometry;  // as it was at the start: a copy goes on without the lock
   al_storage *storage;
+  al_window window;   // the root's bytes, if the storage is a device's
   al_tensor *tensor;  // NULL once it has ended
   al_loan *next;      // open on the same root
 };
@@ -43,6 +45,12 @@ static al_status fail_without_memory(const al_tensor *tensor, al_error *error) {
                  reasons[tensor->root->state]);
 }
 
+static bool is_mapped(const al_tensor *root) {
+  const al_loan *loan = root->loans;
+  while (loan && loan->purpose != AL_FOR_MAP) loan = loan->next;
+  return loan;
+}
+
 static al_status open_loan(al_loan *loan, al_tensor *tensor, al_error *error) {
   al_tensor *root = tensor->root;
   const bool pooled = root->state == AL_TENSOR_POOLED;
@@ -52,12 +60,23 @@ static al_status open_loan(al_loan *loan, al_tensor *tensor, al_error *error) {
     return al_fail(error, AL_WRONG_STATE,
                    "its memory is read-only. Map it with mode='read', or work on a copy.");
   }
+  if (loan->purpose == AL_FOR_RUN && storage->on_device && storage->maps) {
+    return al_fail(error, AL_WRONG_STATE,
+                   "cannot run on it while %s still mapped, since the device cannot use memory "
+                   "that the host holds. Call unmap() first.",
+                   is_mapped(root) ? "it is" : "another tensor in its pool's buffer is");
+  }
+  storage->maps += loan->purpose == AL_FOR_MAP;
+  loan->window = (al_window){.offset = (size_t)root->member.offset,
+                             .bytes = (size_t)root->geometry.nbytes,
+                             .written = loan->mode & AL_WRITE};
   loan->access = (al_access){
       .buffer = storage->data,
       .buffer_bytes = storage->bytes,
       .first = root->member.offset + tensor->base + tensor->geometry.offset,
       .read_only = storage->read_only,
       .transient = pooled || storage->kind->transient,
+      .on_device = storage->on_device,
   };
   loan->id = al_memory_next_id();
   loan->thread = pthread_self();
@@ -75,6 +94,7 @@ static void close_loan(al_loan *loan, al_tensor *tensor) {
   al_loan **link = &tensor->root->loans;
   while (*link != loan) link = &(*link)->next;
   *link = loan->next;
+  loan->storage->maps -= loan->purpose == AL_FOR_MAP;
   if (loan->purpose == AL_FOR_RUN) al_memory_notify();
   al_tensor_drop(tensor);
 }
@@ -95,6 +115,24 @@ static void emit_if_open(al_memory_event_kind kind, const al_loan *loan, const c
   al_memory_unlock();
 }
 
+// A device that keeps a mirror copies the window's bytes at a map or an unmap.
+static void report_mirror_copy(const al_loan *loan, const al_tensor *tensor) {
+  if (!tensor || !loan->window.copied || loan->purpose == AL_FOR_LOOKING) return;
+  al_memory_event_emit(AL_MEMORY_COPY, &tensor->identity, loan->access.buffer + loan->window.offset,
+                       loan->window.bytes, loan->window.copied);
+}
+
+al_status al_access_attach(al_access *access, al_error *error) {
+  al_loan *loan = (al_loan *)access;
+  if (!access->on_device || loan->purpose == AL_FOR_RUN || !loan->tensor) return AL_OK;
+  if (loan->window.open) return AL_OK;
+  const al_status status = al_window_open(access->on_device, &loan->window, error);
+  al_memory_lock();
+  report_mirror_copy(loan, loan->tensor);
+  al_memory_unlock();
+  return status;
+}
+
 static const char *mode_name(uint32_t mode) {
   return mode == AL_READ ? "read" : mode == AL_WRITE ? "write" : "readwrite";
 }
@@ -110,6 +148,9 @@ al_status al_access_begin(al_tensor *tensor, al_access_purpose purpose, uint32_t
   al_memory_unlock();
   if (!status && loan->storage->kind->begin) {
     status = loan->storage->kind->begin(loan->storage, mode, error);
+  }
+  if (!status && loan->storage->on_device && al_access_wait(&loan->access, 0)) {
+    status = al_access_attach(&loan->access, error);
   }
   if (status) {
     al_memory_lock();
@@ -185,8 +226,10 @@ void al_access_end(al_access *access) {
   loan->tensor = NULL;
   al_memory_unlock();
   if (!tensor) return;
+  if (access->on_device) al_window_close(access->on_device, &loan->window);
   if (loan->storage->kind->end) loan->storage->kind->end(loan->storage, loan->mode);
   al_memory_lock();
+  report_mirror_copy(loan, tensor);
   if (loan->purpose == AL_FOR_MAP) emit(AL_MEMORY_UNMAP, loan, tensor, mode_name(loan->mode));
   close_loan(loan, tensor);
   al_memory_unlock();

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/plan.h"
+#include "core/queues.h"
 #include "core/threads.h"
 #include "core/trace.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   al_trace *trace;
   bool watching;
   int32_t index;
+  al_queues queued;
 } step_run;
 
 static bool is_cancelled(const step_run *run) {
@@ -100,23 +102,46 @@ static void take_bands(void *context, int32_t thread) {
   for (int32_t i = 0; i < threads; i++) take_pieces(run, thread, (thread + i) % threads);
 }
 
-static al_status run_steps(step_run *run, int32_t first, int32_t last, al_error *error) {
-  for (run->index = first; run->index < last; run->index++) {
-    const al_prepared_step *prepared = &run->plan->steps[run->index];
-    if (!prepared->kernel) continue;
-    al_span span = {.start_ns = start_span(run), .kind = AL_SPAN_STEP, .step = run->index};
+static al_status run_step(step_run *run, const al_prepared_step *prepared, al_error *error) {
+  al_status status =
+      prepared->waits ? al_queues_finish(&run->queued, run->trace, run->index, error) : AL_OK;
+  if (status) return status;
+  al_span span = {.start_ns = start_span(run), .kind = AL_SPAN_STEP, .step = run->index};
+  if (prepared->hook.run) {
+    const al_call call = {run->buffers, run->trace, run->index};
+    status = al_queues_call(&run->queued, &prepared->hook, &call, error);
+  } else {
+    al_queues_switch(&run->queued, NULL, error);
     for (int32_t i = 0; i < prepared->threads; i++) {
       atomic_store_explicit(&run->plan->queues[i].taken, 0, memory_order_relaxed);
     }
     al_threads_run(prepared->threads, take_bands, run);
-    end_span(run, span);
-    if (is_cancelled(run)) {
-      al_fail(error, AL_CANCELLED, "the run was cancelled");
-      error->step = run->index;
-      return AL_CANCELLED;
-    }
   }
-  return AL_OK;
+  end_span(run, span);
+  return status;
+}
+
+static al_status fail_if_cancelled(const step_run *run, al_error *error) {
+  return is_cancelled(run) ? al_fail(error, AL_CANCELLED, "the run was cancelled") : AL_OK;
+}
+
+static al_status run_steps(step_run *run, int32_t first, int32_t last, al_error *error) {
+  al_status status = AL_OK;
+  for (run->index = first; run->index < last && !status; run->index++) {
+    const al_prepared_step *prepared = &run->plan->steps[run->index];
+    if (!prepared->kernel && !prepared->hook.run) continue;
+    error->step = -1;
+    if (!(status = run_step(run, prepared, error))) status = fail_if_cancelled(run, error);
+    if (status && error->step < 0) error->step = run->index;
+  }
+  if (run->queued.busy_count) {
+    // Also after a failure, since queued work uses the caller's memory.
+    al_error later;
+    const al_status end = al_queues_finish(&run->queued, run->trace, -1, status ? &later : error);
+    if (!status) status = end ? end : fail_if_cancelled(run, error);
+  }
+  al_queues_switch(&run->queued, NULL, error);
+  return status;
 }
 
 static al_status check_run(const step_run *run, int32_t first, int32_t last, al_error *error) {

@@ -26,6 +26,7 @@ struct al_tensor {
 
   // Only a root uses these.
   al_tensor_state state;  // never AL_TENSOR_ACQUIRED: that follows from its group
+  al_device *device;      // NULL for the host
   uint32_t import_flags;
   size_t sub_tensors;
   al_storage *storage;  // allocated or imported

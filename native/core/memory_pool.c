@@ -8,6 +8,7 @@
 
 struct al_memory_pool {
   al_identity identity;
+  al_device *device;  // NULL for the host
   size_t references;  // the caller's, and one for each group
   al_memory_group *groups;
   al_storage **blobs;
@@ -65,7 +66,7 @@ static al_status fit_blob(al_memory_pool *pool, size_t index, al_error *error) {
   if (!pool->resident || !bytes) drop_blob(pool, index);
   if (!bytes) return AL_OK;
   al_storage *blob;
-  const al_status status = al_storage_allocate(bytes, &blob, error);
+  const al_status status = al_storage_allocate_on(pool->device, bytes, &blob, error);
   if (status) return status;
   if ((old = pool->blobs[index])) {
     memcpy(blob->data, old->data, old->bytes < bytes ? old->bytes : bytes);
@@ -103,11 +104,13 @@ static size_t bytes_held(const al_memory_pool *pool) {
   return bytes;
 }
 
-al_status al_memory_pool_create(al_memory_pool **pool, al_error *error) {
+al_status al_memory_pool_create(const char *backend, al_device *device, al_memory_pool **pool,
+                                al_error *error) {
   *pool = al_record_allocate(sizeof **pool);
   if (!*pool) return al_fail(error, AL_NO_MEMORY, "out of memory");
   al_memory_lock();
-  **pool = (al_memory_pool){.identity = al_identity_new("pool", "cpu"), .references = 1};
+  **pool = (al_memory_pool){
+      .identity = al_identity_new("pool", backend), .device = device, .references = 1};
   al_memory_unlock();
   return AL_OK;
 }
@@ -137,8 +140,9 @@ al_status al_group_create(al_memory_pool *pool, const char *name, al_memory_grou
   *group = al_record_allocate(sizeof **group);
   if (!*group) return al_fail(error, AL_NO_MEMORY, "out of memory");
   al_memory_lock();
-  **group = (al_memory_group){
-      .identity = al_identity_new(name, "cpu"), .pool = pool, .next = pool->groups};
+  **group = (al_memory_group){.identity = al_identity_new(name, pool->identity.backend),
+                              .pool = pool,
+                              .next = pool->groups};
   pool->groups = *group;
   pool->references++;
   al_memory_unlock();
@@ -176,6 +180,12 @@ void al_group_destroy(al_memory_group *group) {
 al_status al_tensor_manage(al_tensor *tensor, al_memory_group *group, al_error *error) {
   al_memory_lock();
   al_status status = al_tensor_check_vacant(tensor, "manage", error);
+  if (!status && tensor->device != group->pool->device) {
+    status = al_fail(error, AL_INVALID,
+                     "its memory is on %s, but the pool's is on %s. Use a Pool(backend=...) of the "
+                     "tensor's own device.",
+                     tensor->identity.backend, group->identity.backend);
+  }
   if (!status && is_acquired(group)) {
     status = al_fail(error, AL_WRONG_STATE,
                      "cannot manage it while the pool or group is acquired. Release that first.");
@@ -316,7 +326,9 @@ static al_status acquire(al_memory_group *group, al_error *error) {
                    tensor->identity.name);
   }
   if (pool->resident != group) evict_resident(pool);
-  const al_status status = pool->fitted ? AL_OK : fit_blobs(pool, error);
+  // A device's blobs cannot be copied under the lock. They suit their resident, so they wait.
+  const bool keep = pool->fitted || (pool->device && pool->resident);
+  const al_status status = keep ? AL_OK : fit_blobs(pool, error);
   if (status) return status;
   pool->resident = group;
   set_acquired(group, true);

@@ -82,6 +82,12 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
   const al_plan_step *given = &description->steps[index];
   if (given->idle) return AL_OK;
   al_prepared_step *prepared = &plan->steps[index];
+  prepared->waits = given->waits;
+  if (given->hook.run) {
+    prepared->hook = given->hook;
+    plan->work += given->hook.work;
+    return AL_OK;
+  }
   prepared->step = given->step;
   const al_step *step = &prepared->step;
   al_isa isa = given->isa;
@@ -167,8 +173,10 @@ size_t al_plan_scratch_bytes(const al_plan *plan) {
 }
 
 int64_t al_plan_spans(const al_plan *plan) {
-  int64_t spans = 1;
-  for (int32_t i = 0; i < plan->step_count; i++)
-    spans += 1 + plan->steps[i].bands * plan->steps[i].shares;
+  int64_t spans = 2;  // the run, and the wait at its end
+  for (int32_t i = 0; i < plan->step_count; i++) {
+    const al_prepared_step *step = &plan->steps[i];
+    spans += 2 + step->bands * step->shares + step->hook.spans;
+  }
   return spans;
 }

@@ -8,7 +8,9 @@
 
 typedef struct {
   al_step step;
-  const al_kernel *kernel;  // NULL for an idle step
+  const al_kernel *kernel;  // NULL for an idle step, or one with a hook
+  al_hook hook;
+  bool waits;
   void *state;
   int64_t rows;    // through all planes
   int64_t bands;   // how many pieces the rows are handed out in
@@ -21,13 +23,13 @@ typedef struct {
 // How many of one thread's pieces of the running step are taken. It has a cache line to itself.
 typedef struct {
   _Alignas(AL_ALIGNMENT) atomic_int_fast64_t taken;
-} al_queue;
+} al_piece_queue;
 
 struct al_plan {
   al_prepared_step *steps;
   uint8_t *alignments;  // what each buffer's address must be a multiple of
   uint8_t *scratch;
-  al_queue *queues;
+  al_piece_queue *queues;
   size_t scratch_pitch;  // bytes from one thread's scratch to the next
   int32_t step_count, buffer_count;
   int32_t threads;  // the most that any step uses

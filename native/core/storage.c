@@ -14,7 +14,8 @@ al_status al_storage_wrap(void *memory, size_t bytes, bool read_only, al_storage
                           al_error *error) {
   *storage = al_record_allocate(sizeof **storage);
   if (!*storage) return al_fail(error, AL_NO_MEMORY, "out of memory");
-  **storage = (al_storage){&host, 1, memory, bytes, read_only};
+  **storage = (al_storage){
+      .kind = &host, .references = 1, .data = memory, .bytes = bytes, .read_only = read_only};
   return AL_OK;
 }
 

@@ -22,6 +22,8 @@ struct al_storage {
   uint8_t *data;
   size_t bytes;
   bool read_only;
+  al_buffer *on_device;  // if there is one, `data` shows it through windows only
+  size_t maps;           // open now; under the memory lock
 };
 
 // Each returns one reference.
@@ -30,6 +32,14 @@ al_status al_storage_wrap(void *memory, size_t bytes, bool read_only, al_storage
                           al_error *error);
 al_status al_storage_map_file(int descriptor, int64_t offset, size_t bytes, al_storage **storage,
                               al_error *error);
+
+// `device` is NULL for the host.
+al_status al_storage_allocate_on(al_device *device, size_t bytes, al_storage **storage,
+                                 al_error *error);
+
+// Swaps host storage for a device's buffer over its first `bytes`, which takes the reference.
+al_status al_storage_move_to(al_device *device, size_t bytes, al_storage **storage,
+                             al_error *error);
 
 // Takes NULL too. Needs the memory lock.
 void al_storage_drop(al_storage *storage);

@@ -21,10 +21,14 @@ static al_status declare(const al_geometry *geometry, const char *name, const ch
 }
 
 al_status al_tensor_create(const al_geometry *geometry, const char *name, const char *backend,
-                           uint32_t import_flags, al_tensor **tensor, al_error *error) {
+                           al_device *device, uint32_t import_flags, al_tensor **tensor,
+                           al_error *error) {
   al_memory_lock();
   const al_status status = declare(geometry, name, backend, tensor, error);
-  if (!status) (*tensor)->import_flags = import_flags;
+  if (!status) {
+    (*tensor)->device = device;
+    (*tensor)->import_flags = import_flags;
+  }
   al_memory_unlock();
   return status;
 }
@@ -156,7 +160,8 @@ static al_status allocate(al_tensor *tensor, al_error *error) {
   }
   al_status status = al_tensor_check_vacant(tensor, "allocate", error);
   if (status) return status;
-  status = al_storage_allocate((size_t)tensor->geometry.nbytes, &tensor->storage, error);
+  status = al_storage_allocate_on(tensor->device, (size_t)tensor->geometry.nbytes, &tensor->storage,
+                                  error);
   if (status) return status;
   tensor->state = AL_TENSOR_ALLOCATED;
   emit(AL_MEMORY_ALLOCATE, tensor, "");
@@ -173,10 +178,11 @@ al_status al_tensor_allocate(al_tensor *tensor, al_error *error) {
 static al_status check_source(const al_tensor *tensor, const al_geometry *geometry,
                               const al_storage *storage, al_error *error) {
   if (!(tensor->import_flags & storage->kind->source)) {
-    return al_fail(error, AL_INVALID,
-                   "'%s' is not among its import flags. Declare it with that flag, or allocate it "
-                   "and use copy_from().",
-                   storage->kind->name);
+    return al_fail(
+        error, AL_INVALID,
+        "'%s' is not among its import flags. Declare it with that flag%s, or allocate it "
+        "and use copy_from().",
+        storage->kind->name, tensor->device ? " on a device that has it" : "");
   }
   if (storage->bytes < (size_t)geometry->nbytes) {
     return al_fail(
@@ -210,7 +216,11 @@ static al_status check_import(const al_tensor *tensor, const al_geometry *geomet
 static al_status import(al_tensor *tensor, const al_geometry *geometry, al_storage *storage,
                         al_error *error) {
   al_memory_lock();
-  const al_status status = check_import(tensor, geometry, storage, error);
+  const char *source = storage->kind->name;
+  al_status status = check_import(tensor, geometry, storage, error);
+  if (!status && tensor->device) {
+    status = al_storage_move_to(tensor->device, (size_t)geometry->nbytes, &storage, error);
+  }
   if (status) {
     al_storage_drop(storage);
   } else {
@@ -218,7 +228,7 @@ static al_status import(al_tensor *tensor, const al_geometry *geometry, al_stora
     tensor->geometry = *geometry;
     tensor->storage = storage;
     tensor->state = AL_TENSOR_IMPORTED;
-    emit(AL_MEMORY_IMPORT, tensor, storage->kind->name);
+    emit(AL_MEMORY_IMPORT, tensor, source);
   }
   al_memory_unlock();
   return status;

@@ -44,6 +44,10 @@ int32_t al_trace_threads(const al_trace *trace) { return trace->threads; }
 
 void al_trace_record(al_trace *trace, al_span span) {
   span.end_ns = al_now_ns();
+  al_trace_add(trace, span);
+}
+
+void al_trace_add(al_trace *trace, al_span span) {
   span.run = span.kind == AL_SPAN_RUN ? trace->run++ : trace->run;
   ring *own = &trace->rings[span.thread];
   size_t written = atomic_load_explicit(&own->written, memory_order_relaxed);

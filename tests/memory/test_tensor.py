@@ -108,7 +108,7 @@ def test_a_call_in_the_wrong_state_explains_and_changes_nothing(state, calls, wo
 def test_bad_declarations_are_explained():
     with pytest.raises(TypeError, match="from_numpy"):
         Tensor(RAMP)
-    with pytest.raises(BackendError, match="cpu or reference"):
+    with pytest.raises(BackendError, match="cpu, reference, opencl, gles"):
         Tensor(INFO, backend="tpu")
     with pytest.raises(ArgumentError, match="host, file, dma_buf"):
         Tensor(INFO, import_flags="host")

@@ -15,7 +15,9 @@ typedef struct {
   int64_t offset;
 } al_group_member;
 
-al_status al_memory_pool_create(al_memory_pool **pool, al_error *error);
+// `device` is NULL for the host.
+al_status al_memory_pool_create(const char *backend, al_device *device, al_memory_pool **pool,
+                                al_error *error);
 
 // Its groups keep what they need.
 void al_memory_pool_destroy(al_memory_pool *pool);

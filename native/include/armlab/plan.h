@@ -2,14 +2,16 @@
 #pragma once
 
 #include "armlab/cpu.h"
-#include "armlab/trace.h"
+#include "armlab/hook.h"
 
 enum { AL_MAX_THREADS = 256 };
 
 typedef struct {
   bool idle;   // its result is already in place, as after a reshape; the rest is then ignored
+  bool waits;  // it needs the work that earlier steps queued to be done
   al_isa isa;  // the most that its kernel may need
   al_step step;
+  al_hook hook;  // if it has a function, that runs in place of `step`, which is ignored
 } al_plan_step;
 
 typedef struct {
@@ -32,7 +34,7 @@ int64_t al_plan_spans(const al_plan *plan);
 
 // Runs the steps [first, last) and allocates nothing. `trace` may be NULL. An `interruptible` run
 // is cancelled by SIGINT; only Python's main thread asks for that. The runs of one plan share its
-// scratch memory, so its caller makes them take turns.
+// scratch memory, so its caller makes them take turns. No work is left queued when it returns.
 al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, int32_t last,
                       al_trace *trace, bool interruptible, al_error *error);
 

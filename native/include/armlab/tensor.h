@@ -3,6 +3,7 @@
 // that fails leaves the handle as it was.
 #pragma once
 
+#include "armlab/device.h"
 #include "armlab/primitives.h"
 
 enum { AL_NAME_BYTES = 128, AL_LABEL_BYTES = 32 };
@@ -33,8 +34,10 @@ typedef enum { AL_SOURCE_HOST = 1, AL_SOURCE_FILE = 2, AL_SOURCE_DMA_BUF = 4 } a
 
 typedef struct al_tensor al_tensor;
 
+// `device` is NULL for the host.
 al_status al_tensor_create(const al_geometry *geometry, const char *name, const char *backend,
-                           uint32_t import_flags, al_tensor **tensor, al_error *error);
+                           al_device *device, uint32_t import_flags, al_tensor **tensor,
+                           al_error *error);
 
 // A sub-tensor, whose buffer starts `byte_offset` bytes into its parent's.
 al_status al_tensor_create_view(al_tensor *parent, const al_geometry *geometry, int64_t byte_offset,
@@ -64,7 +67,8 @@ al_status al_tensor_free(al_tensor *tensor, al_error *error);
 
 typedef enum { AL_READ = 1, AL_WRITE = 2 } al_access_mode;
 
-// While a map or a run is open, the tensor cannot be freed, imported into or released.
+// While a map or a run is open, the tensor cannot be freed, imported into or released. A run is
+// refused a device's buffer while any of it is mapped.
 typedef enum {
   AL_FOR_MAP,
   AL_FOR_RUN,
@@ -78,7 +82,8 @@ typedef struct {
   size_t buffer_bytes;
   int64_t first;  // bytes from `buffer` to the first element
   bool read_only;
-  bool transient;  // the contents hold only until the access ends: pooled or device memory
+  bool transient;        // the contents hold only until the access ends: pooled or device memory
+  al_buffer *on_device;  // the device's buffer that `buffer` shows, or NULL
 } al_access;
 
 // Never waits for a run. `mode` is AL_READ, AL_WRITE or both.
@@ -88,6 +93,10 @@ al_status al_access_begin(al_tensor *tensor, al_access_purpose purpose, uint32_t
 // Whether the runs that other threads began before this access, and that conflict with it, are
 // over. Waits for them up to a timeout, so that the caller can notice an interrupt.
 bool al_access_wait(al_access *access, int32_t timeout_ms);
+
+// Lets the host use a device's bytes, once the wait is over. An access that need not wait, other
+// than a run, begins like this.
+al_status al_access_attach(al_access *access, al_error *error);
 
 // Copies the elements from (AL_WRITE) or to (AL_READ) an array of the same shape and type.
 // The two may overlap.

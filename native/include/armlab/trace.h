@@ -4,9 +4,12 @@
 #include "armlab/base.h"
 
 typedef enum {
-  AL_SPAN_RUN,   // a whole call
-  AL_SPAN_STEP,  // a step, from its start until its last thread is done
-  AL_SPAN_ROWS,  // one thread's work on some of a step's rows
+  AL_SPAN_RUN,       // a whole call
+  AL_SPAN_STEP,      // a step, from its start until its last thread is done
+  AL_SPAN_ROWS,      // one thread's work on some of a step's rows
+  AL_SPAN_WAIT,      // the host waits for queued work, before a step or (step -1) at the end
+  AL_SPAN_KERNEL,    // a device runs a kernel, by its own clock
+  AL_SPAN_TRANSFER,  // a device copies from or to the host, likewise
 } al_span_kind;
 
 typedef struct {

@@ -1,0 +1,57 @@
+"""What the compiler asks of a back end. It imports none of them."""
+
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+from armlab.compiler.program import Operation, Program
+from armlab.memory.devices import HOST
+from armlab.memory.importing import importable
+
+
+class Kernel(NamedTuple):
+    name: str
+    reason: str = ""
+    recipe: object = None  # whatever else the back end needs to run it
+
+
+class Factory(NamedTuple):
+    """Where a back end's tensors come from, and what other memory it can use with no copy."""
+
+    memory: str  # "host", or the name of a device's back end
+    import_flags: frozenset[str]  # it can read these in place
+    export_flags: frozenset[str]  # it can write its results straight into these
+    why_not: str = ""  # why it has no flags
+    queues_transfers: bool = False  # a transfer goes on after its step
+
+
+HOST_FACTORY = Factory(HOST, importable(None), frozenset({"host"}))
+
+
+class Backend(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def factory(self) -> Factory: ...
+
+    def select(self, operation: Operation, program: Program) -> Kernel | str:
+        """The kernel that would run the operation, or the reason why none can."""
+        ...
+
+
+B_co = TypeVar("B_co", bound=Backend, covariant=True)
+
+
+@dataclass(frozen=True)
+class Backends(Generic[B_co]):
+    """`known` also has those that hints name, and one on the host, which can repack a tensor."""
+
+    preferred: tuple[str, ...]
+    known: tuple[B_co, ...]
+
+    def __getitem__(self, name: str) -> B_co:
+        return next(backend for backend in self.known if backend.name == name)
+
+    def owner_of(self, memory: str) -> str:
+        """The first back end whose tensors are in this memory."""
+        return next(backend.name for backend in self.known if backend.factory.memory == memory)

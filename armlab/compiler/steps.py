@@ -1,0 +1,102 @@
+"""Chooses each operation's kernel, now that its strides are known, and describes the step."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from armlab.compiler.backend import Backend, Backends, Kernel
+from armlab.compiler.place import explain, refused
+from armlab.compiler.program import Operation, Program
+from armlab.graph.convolution import Convolution
+from armlab.graph.primitives import Transfer
+from armlab.memory import TensorInfo
+from armlab.memory.devices import HOST
+from armlab.memory.info import dense
+
+
+@dataclass(frozen=True)
+class Step:
+    """One kernel call of a plan.
+
+    `values` are the graph's values that it computes, under their output names too. `inputs` and
+    `outputs` are keys of `Plan.tensors`. `reason` explains a step that was added, that moves no
+    bytes, or that did not get the preferred back end or a SIMD kernel. `multiply_adds` are
+    those of a convolution or matrix product, and `parameters` the constant elements that it reads.
+    `refusals` has each back end that was asked first, with its reason. A step `waits` if it needs
+    the work that is queued on devices to be done.
+    """
+
+    index: int
+    node: str
+    operator: str
+    backend: str
+    kernel: str
+    reason: str
+    values: tuple[str, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+    bytes_read: int
+    bytes_written: int
+    multiply_adds: int = 0
+    parameters: int = 0
+    refusals: tuple[tuple[str, str], ...] = ()
+    waits: bool = False
+
+
+def choose_kernels(program: Program, backends: Backends[Backend]) -> tuple[Kernel, ...]:
+    return tuple(_choose(each, program, backends[each.backend]) for each in program.operations)
+
+
+def describe_steps(
+    program: Program,
+    kernels: Sequence[Kernel],
+    values: Mapping[str, Sequence[str]],
+    waits: Collection[int],
+) -> tuple[Step, ...]:
+    """`values` has the names that users know each tensor by."""
+    steps = []
+    for index, (operation, kernel) in enumerate(zip(program.operations, kernels, strict=True)):
+        reasons = [operation.reason, explain(operation.refusals), kernel.reason]
+        moved = [
+            0 if operation.idle else dense(program.infos[name]).nbytes
+            for name in (*operation.inputs, operation.output)
+        ]
+        step = Step(
+            index=index,
+            node=operation.node,
+            operator=operation.operator,
+            backend=operation.backend,
+            kernel=kernel.name,
+            reason="; ".join(filter(None, reasons)),
+            values=tuple(values.get(operation.output, ())),
+            inputs=operation.inputs,
+            outputs=(operation.output,),
+            bytes_read=sum(moved[:-1]),
+            bytes_written=moved[-1],
+            multiply_adds=_multiply_adds(operation, program.infos),
+            parameters=sum(
+                program.constants[n].size for n in set(operation.inputs) if n in program.constants
+            ),
+            refusals=operation.refusals,
+            waits=index in waits,
+        )
+        steps.append(step)
+    return tuple(steps)
+
+
+def _multiply_adds(operation: Operation, infos: Mapping[str, TensorInfo]) -> int:
+    if not isinstance(operation.primitive, Convolution):
+        return 0
+    outputs = math.prod(infos[operation.output].shape)
+    return operation.primitive.multiply_adds(outputs, infos[operation.inputs[1]].shape)
+
+
+def _choose(operation: Operation, program: Program, backend: Backend) -> Kernel:
+    if operation.idle:
+        return Kernel("alias")
+    if isinstance(operation.primitive, Transfer):
+        return Kernel("download" if program.memory_of(operation.output) == HOST else "upload")
+    answer = backend.select(operation, program)
+    if isinstance(answer, str):
+        raise refused(operation, (*operation.refusals, (backend.name, answer)))
+    return answer

@@ -1,0 +1,38 @@
+"""The numbered buffers over which the core runs a plan."""
+
+from armlab.compiler.passes import Compiled
+from armlab.memory.devices import HOST
+
+
+class Buffers:
+    """The host's arena, the inputs, the results, the devices' arenas, then the constants."""
+
+    def __init__(self, compiled: Compiled) -> None:
+        self.compiled = compiled
+        program = compiled.program
+        self.sizes: list[int] = []
+        self._storages: dict[str, tuple[int, int]] = {}
+        self._add_arena(HOST)
+        for name in (*program.inputs, *program.results.values()):
+            self._add(name)
+        for memory in compiled.arenas:
+            if memory != HOST:
+                self._add_arena(memory)
+        self.first_constant = len(self.sizes)
+        for name in program.constants:
+            self._add(name)
+        self.constants: list[int] = [array.ctypes.data for array in program.constants.values()]
+
+    def locate(self, tensor: str) -> tuple[int, int]:
+        """The buffer that holds the tensor's storage, and where in it the storage starts."""
+        return self._storages[self.compiled.tensors[tensor].storage]
+
+    def _add(self, name: str) -> None:
+        self._storages[name] = len(self.sizes), 0
+        self.sizes.append(self.compiled.program.infos[name].nbytes)
+
+    def _add_arena(self, memory: str) -> None:
+        layout = self.compiled.arenas[memory]
+        for block, offset in zip(layout.blocks, layout.offsets, strict=True):
+            self._storages[block.name] = len(self.sizes), offset
+        self.sizes.append(layout.arena_bytes)

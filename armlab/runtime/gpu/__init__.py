@@ -1,0 +1,1 @@
+"""The OpenCL and GLES back ends: kernels, their programs, and the commands that run them."""

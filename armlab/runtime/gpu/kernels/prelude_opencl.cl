@@ -1,0 +1,21 @@
+// Makes OpenCL C 1.2 read the language of the kernels' bodies.
+#pragma OPENCL FP_CONTRACT OFF
+#define OPENCL 1
+#define PRECISE
+
+#define int(x) ((int)(x))
+#define uint(x) ((uint)(x))
+#define float(x) ((float)(x))
+#define int4(...) ((int4)(__VA_ARGS__))
+#define uint4(...) ((uint4)(__VA_ARGS__))
+#define float4(...) ((float4)(__VA_ARGS__))
+#define float_bits(x) as_int(x)
+#define multiply_add(a, b, c) fma(a, b, c)
+#define multiply_high(a, b) mul_hi(a, b)
+#define highest_bit(x) (31 - (int)clz(x))
+
+#define PARAMETER(index) parameters.at[index]
+#define POINT(axis) ((int)get_global_id(axis))
+#define LOCAL(axis) ((int)get_local_id(axis))
+#define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define shared_add(element, value) atomic_add(&(element), value)
