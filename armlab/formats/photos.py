@@ -6,6 +6,7 @@ from armlab import ops
 from armlab.errors import ShapeError
 from armlab.graph.graph import Graph, Value, structure_of
 from armlab.graph.metadata import TensorMetadata
+from armlab.graph.structure import Structure
 from armlab.memory import TensorInfo
 
 _USUAL_MOMENT = (127.5,)  # gives -1 to 1, as most float models that say nothing expect
@@ -26,12 +27,17 @@ def _picture(info: TensorInfo) -> _Picture | None:
     return None
 
 
+def is_network(structure: Structure) -> bool:
+    """Whether it has layers with weights, or nodes of a model that armlab lacks."""
+    layers = ("conv2d", "depthwise_conv2d", "fully_connected")
+    return any(node.operator in layers or node.declared for node in structure.nodes.values())
+
+
 def is_image_model(graph: Graph) -> bool:
     """Whether it is a network whose one input is one picture."""
     structure = structure_of(graph)
-    layers = ("conv2d", "depthwise_conv2d", "fully_connected")
-    is_network = any(n.operator in layers or n.declared for n in structure.nodes.values())
-    return is_network and [bool(_picture(info)) for info in structure.inputs.values()] == [True]
+    pictures = [bool(_picture(info)) for info in structure.inputs.values()]
+    return is_network(structure) and pictures == [True]
 
 
 def behind_photo(model: Graph, shape: tuple[int, ...]) -> Graph:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,9 @@ from armlab.memory import Tensor, TensorInfo
 from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
 from armlab.runtime.stepper import values_of
+
+if TYPE_CHECKING:
+    from armlab.ui import CompareView
 
 # Shares of a layer's range. Two float32 kernels differ by their order of summing, and a quantised
 # network drifts from its float original by a few hundredths.
@@ -45,6 +48,17 @@ class Comparison:
     @property
     def first_divergence(self) -> LayerDifference | None:
         return next((layer for layer in self.layers if layer.diverges), None)
+
+    def show(self) -> "CompareView":
+        """A widget that charts the error, layer by layer."""
+        from armlab.ui import CompareView
+
+        return CompareView(self)
+
+    def _repr_html_(self) -> str:
+        from armlab.ui.display import comparison_html
+
+        return comparison_html(self)
 
     def __repr__(self) -> str:
         lines = [f"{'layer':<40} {'operator':<18} {'max error':>10} {'rms':>10} {'of range':>9}"]

@@ -13,6 +13,7 @@ from armlab.graph.graph import Graph, structure_of
 from armlab.graph.inference import infer
 from armlab.memory import Layout, Tensor
 from armlab.memory.info import describe, padded_axes
+from armlab.runtime.comparison import Comparison
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui import pictures
@@ -87,12 +88,32 @@ def profile_html(profile: Profile) -> str:
     return _card(profile, table, f"the {len(rows)} slowest" if len(rows) < len(median) else "")
 
 
+def comparison_html(comparison: Comparison) -> str:
+    layers, first = comparison.layers, comparison.first_divergence
+    worst = sorted(layers, key=lambda layer: (layer is not first, -layer.relative_error))
+    shown = {layer.name for layer in worst[:_MOST_ROWS]}
+    rows = [
+        [
+            *(_name(layer.name), escape(layer.operator)),
+            *(f"{layer.max_error:.3g}", f"{layer.rms_error:.3g}", f"{layer.relative_error:.2%}"),
+            "diverges" * layer.diverges,
+        ]
+        for layer in layers
+        if layer.name in shown
+    ]
+    table = _table(["layer", "operator", "max error", "rms", "of range", ""], rows)
+    verdict = f"the first to diverge is {first.name!r}" if first else "none diverges"
+    facts = f"the {len(rows)} worst" if len(rows) < len(layers) else ""
+    return _card(f"Comparison of {len(layers)} layers: {verdict}", table, facts)
+
+
 def _card(subject: object, body: str, facts: str = "") -> str:
+    title = subject if isinstance(subject, str) else repr(subject)[1:-1]
     footer = escape("; ".join(filter(None, [facts, ".show() opens a live view"])))
     # The classes keep a name between dollar signs from being typeset.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-size:12px">'
-        f"<div><b>{escape(repr(subject)[1:-1])}</b></div>{body}"
+        f"<div><b>{escape(title)}</b></div>{body}"
         f'<div style="{_MUTED}">{footer}</div></div>'
     )
 

@@ -1,28 +1,36 @@
-"""The Lab: the Pipeline, Preview, Memory and Profile views, joined by one selection."""
+"""The Lab: the Pipeline, Preview, Memory, Profile and Compare views, joined by one selection."""
 
 import time
 from collections import Counter, deque
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import traitlets
 
 from armlab.errors import ArgumentError, ArmlabError, StateError
-from armlab.formats.files import FilePath
-from armlab.graph.graph import Graph
+from armlab.formats.files import FilePath, read_bytes
+from armlab.formats.loading import loads
+from armlab.formats.samples import sample_model
+from armlab.graph.graph import Graph, structure_of
+from armlab.graph.structure import Structure
 from armlab.memory.devices import HOST_BACKENDS
 from armlab.runtime.backends import current_isa, thread_count
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
+from armlab.ui.compare_view import CompareView
+from armlab.ui.editing import files
 from armlab.ui.editing.deployment import Deployment, Target
 from armlab.ui.editing.draft import Draft
 from armlab.ui.editing.feeding import Feeder
+from armlab.ui.editing.rivalry import compare_with
 from armlab.ui.memory_view import MemoryView
 from armlab.ui.pictures import Array
 from armlab.ui.pipeline_view import PipelineView
 from armlab.ui.profile_view import ProfileView
+from armlab.ui.worker import Worker
 
 _CLOSED = "this Lab is closed; make a new one with al.Lab(lab.graph)"
 _RUNS_IN_A_FIGURE = 100
@@ -32,8 +40,8 @@ _SECONDS_BETWEEN_LIVE_FIGURES = 0.3  # any faster, and they could not be read
 class Lab(PipelineView):
     """Draw a pipeline, and watch its pictures, its memory and its time.
 
-    `source` is a graph, of which the Lab edits a copy, or the path of a pipeline or an image.
-    With none, it starts on the test scene.
+    `source` is a graph, of which the Lab edits a copy, or the path of a pipeline, a model or an
+    image. With none, it starts on the test scene.
     """
 
     _KIND = "lab"
@@ -44,6 +52,8 @@ class Lab(PipelineView):
     _tab = traitlets.Unicode("Memory").tag(sync=True)
     _memory_id = traitlets.Unicode().tag(sync=True)
     _profile_id = traitlets.Unicode().tag(sync=True)
+    _compare_id = traitlets.Unicode().tag(sync=True)
+    _rival_name = traitlets.Unicode("reference").tag(sync=True)
 
     def __init__(self, source: Graph | FilePath | None = None) -> None:
         self._backends = {name: name for name in HOST_BACKENDS} | {"cpu": f"cpu ({current_isa()})"}
@@ -51,6 +61,9 @@ class Lab(PipelineView):
         self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
         self._figures_due = 0.0
         self._feeder: Feeder | None = None
+        self._rival: str | Structure = "reference"
+        self._compared: tuple[Target, str | Structure] | None = None
+        self._comparer = Worker(self._compare_now, "compare")
         super().__init__(source)
 
     @property
@@ -109,7 +122,9 @@ class Lab(PipelineView):
     def _add_panels(self) -> dict[str, Any]:
         self._memory = MemoryView(selection=self._selection)
         self._profile = ProfileView(selection=self._selection)
+        self._compare = CompareView(selection=self._selection)
         return {
+            "_compare_id": self._compare.model_id,
             "_memory_id": self._memory.model_id,
             "_profile_id": self._profile.model_id,
             "_options": self._describe_options(),
@@ -120,6 +135,8 @@ class Lab(PipelineView):
         if feeder := self._feeder:
             feeder.stop()
         self._deployment.close()
+        self._comparer.close()
+        self._compare.close()
         self._memory.close()
         self._profile.close()
         super()._close_panels()
@@ -132,6 +149,7 @@ class Lab(PipelineView):
         super()._show_tensors(draft, moving, error)
         if not moving:
             self._deployment.follow(draft, self._session.options)
+            self._follow_with_comparison()
 
     def _show_plan(self, plan: Plan | None, target: Target) -> None:
         self._recent.clear()
@@ -140,6 +158,7 @@ class Lab(PipelineView):
         # A plan of its own, so that stepping does not wait for Live's runs.
         self._memory.set_plan(plan and target.compile(), target.inputs)
         self._runnable = plan is not None
+        self._node_costs = _costs(plan) if plan else []
         if plan is None:
             self._measured, self._node_seconds = None, []
 
@@ -170,6 +189,46 @@ class Lab(PipelineView):
 
     def _on_tab(self, tab: str) -> None:
         self._tab = tab
+        self._follow_with_comparison()
+
+    def _on_rival(self, kind: str, name: str) -> None:
+        if kind == "file":
+            self._set_rival(Path(name).name, loads(read_bytes(name), name))
+        elif kind == "sample":
+            self._set_rival(files.SAMPLES[name], structure_of(sample_model(name)))
+        else:
+            self._set_rival(name, name)
+
+    def _on_upload_rival(self, key: str, name: str, size: int, buffers: list[memoryview]) -> bool:
+        if (data := self._uploads.add(key, name, size, buffers[0])) is not None:
+            self._set_rival(name, loads(data, name))
+        return data is None
+
+    def _set_rival(self, name: str, rival: str | Structure) -> None:
+        self._rival, self._rival_name = rival, name
+        self._on_tab("Compare")
+
+    def _follow_with_comparison(self) -> None:
+        """Comparing runs two more plans, so it waits until its tab is open."""
+        if self._tab == "Compare":
+            self._comparer.request()
+
+    def _compare_now(self) -> None:
+        session, rival, name = self._session, self._rival, self._rival_name
+        target = Target(session.draft.runnable(), session.draft.feeds, session.options)
+        if self._compared and self._compared[1] is rival and self._compared[0].same_as(target):
+            return
+        self._compared = target, rival
+        if not target.structure.nodes:
+            self._compare._say("Add an operator or open a model, to compare its layers here.")
+            return
+        self._compare._say(f"Comparing with {name}…")
+        try:
+            comparison = compare_with(rival, target.structure, session.tensors, target.options)
+        except ArmlabError as error:
+            self._compare._say(f"Cannot compare with {name}: {error}")
+        else:
+            self._compare._show(comparison)
 
     def _on_run(self) -> None:
         self._tab = "Profile"
@@ -181,3 +240,15 @@ class Lab(PipelineView):
     def _on_step(self) -> None:
         self._tab = "Memory"
         self._memory.step()
+
+
+def _costs(plan: Plan) -> list[tuple[str, dict[str, int]]]:
+    by_node: dict[str, Counter[str]] = {}
+    for step in plan.steps:
+        by_node.setdefault(step.node, Counter()).update(
+            multiplyAdds=step.multiply_adds,
+            parameters=step.parameters,
+            bytesRead=step.bytes_read,
+            bytesWritten=step.bytes_written,
+        )
+    return [(node, dict(costs)) for node, costs in by_node.items()]

@@ -63,6 +63,16 @@ class Scale:
         reach = max(-low, high) or 1
         return cls(-reach if low < 0 else 0, reach)
 
+    @classmethod
+    def of_most(cls, values: Array) -> "Scale":
+        """As `of`, but leaves out the largest hundredth, which would make feature maps dark."""
+        whole, some = cls.of(values), values.ravel()[:: 1 + 2 * (values.size // 200_000)]
+        sizes = np.abs(some[np.isfinite(some) & (some != 0)].astype(np.float64))
+        if values.dtype == np.uint8 or not sizes.size:
+            return whole
+        reach = float(np.quantile(sizes, 0.99, method="higher"))
+        return cls(-reach if whole.low else 0, reach)
+
     def levels(self, values: Array) -> NDArray[np.uint8]:
         """The values from 0 to 255. NaN is drawn as zero is."""
         if values.dtype == np.uint8:
@@ -147,3 +157,23 @@ def thumbnail(array: Array, layout: str | None, side: int = _THUMBNAIL_SIDE) -> 
     height, width = fitted(plane, side / max(plane.shape[:2]))
     sample = sampled(plane, 2 * height, 2 * width)
     return bitmap(sample, Scale.of(sample), height, width)
+
+
+def envelope(values: Array, most: int) -> tuple[Array, Array]:
+    """The least and the greatest of each of at most `most` stretches. What is not finite is 0."""
+    finite = np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0)
+    count = min(most, len(values))
+    starts = np.arange(count) * len(values) // count
+    return np.minimum.reduceat(finite, starts), np.maximum.reduceat(finite, starts)
+
+
+def bars(values: Array, width: int) -> dict[str, Any]:
+    """A vector as a small bar chart, on a clear ground."""
+    lows, highs = envelope(values, width)
+    lows, highs, height = np.minimum(lows, 0), np.maximum(highs, 0), width // 2
+    step = (highs.max() - lows.min() or 1) / (height - 8)
+    levels = (highs.max() + step * (4 - np.arange(height)))[:, np.newaxis]
+    filled = (levels >= lows - step / 2) & (levels <= highs + step / 2)
+    filled = filled[:, np.arange(width) * len(lows) // width, np.newaxis]
+    pixels = filled * np.array([*_SIGNED_STOPS[64], 255], np.uint8)
+    return {"width": width, "height": height, "pixels": pixels.tobytes()}

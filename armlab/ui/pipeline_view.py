@@ -1,20 +1,28 @@
 """The Pipeline view: a palette, the nodes, and the selected one's picture and parameters."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import traitlets
 
-from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError
+from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, GraphError
+from armlab.formats import labels
 from armlab.formats.files import FilePath
+from armlab.formats.photos import is_network
 from armlab.formats.raw import RawLayout
 from armlab.graph.graph import Graph, graph_of, structure_of
+from armlab.graph.inference import infer
+from armlab.ui.answers import find_answers
+from armlab.ui.contents import Contents
 from armlab.ui.editing import files
 from armlab.ui.editing.describing import describe_operators
 from armlab.ui.editing.draft import Draft
+from armlab.ui.editing.ports import misfit
 from armlab.ui.editing.session import Session
+from armlab.ui.editing.thumbnails import Thumbnails
 from armlab.ui.pictures import Array
-from armlab.ui.preview_view import Contents, PreviewView
+from armlab.ui.preview_view import PreviewView
 from armlab.ui.selection import Selection
 from armlab.ui.view import View
 
@@ -22,12 +30,14 @@ _Positions = Iterable[tuple[str, dict[str, float]]]
 
 
 class PipelineView(View):
-    """Edits a copy of a graph, or of the pipeline in a file, or starts one on an image."""
+    """Edits a copy of a graph, or of the pipeline or model in a file, or starts one on an image."""
 
     _KIND = "pipeline"
     _operators = traitlets.List[dict[str, Any]]().tag(sync=True)
     _pipeline = traitlets.Dict().tag(sync=True)
-    _thumbnails = traitlets.List[dict[str, Any]]().tag(sync=True)
+    _samples = traitlets.Dict(files.SAMPLES).tag(sync=True)
+    _busy = traitlets.Bool().tag(sync=True)
+    _node_costs = traitlets.List[tuple[str, dict[str, int]]]().tag(sync=True)
     _node_seconds = traitlets.List[tuple[str, float]]().tag(sync=True)
     _selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
     _notice = traitlets.Unicode().tag(sync=True)
@@ -37,12 +47,13 @@ class PipelineView(View):
         self, source: Graph | FilePath | None = None, selection: Selection | None = None
     ) -> None:
         if not isinstance(source, Graph | str | None) and not hasattr(source, "__fspath__"):
-            wanted = "a Graph, or the path of a pipeline or an image"
+            wanted = "a Graph, or the path of a pipeline, a model or an image"
             raise ArgumentTypeError(f"expected {wanted}, not a {type(source).__name__}")
         self._selection = selection or Selection()
         start = structure_of(source) if isinstance(source, Graph) else source
         self._session = Session(start, self._selection)
         self._uploads = files.Uploads()
+        self._thumbnails = Thumbnails(partial(self._emit, "thumbnails"))
         self._preview = PreviewView(selection=self._selection)
         super().__init__(
             self._KIND,
@@ -88,7 +99,10 @@ class PipelineView(View):
         pitch: int | None = None,
         frame: int | None = None,
     ) -> None:
-        """Opens a pipeline in place of this one, or as its input any file that `imread` reads."""
+        """Opens a pipeline or a model in place of this one, its labels, or data as its input.
+
+        Data is a .wav file, or any that `imread` reads.
+        """
         self._session.open_path(path, RawLayout(size, pixel_format, pitch, frame))
 
     def close(self) -> None:
@@ -110,19 +124,19 @@ class PipelineView(View):
         self._selected = self._selection.tensor
 
     def _show_draft(self) -> None:
-        self._pipeline = self._session.describe()
-        self._notice = ""
+        with self.hold_sync():
+            self._pipeline = self._session.describe()
+            self._notice = ""
+            self._busy = True
 
     def _show_tensors(self, draft: Draft, moving: bool, error: ArmlabError | None) -> None:
         tensors = self._session.tensors
         hints = {name: f"{name} has no values until its node can run." for name in draft.values()}
         subjects: dict[str, Contents | str] = {**hints, **tensors}
-        self._preview._offer(subjects, exact=not moving)
-        self._thumbnails = [
-            {"name": name, **contents.thumbnail}
-            for name, contents in tensors.items()
-            if contents.array.size
-        ]
+        answers = find_answers(draft.complete(), tensors)
+        self._preview._offer(subjects, answers, exact=not moving)
+        self._thumbnails.update(tensors, answers)
+        self._busy = draft is not self._session.draft
         if error:
             self._notice = str(error)
 
@@ -156,7 +170,28 @@ class PipelineView(View):
 
     def _on_connect(self, value: str | None, node: str, port: int) -> None:
         with self._session.editing() as draft:
+            structure = draft.structure
             draft.connect(value, node, port)
+            wired = structure.nodes[node]
+            if value and (reason := misfit(structure, infer(structure), value, wired, port)):
+                raise GraphError(f"{value!r} does not fit {node!r}: {reason}")
+
+    def _on_misfits(self, value: str) -> list[tuple[str, int]]:
+        """The ports that would refuse a wire from `value`."""
+        structure = self._session.draft.structure
+        found = infer(structure)
+        return [
+            (node.name, port)
+            for node in structure.nodes.values()
+            for port, source in enumerate(node.inputs)
+            if source not in structure.constants and misfit(structure, found, value, node, port)
+        ]
+
+    def _on_thumbnails(self) -> None:
+        self._thumbnails.send_all()
+
+    def _on_sample(self, name: str) -> None:
+        self._session.open_sample(name)
 
     def _on_set(self, node: str, name: str, value: object, moving: bool) -> None:
         with self._session.editing((node, name), moving) as draft:
@@ -206,7 +241,9 @@ class PipelineView(View):
         return False
 
     def _refuse_file(self, name: str, target: str | None, error: ArmlabError) -> None:
-        if not name.lower().endswith(".json"):
+        is_labels = name.lower().endswith(labels.SUFFIXES)
+        has_classes = is_network(self._session.draft.structure)
+        if not name.lower().endswith((".json", ".tflite")) and not (is_labels and has_classes):
             self._session.blame_input(target, error)
         self._notice = str(error)
 

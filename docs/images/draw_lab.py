@@ -1,4 +1,4 @@
-"""Draws lab.png in real JupyterLab. Needs the test dependencies and Chromium."""
+"""Draws lab.png and model.png in real JupyterLab. Needs the test dependencies and Chromium."""
 
 import io
 import sys
@@ -6,6 +6,9 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image
+
+import armlab as al
+from armlab.formats.scene import draw_scene
 
 sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
 
@@ -23,6 +26,15 @@ dx, dy = ops.sobel(ops.gaussian_blur(gray, size=5))
 graph.output("edges", ops.magnitude(dx, dy))
 """
 
+
+def keep(lab: LabDriver, name: str) -> None:
+    lab.page.mouse.move(0, 0)
+    lab.page.wait_for_timeout(3000)
+    picture = Image.open(io.BytesIO(lab.view.screenshot())).convert("RGB")
+    small = picture.quantize(256, Image.Quantize.FASTOCTREE, kmeans=2, dither=Image.Dither.NONE)
+    small.save(Path(__file__).with_name(name), optimize=True)
+
+
 with (
     tempfile.TemporaryDirectory() as folder,
     jupyterlab(Path(folder)) as server,
@@ -37,8 +49,13 @@ with (
     lab.view.get_by_role("application", name="Place in the plane").click(
         position={"x": 49, "y": 44}
     )
-    notebook.page.mouse.move(0, 0)
-    notebook.page.wait_for_timeout(2000)
-    picture = Image.open(io.BytesIO(lab.view.screenshot())).convert("RGB")
-    small = picture.quantize(256, Image.Quantize.FASTOCTREE, kmeans=2, dither=Image.Dither.NONE)
-    small.save(Path(__file__).with_name("lab.png"), optimize=True)
+    keep(lab, "lab.png")
+
+    lab.button("Open").click()
+    lab.button("MobileNetV2, random weights").click()
+    al.imwrite(notebook.folder / "scene.png", draw_scene())
+    lab.classes.first.wait_for()
+    lab.drop_file(notebook.folder / "scene.png")
+    notebook.wait_until("'photo' in lab.graph.inputs and bool(lab.plan)")
+    notebook.evaluate("lab.select('block_1/project')")
+    keep(lab, "model.png")

@@ -7,6 +7,8 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
+from armlab.graph.operator import OPERATORS
+
 
 class LabDriver:
     def __init__(self, notebook, view):
@@ -16,6 +18,7 @@ class LabDriver:
         self.wires = view.locator(".react-flow__edge")
         self.preview = view.get_by_role("region", name="Preview")
         self.picture = self.preview.locator("canvas")
+        self.classes = self.preview.get_by_role("listitem")
         self.inspector = view.get_by_role("region", name="Selected node")
         self.notice = view.locator(".al-notice")
 
@@ -36,6 +39,10 @@ class LabDriver:
         return self.inspector.get_by_label(name, exact=True)
 
     def operator(self, name):
+        """Its entry in the palette, with its family opened."""
+        family = self.button(f"{OPERATORS[name].family} operators")
+        if family.get_attribute("aria-expanded") == "false":
+            family.click()
         return self.view.get_by_role("listbox").get_by_role("option", name=name, exact=True)
 
     def drag_in(self, operator, x, y):

@@ -8,6 +8,7 @@ import threading
 import numpy as np
 import pytest
 from browser.harness import wait_until
+from lab_messages import add, drop, node, send, set_parameter
 
 import armlab as al
 from armlab import ops
@@ -20,47 +21,10 @@ PHOTO = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
 
 
 @pytest.fixture
-def new_lab(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    labs = []
-
-    def make(source=None):
-        labs.append(al.Lab(source))
-        return labs[-1]
-
-    yield make
-    for lab in labs:
-        lab.close()
-
-
-@pytest.fixture
 def lab(new_lab):
     """A Lab on PHOTO."""
     al.imwrite("photo.png", PHOTO)
     return new_lab("photo.png")
-
-
-def send(lab, action, **values):
-    lab._receive(lab, {"action": action, "values": values}, [])
-
-
-def add(lab, *operators):
-    for operator in operators:
-        send(lab, "add", operator=operator)
-
-
-def set_parameter(lab, node, name, value, moving=False):
-    send(lab, "set", node=node, name=name, value=value, moving=moving)
-
-
-def drop(lab, name, data, target=None):
-    pieces = [data[start : start + 1000] for start in range(0, len(data) or 1, 1000)]
-    wanted = [lab._on_upload("key", name, len(data), target, [memoryview(p)]) for p in pieces]
-    assert wanted == [True] * (len(pieces) - 1) + [False]
-
-
-def node(lab, name):
-    return next(node for node in lab._pipeline["nodes"] if node["name"] == name)
 
 
 def edges_graph():
@@ -198,7 +162,7 @@ def test_any_input_gets_data_and_a_picture(new_lab, shape, dtype, layout):
     graph.output("y", ops.cast(graph.input("x", shape, dtype, layout=layout), "float32"))
     lab = new_lab(graph)
     assert lab.outputs["y"].shape == shape
-    assert [thumbnail["name"] for thumbnail in lab._thumbnails] == ["x", "cast"]
+    assert list(lab._thumbnails.sent) == ["x", "cast"]
     wait_until(lambda: lab._preview._shown["picture"], "the picture")
 
 
@@ -290,12 +254,13 @@ def test_a_list_of_inputs_grows_and_shrinks(lab):
     assert lab.outputs["concatenate"].size == 2 * PHOTO.size
 
 
-def test_a_constant_is_a_node_with_a_picture(new_lab):
+def test_a_constant_is_drawn_inside_its_node(new_lab):
     graph = al.Graph()
     graph.output("y", ops.add(graph.input("x", PHOTO.shape), PHOTO))
     lab = new_lab(graph)
     np.testing.assert_array_equal(lab.outputs["y"], ops.add(draw_scene(60, 80), PHOTO))
-    assert [thumbnail["name"] for thumbnail in lab._thumbnails] == ["x", "constant", "add"]
+    assert list(lab._thumbnails.sent) == ["x", "add"]
+    assert [port["constant"] for port in node(lab, "add")["ports"]] == [None, "60×80×3"]
 
 
 def test_a_wrong_parameter_changes_nothing(lab):

@@ -84,3 +84,23 @@ def test_requests_during_a_job_lead_to_one_more():
     go_on.set()
     worker.wait()
     assert len(runs) == 2
+
+
+@pytest.mark.parametrize(
+    ("shape", "look"),
+    [
+        ((1, 7, 7, 32), "maps"),
+        ((1, 7, 7, 4), "maps"),
+        ((7, 7, 3), "RGB"),
+        ((1, 1, 1, 500), "plot"),
+        ((1, 2304, 16), "plot"),
+        ((1, 10, 4), "values"),
+    ],
+)
+def test_a_tensor_is_shown_as_suits_it(shape, look):
+    values = np.random.default_rng(0).standard_normal(shape, np.float32)
+    shown = picture(PreviewView({"x": values}))
+    assert shown["channel"] == look
+    if look == "plot":
+        ends = min(shown["series"]["lows"]), max(shown["series"]["highs"])
+        assert ends == (values.min(), values.max())

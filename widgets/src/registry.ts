@@ -1,5 +1,6 @@
 import type { ComponentType } from "react";
 import { BytesView } from "./bytes/BytesView";
+import { CompareView } from "./compare/CompareView";
 import { Lab } from "./lab/Lab";
 import { MemoryView } from "./memory/MemoryView";
 import { Pipeline } from "./pipeline/Pipeline";
@@ -10,6 +11,7 @@ import type { Model } from "./shared/connection";
 /** The component for each Python view, by its `_kind`. */
 export const VIEWS: Record<string, ComponentType<{ model: Model }>> = {
   bytes: BytesView,
+  compare: CompareView,
   lab: Lab,
   memory: MemoryView,
   pipeline: Pipeline,

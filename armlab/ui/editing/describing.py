@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from itertools import count
 from typing import Any
 
+from armlab.graph.constants import Constant
 from armlab.graph.inference import WaitingError, infer
 from armlab.graph.operator import OPERATORS
-from armlab.graph.structure import Node
+from armlab.graph.structure import Node, Structure
+from armlab.memory import TensorInfo
 from armlab.ui.colours import tensor_colour
 from armlab.ui.editing.draft import Draft
 
@@ -30,13 +32,20 @@ def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[st
     found = infer(structure)
     outputs = {value: name for name, value in draft.runnable().outputs.items()}
 
+    labels = {
+        value: label
+        for node in structure.nodes.values()
+        if (operator := OPERATORS.get(node.operator)) and isinstance(operator.outputs, tuple)
+        for value, label in zip(node.outputs, operator.outputs, strict=False)
+    }
+
     def describe_value(name: str) -> dict[str, Any]:
         info = found.infos.get(name) or found.expected.get(name)
         return {
             "name": name,
-            "label": name.rpartition(".")[2],
+            "label": labels.get(name) or name.rpartition(".")[2],
             "colour": tensor_colour(name),
-            "shape": info and ("×".join(map(str, info.shape)) or "scalar"),
+            "shape": info and _shape(info),
             "dtype": info and info.dtype.name,
             "output": outputs.get(name),
         }
@@ -55,29 +64,45 @@ def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[st
             "waiting": isinstance(fault, WaitingError),
         }
 
+    read = {value for node in structure.nodes.values() for value in node.inputs}
     return [
         *(describe(name, "input", draft.feeds[name].origin, [name]) for name in structure.inputs),
         *(
-            describe(name, "constant", str(each.array) if each.array.size == 1 else "array", [name])
+            describe(name, "constant", _summary(each), [name])
             for name, each in structure.constants.items()
+            if name not in read or name in outputs
         ),
         *(
-            describe(name, "operator", node.operator, node.outputs) | _settings(node)
+            describe(name, "operator", node.operator, node.outputs) | _settings(node, structure)
             for name, node in structure.nodes.items()
         ),
     ]
 
 
-def _settings(node: Node) -> dict[str, Any]:
+def _shape(info: TensorInfo) -> str:
+    return "×".join(map(str, info.shape)) or "scalar"
+
+
+def _summary(constant: Constant) -> str:
+    if constant.array.size != 1:
+        return _shape(constant.info)
+    quantization, array = constant.info.quantization, constant.array
+    return f"= {(quantization.dequantize(array) if quantization else array).item():.4g}"
+
+
+def _settings(node: Node, structure: Structure) -> dict[str, Any]:
     operator = OPERATORS.get(node.operator)
     names = operator.ports if operator and len(operator.ports) == len(node.inputs) else ()
     optional = operator.optional_ports if operator else ()
-    ports = [
+    ports: list[dict[str, Any]] = [
         {"name": name, "source": source, "optional": name in optional}
         for name, source in zip(names or map(str, count(1)), node.inputs, strict=False)
     ]
     if operator and operator.variadic and None not in node.inputs:
         ports.append({"name": str(len(ports) + 1), "source": None, "optional": True})
+    for port in ports:
+        constant = structure.constants.get(port["source"])
+        port["constant"] = constant and _summary(constant)
     declared = operator.parameters if operator else ()
     parameters = {each.name: node.parameters.get(each.name, each.default) for each in declared}
     return {"ports": ports, "parameters": parameters}

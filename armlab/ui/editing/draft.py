@@ -1,21 +1,18 @@
 """A pipeline being edited, with the data that it is tried on."""
 
-import math
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
-from PIL import Image
 
 from armlab.errors import GraphError
-from armlab.formats.scene import draw_scene
-from armlab.graph.image_axes import image_axes
 from armlab.graph.inference import infer
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Structure
 from armlab.memory import TensorInfo
+from armlab.ui.editing.samples import sample_for
 from armlab.ui.pictures import Array
 
-_SCENE = "test scene"
 STREAM = "fed frames"
 
 
@@ -23,6 +20,19 @@ STREAM = "fed frames"
 class Feed:
     array: Array
     origin: str
+    kind: Literal["image", "array", "sound", "sample"] = "image"  # a sample is not the user's own
+    sample_rate: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Fronted:
+    """A model, and the graph that the Lab made of it by putting a resize and the like in front."""
+
+    model: Structure
+    joined: Structure
+
+    def is_unedited(self, structure: Structure) -> bool:
+        return (structure.nodes, structure.outputs) == (self.joined.nodes, self.joined.outputs)
 
 
 @dataclass(eq=False)
@@ -32,6 +42,7 @@ class Draft:
     structure: Structure
     feeds: dict[str, Feed]
     unwanted: set[str] = field(default_factory=set)  # no outputs, even if nothing reads them
+    fronted: Fronted | None = None
 
     @classmethod
     def blank(cls) -> "Draft":
@@ -40,13 +51,19 @@ class Draft:
     @classmethod
     def of(cls, structure: Structure) -> "Draft":
         """A draft with exactly the outputs of `structure`, if that has any."""
-        feeds = {name: _scene_for(info) for name, info in structure.inputs.items()}
+        feeds = {
+            name: Feed(*sample_for(info, structure.metadata.tensor(name)), "sample")
+            for name, info in structure.inputs.items()
+        }
         named = set(structure.outputs.values())
         unwanted = set(_ends(structure)) - named if named else set()
         return cls(structure.copy(), feeds, unwanted)
 
     def copy(self) -> "Draft":
-        return Draft(self.structure.copy(), dict(self.feeds), set(self.unwanted))
+        return Draft(self.structure.copy(), dict(self.feeds), set(self.unwanted), self.fronted)
+
+    def become(self, other: "Draft") -> None:
+        vars(self).update(vars(other))
 
     def same_as(self, other: "Draft") -> bool:
         same_data = (self.feeds, self.unwanted) == (other.feeds, other.unwanted)
@@ -77,11 +94,13 @@ class Draft:
         if name is None or name not in inputs:
             name = next(iter(inputs), None) or self.structure.free_name("image")
         array, declared = feed.array, inputs.get(name)
-        if declared is not None and len(declared.shape) == 4 and declared.layout != "NCHW":
+        if declared is not None and len(declared.shape) == 4 and array.ndim in (2, 3):
             array = np.atleast_3d(array)[np.newaxis]
+            if declared.layout == "NCHW":
+                array = np.ascontiguousarray(np.moveaxis(array, 3, 1))
         if declared is None or (declared.shape, declared.dtype) != (array.shape, array.dtype):
-            inputs[name] = TensorInfo(array.shape, array.dtype)
-        self.feeds[name] = Feed(array, feed.origin)
+            inputs[name] = _refitted(declared, array)
+        self.feeds[name] = replace(feed, array=array)
         return name
 
     def take_images(self, earlier: "Draft") -> None:
@@ -91,7 +110,7 @@ class Draft:
         ):
             pixel = (len(info.shape), info.shape[2:], info.dtype)
             alike = pixel == (feed.array.ndim, feed.array.shape[2:], feed.array.dtype)
-            if alike and feed.origin != _SCENE:
+            if alike and feed.kind != "sample":
                 self.feed(name, feed)
 
     def add(self, operator: str, after: str | None = None) -> str:
@@ -149,18 +168,15 @@ def _ends(structure: Structure) -> list[str]:
     return [value for value in structure.producers() if value not in read]
 
 
-def _scene_for(info: TensorInfo) -> Feed:
-    """The test scene at the input's size and in its type, or a ramp if it is no image."""
-    if not 2 <= len(info.shape) <= 4 or 0 in info.shape:
-        ramp = np.arange(math.prod(info.shape)) % 128
-        return Feed(ramp.reshape(info.shape).astype(info.dtype), "ramp")
-    axes = image_axes(info)
-    scene = Image.fromarray(draw_scene(info.shape[axes.height], info.shape[axes.width]))
-    channels = 1 if axes.channel is None else info.shape[axes.channel]
-    pixels = np.atleast_3d(np.asarray(scene.convert({1: "L", 4: "RGBA"}.get(channels, "RGB"))))
-    pixels = pixels.take(range(channels), axis=2, mode="wrap")
-    if axes.channel != len(info.shape) - 1:
-        pixels = np.moveaxis(pixels, 2, 0) if axes.channel else pixels[..., 0]
-    if info.dtype.name in ("int8", "bool"):
-        pixels = pixels >> (1 if info.dtype.name == "int8" else 7)
-    return Feed(np.broadcast_to(pixels, info.shape).astype(info.dtype, order="C"), _SCENE)
+def _refitted(declared: TensorInfo | None, array: Array) -> TensorInfo:
+    """The array's type, with as much of the declared layout and quantisation as still holds."""
+    if declared is None:
+        return TensorInfo(array.shape, array.dtype)
+    layout = declared.layout
+    if layout and len(layout) != array.ndim:
+        layout = {2: "HW", 3: "HWC"}.get(array.ndim)
+    quantization = declared.quantization if declared.dtype == array.dtype else None
+    if quantization and (axis := quantization.axis) is not None:
+        same = array.shape[axis : axis + 1] == declared.shape[axis : axis + 1]
+        quantization = quantization if same else None
+    return TensorInfo(array.shape, array.dtype, layout=layout, quantization=quantization)

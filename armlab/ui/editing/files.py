@@ -8,30 +8,52 @@ from pathlib import Path
 import numpy as np
 
 from armlab.errors import FileError
-from armlab.formats import images, pipeline
-from armlab.formats.arrays import decode_array
+from armlab.formats import images, labels
+from armlab.formats.arrays import decode_array, holds_picture
 from armlab.formats.files import write_atomically
+from armlab.formats.loading import is_model, loads
 from armlab.formats.raw import RAW_SUFFIXES, RawLayout, is_raw
+from armlab.formats.sounds import decode_sound
 from armlab.graph.structure import Structure
+from armlab.ui.contents import Contents
 from armlab.ui.editing.draft import Feed
 from armlab.ui.pictures import Array, Scale, as_plane
-from armlab.ui.preview_view import Contents
 
 MAX_UPLOAD_BYTES = 500_000_000
 _MOST_LISTED = 500
+SAMPLES = {
+    "digits": "Digit classifier, float32",
+    "digits_int8": "Digit classifier, int8",
+    "mobilenet_v2_random": "MobileNetV2, random weights",
+}
+
+
+def is_graph(data: bytes, name: str) -> bool:
+    opening = data[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
+    if is_raw(name):
+        return False
+    return name.lower().endswith(".json") or opening.startswith(b"{") or is_model(data, name)
 
 
 def parse(data: bytes, name: str, layout: RawLayout) -> Structure | Feed:
-    """A pipeline or an image, whichever the file is."""
-    opening = data[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
-    if name.lower().endswith(".json") or (opening.startswith(b"{") and not is_raw(name)):
-        return pipeline.loads(data, name)
-    return Feed(decode_array(data, name, layout), Path(name).name)
+    """A pipeline, a model, an array, a sound or an image, whichever the file is."""
+    origin = Path(name).name
+    if is_graph(data, name):
+        return loads(data, name)
+    if name.lower().endswith(".wav"):
+        samples, rate = decode_sound(data, name)
+        return Feed(samples, origin, "sound", rate)
+    return Feed(
+        decode_array(data, name, layout),
+        origin,
+        "image" if holds_picture(name, layout) else "array",
+    )
 
 
 def openable_files() -> list[str]:
-    """The pipelines and images in the working folder."""
-    suffixes = (".json", ".npy", *images.WRITTEN_SUFFIXES, *RAW_SUFFIXES)
+    """The files in the working folder that the Lab reads."""
+    suffixes: tuple[str, ...] = (".json", ".tflite", ".npy", ".wav", *labels.SUFFIXES)
+    suffixes += (*images.WRITTEN_SUFFIXES, *RAW_SUFFIXES)
     names = (path.name for path in Path().iterdir() if path.suffix.lower() in suffixes)
     return sorted(name for name in names if name.isprintable())[:_MOST_LISTED]
 

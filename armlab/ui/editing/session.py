@@ -8,19 +8,24 @@ from pathlib import Path
 from typing import Any
 
 from armlab.errors import ArmlabError, GraphError
-from armlab.formats import pipeline
+from armlab.formats import labels, pipeline
 from armlab.formats.files import FilePath, as_path, read_bytes
+from armlab.formats.loading import is_model
+from armlab.formats.photos import is_network
 from armlab.formats.raw import TYPED_FIELDS, RawLayout, is_raw
+from armlab.formats.samples import sample_model
+from armlab.graph.graph import structure_of
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
 from armlab.runtime.backends import thread_count
-from armlab.ui.editing import files
+from armlab.ui.contents import Contents
+from armlab.ui.editing import files, fitting
 from armlab.ui.editing.describing import describe_nodes
 from armlab.ui.editing.draft import STREAM, Draft, Feed
 from armlab.ui.editing.history import History
+from armlab.ui.editing.samples import drawn_seven
 from armlab.ui.editing.watching import Options, Watcher
 from armlab.ui.pictures import Array
-from armlab.ui.preview_view import Contents
 from armlab.ui.selection import Selection
 from armlab.ui.worker import Worker
 
@@ -40,7 +45,7 @@ class Session:
         self.raw_fields = dict.fromkeys(TYPED_FIELDS, "")
         self._lock = threading.RLock()
         self._history = History(
-            Draft.of(source) if isinstance(source, Structure) else Draft.blank()
+            fitting.start(source) if isinstance(source, Structure) else Draft.blank()
         )
         self._moving = False
         self._file_faults: dict[str, str] = {}
@@ -70,7 +75,14 @@ class Session:
         with self._lock:
             nodes = describe_nodes(self.draft, self._file_faults)
             past, future = self._history.past, self._history.future
-            return {"nodes": nodes, "canUndo": bool(past), "canRedo": bool(future)}
+            about = self.draft.structure.metadata
+            return {
+                "nodes": nodes,
+                "title": about.name,
+                "description": about.description,
+                "canUndo": bool(past),
+                "canRedo": bool(future),
+            }
 
     @contextmanager
     def editing(self, gesture: Hashable = None, moving: bool = False) -> Iterator[Draft]:
@@ -107,41 +119,55 @@ class Session:
 
     def open_path(self, path: FilePath, layout: RawLayout | None = None) -> None:
         path = as_path(path)
-        if isinstance(self.open_data(read_bytes(path), str(path), None, layout), Structure):
+        self.open_data(data := read_bytes(path), name := str(path), None, layout)
+        is_labels = name.lower().endswith(labels.SUFFIXES)
+        if files.is_graph(data, name) and not is_model(data, name) and not is_labels:
             self.pipeline_path = path
             self._own_files.claim(path, "pipeline")
 
     def open_data(
         self, data: bytes, name: str, target: str | None = None, layout: RawLayout | None = None
-    ) -> Structure | Feed:
-        """A pipeline replaces this one. An image goes to the input `target`, or the selected."""
-        opened = files.parse(data, name, layout or self._typed_layout(name))
-        if isinstance(opened, Feed):
+    ) -> None:
+        """A pipeline or a model replaces this one. Data goes to `target`, or the selected input."""
+        if name.lower().endswith(labels.SUFFIXES) and is_network(self.draft.structure):
             with self.editing() as draft:
-                fed = draft.feed(self._input_for(target), opened)
+                value = fitting.give_labels(draft, labels.decode_labels(data, name), name)
+            self.selection.tensor = value
+            return
+        opened = files.parse(data, name, layout or self._typed_layout(name))
+        if isinstance(opened, Structure):
+            self._open(opened, Path(name).stem)
+        else:
+            with self.editing() as draft:
+                fed = fitting.give(draft, self._input_for(target), opened)
             if not draft.structure.nodes:
                 self.selection.tensor = fed
-            return opened
+            self.keep_selection()
+
+    def open_sample(self, name: str) -> None:
+        digit = Feed(drawn_seven(), "drawn 7", "sample") if name.startswith("digits") else None
+        self._open(structure_of(sample_model(name)), name, digit)
+
+    def _open(self, structure: Structure, name: str, example: Feed | None = None) -> None:
         with self.editing() as draft:
-            loaded = Draft.of(opened)
-            loaded.take_images(draft)
-            draft.structure, draft.feeds = loaded.structure, loaded.feeds
-            draft.unwanted = loaded.unwanted
+            draft.become(fitting.start(structure, draft))
+            if example and not draft.fronted:
+                fitting.give(draft, None, example)
         self._own_files.forget()
-        self.pipeline_path = Path(_file_name(Path(name).stem, ".json"))
+        self.pipeline_path = Path(_file_name(name, ".json"))
         self._select_result()
-        return opened
 
     def show_frame(self, frame: Array, target: str | None) -> None:
         """Gives an input its next frame, which is no edit to undo."""
         with self._lock:
             before, draft = self.draft, self.draft.copy()
-            name = draft.feed(target, Feed(frame, STREAM))
+            name = fitting.give(draft, target, Feed(frame, STREAM, "array"))
             self._history.current = draft
             if draft.structure == before.structure and before.feeds[name].origin == STREAM:
                 self._worker.request()
             else:
                 self.refresh()
+                self.keep_selection()
 
     def blame_input(self, target: str | None, error: ArmlabError) -> None:
         """Shows why a file was refused on the input that it was for, if there is one."""
@@ -195,8 +221,10 @@ class Session:
         )
 
     def _select_result(self) -> None:
+        """Or the first node that armlab lacks, since that is why there is no result."""
+        lacking = [node.outputs[0] for node in self.draft.structure.nodes.values() if node.declared]
         outputs = self.draft.runnable().outputs.values()
-        self.selection.tensor = next(iter([*outputs, *self.draft.values()]), None)
+        self.selection.tensor = next(iter([*lacking, *outputs, *self.draft.values()]), None)
 
     def _compute(self) -> None:
         with self._lock:

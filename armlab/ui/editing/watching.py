@@ -10,8 +10,8 @@ from armlab.graph.inference import Inference, infer
 from armlab.graph.structure import Node, Structure
 from armlab.memory.info import dense
 from armlab.runtime.compile import compile
+from armlab.ui.contents import Contents
 from armlab.ui.editing.draft import Draft
-from armlab.ui.preview_view import Contents
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,8 @@ class Watcher:
         tensors = {}
         for name, array in sources.items():
             old = self.tensors.get(name)
-            tensors[name] = (
-                old if old and old.array is array else Contents(array, found.infos[name])
-            )
+            new = Contents(array, found.infos[name], name in draft.structure.constants)
+            tensors[name] = old if old and old.array is array and old.info == new.info else new
         unchanged = {name for name in tensors if tensors[name] is self.tensors.get(name)}
         stale = []
         for node in found.order:

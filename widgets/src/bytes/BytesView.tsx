@@ -2,6 +2,7 @@ import "./bytes.css";
 import { type CSSProperties, useMemo, useState } from "react";
 import type { Model } from "../shared/connection";
 import { Button, Empty, Segments, Swatch } from "../shared/controls";
+import { shortName } from "../shared/format";
 import { useSize, useTrait } from "../shared/hooks";
 import { Readout } from "../shared/instrument";
 import { usePolling } from "../shared/polling";
@@ -90,7 +91,9 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: Anatomy; frame
     <>
       <div className="al-bar">
         <Swatch colour={tensor.colour} />
-        <b className="al-ellipsis">{tensor.name}</b>
+        <b className="al-ellipsis al-keep-end" title={tensor.name}>
+          <bdi>{shortName(tensor.name)}</bdi>
+        </b>
         <span className="al-muted">{tensor.summary}</span>
         <span className="al-badge" data-state={tensor.state}>
           {tensor.state}

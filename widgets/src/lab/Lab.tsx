@@ -5,6 +5,7 @@ import { type Model, send } from "../shared/connection";
 import { Button, Select, Tabs } from "../shared/controls";
 import { formatBytes, formatSeconds } from "../shared/format";
 import { useChild, useTrait } from "../shared/hooks";
+import { Rival } from "./Rival";
 
 interface Options {
   backend: string;
@@ -19,7 +20,7 @@ interface Measured {
   workingBytes: number;
 }
 
-const TABS = { Memory: "_memory_id", Profile: "_profile_id" };
+const TABS = { Memory: "_memory_id", Profile: "_profile_id", Compare: "_compare_id" };
 
 type Tab = keyof typeof TABS;
 
@@ -104,6 +105,7 @@ function Panel({ model, tab }: { model: Model; tab: Tab }) {
 
 export function Lab({ model }: { model: Model }) {
   const tab = useTrait<Tab>(model, "_tab");
+  const { backends } = useTrait<Options>(model, "_options");
   return (
     <Pipeline model={model} tools={<RunTools model={model} />}>
       <div className="al-bar al-lab-tabs">
@@ -113,6 +115,7 @@ export function Lab({ model }: { model: Model }) {
           options={Object.keys(TABS) as Tab[]}
           onChange={(tab) => send(model, "tab", { tab })}
         />
+        {tab === "Compare" && <Rival model={model} backends={Object.keys(backends)} />}
       </div>
       <Panel key={tab} model={model} tab={tab} />
     </Pipeline>

@@ -1,6 +1,6 @@
 // The lists beside the chart: who is alive at the cursor, and who makes the peak.
 import { Button, Swatch } from "../shared/controls";
-import { formatBytes } from "../shared/format";
+import { formatBytes, shortName } from "../shared/format";
 import { formatCount } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
 import type { Arena } from "./arena";
@@ -40,7 +40,9 @@ function List({ label, step, scene }: { label: string; step: number; scene: Scen
               onPointerLeave={() => onHover(undefined)}
             >
               <Swatch colour={tenant.colour} />
-              <span className="al-ellipsis">{tenant.name}</span>
+              <span className="al-ellipsis al-keep-end" title={tenant.name}>
+                <bdi>{shortName(tenant.name)}</bdi>
+              </span>
               <span className="al-muted">{formatBytes(size)}</span>
             </Button>
           ),

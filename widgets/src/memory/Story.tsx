@@ -1,12 +1,12 @@
 // The line under the chart: one tensor's life, or else what the last step did.
 import { Swatch } from "../shared/controls";
-import { formatBytes } from "../shared/format";
+import { formatBytes, shortName } from "../shared/format";
 import { formatAddress, formatCount, Readout } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
 import { type Arena, type Tenant, victimsOf } from "./arena";
 
 function listed(tenants: Tenant[]): string {
-  const names = tenants.slice(0, 3).map(({ name }) => name);
+  const names = tenants.slice(0, 3).map(({ name }) => shortName(name));
   return names.join(", ") + (tenants.length > 3 ? ` and ${tenants.length - 3} more` : "");
 }
 
@@ -30,7 +30,7 @@ function Life({ arena, tenant }: { arena: Arena; tenant: Tenant }) {
   return (
     <>
       <div>
-        <Swatch colour={tenant.colour} /> <b>{tenant.name}</b>{" "}
+        <Swatch colour={tenant.colour} /> <b>{shortName(tenant.name)}</b>{" "}
         <span className="al-muted">{tenant.summary}</span> {formatBytes(tenant.size)}{" "}
         {placeOf(arena, tenant)}
       </div>
@@ -40,11 +40,11 @@ function Life({ arena, tenant }: { arena: Arena; tenant: Tenant }) {
 }
 
 function deed(arena: Arena, tenant: Tenant): string {
-  if (!tenant.writes) return `moved no bytes: ${tenant.name} was already in place`;
+  if (!tenant.writes) return `moved no bytes: ${shortName(tenant.name)} was already in place`;
   const victims = victimsOf(arena, tenant);
-  if (victims.length === 0) return `wrote ${tenant.name} ${placeOf(arena, tenant)}`;
+  if (victims.length === 0) return `wrote ${shortName(tenant.name)} ${placeOf(arena, tenant)}`;
   const how = tenant.sharing === "in place" ? "in place over" : "over";
-  return `wrote ${tenant.name} ${how} ${listed(victims)}`;
+  return `wrote ${shortName(tenant.name)} ${how} ${listed(victims)}`;
 }
 
 function LastStep({ arena, position }: Scene) {
@@ -76,7 +76,7 @@ function LastStep({ arena, position }: Scene) {
       <div>
         <b>
           Step {formatCount(position - 1)}
-          {step && ` (${step.node})`}
+          {step && ` (${shortName(step.node)})`}
         </b>{" "}
         {born.map((tenant) => deed(arena, tenant)).join("; ")}
       </div>

@@ -1,6 +1,6 @@
 // Paints the arena's chart in layers: the axes, what follows the cursor, and the marks.
 import { inkOn } from "../shared/colours";
-import { formatBytes } from "../shared/format";
+import { formatBytes, shortName } from "../shared/format";
 import { clamp, formatCount } from "../shared/instrument";
 import type { Painter, Picture, Rectangle } from "../shared/surface";
 import { isAlive, isChosen, liveBytes, type Tenant, ticks, victimsOf } from "./arena";
@@ -62,7 +62,8 @@ function paintLabel(painter: Painter, frame: Frame, tenant: Tenant, solid: boole
       tenant.drawn_at + tenant.size <= other.drawn_at + other.size,
   );
   const room = Math.min(x + width, next ? frame.x(next.start) : Infinity) - left - 2;
-  const lines = [SIGNS[tenant.sharing] + tenant.name, formatBytes(tenant.size)];
+  if (room < 26) return; // only an ellipsis would be left
+  const lines = [SIGNS[tenant.sharing] + shortName(tenant.name), formatBytes(tenant.size)];
   lines.slice(0, height > 30 ? 2 : 1).forEach((line, number) => {
     painter.text(line, left, top + Math.min(height / 2, 9) + 13 * number, {
       colour: solid ? inkOn(tenant.colour) : theme.text,

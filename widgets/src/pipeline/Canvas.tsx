@@ -17,18 +17,34 @@ import {
   useRef,
   useState,
 } from "react";
-import { type Model, send } from "../shared/connection";
+import { ask, type Model, send } from "../shared/connection";
 import { Button } from "../shared/controls";
 import { type Size, useTrait } from "../shared/hooks";
+import { Finder, findNodes } from "./Finder";
 import { familyColour } from "./families";
-import { allInView, fittedViewport, NODE, positionsOf, producersOf, revealing } from "./layout";
-import { type Card, NodeCard } from "./NodeCard";
+import {
+  allInView,
+  fittedViewport,
+  MANY_NODES,
+  NODE,
+  ownerOf,
+  type Positions,
+  positionsOf,
+  producersOf,
+  revealing,
+  riseOf,
+} from "./layout";
+import { Minimap } from "./Minimap";
+import { type Card, Misfits, NodeCard, portKey, Thumbnails } from "./NodeCard";
 import { OPERATOR_DRAG } from "./Palette";
+import { useThumbnails } from "./thumbnails";
 import type { Operator, PipelineNode, Point } from "./types";
 import { Wire, type WireEdge } from "./Wire";
 
 const NODE_TYPES = { card: NodeCard };
 const EDGE_TYPES = { wire: Wire };
+
+const MOST_DRAWN_OUT_OF_SIGHT = 48;
 
 const NUDGES: Record<string, Point> = {
   ArrowLeft: { x: -16, y: 0 },
@@ -42,13 +58,13 @@ function idOf(node: PipelineNode): string {
   return encodeURIComponent(node.name);
 }
 
-function wiresOf(nodes: PipelineNode[], chosen: string | null): WireEdge[] {
+function wiresOf(nodes: PipelineNode[], positions: Positions, chosen: string | null): WireEdge[] {
   const producers = producersOf(nodes);
   return nodes.flatMap((node) =>
     node.ports.flatMap((port, index): WireEdge[] => {
       const producer = producers.get(port.source);
       const value = producer?.values.find(({ name }) => name === port.source);
-      if (!producer || !value) return [];
+      if (!producer || !value || port.constant) return [];
       const id = `${idOf(node)}/${index}`;
       return [
         {
@@ -60,7 +76,12 @@ function wiresOf(nodes: PipelineNode[], chosen: string | null): WireEdge[] {
           targetHandle: String(index),
           selected: id === chosen,
           ariaLabel: `${value.name} to ${node.name}`,
-          data: { value, node: node.name, port: index },
+          data: {
+            value,
+            node: node.name,
+            port: index,
+            rise: riseOf(producer, node, index, positions),
+          },
         },
       ];
     }),
@@ -82,16 +103,30 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   const [wire, setWire] = useState<string | null>(null);
   const [cards, setCards] = useState<Card[]>([]);
   const positions = useMemo(() => positionsOf(nodes, size), [nodes, size]);
-  const wires = useMemo(() => wiresOf(nodes, wire), [nodes, wire]);
+  const wires = useMemo(() => wiresOf(nodes, positions, wire), [nodes, positions, wire]);
+  const thumbnails = useThumbnails(model);
+  const [misfits, setMisfits] = useState(new Set<string>());
+  const dragged = useRef<string | undefined>(undefined);
+  const [query, setQuery] = useState("");
+  const found = useMemo(() => findNodes(nodes, query), [nodes, query]);
+  const current = ownerOf(nodes, selected);
+  const marked = useMemo(
+    () => new Set([...found, ...(current ? [current] : [])].map((node) => node.name)),
+    [found, current],
+  );
+  // Until the canvas is clicked, the wheel scrolls the notebook.
+  const [hasFocus, setHasFocus] = useState(false);
+  const isLong = nodes.length >= MANY_NODES;
   const nodeOf = (id: string) => nodes.find((node) => idOf(node) === id);
   const arranged = nodes.every((node) => !node.position);
   const fit = () => flow.setViewport(fittedViewport(positions, size));
 
   // Python owns the nodes. React Flow's copy adds only their measurements and a drag under way.
   useEffect(() => {
-    setCards((previous) =>
-      nodes.map((node) => {
-        const old = previous.find((card) => card.id === idOf(node));
+    setCards((previous) => {
+      const olds = new Map(previous.map((card) => [card.id, card]));
+      return nodes.map((node) => {
+        const old = olds.get(idOf(node));
         const operator = operators.find(({ name }) => name === node.origin);
         const family = node.kind === "operator" ? operator?.family : undefined;
         const position = old?.dragging ? old.position : positions.get(node.name);
@@ -104,13 +139,13 @@ export function Canvas({ model, nodes, operators, size }: Props) {
           position: position ?? { x: 0, y: 0 },
           data: { model, node, colour: familyColour(operators, family) },
         };
-      }),
-    );
+      });
+    });
   }, [model, nodes, operators, positions]);
 
   /** The selection may come from another view, or lie at the far end of a long pipeline. */
   function showSelected(viewport: Viewport) {
-    const position = positions.get(producersOf(nodes).get(selected)?.name ?? "");
+    const position = positions.get(current?.name ?? "");
     flow.setViewport(position ? revealing(position, viewport, size) : viewport);
   }
 
@@ -136,6 +171,13 @@ export function Canvas({ model, nodes, operators, size }: Props) {
     }
   }
 
+  /** Dims the ports that refuse the value being dragged, or none if it is undefined. */
+  async function showMisfits(value: string | undefined) {
+    dragged.current = value;
+    const ports = value ? await ask<[string, number][]>(model, "misfits", { value }) : [];
+    if (dragged.current === value) setMisfits(new Set(ports.map((each) => portKey(...each))));
+  }
+
   function onDrop(event: DragEvent) {
     const operator = event.dataTransfer.getData(OPERATOR_DRAG);
     if (!operator) return;
@@ -153,8 +195,9 @@ export function Canvas({ model, nodes, operators, size }: Props) {
     const nudge = NUDGES[event.key];
     if (event.key === "Delete" || event.key === "Backspace") {
       const chosenWire = wires.find((each) => each.selected)?.data;
-      const chosenNode = node ?? producersOf(nodes).get(selected);
-      if (chosenWire) send(model, "connect", { ...chosenWire, value: null });
+      const chosenNode = node ?? current;
+      if (chosenWire)
+        send(model, "connect", { node: chosenWire.node, port: chosenWire.port, value: null });
       else if (chosenNode) send(model, "remove", { name: chosenNode.name });
       // The focused element is about to go, and the next key must not fall to the notebook.
       (event.currentTarget as HTMLElement).focus();
@@ -166,7 +209,7 @@ export function Canvas({ model, nodes, operators, size }: Props) {
     }
   }
 
-  return (
+  const canvas = (
     <ReactFlow
       id={id}
       style={{ "--zoom": zoom } as CSSProperties}
@@ -189,6 +232,12 @@ export function Canvas({ model, nodes, operators, size }: Props) {
           port: Number(targetHandle),
         })
       }
+      onConnectStart={(_, { nodeId, handleId, handleType }) => {
+        if (handleType === "source")
+          showMisfits(nodeOf(nodeId ?? "")?.values[Number(handleId)]?.name);
+      }}
+      onConnectEnd={() => showMisfits(undefined)}
+      onlyRenderVisibleElements={nodes.length > MOST_DRAWN_OUT_OF_SIGHT}
       isValidConnection={({ source, target }) => source !== target}
       onDragOver={(event) => event.preventDefault()}
       onDrop={onDrop}
@@ -204,8 +253,11 @@ export function Canvas({ model, nodes, operators, size }: Props) {
       edgesFocusable={false}
       disableKeyboardA11y
       zoomOnScroll={false}
+      panOnScroll={isLong && hasFocus}
+      onFocus={() => setHasFocus(true)}
+      onBlur={() => setHasFocus(false)}
       zoomOnDoubleClick={false}
-      preventScrolling={false}
+      preventScrolling={isLong && hasFocus}
       proOptions={{ hideAttribution: true }}
     >
       <Background gap={16} />
@@ -219,7 +271,22 @@ export function Canvas({ model, nodes, operators, size }: Props) {
           disabled={arranged}
           onClick={() => send(model, "place", { positions: [] })}
         />
+        {isLong && (
+          <Finder
+            query={query}
+            found={found}
+            current={current}
+            onQuery={setQuery}
+            onSelect={select}
+          />
+        )}
       </Panel>
     </ReactFlow>
+  );
+  return (
+    <Thumbnails value={thumbnails}>
+      <Misfits value={misfits}>{canvas}</Misfits>
+      {isLong && cards.length > 0 && <Minimap cards={cards} marked={marked} canvas={size} />}
+    </Thumbnails>
   );
 }

@@ -1,6 +1,11 @@
 import { ask, type Model, send } from "../shared/connection";
 import { Button, Select } from "../shared/controls";
+import { formatBytes, shortName } from "../shared/format";
 import { useTrait } from "../shared/hooks";
+import { formatCount } from "../shared/instrument";
+import { useCosts } from "./costs";
+import { ownerOf } from "./layout";
+import { titleOf } from "./NodeCard";
 import { ParameterForm } from "./ParameterForm";
 import type { Operator, PipelineNode } from "./types";
 
@@ -9,18 +14,66 @@ function Wiring(props: { model: Model; node: PipelineNode; nodes: PipelineNode[]
   const { model, node, nodes } = props;
   const others = nodes.filter((other) => other !== node);
   const sources = others.flatMap((other) => other.values.map((value) => value.name));
+  const selected = useTrait<string | null>(model, "_selected");
   return node.ports.map((port, index) => (
-    <div className="al-field" key={port.name}>
-      <span className="al-ellipsis">{node.ports.length > 1 ? `input ${port.name}` : "input"}</span>
-      <Select
-        label={`Input ${port.name}`}
-        value={port.source}
-        options={[null, ...sources]}
-        text={(source) => source ?? "not connected"}
-        onChange={(value) => send(model, "connect", { value, node: node.name, port: index })}
-      />
+    <div className="al-field" key={port.name} data-constant={Boolean(port.constant)}>
+      <span className="al-ellipsis">
+        {port.name.length > 2 ? port.name : node.ports.length > 1 ? `input ${port.name}` : "input"}
+      </span>
+      {port.constant ? (
+        <>
+          <Button
+            title={`Show ${port.source}`}
+            pressed={port.source === selected}
+            onClick={() =>
+              send(model, "select", {
+                name: port.source === selected ? node.values[0]?.name : port.source,
+              })
+            }
+          >
+            <span className="al-ellipsis">{port.constant}</span>
+          </Button>
+          <Button
+            icon="close"
+            className="al-detach"
+            title={`Disconnect ${port.name}`}
+            onClick={() => send(model, "connect", { value: null, node: node.name, port: index })}
+          />
+        </>
+      ) : (
+        <Select
+          label={`Input ${port.name}`}
+          value={port.source}
+          options={[null, ...sources]}
+          text={(source) => (source === null ? "not connected" : shortName(source))}
+          onChange={(value) => send(model, "connect", { value, node: node.name, port: index })}
+        />
+      )}
     </div>
   ));
+}
+
+function NodeCosts({ model, name }: { model: Model; name: string }) {
+  const costs = new Map(useCosts(model)).get(name);
+  if (!costs) return null;
+  const count = (number: number, noun: string) =>
+    number > 0 && (
+      <span>
+        <b>{formatCount(number)}</b> {noun}
+      </span>
+    );
+  return (
+    <output className="al-costs" aria-label="Costs">
+      {count(costs.multiplyAdds, "multiply-adds")}
+      {count(costs.parameters, "parameters")}
+      <span>
+        <b>{formatBytes(costs.bytesRead)}</b> read
+      </span>
+      <span>
+        <b>{formatBytes(costs.bytesWritten)}</b> written
+      </span>
+    </output>
+  );
 }
 
 interface Props {
@@ -32,16 +85,20 @@ interface Props {
 /** The node that gives the selected tensor. */
 export function Inspector({ model, nodes, operators }: Props) {
   const selected = useTrait<string | null>(model, "_selected");
-  const node = nodes.find(({ values }) => values.some(({ name }) => name === selected));
-  const value = node?.values.find(({ name }) => name === selected);
+  const node = ownerOf(nodes, selected);
+  const value = node?.values.find(({ name }) => name === selected) ?? node?.values[0];
   if (!node || !value) return null;
   const isOperator = node.kind === "operator";
   const operator = isOperator ? operators.find(({ name }) => name === node.origin) : undefined;
-  const summary = operator?.summary ?? `${node.kind}: ${node.origin}`;
+  const summary = operator
+    ? `${titleOf(node).startsWith(operator.name) ? "" : `${operator.name}: `}${operator.summary}`
+    : `${node.kind}: ${node.origin}`;
   return (
     <section className="al-inspector" aria-label="Selected node">
       <header>
-        <strong className="al-ellipsis">{node.name}</strong>
+        <strong className="al-ellipsis" title={node.name}>
+          {titleOf(node)}
+        </strong>
         <span className="al-muted al-ellipsis" title={summary}>
           {summary}
         </span>
@@ -65,6 +122,7 @@ export function Inspector({ model, nodes, operators }: Props) {
         />
       </header>
       {node.fault && !node.waiting && <p className="al-fault">{node.fault}</p>}
+      <NodeCosts model={model} name={node.name} />
       <div className="al-form" key={node.name}>
         <Wiring model={model} node={node} nodes={nodes} />
         <ParameterForm

@@ -1,27 +1,71 @@
 import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
-import { type CSSProperties, useLayoutEffect, useRef } from "react";
-import { type Bitmap, paint } from "../shared/bitmap";
+import { type CSSProperties, createContext, use, useLayoutEffect, useRef } from "react";
+import { paint } from "../shared/bitmap";
 import { type Model, send } from "../shared/connection";
 import { formatSeconds } from "../shared/format";
 import { useTrait } from "../shared/hooks";
+import { formatCompact, useCosts } from "./costs";
+import { portShare } from "./layout";
+import type { Thumbnail } from "./thumbnails";
 import type { PipelineNode, Value } from "./types";
 
 export type Card = Node<{ model: Model; node: PipelineNode; colour: string }, "card">;
 
-function Thumbnail({ model, value }: { model: Model; value: Value }) {
-  const thumbnails = useTrait<(Bitmap & { name: string })[]>(model, "_thumbnails");
-  const bitmap = thumbnails.find(({ name }) => name === value.name);
+const LONGEST_TITLE = 18;
+const LONGEST_DETAIL = 14;
+const MOST_CONSTANTS = 2;
+
+export const Thumbnails = createContext(new Map<string, Thumbnail>());
+
+/** The ports that refuse the wire being dragged, as `portKey` names them. */
+export const Misfits = createContext(new Set<string>());
+
+export function portKey(node: string, port: number): string {
+  return `${port} ${node}`;
+}
+
+/** A model's names are long paths, so its nodes go by their operators. */
+export function titleOf({ name, kind, origin }: PipelineNode): string {
+  const isLong = name.length > LONGEST_TITLE || /[/;:]/.test(name);
+  return kind === "operator" && isLong && !name.startsWith(origin) ? origin : name;
+}
+
+function Picture({ value }: { value: Value }) {
+  const thumbnail = use(Thumbnails).get(value.name);
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {
-    if (canvas.current && bitmap) paint(canvas.current, bitmap);
-  }, [bitmap]);
-  return bitmap && <canvas ref={canvas} />;
+    if (canvas.current && thumbnail) paint(canvas.current, thumbnail);
+  }, [thumbnail]);
+  return thumbnail && <canvas ref={canvas} />;
+}
+
+/** What the node has found, or else its constants, or else an operator that its title hides. */
+function Details({ node }: { node: PipelineNode }) {
+  const answer = use(Thumbnails).get(node.values[0]?.name ?? "")?.answer;
+  if (answer) return <div className="al-details al-answer al-ellipsis">{answer}</div>;
+  const held = node.ports.filter((port) => port.constant).slice(0, MOST_CONSTANTS);
+  if (held.length === 0 && node.kind === "operator" && !titleOf(node).startsWith(node.origin)) {
+    return <div className="al-details al-muted">{node.origin}</div>;
+  }
+  return held.map(({ name, constant }) => (
+    <div className="al-details" key={name} title={`${name} ${constant}`}>
+      <span className="al-ellipsis al-muted">
+        {`${name}${constant}`.length > LONGEST_DETAIL ? name[0] : name}
+      </span>{" "}
+      {constant}
+    </div>
+  ));
+}
+
+function MultiplyAdds({ model, name }: { model: Model; name: string }) {
+  const count = useCosts(model).find(([node]) => node === name)?.[1].multiplyAdds;
+  return count ? <span title="Multiply-adds">{formatCompact(count)}</span> : null;
 }
 
 /** The node's median time in the deployed plan, and a bar for its share of the whole. */
 function Time({ model, name }: { model: Model; name: string }) {
   const times = useTrait<[string, number][]>(model, "_node_seconds");
-  const seconds = new Map(times).get(name);
+  const seconds = times.find(([node]) => node === name)?.[1];
   if (seconds === undefined) return null;
   const share = seconds / times.reduce((sum, [, each]) => sum + each, Number.MIN_VALUE);
   return (
@@ -34,20 +78,19 @@ function Time({ model, name }: { model: Model; name: string }) {
   );
 }
 
-function along(index: number, count: number): string {
-  return `${(100 * (index + 0.5)) / count}%`;
-}
-
 export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
   const selected = useTrait<string | null>(model, "_selected");
-  const chosen = node.values.find((value) => value.name === selected);
+  const misfits = use(Misfits);
+  const holdsIt = node.ports.some((port) => port.constant && port.source === selected);
+  const chosen = node.values.find((value) => value.name === selected || holdsIt);
+  const { activation } = node.parameters;
   const several = node.values.length > 1;
   const state = node.waiting ? "waiting" : node.fault ? "faulty" : "healthy";
   const style = { "--family": colour, "--tensor": chosen?.colour } as CSSProperties;
   return (
     <div className="al-node" style={style} data-state={state} data-selected={Boolean(chosen)}>
       <header className="al-ellipsis" title={node.name}>
-        {node.name}
+        {titleOf(node)}
       </header>
       <div className="al-node-body">
         {node.values.map((value) => (
@@ -63,29 +106,37 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
               send(model, "select", { name: value.name });
             }}
           >
-            {value.shape !== null && <Thumbnail model={model} value={value} />}
+            {value.shape !== null && <Picture value={value} />}
             <span className="al-tags">
-              {several && <span>{value.label}</span>}
+              {several && <span className="al-ellipsis">{value.label}</span>}
+              {activation && activation !== "none" && (
+                <span title="Fused activation">{activation}</span>
+              )}
               {value.output !== null && <span title={`The output ${value.output}`}>out</span>}
             </span>
           </button>
         ))}
+        <Details node={node} />
         {node.fault && (
           <div className="al-node-fault" title={node.fault}>
             <span>{node.fault}</span>
           </div>
         )}
-        {node.ports.map((port, index) => (
-          <Handle
-            key={port.name}
-            id={String(index)}
-            type="target"
-            position={Position.Left}
-            title={port.name}
-            data-wire={port.source !== null ? "present" : port.optional ? "spare" : "missing"}
-            style={{ top: along(index, node.ports.length) }}
-          />
-        ))}
+        {node.ports.map(
+          (port, index) =>
+            !port.constant && (
+              <Handle
+                key={port.name}
+                id={String(index)}
+                type="target"
+                position={Position.Left}
+                title={port.name}
+                data-wire={port.source !== null ? "present" : port.optional ? "spare" : "missing"}
+                data-fits={!misfits.has(portKey(node.name, index))}
+                style={{ top: `${100 * portShare(node, index)}%` }}
+              />
+            ),
+        )}
         {node.values.map((value, index) => (
           <Handle
             key={value.name}
@@ -93,13 +144,21 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
             type="source"
             position={Position.Right}
             title={value.name}
-            style={{ top: along(index, node.values.length), background: value.colour }}
+            style={{
+              top: `${(100 * (index + 0.5)) / node.values.length}%`,
+              background: value.colour,
+            }}
           />
         ))}
       </div>
       <footer>
         {node.kind === "operator" ? (
-          !node.fault && <Time model={model} name={node.name} />
+          !node.fault && (
+            <>
+              <MultiplyAdds model={model} name={node.name} />
+              <Time model={model} name={node.name} />
+            </>
+          )
         ) : (
           <span className="al-ellipsis" title={node.origin}>
             {node.origin}

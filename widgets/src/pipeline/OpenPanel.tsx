@@ -1,6 +1,7 @@
 import { useEffect, useRef, useState } from "react";
 import { ask, type Model, send } from "../shared/connection";
 import { Button } from "../shared/controls";
+import { useTrait } from "../shared/hooks";
 import { RawFields } from "./RawFields";
 
 interface Props {
@@ -13,6 +14,7 @@ export function OpenPanel({ model, onFile, close }: Props) {
   const chooser = useRef<HTMLInputElement>(null);
   const [path, setPath] = useState("");
   const [files, setFiles] = useState<string[]>([]);
+  const samples = useTrait<Record<string, string>>(model, "_samples");
 
   useEffect(() => {
     ask<string[]>(model, "list").then(setFiles);
@@ -26,7 +28,7 @@ export function OpenPanel({ model, onFile, close }: Props) {
   return (
     <>
       <Button className="al-primary" onClick={() => chooser.current?.click()}>
-        Choose an image or a pipeline…
+        Choose a photo, a model or a pipeline…
       </Button>
       <input
         ref={chooser}
@@ -67,6 +69,20 @@ export function OpenPanel({ model, onFile, close }: Props) {
           ))}
       </div>
       <RawFields model={model} />
+      <div className="al-heading">Or a model that comes with armlab</div>
+      <div className="al-files">
+        {Object.entries(samples).map(([name, title]) => (
+          <Button
+            key={name}
+            onClick={() => {
+              send(model, "sample", { name });
+              close();
+            }}
+          >
+            {title}
+          </Button>
+        ))}
+      </div>
     </>
   );
 }

@@ -18,7 +18,11 @@ export function Palette(props: { operators: Operator[]; onAdd: (operator: string
   const id = useId();
   const [query, setQuery] = useState("");
   const [cursor, setCursor] = useState(0);
-  const found = search(operators, query);
+  const [opened, setOpened] = useState<string | null>(null);
+  const matching = search(operators, query);
+  // One family is open at a time, and a search opens all.
+  const isOpen = (family: string) => query !== "" || family === opened;
+  const found = matching.filter((operator) => isOpen(operator.family));
   const current = found[cursor];
 
   function ask(text: string) {
@@ -56,9 +60,22 @@ export function Palette(props: { operators: Operator[]; onAdd: (operator: string
         onKeyDown={onKeyDown}
       />
       <div id={id} role="listbox" aria-label="Operators" tabIndex={-1}>
-        {familiesOf(found).map((family) => (
+        {familiesOf(matching).map((family) => (
           <div key={family}>
-            <div className="al-heading">{family}</div>
+            <button
+              type="button"
+              className="al-family"
+              aria-label={`${family} operators`}
+              aria-expanded={isOpen(family)}
+              onClick={() => {
+                setOpened(family === opened ? null : family);
+                setCursor(0);
+              }}
+            >
+              <i style={{ background: familyColour(operators, family) }} />
+              <span className="al-ellipsis">{family}</span>
+              <small>{matching.filter((operator) => operator.family === family).length}</small>
+            </button>
             {found
               .filter((operator) => operator.family === family)
               .map((operator) => (
@@ -75,13 +92,12 @@ export function Palette(props: { operators: Operator[]; onAdd: (operator: string
                   onClick={() => onAdd(operator.name)}
                   onKeyDown={(event) => event.key === "Enter" && onAdd(operator.name)}
                 >
-                  <i style={{ background: familyColour(operators, family) }} />
                   {operator.name}
                 </div>
               ))}
           </div>
         ))}
-        {found.length === 0 && <p className="al-muted">No operator matches.</p>}
+        {matching.length === 0 && <p className="al-muted">No operator matches.</p>}
       </div>
     </div>
   );

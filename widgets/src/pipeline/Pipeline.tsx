@@ -7,7 +7,9 @@ import { Preview } from "../preview/Preview";
 import { type Model, send } from "../shared/connection";
 import { Button } from "../shared/controls";
 import { useChild, useSize, useTrait } from "../shared/hooks";
+import { plural } from "../shared/instrument";
 import { Canvas } from "./Canvas";
+import { type Costs, formatCompact, useCosts } from "./costs";
 import { Inspector } from "./Inspector";
 import { Menu } from "./Menu";
 import { OpenPanel } from "./OpenPanel";
@@ -22,7 +24,32 @@ function Hint({ nodes }: { nodes: PipelineNode[] }) {
   return (
     <div className="al-hint">
       {nodes.length > 0 && <p>Drag an operator here from the list, or click it.</p>}
-      <p>Drop a PPM, PNG or JPEG of your own, or a saved pipeline.</p>
+      <p>Drop a photo of your own, a .tflite model or a saved pipeline.</p>
+    </div>
+  );
+}
+
+/** A model's name and size, and whether the pictures are behind the latest edit. */
+function Caption({ model }: { model: Model }) {
+  const { nodes, title, description } = useTrait<PipelineState>(model, "_pipeline");
+  const busy = useTrait<boolean>(model, "_busy");
+  const costs = useCosts(model);
+  const total = (key: keyof Costs) => costs.reduce((sum, [, each]) => sum + each[key], 0);
+  const faulty = nodes.filter((node) => node.kind === "operator" && node.fault && !node.waiting);
+  const [multiplyAdds, parameters] = [total("multiplyAdds"), total("parameters")];
+  return (
+    <div className="al-caption" title={description}>
+      {title && <strong className="al-ellipsis">{title}</strong>}
+      {faulty.length > 0 ? (
+        <span className="al-warning">{plural(faulty.length, "node")} cannot run</span>
+      ) : (
+        multiplyAdds > 0 && (
+          <span className="al-muted">
+            {formatCompact(multiplyAdds)} multiply-adds · {formatCompact(parameters)} parameters
+          </span>
+        )
+      )}
+      {busy && <span className="al-muted al-busy">running…</span>}
     </div>
   );
 }
@@ -45,6 +72,10 @@ function Notice({ model }: { model: Model }) {
   );
 }
 
+function isGraph(file: File): boolean {
+  return /\.(tflite|json)$/i.test(file.name);
+}
+
 interface Props {
   model: Model;
   /** More controls for the toolbar. */
@@ -62,7 +93,7 @@ export function Pipeline({ model, tools, children }: Props) {
   const [progress, setProgress] = useState<number | null>(null);
 
   function open(file: File, target: string | null = null) {
-    upload(model, file, target, setProgress).finally(() => setProgress(null));
+    return upload(model, file, "upload", { target }, setProgress).finally(() => setProgress(null));
   }
 
   function onDragOver(event: DragEvent) {
@@ -71,14 +102,21 @@ export function Pipeline({ model, tools, children }: Props) {
     setFileAbove(true);
   }
 
-  function onDrop(event: DragEvent) {
-    const file = event.dataTransfer.files[0];
+  async function onDrop(event: DragEvent) {
+    const files = [...event.dataTransfer.files];
     setFileAbove(false);
-    if (!file) return;
+    if (!files[0]) return;
     event.preventDefault();
     event.stopPropagation();
-    const node = (event.target as Element).closest(".react-flow__node");
-    open(file, node?.getAttribute("aria-label") ?? null);
+    const under = event.target as Element;
+    if (under.closest(".al-compare") && isGraph(files[0])) {
+      return upload(model, files[0], "upload_rival");
+    }
+    const target = under.closest(".react-flow__node")?.getAttribute("aria-label") ?? null;
+    // A model goes first, since labels need it.
+    for (const file of files.sort((a, b) => Number(isGraph(b)) - Number(isGraph(a)))) {
+      await open(file, target);
+    }
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -130,6 +168,7 @@ export function Pipeline({ model, tools, children }: Props) {
               <Canvas model={model} nodes={nodes} operators={operators} size={size} />
             </ReactFlowProvider>
           )}
+          <Caption model={model} />
           <Hint nodes={nodes} />
           <Notice model={model} />
         </div>
@@ -137,7 +176,9 @@ export function Pipeline({ model, tools, children }: Props) {
           {preview && <Preview model={preview} />}
           <Inspector model={model} nodes={nodes} operators={operators} />
         </div>
-        {fileAbove && <div className="al-drop">Drop an image or a pipeline</div>}
+        {fileAbove && (
+          <div className="al-drop">Drop a photo, a model, its labels or a pipeline</div>
+        )}
       </div>
       {children}
     </div>

@@ -1,15 +1,26 @@
-import { Graph, layout } from "@dagrejs/dagre";
 import type { Viewport } from "@xyflow/react";
 import type { Size } from "../shared/hooks";
-import type { PipelineNode, Point } from "./types";
+import type { PipelineNode, Point, Port } from "./types";
 
 export const NODE: Size = { width: 132, height: 132 };
 
 const GAP: Size = { width: 84, height: 40 };
 const COLUMN = NODE.width + GAP.width;
 const ROW = NODE.height + GAP.height;
-const MARGIN: Size = { width: 24, height: 36 };
-const SMALLEST_FITTED_ZOOM = 0.4;
+const MARGIN: Size = { width: 24, height: 44 };
+const BODY = { top: 24, height: 88 };
+
+/** From this many nodes on, a pipeline is read by scrolling, at a size that stays legible. */
+export const MANY_NODES = 16;
+
+function smallestFittedZoom(count: number): number {
+  return count < MANY_NODES ? 0.4 : 0.6;
+}
+
+/** The room that the minimap takes at the right. */
+function mapWidth(count: number): number {
+  return count < MANY_NODES ? 0 : 48;
+}
 
 export type Positions = Map<string, Point>;
 
@@ -18,7 +29,40 @@ export function producersOf(nodes: PipelineNode[]): Map<string | null, PipelineN
   return new Map(nodes.flatMap((node) => node.values.map((value) => [value.name, node])));
 }
 
-function boundsOf(points: Point[]): Point & Size {
+/** The node that gives a tensor, or the first that holds it as a constant. */
+export function ownerOf(nodes: PipelineNode[], name: string | null): PipelineNode | undefined {
+  return (
+    nodes.find((node) => node.values.some((value) => value.name === name)) ??
+    nodes.find((node) => node.ports.some((port) => port.constant && port.source === name))
+  );
+}
+
+/** How far down a node's body a port is, from 0 to 1. */
+export function portShare({ ports }: PipelineNode, index: number): number {
+  const wired = (some: Port[]) => some.filter((port) => !port.constant).length;
+  return (wired(ports.slice(0, index)) + 0.5) / wired(ports);
+}
+
+/** How far above its port a wire must run to pass behind no node, or null if it may go straight. */
+export function riseOf(
+  source: PipelineNode,
+  target: PipelineNode,
+  port: number,
+  positions: Positions,
+): number | null {
+  const [from, to] = [positions.get(source.name), positions.get(target.name)];
+  if (!from || !to) return null;
+  const isInTheWay = ({ x, y }: Point) =>
+    x > from.x &&
+    x < to.x &&
+    y > Math.min(from.y, to.y) - NODE.height &&
+    y < Math.max(from.y, to.y) + NODE.height;
+  const backwards = to.x < from.x + NODE.width - 40;
+  if (!backwards && ![...positions.values()].some(isInTheWay)) return null;
+  return BODY.top + BODY.height * portShare(target, port) + 14;
+}
+
+export function boundsOf(points: Point[]): Point & Size {
   const xs = points.map((point) => point.x);
   const ys = points.map((point) => point.y);
   const [x, y] = [Math.min(...xs), Math.min(...ys)];
@@ -39,31 +83,36 @@ function zoomToFit(positions: Positions, canvas: Size): number {
   );
 }
 
-/** The nodes in columns, left to right, each from top to bottom. */
+/** The nodes in columns, each right of all that it reads and level with them where it can be. */
 function columnsOf(nodes: PipelineNode[]): string[][] {
   const producers = producersOf(nodes);
-  const graph = new Graph();
-  graph.setGraph({ rankdir: "LR", ranksep: GAP.width, nodesep: GAP.height });
-  // Indices are the keys, because dagre keeps them in plain objects and names come from files.
-  nodes.forEach((node, index) => {
-    graph.setNode(String(index), { ...NODE });
-    for (const port of node.ports) {
-      const producer = producers.get(port.source);
-      if (producer) graph.setEdge(String(nodes.indexOf(producer)), String(index), {});
+  const sourcesOf = (node: PipelineNode) =>
+    node.ports.flatMap((port) => producers.get(port.source) ?? []);
+  const depths = new Map<PipelineNode, number>();
+  const entered = new Set<PipelineNode>();
+  // Depth first, with a stack of its own. The wire that closes a cycle counts for nothing.
+  for (const stack = [...nodes].reverse(); stack.length > 0; ) {
+    const node = stack.at(-1) as PipelineNode;
+    entered.add(node);
+    const next = sourcesOf(node).find((source) => !entered.has(source));
+    if (next) stack.push(next);
+    else if (stack.pop() && !depths.has(node)) {
+      depths.set(node, Math.max(0, ...sourcesOf(node).map((each) => (depths.get(each) ?? -1) + 1)));
     }
-  });
-  layout(graph);
-  // Only dagre's order is kept: its heights make a staircase of a long chain with constants.
-  const placed = nodes.map(({ name, kind }, index) => {
-    const { x, y } = graph.node(String(index));
-    return { name, x, y, last: Number(kind === "constant") };
-  });
-  const columns: string[][] = [];
-  for (const { name, x } of placed.sort((a, b) => a.last - b.last || a.y - b.y)) {
-    const column = Math.round((x - NODE.width / 2) / COLUMN);
-    columns[column] = [...(columns[column] ?? []), name];
   }
-  return columns.filter(Boolean);
+  const columns: PipelineNode[][] = [];
+  for (const [node, depth] of depths) columns[depth] = [...(columns[depth] ?? []), node];
+  const rows = new Map<PipelineNode, number>();
+  const level = (node: PipelineNode) =>
+    Math.min(nodes.length, ...sourcesOf(node).map((source) => rows.get(source) ?? 0));
+  return columns.map((column) =>
+    column
+      .sort((a, b) => level(a) - level(b))
+      .map((node, row) => {
+        rows.set(node, row);
+        return node.name;
+      }),
+  );
 }
 
 /** Breaks the columns into lines, as text is. */
@@ -85,8 +134,11 @@ function wrap(columns: string[][], perLine: number): Positions {
 /** Lays out all nodes, in the longest lines that leave them nearly as large as they can be. */
 function arrange(nodes: PipelineNode[], canvas: Size): Positions {
   const columns = columnsOf(nodes);
-  const across = (canvas.width - 2 * MARGIN.width) / SMALLEST_FITTED_ZOOM + GAP.width;
+  const across =
+    (canvas.width - 2 * MARGIN.width - mapWidth(nodes.length)) / smallestFittedZoom(nodes.length) +
+    GAP.width;
   const most = Math.min(columns.length, Math.max(1, Math.floor(across / COLUMN)));
+  if (nodes.length >= MANY_NODES) return wrap(columns, most);
   const choices = Array.from({ length: most }, (_, fewer) => wrap(columns, most - fewer));
   const zooms = choices.map((positions) => zoomToFit(positions, canvas));
   const best = Math.max(...zooms);
@@ -121,8 +173,9 @@ export function positionsOf(nodes: PipelineNode[], canvas: Size): Positions {
 export function fittedViewport(positions: Positions, canvas: Size): Viewport {
   if (positions.size === 0) return { x: 0, y: 0, zoom: 1 };
   const bounds = boundsOf([...positions.values()]);
-  const zoom = Math.max(SMALLEST_FITTED_ZOOM, zoomToFit(positions, canvas));
-  const left = positions.size === 1 ? 0 : (canvas.width - bounds.width * zoom) / 2;
+  const zoom = Math.max(smallestFittedZoom(positions.size), zoomToFit(positions, canvas));
+  const left =
+    positions.size === 1 ? 0 : (canvas.width - mapWidth(positions.size) - bounds.width * zoom) / 2;
   const top = (canvas.height - bounds.height * zoom) / 2;
   return {
     x: Math.round(Math.max(MARGIN.width, left) - bounds.x * zoom),

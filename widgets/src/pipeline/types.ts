@@ -39,6 +39,8 @@ export interface Value {
 export interface Port {
   name: string;
   source: string | null;
+  /** The shape or the one value of a constant, which is drawn inside the node, with no wire. */
+  constant: string | null;
   optional: boolean;
 }
 
@@ -58,6 +60,9 @@ export interface PipelineNode {
 
 export interface PipelineState {
   nodes: PipelineNode[];
+  /** What a model's author calls it and says about it. */
+  title: string;
+  description: string;
   canUndo: boolean;
   canRedo: boolean;
 }

@@ -2,13 +2,15 @@ import "./preview.css";
 import { useEffect, useState } from "react";
 import { type Model, send } from "../shared/connection";
 import { Button, Empty, Segments, Select, Swatch } from "../shared/controls";
+import { formatValue, shortName } from "../shared/format";
 import { useMessage, useSize, useTheme, useTrait } from "../shared/hooks";
 import { type Camera, magnify, place, WHOLE } from "./camera";
 import { Histogram } from "./Histogram";
+import { Plot, Ranking } from "./Plot";
 import { type Element, READABLE_CELL, Stage } from "./Stage";
 import type { Picture } from "./types";
 
-const MOST_SEGMENTS = 5;
+const LONGEST_SEGMENTS = 12; // letters in all;
 
 /** The element under the pointer, as Python reads it from the tensor. */
 function Readout(props: { model: Model; picture: Picture; element: Element | null }) {
@@ -31,7 +33,7 @@ function Readout(props: { model: Model; picture: Picture; element: Element | nul
 
 function Channels({ model, picture }: { model: Model; picture: Picture }) {
   if (picture.channels.length < 2) return null;
-  const Control = picture.channels.length > MOST_SEGMENTS ? Select : Segments;
+  const Control = picture.channels.join("").length > LONGEST_SEGMENTS ? Select : Segments;
   return (
     <Control
       label="Channel"
@@ -42,11 +44,41 @@ function Channels({ model, picture }: { model: Model; picture: Picture }) {
   );
 }
 
+function RawOrReal({ model, picture }: { model: Model; picture: Picture }) {
+  if (!picture.quantization || picture.summary) return null;
+  return (
+    <span title={picture.quantization}>
+      <Segments
+        label="Values"
+        value={picture.raw}
+        options={[true, false]}
+        text={(raw) => (raw ? "raw" : "real")}
+        onChange={(raw) => send(model, "raw", { raw })}
+      />
+    </span>
+  );
+}
+
+/** A mask's classes with their shares of the image, or a line about the marks. */
+function Findings({ picture: { legend, summary } }: { picture: Picture }) {
+  return (
+    <output className="al-findings" aria-label="Found">
+      {legend?.map(({ label, share, colour }) => (
+        <span key={label + colour}>
+          {colour && <Swatch colour={colour} />} {label}{" "}
+          <span className="al-muted">{formatValue(100 * share, 2)}%</span>
+        </span>
+      )) ?? summary}
+    </output>
+  );
+}
+
 function Viewer({ model, picture }: { model: Model; picture: Picture }) {
   const [stageRef, size] = useSize();
   const [camera, setCamera] = useState(() => model.get("_camera") as Camera);
   const [element, setElement] = useState<Element | null>(null);
   const theme = useTheme();
+  const { ranking, series } = picture;
   const { cell } = place(camera, picture, size);
   const zoomBy = (factor: number) => setCamera(magnify(camera, picture, size, factor));
 
@@ -59,11 +91,17 @@ function Viewer({ model, picture }: { model: Model; picture: Picture }) {
     <>
       <div className="al-preview-title">
         <Swatch colour={picture.colour} />
-        <strong className="al-ellipsis">{picture.name}</strong>
+        <strong className="al-ellipsis al-keep-end" title={picture.name}>
+          <bdi>{shortName(picture.name)}</bdi>
+        </strong>
         <span className="al-muted al-ellipsis">{picture.description}</span>
       </div>
+      {ranking && <Ranking ranking={ranking} colour={picture.colour} />}
       <div className="al-stage" ref={stageRef}>
-        {cell > 0 && (
+        {cell > 0 && series && (
+          <Plot picture={picture} series={series} size={size} onHover={setElement} />
+        )}
+        {cell > 0 && !series && (
           <Stage
             key={theme}
             picture={picture}
@@ -76,31 +114,42 @@ function Viewer({ model, picture }: { model: Model; picture: Picture }) {
       </div>
       <div className="al-preview-tools">
         {!element && <Channels model={model} picture={picture} />}
+        {!element && <RawOrReal model={model} picture={picture} />}
         <Readout model={model} picture={picture} element={element} />
-        {!element && <span className="al-muted">{Math.round(cell * 100)}%</span>}
-        <Button
-          icon="minus"
-          title="Zoom out"
-          disabled={camera.zoom === 1}
-          onClick={() => zoomBy(0.5)}
-        />
-        <Button icon="plus" title="Zoom in" onClick={() => zoomBy(2)} />
-        <Button
-          icon="fit"
-          title="Fit the picture"
-          disabled={camera.zoom === 1}
-          onClick={() => setCamera(WHOLE)}
-        />
-        <Button
-          className="al-mono"
-          title="Zoom to the numbers"
-          aria-label="Zoom to the numbers"
-          onClick={() => zoomBy(READABLE_CELL / cell)}
-        >
-          123
-        </Button>
+        {!series && (
+          <>
+            {!element && !picture.quantization && (
+              <span className="al-muted">{Math.round(cell * 100)}%</span>
+            )}
+            <Button
+              icon="minus"
+              title="Zoom out"
+              disabled={camera.zoom === 1}
+              onClick={() => zoomBy(0.5)}
+            />
+            <Button icon="plus" title="Zoom in" onClick={() => zoomBy(2)} />
+            <Button
+              icon="fit"
+              title="Fit the picture"
+              disabled={camera.zoom === 1}
+              onClick={() => setCamera(WHOLE)}
+            />
+            <Button
+              className="al-mono"
+              title="Zoom to the numbers"
+              aria-label="Zoom to the numbers"
+              onClick={() => zoomBy(READABLE_CELL / cell)}
+            >
+              123
+            </Button>
+          </>
+        )}
       </div>
-      <Histogram picture={picture} />
+      {picture.summary ? (
+        <Findings picture={picture} />
+      ) : (
+        !series && <Histogram picture={picture} />
+      )}
     </>
   );
 }

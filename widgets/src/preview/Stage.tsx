@@ -90,6 +90,7 @@ export function Stage({ picture, size, camera, onCamera, onHover }: Props) {
       tabIndex={0}
       aria-label={`Picture of ${picture.name}`}
       data-zoomed={camera.zoom > 1}
+      data-look={picture.channel}
       data-exact={picture.exact}
       data-numbers={Boolean(picture.detail?.numbers)}
       onKeyDown={onKeyDown}

@@ -3,6 +3,7 @@ import { inkOnRgb, token } from "../shared/colours";
 import { bytesOf } from "../shared/connection";
 import type { Size } from "../shared/hooks";
 import type { Placement } from "./camera";
+import { drawMarks, drawTiles } from "./marks";
 import type { Frame, Picture, Region } from "./types";
 
 type Context = CanvasRenderingContext2D;
@@ -85,5 +86,7 @@ export function draw(canvas: HTMLCanvasElement, picture: Picture, at: Placement,
   if (detail?.numbers && at.cell >= SMALLEST_CELL_WITH_NUMBERS) {
     drawNumbers(context, detail, detail.numbers, at);
   }
+  if (picture.tiles) drawTiles(context, picture.tiles, at);
+  drawMarks(context, picture, at);
   if (valid) drawValidRegion(context, picture, valid, at);
 }

@@ -14,13 +14,51 @@ export interface Frame extends Bitmap {
   numbers: string[][] | null;
 }
 
+/** Feature maps of `height` by `width` elements, side by side. */
+export interface Tiles {
+  maps: number;
+  columns: number;
+  height: number;
+  width: number;
+}
+
+/** A vector of `length` elements, as the least and the greatest of each stretch. */
+export interface Series {
+  length: number;
+  lows: number[];
+  highs: number[];
+}
+
+export interface Ranked {
+  index: number;
+  label: string;
+  score: number;
+}
+
+/** A point's x and y, or two of them: a box's corners or an arrow's ends. */
+export interface Mark {
+  at: number[];
+  label?: string;
+  colour?: string;
+}
+
 export interface Picture {
   name: string;
   colour: string;
   description: string;
+  /** How a quantised tensor's real values follow from its raw ones, and which are shown. */
+  quantization: string | null;
+  raw: boolean;
+  tiles: Tiles | null;
+  series: Series | null;
+  ranking: Ranked[] | null;
+  marks: Mark[];
+  legend: { label: string; share: number; colour: string | null }[] | null;
+  /** What is drawn over the image, if the picture is not of the tensor itself. */
+  summary: string | null;
   height: number;
   width: number;
-  /** The ways to look at its channels, and the chosen one. */
+  /** The ways to look at it, and the chosen one. */
   channels: string[];
   channel: string;
   /** The values at the two ends of `ramp`. */

@@ -1,8 +1,8 @@
 import "./profile.css";
 import { type KeyboardEvent, useCallback, useMemo, useState } from "react";
 import { type Model, send } from "../shared/connection";
-import { Empty, Swatch } from "../shared/controls";
-import { formatBytes, formatSeconds } from "../shared/format";
+import { Empty, Segments, Swatch } from "../shared/controls";
+import { formatBytes, formatSeconds, shortName } from "../shared/format";
 import { useTrait } from "../shared/hooks";
 import { clamp, Figure, formatCount, plural, Readout } from "../shared/instrument";
 import { usePolling } from "../shared/polling";
@@ -21,7 +21,9 @@ export function ProfileView({ model }: { model: Model }) {
         <Measured model={model} charts={charts} steps={steps} times={times} />
       ) : (
         <Empty>
-          No runs yet. Press Run or Live in the Lab, or call view.add(plan.profile(image)).
+          {steps.length > 0
+            ? "Waiting for the first runs and their charts…"
+            : "No runs yet. Press Run or Live in the Lab, or call view.add(plan.profile(image))."}
         </Empty>
       )}
     </div>
@@ -50,19 +52,29 @@ function Measured({ model, charts, steps, times }: Props) {
   const selected = useTrait<string | null>(model, "_selected");
   const [hover, setHover] = useState<Hover>(null);
   const chosen = steps.findIndex((step) => selected !== null && step.values.includes(selected));
+  const [order, setOrder] = useState("slowest");
+  const isLong = steps.length > 1.5 * contents.SLOWEST_SHOWN;
+  // The step on each row of the chart.
+  const rows = useMemo(
+    () => (isLong && order === "slowest" ? contents.slowest(times, chosen) : [...steps.keys()]),
+    [isLong, order, times, chosen, steps],
+  );
   const select = (index = -1) => send(model, "select", { tensor: steps[index]?.tensor ?? null });
 
   function onKeyDown(event: KeyboardEvent) {
     const move = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (move) select(clamp(chosen + move, 0, steps.length - 1));
+    if (move) select(rows[clamp(rows.indexOf(chosen) + move, 0, rows.length - 1)]);
     else if (event.key === "Escape") select();
     else return;
     event.preventDefault();
   }
 
   const byStep = useCallback(
-    (limit: Limit, height: number) => contents.timeByStep(steps, times, selected, limit, height),
-    [steps, times, selected],
+    (limit: Limit, height: number) => {
+      const shown = rows.flatMap((row) => steps[row] ?? []);
+      return contents.timeByStep(shown, contents.ofSteps(times, rows), selected, limit, height);
+    },
+    [steps, times, selected, rows],
   );
   const byThread = useCallback(
     (limit: Limit) => contents.timeline(steps, times, selected, limit),
@@ -80,6 +92,15 @@ function Measured({ model, charts, steps, times }: Props) {
   return (
     <>
       <div className="al-bar">
+        {isLong && (
+          <Segments
+            label="Steps to chart"
+            value={order}
+            options={["slowest", "all"]}
+            text={(each) => (each === "all" ? `all ${formatCount(steps.length)} steps` : each)}
+            onChange={setOrder}
+          />
+        )}
         <Figure label="median">{formatSeconds(median)}</Figure>
         <Figure label="10th to 90th percentile">
           {formatSeconds(low)} – {formatSeconds(high)}
@@ -96,7 +117,7 @@ function Measured({ model, charts, steps, times }: Props) {
           title="Time by step"
           note={`median and spread of ${plural(times.latency.length, "run")}`}
           content={byStep}
-          onClick={([, row]) => select(Math.round(row))}
+          onClick={([, row]) => select(rows[Math.round(row)])}
           onKeyDown={onKeyDown}
         />
         <ChartPanel
@@ -109,7 +130,7 @@ function Measured({ model, charts, steps, times }: Props) {
         <ChartPanel {...panel("latency")} title="Latency" note="each run" content={byRun} />
       </div>
       <Readout>
-        {describeHover(steps, times, hover) ?? describeStep(steps, times, chosen) ?? (
+        {describeHover(steps, rows, times, hover) ?? describeStep(steps, times, chosen) ?? (
           <span className="al-muted">
             Point at a bar for its kernel and bandwidth. Click it to select its tensor.
           </span>
@@ -119,10 +140,10 @@ function Measured({ model, charts, steps, times }: Props) {
   );
 }
 
-function describeHover(steps: Step[], times: Times, hover: Hover) {
+function describeHover(steps: Step[], rows: number[], times: Times, hover: Hover) {
   if (!hover) return null;
   const [x, y] = hover.point;
-  if (hover.chart === "steps") return describeStep(steps, times, Math.round(y));
+  if (hover.chart === "steps") return describeStep(steps, times, rows[Math.round(y)] ?? -1);
   if (hover.chart === "timeline") return describeSpan(steps, times, spanAt(times, hover.point));
   const seconds = times.latency[Math.round(x) - contents.firstKeptRun(times)];
   if (seconds === undefined) return null;
@@ -133,7 +154,7 @@ function StepName({ step }: { step: Step }) {
   return (
     <>
       <Swatch colour={step.colour} />
-      <b>{step.node}</b>
+      <b>{shortName(step.node)}</b>
       <span className="al-mono">{step.kernel}</span>
     </>
   );

@@ -1,6 +1,6 @@
 // Turns the measured times into each chart's columns and ranges.
 import { bytesOf } from "../shared/connection";
-import { formatSeconds } from "../shared/format";
+import { formatSeconds, shortName } from "../shared/format";
 import type { Content } from "./bokeh";
 
 export interface Step {
@@ -55,9 +55,23 @@ function emphasis(steps: Step[], selected: string | null) {
   return { chosen, alpha: chosen.map((isChosen) => (dims && !isChosen ? 0.45 : 1)) };
 }
 
-const shorten = (name: string) => (name.length > 22 ? `…${name.slice(-21)}` : name);
-
 const AXIS_HEIGHT = 40;
+
+export const SLOWEST_SHOWN = 14;
+
+/** The indices of the slowest steps, slowest first. The chosen step is always among them. */
+export function slowest({ steps: { median } }: Times, chosen: number): number[] {
+  const order = [...median.keys()].sort((a, b) => (median[b] ?? 0) - (median[a] ?? 0));
+  const first = order.slice(0, SLOWEST_SHOWN);
+  return chosen < 0 || first.includes(chosen) ? first : [...first.slice(0, -1), chosen];
+}
+
+/** The times of some steps only. */
+export function ofSteps(times: Times, rows: number[]): Times {
+  const pick = (column: Float32Array) => Float32Array.from(rows, (row) => column[row] ?? 0);
+  const { low, median, high } = times.steps;
+  return { ...times, steps: { low: pick(low), median: pick(median), high: pick(high) } };
+}
 
 export function timeByStep(
   steps: Step[],
@@ -85,13 +99,14 @@ export function timeByStep(
       whisker: chosen.map((isChosen) => (isChosen || steps.length <= 2 * labels ? 1 : 0.3)),
       label: steps.map(({ node, tensor }, index) => {
         const shared = [steps[index - 1]?.node, steps[index + 1]?.node].includes(node);
-        return shorten(shared ? tensor : node);
+        return shortName(shared ? tensor : node, 22);
       }),
       text: Array.from(times.steps.median, (median, index) =>
         steps.length <= labels || chosen[index] ? formatSeconds(median) : "",
       ),
     },
-    x: [0, limit.fit(largest(high) * 1.15)],
+    // One disturbed run must not flatten all bars, so a long whisker may run off the chart.
+    x: [0, limit.fit(Math.min(largest(high), 3e3 * largest(times.steps.median)) * 1.15)],
     y: [rows - 0.5, -0.5],
     named: { rows: { desired_num_ticks: steps.length <= labels ? 2 * labels : labels >> 1 } },
   };

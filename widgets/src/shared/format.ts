@@ -21,3 +21,11 @@ export function formatValue(value: number, digits = 4): string {
   const whole = Number.isInteger(value) && Math.abs(value) < 1e15;
   return String(whole ? value : Number(value.toPrecision(digits)));
 }
+
+/** A model's name for a tensor may list all that was fused into it. The first part's end says most. */
+export function shortName(name: string, most = 40): string {
+  if (name.length <= most) return name;
+  const first = name.split(";")[0] || name;
+  const part = /#\d+$/.test(first) ? "" : (/#\d+$/.exec(name)?.[0] ?? "");
+  return (first.length > most ? `…${first.slice(1 - most)}` : first) + part;
+}

@@ -1,0 +1,53 @@
+"""Compares the Lab's pipeline with itself on another back end, or with another model."""
+
+from dataclasses import replace
+
+from armlab.errors import GraphError
+from armlab.graph.graph import graph_of
+from armlab.graph.inference import infer
+from armlab.graph.structure import Structure
+from armlab.memory.info import dense, describe
+from armlab.runtime.comparison import Comparison, compare
+from armlab.runtime.compile import compile
+from armlab.runtime.plan import Plan
+from armlab.ui.contents import Contents
+from armlab.ui.editing.watching import Options
+
+
+def compare_with(
+    rival: str | Structure, ours: Structure, tensors: dict[str, Contents], options: Options
+) -> Comparison:
+    """A rival model gets what our model gets, so the nodes in front of ours are left out."""
+    if isinstance(rival, str):
+        theirs = _compile(ours, replace(options, backend=rival))
+    else:
+        theirs = _compile(rival, options)
+        if len(ours.inputs) == len(rival.inputs) == 1:
+            ours = _from_entry(ours, rival)
+    if not tensors.keys() >= ours.inputs.keys():
+        raise GraphError("the pipeline does not run")
+    return compare(_compile(ours, options), theirs, *(tensors[name].array for name in ours.inputs))
+
+
+def _compile(structure: Structure, options: Options) -> Plan:
+    return compile(graph_of(structure), backends=[options.backend], threads=options.threads)
+
+
+def _from_entry(ours: Structure, rival: Structure) -> Structure:
+    """Our nodes from the first value that has the shape of the rival's input."""
+    (wanted,) = rival.inputs.values()
+    found = infer(ours)
+    values = [*ours.inputs, *(value for node in found.order for value in node.outputs)]
+    entry = next((value for value in values if found.infos[value].shape == wanted.shape), None)
+    if entry is None:
+        raise GraphError(f"it takes {describe(wanted)}, and no tensor here has that shape")
+    for node in found.order:  # raw integers get their scale one node later
+        if node.operator == "reinterpret" and node.inputs == (entry,):
+            entry = node.outputs[0]
+    reached, nodes = {entry}, {}
+    for node in found.order:
+        if reached.intersection(node.inputs):
+            nodes[node.name] = node
+            reached.update(node.outputs)
+    outputs = {name: value for name, value in ours.outputs.items() if value in reached}
+    return Structure({entry: dense(found.infos[entry])}, ours.constants, nodes, outputs)

@@ -1,0 +1,188 @@
+import "./compare.css";
+import { useEffect, useRef } from "react";
+import { type Model, send } from "../shared/connection";
+import { Button, Empty, Swatch } from "../shared/controls";
+import { formatValue, shortName } from "../shared/format";
+import { useTrait } from "../shared/hooks";
+import { clamp, Figure, plural } from "../shared/instrument";
+
+/** An error is null if it is not finite. */
+interface Layer {
+  name: string;
+  otherName: string;
+  colour: string;
+  operator: string;
+  shape: string;
+  max: number | null;
+  rms: number | null;
+  relative: number | null;
+  steps: number | null;
+  diverges: boolean;
+}
+
+interface Shown {
+  layers: Layer[];
+  unmatched: number;
+  hint: string;
+}
+
+interface Props {
+  layers: Layer[];
+  selected: string | null;
+  onSelect: (layer: Layer) => void;
+}
+
+function formatError(error: number | null): string {
+  if (error === null) return "∞";
+  return error > 0 && error < 1e-4 ? error.toExponential(1) : formatValue(error, 3);
+}
+
+function formatShare(share: number | null): string {
+  return share === null ? "∞" : `${formatError(100 * share)}%`;
+}
+
+/** Each layer's error as a share of its range, on a logarithmic axis. */
+function Chart({ layers, selected, onSelect }: Props) {
+  const powers = layers.flatMap(({ relative }) => (relative ? [Math.log10(relative)] : []));
+  const top = Math.ceil(Math.max(-2, ...powers));
+  const bottom = Math.max(top - 9, Math.floor(Math.min(top - 2, ...powers) - 0.3));
+  const percent = (power: number) => clamp((100 * (power - bottom)) / (top - bottom), 0, 100);
+  const decades = Array.from({ length: top - bottom + 1 }, (_, index) => bottom + index);
+  return (
+    <figure className="al-errors">
+      <figcaption>largest error, as a share of the layer's range</figcaption>
+      <div>
+        {decades.map((power) => (
+          <span key={power} style={{ bottom: `${percent(power)}%` }}>
+            <small>{formatShare(10 ** power)}</small>
+          </span>
+        ))}
+        {layers.map((layer) => (
+          <button
+            key={layer.name}
+            type="button"
+            tabIndex={-1}
+            title={`${shortName(layer.name)}: ${formatShare(layer.relative)}`}
+            aria-pressed={layer.name === selected}
+            data-diverges={layer.diverges}
+            onClick={() => onSelect(layer)}
+          >
+            <i style={{ height: `${percent(Math.log10(layer.relative ?? Infinity))}%` }} />
+          </button>
+        ))}
+      </div>
+      <figcaption>layers, in the order they run →</figcaption>
+    </figure>
+  );
+}
+
+function Table({ layers, selected, onSelect }: Props) {
+  const frame = useRef<HTMLDivElement>(null);
+  const index = layers.findIndex((layer) => layer.name === selected);
+  useEffect(() => {
+    const [box, row] = [frame.current, frame.current?.querySelectorAll("tbody tr")[index]];
+    if (!box || !(row instanceof HTMLElement)) return;
+    // Not scrollIntoView, which would move the notebook too.
+    const [least, most] = [row.offsetTop + 48 - box.clientHeight, row.offsetTop - 48];
+    box.scrollTop = clamp(box.scrollTop, least, most);
+  }, [index]);
+  const hasSteps = layers.some((layer) => layer.steps !== null);
+  return (
+    <div className="al-differences" ref={frame}>
+      <table>
+        <thead>
+          <tr>
+            <th>layer</th>
+            <th>operator</th>
+            <th>max error</th>
+            <th>rms</th>
+            <th>of range</th>
+            {hasSteps && <th title="The largest difference of the raw integers">steps</th>}
+          </tr>
+        </thead>
+        <tbody>
+          {layers.map((layer) => (
+            <tr
+              key={layer.name}
+              tabIndex={0}
+              aria-selected={layer.name === selected}
+              data-diverges={layer.diverges}
+              title={`${layer.name}, ${layer.shape}\nagainst ${layer.otherName}`}
+              onClick={() => onSelect(layer)}
+              onKeyDown={(event) => event.key === "Enter" && onSelect(layer)}
+            >
+              <td>
+                <div>
+                  <Swatch colour={layer.colour} />
+                  <span className="al-ellipsis al-keep-end">
+                    <bdi>{shortName(layer.name)}</bdi>
+                  </span>
+                </div>
+              </td>
+              <td className="al-muted">{layer.operator}</td>
+              <td>{formatError(layer.max)}</td>
+              <td>{formatError(layer.rms)}</td>
+              <td>{formatShare(layer.relative)}</td>
+              {hasSteps && <td>{layer.steps}</td>}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Verdict({ layers, onSelect }: Props) {
+  const first = layers.find((layer) => layer.diverges);
+  const size = (layer: Layer) => layer.relative ?? Infinity;
+  const worst = layers.reduce((a, b) => (size(b) > size(a) ? b : a));
+  if (size(worst) === 0) return <strong>Every layer has the same values</strong>;
+  const link = (layer: Layer) => (
+    <Button title={`Select ${layer.name}`} onClick={() => onSelect(layer)}>
+      <Swatch colour={layer.colour} />
+      <span className="al-ellipsis al-keep-end">
+        <bdi>{shortName(layer.name)}</bdi>
+      </span>
+    </Button>
+  );
+  return (
+    <>
+      <strong className={first && "al-warning"}>
+        {first ? "First to diverge" : "No layer diverges"}
+      </strong>
+      {first && link(first)}
+      <span className="al-divider" />
+      <Figure label="worst">{formatShare(worst.relative)}</Figure>
+      {link(worst)}
+    </>
+  );
+}
+
+export function CompareView({ model }: { model: Model }) {
+  const { layers, unmatched, hint } = useTrait<Shown>(model, "_shown");
+  const selected = useTrait<string | null>(model, "_selected");
+  const onSelect = ({ name }: Layer) => send(model, "select", { name });
+  const props = { layers, selected, onSelect };
+  return (
+    <section className="al-instrument al-compare" aria-label="Compare">
+      {layers.length === 0 ? (
+        <Empty>{hint}</Empty>
+      ) : (
+        <>
+          <div className="al-bar">
+            <Verdict {...props} />
+            <span className="al-spacer" />
+            <span className="al-muted">
+              {plural(layers.length, "layer")}
+              {unmatched > 0 && `, and ${unmatched} with no counterpart`}
+            </span>
+          </div>
+          <div className="al-compare-body">
+            <Chart {...props} />
+            <Table {...props} />
+          </div>
+        </>
+      )}
+    </section>
+  );
+}
