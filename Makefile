@@ -18,6 +18,10 @@ install: $(VENV)/.installed
 test: install $(VENV)/.test
 	"$(BIN)/pytest" $(TESTS)
 
+.PHONY: operators
+operators: install
+	"$(BIN)/python" docs/write_operators.py
+
 .PHONY: bench
 bench: install $(VENV)/.test
 	"$(BIN)/python" benchmarks/images.py

@@ -1,6 +1,6 @@
 """Image pipelines on a native SIMD runtime that shows its memory and its time."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from armlab import memory, ops
 from armlab.errors import ArmlabError
@@ -17,6 +17,7 @@ from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 
 if TYPE_CHECKING:
+    from armlab.ui.explorer_view import explore
     from armlab.ui.lab import Lab
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "compare",
     "compile",
     "devices",
+    "explore",
     "imread",
     "imwrite",
     "load",
@@ -40,8 +42,12 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> "type[Lab]":
-    """Imports the Lab on first use, so that `import armlab` loads no Jupyter."""
+def __getattr__(name: str) -> Any:
+    """Imports the widgets on first use, so that `import armlab` loads no Jupyter."""
+    if name == "explore":
+        from armlab.ui.explorer_view import explore
+
+        return explore
     if name != "Lab":
         raise AttributeError(f"module 'armlab' has no attribute {name!r}")
     from armlab.ui.lab import Lab

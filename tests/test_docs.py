@@ -1,6 +1,7 @@
 """The manual's Python examples run, and its links lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,12 @@ def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_operators_page_is_current():
+    written = runpy.run_path(str(ROOT / "docs" / "write_operators.py"))["page"]()
+    is_current = written == (ROOT / "docs" / "operators.md").read_text("utf-8")
+    assert is_current, "run `make operators`"
 
 
 def test_the_readme_lists_every_page():

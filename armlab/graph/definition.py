@@ -8,6 +8,7 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from armlab.errors import ArgumentTypeError, ArmlabError
+from armlab.graph.example import Example
 from armlab.graph.graph import Value, add_node
 from armlab.graph.operator import OPERATORS, Definition, Operator, OutputNames, blame
 from armlab.graph.overlay import Overlay
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
 
 
 def operator(
-    family: str, outputs: OutputNames = ("result",), overlay: Overlay | None = None
+    family: str,
+    outputs: OutputNames = ("result",),
+    overlay: Overlay | None = None,
+    example: Example | None = None,
 ) -> Callable[[Definition], "OperatorCall"]:
     """Registers a definition. Its `Term` arguments are the ports, and the rest its parameters."""
 
@@ -38,6 +42,7 @@ def operator(
             parameters=tuple(Parameter.of(p) for p in declared if p not in ports),
             function=function,
             overlay=overlay,
+            example=example or Example(),
         )
         OPERATORS[defined.name] = defined
         return OperatorCall(defined)

@@ -1,10 +1,11 @@
 """Operators and their registry. All that is known about one comes from its definition."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from armlab.errors import ArgumentTypeError, ArmlabError, GraphError
+from armlab.graph.example import Example
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Parameter
 from armlab.graph.primitives import Term
@@ -26,6 +27,7 @@ class Operator:
     parameters: tuple[Parameter, ...]
     function: Definition
     overlay: Overlay | None = None
+    example: Example = field(default_factory=Example)
 
     def check_parameters(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every parameter in its plain form, with the defaults filled in."""

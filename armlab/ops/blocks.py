@@ -8,6 +8,7 @@ import numpy as np
 
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.image_axes import image_axes, kernel_axes
 from armlab.graph.parameters import MAX_SIDE, Integer, Integers, Number, Widths
 from armlab.graph.primitives import Pad, PadMode, Term
@@ -26,7 +27,7 @@ Blocks = Annotated[tuple[int, ...], Integers(1, MAX_SIDE, initial=(1,))]
 Sides = Sequence[tuple[int, int]]
 
 
-@operator("Shapes")
+@operator("Shapes", example=Example(parameters={"widths": (1, 1, 2, 2)}))
 def pad(
     x: Term,
     widths: Annotated[tuple[int, ...], Widths(initial=(8, 8, 8, 8))],
@@ -48,7 +49,7 @@ def pad(
     return _padded(x, _pairs("widths", widths, len(x.shape)), mode, value)
 
 
-@operator("Shapes")
+@operator("Shapes", example=Example(parameters={"block": 2}, size=(3, 4), channels=4))
 def depth_to_space(x: Term, block: Block = 2) -> Term:
     """Spreads each pixel's channels over `block` x `block` pixels, row by row. NHWC or HWC."""
     *batch, height, width, channels = _image_shape(x)
@@ -60,7 +61,7 @@ def depth_to_space(x: Term, block: Block = 2) -> Term:
     return _rearranged(x, transposed(split, (0, 1, 3, 2, 4, 5)), shape, grown)
 
 
-@operator("Shapes")
+@operator("Shapes", example=Example(parameters={"block": 2}, channels=1))
 def space_to_depth(x: Term, block: Block = 2) -> Term:
     """Makes one pixel of the channels of each `block` x `block` pixels. NHWC or HWC."""
     *batch, height, width, channels = _image_shape(x)
@@ -72,7 +73,7 @@ def space_to_depth(x: Term, block: Block = 2) -> Term:
     return _rearranged(x, transposed(split, (0, 1, 3, 2, 4, 5)), shape, shrunk)
 
 
-@operator("Shapes")
+@operator("Shapes", example=Example(lambda h, w, c: {"x": (1, h, w, c)}, {"block": (2, 2)}))
 def space_to_batch(
     x: Term, block: Blocks = (2, 2), padding: Annotated[tuple[int, ...], Widths()] = (0, 0)
 ) -> Term:
@@ -94,7 +95,9 @@ def space_to_batch(
     return _rearranged(x, moved, (batch * math.prod(block), *counts, channels), shrunk)
 
 
-@operator("Shapes")
+@operator(
+    "Shapes", example=Example(lambda h, w, c: {"x": (4, h, w, c)}, {"block": (2, 2)}, size=(3, 4))
+)
 def batch_to_space(
     x: Term, block: Blocks = (2, 2), crop: Annotated[tuple[int, ...], Widths()] = (0, 0)
 ) -> Term:

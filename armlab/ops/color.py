@@ -5,6 +5,7 @@ from typing import Annotated
 
 from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.image_axes import has_channels_last, image_axes
 from armlab.graph.parameters import Choice, Integer
 from armlab.graph.primitives import Mix, Term
@@ -48,7 +49,7 @@ def convert_color(
     return _converted(x, source, target, standard, full_range)
 
 
-@operator("Colour")
+@operator("Colour", example=Example(channels=3))
 def extract_channel(x: Term, channel: Annotated[int, Integer(0, 65535, slider=(0, 3))] = 0) -> Term:
     """One channel of an image, as (H, W), or with one channel in a batch.
 

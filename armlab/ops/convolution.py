@@ -10,6 +10,7 @@ import numpy as np
 from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.convolution import Convolution, Slide
 from armlab.graph.definition import operator
+from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Size
 from armlab.graph.primitives import Copy, Reshape, Term
 from armlab.memory import Quantization, TensorInfo
@@ -20,9 +21,16 @@ from armlab.ops._views import transposed
 
 _EIGHT_BITS = ("int8", "uint8")
 _REALS = ("float32", "float16")
+_FILTERS = Example(
+    lambda h, w, c: {"x": (h, w, c), "weights": (2, 3, 3, c), "bias": _bias(2)}, size=(5, 6)
+)
 
 
-@operator("Network")
+def _bias(outputs: int) -> Operand:
+    return Operand((outputs,), is_bias=True)
+
+
+@operator("Network", example=_FILTERS)
 def conv2d(
     x: Term,
     weights: Term,
@@ -54,7 +62,12 @@ def conv2d(
     return _slide(primitive, x, weights, bias, stride, dilation, padding, quantization)
 
 
-@operator("Network")
+@operator(
+    "Network",
+    example=Example(
+        lambda h, w, c: {"x": (h, w, c), "weights": (1, 3, 3, c), "bias": _bias(c)}, channels=2
+    ),
+)
 def depthwise_conv2d(
     x: Term,
     weights: Term,
@@ -78,7 +91,7 @@ def depthwise_conv2d(
     return _slide(primitive, x, weights, bias, stride, dilation, padding, quantization)
 
 
-@operator("Network")
+@operator("Network", example=replace(_FILTERS, parameters={"stride": 2}, size=(3, 4)))
 def transpose_conv2d(
     x: Term,
     weights: Term,
@@ -116,7 +129,9 @@ def transpose_conv2d(
     return _apply(primitive, x, weights, bias, (*x.shape[:-3], *lengths), quantization)
 
 
-@operator("Network")
+@operator(
+    "Network", example=Example(lambda h, w, c: {"weights": (4, w), "bias": _bias(4)}, size=(3, 8))
+)
 def fully_connected(
     x: Term,
     weights: Term,
@@ -144,7 +159,10 @@ def fully_connected(
     return _reshaped(result, (*x.shape[:-1], weights.shape[0])) if keep_dims else result
 
 
-@operator("Network")
+@operator(
+    "Network",
+    example=Example(lambda h, w, c: {"a": (c,) * (c > 1) + (h, w), "b": (w, w)}, size=(3, 4)),
+)
 def batch_matmul(
     a: Term,
     b: Term,

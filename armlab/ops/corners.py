@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.features import Arcs
 from armlab.graph.irregular import Collect
 from armlab.graph.overlay import Overlay
@@ -54,7 +55,12 @@ def harris_response(
     return like_one_channel(_response(x, block, k, size, border, border_value), x)
 
 
-@operator("Features", outputs=_LIST, overlay=_POINTS)
+@operator(
+    "Features",
+    outputs=_LIST,
+    overlay=_POINTS,
+    example=Example(parameters={"capacity": 4, "spacing": 1}),
+)
 def harris_corners(
     x: Term,
     capacity: Capacity = 500,
@@ -81,7 +87,12 @@ def harris_corners(
     return _listed(response, Collect(spacing, drops_ties=False, share=quality), capacity, x)
 
 
-@operator("Features", outputs=_LIST, overlay=_POINTS)
+@operator(
+    "Features",
+    outputs=_LIST,
+    overlay=_POINTS,
+    example=Example(parameters={"capacity": 4}, size=(12, 16)),
+)
 def fast_corners(
     x: Term,
     threshold: Annotated[int, Integer(1, 254)] = 20,

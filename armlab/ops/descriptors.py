@@ -8,6 +8,7 @@ import numpy as np
 
 from armlab.errors import ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.features import Histogram
 from armlab.graph.parameters import Integer
 from armlab.graph.primitives import Term
@@ -29,7 +30,7 @@ _EPSILON = 1e-5  # keeps a flat block at 0
 _HYSTERESIS_LIMIT = 0.2
 
 
-@operator("Features")
+@operator("Features", example=Example(parameters={"cell": 2, "bins": 3}))
 def hog(
     x: Term,
     cell: Annotated[int, Integer(1, 256, slider=(2, 32))] = 8,

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example, Operand
 from armlab.graph.irregular import Suppress
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integer, Number, Numbers
@@ -20,6 +21,14 @@ Share = Annotated[float, Number(slider=(0, 1), step=0.01)]
     "Network",
     outputs=("boxes", "classes", "scores", "count"),
     overlay=Overlay("boxes", "boxes", count="count", scores="scores", classes="classes"),
+    example=Example(
+        lambda h, w, c: {
+            "encodings": (1, h, 4),
+            "class_scores": Operand((1, h, c + 2), span=(0, 1)),
+            "anchors": Operand((h, 4), span=(0.2, 0.8)),
+        },
+        {"detections": 4},
+    ),
 )
 def detect_boxes(
     encodings: Term,

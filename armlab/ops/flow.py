@@ -5,6 +5,7 @@ from typing import Annotated
 
 from armlab.errors import ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example, Operand
 from armlab.graph.irregular import Track
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integer, Number
@@ -20,6 +21,9 @@ from armlab.ops._views import reshaped, sliced, valid_if_whole
     "Features",
     outputs=("moved", "found", "error"),
     overlay=Overlay("flow", "moved", over="later", found="found", starts="points"),
+    example=Example(
+        lambda h, w, c: {"points": Operand((4, 2), "float32", (0, min(h, w) - 1))}, {"window": 5}
+    ),
 )
 def optical_flow(
     earlier: Term,

@@ -7,6 +7,7 @@ import numpy as np
 
 from armlab.errors import ShapeError
 from armlab.graph.definition import lower_as, operator
+from armlab.graph.example import Example, Operand
 from armlab.graph.image_axes import image_axes
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import MAX_SIDE, Integer, Integers, Size
@@ -21,7 +22,7 @@ Align = Literal["center", "top_left"]
 FrameSize = Annotated[tuple[int, int], Size(initial=(224, 224))]
 
 
-@operator("Geometry")
+@operator("Geometry", example=Example(parameters={"origin": (1, 2), "size": None}))
 def crop(
     x: Term,
     origin: Annotated[tuple[int, int], Integers(0, MAX_SIDE, count=2, initial=(8, 8))] = (0, 0),
@@ -72,7 +73,7 @@ def rotate90(x: Term, turns: Annotated[int, Integer(-3, 3)] = 1) -> Term:
     return Term(derive(turned.info, layout=x.info.layout), turned.primitive, turned.inputs)
 
 
-@operator("Geometry")
+@operator("Geometry", example=Example(parameters={"size": (8, 8)}, size=(3, 6)))
 def letterbox(
     x: Term,
     size: FrameSize,
@@ -95,7 +96,12 @@ def letterbox(
     return lower_as(pad, scaled, widths=widths, value=fill)
 
 
-@operator("Geometry", ("pixels", "shares"), Overlay("boxes", "shares", over="image"))
+@operator(
+    "Geometry",
+    ("pixels", "shares"),
+    Overlay("boxes", "shares", over="image"),
+    example=Example(lambda h, w, c: {"boxes": Operand((3, 4), "float32", (0, 1))}),
+)
 def unletterbox(
     boxes: Term,
     image: Term,

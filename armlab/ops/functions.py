@@ -11,6 +11,7 @@ from typing import Annotated
 import numpy as np
 
 from armlab.graph.definition import operator
+from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Number
 from armlab.graph.primitives import Opcode, Term
 from armlab.memory import TensorInfo
@@ -21,6 +22,7 @@ from armlab.ops._rules import ARITHMETIC_TYPES, require_numbers
 _EVERY_BYTE = {
     name: np.arange(256).astype(name).reshape(1, 1, 1, 256) for name in ("uint8", "int8")
 }
+_POSITIVE = Example(lambda h, w, c: {"x": Operand(span=(0.1, 2.5))})
 
 
 @operator("Arithmetic")
@@ -45,19 +47,19 @@ def exp(x: Term, *, quantization: Result = None) -> Term:
     return _map(x, _opcode("exp"), quantization)
 
 
-@operator("Arithmetic")
+@operator("Arithmetic", example=_POSITIVE)
 def log(x: Term, *, quantization: Result = None) -> Term:
     """The natural logarithm. Types are as for `exp`."""
     return _map(x, _opcode("log"), quantization)
 
 
-@operator("Arithmetic")
+@operator("Arithmetic", example=_POSITIVE)
 def sqrt(x: Term, *, quantization: Result = None) -> Term:
     """The square root. Types are as for `exp`."""
     return _map(x, Formula.sqrt, quantization)
 
 
-@operator("Arithmetic")
+@operator("Arithmetic", example=_POSITIVE)
 def rsqrt(x: Term, *, quantization: Result = None) -> Term:
     """1 / sqrt(x). Types are as for `exp`."""
     return _map(x, lambda value: constant(1) / value.sqrt(), quantization)
@@ -69,7 +71,7 @@ def relu(x: Term, *, quantization: Result = None) -> Term:
     return _map(x, lambda value: activate(value, "relu"), quantization, keeps_type=True)
 
 
-@operator("Network")
+@operator("Network", example=Example(lambda h, w, c: {"x": Operand(span=(-3, 9))}))
 def relu6(x: Term, *, quantization: Result = None) -> Term:
     """x, held between 0 and 6. Types are as for `abs`."""
     return _map(x, lambda value: activate(value, "relu6"), quantization, keeps_type=True)

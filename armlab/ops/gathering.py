@@ -7,6 +7,7 @@ import numpy as np
 
 from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Integer
 from armlab.graph.primitives import Copy, Gather, Term
 from armlab.memory import TensorInfo
@@ -15,7 +16,9 @@ from armlab.ops._rules import convert, derive
 from armlab.ops._views import find_axis, is_whole, nothing_valid, reshaped
 
 
-@operator("Shapes")
+@operator(
+    "Shapes", example=Example(lambda h, w, c: {"indices": Operand((3,), "int32", (0, h - 1))})
+)
 def gather(
     x: Term,
     indices: Term,
@@ -40,7 +43,10 @@ def gather(
     return _gather(x, range(axis, axis + 1), indices, indices.shape, shared)
 
 
-@operator("Shapes")
+@operator(
+    "Shapes",
+    example=Example(lambda h, w, c: {"indices": Operand((4, 2), "int32", (0, min(h, w) - 1))}),
+)
 def gather_nd(x: Term, indices: Term) -> Term:
     """Picks with the last axis of `indices`, which holds an index for each of the first axes of x.
 

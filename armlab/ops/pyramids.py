@@ -8,6 +8,7 @@ import numpy as np
 
 from armlab.errors import ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import Integer
 from armlab.graph.primitives import Resampling, Term
@@ -54,7 +55,12 @@ def laplacian_pyramid(
     return (*details, blurred[-1])
 
 
-@operator("Geometry")
+@operator(
+    "Geometry",
+    example=Example(
+        lambda h, w, c: {"detail": (h, w, c), "coarse": ((h + 1) // 2, (w + 1) // 2, c)}
+    ),
+)
 def reconstruct_pyramid(
     levels: Sequence[Term], *, border: BorderName = "replicate", border_value: BorderValue = 0
 ) -> Term:

@@ -8,6 +8,7 @@ import numpy as np
 
 from armlab.errors import ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example, Operand
 from armlab.graph.irregular import Lstm, LstmActivation
 from armlab.graph.operator import OPERATORS
 from armlab.graph.parameters import Number
@@ -19,7 +20,18 @@ from armlab.ops._views import reshaped, sliced, transposed, valid_if_whole
 Clip = Annotated[float, Number(0, slider=(0, 20), step=0.1)]
 
 
-@operator("Network")
+@operator(
+    "Network",
+    example=Example(
+        lambda h, w, c: {
+            "x": (c, h, w),
+            "weights": (8, w),
+            "recurrent": (8, 2),
+            "bias": Operand((8,), "float32"),
+        },
+        size=(4, 3),
+    ),
+)
 def lstm(
     x: Term,
     weights: Term,

@@ -9,6 +9,7 @@ import numpy as np
 
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.image_axes import image_axes, kernel_axes
 from armlab.graph.parameters import FLOAT32_MAX, MAX_SIDE, DType, Integer, Integers, Number
 from armlab.graph.primitives import Reduce, Reduction, Term
@@ -37,9 +38,10 @@ Window = Annotated[tuple[int, int], Integers(1, MAX_SIDE, count=2)]
 Stride = Annotated[tuple[int, int] | None, Integers(1, MAX_SIDE, count=2, suggested=(1, 1))]
 
 _WORTH_A_ROW = 256  # elements; kernels work along rows
+_BY_ROW = Example(parameters={"axis": 1})
 
 
-@operator("Reductions")
+@operator("Reductions", example=_BY_ROW)
 def sum(x: Term, axis: Axes = None, *, keepdims: bool = False, quantization: Result = None) -> Term:
     """The sum over some axes, or over all.
 
@@ -49,7 +51,7 @@ def sum(x: Term, axis: Axes = None, *, keepdims: bool = False, quantization: Res
     return _statistic(x, "sum", axis, keepdims, quantization)
 
 
-@operator("Reductions")
+@operator("Reductions", example=_BY_ROW)
 def mean(
     x: Term, axis: Axes = None, *, keepdims: bool = False, quantization: Result = None
 ) -> Term:
@@ -61,13 +63,13 @@ def mean(
     return _statistic(x, "mean", axis, keepdims, quantization)
 
 
-@operator("Reductions")
+@operator("Reductions", example=_BY_ROW)
 def max(x: Term, axis: Axes = None, *, keepdims: bool = False, quantization: Result = None) -> Term:
     """The largest element over some axes, or over all; NaN if there is one."""
     return _statistic(x, "max", axis, keepdims, quantization)
 
 
-@operator("Reductions")
+@operator("Reductions", example=_BY_ROW)
 def min(x: Term, axis: Axes = None, *, keepdims: bool = False, quantization: Result = None) -> Term:
     """The smallest element over some axes, or over all; NaN if there is one."""
     return _statistic(x, "min", axis, keepdims, quantization)

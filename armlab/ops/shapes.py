@@ -9,6 +9,7 @@ import numpy as np
 
 from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.parameters import DType, Integer, Integers, Shape
 from armlab.graph.primitives import Concatenate, Term
 from armlab.memory import TensorInfo
@@ -29,7 +30,7 @@ Bounds = Annotated[tuple[int, ...], Integers(-(2**53), 2**53)]
 _MAX_PARTS = 4096
 
 
-@operator("Shapes")
+@operator("Shapes", example=Example(parameters={"shape": (-1, 12)}))
 def reshape(x: Term, shape: Annotated[tuple[int, ...], Shape(initial=(-1,))]) -> Term:
     """The same elements, in the same order, in another shape. One length may be -1."""
     count, known = math.prod(x.shape), abs(math.prod(shape))
@@ -39,7 +40,7 @@ def reshape(x: Term, shape: Annotated[tuple[int, ...], Shape(initial=(-1,))]) ->
     return reshaped(x, result)
 
 
-@operator("Shapes")
+@operator("Shapes", example=Example(channels=1))
 def squeeze(x: Term, axis: Axes = None) -> Term:
     """Removes these axes of length 1, or all of them."""
     rank = len(x.shape)
@@ -68,7 +69,7 @@ def transpose(
     return transposed(x, order)
 
 
-@operator("Shapes")
+@operator("Shapes", example=Example(parameters={"start": (1, 0), "step": (2, 3)}))
 def strided_slice(
     x: Term,
     start: Bounds = (),

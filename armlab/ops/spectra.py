@@ -5,6 +5,7 @@ from typing import Annotated
 
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.irregular import Fft
 from armlab.graph.parameters import Integers
 from armlab.graph.primitives import Mix, Reshape, Term
@@ -16,7 +17,7 @@ from armlab.ops._views import reshaped, valid_if_whole
 Lengths = Annotated[tuple[int, int] | None, Integers(1, 1 << 20, count=2, suggested=(256, 256))]
 
 
-@operator("Spectra")
+@operator("Spectra", example=Example(size=(4, 8)))
 def rfft2(x: Term, size: Lengths = None) -> Term:
     """The Fourier transform over the last two axes, as `numpy.fft.rfft2`, in complex64.
 

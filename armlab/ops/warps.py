@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example, Operand
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import FLOAT32_MAX, MAX_SIDE, Matrix, Size
 from armlab.graph.primitives import Term
@@ -33,7 +34,7 @@ _KEYSTONED = ((1, 0, 0), (0, 1, 0), (0, 0.001, 1))
 _CANDIDATE_ROWS = 512  # for the top and bottom of a valid region
 
 
-@operator("Geometry")
+@operator("Geometry", example=Example(parameters={"matrix": ((1, 0.25, -0.5), (0, 1, 1))}))
 def warp_affine(
     x: Term,
     matrix: Annotated[Rows, Matrix(shape=(2, 3), initial=_TILTED)],
@@ -57,7 +58,7 @@ def warp_affine(
     return _by_matrix(x, full, size, interpolation, inverse, border, border_value)
 
 
-@operator("Geometry")
+@operator("Geometry", example=Example(parameters={"matrix": ((1, 0, 0), (0, 1, 0), (0.05, 0, 1))}))
 def warp_perspective(
     x: Term,
     matrix: Annotated[Rows, Matrix(shape=(3, 3), initial=_KEYSTONED)],
@@ -75,7 +76,15 @@ def warp_perspective(
     return _by_matrix(x, np.array(matrix), size, interpolation, inverse, border, border_value)
 
 
-@operator("Geometry")
+@operator(
+    "Geometry",
+    example=Example(
+        lambda h, w, c: {
+            "map_x": Operand((h, w), "float32", (-1, w)),
+            "map_y": Operand((h, w), "float32", (-1, h)),
+        }
+    ),
+)
 def remap(
     x: Term,
     map_x: Term,

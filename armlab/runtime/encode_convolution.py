@@ -1,7 +1,7 @@
 """Writes a convolution into the core's `al_step`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,20 @@ from armlab.memory import Quantization, TensorInfo
 _REAL = Quantization(1)
 
 
-def encode_convolution(
-    step: CData, convolution: Convolution, inputs: Sequence[TensorInfo], output: TensorInfo
-) -> list[CData]:
-    """The operands are already there, seen as images. Returns the table that `step` points to."""
-    image, weights, *_ = inputs
-    _view_operands(step, convolution, weights)
+class Scaling(NamedTuple):
+    """What `al_convolution` takes from the operands' quantisation."""
+
+    scales: NDArray[np.float32]
+    input_zero: int
+    weight_zero: int
+    output_zero: int
+    low: float
+    high: float
+
+
+def scaling_of(
+    convolution: Convolution, image: TensorInfo, weights: TensorInfo, output: TensorInfo
+) -> Scaling:
     x, w, y = (info.quantization or _REAL for info in (image, weights, output))
     scales = np.empty(output.shape[-1], np.float32)
     with np.errstate(over="ignore"):
@@ -28,13 +36,23 @@ def encode_convolution(
         bounds = np.iinfo(output.dtype.name)
         away_from_zero = np.trunc(limits + np.copysign(0.5, limits))  # as TFLite rounds its clamps
         limits = np.clip(away_from_zero + y.zero_point, bounds.min, bounds.max)
-    table = ffi.from_buffer("float[]", scales)
-    zero_points = (
+    input_zero, weight_zero, output_zero = (
         q.zero_point[0] if isinstance(q.zero_point, tuple) else q.zero_point for q in (x, w, y)
     )
+    return Scaling(scales, input_zero, weight_zero, output_zero, *limits.tolist())
+
+
+def encode_convolution(
+    step: CData, convolution: Convolution, inputs: Sequence[TensorInfo], output: TensorInfo
+) -> list[CData]:
+    """The operands are already there, seen as images. Returns the table that `step` points to."""
+    image, weights, *_ = inputs
+    _view_operands(step, convolution, weights)
+    scales, *zero_points_and_limits = scaling_of(convolution, image, weights, output)
+    table = ffi.from_buffer("float[]", scales)
     slides = convolution.vertical, convolution.horizontal
     step.primitive = lib.AL_PRIMITIVE_CONVOLUTION
-    step.convolution = (*slides, convolution.groups, *zero_points, *limits.tolist(), table)
+    step.convolution = (*slides, convolution.groups, *zero_points_and_limits, table)
     return [table]
 
 

@@ -1,0 +1,1 @@
+"""Where one element of an operator's result came from, worked out from its primitives."""

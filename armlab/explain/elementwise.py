@@ -1,0 +1,138 @@
+"""Elementwise programs and channel mixing, an instruction at a time."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from armlab.explain.moves import broadcast
+from armlab.explain.work import Rule, Work, show
+from armlab.graph.primitives import Elementwise, Mix, Opcode, Term
+from armlab.memory import TensorInfo
+from armlab.runtime.folding import compute
+
+# How each opcode is written, if not as a function of one register.
+_WRITTEN = {
+    "add": "{} + {}",
+    "subtract": "{} − {}",
+    "multiply": "{} × {}",
+    "divide": "{} ÷ {}",
+    "floor_divide": "⌊{} ÷ {}⌋",
+    "greater": "({} > {})",
+    "equal": "({} == {})",
+    "minimum": "min({}, {})",
+    "maximum": "max({}, {})",
+    "clamp": "{} within [{}, {}]",
+    "select": "{1} if {0} else {2}",
+    "prelu": "{0} if positive, else {0} × {1}",
+    "atan2": "atan2({}, {})",
+    "and": "{} & {}",
+    "or": "{} | {}",
+    "xor": "{} ^ {}",
+    "shift_left": "{} << {}",
+    "shift_right": "{} >> {}",
+}
+# NumPy gives these the kernels' bits. The core runs the others, whose last bits are its own.
+_PLAIN: dict[str, Callable[[Any, Any], Any]] = {
+    "add": np.add,
+    "subtract": np.subtract,
+    "multiply": np.multiply,
+    "greater": operator.gt,
+    "equal": operator.eq,
+    "minimum": np.minimum,
+    "maximum": np.maximum,
+}
+_MIX_BITS = 15
+
+
+def _apply(opcode: Opcode, operands: list[Any]) -> Any:
+    dtype = operands[0].dtype
+    if opcode in _PLAIN:
+        return dtype.type(_PLAIN[opcode](*operands[:2]))
+    info = TensorInfo((1,), dtype)
+    program = Elementwise(((opcode, 0, 1, 2),), integer=dtype.kind == "i")
+    return compute(Term(info, program, (Term(info),) * 3), [np.array([a]) for a in operands])[0]
+
+
+def _elementwise(work: Work, program: Elementwise) -> Any:
+    sources = [
+        work.read(broadcast(work.index, term.shape), port)
+        for port, term in enumerate(work.term.inputs)
+    ]
+    if not (program.instructions or program.integer or any(program.reads) or program.writes):
+        work.stage.title = "Convert"
+        work.row(sources[0])
+        stored = work.store(sources[0].value)
+        return stored if work.stage.lines else sources[0]._replace(value=stored)
+
+    register = np.dtype("int32" if program.integer else "float32")
+    work.stage.title = f"Elementwise, in {register}"
+    registers = []
+    for source, affine in zip(sources, program.reads or [None] * len(sources), strict=True):
+        value, working = source.value.astype(register), ""
+        if affine:
+            scale = np.float32(affine.factor)
+            value = (value - np.float32(affine.zero_point)) * scale
+            centred = f"({show(source.value)} − {show(affine.zero_point)})"
+            working = f"{centred} × {show(scale)} = {show(value)}"
+        work.row(source, working=working)
+        registers.append(value)
+    for opcode, a, b, c in program.instructions:
+        if opcode == "constant":
+            channel = work.index[-1] if b > 1 else 0
+            registers.append(register.type(program.constants[a + channel % b]))
+            continue
+        operands = [registers[a], registers[b], registers[c]]
+        numbers = _WRITTEN.get(opcode, opcode + "({})").format(*map(show, operands))
+        registers.append(work.line(opcode.replace("_", " "), numbers, _apply(opcode, operands)))
+    last = registers[-1]
+    if program.integer:
+        return work.keep_low_bits(int(last))
+    if program.writes:
+        factor, zero_point = np.float32(program.writes.factor), program.writes.zero_point
+        scaled = work.line("quantise", f"{show(last)} × {show(factor)}", last * factor)
+        last = add_zero_point(work, work.round(scaled, "to even"), zero_point)
+    return work.store(last)
+
+
+def add_zero_point(work: Work, rounded: Any, zero_point: int) -> Any:
+    numbers = f"{show(rounded)} + {show(zero_point)}"
+    return work.line("add the zero point", numbers, rounded + np.float32(zero_point))
+
+
+def _mix(work: Work, mix: Mix) -> Any:
+    work.stage.title = "Mix the channels"
+    output = work.place.channel
+    offset = mix.offsets[output] if mix.offsets else 0
+    factors = np.array([offset, *mix.weights[output]], np.float32)
+    if is_whole := work.dtype == np.uint8:
+        factors = np.rint(factors * 2**_MIX_BITS).astype(np.int64)
+    else:
+        work.sums_floats()
+    total, *weights = factors
+    if total:
+        work.line("offset", "", total)
+    channels = [
+        (port, channel)
+        for port, source in enumerate(work.term.inputs)
+        for channel in range(work.extent(source).channel)
+    ]
+    for (port, channel), weight in zip(channels, weights, strict=True):
+        if weight:
+            source = work.read_at(work.place._replace(channel=channel), port)
+            work.row(source, working=f"× {show(weight)} = {show(weight * source.value)}")
+            total += weight * source.value
+    work.line("sum", "", total)
+    return divided(work, total, 2**_MIX_BITS) if is_whole else total
+
+
+def divided(work: Work, total: Any, divisor: int) -> Any:
+    """How an exact sum of fixed-point products becomes an integer."""
+    if divisor > 1:
+        quotient = work.line("divide", f"{show(total)} ÷ {divisor}", np.float64(total) / divisor)
+        total = work.round(quotient, "up")
+    return work.saturate(total)
+
+
+RULES: dict[type, Rule] = {Elementwise: _elementwise, Mix: _mix}

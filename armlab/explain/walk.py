@@ -1,0 +1,103 @@
+"""Follows one element back through an operator's primitives, to the operands that it reads."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from armlab.explain import convolution, elementwise, moves, windows
+from armlab.explain.explanation import Element, Explanation, Index, NoTraceError, Row, Stage
+from armlab.explain.work import Rule, Work
+from armlab.graph.operator import Operator
+from armlab.graph.primitives import Elementwise, Term
+from armlab.memory import Tensor
+from armlab.memory.tensor import backing
+
+MOST_READS = 10_000
+_RULES: dict[type, Rule] = moves.RULES | elementwise.RULES | windows.RULES | convolution.RULES
+
+
+class Explainer:
+    """Explains one call. It does the arithmetic itself, and never sees the kernels' results.
+
+    Elements are named after their tensors, which must keep their memory and their values.
+    """
+
+    def __init__(
+        self, operator: Operator, operands: Sequence[Tensor | None], parameters: Mapping[str, Any]
+    ) -> None:
+        terms = [None if tensor is None else Term(tensor.info) for tensor in operands]
+        self._operands = {
+            term: tensor
+            for term, tensor in zip(terms, operands, strict=True)
+            if term is not None and tensor is not None
+        }
+        self._results = operator.lower(terms, parameters)
+        self._names = operator.output_names(parameters)
+
+    def explain(self, output: int, index: Index) -> Explanation:
+        """Raises NoTraceError for a primitive with no rule, and past MOST_READS."""
+        result, name = self._results[output], self._names[output]
+        walk = _Walk(self._operands, {result: name})
+        with np.errstate(all="ignore"):
+            found = walk.element(result, index)
+        explanation = walk.explanation
+        explanation.value = found.value
+        if not explanation.stages:
+            stage = Stage("Copy", result=Element(name, index, found.value))
+            stage.rows.append(Row((found,), "unchanged"))
+            explanation.stages.append(stage)
+        explanation.stages[-1].result = Element(name, index, found.value)
+        return explanation
+
+
+class _Walk:
+    def __init__(self, operands: Mapping[Term, Tensor], names: dict[Term, str]) -> None:
+        self.explanation = Explanation()
+        self._operands, self._names = operands, names
+        self._known: dict[tuple[Term, Index], Element] = {}
+        self._backing = functools.cache(lambda term: backing(operands[term]))
+
+    def element(self, term: Term, index: Index) -> Element:
+        if (term, index) not in self._known:
+            self.foresee(1)
+            self._known[term, index] = self._find(term, index)
+        return self._known[term, index]
+
+    def foresee(self, reads: int) -> None:
+        if len(self._known) + reads > MOST_READS:
+            raise NoTraceError(
+                f"this element depends on over {MOST_READS:,} others; try a smaller input"
+            )
+
+    def operand_behind(self, term: Term) -> str | None:
+        while isinstance(term.primitive, Elementwise) and term.inputs[0].shape == term.shape:
+            term = term.inputs[0]
+        return self._operands[term].name if term in self._operands else None
+
+    def _find(self, term: Term, index: Index) -> Element:
+        if term in self._operands:
+            return self._read(term, index)
+        if term.constant is not None:
+            return Element("constant", index, term.constant.reshape(term.shape)[index])
+        if (rule := _RULES.get(type(term.primitive))) is None:
+            kind = type(term.primitive).__name__
+            raise NoTraceError(f"the arithmetic of the {kind} primitive is not spelled out here")
+        work = Work(self, term, index)
+        found = rule(work, term.primitive)
+        if isinstance(found, Element):
+            return found
+        name = self._names.setdefault(term, f"t{len(self._names)}")
+        work.stage.result = Element(name, index, found)
+        self.explanation.stages.append(work.stage)
+        return work.stage.result
+
+    def _read(self, term: Term, index: Index) -> Element:
+        (buffer, first), info = self._backing(term), term.info
+        offset = first + sum(map(math.prod, zip(index, info.strides, strict=True)))
+        value = buffer[offset : offset + info.dtype.itemsize].view(info.dtype)[0]
+        read = Element(self._operands[term].name, index, value, buffer.ctypes.data + offset, offset)
+        self.explanation.reads.append(read)
+        return read

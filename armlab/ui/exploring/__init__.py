@@ -1,0 +1,1 @@
+"""What the Explorer tries, and how it describes that to the browser."""

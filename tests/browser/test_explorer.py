@@ -1,0 +1,58 @@
+"""The Explorer, with the mouse and the keyboard."""
+
+from playwright.sync_api import expect
+
+START = """
+import armlab as al
+from armlab import ops
+view = al.explore(ops.conv2d)
+view
+"""
+
+
+def cell(view, sheet, point):
+    return view.get_by_role("region", name=sheet, exact=True).locator(f'[data-point="{point}"]')
+
+
+def test_the_explorer_follows_the_pointer_the_keys_and_edits(notebook):
+    view = notebook.show(START)
+    readout = view.locator(".al-readout")
+    view.get_by_label("Type").select_option(label="quantised int8")
+    expect(view.locator(".al-working")).to_contain_text("round, ties to even")
+
+    cell(view, "result", "1,0,2").hover()
+    value = notebook.evaluate("int(view.outputs['result'][0, 2, 1])")
+    expect(readout).to_contain_text("result[0, 2, 1]")
+    expect(readout).to_contain_text(f"this arithmetic gives {value}".replace("-", "−"))
+    x = view.get_by_role("region", name="x", exact=True)
+    expect(x.locator('[data-marked="true"][data-kind="value"]')).to_have_count(6)
+    expect(x.locator('[data-marked="true"][data-kind="outside"]')).to_have_count(3)
+    expect(view.get_by_role("region", name="Paddings")).to_contain_text("top 0, right 3, bottom 2")
+    notebook.screenshot(view, "explorer-light")
+
+    cell(view, "result", "1,0,2").click()
+    cell(view, "result", "0,3,3").hover()
+    notebook.page.keyboard.press("ArrowDown")
+    expect(readout).to_contain_text("result[1, 2, 1]")
+
+    entry = cell(view, "x", "0,1,2").get_by_role("textbox")
+    entry.fill("300")
+    entry.press("Enter")
+    expect(view.get_by_role("alert")).to_contain_text("int8, which cannot hold '300'")
+    entry.fill("-77")
+    entry.press("Enter")
+    expect(view.locator(".al-working")).to_contain_text("(−77 − 3)")
+    view.get_by_label("padding", exact=True).select_option(label="valid")
+    notebook.wait_until("view.outputs['result'].shape == (3, 4, 2)")
+    notebook.set_theme("dark")
+    notebook.set_width(900)
+    notebook.screenshot(view, "explorer-dark")
+
+    notebook.set_width(1600)
+    view = notebook.show("al.explore(ops.scale, factor=0.7)")
+    view.get_by_role("button", name="image").click()
+    view.get_by_role("application").locator(".al-overview").hover(position={"x": 1, "y": 1})
+    expect(view.locator(".al-readout")).to_contain_text("result[0, 0]")
+    view.get_by_role("application").locator(".al-overview").hover(position={"x": 99, "y": 71})
+    expect(view.locator(".al-readout")).to_contain_text("result[33, 46]")
+    notebook.screenshot(view, "explorer-image")
