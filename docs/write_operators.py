@@ -26,6 +26,7 @@ The examples start from this:
 import numpy as np
 from armlab import ops
 
+
 def noise(shape, dtype):
     return np.random.default_rng(0).uniform(0, 100, shape).astype(dtype)
 ```
