@@ -13,6 +13,8 @@ from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.devices import devices
 from armlab.runtime.comparison import compare
 from armlab.runtime.compile import compile
+from armlab.runtime.extend.custom_op import custom_op
+from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ArmlabError",
+    "Delegate",
     "Graph",
     "Lab",
     "Plan",
@@ -31,6 +34,7 @@ __all__ = [
     "TensorInfo",
     "compare",
     "compile",
+    "custom_op",
     "devices",
     "explore",
     "imread",

@@ -55,3 +55,15 @@ class AllocationError(ArmlabError, MemoryError):
 
 class CancelledError(ArmlabError, RuntimeError):
     """A run was cancelled before it finished."""
+
+
+class CallbackError(ArmlabError, RuntimeError):
+    """A custom operator or a delegate failed. What it raised is this error's `__cause__`."""
+
+
+class CompileError(ArmlabError, ValueError):
+    """A custom operator's C or OpenCL C does not compile."""
+
+
+class MismatchError(ArmlabError, AssertionError):
+    """A custom operator's results differ from those of its reference."""

@@ -22,6 +22,7 @@ class Factory(NamedTuple):
     export_flags: frozenset[str]  # it can write its results straight into these
     why_not: str = ""  # why it has no flags
     queues_transfers: bool = False  # a transfer goes on after its step
+    has_handles: bool = False  # it allocates its tensors itself, so it has no arena
 
 
 HOST_FACTORY = Factory(HOST, importable(None), frozenset({"host"}))

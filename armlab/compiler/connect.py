@@ -48,7 +48,7 @@ class _Connector:
         self.program, self.backends = program, backends
         self.factories = {backend.name: backend.factory for backend in backends.known}
         self.given, self.readers = program.operations, program.readers()
-        self.writers = {operation.output: operation for operation in self.given}
+        self.writers = {name: each for each in self.given for name in each.outputs}
         self.wanted = {name: program.memories.pop(name, HOST) for name in program.results.values()}
         self.operations: list[Operation] = []
         self.copies: dict[tuple[str, str], str] = {}
@@ -59,17 +59,20 @@ class _Connector:
         program = self.program
         for operation in self.given:
             inputs = tuple(self._read(name, operation) for name in operation.inputs)
-            self._settle(operation)
+            for name in operation.outputs:
+                self._settle(name, operation)
             self.operations.append(replace(operation, inputs=inputs))
         handed_out = {name: self._hand_out(name, memory) for name, memory in self.wanted.items()}
         program.results = {value: handed_out[name] for value, name in program.results.items()}
         program.state = {before: handed_out[after] for before, after in program.state.items()}
         program.operations = self.operations
+        held = {factory.memory for factory in self.factories.values() if factory.has_handles}
+        program.handles = {name for name, memory in program.memories.items() if memory in held}
         return tuple(self.edges.values())
 
-    def _settle(self, writer: Operation) -> None:
+    def _settle(self, name: str, writer: Operation) -> None:
         """Chooses the memory of the operation's output."""
-        name, factory = writer.output, self.factories[writer.backend]
+        factory = self.factories[writer.backend]
         if factory.memory == HOST:
             return
         readers = [self.factories[self.given[k].backend].memory for k in self.readers.get(name, [])]

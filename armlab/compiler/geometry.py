@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.graph.convolution import Convolution
+from armlab.graph.external import External
 from armlab.graph.primitives import (
     Concatenate,
     Copy,
@@ -51,6 +52,8 @@ def geometry(primitive: Primitive, info: TensorInfo, output: TensorInfo) -> Geom
         missing = len(output.shape) - len(info.shape)
         strides = (s if n > 1 else 0 for n, s in zip(info.shape, info.strides, strict=True))
         return _with_four_axes(output.shape, (0,) * missing + tuple(strides))
+    if isinstance(primitive, External):
+        return geometry(Reshape(), info, info)
     if isinstance(primitive, Reshape | Transfer):
         if not _is_packed(info.shape, info.strides, info.dtype.itemsize):
             return None

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from armlab.compiler.geometry import from_first_byte
 from armlab.compiler.program import Operation, Program
+from armlab.graph.external import External
 from armlab.graph.inference import Inference
 from armlab.graph.primitives import Copy, Reshape, Term
 from armlab.graph.structure import Node, Structure
@@ -31,6 +32,12 @@ def lower(
 
 def _lower_node(program: Program, node: Node, found: Inference) -> None:
     given, results = found.lowered[node.name]
+    if isinstance(code := results[0].primitive, External):
+        first, *more = node.outputs
+        program.infos.update(zip(node.outputs, (dense(t.info) for t in results), strict=True))
+        call = Operation(node.name, node.operator, code, tuple(filter(None, node.inputs)), first)
+        program.operations.append(replace(call, more_outputs=tuple(more)))
+        return
     names = {term: str(value) for term, value in zip(given, node.inputs, strict=True) if term}
 
     def emit(term: Term, name: str | None = None) -> str:
@@ -70,8 +77,8 @@ def _hand_out(program: Program, value: str, target: TensorInfo | None) -> None:
 def _needed(program: Program) -> set[str]:
     needed = set(program.results.values())
     for operation in reversed(program.operations):
-        if operation.output in needed:
-            needed.update(operation.inputs)
+        if not needed.isdisjoint(operation.outputs):
+            needed.update(operation.inputs, operation.outputs)
     return needed
 
 

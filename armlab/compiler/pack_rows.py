@@ -17,11 +17,16 @@ def pack_rows(program: Program) -> None:
                 packed[name] = program.temporary(name, dense(program.infos[name]))
                 operations.append(_copy(program, operation, name, packed[name], name))
         inputs = (n if _fits(program, operation, n) else packed[n] for n in operation.inputs)
-        operations.append(replace(operation, inputs=tuple(inputs)))
-        if not _fits(program, operation, output := operation.output):
-            temporary = program.temporary(output, dense(program.infos[output]))
-            operations[-1] = replace(operations[-1], output=temporary)
-            operations.append(_copy(program, operation, temporary, output, output))
+        spread = {
+            output: program.temporary(output, dense(program.infos[output]))
+            for output in operation.outputs
+            if not _fits(program, operation, output)
+        }
+        first, *more = (spread.get(output, output) for output in operation.outputs)
+        operations.append(
+            replace(operation, inputs=tuple(inputs), output=first, more_outputs=tuple(more))
+        )
+        operations += [_copy(program, operation, held, to, to) for to, held in spread.items()]
     program.operations = operations
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from armlab.compiler.backend import Backend, Backends, Kernel
 from armlab.compiler.program import Operation, Program
 from armlab.errors import BackendError
+from armlab.graph.external import External
 from armlab.graph.primitives import Concatenate, Copy, Reshape, View
 from armlab.memory.devices import HOST
 
@@ -19,11 +20,20 @@ def place(program: Program, backends: Backends[Backend], hints: Mapping[str, str
     producers: dict[str, str] = {}
     results = set(program.results.values())
     for index, operation in enumerate(program.operations):
+        if isinstance(code := operation.primitive, External):
+            placed = replace(operation, backend=code.backend, refusals=code.refusals)
+            program.operations[index] = placed
+            memory = backends[code.backend].factory
+            own = backends.owner_of(HOST if memory.has_handles else memory.memory)
+            producers |= dict.fromkeys(operation.outputs, own)
+            continue
         hint = hints.get(operation.node)
         near = _near_its_input(operation, program, backends, producers, results)
         candidates = list(dict.fromkeys(filter(None, [hint, near, *backends.preferred])))
         if may_alias(operation) and all(name in program.constants for name in operation.inputs):
             candidates = [near := backends.owner_of(HOST)]
+        elif _was_added(operation):  # even where only delegates are asked for
+            candidates = list(dict.fromkeys([*candidates, backends.owner_of(HOST)]))
         chosen, refusals = _first_to_accept(operation, program, backends, candidates)
         why = ""
         if chosen == hint:
@@ -50,6 +60,17 @@ def explain(refusals: tuple[tuple[str, str], ...]) -> str:
     return "; ".join(f"{backend} refused: {reason}" for backend, reason in refusals)
 
 
+def as_asked(operation: Operation) -> Operation:
+    """At worst, a concatenation is copies."""
+    if isinstance(operation.primitive, Concatenate):
+        return replace(operation, primitive=Copy(), inputs=(operation.output,))
+    return operation
+
+
+def _was_added(operation: Operation) -> bool:
+    return isinstance(operation.primitive, Copy) and bool(operation.reason)
+
+
 def _near_its_input(
     operation: Operation,
     program: Program,
@@ -57,7 +78,7 @@ def _near_its_input(
     producers: Mapping[str, str],
     results: set[str],
 ) -> str | None:
-    was_added = isinstance(operation.primitive, Copy) and bool(operation.reason)
+    was_added = _was_added(operation)
     if not (was_added or may_alias(operation)):
         return None
     if made := [producers[name] for name in operation.inputs if name in producers]:
@@ -74,11 +95,9 @@ def _first_to_accept(
 ) -> tuple[str, tuple[tuple[str, str], ...]]:
     if len(backends.known) == 1:  # it is asked later in any case
         return candidates[0], ()
-    if isinstance(operation.primitive, Concatenate):
-        operation = replace(operation, primitive=Copy(), inputs=(operation.output,))
     refusals: tuple[tuple[str, str], ...] = ()
     for name in candidates:
-        answer = backends[name].select(operation, program)
+        answer = backends[name].select(as_asked(operation), program)
         if isinstance(answer, Kernel):
             return name, refusals
         refusals += ((name, answer),)

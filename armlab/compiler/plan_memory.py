@@ -17,7 +17,7 @@ class Placement:
 
     `storage` names a block of the arena, or an input, output or constant, as `kind` says, and
     `info.offset` counts from its start. `reason` says why the tensor shares another's bytes.
-    `memory` is "host", or the back end whose device holds it.
+    `memory` is "host", or the back end whose device, or whose buffer "handle", holds it.
     """
 
     info: TensorInfo
@@ -32,12 +32,12 @@ class Placement:
 def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Placement]:
     readers, count = program.readers(), len(program.operations)
     starts = dict.fromkeys([*program.inputs, *program.constants], 0)
-    starts |= {operation.output: index for index, operation in enumerate(program.operations)}
+    starts |= {name: k for k, each in enumerate(program.operations) for name in each.outputs}
     placements = {}
     for name, start in starts.items():
         home = homes[name]
         outlives_run = home.kind != "arena" and home.storage == name
-        end = count if outlives_run else readers[name][-1] + 1
+        end = count if outlives_run else readers.get(name, [start])[-1] + 1
         info, memory = program.infos[name], program.memory_of(home.storage)
         placements[name] = Placement(info, home.storage, home.kind, start, end, home.reason, memory)
     return placements

@@ -21,6 +21,11 @@ class Operation:
     reason: str = ""  # why the compiler added or changed it
     backend: str = ""  # once it is placed
     refusals: tuple[tuple[str, str], ...] = ()  # the back ends asked before, with their reasons
+    more_outputs: tuple[str, ...] = ()  # only users' code has any
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return (self.output, *self.more_outputs)
 
 
 @dataclass
@@ -34,6 +39,7 @@ class Program:
     state: dict[str, str] = field(default_factory=dict)
     memories: dict[str, str] = field(default_factory=dict)  # of the tensors on devices
     exported: set[str] = field(default_factory=set)  # host tensors that a device writes in place
+    handles: set[str] = field(default_factory=set)  # tensors in a delegate's own memory
 
     def memory_of(self, tensor: str) -> str:
         return self.memories.get(tensor, HOST)

@@ -15,7 +15,7 @@ from armlab.graph.primitives import Concatenate, Copy, Elementwise, Lookup, Resh
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense, is_dense, with_strides
 
-StorageKind = Literal["arena", "input", "output", "constant"]
+StorageKind = Literal["arena", "input", "output", "constant", "handle"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ def share_memory(program: Program) -> dict[str, Home]:
     homes = {name: Home(name, "input") for name in program.inputs}
     homes |= {name: Home(name, "constant") for name in program.constants}
     homes |= {name: Home(name, "output") for name in program.results.values()}
+    homes |= {name: Home(name, "handle") for name in program.handles}
     _Destinations(program, homes).assign()
     _reuse_inputs(program, homes)
     return homes
@@ -42,7 +43,7 @@ class _Destinations:
         self.program, self.homes = program, homes
         self.users: dict[str, list[Operation]] = {}
         for operation in program.operations:
-            for name in (*operation.inputs, operation.output):
+            for name in (*operation.inputs, *operation.outputs):
                 self.users.setdefault(name, []).append(operation)
 
     def assign(self) -> None:
@@ -117,6 +118,8 @@ def _reuse_inputs(program: Program, homes: dict[str, Home]) -> None:
     for name, home in homes.items():
         settle(name, home)
     for index, operation in enumerate(program.operations):
+        for other in operation.more_outputs:
+            settle(other, homes.get(other, Home(other, "arena")))
         output = operation.output
         if output in homes:
             continue

@@ -8,6 +8,7 @@ from armlab.compiler.backend import Backend, Backends, Kernel
 from armlab.compiler.place import explain, refused
 from armlab.compiler.program import Operation, Program
 from armlab.graph.convolution import Convolution
+from armlab.graph.external import External
 from armlab.graph.primitives import Transfer
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
@@ -59,8 +60,9 @@ def describe_steps(
         reasons = [operation.reason, explain(operation.refusals), kernel.reason]
         moved = [
             0 if operation.idle else dense(program.infos[name]).nbytes
-            for name in (*operation.inputs, operation.output)
+            for name in (*operation.inputs, *operation.outputs)
         ]
+        inside = operation.primitive.computes if isinstance(operation.primitive, External) else ()
         step = Step(
             index=index,
             node=operation.node,
@@ -68,11 +70,11 @@ def describe_steps(
             backend=operation.backend,
             kernel=kernel.name,
             reason="; ".join(filter(None, reasons)),
-            values=tuple(values.get(operation.output, ())),
+            values=tuple(v for n in (*inside, *operation.outputs) for v in values.get(n, ())),
             inputs=operation.inputs,
-            outputs=(operation.output,),
-            bytes_read=sum(moved[:-1]),
-            bytes_written=moved[-1],
+            outputs=operation.outputs,
+            bytes_read=sum(moved[: len(operation.inputs)]),
+            bytes_written=sum(moved[len(operation.inputs) :]),
             multiply_adds=_multiply_adds(operation, program.infos),
             parameters=sum(
                 program.constants[n].size for n in set(operation.inputs) if n in program.constants
@@ -96,7 +98,8 @@ def _choose(operation: Operation, program: Program, backend: Backend) -> Kernel:
         return Kernel("alias")
     if isinstance(operation.primitive, Transfer):
         return Kernel("download" if program.memory_of(operation.output) == HOST else "upload")
-    answer = backend.select(operation, program)
+    chooser = operation.primitive.code if isinstance(operation.primitive, External) else backend
+    answer: Kernel | str = chooser.select(operation, program)
     if isinstance(answer, str):
         raise refused(operation, (*operation.refusals, (backend.name, answer)))
     return answer

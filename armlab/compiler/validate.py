@@ -14,13 +14,14 @@ from armlab.errors import PlanError
 
 def validate(operations: Sequence[Operation], tensors: Mapping[str, Placement]) -> None:
     residents: dict[str, list[str]] = {}
-    for index, operation in enumerate(operations):
-        written = tensors[operation.output]
+    writes = ((k, each, name) for k, each in enumerate(operations) for name in each.outputs)
+    for index, operation, output in writes:
+        written = tensors[output]
         subject = f"step {index} ({operation.node!r})"
         if written.info.nbytes > tensors[written.storage].info.nbytes:
-            raise PlanError(f"{subject}: {operation.output!r} reaches past {written.storage!r}")
+            raise PlanError(f"{subject}: {output!r} reaches past {written.storage!r}")
         alive = [name for name in residents.get(written.storage, []) if tensors[name].end > index]
-        residents[written.storage] = [*alive, operation.output]
+        residents[written.storage] = [*alive, output]
         if operation.idle:
             if any(tensors[name].storage != written.storage for name in operation.inputs):
                 raise PlanError(f"{subject} does nothing, yet its input lies somewhere else")

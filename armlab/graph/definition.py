@@ -81,7 +81,7 @@ class OperatorCall:
 
                 results = call_eagerly(self._operator, operands, parameters, name)
         except ArmlabError as error:
-            raise blame(self._operator.name, error) from None
+            raise blame(self._operator.name, error) from error.__cause__
         several = len(results) > 1 or callable(self._operator.outputs)
         return tuple(results) if several else results[0]
 
@@ -103,7 +103,7 @@ class OperatorCall:
             operands, parameters = self._bind(arguments, keywords)
             return Function(self._operator, operands, parameters, out, threads, debug)
         except ArmlabError as error:
-            raise blame(self._operator.name, error) from None
+            raise blame(self._operator.name, error) from error.__cause__
 
     def _bind(
         self, arguments: tuple[Any, ...], keywords: dict[str, Any]

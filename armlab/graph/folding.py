@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from armlab.graph.external import External
 from armlab.graph.primitives import Term
 
 _LARGEST = 1 << 28  # bytes; more is left to the run, so that opening a graph stays cheap
@@ -29,6 +30,8 @@ def fold(terms: Iterable[Term]) -> dict[Term, NDArray[Any]]:
             visit(source)
         if term.constant is not None:
             values[term] = term.constant
+        elif isinstance(term.primitive, External):
+            return  # users' code may give other results in each run
         elif term.inputs and term.info.nbytes <= _LARGEST and all(s in values for s in term.inputs):
             values[term] = _remembered(term, [values[source] for source in term.inputs])
 

@@ -1,14 +1,15 @@
 """Derives every value's type from the inputs' types, and finds what is wrong with each node."""
 
 from collections import ChainMap, Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError, GraphError
+from armlab.graph.custom import custom_of, resolved
 from armlab.graph.folding import fold
 from armlab.graph.operator import blame
 from armlab.graph.primitives import Term
@@ -28,6 +29,22 @@ class LackingError(GraphError):
     def __init__(self, message: str, operator: str = "") -> None:
         super().__init__(message)
         self.operator = operator
+
+
+def lacking(node: Node, refusals: str = "") -> LackingError:
+    """`refusals` says why no delegate took the node."""
+    reason = "; ".join(filter(None, [node.declared.reason if node.declared else "", refusals]))
+    operator = f"{node.operator} ({reason})" if reason else node.operator
+    return LackingError(f"armlab lacks the operator {operator}", operator)
+
+
+class Extending(Protocol):
+    """A plan's custom operators and delegates, which give the results of their nodes."""
+
+    @property
+    def takes_lacking(self) -> bool: ...
+
+    def lower(self, node: Node, given: Sequence[Term | None]) -> tuple[Term, ...]: ...
 
 
 @dataclass
@@ -63,7 +80,11 @@ class Inference:
             raise GraphError(f"{len(causes)} nodes cannot run:{lines}")
 
 
-def infer(structure: Structure, inputs: Mapping[str, TensorInfo] | None = None) -> Inference:
+def infer(
+    structure: Structure,
+    inputs: Mapping[str, TensorInfo] | None = None,
+    extensions: Extending | None = None,
+) -> Inference:
     """`inputs` replaces the types that the structure declares. Faults are returned, not raised."""
     constants = {name: constant.info for name, constant in structure.constants.items()}
     found = Inference({**structure.inputs, **(inputs or {}), **constants})
@@ -71,18 +92,19 @@ def infer(structure: Structure, inputs: Mapping[str, TensorInfo] | None = None) 
     for node in _producers_first(structure, producers, found.faults):
         if node.name in found.faults:
             continue
-        if node.declared is not None:
-            reason = node.declared.reason
-            lacking = f"{node.operator} ({reason})" if reason else node.operator
-            found.faults[node.name] = LackingError(f"armlab lacks the operator {lacking}", lacking)
-            found.expected.update(zip(node.outputs, node.declared.types, strict=True))
-            continue
         try:
-            given, results = _lower(node, structure, producers, found.infos, found.constants)
+            node = resolved(node)
+            if node.declared is not None and not (extensions and extensions.takes_lacking):
+                raise lacking(node)
+            given, results = _lower(
+                node, structure, producers, found.infos, found.constants, extensions
+            )
             folded = fold(results)
         except ArmlabError as fault:
             found.faults[node.name] = fault.with_traceback(None)
-            if isinstance(fault, WaitingError) and found.expected:
+            if node.declared is not None:
+                found.expected.update(zip(node.outputs, node.declared.types, strict=True))
+            elif isinstance(fault, WaitingError) and found.expected:
                 _expect(node, structure, producers, found)
             continue
         found.order.append(node)
@@ -110,14 +132,16 @@ def _lower(
     producers: Mapping[str, Node],
     infos: Mapping[str, TensorInfo],
     constants: Mapping[str, NDArray[Any]],
+    extensions: Extending | None = None,
 ) -> tuple[list[Term | None], tuple[Term, ...]]:
-    operator = find_operator(node.operator)
+    operator = None if node.declared else find_operator(node.operator)
+    ports = () if operator is None or operator.variadic else operator.ports
     given: list[Term | None] = []
     for index, value in enumerate(node.inputs):
-        named = not operator.variadic and index < len(operator.ports)
-        port = repr(operator.ports[index]) if named else index + 1
+        named = index < len(ports)
+        port = repr(ports[index]) if named else index + 1
         if value is None:
-            if not named or operator.ports[index] not in operator.optional_ports:
+            if operator and (not named or ports[index] not in operator.optional_ports):
                 raise GraphError(f"its input {port} is not connected; wire a value to it")
             given.append(None)
         elif value in structure.constants:
@@ -130,6 +154,9 @@ def _lower(
     if len(given) < len(node.inputs):
         blocked = next(value for value in node.inputs if value is not None and value not in infos)
         raise WaitingError(f"waiting for {producers[blocked].name!r}")
+    if extensions and (operator is None or custom_of(node)):
+        return given, extensions.lower(node, given)
+    assert operator is not None
     results = operator.lower(given, node.parameters)
     if len(results) != len(node.outputs):
         raise GraphError(f"it gives {len(results)} outputs, but {len(node.outputs)} are named")

@@ -28,6 +28,7 @@ class Operator:
     function: Definition
     overlay: Overlay | None = None
     example: Example = field(default_factory=Example)
+    custom: Any = None  # the runtime's record of a user's code
 
     def check_parameters(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Every parameter in its plain form, with the defaults filled in."""
@@ -42,12 +43,15 @@ class Operator:
             return tuple(self.outputs(self.check_parameters(parameters)))
         return self.outputs
 
+    def check_count(self, inputs: Sequence[object]) -> None:
+        if not inputs or (not self.variadic and len(inputs) != len(self.ports)):
+            raise GraphError(f"it takes {', '.join(self.ports)}, but has {len(inputs)} inputs")
+
     def lower(
         self, inputs: Sequence[Term | None], parameters: Mapping[str, Any]
     ) -> tuple[Term, ...]:
         """Its outputs as primitives of the inputs. Raises if they do not fit."""
-        if not inputs or (not self.variadic and len(inputs) != len(self.ports)):
-            raise GraphError(f"it takes {', '.join(self.ports)}, but has {len(inputs)} inputs")
+        self.check_count(inputs)
         ports = dict(zip(self.ports, [list(inputs)] if self.variadic else inputs, strict=True))
         result = self.function(**ports, **self.check_parameters(parameters))
         return result if isinstance(result, tuple) else (result,)
@@ -58,4 +62,6 @@ OPERATORS: dict[str, Operator] = {}
 
 def blame(subject: str, error: ArmlabError) -> ArmlabError:
     """The same error, with the operator or node at fault in front."""
-    return type(error)(f"{subject}: {error}")
+    blamed = type(error)(f"{subject}: {error}")
+    blamed.__cause__ = error.__cause__
+    return blamed

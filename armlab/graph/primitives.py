@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from armlab.graph.border import Border as Border
 from armlab.graph.convolution import Convolution
+from armlab.graph.external import External
 from armlab.graph.features import FeaturePrimitive
 from armlab.graph.irregular import Irregular
 from armlab.graph.vision import VisionPrimitive
@@ -163,6 +164,7 @@ Primitive: TypeAlias = (
     | Reduce
     | Transfer
     | Convolution
+    | External
     | Irregular
     | VisionPrimitive
     | FeaturePrimitive

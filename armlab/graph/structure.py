@@ -37,7 +37,10 @@ class Node:
 
 def find_operator(name: str) -> Operator:
     if name not in OPERATORS:
-        raise GraphError(f"this version of armlab has no operator {name!r}")
+        raise GraphError(
+            f"this version of armlab has no operator {name!r}; "
+            "if it is a custom one, run the code that defines it"
+        )
     return OPERATORS[name]
 
 

@@ -4,6 +4,10 @@ Given arrays or tensors, an operator runs at once and returns a `Tensor`. Given 
 adds a node. `configure` binds it to tensors, to be run many times.
 """
 
+from typing import TYPE_CHECKING
+
+from armlab.graph.definition import OperatorCall
+from armlab.graph.operator import OPERATORS
 from armlab.ops.arithmetic import (
     absolute_difference,
     add,
@@ -205,3 +209,12 @@ __all__ = [
     "warp_affine",
     "warp_perspective",
 ]
+
+
+if not TYPE_CHECKING:  # so that a checker still finds a misspelt operator
+
+    def __getattr__(name):
+        """A custom operator, as it was last defined."""
+        if name not in OPERATORS or OPERATORS[name].custom is None:
+            raise AttributeError(f"module 'armlab.ops' has no attribute {name!r}")
+        return OperatorCall(OPERATORS[name])

@@ -12,10 +12,14 @@ from armlab.compiler.backend import HOST_FACTORY, Backend, Backends, Factory, Ke
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
+from armlab.graph.external import External
 from armlab.graph.irregular import Irregular
+from armlab.graph.structure import check_name
 from armlab.memory.devices import DEVICE_BACKENDS, HOST, HOST_BACKENDS, choose_device
 from armlab.runtime.buffers import Buffers
 from armlab.runtime.encode import encode
+from armlab.runtime.extend.delegate import Delegate, installed_delegates, load_delegate
+from armlab.runtime.extend.delegate_backend import DelegateBackend
 from armlab.runtime.gpu.backend import DeviceBackend
 from armlab.runtime.profile import Preparation
 
@@ -77,6 +81,9 @@ class _CpuLoader:
         buffers, program = self._buffers, self._buffers.compiled.program
         native.isa = self._isa
         operation = program.operations[step.index]
+        if isinstance(operation.primitive, External):
+            self._tables += operation.primitive.code.load(native, step, buffers)
+            return
         self._tables += encode(native.step, operation, program.infos, buffers.locate)
         for operand in native.step.inputs[0 : native.step.input_count]:
             if operand.buffer >= buffers.first_constant:
@@ -121,20 +128,44 @@ def current_isa() -> str:
 
 
 def find_backends(
-    names: Sequence[str] | str, options: Options | None = None, hints: Iterable[str] = ()
+    names: Sequence[str | Delegate] | str | Delegate,
+    options: Options | None = None,
+    hints: Iterable[str] = (),
 ) -> Backends[RuntimeBackend]:
     """Opens a driver only if `names` or `hints` has its back end."""
-    names = [names] if isinstance(names, str) else names
+    names = [names] if isinstance(names, str | Delegate) else names
     if not isinstance(names, list | tuple) or not names:
         raise ArgumentError(f"backends must be a list of names, such as ['cpu'], not {names!r}")
-    for name in names:
-        if name not in BACKENDS:
-            raise BackendError(f"there is no back end {name!r}; choose from {', '.join(BACKENDS)}")
+    given = _given_delegates(names)
+    preferred = tuple(dict.fromkeys(n.name if isinstance(n, Delegate) else n for n in names))
     options = _checked_options({} if options is None else options)
-    known = [_find(name, options.get(name, {})) for name in dict.fromkeys([*names, *hints])]
-    if all(backend.factory.memory != HOST for backend in known):
+    known = [
+        DelegateBackend(given[name]) if name in given else _find(name, options.get(name, {}))
+        for name in dict.fromkeys([*preferred, *hints])
+    ]
+    if not any(isinstance(backend, CpuBackend) for backend in known):
         known.append(_find("cpu", {}))
-    return Backends(tuple(dict.fromkeys(names)), tuple(known))
+    known.sort(key=lambda backend: isinstance(backend, DelegateBackend))
+    return Backends(preferred, tuple(known))
+
+
+def _given_delegates(backends: Sequence[object]) -> dict[str, Delegate]:
+    """Also checks the names among them."""
+    given: dict[str, Delegate] = {}
+    for each in backends:
+        if isinstance(each, Delegate):
+            check_name(name := getattr(each, "name", None))
+            if (
+                name in (*BACKENDS, HOST, *backends)
+                or given.setdefault(each.name, each) is not each
+            ):
+                raise ArgumentError(f"two back ends are named {name!r}; set a delegate's name")
+        elif isinstance(each, type) and issubclass(each, Delegate):
+            raise ArgumentTypeError(f"backends takes an object of the class: {each.__name__}()")
+        elif each not in BACKENDS and each not in (installed := installed_delegates()):
+            choices = ", ".join([*BACKENDS, *installed])
+            raise BackendError(f"there is no back end {each!r}; choose from {choices}")
+    return given
 
 
 def _find(name: str, options: Mapping[str, Any]) -> RuntimeBackend:
@@ -143,6 +174,8 @@ def _find(name: str, options: Mapping[str, Any]) -> RuntimeBackend:
             name, _ISA_CODES[current_isa()] if name == "cpu" else lib.AL_ISA_REFERENCE
         )
     if name not in DEVICE_BACKENDS:
+        if name in installed_delegates():
+            return DelegateBackend(load_delegate(name, options))
         return MissingBackend(name, "there is no such back end")
     try:
         device = choose_device(name, options.get("device"))
@@ -160,6 +193,8 @@ def _checked_options(options: Options) -> Options:
         )
     for backend, given in options.items():
         if backend not in BACKENDS:
+            if backend in installed_delegates():
+                continue
             raise ArgumentError(f"options names {backend!r}, but that is no back end")
         allowed = _OPTIONS.get(backend, ())
         for name in given:

@@ -1,27 +1,26 @@
 """`armlab.compile`: checks the options, runs the passes and makes a plan."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from armlab.compiler.passes import run_passes
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, GraphError
 from armlab.graph.graph import Graph, structure_of
-from armlab.graph.inference import infer
 from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
 from armlab.memory import Pool, TensorInfo
 from armlab.memory.planners import Planner
 from armlab.runtime.backends import Options, find_backends, thread_count
 from armlab.runtime.executable import Executable
-from armlab.runtime.plan import Plan
-
-Shapes = Mapping[str, Sequence[int] | TensorInfo]
+from armlab.runtime.extend.delegate import Delegate
+from armlab.runtime.extend.session import Extensions, hints_of
+from armlab.runtime.plan import Plan, Shapes
 
 
 def compile(
     graph: Graph,
     *,
-    backends: Sequence[str] = ("cpu",),
+    backends: Sequence[str | Delegate] = ("cpu",),
     options: Options | None = None,
     threads: int | None = None,
     optimize: Literal["speed", "memory"] = "speed",
@@ -33,7 +32,7 @@ def compile(
 ) -> Plan:
     """Turns a graph into a plan for fixed shapes.
 
-    backends: an order of preference among "cpu", "reference", "opencl" and "gles".
+    backends: an order of preference among "cpu", "reference", "opencl", "gles" and delegates.
     options: for each back end, such as {"opencl": {"device": "Mali", "import_memory": False}}.
     threads: by default, the cores that this process may use.
     optimize: "memory" searches longer for a smaller arena.
@@ -44,30 +43,54 @@ def compile(
     debug: poisons dead and padding bytes, and names a step that writes outside its output.
     """
     structure = structure_of(graph).copy()
-    hints = [node.backend for node in structure.nodes.values() if node.backend]
-    chosen, threads = find_backends(backends, options, hints), thread_count(threads)
+    chosen, threads = find_backends(backends, options, hints_of(structure)), thread_count(threads)
     if optimize not in ("speed", "memory"):
         raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
     if pool is not None and not isinstance(pool, Pool):
         raise ArgumentTypeError(f"pool must be a memory.Pool, not a {type(pool).__name__}")
-    found = infer(structure, _input_infos(structure, shapes or {}))
-    found.raise_faults()
-    watched = _watched_values(structure, found.infos, watch)
-    if not structure.outputs and not watched:
-        raise GraphError("the graph has no outputs; name one with graph.output(name, value)")
-
-    wanted = dict.fromkeys([*structure.outputs.values(), *watched.values()])
     if planner is None and optimize == "memory":
         planner = "search"
-    compiled = run_passes(structure, found, wanted, chosen, planner)
-    tensor_of = compiled.program.results
-    return Plan(
-        Executable(compiled, chosen, threads),
-        {name: tensor_of[value] for name, value in structure.outputs.items()},
-        {name: tensor_of[value] for name, value in watched.items()},
-        pool,
-        debug,
-    )
+    if isinstance(watch, Iterable) and not isinstance(watch, str):
+        watch = list(watch)
+    extensions = Extensions(chosen, threads)
+    with extensions.calls.settled_after_failure():
+        return _Request(structure, extensions, watch, planner, pool, debug, {}).plan(shapes or {})
+
+
+@dataclass(frozen=True)
+class _Request:
+    """What a plan was compiled from, so that it can be resized."""
+
+    structure: Structure
+    extensions: Extensions
+    watch: str | Iterable[str] | None
+    planner: Planner | None
+    pool: Pool | None
+    debug: bool
+    inputs: dict[str, TensorInfo]
+
+    def plan(self, shapes: Shapes) -> Plan:
+        structure, extensions = self.structure, self.extensions
+        inputs = self.inputs | _input_infos(structure, shapes)
+        with extensions.building():
+            found = extensions.infer(structure, inputs)
+            found.raise_faults()
+            watched = _watched_values(structure, found.infos, self.watch)
+            if not structure.outputs and not watched:
+                raise GraphError(
+                    "the graph has no outputs; name one with graph.output(name, value)"
+                )
+            wanted = dict.fromkeys([*structure.outputs.values(), *watched.values()])
+            compiled = extensions.run_passes(structure, found, wanted, self.planner)
+        tensor_of = compiled.program.results
+        return Plan(
+            Executable(compiled, extensions.backends, extensions.threads, extensions),
+            {name: tensor_of[value] for name, value in structure.outputs.items()},
+            {name: tensor_of[value] for name, value in watched.items()},
+            self.pool,
+            self.debug,
+            replace(self, inputs=inputs).plan,
+        )
 
 
 def _input_infos(structure: Structure, shapes: Shapes) -> dict[str, TensorInfo]:

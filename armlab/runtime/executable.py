@@ -10,15 +10,22 @@ from armlab.memory import Device, Tensor, TensorInfo
 from armlab.memory.devices import HOST
 from armlab.runtime.backends import Loader, RuntimeBackend
 from armlab.runtime.buffers import Buffers
+from armlab.runtime.extend.hooks import Owners
+from armlab.runtime.extend.session import Extensions
 from armlab.runtime.gpu.backend import DeviceBackend
 from armlab.runtime.profile import Preparation
 
 
 class Executable:
     def __init__(
-        self, compiled: Compiled, backends: Backends[RuntimeBackend], threads: int
+        self,
+        compiled: Compiled,
+        backends: Backends[RuntimeBackend],
+        threads: int,
+        extensions: Extensions | None = None,
     ) -> None:
         self.compiled, self.threads = compiled, threads
+        self.extensions = extensions if extensions and extensions.in_use else None
         program = compiled.program
         self.inputs = {name: program.infos[name] for name in program.inputs}
         self.results = {name: program.infos[name] for name in program.results.values()}
@@ -78,10 +85,25 @@ class Executable:
         }
 
     def run(
-        self, buffers: list[int], first: int = 0, last: int | None = None, trace: CData = ffi.NULL
+        self,
+        buffers: list[int],
+        first: int = 0,
+        last: int | None = None,
+        trace: CData = ffi.NULL,
+        owners: Owners = (),
     ) -> None:
-        """`buffers` has the host's arena, each input, each result, then each device's arena."""
+        """`buffers` has the host's arena, each input, each result, then each device's arena.
+
+        `owners` hold their memory, for a view that a callback keeps.
+        """
         last = len(self.compiled.steps) if last is None else last
+        if self.extensions is None:
+            self._run(buffers, first, last, trace)
+            return
+        with self.extensions.running(self.compiled, buffers, range(first, last), owners) as start:
+            self._run(buffers, start, last, trace)
+
+    def _run(self, buffers: list[int], first: int, last: int, trace: CData) -> None:
         interruptible = threading.get_ident() == threading.main_thread().ident
         addresses = buffers + self._buffers.constants
         with self._turn:

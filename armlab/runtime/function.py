@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,11 +11,9 @@ import numpy as np
 
 from armlab.compiler.backend import Backends
 from armlab.compiler.geometry import overlap, same_elements
-from armlab.compiler.passes import run_passes
 from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, ShapeError
 from armlab.graph.constants import Constant, as_constant
-from armlab.graph.inference import infer
 from armlab.graph.operator import Operator
 from armlab.graph.primitives import Elementwise, Transfer
 from armlab.graph.structure import Structure
@@ -25,6 +23,7 @@ from armlab.memory.info import is_dense
 from armlab.memory.tensor import in_use, lend
 from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
 from armlab.runtime.executable import Executable
+from armlab.runtime.extend.session import Extensions
 from armlab.runtime.state import State
 from armlab.runtime.workspace import run_checked
 
@@ -57,9 +56,16 @@ class Function:
         given = out if isinstance(out, list | tuple) else [out]
         tensors = [*self._inputs, *(tensor for tensor in given if isinstance(tensor, Tensor))]
         lead = next((tensor for tensor in tensors if tensor.device), tensors[0])
-        self._backends = _backends_of(lead, tensors)
+        self._backends = _backends_of(
+            lead, tensors, operator.custom.hints if operator.custom else ()
+        )
         self._threads, self._debug = thread_count(threads), debug
         self._turn = threading.Lock()
+        self._extensions = Extensions(self._backends, self._threads) if operator.custom else None
+        with self._extensions.calls.settled_after_failure() if self._extensions else nullcontext():
+            self._declare(out, lead, name)
+
+    def _declare(self, out: Any, lead: Tensor, name: str | None) -> None:
         packed = self._compile(None, ())
         results, self._state = packed.wanted, State(packed)
         if out is None:
@@ -116,7 +122,8 @@ class Function:
         after = [np.empty_like(array) for array in before]
         inputs += [array.ctypes.data for array in before]
         outputs += [array.ctypes.data for array in after]
-        self._executable.run([arenas[0], *inputs, *outputs, *arenas[1:]])
+        owners = [*self._inputs, *self._outputs, *filter(None, self._arenas)]
+        self._executable.run([arenas[0], *inputs, *outputs, *arenas[1:]], owners=owners)
         self._state.arrays = after
 
     def _infos(self) -> list[TensorInfo]:
@@ -133,11 +140,12 @@ class Function:
             memories = tuple(
                 t.backend if isinstance(t, Tensor) and t.device else None for t in tensors
             )
-        elif backends.preferred[0] in DEVICE_BACKENDS:
+        elif backends.preferred[0] in DEVICE_BACKENDS and not self._extensions:
             backends = find_backends("cpu")  # only the results' types are wanted, so build nothing
-        return _compile_node(
-            self._operator, operands, self._parameters, targets, memories, backends, self._threads
-        )
+        node = self._operator, operands, self._parameters, targets, memories
+        if self._extensions:  # its object belongs to this function alone
+            return _compile_node(*node, extensions=self._extensions)
+        return _compile_shared(*node, backends=backends, threads=self._threads)
 
     def _configure(self) -> None:
         targets = tuple(tensor.info for tensor in self._outputs)
@@ -173,21 +181,29 @@ def call_eagerly(
     operator: Operator, operands: Sequence[Any], parameters: Mapping[str, Any], name: str | None
 ) -> tuple[Tensor, ...]:
     function = Function(operator, operands, parameters, name=name)
-    for tensor in function.outputs:
-        tensor.allocate()
-    function.run()
+    try:
+        for tensor in function.outputs:
+            tensor.allocate()
+        function.run()
+    finally:
+        if function._extensions:
+            function._extensions.close()
     return function.outputs
 
 
 @functools.lru_cache(maxsize=32)
+def _compile_shared(*node: Any, backends: Backends[RuntimeBackend], threads: int) -> Executable:
+    return _compile_node(*node, extensions=Extensions(backends, threads))
+
+
 def _compile_node(
     operator: Operator,
     operands: tuple[TensorInfo | _Numbers | None, ...],
     parameters: tuple[tuple[str, Any], ...],
     targets: tuple[TensorInfo, ...] | None,
     memories: tuple[str | None, ...],
-    backends: Backends[RuntimeBackend],
-    threads: int,
+    *,
+    extensions: Extensions,
 ) -> Executable:
     structure = Structure()
     node = structure.add(operator.name, None, dict(parameters))
@@ -202,20 +218,22 @@ def _compile_node(
             structure.constants[name] = Constant.of(numbers)
         names.append(None if operand is None else name)
     structure.nodes[node.name] = replace(node, inputs=tuple(names))
-    found = infer(structure)
+    found = extensions.infer(structure, {})
     if found.faults:
         raise found.faults[node.name]
     wanted = dict(zip(node.outputs, targets or [None] * len(node.outputs), strict=True))
     placed = zip([*names, *node.outputs], memories, strict=False)
     on_devices = {value: memory for value, memory in placed if value and memory}
-    compiled = run_passes(structure, found, wanted, backends, None, on_devices)
-    return Executable(compiled, backends, threads)
+    compiled = extensions.run_passes(structure, found, wanted, None, on_devices)
+    return Executable(compiled, extensions.backends, extensions.threads, extensions)
 
 
-def _backends_of(lead: Tensor, tensors: Sequence[Tensor]) -> Backends[RuntimeBackend]:
+def _backends_of(
+    lead: Tensor, tensors: Sequence[Tensor], hints: Sequence[str]
+) -> Backends[RuntimeBackend]:
     """The CPU takes what a device refuses."""
     if lead.device is None:
-        return find_backends(lead.backend)
+        return find_backends(lead.backend, hints=hints)
     devices = {tensor.backend: tensor.device for tensor in reversed(tensors) if tensor.device}
     for tensor in tensors:
         if tensor.device and tensor.device is not (other := devices[tensor.backend]):
@@ -224,7 +242,7 @@ def _backends_of(lead: Tensor, tensors: Sequence[Tensor]) -> Backends[RuntimeBac
                 f"{other.name}; copy it there with copy_from()"
             )
     options = {backend: {"device": device} for backend, device in devices.items()}
-    return find_backends([lead.backend, "cpu"], options, hints=devices)
+    return find_backends([lead.backend, "cpu"], options, hints=[*devices, *hints])
 
 
 def _as_operand(operand: Any) -> Tensor | _Numbers | None:

@@ -24,6 +24,8 @@ from armlab.memory import Device, Layout, Pool, TensorInfo
 from armlab.memory.info import is_dense
 from armlab.memory.tensor import lend
 from armlab.runtime.executable import Executable
+from armlab.runtime.extend.calls import Callback
+from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
 from armlab.runtime.profile import Profile, Trace
 from armlab.runtime.state import State
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from armlab.ui import MemoryView
 
 MAX_PROFILE_RUNS = 100_000
+Shapes = Mapping[str, Sequence[int] | TensorInfo]
 LayerCallback = Callable[[Step, dict[str, NDArray[Any]]], object]
 
 
@@ -47,9 +50,10 @@ class Plan:
         watched: Mapping[str, str],
         pool: Pool | None,
         debug: bool,
+        rebuild: Callable[[Shapes], "Plan"],
     ) -> None:
         """`outputs` and `watched` give the plan's tensor behind each name."""
-        self._executable, self._debug = executable, debug
+        self._executable, self._debug, self._rebuild = executable, debug, rebuild
         self._outputs, self._watched_tensors = outputs, watched
         self._watched: dict[str, NDArray[Any]] = {}
         self._packed = [is_dense(info) for info in executable.inputs.values()]
@@ -88,6 +92,16 @@ class Plan:
         """The device of each back end that has one and runs a step."""
         used = {step.backend for step in self.steps}
         return {name: device for name, device in self._executable.devices.items() if name in used}
+
+    @property
+    def partitions(self) -> tuple[Partition, ...]:
+        """The nodes that each kernel of a delegate runs, in the order of the steps."""
+        return self._executable.extensions.partitions if self._executable.extensions else ()
+
+    @property
+    def callbacks(self) -> tuple[Callback, ...]:
+        """Each call of custom operators' and delegates' Python; of the runs, the last only."""
+        return self._executable.extensions.calls.log if self._executable.extensions else ()
 
     @property
     def tensors(self) -> Mapping[str, Placement]:
@@ -148,6 +162,34 @@ class Plan:
         """Makes recurrent layers forget the earlier runs."""
         with self._turn:
             self._state.reset()
+            if self._executable.extensions:
+                self._executable.extensions.reset()
+
+    def resize(self, shapes: Shapes) -> None:
+        """Plans again for other input shapes. If they do not fit, the plan keeps its own.
+
+        Custom operators and delegates' kernels stay, and are prepared again.
+        """
+        with self._turn:
+            if extensions := self._executable.extensions:
+                extensions.check_current(self._executable.compiled)
+            try:
+                self._become(self._rebuild(shapes))
+            except BaseException:
+                if extensions:
+                    self._become(self._rebuild({}))
+                raise
+
+    def close(self) -> None:
+        """Frees its custom operators and delegates' kernels now, and not when it is collected."""
+        if self._executable.extensions:
+            self._executable.extensions.close()
+
+    def __enter__(self) -> "Plan":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def profile(self, /, *inputs: Input, runs: int = 50, **named: Input) -> Profile:
         """Times `runs` runs, step by step and thread by thread. They leave the state as it is."""
@@ -193,6 +235,9 @@ class Plan:
         sizes = f"arena {self.memory.arena_bytes:,} of {self.working_bytes:,} working bytes"
         return f"<Plan of {len(self.steps)} steps on {self.threads} threads: {sizes}>"
 
+    def _become(self, other: "Plan") -> None:
+        vars(self).update(vars(other) | {"_turn": self._turn})
+
     def _finish(self, results: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
         self._state.advance(results)
         self._watched = {name: results[tensor] for name, tensor in self._watched_tensors.items()}
@@ -208,17 +253,19 @@ class Plan:
             # Taking hold of the arena is a third of a run's overhead, and an empty one is not read.
             arena, *on_devices = self._arenas.values()
             buffers = [lend(stack, arena, True) if self._has_arena else 0]
+            owners: list[Input] = [arena, *inputs]
             for (name, info), packed, given in zip(
                 executable.inputs.items(), self._packed, inputs, strict=True
             ):
                 if packed and isinstance(given, np.ndarray) and _is_plain(given):
                     buffers.append(_address(given))
                 else:
-                    tensor = as_planned(name, given, info)
+                    owners.append(tensor := as_planned(name, given, info))
                     buffers.append(lend(stack, tensor, False, info.offset))
             results = {name: _empty(name, info) for name, info in executable.results.items()}
             buffers += [_address(array) for array in results.values()]
-            executable.run(buffers + [lend(stack, each, True) for each in on_devices], trace=trace)
+            buffers += [lend(stack, each, True) for each in on_devices]
+            executable.run(buffers, trace=trace, owners=[*owners, *results.values()])
         return results
 
     def _acquired(self) -> AbstractContextManager[object]:

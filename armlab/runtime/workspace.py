@@ -56,6 +56,9 @@ class Workspace:
         if placement.kind == "constant":
             array = self._executable.compiled.program.constants[placement.storage]
             return Tensor.from_numpy(array.reshape(placement.info.shape), name=name)
+        if placement.kind == "handle" and (extensions := self._executable.extensions):
+            copy = extensions.read_handle(self._executable.compiled, name)
+            return view_of(Tensor.from_numpy(copy.reshape(-1)), 0, placement.info, name)
         buffer, start = self._executable.locate(name)
         return view_of(self._buffers[buffer], self._guard + start, placement.info, name)
 
@@ -74,7 +77,7 @@ class Workspace:
     def _run(self, first: int, last: int) -> None:
         with ExitStack() as stack:
             buffers = [lend(stack, buffer, True, -self._guard) for buffer in self._buffers]
-            self._executable.run(buffers, first, last)
+            self._executable.run(buffers, first, last, owners=self._buffers)
 
     def _run_checked(self, step: Step) -> None:
         alive = [
@@ -104,7 +107,7 @@ class Workspace:
         """For each buffer, which of its bytes are elements of these tensors."""
         masks = [np.zeros(buffer.info.nbytes, bool) for buffer in self._buffers]
         for name in names:
-            if self._tensors[name].kind != "constant":
+            if self._tensors[name].kind not in ("constant", "handle"):
                 buffer, start = self._executable.locate(name)
                 _bytes_of(self._tensors[name].info, masks[buffer], self._guard + start)[...] = True
         return masks

@@ -6,6 +6,7 @@
 
 static struct sigaction previous;
 static bool watching;
+static int depth;  // a step that calls back into Python may start another run
 static atomic_bool interrupted;
 
 static void on_interrupt(int number, siginfo_t *info, void *context) {
@@ -18,6 +19,7 @@ static void on_interrupt(int number, siginfo_t *info, void *context) {
 }
 
 void al_interrupt_watch(void) {
+  if (depth++) return;
   atomic_store(&interrupted, false);
   sigaction(SIGINT, NULL, &previous);
   watching = previous.sa_handler != SIG_IGN && previous.sa_handler != SIG_DFL;
@@ -31,6 +33,7 @@ void al_interrupt_watch(void) {
 bool al_interrupted(void) { return atomic_load_explicit(&interrupted, memory_order_relaxed); }
 
 void al_interrupt_unwatch(void) {
+  if (--depth) return;
   if (watching) sigaction(SIGINT, &previous, NULL);
   watching = false;
 }

@@ -78,6 +78,7 @@ class Launch:
         points that round `grid` up to whole groups.
     shared: the arrays that a group shares, each with its type and length.
     iterations: the most that all loops of one invocation take together.
+    is_program: the body is a whole program with its own entry, as for a custom operator.
     """
 
     body: str
@@ -90,6 +91,7 @@ class Launch:
     group: tuple[int, int, int] | None = None
     shared: Mapping[str, tuple[str, int]] = field(default_factory=dict)
     iterations: int = 0
+    is_program: bool = False
 
     @property
     def bindings(self) -> dict[str, Bindable]:

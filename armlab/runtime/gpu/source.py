@@ -37,6 +37,8 @@ def parameter_values(launch: Launch) -> list[int]:
 
 
 def program_source(launch: Launch, device: Device) -> str:
+    if launch.is_program:
+        return launch.body
     shape = group_shape(launch, device)
     names = {f"GROUP_{axis}": str(length) for axis, length in zip("XYZ", shape, strict=True)}
     names |= {f"GRID_{axis}": f"PARAMETER({GRID + k})" for k, axis in enumerate("XYZ")}

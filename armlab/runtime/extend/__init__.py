@@ -1,0 +1,1 @@
+"""Users' code inside a plan: custom operators and delegates."""

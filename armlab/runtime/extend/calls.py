@@ -1,0 +1,101 @@
+"""Calls users' code: times each callback, names the node of one that raises, and frees once."""
+
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from armlab._native import lib
+from armlab.errors import CallbackError
+
+
+class Callback(NamedTuple):
+    """One call of a custom operator or a delegate, which `owner` names."""
+
+    owner: str
+    name: str  # such as "init", "invoke" or "copy_from_buffer_handle"
+    subject: str  # the node, partition or tensor
+    start_ns: int
+    end_ns: int
+
+    @property
+    def seconds(self) -> float:
+        return (self.end_ns - self.start_ns) * 1e-9
+
+
+_OF_A_RUN = ("invoke", "copy_to_buffer_handle", "copy_from_buffer_handle", "reset")
+
+
+class Calls:
+    def __init__(self) -> None:
+        self._lasting: list[Callback] = []
+        self._last_run: list[Callback] = []
+        self._owed: dict[object, Callable[[], object]] = {}
+
+    @property
+    def log(self) -> tuple[Callback, ...]:
+        return tuple(sorted([*self._lasting, *self._last_run], key=lambda call: call.start_ns))
+
+    def begin_run(self) -> None:
+        self._last_run = []
+
+    def make(
+        self,
+        owner: str,
+        name: str,
+        subject: str,
+        function: Callable[..., Any],
+        *arguments: Any,
+        named: bool = True,
+    ) -> Any:
+        """An error starts with the subject, unless it is not `named` since the caller adds it."""
+        start = lib.al_now_ns()
+        try:
+            return function(*arguments)
+        except Exception as error:
+            message = f"{name} of {owner} {_what(error)}"
+            raise CallbackError(f"{subject}: {message}" if named else message) from error
+        finally:
+            record = Callback(owner, name, subject, start, lib.al_now_ns())
+            (self._last_run if name in _OF_A_RUN else self._lasting).append(record)
+
+    def optional(self, owner: str, name: str, subject: str, target: object, *arguments: Any) -> Any:
+        """Calls the target's method `name`, if it has one."""
+        method = getattr(target, name, None)
+        return None if method is None else self.make(owner, name, subject, method, *arguments)
+
+    def owe(self, key: object, owner: str, name: str, subject: str, *call: Any) -> None:
+        """Has `settle` make an optional call, which frees something."""
+        self._owed[key] = lambda: self.optional(owner, name, subject, *call)
+
+    def settle(self, *keys: object) -> None:
+        """Makes the calls owed under these keys, even if one raises; the first error follows."""
+        errors: list[BaseException] = []
+        for key in keys:
+            try:
+                if free := self._owed.pop(key, None):
+                    free()
+            except BaseException as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+
+    def settle_all(self) -> None:
+        """The newest first."""
+        self.settle(*reversed(self._owed))
+
+    @contextmanager
+    def settled_after_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            with suppress(CallbackError):  # it would hide the cause
+                self.settle_all()
+            raise
+
+
+def _what(error: Exception) -> str:
+    """A view that shows only the message still says where to look."""
+    said = traceback.format_exception_only(error)[0].strip()
+    frames = traceback.extract_tb(error.__traceback__)[1:]
+    return f"raised {said}" + (f" (line {frames[0].lineno}: {frames[0].line})" if frames else "")

@@ -1,0 +1,10 @@
+import pytest
+
+from armlab.graph.operator import OPERATORS
+
+
+@pytest.fixture(autouse=True)
+def forget_custom_operators():
+    yield
+    for name in [name for name, operator in OPERATORS.items() if operator.custom]:
+        del OPERATORS[name]
