@@ -5,11 +5,13 @@ import gc
 import pytest
 
 from armlab._native import lib
+from armlab.runtime.gpu import programs
 
 
 def live():
     counters = lib.al_allocator_read()
-    return counters.live_bytes, counters.live_allocations, counters.live_records
+    cached = programs.build.cache_info().currsize
+    return counters.live_bytes, counters.live_allocations, counters.live_records - cached
 
 
 def allocations():

@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from targets import DEVICES, device_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -17,6 +18,9 @@ def examples(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
 def test_examples_run(page, tmp_path, monkeypatch):
+    for backend in DEVICES:
+        if any(f'"{backend}"' in example for example in examples(page)):
+            device_of(backend)
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     for number, example in enumerate(examples(page), start=1):

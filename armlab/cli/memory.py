@@ -8,6 +8,7 @@ import click
 import armlab as al
 from armlab.cli.plans import json_option, plan_parameters, prepare
 from armlab.cli.printing import print_json, print_line, print_table, shortened
+from armlab.memory.devices import HOST
 from armlab.memory.planners import PLANNERS
 
 
@@ -24,15 +25,23 @@ def memory(as_json: bool, **parameters: Any) -> None:
 
 
 def _report(plan: al.Plan) -> dict[str, Any]:
-    layout = plan.memory
+    return {
+        "working_bytes": plan.working_bytes,
+        **_arena(plan, HOST),
+        "devices": {memory: _arena(plan, memory) for memory in plan.arenas if memory != HOST},
+        "edges": [asdict(edge) for edge in plan.edges],
+    }
+
+
+def _arena(plan: al.Plan, memory: str) -> dict[str, Any]:
+    layout = plan.arenas[memory]
     at_peak = set(layout.peak_blocks)
     tenants: dict[str, list[str]] = {block.name: [] for block in layout.blocks}
     for name, tensor in plan.tensors.items():
-        if tensor.kind == "arena":
+        if tensor.kind == "arena" and tensor.memory == memory:
             tenants[tensor.storage].append(name)
     others = [al.memory.plan(layout.blocks, planner) for planner in PLANNERS]
     return {
-        "working_bytes": plan.working_bytes,
         "arena_bytes": layout.arena_bytes,
         "peak_live_bytes": layout.peak_live_bytes,
         "planner": layout.planner,
@@ -50,6 +59,17 @@ def _report(plan: al.Plan) -> dict[str, Any]:
 
 
 def _print_report(report: dict[str, Any]) -> None:
+    _print_arena(report, "The host's arena" if report["devices"] else "The arena")
+    for memory, arena in report["devices"].items():
+        _print_arena(arena, f"The arena on {memory}")
+    if report["edges"]:
+        keys = ("source", "target", "strategy", "nbytes", "reason")
+        rows = ([shortened(edge["tensor"]), *map(edge.get, keys)] for edge in report["edges"])
+        print_table(["tensor", "from", "to", "by", "bytes", "why"], rows, {"bytes"})
+    print_line(f"With inputs, outputs and scratch, a run needs {report['working_bytes']:,} bytes.")
+
+
+def _print_arena(report: dict[str, Any], title: str) -> None:
     peak = report["peak_live_bytes"]
     if report["blocks"]:
         blocks = map(_block_row, report["blocks"])
@@ -57,12 +77,14 @@ def _print_report(report: dict[str, Any]) -> None:
         planners = [_planner_row(name, peak, **found) for name, found in report["planners"].items()]
         print_table(["planner", "arena", "over the peak", ""], planners, {"arena", "over the peak"})
         print_line(
-            f"The arena is {report['arena_bytes']:,} bytes, by {report['planner']}; "
+            f"{title} is {report['arena_bytes']:,} bytes, by {report['planner']}; "
             f"{peak:,} are alive at the peak."
         )
     else:
-        print_line("The arena is empty: every tensor lies in an input, an output or a constant.")
-    print_line(f"With inputs, outputs and scratch, a run needs {report['working_bytes']:,} bytes.")
+        elsewhere = "on a device or " if report.get("devices") else ""
+        print_line(
+            f"{title} is empty: every tensor lies {elsewhere}in an input, an output or a constant."
+        )
 
 
 def _block_row(block: dict[str, Any]) -> list[object]:

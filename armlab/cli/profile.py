@@ -31,6 +31,7 @@ def profile(runs: int, trace: str | None, as_json: bool, **parameters: Any) -> N
     report = {
         "runs": runs,
         "threads": plan.threads,
+        "devices": {backend: device.name for backend, device in plan.devices.items()},
         "inputs": {
             name: {"shape": info.shape, "dtype": info.dtype.name, "noise": name not in given}
             for name, info in plan.inputs.items()
@@ -76,6 +77,8 @@ def _print_report(report: dict[str, Any]) -> None:
     for step in steps:
         if step["reason"]:
             print_line(f"Step {step['index']}: {step['reason']}.")
+    for backend, name in report["devices"].items():
+        print_line(f"The steps on {backend} ran on {name}, and have that device's own times.")
     for name, given in report["inputs"].items():
         if given["noise"]:
             print_line(f"Input {name!r} was noise: {given['dtype']} {given['shape']}.")

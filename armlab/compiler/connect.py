@@ -136,7 +136,13 @@ class _Connector:
             reason = f"copies {name!r} from {origin} to {memory}"
             self.operations.append(
                 Operation(
-                    beside.node, "transfer", Transfer(), (source,), target, False, reason, device
+                    beside.node,
+                    "transfer",
+                    Transfer(),
+                    (source,),
+                    target,
+                    reason=reason,
+                    backend=device,
                 )
             )
         return self.copies[name, memory]
@@ -146,7 +152,7 @@ class _Connector:
         target, backend = self._declare(name, info, memory), self.backends.owner_of(memory)
         reason = "a transfer moves packed bytes only"
         self.operations.append(
-            Operation(beside.node, "copy", Copy(), (name,), target, False, reason, backend)
+            Operation(beside.node, "copy", Copy(), (name,), target, reason=reason, backend=backend)
         )
         return target
 

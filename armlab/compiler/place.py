@@ -38,11 +38,10 @@ def place(program: Program, backends: Backends[Backend], hints: Mapping[str, str
         why = ""
         if chosen == hint:
             why = f"the node's hint is {hint}"
-        elif chosen == near != backends.preferred[0]:
+        elif chosen == near != backends.preferred[0] and not refusals:
             why = "it only moves elements, so it stays where they are"
-        reason = "; ".join(filter(None, [operation.reason, why]))
         program.operations[index] = replace(
-            operation, backend=chosen, refusals=refusals, reason=reason
+            operation, backend=chosen, placement=why, refusals=refusals
         )
         producers[operation.output] = chosen
 

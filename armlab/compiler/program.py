@@ -20,6 +20,7 @@ class Operation:
     idle: bool = False  # its output's bytes are already in place
     reason: str = ""  # why the compiler added or changed it
     backend: str = ""  # once it is placed
+    placement: str = ""  # why there, if not by the order of preference
     refusals: tuple[tuple[str, str], ...] = ()  # the back ends asked before, with their reasons
     more_outputs: tuple[str, ...] = ()  # only users' code has any
 

@@ -57,7 +57,12 @@ def describe_steps(
     """`values` has the names that users know each tensor by."""
     steps = []
     for index, (operation, kernel) in enumerate(zip(program.operations, kernels, strict=True)):
-        reasons = [operation.reason, explain(operation.refusals), kernel.reason]
+        reasons = [
+            operation.reason,
+            operation.placement,
+            explain(operation.refusals),
+            kernel.reason,
+        ]
         moved = [
             0 if operation.idle else dense(program.infos[name]).nbytes
             for name in (*operation.inputs, *operation.outputs)

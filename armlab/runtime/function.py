@@ -18,7 +18,7 @@ from armlab.graph.operator import Operator
 from armlab.graph.primitives import Elementwise, Transfer
 from armlab.graph.structure import Structure
 from armlab.memory import Tensor, TensorInfo
-from armlab.memory.devices import DEVICE_BACKENDS
+from armlab.memory.devices import DEVICE_BACKENDS, choose_device
 from armlab.memory.info import is_dense
 from armlab.memory.tensor import in_use, lend
 from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
@@ -234,6 +234,7 @@ def _backends_of(
     """The CPU takes what a device refuses."""
     if lead.device is None:
         return find_backends(lead.backend, hints=hints)
+    choose_device(lead.backend, lead.device)  # fails after a fork, where nothing can fall back
     devices = {tensor.backend: tensor.device for tensor in reversed(tensors) if tensor.device}
     for tensor in tensors:
         if tensor.device and tensor.device is not (other := devices[tensor.backend]):

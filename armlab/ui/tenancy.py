@@ -8,6 +8,7 @@ import numpy as np
 
 from armlab.errors import ArgumentError
 from armlab.memory import Layout, TensorInfo
+from armlab.memory.devices import HOST
 from armlab.memory.info import dense, describe, is_dense, with_strides
 from armlab.runtime.plan import Plan
 from armlab.ui.colours import tensor_colour
@@ -71,7 +72,7 @@ def plan_tenants(plan: Plan) -> list[Tenant]:
     writers = {name: step for step in plan.steps for name in step.outputs}
     tenants = []
     for name, placement in placements.items():
-        if placement.kind == "constant":
+        if placement.kind == "constant" or placement.memory != HOST:
             continue
         info, step = placement.info, writers.get(name)
         base, size = bases.get(placement.storage, 0), dense(info).nbytes

@@ -52,6 +52,14 @@ typedef struct {
   size_t offset, bytes;
 } al_bound;
 
+// The first of a command's bindings that shows the same host memory as binding `index`.
+static inline int32_t al_first_alike(const al_bound *bound, int32_t index) {
+  int32_t first = 0;
+  while (bound[first].host != bound[index].host || bound[first].bytes != bound[index].bytes)
+    first++;
+  return first;
+}
+
 // The driver's record of a command that was queued.
 typedef struct {
   bool timed;

@@ -111,7 +111,8 @@ static al_status queue_command(device_queue *queue, const al_command *command, c
   for (int32_t i = 0; i < command->binding_count; i++) {
     const al_status status = bind(queue, &command->bindings[i], call, &bound[i], error);
     if (status) return status;
-    if (bound[i].host) report_host_traffic(queue, command, &command->bindings[i], &bound[i]);
+    if (bound[i].host && al_first_alike(bound, i) == i)
+      report_host_traffic(queue, command, &command->bindings[i], &bound[i]);
   }
   pending_command *next = &queue->pending[queue->count];
   *next = (pending_command){

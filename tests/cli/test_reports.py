@@ -70,3 +70,18 @@ def test_doctor_names_a_wrong_setting(refused, monkeypatch):
 def test_version_and_help(armlab):
     assert armlab("--version").out == f"armlab {version('armlab')}\n"
     assert "doctor" in armlab("--help").out
+
+
+def test_the_reports_name_the_device_its_arena_and_its_edges(armlab, backend):
+    graph = al.Graph()
+    twice = ops.add(x := graph.input("image", (4, 4)), x)
+    graph.output("thrice", ops.add(twice, x))
+    graph.save("adds.json")
+    options = "adds.json", f"--backend={backend}", "--backend=cpu"
+    report = json.loads(armlab("memory", *options, "--json").out)
+    assert any("add" in block["tensors"] for block in report["devices"][backend]["blocks"])
+    assert [edge["target"] for edge in report["edges"]] == [backend, "output"]
+    assert f"The arena on {backend} is" in armlab("memory", *options).out
+    device = al.devices(backend)[0]
+    assert device.name[:8] in armlab("profile", *options, "--runs=1").out
+    assert f"{backend} device 0" in armlab("doctor").out

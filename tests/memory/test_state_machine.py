@@ -18,10 +18,13 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
+from targets import DEVICES, device_of
 
+from armlab import ops
 from armlab.errors import ArgumentError, StateError
 from armlab.memory import Pool, Tensor, TensorInfo
 from armlab.memory.tensor import backing
+from armlab.runtime import function
 
 VACANT = ("declared", "freed")
 picks = st.integers(0, 99)
@@ -125,8 +128,10 @@ def choose(items, pick):
 
 
 class Memory(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, backend):
         super().__init__()
+        self.backend = backend
+        function._compile_shared.cache_clear()
         self.before = live()
         self.random = np.random.default_rng(0)
         self.roots, self.entries, self.views, self.groups = [], [], [], []
@@ -146,14 +151,17 @@ class Memory(RuleBasedStateMachine):
 
     @rule(info=infos)
     def declare(self, info):
-        tensor = Tensor(info)
+        tensor = Tensor(info, self.backend)
         self.roots.append(Root(info, weakref.ref(tensor)))
         self.entries.append(Entry(tensor, self.roots[-1]))
 
     @precondition(lambda self: len(self.groups) < 2)
     @rule(blobs=st.booleans())
     def add_pool(self, blobs):
-        pool, turns = Pool("pool" if blobs else "best_fit", blobs=blobs), Turns()
+        pool, turns = (
+            Pool("pool" if blobs else "best_fit", blobs=blobs, backend=self.backend),
+            Turns(),
+        )
         self.groups += [Group(pool, turns), Group(pool.group(), turns)]
 
     @rule(pick=picks, step=st.sampled_from([1, 2, -1]), drop_axis=st.booleans())
@@ -186,7 +194,7 @@ class Memory(RuleBasedStateMachine):
         content = self.noise(np.empty(root.info.nbytes, "uint8"))
         free_to = root.state in VACANT or (root.state == "imported" and not root.maps)
         allowed = free_to and not entry.indices
-        if source == "short":
+        if source == "short" or not entry.root.real().import_flags:
             errors = (ArgumentError, StateError)
             attempt(False, entry.real.import_memory, bytes(content[1:]), error=errors)
             return
@@ -290,6 +298,21 @@ class Memory(RuleBasedStateMachine):
         if attempt(allowed, entry.real.copy_from, entry.real[::-1]):
             entry.elements()[...] = entry.elements()[::-1].copy()
 
+    @precondition(lambda self: self.backend != "cpu")
+    @rule(pick=picks)
+    def copy_on_the_device(self, pick):
+        """A kernel reads the tensor, and another writes it back reversed."""
+        entry = choose(self.entries, pick)
+        root = entry.root
+        if not root.has_memory or root.read_only:
+            return
+        mapped = any(view.mapping and view.buffer is root.buffer for view in self.views)
+        result = attempt(not mapped, ops.reshape, entry.real, entry.real.shape)
+        if result is not None:
+            ops.reshape.configure(result, shape=result.shape, out=entry.real[::-1]).run()
+            entry.elements()[...] = entry.elements()[::-1].copy()
+        function._compile_shared.cache_clear()
+
     @rule(pick=picks)
     def fill_border(self, pick):
         entry = choose(self.entries, pick)
@@ -315,7 +338,7 @@ class Memory(RuleBasedStateMachine):
     def export(self, pick, export):
         entry = choose(self.entries, pick)
         array = attempt(entry.root.has_memory, export, entry.real)
-        if array is not None and entry.root.group:
+        if array is not None and (entry.root.group or entry.real.device):
             self.views.append(View(array, entry.elements().copy(), array))
         elif array is not None:
             self.views.append(View(array, entry.elements(), entry.root.buffer))
@@ -396,12 +419,14 @@ def collector_by_hand():
 
 
 @pytest.mark.usefixtures("collector_by_hand")
-def test_handles_views_and_pools_match_numpy_in_any_order():
+@pytest.mark.parametrize("name", ["cpu", *DEVICES])
+def test_handles_views_and_pools_match_numpy_in_any_order(name):
+    backend = name if name == "cpu" else device_of(name)
     budget = settings(
-        max_examples=150,
+        max_examples=150 if name == "cpu" else 40,
         stateful_step_count=60,
         deadline=None,
         database=None,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(3)(Memory), settings=budget)
+    run_state_machine_as_test(seed(3)(lambda: Memory(backend)), settings=budget)

@@ -61,7 +61,7 @@ class DeviceLoader:
         ends = [self._compiled.tensors[name] for name in (*step.inputs, *step.outputs)]
         size = dense(ends[0].info).nbytes
         bindings = [
-            self._in_plan(name, end.info.offset, step) | {"bytes": size, "written": end is ends[1]}
+            self._in_plan(name, end.info.offset) | {"bytes": size, "written": end is ends[1]}
             for name, end in zip((*step.inputs, *step.outputs), ends, strict=True)
         ]
         kind = lib.AL_COMMAND_UPLOAD if ends[0].memory == HOST else lib.AL_COMMAND_DOWNLOAD
@@ -106,16 +106,17 @@ class DeviceLoader:
         first, size = span_of(bound)
         extent = {"bytes": size, "first": first}
         if isinstance(bound, Operand):
-            return self._in_plan(bound.tensor, bound.offset - first, step) | extent
+            tensor, offset = self._compiled.tensors[bound.tensor], bound.offset - first
+            if tensor.kind != "constant":
+                return self._in_plan(bound.tensor, offset) | extent
+            array = self._compiled.program.constants[tensor.storage]
+            return self._fixed(self._upload(tensor.storage, array, step), offset) | extent
         if isinstance(bound, Table):
             return self._fixed(self._upload(bound, bound.array, step), 0) | extent
         return self._fixed(self._scratch, places[bound]) | extent
 
-    def _in_plan(self, name: str, offset: int, step: Step) -> dict[str, Any]:
+    def _in_plan(self, name: str, offset: int) -> dict[str, Any]:
         tensor = self._compiled.tensors[name]
-        if tensor.kind == "constant":
-            array = self._compiled.program.constants[tensor.storage]
-            return self._fixed(self._upload(tensor.storage, array, step), offset)
         buffer, start = self._buffers.locate(name)
         return {
             "kind": lib.AL_IN_HOST_BUFFER if tensor.memory == HOST else lib.AL_IN_DEVICE_BUFFER,

@@ -91,12 +91,13 @@ static int32_t launch(const al_opencl_device *device, const al_command *command,
   int32_t parameters[AL_MAX_PARAMETERS], code = 0;
   memcpy(parameters, command->parameters, sizeof parameters);
   for (uint32_t i = 0; i < count && !code; i++) {
-    if (bound[i].host) {
+    const uint32_t first = (uint32_t)al_first_alike(bound, (int32_t)i);
+    if (bound[i].host && first == i) {
       const uint64_t flags = access_flag(command->bindings[i].written) | CL_MEM_USE_HOST_PTR;
       imported[i] =
           al_cl.CreateBuffer(device->context, flags, bound[i].bytes, bound[i].host, &code);
     }
-    cl_object memory = bound[i].host ? imported[i] : object_of(&bound[i].buffer->resource);
+    cl_object memory = bound[i].host ? imported[first] : object_of(&bound[i].buffer->resource);
     if (!code) code = al_cl.SetKernelArg(kernel, i, sizeof memory, &memory);
     parameters[i] = (int32_t)bound[i].offset + command->bindings[i].first;
   }

@@ -1,0 +1,35 @@
+"""The device kernels against the reference, and under Oclgrind."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from gpu import cases
+from support import missing
+
+
+@pytest.mark.parametrize("name", cases.CASES)
+def test_kernel_matches_the_reference(name, backend):
+    cases.check(name, backend)
+
+
+def test_opencl_kernels_are_clean_under_oclgrind(tmp_path):
+    driver = next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"), None)
+    if driver is None:
+        missing("needs Oclgrind (Debian package oclgrind)")
+    (tmp_path / "oclgrind.icd").write_text(f"{driver}\n")
+    log = tmp_path / "faults.log"
+    environment = os.environ | {
+        "OCL_ICD_VENDORS": str(tmp_path),
+        "OCLGRIND_LOG": str(log),
+        "OCLGRIND_CHECK_API": "1",
+        "OCLGRIND_DATA_RACES": "1",
+        "PYTHONPATH": str(Path(cases.__file__).parents[1]),
+    }
+    command = [sys.executable, cases.__file__]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "Oclgrind" in result.stdout
+    assert log.read_text() == ""  # it exits with 0 after a fault
