@@ -35,7 +35,12 @@ def backend(request):
 def graph_of(build, *arrays):
     """The graph of `build(*inputs)`, with inputs like `arrays` and outputs "0", "1" and so on."""
     graph = al.Graph()
-    inputs = [graph.input(f"in{i}", array.shape, array.dtype) for i, array in enumerate(arrays)]
+    inputs = []
+    for index, array in enumerate(arrays):
+        quantization = array.info.quantization if isinstance(array, al.Tensor) else None
+        inputs.append(
+            graph.input(f"in{index}", array.shape, array.dtype, quantization=quantization)
+        )
     results = build(*inputs)
     for index, value in enumerate(results if isinstance(results, tuple) else (results,)):
         graph.output(str(index), value)
@@ -66,6 +71,13 @@ def noise(shape, dtype="uint8", seed=0):
         return generator.uniform(-100, 100, shape).astype(dtype)
     limits = np.iinfo(dtype)
     return generator.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+
+
+def quantized(array, quantization):
+    tensor = al.Tensor(al.TensorInfo(array.shape, array.dtype, quantization=quantization))
+    tensor.allocate()
+    tensor.copy_from(array)
+    return tensor
 
 
 def saturate(values, dtype):

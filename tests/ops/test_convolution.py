@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from targets import quantized
 
 import armlab as al
 from armlab import ops
@@ -12,13 +13,6 @@ from armlab.runtime.backends import available_isas
 LIMITS = {"none": (-np.inf, np.inf), "relu": (0, np.inf), "relu6": (0, 6), "relu_n1_to_1": (-1, 1)}
 # The image's type and the weights'.
 TYPES = ["float32 float32", "float32 float16", "float32 int8", "int8 int8", "uint8 uint8"]
-
-
-def quantized(array, quantization):
-    tensor = al.Tensor(al.TensorInfo(array.shape, array.dtype, quantization=quantization))
-    tensor.allocate()
-    tensor.copy_from(array)
-    return tensor
 
 
 def operand(rng, shape, dtype, scale=0.02, axis=None):

@@ -1,0 +1,234 @@
+"""Convolutions and matrix products: one tiled body, over weights that are packed in blocks."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab._native import CData, ffi
+from armlab.graph.convolution import Slide
+from armlab.runtime.gpu.launch import (
+    Bindable,
+    Job,
+    Launch,
+    Operand,
+    Recipe,
+    Scratch,
+    Table,
+    body,
+    groups_of,
+)
+
+_MOST_PHASES = 1024  # each is a launch
+
+
+class _Phase(NamedTuple):
+    """Along one axis, outputs that use the same taps. By themselves they have no spacing."""
+
+    outputs: range
+    taps: range
+    slide: Slide
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    """How invocations share the output channels. Depthwise, all of them count as one group."""
+
+    groups: int
+    outputs: int  # of a group
+    depthwise: bool
+
+    @property
+    def size(self) -> int:
+        return 4 if self.depthwise else 8
+
+    @property
+    def count(self) -> int:
+        return groups_of(self.outputs, self.size)
+
+
+def convolution(job: Job) -> Recipe | str:
+    (image, weights, *_), result, given = job.inputs, job.output, job.step.convolution
+    if (phases := given.vertical.spacing * given.horizontal.spacing) > _MOST_PHASES:
+        return f"these strides take {phases:,} launches, and a step may have {_MOST_PHASES:,}"
+    _, outputs, height, width, inputs = weights.shape
+    depthwise = inputs == 1 and given.groups > 1 and outputs <= 4 * given.groups
+    groups = 1 if depthwise else given.groups
+    blocks = _Blocks(groups, outputs // groups, depthwise)
+    if weights.strides[0] == 0:
+        weights = _taken(weights, {0: range(1)})
+    # The last channels are read four at a time too.
+    scales = np.frombuffer(ffi.buffer(given.scales, 4 * outputs), np.float32)
+    shared = {"bias": _bias(job), "scales": Table(np.pad(scales, (0, 3)))}
+    launches = []
+    for down, across in itertools.product(
+        _phases(given.vertical, height, image.shape[1], result.shape[1]),
+        _phases(given.horizontal, width, image.shape[2], result.shape[2]),
+    ):
+        filters = _taken(weights, {2: down.taps, 3: across.taps})
+        packed: Bindable
+        if filters.constant is None:
+            packed, packing = _pack_on_device(job, filters, blocks, shared["scales"])
+            launches.append(packing)
+        else:
+            packed = _pack_now(job, filters, blocks, scales)
+        launches.append(_tiles(job, down, across, blocks, shared | {"weights": packed}))
+    kind = "depthwise" if depthwise else "gemm" if height == width == 1 else "convolution"
+    return Recipe(f"{kind}_{'q8' if _is_quantised(job) else 'f32'}", tuple(launches))
+
+
+def _is_quantised(job: Job) -> bool:
+    return job.output.dtype != "float32"
+
+
+def _phases(axis: CData, taps: int, inputs: int, outputs: int) -> Iterator[_Phase]:
+    """A transposed convolution falls into ordinary ones, which multiply none of its gaps."""
+    common = math.gcd(axis.dilation, axis.spacing)
+    period = axis.spacing // common
+    for phase in range(min(axis.spacing, outputs)):
+        own = range(phase, outputs, axis.spacing)
+        for tap in range(min(period, taps)):
+            first, gap = divmod(
+                phase * axis.stride + tap * axis.dilation - axis.before, axis.spacing
+            )
+            if gap == 0:
+                slide = Slide(axis.stride, axis.dilation // common, -first)
+                yield _Phase(own, range(tap, taps, period), slide)
+                break
+        else:  # a tap past the image leaves the bias alone
+            yield _Phase(own, range(1), Slide(before=-inputs))
+
+
+def _taken(operand: Operand, picks: dict[int, range]) -> Operand:
+    ranges = [picks.get(axis, range(length)) for axis, length in enumerate(operand.shape)]
+    pairs = list(zip(ranges, operand.strides, strict=True))
+    index = tuple(slice(r.start, r.stop, r.step) for r in ranges)
+    return replace(
+        operand,
+        shape=tuple(map(len, ranges)),
+        strides=tuple(r.step * stride for r, stride in pairs),
+        offset=operand.offset + operand.itemsize * sum(r.start * stride for r, stride in pairs),
+        constant=None if operand.constant is None else operand.constant[index],
+    )
+
+
+def _bias(job: Job) -> Bindable:
+    dtype = np.int32 if _is_quantised(job) else np.float32
+    if len(job.inputs) < 3:
+        return Table(np.zeros(job.output.shape[3], dtype))
+    bias = job.inputs[2]
+    return bias if bias.constant is None else Table(bias.constant[0, 0, 0].astype(dtype))
+
+
+def _packed_type(job: Job) -> str:
+    """Quantised weights are kept less their zero point, which takes nine bits."""
+    return "int16" if _is_quantised(job) else "float32"
+
+
+def _pack_now(job: Job, filters: Operand, blocks: _Blocks, scales: NDArray[np.float32]) -> Table:
+    """As (planes, groups, blocks, the weights of a filter, the channels of a block)."""
+    assert filters.constant is not None
+    values = filters.constant.astype(_packed_type(job))
+    if filters.itemsize == 1:
+        values -= job.step.convolution.weight_zero
+        if not _is_quantised(job):
+            values *= scales.reshape(-1, 1, 1, 1)
+    outer = len(values), blocks.groups
+    spare = (0, 0), (0, 0), (0, -blocks.outputs % blocks.size), (0, 0)
+    values = np.pad(values.reshape(*outer, blocks.outputs, -1), spare)
+    return Table(values.reshape(*outer, blocks.count, blocks.size, -1).swapaxes(-1, -2))
+
+
+def _pack_on_device(
+    job: Job, filters: Operand, blocks: _Blocks, scales: Bindable
+) -> tuple[Scratch, Launch]:
+    planes, _, height, width, inputs = filters.shape
+    length = blocks.groups * blocks.count * blocks.size * height * width * inputs
+    packed = Scratch(_packed_type(job), planes * length)
+    scaled = filters.itemsize == 1 and not _is_quantised(job)
+    zero = job.step.convolution.weight_zero if filters.itemsize == 1 else 0
+    steps = "PLANE_STEP", "OUTPUT_STEP", "ROW_STEP", "COLUMN_STEP", "INPUT_STEP"
+    return packed, Launch(
+        body("pack_weights.cl"),
+        (length // 4, 1, planes),
+        reads={"weights": filters, "scales": scales},
+        writes={"packed": packed},
+        parameters={
+            **dict(zip(steps, filters.strides, strict=True)),
+            "TAPS_Y": height,
+            "TAPS_X": width,
+            "INPUTS": inputs,
+            "OUTPUTS": blocks.outputs,
+            "BLOCK": blocks.size,
+            "BLOCKS": blocks.count,
+            "WEIGHT_ZERO": zero if _is_quantised(job) else float(zero),
+        },
+        constants={"SCALED": scaled},
+        aligned=["packed"],
+    )
+
+
+def _tiles(
+    job: Job, down: _Phase, across: _Phase, blocks: _Blocks, tables: dict[str, Bindable]
+) -> Launch:
+    (image, weights, *_), given = job.inputs, job.step.convolution
+    result = _taken(job.output, {1: down.outputs, 2: across.outputs})
+    planes, rows, columns, outputs = result.shape
+    inputs, multiplier = weights.shape[4], outputs // given.groups
+    taps = len(down.taps) * len(across.taps)
+    in_fours = multiplier == 1 and outputs % 4 == 0 if blocks.depthwise else inputs % 4 == 0
+    reads_four = in_fours and image.is_aligned(3)
+    writes_four = blocks.outputs % 4 == 0 and result.is_aligned(3)
+    padded = _reads_padding(down, image.shape[1]) or _reads_padding(across, image.shape[2])
+    plain = taps == 1 and not padded and not blocks.depthwise
+    window = {"TAPS_Y": len(down.taps), "TAPS_X": len(across.taps)}
+    number = int if _is_quantised(job) else float
+    length = blocks.groups * blocks.count * blocks.size * taps * inputs
+    parameters: dict[str, int | float] = {
+        **dict(zip(("IMAGE_PLANE", "IMAGE_PITCH", "IMAGE_PIXEL"), image.strides, strict=False)),
+        **dict(zip(("RESULT_PLANE", "RESULT_PITCH", "RESULT_PIXEL"), result.strides, strict=False)),
+        **dict(zip(("STRIDE_Y", "DILATION_Y", "BEFORE_Y"), down.slide, strict=False)),
+        **dict(zip(("STRIDE_X", "DILATION_X", "BEFORE_X"), across.slide, strict=False)),
+        "HEIGHT": image.shape[1],
+        "WIDTH": image.shape[2],
+        "RESULT_WIDTH": columns,
+        "PIXELS": rows * columns,
+        "INPUTS": inputs,
+        "OUTPUTS": blocks.outputs,
+        "MULTIPLIER": multiplier,
+        "BLOCKS": blocks.count,
+        "WEIGHTS_PLANE": length if weights.strides[0] else 0,
+        "INPUT_ZERO": given.input_zero,
+        "OUTPUT_ZERO": given.output_zero,
+        "LOW": number(given.low),
+        "HIGH": number(given.high),
+    }
+    constants = {
+        "QUANTISED": _is_quantised(job),
+        "DEPTHWISE": blocks.depthwise,
+        "BLOCK": blocks.size,
+        "PADDED": not plain,  # even where no tap needs it, so that layers share programs
+        "READS_FOUR": reads_four,
+        "WRITES_FOUR": writes_four,
+    }
+    return Launch(
+        body("rescale.cl", "convolution.cl"),
+        (groups_of(rows * columns, 4) * blocks.count, blocks.groups, planes),
+        reads={"image": image, **tables},
+        writes={"result": result},
+        parameters=parameters if plain else parameters | window,
+        constants=constants | window if plain else constants,
+        aligned=["weights", *["image"] * reads_four, *["result", "scales"] * writes_four],
+        # A loop's last test counts as an iteration.
+        iterations=taps * (inputs // (4 if reads_four else 1) + 2) + 2 * len(down.taps) + 6,
+    )
+
+
+def _reads_padding(phase: _Phase, inputs: int) -> bool:
+    stride, dilation, before, _ = phase.slide
+    last = (len(phase.outputs) - 1) * stride + (len(phase.taps) - 1) * dilation - before
+    return before > 0 or last >= inputs

@@ -1,0 +1,85 @@
+"""Pooling and reductions. A long window is cut into parts, which later launches merge."""
+
+import math
+
+import numpy as np
+
+from armlab.graph.primitives import Reduce
+from armlab.runtime.gpu.kernels.copy import as_bits
+from armlab.runtime.gpu.launch import Bindable, Job, Launch, Recipe, Scratch, body, groups_of
+
+_ENOUGH_INVOCATIONS = 16384  # to fill a large Mali
+_SHORTEST_PART, _LONGEST_PART = 256, 4096
+_DIVISION_ITERATIONS = 4 * 33
+
+
+def reduce(job: Job) -> Recipe | str:
+    (image,), primitive = job.inputs, job.operation.primitive
+    assert isinstance(primitive, Reduce)
+    if image.itemsize == 8:
+        return f"its kernels compute in 32 bits, and this step has {image.dtype}"
+    result = as_bits(job.output) if job.output.itemsize == 8 else job.output
+    planes, rows, columns, channels = job.output.shape
+    lanes = 4 if channels % 4 == 0 and image.is_aligned() and result.is_aligned() else 1
+    windows = rows * columns * channels // lanes
+    constants = {
+        "SUMS": primitive.reduction in ("sum", "mean"),
+        "PLACES": primitive.reduction.startswith("arg"),
+        "REAL": image.dtype == "float32",
+        "LANES": lanes,
+        "WORDS": 2 if job.output.itemsize == 8 else 1,
+    }
+    parameters = _parameters(job, primitive) | {
+        "RESULT_PLANE": result.strides[0],
+        "RESULT_PITCH": result.strides[1],
+    }
+    length = math.prod(map(min, primitive.size, image.shape[1:3]))
+    source: Bindable = image
+    launches: list[Launch] = []
+    while source is not result:
+        even_share = length * windows * planes // _ENOUGH_INVOCATIONS
+        part_length = min(max(even_share, _SHORTEST_PART), _LONGEST_PART)
+        parts = groups_of(length, part_length)
+        target = result if parts == 1 else Scratch("int32", 2 * planes * windows * parts * lanes)
+        split = {"PARTS": parts, "PART_LENGTH": part_length, "EARLIER_PARTS": length}
+        launch = Launch(
+            body("reduce.cl"),
+            (windows * parts, 1, planes),
+            reads={"source": source},
+            writes={"result": target},
+            parameters=parameters | split,
+            constants=constants | {"MERGES": bool(launches), "FINISHES": parts == 1},
+            aligned=["source", "result"] if lanes == 4 else [],
+            iterations=part_length + 1 + _DIVISION_ITERATIONS,
+        )
+        launches.append(launch)
+        source, length = target, parts
+    return Recipe("reduce_split" if len(launches) > 1 else "reduce", tuple(launches))
+
+
+def _parameters(job: Job, primitive: Reduce) -> dict[str, int | float]:
+    (image,), (_, rows, columns, channels) = job.inputs, job.output.shape
+    unsigned = image.dtype == "uint32"  # it loads as its bits
+    rescaled = job.step.reduce.factor != 0
+    limits = np.iinfo(job.output.dtype if rescaled else "int32")
+    return {
+        **dict(zip(("SIZE_Y", "SIZE_X"), primitive.size, strict=True)),
+        **dict(zip(("STRIDE_Y", "STRIDE_X"), primitive.stride, strict=True)),
+        **dict(zip(("BEFORE_Y", "BEFORE_X"), primitive.before, strict=True)),
+        "HEIGHT": image.shape[1],
+        "WIDTH": image.shape[2],
+        "CHANNELS": channels,
+        "SOURCE_PLANE": image.strides[0],
+        "SOURCE_PITCH": image.strides[1],
+        "RESULT_WIDTH": columns,
+        "PIXELS": rows * columns,
+        "FLIP": -primitive.reduction.endswith("min") ^ (-(2**31) if unsigned else 0),
+        "SIGN_MASK": 0 if unsigned else -1,
+        "IS_MEAN": primitive.reduction == "mean",
+        "ROUNDS": image.itemsize <= 2,
+        "FACTOR": float(job.step.reduce.factor),
+        "INPUT_ZERO": primitive.zero_points[0] * rescaled,
+        "OUTPUT_ZERO": primitive.zero_points[1],
+        "LOW": limits.min,
+        "HIGH": limits.max,
+    }
