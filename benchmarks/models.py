@@ -68,6 +68,16 @@ def kind_of(plan: al.Plan) -> str:
     return "float" if plan.tensors[heaviest.outputs[0]].info.dtype.kind == "f" else "quantised"
 
 
+def model_paths(given: list[Path], usual: Sequence[str]) -> list[Path]:
+    """The given files, or else the usual ones from the public test data."""
+    if given:
+        return given
+    if folder := os.environ.get("ARMLAB_TEST_DATA"):
+        return [Path(folder, "models", f"{name}.tflite") for name in usual]
+    print("No models were timed: name .tflite files, or set ARMLAB_TEST_DATA.")
+    return []
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help=".tflite files")
@@ -76,12 +86,8 @@ def main() -> None:
         "--seconds", type=float, default=0.6, help="for each model and thread count"
     )
     args = parser.parse_args()
-    if not args.models and not os.environ.get("ARMLAB_TEST_DATA"):
-        print("No models were timed: name .tflite files, or set ARMLAB_TEST_DATA.")
+    if not (paths := model_paths(args.models, MODELS)):
         return
-    paths = args.models or [
-        Path(os.environ["ARMLAB_TEST_DATA"], "models", f"{n}.tflite") for n in MODELS
-    ]
 
     columns = (
         f"armlab, {n} thread{'s' * (n > 1)} (ms) | LiteRT (ms) | Ratio" for n in args.threads
