@@ -1,6 +1,7 @@
 """Graphs that reach each path of each device kernel. As a program, it runs them all on OpenCL."""
 
 import numpy as np
+from gpu import network_cases
 from targets import graph_of, noise
 
 import armlab as al
@@ -23,12 +24,16 @@ CASES = {
     "to half": (lambda x: ops.cast(x, "float16"), SPECIAL),
     "to int32": (lambda x: ops.cast(x, "int32"), SPECIAL),
     "from uint32": (lambda x: ops.cast(x, "int8"), noise((13,), "uint32")),
+    **network_cases.CASES,
 }
 
 
 def check(name, backend):
+    compare(backend, *CASES[name])
+
+
+def compare(backend, build, *arrays):
     """Every step runs on the device, and integers have the reference's bits."""
-    build, *arrays = CASES[name]
     graph = graph_of(build, *arrays)
     expected = al.compile(graph, backends=["reference"]).run(*arrays)
     plan = al.compile(graph, backends=[backend])
@@ -38,6 +43,7 @@ def check(name, backend):
             np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-5, strict=True)
         else:
             np.testing.assert_array_equal(ours, theirs, strict=True)
+    return plan
 
 
 if __name__ == "__main__":

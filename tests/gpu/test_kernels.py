@@ -8,11 +8,34 @@ from pathlib import Path
 import pytest
 from gpu import cases
 from support import missing
+from targets import device_of, graph_of
+
+import armlab as al
+from armlab.runtime.gpu.kernels import KERNELS
+from armlab.runtime.gpu.launch import Recipe
 
 
 @pytest.mark.parametrize("name", cases.CASES)
 def test_kernel_matches_the_reference(name, backend):
     cases.check(name, backend)
+
+
+def test_every_kernel_has_a_case_for_oclgrind(monkeypatch):
+    unused = {kernel for kernels in KERNELS.values() for kernel in kernels}
+
+    def watched(kernel):
+        def answer(job):
+            if isinstance(recipe := kernel(job), Recipe):
+                unused.discard(kernel)
+            return recipe
+
+        return answer
+
+    for primitive, kernels in KERNELS.items():
+        monkeypatch.setitem(KERNELS, primitive, [watched(kernel) for kernel in kernels])
+    for build, *arrays in cases.CASES.values():
+        al.compile(graph_of(build, *arrays), backends=[device_of("opencl").backend])
+    assert not unused
 
 
 def test_opencl_kernels_are_clean_under_oclgrind(tmp_path):

@@ -43,13 +43,14 @@
 // `left` counts the channels from `channel` to the end of its group.
 number4 biases(WITH int channel, int left) {
   if (left >= 4) return bias_load4(channel);
-  int4 at = channel + min(int4(0, 1, 2, 3), left - 1);
+  int4 at = channel + min(int4(0, 1, 2, 3), int4(left - 1));
   return number4(bias_load(at.x), bias_load(at.y), bias_load(at.z), bias_load(at.w));
 }
 
 void finish(WITH number4 sums, int at, int channel, int left) {
 #if QUANTISED
-  int4 four = clamp(rescaled4(sums, scales_load4(channel)) + OUTPUT_ZERO, LOW, HIGH);
+  int4 four = rescaled4(sums, scales_load4(channel)) + OUTPUT_ZERO;
+  four = clamp(four, int4(LOW), int4(HIGH));
 #else
   float4 four = held4(sums, LOW, HIGH);
 #endif
@@ -73,7 +74,7 @@ void compute(WITH int x, int y, int z) {
 
   number4 low0 = biases(USING channel, left), low1 = low0, low2 = low0, low3 = low0;
 #if DEPTHWISE && !READS_FOUR
-  int4 lanes = (channel + min(int4(0, 1, 2, 3), left - 1)) / MULTIPLIER;
+  int4 lanes = (channel + min(int4(0, 1, 2, 3), int4(left - 1))) / MULTIPLIER;
   int c = 0;
 #elif DEPTHWISE
   int c = channel;
@@ -85,10 +86,12 @@ void compute(WITH int x, int y, int z) {
   int next = z * WEIGHTS_PLANE + (y * BLOCKS + block) * TAPS_Y * TAPS_X * INPUTS * BLOCK;
   for (int down = 0; down < TAPS_Y; down++) {
     int4 row = rows * STRIDE_Y + (down * DILATION_Y - BEFORE_Y);
-    int4 nearest_row = clamp(row, 0, HEIGHT - 1), start = first + nearest_row * IMAGE_PITCH;
+    int4 nearest_row = clamp(row, int4(0), int4(HEIGHT - 1));
+    int4 start = first + nearest_row * IMAGE_PITCH;
     for (int across = 0; across < TAPS_X; across++) {
       int4 column = columns * STRIDE_X + (across * DILATION_X - BEFORE_X);
-      int4 nearest_column = clamp(column, 0, WIDTH - 1), at = start + nearest_column * IMAGE_PIXEL;
+      int4 nearest_column = clamp(column, int4(0), int4(WIDTH - 1));
+      int4 at = start + nearest_column * IMAGE_PIXEL;
       int4 outside = (row ^ nearest_row) | (column ^ nearest_column);
 #if DEPTHWISE
       number4 taps = weights_load4(next);

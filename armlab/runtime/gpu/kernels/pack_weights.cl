@@ -13,7 +13,8 @@ void compute(WITH int x, int y, int z) {
   at += rest % INPUTS * INPUT_STEP, rest /= INPUTS;
   at += rest % TAPS_X * COLUMN_STEP, rest /= TAPS_X;
   at += rest % TAPS_Y * ROW_STEP, rest /= TAPS_Y;
-  int4 channels = rest / BLOCKS * OUTPUTS + min(rest % BLOCKS * BLOCK + lane + int4(0, 1, 2, 3), OUTPUTS - 1);
+  int4 in_group = rest % BLOCKS * BLOCK + lane + int4(0, 1, 2, 3);
+  int4 channels = rest / BLOCKS * OUTPUTS + min(in_group, int4(OUTPUTS - 1));
   packed_type4 four = packed_type4(weight(USING at, channels.x), weight(USING at, channels.y),
                                    weight(USING at, channels.z), weight(USING at, channels.w));
   packed_store4(4 * (z * GRID_X + x), four);

@@ -47,19 +47,19 @@ int taken_as(WITH source_type element) {
 // Of an unsigned 64-bit number whose quotient fits 32 bits.
 uint quotient(uint low, uint high, uint divisor) {
   if (high == 0u) return low / divisor;
-  for (int bit = 0; bit < 32; bit++) {
-    high = high << 1 | low >> 31;
-    low = low << 1 | (high >= divisor ? 1u : 0u);
-    if (high >= divisor) high -= divisor;
+  uint whole = 0u;
+  for (int bit = 31; bit >= 0; bit--) {
+    high = 2u * high + (low >> bit & 1u);
+    if (high >= divisor) high -= divisor, whole += 1u << bit;
   }
-  return low;
+  return whole;
 }
 
 // Of an unsigned number under 2^63, rounded once.
 float nearest_float(uint low, uint high) {
   if (high == 0u) return float(low);
   int shift = highest_bit(high) + 1;
-  uint top = high << (32 - shift) | low >> shift | min(low << (32 - shift), 1u);
+  uint top = (high << (32 - shift)) + (low >> shift) | min(low << (32 - shift), 1u);
   return float(top) * as_float((127 + shift) << 23);
 }
 #endif
@@ -72,7 +72,7 @@ result_type finished(WITH int kept, int extra, int count) {
   bool negative = extra < 0;
   uint low = negative ? 0u - uint(kept) : uint(kept);
   uint high = negative ? ~uint(extra) + (kept == 0 ? 1u : 0u) : uint(extra);
-  uint size, divisor = uint(IS_MEAN != 0 ? count : 1);
+  uint divisor = uint(IS_MEAN != 0 ? count : 1);
   if (FACTOR != 0.0f) {
     PRECISE float real = min(nearest_float(low, high) * FACTOR / float(divisor), 131072.0f);
     int whole = int(real) + (real - floor(real) >= 0.5f ? 1 : 0);
@@ -80,7 +80,7 @@ result_type finished(WITH int kept, int extra, int count) {
   }
   if (IS_MEAN == 0) return kept;
   uint rounding = ROUNDS != 0 ? divisor >> 1 : 0u;
-  size = quotient(low + rounding, high + (low + rounding < rounding ? 1u : 0u), divisor);
+  uint size = quotient(low + rounding, high + (low + rounding < rounding ? 1u : 0u), divisor);
   return int(negative ? 0u - size : size);
 #elif PLACES
   return extra;
