@@ -1,7 +1,7 @@
 """Graphs that reach each path of each device kernel. As a program, it runs them all on OpenCL."""
 
 import numpy as np
-from gpu import network_cases
+from gpu import image_cases, network_cases
 from targets import graph_of, noise
 
 import armlab as al
@@ -49,4 +49,6 @@ def compare(backend, build, *arrays):
 if __name__ == "__main__":
     for case in CASES:
         check(case, "opencl")
+    for primitive in image_cases.IMAGE_CASES:
+        image_cases.check(primitive, "opencl")
     print(al.devices("opencl")[0].name)

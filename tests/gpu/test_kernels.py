@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from gpu import cases
+from gpu import cases, image_cases
 from support import missing
 from targets import device_of, graph_of
 
@@ -33,8 +33,9 @@ def test_every_kernel_has_a_case_for_oclgrind(monkeypatch):
 
     for primitive, kernels in KERNELS.items():
         monkeypatch.setitem(KERNELS, primitive, [watched(kernel) for kernel in kernels])
-    for build, *arrays in cases.CASES.values():
-        al.compile(graph_of(build, *arrays), backends=[device_of("opencl").backend])
+    of_images = [next(listed()) for listed in image_cases.IMAGE_CASES.values()]
+    for build, *arrays in [*cases.CASES.values(), *of_images]:
+        al.compile(graph_of(build, *arrays), backends=[device_of("opencl").backend, "cpu"])
     assert not unused
 
 

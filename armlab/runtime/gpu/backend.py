@@ -12,7 +12,7 @@ from armlab.memory import Device
 from armlab.memory.importing import importable
 from armlab.runtime.buffers import Buffers
 from armlab.runtime.encode import encode
-from armlab.runtime.gpu.kernels import KERNELS
+from armlab.runtime.gpu.kernels import IRREGULAR, KERNELS
 from armlab.runtime.gpu.launch import Job, Launch, Operand, Recipe
 from armlab.runtime.gpu.loader import DeviceLoader, span_of
 from armlab.runtime.gpu.source import OWN, group_shape
@@ -46,6 +46,8 @@ class DeviceBackend:
         if lib.al_choose_kernel(step, lib.AL_ISA_REFERENCE, ffi.new("al_kernel_choice *"), error):
             return text(error.message)
         primitive = _PRIMITIVES[step.primitive]
+        if primitive in IRREGULAR:
+            return f"{primitive} is irregular work: {IRREGULAR[primitive]}"
         if primitive not in KERNELS:
             return f"it has no {primitive} kernel"
         operands = []

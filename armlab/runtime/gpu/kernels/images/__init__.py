@@ -1,0 +1,25 @@
+"""The kernels of the image primitives.
+
+Sizes, channels, borders and weights are given at run time, so a program depends on types alone.
+"""
+
+from armlab.runtime.gpu.kernels.images.color import mix, yuv
+from armlab.runtime.gpu.kernels.images.features import arcs, ridges
+from armlab.runtime.gpu.kernels.images.sampling import resize, warp
+from armlab.runtime.gpu.kernels.images.statistics import histogram, scan
+from armlab.runtime.gpu.kernels.images.windows import rank, separable_filter, stencil
+from armlab.runtime.gpu.launch import DeviceKernel
+
+IMAGE_KERNELS: dict[str, list[DeviceKernel]] = {
+    "arcs": [arcs],
+    "filter": [separable_filter],
+    "histogram": [histogram],
+    "mix": [mix],
+    "rank": [rank],
+    "resize": [resize],
+    "ridges": [ridges],
+    "scan": [scan],
+    "stencil": [stencil],
+    "warp": [warp],
+    "yuv": [yuv],
+}

@@ -1,0 +1,56 @@
+"""The resize and the warp. Each has a program for each size of element, which picks or blends."""
+
+import numpy as np
+
+from armlab._native import lib
+from armlab.runtime.gpu.kernels.images.launching import (
+    SHORT_NAMES,
+    border_numbers,
+    copy_of,
+    image_of_bits,
+    pixel_launch,
+)
+from armlab.runtime.gpu.launch import Job, Recipe, Table
+
+
+def resize(job: Job) -> Recipe:
+    step, source = job.step.resize, image_of_bits(job.inputs[0])
+    axes = list(zip((step.vertical, step.horizontal), job.output.shape[1:3], strict=True))
+    first = np.concatenate([copy_of(axis.first, "int32", n) for axis, n in axes])
+    weights = np.concatenate([copy_of(axis.weights, "float32", n * axis.taps) for axis, n in axes])
+    down, across = step.vertical.taps, step.horizontal.taps
+    launch = pixel_launch(
+        ("borders", "resize"),
+        {"source": source, "first": Table(first), "weights": Table(weights)},
+        image_of_bits(job.output),
+        {"DOWN": down, "ACROSS": across} | border_numbers(step.border, job.output.dtype, True),
+        {"BYTES": source.itemsize},
+        element_iterations=(down + 2) * (across + 2),
+    )
+    return Recipe(_name("resize", job, blends=down * across > 1), (launch,))
+
+
+def warp(job: Job) -> Recipe:
+    step, source = job.step.warp, image_of_bits(job.inputs[0])
+    maps = dict(zip(("map_x", "map_y"), job.inputs[1:], strict=False))
+    numbers = border_numbers(step.border, job.output.dtype, True) | {"BILINEAR": step.bilinear}
+    if not maps:
+        numbers |= {f"M{i}{k}": step.matrix[i][k] for i in range(3) for k in range(3)}
+        numbers["DIVIDES"] = list(step.matrix[2]) != [0, 0, 1]
+    launch = pixel_launch(
+        ("borders", "warp"),
+        {"source": source, **maps},
+        image_of_bits(job.output),
+        numbers,
+        {
+            "BYTES": source.itemsize,
+            "MAPPED": bool(maps),
+            "FRACTION_BITS": lib.AL_WARP_BITS,
+            "REACH": lib.AL_WARP_REACH,
+        },
+    )
+    return Recipe(_name("warp", job, blends=step.bilinear), (launch,))
+
+
+def _name(primitive: str, job: Job, blends: bool) -> str:
+    return f"{primitive}_{SHORT_NAMES[job.output.dtype] if blends else 'nearest'}"

@@ -1,0 +1,113 @@
+"""The filter, the stencil and the rank, which look at a window around each pixel."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab._native import CData
+from armlab.runtime.gpu.kernels.images.launching import (
+    LINE,
+    SHORT_NAMES,
+    border_numbers,
+    copy_of,
+    image_launch,
+    image_of_bits,
+)
+from armlab.runtime.gpu.launch import Job, Operand, Recipe, Table
+
+_STRETCH = 4 * LINE[0]
+_MOST_BESIDE = 256  # elements that a stretch reads beside its own: 63 taps of four channels fit
+_KEPT = 5  # by near_an_end in rank.cl
+
+
+def separable_filter(job: Job) -> Recipe:
+    step = job.step.filter
+    down, across = (
+        copy_of(t.weights, "float32", t.count) for t in (step.vertical, step.horizontal)
+    )
+    if _fits_a_group(job, across):
+        return _in_two_passes(job, down, across, 1 << step.shift, step.border)
+    return _tap_by_tap(job, np.outer(down, across), 1 << step.shift, step.border)
+
+
+def stencil(job: Job) -> Recipe:
+    step = job.step.stencil
+    weights = copy_of(step.weights, "float32", step.height, step.width)
+    if (weights == weights[0]).all() and _fits_a_group(job, weights[0]):  # such as a box
+        return _in_two_passes(job, np.ones(step.height), weights[0], step.divisor, step.border)
+    return _tap_by_tap(job, weights, step.divisor, step.border)
+
+
+def rank(job: Job) -> Recipe:
+    step, source = job.step.rank, job.inputs[0]
+    mask = copy_of(step.mask, "uint8", step.height, step.width)
+    taps, bits = int(np.count_nonzero(mask)), 8 * source.itemsize
+    from_end = min(step.index, taps - 1 - step.index)
+    numbers = {"TAPS": taps, "INDEX": step.index, "FROM_END": from_end}
+    numbers["FLIP"] = 0 if from_end == step.index else -1
+    launch = image_launch(
+        ("borders", "rank"),
+        {"source": image_of_bits(source), "places": _places(mask, source)},
+        image_of_bits(job.output),
+        numbers | border_numbers(step.border, source.dtype, as_bits=True),
+        {"BITS": bits, "KEPT": _KEPT},
+        iterations=(taps + 2) * (1 if from_end < _KEPT else bits) + 8,
+    )
+    return Recipe(f"rank_{SHORT_NAMES[source.dtype]}", (launch,))
+
+
+def _fits_a_group(job: Job, across: NDArray[Any]) -> bool:
+    return (len(across) - 1) * job.output.shape[3] <= _MOST_BESIDE
+
+
+def _in_two_passes(
+    job: Job, down: NDArray[Any], across: NDArray[Any], divisor: int, border: CData
+) -> Recipe:
+    source = job.inputs[0]
+    kind = "float" if source.dtype == "float32" else "int"
+    launch = image_launch(
+        ("borders", "sums", "filter"),
+        {"source": source, "weights": _weights(np.concatenate([down, across]), source)},
+        job.output,
+        {"DOWN": len(down), "ACROSS": len(across), **_ending(job, divisor, border)},
+        group=LINE,
+        shared={"columns": (kind, _STRETCH + _MOST_BESIDE)},
+        iterations=2 * (len(down) + 2) + len(across) + 8,
+    )
+    return Recipe(f"filter_{SHORT_NAMES[source.dtype]}", (launch,))
+
+
+def _tap_by_tap(job: Job, weights: NDArray[Any], divisor: int, border: CData) -> Recipe:
+    source, used = job.inputs[0], weights[weights != 0]
+    launch = image_launch(
+        ("borders", "sums", "stencil"),
+        {"source": source, "places": _places(weights, source), "weights": _weights(used, source)},
+        job.output,
+        {"TAPS": len(used), **_ending(job, divisor, border)},
+        iterations=len(used) + 8,
+    )
+    return Recipe(f"stencil_{SHORT_NAMES[source.dtype]}", (launch,))
+
+
+def _ending(job: Job, divisor: int, border: CData) -> dict[str, int | float]:
+    numbers = border_numbers(border, job.inputs[0].dtype)
+    if job.output.dtype == "float32":
+        return numbers
+    limits = np.iinfo(job.output.dtype)
+    numbers |= {"DIVISOR": divisor, "SHIFT": divisor.bit_length() - 1}
+    return numbers | {"LOWEST": limits.min, "HIGHEST": limits.max}
+
+
+def _places(window: NDArray[Any], source: Operand) -> Table:
+    away = (np.argwhere(window) - np.array(window.shape) // 2) * (1, source.shape[3])
+    return _never_empty(away, "int32")
+
+
+def _weights(weights: NDArray[Any], source: Operand) -> Table:
+    return _never_empty(weights, "float32" if source.dtype == "float32" else "int32")
+
+
+def _never_empty(values: NDArray[Any], dtype: str) -> Table:
+    """A device has no buffer of 0 bytes, and every weight may be 0."""
+    return Table(np.append(values, 0).astype(dtype))
