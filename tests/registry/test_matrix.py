@@ -29,7 +29,7 @@ from armlab.runtime.backends import available_isas
 from armlab.ui.editing.draft import Draft
 from armlab.ui.exploring.choices import on_scene
 
-# A back end, and the instruction set that it is capped to. Another back end is one more entry.
+# A back end, and the instruction set that it is capped to.
 TARGETS = [("cpu", isa) for isa in available_isas()]
 
 
@@ -94,6 +94,19 @@ def test_every_target_gives_the_reference_or_it_is_refused(name, monkeypatch):
             results = run(graph, sample, backends=[backend], threads=1)
             for ours, theirs in zip(results, expected, strict=True):
                 assert_close(ours, theirs, sample, levels)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_device_gives_the_reference(name, backend):
+    """In the common types only, since each new program takes a driver a while to build."""
+    forms = usual_forms(OPERATORS[name])
+    for kind in sorted(set(COMMON_TYPES) & set(forms)) or list(forms)[:1]:
+        sample = make_sample(OPERATORS[name], forms[kind])
+        graph = as_graph(sample)
+        expected = run(graph, sample, backends=["reference"], threads=1)
+        results = run(graph, sample, backends=[backend, "cpu"], threads=1)
+        for ours, theirs in zip(results, expected, strict=True):
+            assert_close(ours, theirs, sample, int(sums_floats(sample)))
 
 
 @pytest.mark.parametrize("name", NAMES)
