@@ -1,1 +1,11 @@
+import pytest
 from targets import backend, run  # noqa: F401
+
+from armlab.graph.operator import OPERATORS
+
+
+@pytest.fixture(autouse=True)
+def forget_custom_operators():
+    yield
+    for name in [name for name, operator in OPERATORS.items() if operator.custom]:
+        del OPERATORS[name]

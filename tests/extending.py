@@ -1,6 +1,8 @@
 """Delegates that write down their callbacks, and a model with operators that armlab lacks."""
 
 import itertools
+import re
+from pathlib import Path
 
 import numpy as np
 from tflite_writer import Writer
@@ -96,3 +98,22 @@ def model_around(kind, **how):
     )
     writer.operator("NEG", [middle], [writer.output((2, 3), "float32", name="y")])
     return graph_of(loads(writer.pack(), "model"))
+
+
+class Sine(al.Delegate):
+    def supports(self, node):
+        return (node.lacking and node.operator == "SIN") or "only SIN"
+
+    def kernel(self, partition):
+        return self
+
+    def invoke(self, context, inputs, outputs):
+        np.sin(inputs[0], out=outputs[0])
+
+
+def tutorial(containing):
+    """The manual's example that has this text."""
+    page = (Path(__file__).parent.parent / "docs" / "extending.md").read_text("utf-8")
+    return next(
+        code for code in re.findall(r"```python\n(.*?)```", page, re.S) if containing in code
+    )

@@ -121,7 +121,8 @@ def usual_forms(operator: Operator) -> Mapping[str, Form]:
         tried = (Form(name, *example.size, channels) for channels in (example.channels, 3))
         if form := next((form for form in tried if make_sample(operator, form).fits()), None):
             forms[name] = form
-    return forms
+    # A custom operator may refuse them all, and then says why.
+    return forms or {usual: Form(usual, *example.size, example.channels)}
 
 
 def _result_quantizations(operator: Operator) -> list[str]:

@@ -10,6 +10,7 @@ import numpy as np
 from armlab.explain import convolution, elementwise, moves, windows
 from armlab.explain.explanation import Element, Explanation, Index, NoTraceError, Row, Stage
 from armlab.explain.work import Rule, Work
+from armlab.graph.external import External
 from armlab.graph.operator import Operator
 from armlab.graph.primitives import Elementwise, Term
 from armlab.memory import Tensor
@@ -82,6 +83,8 @@ class _Walk:
             return self._read(term, index)
         if term.constant is not None:
             return Element("constant", index, term.constant.reshape(term.shape)[index])
+        if isinstance(term.primitive, External):
+            raise NoTraceError("a custom operator's arithmetic is in its own code")
         if (rule := _RULES.get(type(term.primitive))) is None:
             kind = type(term.primitive).__name__
             raise NoTraceError(f"the arithmetic of the {kind} primitive is not spelled out here")

@@ -74,8 +74,7 @@ def parameter_of(declared: inspect.Parameter) -> Parameter:
     if default is None:
         kind = replace(kind, suggested=first) if optional else replace(kind, initial=first)
     parameter = Parameter(declared.name, kind, default, optional)
-    parameter.initial()
-    return parameter
+    return parameter if default is None else replace(parameter, default=parameter.check(default))
 
 
 def _kind(annotation: Any, default: Any, limits: tuple[Any, Any] | None) -> tuple[Kind | None, Any]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,17 +10,19 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from armlab.errors import ArgumentError, ArmlabError, StateError
+from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, StateError
 from armlab.formats.files import FilePath, read_bytes
 from armlab.formats.loading import loads
 from armlab.formats.samples import sample_model
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.structure import Structure
 from armlab.memory.devices import HOST_BACKENDS
-from armlab.runtime.backends import current_isa, thread_count
+from armlab.runtime.backends import current_isa, find_backends, thread_count
+from armlab.runtime.extend.delegate import Delegate, installed_delegates
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui.compare_view import CompareView
+from armlab.ui.delegate_view import DelegateView
 from armlab.ui.editing import files
 from armlab.ui.editing.deployment import Deployment, Target
 from armlab.ui.editing.draft import Draft
@@ -41,7 +43,8 @@ class Lab(PipelineView):
     """Draw a pipeline, and watch its pictures, its memory and its time.
 
     `source` is a graph, of which the Lab edits a copy, or the path of a pipeline, a model or an
-    image. With none, it starts on the test scene.
+    image. With none, it starts on the test scene. `delegates` are offered as back ends, beside
+    those of installed packages.
     """
 
     _KIND = "lab"
@@ -53,10 +56,17 @@ class Lab(PipelineView):
     _memory_id = traitlets.Unicode().tag(sync=True)
     _profile_id = traitlets.Unicode().tag(sync=True)
     _compare_id = traitlets.Unicode().tag(sync=True)
+    _delegate_id = traitlets.Unicode().tag(sync=True)
     _rival_name = traitlets.Unicode("reference").tag(sync=True)
 
-    def __init__(self, source: Graph | FilePath | None = None) -> None:
+    def __init__(
+        self, source: Graph | FilePath | None = None, *, delegates: Sequence[Delegate] = ()
+    ) -> None:
+        self._delegates = _checked_delegates(delegates)
         self._backends = {name: name for name in HOST_BACKENDS} | {"cpu": f"cpu ({current_isa()})"}
+        names = [*(each.name for each in self._delegates), *installed_delegates()]
+        self._delegate_names = {name: f"{name} (delegate)" for name in names}
+        self._backends |= self._delegate_names
         self._deployment = Deployment(self._show_plan, self._show_profile, self._show_error)
         self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
         self._figures_due = 0.0
@@ -123,7 +133,10 @@ class Lab(PipelineView):
         self._memory = MemoryView(selection=self._selection)
         self._profile = ProfileView(selection=self._selection)
         self._compare = CompareView(selection=self._selection)
+        self._delegate = DelegateView(self._selection)
+        self._session.options = replace(self._session.options, delegates=self._delegates)
         return {
+            "_delegate_id": self._delegate.model_id,
             "_compare_id": self._compare.model_id,
             "_memory_id": self._memory.model_id,
             "_profile_id": self._profile.model_id,
@@ -137,13 +150,20 @@ class Lab(PipelineView):
         self._deployment.close()
         self._comparer.close()
         self._compare.close()
+        self._delegate.close()
         self._memory.close()
         self._profile.close()
         super()._close_panels()
 
     def _describe_options(self) -> dict[str, Any]:
-        chosen = vars(self._session.options)
-        return {**chosen, "backends": self._backends, "mostThreads": thread_count()}
+        options = self._session.options
+        chosen = {"backend": options.backend, "threads": options.threads}
+        return {
+            **chosen,
+            "isDelegate": options.backend in self._delegate_names,
+            "backends": self._backends,
+            "mostThreads": thread_count(),
+        }
 
     def _show_tensors(self, draft: Draft, moving: bool, error: ArmlabError | None) -> None:
         super()._show_tensors(draft, moving, error)
@@ -158,9 +178,14 @@ class Lab(PipelineView):
         # A plan of its own, so that stepping does not wait for Live's runs.
         self._memory.set_plan(plan and target.compile(), target.inputs)
         self._runnable = plan is not None
-        self._node_costs = _costs(plan) if plan else []
+        numbered = enumerate(plan.partitions if plan else (), start=1)
+        delegated = {node.name: f"{p.backend} {k}" for k, p in numbered for node in p.nodes}
+        self._node_partitions = list(delegated.items())
+        # A partition's step has its first node's name, but not that node's costs.
+        self._node_costs = [c for c in _costs(plan) if c[0] not in delegated] if plan else []
         if plan is None:
             self._measured, self._node_seconds = None, []
+            self._delegate.clear()
 
     def _show_profile(self, plan: Plan, profile: Profile) -> None:
         self._profile.add(profile)
@@ -173,6 +198,8 @@ class Lab(PipelineView):
         for step, seconds in zip(plan.steps, step_seconds, strict=True):
             by_node[step.node] += seconds
         self._node_seconds = list(by_node.items())
+        if self._options["isDelegate"]:
+            self._delegate.show(plan, step_seconds)
         self._measured = {"seconds": run_seconds, "workingBytes": plan.working_bytes}
 
     def _show_error(self, error: ArmlabError) -> None:
@@ -185,6 +212,10 @@ class Lab(PipelineView):
     def _on_options(self, **changes: Any) -> None:
         self._session.options = replace(self._session.options, **changes)
         self._options = self._describe_options()
+        if self._options["isDelegate"] and "backend" in changes:
+            self._tab = "Delegate"
+        elif self._tab == "Delegate" and not self._options["isDelegate"]:
+            self._tab = "Memory"
         self._session.refresh()
 
     def _on_tab(self, tab: str) -> None:
@@ -240,6 +271,17 @@ class Lab(PipelineView):
     def _on_step(self) -> None:
         self._tab = "Memory"
         self._memory.step()
+
+
+def _checked_delegates(delegates: Sequence[Delegate]) -> tuple[Delegate, ...]:
+    if not isinstance(delegates, list | tuple) or not all(
+        isinstance(d, Delegate) for d in delegates
+    ):
+        raise ArgumentTypeError(
+            f"delegates is a list of objects, such as [Npu()], not {delegates!r}"
+        )
+    find_backends([*delegates, "cpu"])  # refuses a name that is taken
+    return tuple(delegates)
 
 
 def _costs(plan: Plan) -> list[tuple[str, dict[str, int]]]:

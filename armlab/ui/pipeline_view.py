@@ -11,6 +11,7 @@ from armlab.formats import labels
 from armlab.formats.files import FilePath
 from armlab.formats.photos import is_network
 from armlab.formats.raw import RawLayout
+from armlab.graph.custom import on_registration
 from armlab.graph.graph import Graph, graph_of, structure_of
 from armlab.graph.inference import infer
 from armlab.ui.answers import find_answers
@@ -39,6 +40,7 @@ class PipelineView(View):
     _busy = traitlets.Bool().tag(sync=True)
     _node_costs = traitlets.List[tuple[str, dict[str, int]]]().tag(sync=True)
     _node_seconds = traitlets.List[tuple[str, float]]().tag(sync=True)
+    _node_partitions = traitlets.List[tuple[str, str]]().tag(sync=True)
     _selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
     _notice = traitlets.Unicode().tag(sync=True)
     _preview_id = traitlets.Unicode().tag(sync=True)
@@ -67,6 +69,7 @@ class PipelineView(View):
         self._session.on_edit = self._show_draft
         self._session.on_tensors = self._show_tensors
         self._session.refresh()
+        on_registration(self._follow_definitions)
 
     @property
     def graph(self) -> Graph:
@@ -119,6 +122,11 @@ class PipelineView(View):
 
     def _close_panels(self) -> None:
         self._preview.close()
+
+    def _follow_definitions(self) -> None:
+        if self.comm is not None:
+            self._operators = describe_operators()
+            self._session.follow_definitions()
 
     def _show_selection(self, _change: object) -> None:
         self._selected = self._selection.tensor

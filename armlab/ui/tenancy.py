@@ -97,7 +97,7 @@ def plan_tenants(plan: Plan) -> list[Tenant]:
             sharing=sharing,
             reason=placement.reason,
             writes=bool(step and step.bytes_written),
-            values=[name, *(step.values if step else ())],
+            values=[name, *(step.values if step and len(step.outputs) == 1 else ())],
         )
         tenants.append(tenant)
     return _in_order(tenants)

@@ -1,4 +1,4 @@
-"""Draws lab.png and model.png in real JupyterLab. Needs the test dependencies and Chromium."""
+"""Draws the manual's pictures of the Lab. Needs the test dependencies and Chromium."""
 
 import io
 import sys
@@ -10,10 +10,11 @@ from PIL import Image
 import armlab as al
 from armlab.formats.scene import draw_scene
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests"))
+sys.path.extend(str(Path(__file__).parents[2] / folder) for folder in ("tests", "tools"))
 
 from browser.harness import Notebook, jupyterlab, open_page
 from browser.lab_driver import LabDriver
+from extending import tutorial
 
 EDGES = """
 import armlab as al
@@ -59,3 +60,9 @@ with (
     notebook.wait_until("'photo' in lab.graph.inputs and bool(lab.plan)")
     notebook.evaluate("lab.select('block_1/project')")
     keep(lab, "model.png")
+
+    for example in ("class Gain", "class FastGain", "class Npu", "npu = Npu()"):
+        notebook.run(tutorial(example))
+    lab = LabDriver.show(notebook, "graph, delegates=[npu]")
+    lab.view.get_by_label("Back end", exact=True).select_option(label="npu (delegate)")
+    keep(lab, "delegate.png")

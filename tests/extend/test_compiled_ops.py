@@ -62,6 +62,8 @@ def test_c_with_intrinsics_runs_with_no_python():
     np.testing.assert_array_equal(plan.run(X.T)["0"], np.abs(-3 * X.T + np.arange(7) - 4))
     with pytest.raises(al.ArmlabError, match=r"'ramp'.*it was told to fail"):
         Ramp(X, fail=True)
+    with pytest.raises(TypeError, match="it takes float32, not uint8"):
+        Ramp(X.astype("uint8"))
 
 
 def test_checking_finds_a_write_past_the_end():

@@ -115,6 +115,13 @@ def test_many_inputs_and_outputs_in_a_debug_plan():
     np.testing.assert_array_equal(target[:, 1::2], np.abs(X))
 
 
+def test_a_delegate_is_asked_about_it_too():
+    plan = al.compile(graph_with(define_gain([])), backends=[Keeper(), "cpu"])
+    assert plan.steps[1].refusals == (("keeper", "it has no gain"),)
+    with pytest.raises(al.ArmlabError, match="'louder': keeper refused: it has no gain"):
+        al.compile(graph_with(ops.gain), backends=[Keeper("abs", "negative")])
+
+
 def test_what_prepare_sees():
     seen = []
 

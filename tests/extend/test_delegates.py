@@ -1,10 +1,12 @@
 import gc
 import signal
+import time
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from extending import Keeper, Recorder, model_around
+from extending import Keeper, Recorder, Sine, model_around, tutorial
 from targets import device_of
 
 import armlab as al
@@ -159,17 +161,6 @@ def test_a_tensor_goes_from_a_device_to_a_delegate():
     assert not al.compile(split_graph(), backends=backends[::-1]).partitions
 
 
-class Sine(al.Delegate):
-    def supports(self, node):
-        return (node.lacking and node.operator == "SIN") or "only SIN"
-
-    def kernel(self, partition):
-        return self
-
-    def invoke(self, context, inputs, outputs):
-        np.sin(inputs[0], out=outputs[0])
-
-
 def test_a_delegate_runs_an_operator_that_armlab_lacks():
     plan = al.compile(model_around("SIN"), backends=["cpu", Sine()])
     np.testing.assert_array_equal(plan.run(X)["y"], -np.sin(np.abs(X)))
@@ -238,3 +229,31 @@ def test_a_package_adds_a_delegate_through_an_entry_point(tmp_path, monkeypatch)
     np.testing.assert_array_equal(plan.run(X)["y"], expected(X))
     with pytest.raises(BackendError, match=r"choose from .*vendor"):
         al.compile(split_graph(), backends=["vendo"])
+
+
+def test_the_tutorials_delegate_is_short_and_survives_running_out_of_memory():
+    code = tutorial("class Npu")
+    assert len(code.splitlines()) < 100
+    exec(code, defined := {})
+    npu = defined["Npu"](size=1000)
+    with al.compile(split_graph(), backends=[npu, "cpu"]) as plan:
+        with pytest.raises(CallbackError, match="no room"):
+            plan.resize({"x": (10, 10)})
+        np.testing.assert_array_equal(plan.run(X)["y"], expected(X))
+    assert not npu.sram.blocks
+
+
+def test_plans_that_share_a_delegate_call_it_in_turn():
+    inside, most = [], []
+
+    class Shy(Recorder):
+        def note(self, call):
+            inside.append(call)
+            time.sleep(0.001)
+            most.append(len(inside))
+            inside.pop()
+
+    shy = Shy("add")
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: al.compile(split_graph(), backends=[shy, "cpu"]).run(X), range(6)))
+    assert set(most) == {1}

@@ -1,6 +1,7 @@
 import type { ComponentType } from "react";
 import { BytesView } from "./bytes/BytesView";
 import { CompareView } from "./compare/CompareView";
+import { DelegateView } from "./delegate/DelegateView";
 import { Explorer } from "./explorer/Explorer";
 import { Lab } from "./lab/Lab";
 import { MemoryView } from "./memory/MemoryView";
@@ -13,6 +14,7 @@ import type { Model } from "./shared/connection";
 export const VIEWS: Record<string, ComponentType<{ model: Model }>> = {
   bytes: BytesView,
   compare: CompareView,
+  delegate: DelegateView,
   explorer: Explorer,
   lab: Lab,
   memory: MemoryView,

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any, NamedTuple
 
 from armlab._native import lib
@@ -28,6 +28,7 @@ _OF_A_RUN = ("invoke", "copy_to_buffer_handle", "copy_from_buffer_handle", "rese
 
 class Calls:
     def __init__(self) -> None:
+        self.turns: dict[str, AbstractContextManager[object]] = {}  # of owners that plans share
         self._lasting: list[Callback] = []
         self._last_run: list[Callback] = []
         self._owed: dict[object, Callable[[], object]] = {}
@@ -51,7 +52,9 @@ class Calls:
         """An error starts with the subject, unless it is not `named` since the caller adds it."""
         start = lib.al_now_ns()
         try:
-            return function(*arguments)
+            with self.turns.get(owner, nullcontext()):
+                start = lib.al_now_ns()
+                return function(*arguments)
         except Exception as error:
             message = f"{name} of {owner} {_what(error)}"
             raise CallbackError(f"{subject}: {message}" if named else message) from error

@@ -117,7 +117,8 @@ def delegate_nodes(
     merged = replace(found, order=folded, lowered=dict(found.lowered))
     for group in groups:
         if group.owner is None:
-            merged.order += [nodes[index] for index in group.nodes]
+            for index in group.nodes:
+                _add_own(merged, nodes[index], claims[index][1])
         else:
             refusals = dict(refusal for index in group.nodes for refusal in claims[index][1])
             _add_partition(merged, kernels[group], tuple(refusals.items()))
@@ -207,6 +208,15 @@ def _partition(
     read = dict.fromkeys(tensor for node in nodes for tensor in node.inputs if tensor)
     inputs = tuple(tensor for tensor in read if tensor not in written and tensor.constant is None)
     return Partition(backend.name, nodes, inputs, tuple(t for t in written if t.name in leaving))
+
+
+def _add_own(found: Inference, node: Node, refusals: Refusals) -> None:
+    """A custom operator was placed before the delegates were asked, so it learns their answers."""
+    found.order.append(node)
+    if custom_of(node):
+        (given, results), code = found.lowered[node.name], _code_of(node, found)
+        code = replace(code, refusals=tuple(dict(refusals + code.refusals).items()))
+        found.lowered[node.name] = given, external_terms(code, given, [t.info for t in results])
 
 
 def _add_partition(found: Inference, kernel: PartitionKernel, refusals: Refusals) -> None:

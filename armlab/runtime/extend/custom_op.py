@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from types import FrameType
 from typing import Any
 
+from numpy.typing import DTypeLike
+
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, BackendError
 from armlab.graph.custom import parameter_of, register
 from armlab.graph.definition import OperatorCall
@@ -53,13 +55,19 @@ class CustomOp(OperatorCall):
 
 
 def custom_op(
-    name: str, *, outputs: Sequence[str] = ("result",), user_data: Any = None
+    name: str,
+    *,
+    outputs: Sequence[str] = ("result",),
+    dtypes: Sequence[DTypeLike] | None = None,
+    user_data: Any = None,
 ) -> Callable[[type], CustomOp]:
     """Defines an operator, or replaces the custom operator of this name.
 
     The class's `__init__` takes the parameters. `prepare(context, *inputs)` takes and returns
     TensorInfos. The work is done by `invoke(context, inputs, outputs)` on NumPy views, or by the
     text of the attribute `c` or `opencl`. `free()` and `reset()` are optional.
+
+    dtypes: the types that its inputs may have. By default any, but only float32 if it has C.
     """
     if isinstance(name, type):
         raise ArgumentTypeError(f"give it a name, as in @custom_op({name.__name__.lower()!r})")
@@ -70,9 +78,14 @@ def custom_op(
     if not names or len(set(names)) < len(names):
         raise ArgumentError(f"outputs must be different names, at least one, not {outputs!r}")
 
+    listed: Sequence[Any] = (
+        dtypes if isinstance(dtypes, list | tuple) else [dtypes] * (dtypes is not None)
+    )
+    types = tuple(TensorInfo((), dtype).dtype.name for dtype in listed)
+
     def define(made_by: type) -> CustomOp:
         try:
-            operator = _define(name, made_by, names, user_data, sys._getframe(1))
+            operator = _define(name, made_by, names, types, user_data, sys._getframe(1))
         except ArmlabError as error:
             raise blame(name, error) from None
         register(operator)
@@ -82,7 +95,12 @@ def custom_op(
 
 
 def _define(
-    name: str, made_by: Any, outputs: tuple[str, ...], user_data: Any, frame: FrameType
+    name: str,
+    made_by: Any,
+    outputs: tuple[str, ...],
+    dtypes: tuple[str, ...],
+    user_data: Any,
+    frame: FrameType,
 ) -> Operator:
     if not isinstance(made_by, type) or not hasattr(made_by, "prepare"):
         raise ArgumentTypeError("it must be a class with prepare(self, context, x)")
@@ -114,7 +132,7 @@ def _define(
     )
     operator = Operator(
         name=name,
-        family="custom",
+        family="Custom",
         summary=inspect.cleandoc(made_by.__doc__ or "A custom operator.").partition("\n")[0],
         ports=tuple(port.name for port in ports),
         optional_ports=optional,
@@ -122,13 +140,17 @@ def _define(
         outputs=outputs,
         parameters=parameters,
         function=function,
-        custom=_compiled(made_by, user_data, parameters, frame),
+        custom=_compiled(made_by, dtypes, user_data, parameters, frame),
     )
     return operator
 
 
 def _compiled(
-    made_by: type, user_data: Any, parameters: Sequence[Parameter], frame: FrameType
+    made_by: type,
+    dtypes: tuple[str, ...],
+    user_data: Any,
+    parameters: Sequence[Parameter],
+    frame: FrameType,
 ) -> Custom:
     """A compiler's errors belong in the cell that defines the operator."""
     texts = [getattr(made_by, language, None) for language in ("c", "opencl")]
@@ -144,7 +166,9 @@ def _compiled(
             check_opencl(opencl, device)
     flags = getattr(made_by, "c_flags", ())
     flags = shlex.split(flags) if isinstance(flags, str) else flags
-    return Custom(made_by, user_data, CCode(c, flags, parameters) if c else None, opencl)
+    if c and not dtypes:  # the Lab and the Explorer would hand it bytes, and it would overrun them
+        dtypes = ("float32",)
+    return Custom(made_by, dtypes, user_data, CCode(c, flags, parameters) if c else None, opencl)
 
 
 def _ask_types(

@@ -1,5 +1,7 @@
 """A delegate as the compiler and the executor see it: its kernels and its buffer handles."""
 
+import threading
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +27,10 @@ from armlab.runtime.extend.opaque import (
 )
 from armlab.runtime.profile import Preparation
 
+# By a delegate's id. Plans that share one take turns to call it.
+_turns: weakref.WeakValueDictionary[int, threading.RLock] = weakref.WeakValueDictionary()
+_finding_a_turn = threading.Lock()
+
 
 class DelegateBackend:
     """One delegate's part in one plan, and in the plans that are resized from that."""
@@ -38,7 +44,13 @@ class DelegateBackend:
         self.tensors = Tensors()
         self.answers: dict[str, str | None] = {}  # by node: why it was refused, if it was
         self.kernels: dict[object, PartitionKernel] = {}
-        self.calls, self.run = Calls(), Run()
+        self.calls: Calls
+        self.run: Run
+
+    def join(self, calls: Calls, run: Run) -> None:
+        self.calls, self.run = calls, run
+        with _finding_a_turn:
+            calls.turns[self.name] = _turns.setdefault(id(self.delegate), threading.RLock())
 
     def call(self, name: str, subject: str, *arguments: Any) -> Any:
         return self.calls.optional(self.name, name, subject, self.delegate, *arguments)

@@ -10,7 +10,7 @@ from armlab._native import CData
 from armlab.compiler.backend import Kernel
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
-from armlab.errors import ArmlabError, CallbackError
+from armlab.errors import ArmlabError, CallbackError, DTypeError
 from armlab.graph.custom import Bytes
 from armlab.graph.operator import Operator, blame
 from armlab.graph.primitives import Term
@@ -33,6 +33,7 @@ class Custom:
     """What `Operator.custom` holds."""
 
     made_by: type
+    dtypes: tuple[str, ...]  # with none, it takes any
     user_data: Any
     c: CCode | None
     opencl: Source | None
@@ -73,6 +74,7 @@ class Instance:
         infos, context = [dense(term.info) if term else None for term in given], self._context
         if infos != self._prepared_for:
             self._operator.check_count(given)
+            self._check_types(given)
             self._prepared_for = None
             context.node = opaque_node(self._tensors, self._node, given, ())
             context.inputs, context.outputs, context.threads = context.node.inputs, (), threads
@@ -124,6 +126,14 @@ class Instance:
     def _call(self, name: str, function: Any, *arguments: Any) -> Any:
         operator = self._operator.name
         return self._calls.make(operator, name, self._subject, function, *arguments, named=False)
+
+    def _check_types(self, given: Sequence[Term | None]) -> None:
+        for term in filter(None, given) if self.custom.dtypes else ():
+            if term.dtype not in self.custom.dtypes:
+                raise DTypeError(
+                    f"it takes {' or '.join(self.custom.dtypes)}, not {term.dtype}; "
+                    "cast the input, or see custom_op(dtypes=...)"
+                )
 
     def _checked(self, given: Any) -> list[TensorInfo]:
         results = list(given) if isinstance(given, list | tuple) else [given]

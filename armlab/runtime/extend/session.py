@@ -54,7 +54,7 @@ class Extensions:
         self.calls, self._run = Calls(), Run()
         self._delegates = [each for each in backends.known if isinstance(each, DelegateBackend)]
         for backend in self._delegates:
-            backend.calls, backend.run = self.calls, self._run
+            backend.join(self.calls, self._run)
         self._instances: dict[str, Instance] = {}
         self._kernels: list[PartitionKernel] = []
         self._as_filed: Mapping[str, TensorInfo] = {}

@@ -37,7 +37,7 @@ class Target:
         """A new plan, or None if there is nothing to run."""
         if not (self.structure.nodes and self.structure.outputs):
             return None
-        backends, threads = [self.options.backend], self.options.threads
+        backends, threads = self.options.backends, self.options.threads
         return compile(graph_of(self.structure), backends=backends, threads=threads)
 
     def same_as(self, other: "Target") -> bool:

@@ -1,11 +1,14 @@
 """A draft and the operators as the browser draws them; see widgets/src/pipeline/types.ts."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import count
 from typing import Any
 
+from armlab.errors import FormatError
 from armlab.graph.constants import Constant
-from armlab.graph.inference import WaitingError, infer
+from armlab.graph.custom import resolved
+from armlab.graph.inference import WaitingError
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
@@ -29,7 +32,7 @@ def describe_operators() -> list[dict[str, Any]]:
 def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[str, Any]]:
     """`file_faults` says, for an input, why the last file given to it was refused."""
     structure = draft.structure
-    found = infer(structure)
+    found = draft.infer()
     outputs = {value: name for name, value in draft.runnable().outputs.items()}
 
     labels = {
@@ -91,6 +94,8 @@ def _summary(constant: Constant) -> str:
 
 
 def _settings(node: Node, structure: Structure) -> dict[str, Any]:
+    with suppress(FormatError):  # the node's fault says it
+        node = resolved(node)
     operator = OPERATORS.get(node.operator)
     names = operator.ports if operator and len(operator.ports) == len(node.inputs) else ()
     optional = operator.optional_ports if operator else ()

@@ -1,15 +1,20 @@
 """A pipeline being edited, with the data that it is tried on."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from armlab.errors import GraphError
-from armlab.graph.inference import infer
+from armlab.errors import BackendError, GraphError
+from armlab.graph.custom import custom_of
+from armlab.graph.inference import Inference, infer
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Structure
 from armlab.memory import TensorInfo
+from armlab.runtime.backends import BACKENDS, find_backends
+from armlab.runtime.extend.delegate import Delegate
+from armlab.runtime.extend.session import Extensions
 from armlab.ui.editing.samples import sample_for
 from armlab.ui.pictures import Array
 
@@ -43,6 +48,7 @@ class Draft:
     feeds: dict[str, Feed]
     unwanted: set[str] = field(default_factory=set)  # no outputs, even if nothing reads them
     fronted: Fronted | None = None
+    backends: tuple[str | Delegate, ...] = ("cpu",)  # those that it is tried on
 
     @classmethod
     def blank(cls) -> "Draft":
@@ -60,7 +66,12 @@ class Draft:
         return cls(structure.copy(), feeds, unwanted)
 
     def copy(self) -> "Draft":
-        return Draft(self.structure.copy(), dict(self.feeds), set(self.unwanted), self.fronted)
+        return replace(
+            self,
+            structure=self.structure.copy(),
+            feeds=dict(self.feeds),
+            unwanted=set(self.unwanted),
+        )
 
     def become(self, other: "Draft") -> None:
         vars(self).update(vars(other))
@@ -72,13 +83,29 @@ class Draft:
     def values(self) -> list[str]:
         return [*self.structure.inputs, *self.structure.constants, *self.structure.producers()]
 
+    def infer(self) -> Inference:
+        """A node whose operator armlab lacks has no fault if a delegate takes it."""
+        lacks = any(node.declared for node in self.structure.nodes.values())
+        if lacks and any(each not in BACKENDS for each in self.backends):
+            with suppress(BackendError):  # compiling says why a delegate does not load
+                return Extensions(find_backends(self.backends), 1).infer(self.structure, {})
+        return infer(self.structure)
+
+    def follow_definitions(self) -> None:
+        """Fits nodes to their custom operators, which may have other parameters by now."""
+        for node in self.structure.nodes.values():
+            if custom_of(node) and not node.declared:
+                kept = {p.name: p.initial() for p in OPERATORS[node.operator].parameters}
+                kept |= {name: value for name, value in node.parameters.items() if name in kept}
+                self.structure.nodes[node.name] = replace(node, parameters=kept)
+
     def complete(self) -> Structure:
         """The whole pipeline with all its outputs, faults and all: what is saved."""
         return self._with_outputs(self.structure.copy())
 
     def runnable(self) -> Structure:
         """The part that has no fault, with its outputs: what is compiled."""
-        found = infer(self.structure)
+        found = self.infer()
         outputs = self.structure.outputs.items()
         healthy = replace(
             self.structure.copy(),

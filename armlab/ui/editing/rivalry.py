@@ -30,7 +30,7 @@ def compare_with(
 
 
 def _compile(structure: Structure, options: Options) -> Plan:
-    return compile(graph_of(structure), backends=[options.backend], threads=options.threads)
+    return compile(graph_of(structure), backends=options.backends, threads=options.threads)
 
 
 def _from_entry(ours: Structure, rival: Structure) -> Structure:

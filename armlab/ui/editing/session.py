@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -108,9 +109,15 @@ class Session:
 
     def refresh(self, moving: bool = False) -> None:
         with self._lock:
-            self._moving = moving
+            self._moving, self.draft.backends = moving, self.options.backends
             self.on_edit()
             self._worker.request()
+
+    def follow_definitions(self) -> None:
+        """After a custom operator is defined, computes everything again."""
+        with self.editing() as draft:
+            draft.follow_definitions()
+            self.options = replace(self.options, definitions=self.options.definitions + 1)
 
     def keep_selection(self) -> None:
         """Moves the selection on, if its tensor has gone."""

@@ -6,10 +6,12 @@ This is a plan of its own, so that looking changes nothing in the plan that is m
 from dataclasses import dataclass
 
 from armlab.graph.graph import graph_of
-from armlab.graph.inference import Inference, infer
+from armlab.graph.inference import Inference
 from armlab.graph.structure import Node, Structure
+from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
 from armlab.runtime.compile import compile
+from armlab.runtime.extend.delegate import Delegate
 from armlab.ui.contents import Contents
 from armlab.ui.editing.draft import Draft
 
@@ -18,6 +20,14 @@ from armlab.ui.editing.draft import Draft
 class Options:
     backend: str
     threads: int
+    delegates: tuple[Delegate, ...] = ()
+    definitions: int = 0  # counts those of custom operators, since each makes plans out of date
+
+    @property
+    def backends(self) -> tuple[str | Delegate, ...]:
+        """The CPU takes what another back end refuses."""
+        chosen = next((each for each in self.delegates if each.name == self.backend), self.backend)
+        return (chosen,) if self.backend in HOST_BACKENDS else (chosen, "cpu")
 
 
 class Watcher:
@@ -29,7 +39,7 @@ class Watcher:
         self._options: Options | None = None
 
     def update(self, draft: Draft, options: Options) -> None:
-        found = infer(draft.structure)
+        found = draft.infer()
         sources = {name: feed.array for name, feed in draft.feeds.items()}
         sources |= {name: constant.array for name, constant in draft.structure.constants.items()}
         tensors = {}
@@ -41,7 +51,7 @@ class Watcher:
         stale = []
         for node in found.order:
             same = options == self._options and node == self._nodes.get(node.name)
-            if same and unchanged.issuperset(node.inputs):
+            if same and unchanged.issuperset(filter(None, node.inputs)):
                 unchanged.update(node.outputs)
                 tensors.update((value, self.tensors[value]) for value in node.outputs)
             else:
@@ -69,6 +79,6 @@ def _run(
         nodes={node.name: node for node in nodes},
         outputs={value: value for node in nodes for value in node.outputs},
     )
-    plan = compile(graph_of(part), backends=[options.backend], threads=options.threads)
+    plan = compile(graph_of(part), backends=options.backends, threads=options.threads)
     results = plan.run(*(known[name].array for name in inputs))
     return {name: Contents(array, found.infos[name]) for name, array in results.items()}

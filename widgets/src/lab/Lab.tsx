@@ -12,6 +12,7 @@ interface Options {
   threads: number;
   /** Each back end, and how to name it. */
   backends: Record<string, string>;
+  isDelegate: boolean;
   mostThreads: number;
 }
 
@@ -20,7 +21,12 @@ interface Measured {
   workingBytes: number;
 }
 
-const TABS = { Memory: "_memory_id", Profile: "_profile_id", Compare: "_compare_id" };
+const TABS = {
+  Memory: "_memory_id",
+  Profile: "_profile_id",
+  Compare: "_compare_id",
+  Delegate: "_delegate_id",
+};
 
 type Tab = keyof typeof TABS;
 
@@ -105,14 +111,14 @@ function Panel({ model, tab }: { model: Model; tab: Tab }) {
 
 export function Lab({ model }: { model: Model }) {
   const tab = useTrait<Tab>(model, "_tab");
-  const { backends } = useTrait<Options>(model, "_options");
+  const { backends, isDelegate } = useTrait<Options>(model, "_options");
   return (
     <Pipeline model={model} tools={<RunTools model={model} />}>
       <div className="al-bar al-lab-tabs">
         <Tabs
           label="Views of the deployed plan"
           value={tab}
-          options={Object.keys(TABS) as Tab[]}
+          options={(Object.keys(TABS) as Tab[]).filter((tab) => isDelegate || tab !== "Delegate")}
           onChange={(tab) => send(model, "tab", { tab })}
         />
         {tab === "Compare" && <Rival model={model} backends={Object.keys(backends)} />}

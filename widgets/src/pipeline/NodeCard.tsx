@@ -65,6 +65,15 @@ function MultiplyAdds({ model, name }: { model: Model; name: string }) {
 /** The node's median time in the deployed plan, and a bar for its share of the whole. */
 function Time({ model, name }: { model: Model; name: string }) {
   const times = useTrait<[string, number][]>(model, "_node_seconds");
+  const partitions = useTrait<[string, string][]>(model, "_node_partitions");
+  const partition = partitions.find(([node]) => node === name)?.[1];
+  if (partition) {
+    return (
+      <span className="al-partition al-ellipsis" title="Its partition, which is timed as a whole">
+        {partition}
+      </span>
+    );
+  }
   const seconds = times.find(([node]) => node === name)?.[1];
   if (seconds === undefined) return null;
   const share = seconds / times.reduce((sum, [, each]) => sum + each, Number.MIN_VALUE);

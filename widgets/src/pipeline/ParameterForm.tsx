@@ -22,6 +22,7 @@ function written(value: Setting, { kind }: Parameter): string {
 
 /** Text that is not a number goes to Python as it is, which says what is allowed. */
 function parsed(text: string, { kind }: Parameter): Setting {
+  if (kind === "text") return text;
   if (text.trim() === "") return null;
   if (kind === "matrix") return parseMatrix(text);
   const numbers = text

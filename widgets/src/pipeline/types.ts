@@ -7,7 +7,7 @@ export type Setting = string | number | boolean | number[] | number[][] | null;
 
 export interface Parameter {
   name: string;
-  kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape" | "matrix";
+  kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape" | "matrix" | "text";
   default: Setting;
   optional: boolean;
   choices?: (string | number | boolean)[];
