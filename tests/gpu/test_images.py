@@ -1,8 +1,10 @@
 """The image kernels against the reference."""
 
+from functools import partial
+
 import numpy as np
 import pytest
-from gpu.image_cases import IMAGE_CASES, check, kernels_of
+from gpu.image_cases import IMAGE_CASES, check, compare, kernels_of
 from targets import graph_of, noise
 
 import armlab as al
@@ -36,7 +38,7 @@ def test_another_parameter_or_size_builds_no_program(name, backend):
     assert builds_until(5) == builds_until(3) == builds_until(9)
 
 
-def test_perspective_picks_the_same_pixels_far_from_the_origin(backend):
+def test_perspective_samples_the_same_positions_far_from_the_origin(backend):
     """Out here, a quotient's last bit is a 256th of a pixel."""
     image, matrix = noise((1, 65536)), ((29.7, 301.3, 2e4), (0, 0, 0), (1e-5, 3e-4, 0.77))
     graph = graph_of(lambda x: ops.warp_perspective(x, matrix, (40, 500), inverse=True), image)
@@ -53,10 +55,32 @@ def test_irregular_work_stays_on_the_cpu_and_says_why(backend):
     assert "ridges" in kernels_of(plan, backend)
 
 
-def test_a_window_past_the_devices_loop_limit_is_left_to_the_cpu(backend):
-    image = noise((3, 5), "float32")
-    graph = graph_of(lambda x: ops.median_blur(x, size=47), image)
-    plan, reference = (al.compile(graph, backends=[b, "cpu"]) for b in (backend, "reference"))
-    is_past = al.devices(backend)[0].limits.loop_iterations < 32 * 47 * 47
-    assert any("loop iterations" in step.reason for step in plan.steps) == is_past
-    np.testing.assert_array_equal(plan.run(image)["0"], reference.run(image)["0"])
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_rows_may_run_backwards_and_be_written_into_a_wider_image(dtype, backend):
+    def side_by_side(x):
+        x = ops.flip(x, "vertical")
+        parts = [ops.gaussian_blur(x), ops.median_blur(x), ops.scale(x, (5, 3)), ops.dilate(x)]
+        return ops.concatenate(parts, axis=1)
+
+    compare(side_by_side, [noise((5, 7, 3), dtype)], backend, pads=False)
+
+
+# The most that llvmpipe takes, and then what it must refuse, as its loops would stop silently.
+LONGEST = {
+    "median": (lambda x, n: ops.median_blur(x, size=n), lambda n: (3, 5), 45, 47),
+    "area": (lambda x, n: ops.scale(x, (1, 4), "area"), lambda n: (n, 4 * n), 125, 130),
+    "scan": (lambda x, n: ops.integral_image(x), lambda n: (n, 1), 65500, 65600),
+}
+
+
+@pytest.mark.parametrize("name", LONGEST)
+def test_the_longest_loops_run_to_their_end_or_are_refused(name, backend):
+    function, shape, *sizes = LONGEST[name]
+    is_limited = al.devices(backend)[0].limits.loop_iterations < 2**16
+    for n in sizes:
+        image = noise(shape(n), "float32")
+        graph = graph_of(partial(function, n=n), image)
+        plan, reference = (al.compile(graph, backends=[b, "cpu"]) for b in (backend, "reference"))
+        refused = any("loop iterations" in step.reason for step in plan.steps)
+        assert refused == (is_limited and n == sizes[1])
+        np.testing.assert_array_equal(plan.run(image)["0"], reference.run(image)["0"])

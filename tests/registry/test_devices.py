@@ -1,0 +1,64 @@
+"""The matrix on OpenCL and GLES.
+
+All its cases need some 600 programs a device, which take minutes to build. So each is placed, and
+only each operator's example is run, unless ARMLAB_WHOLE_MATRIX is set.
+"""
+
+import os
+
+import numpy as np
+import pytest
+from registry.cases import NAMES, assert_close, label, samples, usual_sample, variations
+from registry.test_matrix import as_graph, run, sums_floats
+
+import armlab as al
+from armlab._native import ffi
+from armlab.compiler.passes import run_passes
+from armlab.graph.graph import structure_of
+from armlab.graph.inference import infer
+from armlab.runtime.backends import find_backends
+from armlab.runtime.gpu.kernels import IRREGULAR, KERNELS
+
+
+def every_sample(name):
+    usual = usual_sample(name)
+    listed = [usual, *samples(name), *variations(usual, np.random.default_rng(0))]
+    return [sample for sample in listed if sample.fits()]
+
+
+def assert_on_device(steps, backend, sample):
+    """But for irregular work, and arithmetic on 64-bit integers."""
+    for step in steps:
+        if step.backend != backend and step.kernel != "alias":
+            excuses = ("is irregular work", "compute in 32 bits", "only moves elements")
+            assert any(excuse in step.reason for excuse in excuses), (step, label(sample))
+
+
+def test_each_primitive_has_a_kernel_or_a_reason():
+    names = {
+        name.removeprefix("AL_PRIMITIVE_").lower() for name in ffi.typeof("al_primitive").relements
+    }
+    assert sorted([*KERNELS, *IRREGULAR]) == sorted(names - {"count"})
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_device_takes_all_regular_work(name, backend):
+    backends = find_backends([backend, "cpu"], None, [])
+    for sample in every_sample(name):
+        structure = structure_of(as_graph(sample))
+        wanted = dict.fromkeys(structure.outputs.values())
+        compiled = run_passes(structure, infer(structure), wanted, backends, None)
+        assert_on_device(compiled.steps, backend, sample)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_device_gives_the_reference(name, backend):
+    whole = os.environ.get("ARMLAB_WHOLE_MATRIX")
+    for sample in every_sample(name) if whole else [usual_sample(name)]:
+        graph = as_graph(sample)
+        arrays = [values.array for values in sample.operands.values() if values]
+        plan = al.compile(graph, backends=[backend, "cpu"])
+        assert_on_device(plan.steps, backend, sample)
+        expected = run(graph, sample, backends=["reference"])
+        for ours, theirs in zip(plan.run(*arrays).values(), expected, strict=True):
+            assert_close(ours, theirs, sample, int(sums_floats(sample)))
