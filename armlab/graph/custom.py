@@ -134,8 +134,10 @@ def resolved(node: Node) -> Node:
             )
         parameters |= values or {}
     parameters |= {k: v for k, v in node.parameters.items() if k in (*as_bytes, *as_values)}
-    absent = (None,) * (len(operator.ports) - len(node.inputs))
-    return replace(node, inputs=node.inputs + absent, parameters=parameters, declared=None)
+    inputs = node.inputs + (None,) * (len(operator.ports) - len(node.inputs))
+    if operator.variadic:  # without the scratch tensors, which nothing computes
+        inputs = tuple(filter(None, inputs))
+    return replace(node, inputs=inputs, parameters=parameters, declared=None)
 
 
 def _flexbuffer_values(options: bytes, keys: list[str]) -> dict[str, Any] | None:

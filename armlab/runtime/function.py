@@ -113,6 +113,8 @@ class Function:
         """Makes a recurrent layer forget the earlier runs."""
         with self._turn:
             self._state.reset()
+            if self._extensions:
+                self._extensions.reset()
 
     def __repr__(self) -> str:
         return f"<Function {self._operator.name}: {', '.join(s.kernel for s in self.steps)}>"

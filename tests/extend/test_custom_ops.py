@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from extending import Keeper, model_around
 from flatbuffers import flexbuffers
+from support import data_folder
 
 import armlab as al
 from armlab import ops
@@ -221,6 +222,47 @@ def test_it_resolves_a_models_custom_operator_with_bytes():
 
     result = al.compile(model_around("vendor-op", custom=b"\x00\xff\x07")).run(X)["y"]
     assert result.tolist() == [[0, -255, -7]] * 2
+
+
+def test_it_resolves_a_vendors_operator_that_has_scratch_tensors():
+    graph = al.load(data_folder() / "unsupported" / "ethosu.tflite")
+    ((name, result),) = graph.outputs.items()
+
+    @al.custom_op("ethos-u")
+    class Counts:
+        def prepare(self, context, *inputs):
+            return result.info
+
+        def invoke(self, context, inputs, outputs):
+            outputs[0][...] = len(inputs)
+
+    plan = al.compile(graph)
+    given = [np.zeros(info.shape, info.dtype) for info in plan.inputs.values()]
+    assert (plan.run(*given)[name] == 3).all()  # its commands, its weights and the image
+
+
+def test_each_plan_has_a_state_of_its_own_to_reset():
+    @al.custom_op("total")
+    class Total:
+        def prepare(self, context, x):
+            self.reset()
+            return x
+
+        def reset(self):
+            self.total = 0
+
+        def invoke(self, context, inputs, outputs):
+            outputs[0][...] = self.total = self.total + inputs[0]
+
+    plan, other = al.compile(graph := graph_with(Total)), al.compile(graph)
+    assert [each.run(X)["y"][0, 0] for each in (plan, plan, other)] == [-3, -6, -3]
+    plan.reset()
+    assert [each.run(X)["y"][0, 0] for each in (plan, other)] == [-3, -6]
+    function = Total.configure(X, out=(out := np.zeros_like(X)))
+    function.run()
+    function.reset()
+    function.run()
+    np.testing.assert_array_equal(out, X)
 
 
 def test_checking_against_numpy():

@@ -33,6 +33,9 @@ class Fill(Shift):
     def __init__(self, amount: int = 1, other: float = 0.5):
         self.amount = amount
 
+    def prepare(self, context, x, mask=None):
+        return x
+
     def invoke(self, context, inputs, outputs):
         outputs[0][...] = self.amount
 

@@ -92,12 +92,15 @@ class Draft:
         return infer(self.structure)
 
     def follow_definitions(self) -> None:
-        """Fits nodes to their custom operators, which may have other parameters by now."""
+        """Fits nodes to their custom operators, which may have other ports and parameters now."""
         for node in self.structure.nodes.values():
             if custom_of(node) and not node.declared:
-                kept = {p.name: p.initial() for p in OPERATORS[node.operator].parameters}
+                operator, inputs = OPERATORS[node.operator], node.inputs
+                if not operator.variadic:
+                    inputs = (inputs + (None,) * len(operator.ports))[: len(operator.ports)]
+                kept = {p.name: p.initial() for p in operator.parameters}
                 kept |= {name: value for name, value in node.parameters.items() if name in kept}
-                self.structure.nodes[node.name] = replace(node, parameters=kept)
+                self.structure.nodes[node.name] = replace(node, inputs=inputs, parameters=kept)
 
     def complete(self) -> Structure:
         """The whole pipeline with all its outputs, faults and all: what is saved."""
