@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from registry.cases import NAMES, assert_close, label, samples, usual_sample, variations
 from registry.test_matrix import as_graph, run, sums_floats
+from targets import DEVICES, device_of
 
 import armlab as al
 from armlab._native import ffi
@@ -42,13 +43,14 @@ def test_each_primitive_has_a_kernel_or_a_reason():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_device_takes_all_regular_work(name, backend):
-    backends = find_backends([backend, "cpu"], None, [])
+def test_the_devices_take_all_regular_work(name):
+    orders = {b: find_backends([device_of(b).backend, "cpu"], None, []) for b in DEVICES}
     for sample in every_sample(name):
         structure = structure_of(as_graph(sample))
-        wanted = dict.fromkeys(structure.outputs.values())
-        compiled = run_passes(structure, infer(structure), wanted, backends, None)
-        assert_on_device(compiled.steps, backend, sample)
+        found, wanted = infer(structure), dict.fromkeys(structure.outputs.values())
+        for backend, backends in orders.items():
+            compiled = run_passes(structure, found, wanted, backends, None)
+            assert_on_device(compiled.steps, backend, sample)
 
 
 @pytest.mark.parametrize("name", NAMES)
