@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from targets import backend, run  # noqa: F401
 
@@ -9,3 +11,9 @@ def forget_custom_operators():
     yield
     for name in [name for name, operator in OPERATORS.items() if operator.custom]:
         del OPERATORS[name]
+
+
+@pytest.fixture(autouse=True)
+def ctrl_c_interrupts():
+    """A background job starts with SIGINT ignored, and so would the processes of its tests."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)

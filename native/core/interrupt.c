@@ -18,10 +18,17 @@ static void on_interrupt(int number, siginfo_t *info, void *context) {
   }
 }
 
+// A driver's LLVM swaps handlers too: it puts back the one that it found when a signal comes.
+static bool is_installed(void) {
+  struct sigaction current;
+  sigaction(SIGINT, NULL, &current);
+  return (current.sa_flags & SA_SIGINFO) && current.sa_sigaction == on_interrupt;
+}
+
 void al_interrupt_watch(void) {
   if (depth++) return;
   atomic_store(&interrupted, false);
-  sigaction(SIGINT, NULL, &previous);
+  if (!is_installed()) sigaction(SIGINT, NULL, &previous);
   watching = previous.sa_handler != SIG_IGN && previous.sa_handler != SIG_DFL;
   if (!watching) return;
   struct sigaction ours = previous;
@@ -34,6 +41,6 @@ bool al_interrupted(void) { return atomic_load_explicit(&interrupted, memory_ord
 
 void al_interrupt_unwatch(void) {
   if (--depth) return;
-  if (watching) sigaction(SIGINT, &previous, NULL);
+  if (watching && is_installed()) sigaction(SIGINT, &previous, NULL);
   watching = false;
 }

@@ -156,6 +156,26 @@ def test_ctrl_c_still_reaches_python_after_the_driver_has_compiled(backend):
     assert python(code, backend, POCL_KERNEL_CACHE="0").count("interrupted") == 2
 
 
+def test_ctrl_c_ends_native_work_again_and_again_after_the_driver_has_compiled(backend):
+    code = """
+        import signal, threading
+        al.compile(graph, backends=[backend]).run(ones)
+        slow = al.Graph()
+        x = slow.input("x", (1000, 1000))
+        for _ in range(50):
+            x = al.ops.gaussian_blur(x, 63, 20)
+        slow.output("y", x)
+        plan = al.compile(slow, backends=["reference"])
+        for _ in range(3):
+            try:
+                threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+                plan.run(np.zeros((1000, 1000), "uint8"))
+            except KeyboardInterrupt:
+                print("interrupted")
+    """
+    assert python(code, backend, POCL_KERNEL_CACHE="0").count("interrupted") == 3
+
+
 def test_a_threads_own_gl_context_is_put_back():
     if device_of("gles").is_gpu:
         pytest.skip("makes a context in Mesa's way")

@@ -72,13 +72,9 @@ def test_a_map_waits_neither_for_its_own_threads_run_nor_for_later_ones():
 
 def test_a_waiting_map_can_be_interrupted():
     tensor = Tensor.from_numpy(np.zeros(4, "uint8"))
-    earlier_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with running(tensor, True), pytest.raises(KeyboardInterrupt):
-            threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
-            tensor.map()
-    finally:
-        signal.signal(signal.SIGINT, earlier_handler)
+    with running(tensor, True), pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+        tensor.map()
     tensor.free()
     assert tensor.state == "freed"
 
