@@ -139,7 +139,7 @@ class Plan:
             given = [*given, *self._state.arrays]
             if self._debug:
                 return self._finish(run_checked(self._executable, given))
-            return self._finish(self._run(given, ffi.NULL))
+            return self._finish(self._run(given, self._new_results(), ffi.NULL))
 
     def run_with(
         self, callback: LayerCallback, /, *inputs: Input, **named: Input
@@ -200,10 +200,11 @@ class Plan:
         given = bind_inputs(self._executable.given, inputs, named)
         trace = Trace(self.threads, self._executable.spans_in_a_run)
         cancellations, spans = self._cancellations, []
+        results = self._new_results()  # once, or the last steps would pay for page faults each run
         for _ in range(runs):
             if self._cancellations != cancellations:
                 raise CancelledError("the profile was cancelled")
-            self._run([*given, *self._state.arrays], trace.handle)
+            self._run([*given, *self._state.arrays], results, trace.handle)
             spans.append(trace.drain())
         return Profile(
             self.steps, spans, trace.dropped, self._executable.preparations, self.devices
@@ -223,7 +224,7 @@ class Plan:
         """A widget that draws the arena. Given the inputs, it steps through a real run."""
         from armlab.ui import MemoryView
 
-        given = bind_inputs(self._executable.inputs, inputs, named) if inputs or named else ()
+        given = bind_inputs(self._executable.given, inputs, named) if inputs or named else ()
         return MemoryView(self, *given)
 
     def _repr_html_(self) -> str:
@@ -247,7 +248,12 @@ class Plan:
             handed_out.add(tensor)
         return outputs
 
-    def _run(self, inputs: Sequence[Input], trace: CData) -> dict[str, NDArray[Any]]:
+    def _new_results(self) -> dict[str, NDArray[Any]]:
+        return {name: _empty(name, info) for name, info in self._executable.results.items()}
+
+    def _run(
+        self, inputs: Sequence[Input], results: dict[str, NDArray[Any]], trace: CData
+    ) -> dict[str, NDArray[Any]]:
         executable = self._executable
         with self._turn, self._acquired(), ExitStack() as stack:
             # Taking hold of the arena is a third of a run's overhead, and an empty one is not read.
@@ -262,7 +268,6 @@ class Plan:
                 else:
                     owners.append(tensor := as_planned(name, given, info))
                     buffers.append(lend(stack, tensor, False, info.offset))
-            results = {name: _empty(name, info) for name, info in executable.results.items()}
             buffers += [_address(array) for array in results.values()]
             buffers += [lend(stack, each, True) for each in on_devices]
             executable.run(buffers, trace=trace, owners=[*owners, *results.values()])

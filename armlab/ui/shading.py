@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 def shaded(values: NDArray[Any]) -> NDArray[np.uint8]:
     """Opaque RGBA, from black at the lowest finite value to white at the highest."""
     with np.errstate(invalid="ignore"):  # stale bytes may read as signalling NaNs
-        real = values.astype(np.float64)
+        real = (np.abs(values) if values.dtype.kind == "c" else values).astype(np.float64)
     finite = real[np.isfinite(real)]
     low, high = (finite.min(), finite.max()) if finite.size else (0, 0)
     real = np.nan_to_num(real, nan=low, neginf=low, posinf=high)

@@ -157,13 +157,10 @@ def test_another_thread_cancels_a_run():
 
 
 def test_ctrl_c_interrupts_a_run(expected):
-    plan, handler = endless_plan(), signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-            plan.run(IMAGE)
-    finally:
-        signal.signal(signal.SIGINT, handler)
+    plan = endless_plan()
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        plan.run(IMAGE)
     assert_same(al.compile(GRAPH, threads=2).run(IMAGE)["0"], expected)
 
 
@@ -183,7 +180,7 @@ def test_a_profile_accounts_for_every_row_of_every_step():
 
 def test_a_full_ring_counts_what_it_drops():
     plan, trace = al.compile(GRAPH, threads=1), Trace(1, 4)
-    plan._run([IMAGE], trace.handle)
+    plan._run([IMAGE], plan._new_results(), trace.handle)
     assert len(trace.drain()) == 4
     assert trace.dropped == 2 * len(plan.steps) + 1 - 4
 

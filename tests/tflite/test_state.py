@@ -118,3 +118,10 @@ def test_the_plan_says_why_the_recurrence_is_plain_c():
 def test_weights_that_do_not_fit_are_named():
     with pytest.raises(ShapeError, match=r"bias must be \(20,\), not \(19,\)"):
         ops.lstm(X, *WEIGHTS[:2], WEIGHTS[2][1:])
+
+
+def test_a_recurrent_plan_shows_a_run_given_its_inputs_alone():
+    view = plan_of().show(X)
+    view.position = 1
+    assert view.position == 1
+    view.close()
