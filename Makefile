@@ -16,7 +16,7 @@ lab: install
 install: $(VENV)/.installed
 
 test: install $(VENV)/.test
-	"$(BIN)/pytest" $(TESTS)
+	"$(BIN)/pytest" $(or $(TESTS),--numprocesses auto --maxprocesses 4 --dist loadfile)
 
 .PHONY: operators
 operators: install
