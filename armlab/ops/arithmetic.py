@@ -132,7 +132,7 @@ def blend(
     """alpha a + beta b + offset, where `beta` is 1 - alpha unless it is given.
 
     Shapes and types combine as in `add`. It is OpenCV's `addWeighted`. Compute Library's weighted
-    accumulation gives alpha to its second operand, and truncates.
+    accumulation gives alpha to the new image and 1 - alpha to the accumulator, and truncates.
     """
     if "int32" in (a.dtype, b.dtype):
         raise DTypeError("it does not take int32; convert it with cast first")

@@ -50,7 +50,7 @@ def harris_response(
     M holds the products of Sobel's gradients of `size`, summed over `block` by `block` pixels.
     Colour is first turned to gray. The scale is that of OpenCV's `cornerHarris`, whose default
     border is "reflect"; so uint8 counts as 0 to 1. Beyond a constant border the gradients are 0.
-    Compute Library gives 0 for whatever is under its threshold.
+    Compute Library gives 0 for whatever is not over its threshold.
     """
     return like_one_channel(_response(x, block, k, size, border, border_value), x)
 
@@ -110,7 +110,7 @@ def fast_corners(
     lowest are dropped.
 
     With the default border, which leaves out 3 pixels on each side, these are the corners of
-    OpenCV's FAST 9-16. OpenCV and Compute Library list them along the rows, not by score.
+    OpenCV's FAST 9-16. OpenCV, and Compute Library on NEON, list them along the rows, not by score.
     """
     require_numbers(x, ("uint8",))
     gray = as_gray(x)

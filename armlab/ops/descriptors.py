@@ -52,7 +52,8 @@ def hog(
     `stride` cells. It is divided by its `norm`; "l2_hys" then holds it to 0.2 and divides again.
 
     OpenCV also weighs a block by a Gaussian, shares votes between cells and lists down the columns,
-    so its trained detectors do not fit. Nor do Compute Library's, which adds more to a norm.
+    so its trained detectors do not fit. Nor do Compute Library's: it first adds 0.1 to a block's
+    norm for each of its values.
     """
     require_numbers(x)
     make_border(x, border, border_value)

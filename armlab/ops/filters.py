@@ -134,7 +134,7 @@ def phase(dx: Term, dy: Term, unit: Literal["degrees", "radians"] = "degrees") -
     """The gradient's direction in float32, from 0 up to a whole turn: 0 is right, and 90° is down.
 
     OpenCV's default is radians, and it approximates to about 0.3°. Compute Library gives uint8,
-    with 256 for a turn.
+    with 256 for a turn, or whole degrees up to 180 when it is unsigned.
     """
     a, b = _gradient(dx, dy)
     angle, turn = apply("atan2", b, a), constant(360 if unit == "degrees" else math.tau)

@@ -48,7 +48,7 @@ def optical_flow(
     stay unfilled.
 
     OpenCV's `maxLevel` is `levels` - 1. It keeps points up to a window outside the image, and its
-    fixed-point sums, like Compute Library's, move a result slightly.
+    fixed-point sums move a result slightly. Compute Library rounds each point to a whole pixel.
     """
     for image in (earlier, later):
         require_numbers(image, ("uint8",))

@@ -85,7 +85,7 @@ def letterbox(
     """Scales an image to fit `size`, (height, width), in its own proportions, and fills the rest.
 
     The scaled sides are rounded to nearest, and an odd row or column of filling goes to the bottom
-    or the right. `unletterbox` maps boxes back. Neither OpenCV nor Compute Library has it.
+    or the right. `unletterbox` maps boxes back.
     """
     axes = image_axes(x.info)
     inner, before = _placement((x.shape[axes.height], x.shape[axes.width]), size, align)

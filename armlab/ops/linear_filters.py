@@ -39,8 +39,8 @@ def filter2d(
     The kernel is not flipped, and its centre is at (height // 2, width // 2), as in OpenCV's
     `filter2D`. The result has the type of `x` unless `dtype` is given; "int16" keeps the negative
     results of a uint8 image. Integer results may differ from OpenCV's by 1, and its default border
-    is "reflect". Compute Library divides by the sum of the weights, and truncates; here the weights
-    are used as they are.
+    is "reflect". Compute Library takes whole weights, divides by a scale (by their sum if the scale
+    is 0) and truncates; here the weights are used as they are.
     """
     require_numbers(x)
     make_border(x, border, border_value)

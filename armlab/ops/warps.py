@@ -48,9 +48,10 @@ def warp_affine(
     """Moves the pixel at column x and row y to `matrix` @ (x, y, 1). The matrix is 2 by 3.
 
     The result has `size`, (height, width), or else the input's. With `inverse` the matrix goes from
-    the output to the input, which is how Compute Library takes it. Positions are rounded to 1/16384
-    of a pixel, and "nearest" rounds halves up. OpenCV takes (width, height), its default border is
-    a constant 0, and its older versions round positions to 1/32.
+    the output to the input, which is how Compute Library takes it, but column by column. Positions
+    are rounded to 1/16384 of a pixel, and "nearest" rounds halves up, where Compute Library rounds
+    down. OpenCV takes (width, height), its default border is a constant 0, and its older versions
+    round positions to 1/32.
 
     With an undefined border, the valid region is a largest rectangle that reads only valid pixels.
     """
