@@ -9,7 +9,7 @@ import traitlets
 
 from armlab.errors import ArgumentError, ArgumentTypeError
 from armlab.memory import Tensor
-from armlab.memory.info import describe, padded_axes
+from armlab.memory.info import TensorInfo, describe, padded_axes
 from armlab.ui.anatomy import Anatomy, examine, for_browser
 from armlab.ui.polling import PollingView
 from armlab.ui.shading import shaded, spread
@@ -115,12 +115,21 @@ def _kind(tensor: Tensor) -> object:
     return tensor.name, tensor.info
 
 
+def _opening_axes(info: TensorInfo) -> tuple[int | None, int | None]:
+    """The rows and columns of what looks like an image, or else the axes that take padding."""
+    if info.layout is None and not any(info.padding):
+        match info.shape:
+            case (height, _, 1 | 3 | 4) if height > 1:
+                return 0, 1
+            case (_, height, width, _) if min(height, width) > 1:
+                return 1, 2
+    return padded_axes(info)
+
+
 def _opening(window: _Window, tensor: Tensor) -> _Window:
     """At the first element, with a little of what lies before it."""
     anatomy = examine(tensor)
-    info = anatomy.info
-    is_colour_image = info.layout is None and len(info.shape) == 3 and info.shape[2] in (3, 4)
-    axes = (0, 1) if is_colour_image and not any(info.padding) else padded_axes(info)
+    axes = _opening_axes(anatomy.info)
     index = tuple(
         max(start, -4) if axis in axes else 0 for axis, (start, _) in enumerate(anatomy.extent)
     )

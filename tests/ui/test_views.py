@@ -204,3 +204,21 @@ def test_a_tensors_repr_has_its_values_and_padding():
     html = tensor._repr_html_()
     assert [cell.split(">")[-1] for cell in html.split("</td>")[:-1]] == ["1.5", "nan", "0"]
     assert "showing [0:20]" in al.Tensor.from_numpy(np.zeros(99, "int8"))._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [
+        ((8, 9, 3), (0, 1)),
+        ((8, 9, 1), (0, 1)),
+        ((1, 8, 9, 1), (1, 2)),
+        ((1, 8, 9, 21), (1, 2)),
+        ((1, 10, 4), (1, 2)),
+        ((1, 1, 1, 9), (2, 3)),
+        ((3, 40, 40), (1, 2)),
+    ],
+)
+def test_bytes_open_on_the_rows_and_columns_of_an_image_or_a_table(shape, axes):
+    view = ui.BytesView(al.Tensor.from_numpy(np.zeros(shape, "uint8")))
+    assert (view._window.row_axis, view._window.column_axis) == axes
+    view.close()
