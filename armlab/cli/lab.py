@@ -37,7 +37,7 @@ class _PassingOn(click.Command):
 def lab(jupyter_options: list[str], file: str | None, folder: str) -> None:
     """Open JupyterLab; this is the default command.
 
-    It opens the course, or the Lab on FILE, a pipeline or an image. Options after -- go to
+    It opens the course, or the Lab on FILE, a pipeline, a model or an image. Options after -- go to
     JupyterLab, as in: armlab -- --no-browser --port 9000
     """
     source = None if file is None else _existing(file)

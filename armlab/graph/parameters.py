@@ -264,7 +264,7 @@ class WindowPadding(Kind):
         return f"'same', 'valid', or {sides} from 0 to {self.maximum}"
 
     def describe(self) -> dict[str, Any]:
-        return {"kind": "choice", "choices": ["same", "valid"]}
+        return {"kind": "padding", "choices": ["same", "valid"]}
 
 
 @dataclass(frozen=True)

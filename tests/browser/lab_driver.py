@@ -68,11 +68,11 @@ class LabDriver:
         self.node(name).locator("header").click()
         expect(self.inspector.locator("header strong")).to_have_text(name)
 
-    def drop_file(self, path):
-        """Drags a file in from outside the browser, through Chromium's own input events."""
-        x, y = centre(self.canvas)
+    def drop_file(self, *paths, onto=None):
+        """Drags files in from outside the browser, through Chromium's own input events."""
+        x, y = centre(onto or self.canvas)
         session = self.page.context.new_cdp_session(self.page)
-        data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+        data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
         for kind in ("dragEnter", "dragOver", "drop"):
             session.send("Input.dispatchDragEvent", {"type": kind, "x": x, "y": y, "data": data})
         session.detach()

@@ -44,6 +44,17 @@ def test_the_explorer_follows_the_pointer_the_keys_and_edits(notebook):
     expect(view.locator(".al-working")).to_contain_text("(−77 − 3)")
     view.get_by_label("padding", exact=True).select_option(label="valid")
     notebook.wait_until("view.outputs['result'].shape == (3, 4, 2)")
+    view.get_by_label("padding", exact=True).select_option(label="sides")
+    sides = view.get_by_label("padding sides")
+    for typed, shown, shape in [
+        ("1", "1, 1, 1, 1", (5, 6, 2)),
+        ("2 0", "2, 2, 0, 0", (7, 4, 2)),
+        ("((1, 0), (2, 3))", "1, 0, 2, 3", (4, 9, 2)),
+    ]:
+        sides.fill(typed)
+        sides.press("Enter")
+        expect(sides).to_have_value(shown)
+        notebook.wait_until(f"view.outputs['result'].shape == {shape}")
     notebook.set_theme("dark")
     notebook.set_width(900)
     notebook.screenshot(view, "explorer-dark")

@@ -157,3 +157,13 @@ def test_a_graph_and_a_result_have_views_of_their_own(notebook):
     pixels = preview.pixels().astype(int)
     assert np.sign(pixels[9, 9, 2] - pixels[9, 9, 0]) == 1, "negative values are blue"
     assert np.sign(pixels[-9, -9, 2] - pixels[-9, -9, 0]) == -1, "positive values are orange"
+
+
+def test_wires_that_run_side_by_side_have_their_labels_apart(notebook):
+    lab = LabDriver.show(notebook)
+    lab.click_in("gaussian_blur", "sobel", "magnitude")
+    labels = lab.view.locator(".al-wire-label", has_text="480×640×3 int16")
+    expect(labels).to_have_count(2)
+    first, second = (label.bounding_box() for label in labels.all())
+    assert first["x"] + first["width"] < second["x"]
+    notebook.screenshot(lab.view, "wires")

@@ -53,3 +53,27 @@ def test_the_digit_classifier_opens_from_the_menu_and_is_compared(notebook):
     expect(lab.picture).to_have_attribute("data-look", "maps")
     expect(lab.view.locator(".al-node[data-selected=true]")).to_contain_text("×3×3×1")
     notebook.screenshot(lab.view, "model-compare")
+
+
+def test_a_photo_dropped_on_compare_with_a_model_is_the_input_of_both(notebook):
+    data = support.data_folder()
+    lab = LabDriver.show(notebook)
+    lab.drop_file(data / "models" / "resnet8_i8.tflite")
+    expect(lab.classes).to_have_count(5)
+    lab.view.get_by_role("tab", name="Compare").click()
+    compare = lab.view.get_by_role("region", name="Compare")
+    rival = data / "models" / "resnet8_f32.tflite"
+    lab.drop_file(data / "photos" / "chelsea.png", rival, onto=compare)
+    expect(lab.view.get_by_label("Compare with").locator(":checked")).to_have_text(rival.name)
+    expect(lab.node("photo")).to_contain_text("chelsea.png")
+    assert notebook.evaluate("[each.dtype.name for each in lab.outputs.values()]") == ["int8"]
+    notebook.screenshot(lab.view, "model-dropped-on-compare")
+
+
+def test_a_detector_dropped_with_a_photo_finds_the_cat_and_shows_its_settings(notebook):
+    data = support.data_folder()
+    lab = LabDriver.show(notebook)
+    lab.drop_file(data / "photos" / "chelsea.png", data / "models" / "ssd_mobilenet_v1_u8.tflite")
+    expect(lab.preview).to_contain_text("cat; 9 under 0.5")
+    expect(lab.field("score_threshold")).to_have_value("1e-8")
+    expect(lab.field("iou_threshold")).to_have_value("0.6")

@@ -128,6 +128,32 @@ def test_stepping_shows_one_tensor_overwrite_another(notebook):
     expect(notebook.page.get_by_label("stacked", exact=True)).to_contain_text("overlaps")
 
 
+def test_a_zoom_labels_only_the_tensors_in_sight(notebook):
+    view = notebook.show(PLAN + "view = ui.MemoryView(plan, image)\nview")
+    chart = view.get_by_role("application", name="Arena by step and address")
+    chart.hover(position=point_in_chart(notebook, chart, 3, 1000))
+    in_arena = notebook.evaluate(
+        "{b.name: o for b, o in zip(plan.memory.blocks, plan.memory.offsets)}"
+    )
+    notebook.page.evaluate(
+        """() => {
+            const painter = CanvasRenderingContext2D.prototype, real = painter.fillText;
+            window.written = [];
+            painter.fillText = function (text, ...rest) {
+                written.push(text);
+                real.call(this, text, ...rest);
+            };
+            window.stopListening = () => { painter.fillText = real; };
+        }"""
+    )
+    notebook.page.keyboard.down("Control")
+    notebook.page.mouse.wheel(0, -600)
+    notebook.page.keyboard.up("Control")
+    notebook.page.wait_for_function("written.includes('alive')")
+    written = notebook.page.evaluate("stopListening(), written")
+    assert {in_arena[text] for text in written if text in in_arena} == {0}
+
+
 def test_a_pool_and_its_events_appear_as_they_happen(notebook):
     view = notebook.show(
         "import armlab as al\nfrom armlab import ui\n"

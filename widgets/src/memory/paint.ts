@@ -49,9 +49,10 @@ function paintTenant(painter: Painter, frame: Frame, tenant: Tenant, solid: bool
 
 function paintLabel(painter: Painter, frame: Frame, tenant: Tenant, solid: boolean) {
   const { theme } = painter;
-  const [x, y, width, height] = frame.boxOf(tenant);
-  if (width < 22 || height < 11) return;
+  const [x, y, width, wholeHeight] = frame.boxOf(tenant);
   const [left, top] = [Math.max(x, LEFT) + 4, Math.max(y, frame.plot[1])];
+  const height = y + wholeHeight - top; // a zoom may leave little or none of it in sight
+  if (width < 22 || height < 11) return;
   // The next tensor in the same bytes is drawn over this one's end.
   const next = frame.arena.tenants.find(
     (other) =>

@@ -60,8 +60,13 @@ function idOf(node: PipelineNode): string {
 
 function wiresOf(nodes: PipelineNode[], positions: Positions, chosen: string | null): WireEdge[] {
   const producers = producersOf(nodes);
-  return nodes.flatMap((node) =>
-    node.ports.flatMap((port, index): WireEdge[] => {
+  return nodes.flatMap((node) => {
+    const rises = node.ports.map((port, index) => {
+      const producer = producers.get(port.source);
+      return producer && !port.constant ? riseOf(producer, node, index, positions) : null;
+    });
+    const around = [...rises.keys()].filter((index) => rises[index] !== null);
+    return node.ports.flatMap((port, index): WireEdge[] => {
       const producer = producers.get(port.source);
       const value = producer?.values.find(({ name }) => name === port.source);
       if (!producer || !value || port.constant) return [];
@@ -80,12 +85,13 @@ function wiresOf(nodes: PipelineNode[], positions: Positions, chosen: string | n
             value,
             node: node.name,
             port: index,
-            rise: riseOf(producer, node, index, positions),
+            rise: rises[index] ?? null,
+            around,
           },
         },
       ];
-    }),
-  );
+    });
+  });
 }
 
 interface Props {

@@ -7,6 +7,7 @@ import type { Parameter, Setting } from "./types";
 type Change = (value: Setting, moving: boolean) => Promise<unknown>;
 
 const MAX_ROWS = 9;
+const EXPLICIT = "sides";
 
 interface FieldProps {
   parameter: Parameter;
@@ -17,7 +18,17 @@ interface FieldProps {
 function written(value: Setting, { kind }: Parameter): string {
   if (value === null) return "";
   if (kind === "matrix") return writeMatrix(value);
-  return Array.isArray(value) ? value.join(kind === "size" ? " × " : ", ") : String(value);
+  if (Array.isArray(value)) return value.flat().join(kind === "size" ? " × " : ", ");
+  return typeof value === "number" && kind === "number" ? shortest(value) : String(value);
+}
+
+/** A model's float32 1e-8 is 9.99999993922529e-9, of which a field would show only 9.999. */
+function shortest(value: number): string {
+  for (let digits = 1; digits <= 6 && !Number.isInteger(value); digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return String(short);
+  }
+  return String(value);
 }
 
 /** Text that is not a number goes to Python as it is, which says what is allowed. */
@@ -26,11 +37,12 @@ function parsed(text: string, { kind }: Parameter): Setting {
   if (text.trim() === "") return null;
   if (kind === "matrix") return parseMatrix(text);
   const numbers = text
-    .split(/[\s,x×()[\]]+/)
+    .split(/[\s,;x×()[\]]+/)
     .filter(Boolean)
     .map(Number);
   if (!numbers.every(Number.isFinite)) return text;
-  const single = (kind === "number" || kind === "integer") && numbers.length === 1;
+  if (kind === "padding" && numbers.length === 4) return [numbers.slice(0, 2), numbers.slice(2)];
+  const single = ["number", "integer", "padding"].includes(kind) && numbers.length === 1;
   return single ? Number(numbers[0]) : numbers;
 }
 
@@ -57,6 +69,11 @@ function TextField({ parameter, value, onChange }: FieldProps) {
       commit();
     },
   };
+  if (parameter.kind === "padding") {
+    return (
+      <input {...shared} aria-label={`${parameter.name} sides`} title="top, bottom, left, right" />
+    );
+  }
   if (parameter.kind !== "matrix") return <input {...shared} />;
   return (
     <textarea
@@ -102,8 +119,26 @@ function NumberField({ parameter, value, onChange }: FieldProps) {
   );
 }
 
+/** A rule by name, or a number for each side. */
+function PaddingField(props: FieldProps) {
+  const { parameter, value, onChange } = props;
+  const named = typeof value === "string";
+  return (
+    <>
+      <Select
+        label={parameter.name}
+        value={named ? value : EXPLICIT}
+        options={[...(parameter.choices ?? []).map(String), EXPLICIT]}
+        onChange={(choice) => onChange(choice === EXPLICIT ? 0 : choice, false)}
+      />
+      {!named && <TextField {...props} />}
+    </>
+  );
+}
+
 function Field(props: FieldProps) {
   const { parameter, value, onChange } = props;
+  if (parameter.kind === "padding") return <PaddingField {...props} />;
   if (parameter.kind === "number" || parameter.kind === "integer") {
     return <NumberField {...props} />;
   }
@@ -132,7 +167,7 @@ export function ParameterForm({ parameters, values, onChange }: Props) {
     const value = values[name] ?? null;
     return (
       <div className="al-field" key={name} data-kind={parameter.kind}>
-        <span className="al-ellipsis">
+        <span className="al-ellipsis" title={name}>
           {name}
           {optional && value !== null && parameter.default === null && (
             <Button

@@ -109,13 +109,11 @@ export function Pipeline({ model, tools, children }: Props) {
     event.preventDefault();
     event.stopPropagation();
     const under = event.target as Element;
-    if (under.closest(".al-compare") && isGraph(files[0])) {
-      return upload(model, files[0], "upload_rival");
-    }
+    const rival = under.closest(".al-compare") && files.findLast(isGraph);
     const target = under.closest(".react-flow__node")?.getAttribute("aria-label") ?? null;
     // A model goes first, since labels need it.
     for (const file of files.sort((a, b) => Number(isGraph(b)) - Number(isGraph(a)))) {
-      await open(file, target);
+      await (file === rival ? upload(model, file, "upload_rival") : open(file, target));
     }
   }
 

@@ -12,7 +12,8 @@ export function RawFields({ model }: { model: Model }) {
   if (!fields) return null;
   return (
     <>
-      <div className="al-heading">Raw frames, unless named like a_640x480.nv12</div>
+      <div className="al-heading">Raw frames</div>
+      <div className="al-muted">Fill in first, unless named like a_640x480.nv12</div>
       <div style={{ display: "flex", gap: 4 }}>
         {Object.entries(fields).map(([name, text]) => (
           <input

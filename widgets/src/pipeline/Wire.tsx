@@ -8,11 +8,14 @@ export type WireEdge = Edge<
     port: number;
     /** How far above its port the wire runs, if it must go around nodes. */
     rise: number | null;
+    /** The ports of the same node whose wires go around, side by side. */
+    around: number[];
   },
   "wire"
 >;
 
 const CORNER = 8;
+const LABEL_WIDTH = 132;
 
 function rounded(points: Point[]): string {
   const toward = (from: Point, to: Point) => {
@@ -48,7 +51,8 @@ export function Wire(props: EdgeProps<WireEdge>) {
     );
   }
   // Along the gaps between columns, and the gap above the target's row, where no node stands.
-  const lane = 6 * Math.min(data.port, 2) + (targetX < sourceX ? 0 : 3);
+  const laneOf = (port: number) => 6 * Math.min(port, 2) + (targetX < sourceX ? 0 : 3);
+  const lane = laneOf(data.port);
   const [out, into, y] = [sourceX + 6 + lane, targetX - 6 - lane, targetY - rise - lane];
   const path = rounded([
     { x: sourceX, y: sourceY },
@@ -58,12 +62,18 @@ export function Wire(props: EdgeProps<WireEdge>) {
     { x: into, y: targetY },
     { x: targetX, y: targetY },
   ]);
+  // The labels stand in a row above the outermost wire, as far as the wire reaches.
+  const rank = data.around.indexOf(data.port);
+  const along = 70 + LABEL_WIDTH * rank;
+  const above = targetY - rise - laneOf(Math.max(...data.around)) - 3;
   return (
     <>
       <BaseEdge path={path} style={style} />
-      <text className="al-wire-label" x={into + (into < out ? 70 : -70)} y={y - 3}>
-        {value.shape} {value.dtype}
-      </text>
+      {(rank === 0 || along < Math.abs(out - into)) && (
+        <text className="al-wire-label" x={into + (into < out ? along : -along)} y={above}>
+          {value.shape} {value.dtype}
+        </text>
+      )}
     </>
   );
 }

@@ -7,7 +7,16 @@ export type Setting = string | number | boolean | number[] | number[][] | null;
 
 export interface Parameter {
   name: string;
-  kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape" | "matrix" | "text";
+  kind:
+    | "choice"
+    | "integer"
+    | "number"
+    | "size"
+    | "numbers"
+    | "shape"
+    | "matrix"
+    | "padding"
+    | "text";
   default: Setting;
   optional: boolean;
   choices?: (string | number | boolean)[];
