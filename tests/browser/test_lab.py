@@ -55,7 +55,7 @@ def test_the_keyboard_edits_the_pipeline_and_not_the_notebook(notebook):
     lab = LabDriver.show(notebook)
     keyboard, cells = lab.page.keyboard, notebook.cells.count()
     lab.view.get_by_label("Search operators").focus()
-    for count, text in enumerate(("gauss", "thresh"), start=2):
+    for count, text in enumerate(("gauss blur", "thresh"), start=2):
         keyboard.type(text)
         expect(lab.view.get_by_role("listbox").get_by_role("option")).to_have_count(1)
         keyboard.press("Enter")
