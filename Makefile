@@ -27,6 +27,7 @@ bench: install $(VENV)/.test
 	"$(BIN)/python" benchmarks/images.py
 	"$(BIN)/python" benchmarks/models.py
 	"$(BIN)/python" benchmarks/layers.py
+	"$(BIN)/python" benchmarks/delegate.py
 	"$(BIN)/python" benchmarks/devices.py
 
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.

@@ -47,8 +47,10 @@ def noise(info: al.TensorInfo) -> Array:
     return (pixels / 255 if info.dtype.kind == "f" else pixels).astype(info.dtype)
 
 
-def litert(path: Path, threads: int, inputs: Sequence[Array]) -> Callable[[], list[Array]]:
-    interpreter = Interpreter(model_path=str(path), num_threads=threads)
+def litert(
+    path: Path, threads: int, inputs: Sequence[Array], delegates: Sequence[object] = ()
+) -> Callable[[], list[Array]]:
+    interpreter = Interpreter(str(path), num_threads=threads, experimental_delegates=delegates)
     interpreter.allocate_tensors()
     sources = [detail["index"] for detail in interpreter.get_input_details()]
     results = [detail["index"] for detail in interpreter.get_output_details()]

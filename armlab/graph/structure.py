@@ -11,6 +11,7 @@ from armlab.errors import ArgumentError, GraphError
 from armlab.graph.constants import Constant
 from armlab.graph.metadata import Metadata
 from armlab.graph.operator import OPERATORS, Operator
+from armlab.graph.origin import Origin
 from armlab.memory import TensorInfo
 
 MAX_NODES = 50_000
@@ -33,6 +34,7 @@ class Node:
     parameters: Mapping[str, Any]
     declared: Declared | None = None
     backend: str | None = None  # a hint, which is tried before the order of preference
+    origin: Origin | None = field(default=None, compare=False, repr=False)  # it is not saved
 
 
 def find_operator(name: str) -> Operator:

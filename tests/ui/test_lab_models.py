@@ -182,6 +182,14 @@ def test_compare_holds_the_pipeline_against_a_back_end_or_a_model(digits):
     assert "no tensor here has that shape" in compared(digits)["hint"]
 
 
+def test_compare_holds_each_layer_against_litert(digits):
+    send(digits, "rival", kind="backend", name="litert")
+    convolutions = [each for each in compared(digits)["layers"] if each["operator"] == "conv2d"]
+    assert len(convolutions) == len(layers(digits, "conv2d"))
+    assert all(layer["steps"] <= 2 for layer in convolutions)
+    assert digits._rival == "litert"
+
+
 def test_a_comparison_shows_itself():
     def plan(std):
         graph = al.Graph()

@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from armlab.formats.tflite.translations import find_translation
 from armlab.graph.constants import Constant
 from armlab.graph.graph import graph_of
 from armlab.graph.operator import OPERATORS
+from armlab.graph.origin import Origin, Stored
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Declared, Node, Structure
 from armlab.memory import TensorInfo
@@ -56,6 +58,9 @@ class Builder:
             name = self._unique(name) if name in self.structure.outputs else name
             self.structure.outputs[name] = self._name_of(self._values[index], self.structure)
 
+    def value_of(self, index: int) -> Live | Held | None:
+        return self._values.get(index)
+
     def _name_tensors(self) -> list[str]:
         """Of tensors with one name, an input or an output keeps it."""
         model, names, used = self._model, {}, set()
@@ -92,6 +97,7 @@ class Builder:
                 raise GraphError(reason)
             answer = translate(site)
             if isinstance(answer, Call):
+                answer.origin = self._origin(record, answer.operands)
                 answer, infos = self._as_declared(answer, site)
         except FormatError:
             raise
@@ -115,6 +121,31 @@ class Builder:
         if tensor.is_variable:
             return Live(self._names[index], tensor.info, is_variable=True)
         return f"nothing before it computes {tensor.name!r}" if tensor.data is None else tensor.data
+
+    def _origin(self, record: OperatorRecord, ports: Sequence[Operand | None]) -> Origin | None:
+        """None if the operator takes several nodes, or has a tensor that armlab cannot hold."""
+        tensors, given = self._model.tensors, [*map(self._input, record.inputs)]
+        if any(isinstance(port, Call) for port in ports) or not record.outputs:
+            return None
+        operands: list[int | Stored | None] = []
+        for index, value in zip(record.inputs, given, strict=True):
+            if isinstance(value, str) or any(tensors[each].lacking for each in record.outputs):
+                return None
+            if value is None:
+                operands.append(None)
+            elif isinstance(value, np.ndarray):
+                operands.append(Stored(tensors[index].info, value))
+            elif value in ports:
+                operands.append(ports.index(value))
+            else:
+                operands.append(Stored(value.info, value.known))
+        derived = {
+            number: port.known
+            for number, port in enumerate(ports)
+            if isinstance(port, Held) and number not in operands
+        }
+        filed = record.kind, record.version, record.table, record.options, record.custom_options
+        return Origin(*filed, tuple(operands), derived)
 
     def _as_declared(self, call: Call, site: Site) -> tuple[Call, list[TensorInfo]]:
         """Shapes may differ from the file's, which are often left empty. Types may not."""
@@ -165,7 +196,8 @@ class Builder:
             else:
                 inputs.append(None if operand is None else self._name_of(operand, structure))
         parameters = OPERATORS[call.operator].check_parameters(call.parameters)
-        structure.insert(Node(names[0], call.operator, tuple(inputs), names, parameters))
+        node = Node(names[0], call.operator, tuple(inputs), names, parameters)
+        structure.insert(_with_origin(node, call.origin))
 
     def _name_of(self, value: Live | Held, structure: Structure) -> str:
         if structure is not self.structure:
@@ -183,7 +215,7 @@ class Builder:
 
     def _add_lacking(self, record: OperatorRecord, reason: str) -> None:
         """Keeps all that the file says of it. An input that nothing gives is a scratch tensor."""
-        given = (self._values.get(index) for index in record.inputs)
+        given = [self._values.get(index) for index in record.inputs]
         inputs = tuple(None if v is None else self._name_of(v, self.structure) for v in given)
         names = tuple(self._names[index] for index in record.outputs)
         types = tuple(self._model.tensors[index].info for index in record.outputs)
@@ -195,7 +227,12 @@ class Builder:
         if record.custom_options is not None:
             parameters["custom_options"] = base64.b64encode(record.custom_options).decode()
         declared = Declared(types, reason)
-        self.structure.insert(Node(names[0], record.kind, inputs, names, parameters, declared))
+        node = Node(names[0], record.kind, inputs, names, parameters, declared)
+        self.structure.insert(_with_origin(node, self._origin(record, given)))
+
+
+def _with_origin(node: Node, origin: Origin | None) -> Node:
+    return replace(node, origin=origin and replace(origin, parameters=node.parameters))
 
 
 def _lower(call: Call) -> tuple[Term, ...]:

@@ -54,6 +54,7 @@ class OperatorRecord:
     inputs: tuple[int, ...]  # -1 for one that is left out
     outputs: tuple[int, ...]
     options: dict[str, Any]
+    table: str  # the schema's name for them
 
 
 class Allowance:
@@ -256,15 +257,15 @@ class _Reader:
         large = operator.LargeCustomOptionsOffset(), operator.LargeCustomOptionsSize()
         custom = self._span(operator.CustomOptionsAsNumpy(), *large)
         self._tables.spend(custom.size)
-        options = self._options(
-            _OPTIONS[0].get(operator.BuiltinOptionsType()), operator.BuiltinOptions()
-        ) | self._options(
-            _OPTIONS[1].get(operator.BuiltinOptions2Type()), operator.BuiltinOptions2()
-        )
+        first = _OPTIONS[0].get(operator.BuiltinOptionsType())
+        second = _OPTIONS[1].get(operator.BuiltinOptions2Type())
+        options = self._options(first, operator.BuiltinOptions())
+        options |= self._options(second, operator.BuiltinOptions2())
+        table = next((name for name in (first, second) if name and name != "NONE"), "")
         inputs = self._indices(operator.InputsAsNumpy(), lowest=-1)
         outputs = self._indices(operator.OutputsAsNumpy())
         raw = custom.tobytes() if is_custom else None
-        return OperatorRecord(kind, raw, version, inputs, outputs, options)
+        return OperatorRecord(kind, raw, version, inputs, outputs, options, table)
 
     def _options(self, name: str | None, table: Any) -> dict[str, Any]:
         """Every field of an options table, under its name in the schema."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from armlab.errors import FormatError, GraphError
 from armlab.formats.tflite.model import OperatorRecord
 from armlab.graph.constants import Constant
+from armlab.graph.origin import Origin
 from armlab.memory import TensorInfo
 
 _MAX_NUMBERS = 4096
@@ -58,6 +59,7 @@ class Call:
 
     def __init__(self, operator: str, /, *operands: "Operand | None", **parameters: Any) -> None:
         self.operator, self.operands, self.parameters = operator, operands, parameters
+        self.origin: Origin | None = None
 
 
 Operand: TypeAlias = Live | Held | Call

@@ -109,6 +109,10 @@ class OpaqueNode:
         return f"<Node {self.name!r}: {self.operator}>"
 
 
+def stored_node(node: OpaqueNode) -> Node:
+    return node._node
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Partition:
     """Nodes that one kernel of a delegate runs, producers first. No constant is an input."""

@@ -1,12 +1,14 @@
 """Compares the Lab's pipeline with itself on another back end, or with another model."""
 
 from dataclasses import replace
+from typing import Literal
 
 from armlab.errors import GraphError
 from armlab.graph.graph import graph_of
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
 from armlab.memory.info import dense, describe
+from armlab.runtime.backends import BACKENDS
 from armlab.runtime.comparison import Comparison, compare
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
@@ -30,7 +32,10 @@ def compare_with(
 
 
 def _compile(structure: Structure, options: Options) -> Plan:
-    return compile(graph_of(structure), backends=options.backends, threads=options.threads)
+    """Of a delegate's partition, only the values that are watched can be seen."""
+    watch: Literal["all"] | None = None if options.backend in BACKENDS else "all"
+    graph = graph_of(structure)
+    return compile(graph, backends=options.backends, threads=options.threads, watch=watch)
 
 
 def _from_entry(ours: Structure, rival: Structure) -> Structure:
