@@ -16,8 +16,8 @@ from armlab.formats.loading import loads
 from armlab.formats.samples import sample_model
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.structure import Structure
-from armlab.memory.devices import HOST_BACKENDS
-from armlab.runtime.backends import current_isa, find_backends, thread_count
+from armlab.memory.devices import DEVICE_BACKENDS, choose_device
+from armlab.runtime.backends import BACKENDS, current_isa, find_backends, thread_count
 from armlab.runtime.extend.delegate import Delegate, installed_delegates
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
@@ -27,6 +27,7 @@ from armlab.ui.editing import files
 from armlab.ui.editing.deployment import Deployment, Target
 from armlab.ui.editing.draft import Draft
 from armlab.ui.editing.feeding import Feeder
+from armlab.ui.editing.placing import describe_offers, describe_placement, find_devices
 from armlab.ui.editing.rivalry import compare_with
 from armlab.ui.memory_view import MemoryView
 from armlab.ui.pictures import Array
@@ -63,7 +64,7 @@ class Lab(PipelineView):
         self, source: Graph | FilePath | None = None, *, delegates: Sequence[Delegate] = ()
     ) -> None:
         self._delegates = _checked_delegates(delegates)
-        self._backends = {name: name for name in HOST_BACKENDS} | {"cpu": f"cpu ({current_isa()})"}
+        self._backends = {name: name for name in BACKENDS} | {"cpu": f"cpu ({current_isa()})"}
         names = [*(each.name for each in self._delegates), *installed_delegates()]
         self._delegate_names = {name: f"{name} (delegate)" for name in names}
         self._backends |= self._delegate_names
@@ -141,6 +142,7 @@ class Lab(PipelineView):
             "_memory_id": self._memory.model_id,
             "_profile_id": self._profile.model_id,
             "_options": self._describe_options(),
+            "_offers": describe_offers({}, {}),
         }
 
     def _close_panels(self) -> None:
@@ -178,6 +180,7 @@ class Lab(PipelineView):
         # A plan of its own, so that stepping does not wait for Live's runs.
         self._memory.set_plan(plan and target.compile(), target.inputs)
         self._runnable = plan is not None
+        self._placement = describe_placement(plan, target.structure)
         numbered = enumerate(plan.partitions if plan else (), start=1)
         delegated = {node.name: f"{p.backend} {k}" for k, p in numbered for node in p.nodes}
         self._node_partitions = list(delegated.items())
@@ -209,7 +212,21 @@ class Lab(PipelineView):
         self._deployment.set_live(False)
         self._notice = str(error)
 
+    def _on_devices(self) -> None:
+        """Sent when a menu of back ends is reached for, so that other work opens no driver."""
+        found, missing = find_devices()
+        self._backends |= {name: f"{name} ({device})" for name, device in found.items()}
+        self._backends |= {name: f"{name} (no device)" for name in missing}
+        self._offers = describe_offers(found, missing)
+        self._options = self._describe_options()
+
+    def _on_hint(self, node: str, backend: str | None) -> None:
+        _check_device(backend)
+        with self._session.editing() as draft:
+            draft.structure.set_hint(node, backend)
+
     def _on_options(self, **changes: Any) -> None:
+        _check_device(changes.get("backend"))
         self._session.options = replace(self._session.options, **changes)
         self._options = self._describe_options()
         if self._options["isDelegate"] and "backend" in changes:
@@ -271,6 +288,12 @@ class Lab(PipelineView):
     def _on_step(self) -> None:
         self._tab = "Memory"
         self._memory.step()
+
+
+def _check_device(backend: str | None) -> None:
+    """Raises what to install, if the back end needs a device and has none."""
+    if backend is not None and backend in DEVICE_BACKENDS:
+        choose_device(backend)
 
 
 def _checked_delegates(delegates: Sequence[Delegate]) -> tuple[Delegate, ...]:

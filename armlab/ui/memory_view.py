@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ import traitlets
 from armlab import memory
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError
 from armlab.memory import Layout, Pool
-from armlab.memory.event_log import latest_sequence
+from armlab.memory.devices import HOST
+from armlab.memory.event_log import Event, latest_sequence
 from armlab.memory.planners import PLANNERS, Planner, check_planner
 from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
@@ -31,6 +33,7 @@ class MemoryView(SelectingView):
     """The arena of a plan, a layout or a pool. Given a plan's inputs, it steps the real run."""
 
     _arena = traitlets.Any().tag(sync=True)
+    _device_arenas = traitlets.List[dict[str, Any]]().tag(sync=True)
     _moment = traitlets.Dict().tag(sync=True)
     _tab = traitlets.Unicode(_TABS[0]).tag(sync=True)
     _rivals = traitlets.Any().tag(sync=True)
@@ -109,7 +112,8 @@ class MemoryView(SelectingView):
 
     def set_plan(self, plan: Plan | None, inputs: Sequence[Input] = ()) -> None:
         """Shows another plan. Without its inputs, there is a layout but no run."""
-        tenants = plan_tenants(plan) if plan else []
+        used = [name for name in plan.arenas if name in (HOST, *plan.devices)] if plan else []
+        tenants = {name: plan_tenants(plan, name) for name in used} if plan else {}
         runs = plan and (len(inputs) or not plan.inputs)
         walkthrough = Walkthrough(plan, inputs, tenants) if plan and runs else None
         with self._lock:
@@ -124,39 +128,55 @@ class MemoryView(SelectingView):
 
     def _set_layout(self, layout: Layout | None) -> None:
         if layout is None or not layout.blocks:
-            self._show(None, [], None, None)
+            self._show(None, {}, None, None)
         else:
-            self._show(layout, layout_tenants(layout), None, None)
+            self._show(layout, {HOST: layout_tenants(layout)}, None, None)
 
     def _show(
         self,
         layout: Layout | None,
-        tenants: list[Tenant],
+        tenants: dict[str, list[Tenant]],
         plan: Plan | None,
         walkthrough: Walkthrough | None,
     ) -> None:
         self._layout, self._tenants, self._walkthrough = layout, tenants, walkthrough
-        self._stops = list(range(len(plan.steps) + 1)) if plan else _changes(tenants)
+        self._stops = list(range(len(plan.steps) + 1)) if plan else _changes(tenants.get(HOST, []))
         self._in_bytes: Tenant | None = None
         with self.hold_sync():
             self._rivals = None
-            self._arena = layout and {
-                **_describe(layout),
-                "blocks": [(block.start, block.end, block.size) for block in layout.blocks],
-                "names": [block.name for block in layout.blocks],
-                "colours": [tensor_colour(block.name) for block in layout.blocks],
-                "peak": layout.peak_live_bytes,
-                "peak_step": max((block.start for block in layout.peak_blocks), default=None),
-                "tenants": [vars(tenant) for tenant in tenants],
-                "steps": plan and [{"node": s.node, "kernel": s.kernel} for s in plan.steps],
-                "stops": self._stops,
-                "address": walkthrough and walkthrough.address,
-            }
+            self._arena = layout and self._describe_arena(HOST, layout, plan)
+            self._device_arenas = [
+                self._describe_arena(name, each, plan)
+                for name, each in (plan.arenas.items() if plan else ())
+                if name != HOST and name in tenants
+            ]
             chosen = self._chosen()
             self._seek(self._birth(chosen) if chosen else self._stops[0])
 
+    def _describe_arena(self, name: str, layout: Layout, plan: Plan | None) -> dict[str, Any]:
+        device = plan.devices.get(name) if plan else None
+        return {
+            **_describe(layout),
+            "memory": name,
+            "device": device.name if device else "",
+            "blocks": [(block.start, block.end, block.size) for block in layout.blocks],
+            "names": [block.name for block in layout.blocks],
+            "colours": [tensor_colour(block.name) for block in layout.blocks],
+            "peak": layout.peak_live_bytes,
+            "peak_step": max((block.start for block in layout.peak_blocks), default=None),
+            "tenants": [vars(tenant) for tenant in self._tenants[name]],
+            "steps": plan and [{"node": s.node, "kernel": s.kernel} for s in plan.steps],
+            "stops": self._stops,
+            "address": self._walkthrough and self._walkthrough.address(name),
+        }
+
     def _chosen(self) -> Tenant | None:
-        return next((tenant for tenant in self._tenants if self._selected in tenant.values), None)
+        everyone = chain.from_iterable(self._tenants.values())
+        return next((tenant for tenant in everyone if self._selected in tenant.values), None)
+
+    def _fate(self, tenant: Tenant, position: int) -> str:
+        """Only a tensor of the same arena can overwrite it."""
+        return fate(tenant, next(own for own in self._tenants.values() if tenant in own), position)
 
     def _birth(self, tenant: Tenant) -> int:
         return 0 if tenant.kind == "input" and tenant.storage == tenant.name else tenant.start + 1
@@ -174,11 +194,11 @@ class MemoryView(SelectingView):
         run, chosen = self._walkthrough, self._chosen()
         try:
             if run:
-                run.stepper.seek(position)
+                run.seek(position)
         finally:
             position = run.stepper.position if run else position
             with self._bytes._lock, self._bytes.hold_sync():
-                self._bytes._note = fate(chosen, self._tenants, position) if chosen else ""
+                self._bytes._note = self._fate(chosen, position) if chosen else ""
                 if run is None or chosen is None:
                     self._bytes.tensor = None
                 elif chosen is not self._in_bytes:
@@ -186,7 +206,14 @@ class MemoryView(SelectingView):
                 else:
                     self._bytes._refresh()
             self._in_bytes = chosen
-            self._moment = {"position": position, "picture": run and run.picture()}
+            self._moment = {
+                "position": position,
+                "picture": run and run.picture(HOST),
+                "device_pictures": [run and run.picture(a["memory"]) for a in self._device_arenas],
+                "crossings": list(map(_describe_event, run.crossings))
+                if run and run.has_devices
+                else None,
+            }
 
     def _refresh(self) -> None:
         sequence = latest_sequence()
@@ -196,8 +223,7 @@ class MemoryView(SelectingView):
         if self._tab == "Events" and sequence != self._events_seen:
             self._events_seen = sequence
             self._events = [
-                {**event._asdict(), "colour": tensor_colour(event.tensor)}
-                for event in memory.events(max(0, sequence - _KEPT_EVENTS))
+                _describe_event(event) for event in memory.events(max(0, sequence - _KEPT_EVENTS))
             ]
         if self._tab == "Planners" and self._rivals is None and self._layout is not None:
             self._rivals = _compare(self._layout, self._planners)
@@ -226,6 +252,10 @@ def _changes(tenants: list[Tenant]) -> list[int]:
     last = max((tenant.end for tenant in tenants), default=0)
     after = {edge + 1 for tenant in tenants for edge in (tenant.start, tenant.end) if edge < last}
     return sorted({first, last, *after})
+
+
+def _describe_event(event: Event) -> dict[str, Any]:
+    return {**event._asdict(), "colour": tensor_colour(event.tensor)}
 
 
 def _describe(layout: Layout) -> dict[str, Any]:

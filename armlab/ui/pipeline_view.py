@@ -41,6 +41,8 @@ class PipelineView(View):
     _node_costs = traitlets.List[tuple[str, dict[str, int]]]().tag(sync=True)
     _node_seconds = traitlets.List[tuple[str, float]]().tag(sync=True)
     _node_partitions = traitlets.List[tuple[str, str]]().tag(sync=True)
+    _placement = traitlets.Any({"nodes": [], "transfers": []}).tag(sync=True)
+    _offers = traitlets.List[dict[str, Any]]().tag(sync=True)
     _selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
     _notice = traitlets.Unicode().tag(sync=True)
     _preview_id = traitlets.Unicode().tag(sync=True)

@@ -15,6 +15,8 @@ from bokeh.models.annotations.geometry import Span
 from bokeh.plotting import figure
 from bokeh.util.paths import static_path
 
+_ROW_LABEL = "return source.data.label[tick] ?? ''"
+
 
 def script_path() -> Path:
     """The installed package's own BokehJS, so that both sides have one version."""
@@ -76,9 +78,7 @@ def _time_by_step() -> figure:
         name="times",
     )
     # Bokeh would read a name between dollar signs in `major_label_overrides` as TeX.
-    chart.yaxis.formatter = CustomJSTickFormatter(
-        args={"source": source}, code="return source.data.label[tick] ?? ''"
-    )
+    chart.yaxis.formatter = CustomJSTickFormatter(args={"source": source}, code=_ROW_LABEL)
     _count_rows(chart)
     return chart
 
@@ -98,6 +98,9 @@ def _timeline() -> figure:
         line_alpha="edge",
         name="spans",
     )
+    lanes = ColumnDataSource({"label": []}, name="lanes")
+    chart.yaxis.formatter = CustomJSTickFormatter(args={"source": lanes}, code=_ROW_LABEL)
+    chart.yaxis.name = "lane axis"
     _count_rows(chart)
     return chart
 

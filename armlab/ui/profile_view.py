@@ -12,12 +12,12 @@ from armlab.errors import ArgumentTypeError
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui.colours import tensor_colour
+from armlab.ui.device_lanes import device_totals, timeline
 from armlab.ui.polling import SelectingView
 from armlab.ui.selection import Selection
 from armlab.ui.view import asset
 
 _KEPT_RUNS = 500
-_KEPT_SPANS = 4000
 _SPREAD = (10, 50, 90)
 
 
@@ -27,6 +27,7 @@ class ProfileView(SelectingView):
     _charts = traitlets.Any().tag(sync=True)
     _steps = traitlets.List[dict[str, Any]]().tag(sync=True)
     _times = traitlets.Any().tag(sync=True)
+    _latest: Profile
     _run_seconds: NDArray[np.float64]
     _step_seconds: NDArray[np.float64]
 
@@ -55,7 +56,7 @@ class ProfileView(SelectingView):
             self._dropped += profile.dropped
             self._run_seconds = _appended(self._run_seconds, profile.run_seconds)
             self._step_seconds = _appended(self._step_seconds, profile.step_seconds)
-            self._spans = _last_run(profile.events)
+            self._latest = profile
             self._stale = self._runs > 0
 
     def _start(self, steps: Sequence[Step]) -> None:
@@ -79,11 +80,13 @@ class ProfileView(SelectingView):
             script = asset(profile_charts.script_path())
             self._charts = {"script": script, "figures": profile_charts.figures()}
         low, median, high = np.percentile(self._step_seconds, _SPREAD, axis=0)
-        spans = self._spans
+        spans, lanes = timeline(self._latest)
         origin = spans["start_ns"].min() if len(spans) else 0
         self._times = {
             "runs": self._runs,
             "dropped": self._dropped,
+            "lanes": lanes,
+            "devices": device_totals(self._latest),
             "spread": np.percentile(self._run_seconds, _SPREAD).tolist(),
             "latency": _packed(self._run_seconds),
             "steps": {"low": _packed(low), "median": _packed(median), "high": _packed(high)},
@@ -109,11 +112,6 @@ def _describe(step: Step) -> dict[str, Any]:
 
 def _appended(kept: NDArray[np.float64], new: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.concatenate([kept, new[-_KEPT_RUNS:]])[-_KEPT_RUNS:]
-
-
-def _last_run(events: NDArray[Any]) -> NDArray[Any]:
-    last: NDArray[Any] = events[events["run"] == events["run"].max(initial=0)]
-    return last[np.argsort(last["start_ns"])[:_KEPT_SPANS]]
 
 
 def _packed(values: ArrayLike) -> bytes:

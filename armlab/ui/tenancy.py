@@ -65,14 +65,14 @@ def layout_tenants(layout: Layout) -> list[Tenant]:
     return _in_order(tenants)
 
 
-def plan_tenants(plan: Plan) -> list[Tenant]:
+def plan_tenants(plan: Plan, memory: str = HOST) -> list[Tenant]:
     _check_size(len(plan.tensors))
-    layout, placements = plan.memory, plan.tensors
+    layout, placements = plan.arenas[memory], plan.tensors
     bases = {block.name: at for block, at in zip(layout.blocks, layout.offsets, strict=True)}
     writers = {name: step for step in plan.steps for name in step.outputs}
     tenants = []
     for name, placement in placements.items():
-        if placement.kind == "constant" or placement.memory != HOST:
+        if placement.kind == "constant" or placement.memory != memory:
             continue
         info, step = placement.info, writers.get(name)
         base, size = bases.get(placement.storage, 0), dense(info).nbytes

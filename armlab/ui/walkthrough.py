@@ -1,13 +1,14 @@
 """A real run for the Memory view to step through, and a picture of its arena."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab.memory import Tensor, TensorInfo
+from armlab.memory.event_log import Event, events, latest_sequence
 from armlab.memory.info import padded_axes
 from armlab.memory.tensor import backing, view_of
 from armlab.runtime.inputs import Input
@@ -19,14 +20,36 @@ _ROWS, _COLUMNS = 256, 64
 
 
 class Walkthrough:
-    def __init__(self, plan: Plan, inputs: Sequence[Input], tenants: list[Tenant]) -> None:
+    def __init__(
+        self, plan: Plan, inputs: Sequence[Input], tenants: Mapping[str, list[Tenant]]
+    ) -> None:
+        """`tenants` has those of each arena."""
         self.stepper = plan.stepper(*inputs)
         self._plan, self._tenants = plan, tenants
         self._parts: dict[str, Tensor] = {}
+        self.has_devices = bool(plan.devices)
+        self.crossings: list[Event] = []  # between host and device, in the last step
 
-    @property
-    def address(self) -> int:
-        buffer, first = backing(self.stepper.arena)
+    def seek(self, position: int) -> None:
+        if position == self.stepper.position:
+            return
+        self.crossings = []
+        if position == 0 or not self.has_devices:
+            self.stepper.seek(position)
+            return
+        self.stepper.seek(position - 1)
+        step, since = self._plan.steps[position - 1], latest_sequence()
+        self.stepper.step()
+        # The record is the whole process's, and Live may be running the same steps.
+        own = {
+            (event.kind, event.tensor, event.detail): event
+            for event in events(since)
+            if event.backend == step.backend and event.tensor in (*step.inputs, *step.outputs)
+        }
+        self.crossings = list(own.values())
+
+    def address(self, memory: str) -> int:
+        buffer, first = backing(self.stepper.arenas[memory])
         return int(buffer.ctypes.data + first)
 
     def tensor(self, tenant: Tenant) -> Tensor:
@@ -35,24 +58,25 @@ class Walkthrough:
         # Kept, because a parent knows only the sub-tensors that are alive.
         self._parts = {
             other.name: view_of(whole, 0, self._plan.tensors[other.name].info, other.name)
-            for other in self._tenants
+            for other in self._tenants[self._plan.tensors[tenant.name].memory]
             if other.storage == tenant.storage and other.sharing in ("part", "interleaved")
         }
         if tenant.name == tenant.storage:
             return whole
         return self._parts.get(tenant.name) or self.stepper.tensor(tenant.name)
 
-    def picture(self) -> dict[str, Any]:
+    def picture(self, memory: str) -> dict[str, Any]:
         """The arena, highest address first. Each row is read as its last writer's elements."""
-        buffer, first = backing(self.stepper.arena)
-        addresses = (2 * np.arange(_ROWS) + 1) * self._plan.memory.arena_bytes // (2 * _ROWS)
+        buffer, first = backing(self.stepper.arenas[memory])
+        tenants, size = self._tenants[memory], self._plan.arenas[memory].arena_bytes
+        addresses = (2 * np.arange(_ROWS) + 1) * size // (2 * _ROWS)
         holders = np.full(_ROWS, -1)
-        for number, tenant in enumerate(self._tenants):
+        for number, tenant in enumerate(tenants):
             if tenant.kind == "arena" and tenant.start < self.stepper.position:
                 holders[slice(*addresses.searchsorted([tenant.offset, tenant.stop]))] = number
         pixels = np.zeros((_ROWS, _COLUMNS, 4), np.uint8)
         for number in np.unique(holders[holders >= 0]):
-            tenant, rows = self._tenants[number], holders == number
+            tenant, rows = tenants[number], holders == number
             info, start = self._plan.tensors[tenant.name].info, tenant.offset
             if tenant.sharing == "interleaved":
                 info, start = self._plan.tensors[tenant.storage].info, start - info.offset

@@ -63,6 +63,7 @@ def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[st
             "ports": [],
             "values": [describe_value(value) for value in values],
             "parameters": {},
+            "hint": None,
             "fault": str(fault) if fault else file_faults.get(name),
             "waiting": isinstance(fault, WaitingError),
         }
@@ -110,4 +111,4 @@ def _settings(node: Node, structure: Structure) -> dict[str, Any]:
         port["constant"] = constant and _summary(constant)
     declared = operator.parameters if operator else ()
     parameters = {each.name: node.parameters.get(each.name, each.default) for each in declared}
-    return {"ports": ports, "parameters": parameters}
+    return {"ports": ports, "parameters": parameters, "hint": node.backend}

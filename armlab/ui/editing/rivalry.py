@@ -7,6 +7,7 @@ from armlab.errors import GraphError
 from armlab.graph.graph import graph_of
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
+from armlab.memory.devices import DEVICE_BACKENDS, choose_device
 from armlab.memory.info import dense, describe
 from armlab.runtime.backends import BACKENDS
 from armlab.runtime.comparison import Comparison, compare
@@ -21,7 +22,10 @@ def compare_with(
 ) -> Comparison:
     """A rival model gets what our model gets, so the nodes in front of ours are left out."""
     if isinstance(rival, str):
-        theirs = _compile(ours, replace(options, backend=rival))
+        if rival in DEVICE_BACKENDS:
+            choose_device(rival)  # without one, the CPU would be compared with itself
+        unhinted = {name: replace(node, backend=None) for name, node in ours.nodes.items()}
+        theirs = _compile(replace(ours, nodes=unhinted), replace(options, backend=rival))
     else:
         theirs = _compile(rival, options)
         if len(ours.inputs) == len(rival.inputs) == 1:

@@ -55,6 +55,7 @@ function RunTools({ model }: { model: Model }) {
       <span className="al-divider" />
       <Select
         label="Back end"
+        onReach={() => send(model, "devices")}
         value={backend}
         options={Object.keys(backends)}
         text={(name) => backends[name] ?? name}

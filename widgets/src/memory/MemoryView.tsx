@@ -8,6 +8,7 @@ import { clamp, formatCount } from "../shared/instrument";
 import { Requests, usePolling } from "../shared/polling";
 import type { Picture } from "../shared/surface";
 import { ArenaChart, type Scene } from "./ArenaChart";
+import { Arenas, Crossings } from "./Arenas";
 import { type Arena, isChosen, spanOf, type Tenant } from "./arena";
 import { Events, type HandleEvent } from "./Events";
 import { Planners, type Rivals } from "./Planners";
@@ -20,6 +21,8 @@ const PLAYING_MILLISECONDS = 8000;
 interface Moment {
   position: number;
   picture: Picture | null;
+  device_pictures: (Picture | null)[];
+  crossings: HandleEvent[] | null;
 }
 
 /** Moves the cursor. Keys pressed while Python is busy still count. */
@@ -81,7 +84,10 @@ function Transport({ scene, cursor }: { scene: Scene; cursor: Cursor }) {
 
 export function MemoryView({ model }: { model: Model }) {
   const arena = useTrait<Arena | null>(model, "_arena");
-  const { position, picture } = useTrait<Moment>(model, "_moment");
+  const onDevices = useTrait<Arena[]>(model, "_device_arenas");
+  const arenas = arena ? [arena, ...onDevices] : [];
+  const tenants = arenas.flatMap((each) => each.tenants).sort((a, b) => a.start - b.start);
+  const { position, picture, device_pictures, crossings } = useTrait<Moment>(model, "_moment");
   const tab = useTrait<(typeof TABS)[number]>(model, "_tab");
   const selected = useTrait<string | null>(model, "_selected");
   const rivals = useTrait<Rivals | null>(model, "_rivals");
@@ -95,18 +101,18 @@ export function MemoryView({ model }: { model: Model }) {
     arena,
     position,
     selected,
-    hovered: arena.tenants.find((tenant) => tenant === hovered),
+    hovered: tenants.find((tenant) => tenant === hovered),
     onHover: setHovered,
     onSelect,
     onSeek: (wanted) => cursor.ask({ position: wanted }),
   };
-  const chosen = arena?.tenants.findIndex((tenant) => isChosen(tenant, selected)) ?? -1;
+  const chosen = tenants.findIndex((tenant) => isChosen(tenant, selected));
 
   function onKeyDown(event: KeyboardEvent) {
     if (!arena || tab !== "Arena") return;
     const steps = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
     const tensors = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    const next = arena.tenants[clamp(chosen + (tensors ?? 0), 0, arena.tenants.length - 1)];
+    const next = tenants[clamp(chosen + (tensors ?? 0), 0, tenants.length - 1)];
     if (steps) cursor.move(steps);
     else if (tensors) onSelect(next?.name ?? null);
     else if (event.key === "Escape") onSelect(null);
@@ -115,6 +121,10 @@ export function MemoryView({ model }: { model: Model }) {
     event.preventDefault();
   }
 
+  // The story is that of the arena which holds the hovered tensor, or which the last step wrote.
+  const told =
+    arenas.find((each) => each.tenants.some((tenant) => tenant === hovered)) ??
+    onDevices.find((each) => each.tenants.some(({ start }) => start === position - 1));
   const showsArena = tab === "Arena" && scene;
   const showsBytes = showsArena && scene.arena.address !== null && chosen >= 0 && bytes;
   return (
@@ -144,10 +154,17 @@ export function MemoryView({ model }: { model: Model }) {
         {showsArena && (
           <>
             <div className="al-memory-body">
-              <ArenaChart {...scene} picture={picture} />
-              <Residents {...scene} />
+              {onDevices.length > 0 ? (
+                <Arenas scene={scene} arenas={arenas} pictures={[picture, ...device_pictures]} />
+              ) : (
+                <>
+                  <ArenaChart {...scene} picture={picture} />
+                  <Residents {...scene} />
+                </>
+              )}
             </div>
-            <Story {...scene} />
+            {crossings && <Crossings events={crossings} />}
+            <Story {...scene} arena={told ?? scene.arena} />
           </>
         )}
       </section>

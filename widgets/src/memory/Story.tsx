@@ -14,7 +14,8 @@ function placeOf(arena: Arena, tenant: Tenant): string {
   if (tenant.kind !== "arena") return `outside the arena, in the ${tenant.kind}'s own buffer`;
   const real = arena.address === null ? "" : ` (${formatAddress(arena.address + tenant.offset)})`;
   const how = tenant.sharing === "interleaved" ? "interleaved from" : "at";
-  return `${how} ${formatCount(tenant.offset)}${real}`;
+  const where = arena.device ? ` on ${arena.memory}` : real;
+  return `${how} ${formatCount(tenant.offset)}${where}`;
 }
 
 function Life({ arena, tenant }: { arena: Arena; tenant: Tenant }) {

@@ -28,6 +28,9 @@ export interface Packing {
 }
 
 export interface Arena extends Packing {
+  /** "host" or a back end, and the name of that one's device. */
+  memory: string;
+  device: string;
   blocks: [start: number, end: number, size: number][];
   names: string[];
   colours: string[];

@@ -30,7 +30,8 @@ export function paintAxes(painter: Painter, frame: Frame) {
     painter.text(kind, left - 6, y + frame.laneHeight / 2 - 1, { align: "right" });
   }
   if (!frame.arena.bytes) {
-    const text = "The arena is empty: the steps write straight into the outputs.";
+    const into = frame.arena.device ? "host memory" : "the outputs";
+    const text = `The arena is empty: the steps write straight into ${into}.`;
     painter.text(text, left + width / 2, top + height / 2, { align: "center", width });
   }
 }

@@ -10,6 +10,7 @@ import {
   type CSSProperties,
   type DragEvent,
   type KeyboardEvent,
+  useCallback,
   useEffect,
   useEffectEvent,
   useId,
@@ -20,6 +21,7 @@ import {
 import { ask, type Model, send } from "../shared/connection";
 import { Button } from "../shared/controls";
 import { type Size, useTrait } from "../shared/hooks";
+import { HintMenu, OpenHintMenu } from "./Backends";
 import { Finder, findNodes } from "./Finder";
 import { familyColour } from "./families";
 import {
@@ -37,6 +39,7 @@ import {
 import { Minimap } from "./Minimap";
 import { type Card, Misfits, NodeCard, portKey, Thumbnails } from "./NodeCard";
 import { OPERATOR_DRAG } from "./Palette";
+import { type Transfer, useOffers, usePlacement } from "./placement";
 import { useThumbnails } from "./thumbnails";
 import type { Operator, PipelineNode, Point } from "./types";
 import { Wire, type WireEdge } from "./Wire";
@@ -58,7 +61,12 @@ function idOf(node: PipelineNode): string {
   return encodeURIComponent(node.name);
 }
 
-function wiresOf(nodes: PipelineNode[], positions: Positions, chosen: string | null): WireEdge[] {
+function wiresOf(
+  nodes: PipelineNode[],
+  positions: Positions,
+  chosen: string | null,
+  transfers: Transfer[],
+): WireEdge[] {
   const producers = producersOf(nodes);
   return nodes.flatMap((node) => {
     const rises = node.ports.map((port, index) => {
@@ -87,6 +95,9 @@ function wiresOf(nodes: PipelineNode[], positions: Positions, chosen: string | n
             port: index,
             rise: rises[index] ?? null,
             around,
+            transfer: transfers.find(({ wires }) =>
+              wires.some(([from, to]) => from === value.name && to === node.name),
+            ),
           },
         },
       ];
@@ -109,7 +120,19 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   const [wire, setWire] = useState<string | null>(null);
   const [cards, setCards] = useState<Card[]>([]);
   const positions = useMemo(() => positionsOf(nodes, size), [nodes, size]);
-  const wires = useMemo(() => wiresOf(nodes, positions, wire), [nodes, positions, wire]);
+  const { transfers } = usePlacement(model);
+  const wires = useMemo(
+    () => wiresOf(nodes, positions, wire, transfers),
+    [nodes, positions, wire, transfers],
+  );
+  const canMove = useOffers(model).length > 0;
+  const [menu, setMenu] = useState<{ name: string; at: Point } | null>(null);
+  const menuNode = nodes.find(({ name }) => name === menu?.name);
+  const holder = useRef<HTMLDivElement>(null);
+  const openMenu = useCallback((name: string, { clientX = 0, clientY = 0 }) => {
+    const { left = 0, top = 0 } = holder.current?.getBoundingClientRect() ?? {};
+    setMenu({ name, at: { x: clientX - left, y: clientY - top } });
+  }, []);
   const thumbnails = useThumbnails(model);
   const [misfits, setMisfits] = useState(new Set<string>());
   const dragged = useRef<string | undefined>(undefined);
@@ -218,6 +241,7 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   const canvas = (
     <ReactFlow
       id={id}
+      ref={holder}
       style={{ "--zoom": zoom } as CSSProperties}
       tabIndex={-1}
       nodes={cards}
@@ -226,6 +250,13 @@ export function Canvas({ model, nodes, operators, size }: Props) {
       edgeTypes={EDGE_TYPES}
       onNodesChange={(changes) => setCards((cards) => changes.applyTo(cards))}
       onNodeClick={(_, card) => select(card.data.node)}
+      onNodeContextMenu={(event, { data: { node } }) => {
+        if (!canMove || node.kind !== "operator") return;
+        event.preventDefault();
+        event.stopPropagation(); // or JupyterLab opens its own
+        select(node);
+        openMenu(node.name, event);
+      }}
       onNodeDragStop={(_, card) => move(card.data.node.name, card.position)}
       onEdgeClick={(_, edge) => {
         setWire(edge.id);
@@ -291,7 +322,12 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   );
   return (
     <Thumbnails value={thumbnails}>
-      <Misfits value={misfits}>{canvas}</Misfits>
+      <OpenHintMenu value={openMenu}>
+        <Misfits value={misfits}>{canvas}</Misfits>
+      </OpenHintMenu>
+      {menu && menuNode && (
+        <HintMenu model={model} node={menuNode} at={menu.at} close={() => setMenu(null)} />
+      )}
       {isLong && cards.length > 0 && <Minimap cards={cards} marked={marked} canvas={size} />}
     </Thumbnails>
   );

@@ -3,6 +3,7 @@ import { Button, Select } from "../shared/controls";
 import { formatBytes, shortName } from "../shared/format";
 import { useTrait } from "../shared/hooks";
 import { formatCount } from "../shared/instrument";
+import { HintField, Reasons } from "./Backends";
 import { useCosts } from "./costs";
 import { ownerOf } from "./layout";
 import { titleOf } from "./NodeCard";
@@ -122,7 +123,11 @@ export function Inspector({ model, nodes, operators }: Props) {
         />
       </header>
       {node.fault && !node.waiting && <p className="al-fault">{node.fault}</p>}
-      <NodeCosts model={model} name={node.name} />
+      <div className="al-deployed">
+        <NodeCosts model={model} name={node.name} />
+        <HintField model={model} node={node} />
+      </div>
+      <Reasons model={model} name={node.name} />
       <div className="al-form" key={node.name}>
         <Wiring model={model} node={node} nodes={nodes} />
         <ParameterForm

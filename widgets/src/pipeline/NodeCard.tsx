@@ -4,8 +4,10 @@ import { paint } from "../shared/bitmap";
 import { type Model, send } from "../shared/connection";
 import { formatSeconds } from "../shared/format";
 import { useTrait } from "../shared/hooks";
+import { BackendTag } from "./Backends";
 import { formatCompact, useCosts } from "./costs";
 import { portShare } from "./layout";
+import { useOffers, usePlacement } from "./placement";
 import type { Thumbnail } from "./thumbnails";
 import type { PipelineNode, Value } from "./types";
 
@@ -90,6 +92,9 @@ function Time({ model, name }: { model: Model; name: string }) {
 export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
   const selected = useTrait<string | null>(model, "_selected");
   const misfits = use(Misfits);
+  const placed = usePlacement(model).nodes.find(({ name }) => name === node.name);
+  const backend = placed?.backends.find((name) => name !== "cpu") ?? placed?.backends[0];
+  const canMove = useOffers(model).length > 0;
   const holdsIt = node.ports.some((port) => port.constant && port.source === selected);
   const chosen = node.values.find((value) => value.name === selected || holdsIt);
   const { activation } = node.parameters;
@@ -97,7 +102,13 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
   const state = node.waiting ? "waiting" : node.fault ? "faulty" : "healthy";
   const style = { "--family": colour, "--tensor": chosen?.colour } as CSSProperties;
   return (
-    <div className="al-node" style={style} data-state={state} data-selected={Boolean(chosen)}>
+    <div
+      className="al-node"
+      style={style}
+      data-state={state}
+      data-backend={backend}
+      data-selected={Boolean(chosen)}
+    >
       <header className="al-ellipsis" title={node.name}>
         {titleOf(node)}
       </header>
@@ -125,6 +136,7 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
             </span>
           </button>
         ))}
+        {placed && canMove && <BackendTag node={node} placed={placed} />}
         <Details node={node} />
         {node.fault && (
           <div className="al-node-fault" title={node.fault}>

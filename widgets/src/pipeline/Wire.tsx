@@ -1,4 +1,6 @@
 import { BaseEdge, type Edge, type EdgeProps, getBezierPath } from "@xyflow/react";
+import { formatBytes } from "../shared/format";
+import { explainTransfer, type Transfer } from "./placement";
 import type { Point, Value } from "./types";
 
 export type WireEdge = Edge<
@@ -6,6 +8,7 @@ export type WireEdge = Edge<
     value: Value;
     node: string;
     port: number;
+    transfer: Transfer | undefined;
     /** How far above its port the wire runs, if it must go around nodes. */
     rise: number | null;
     /** The ports of the same node whose wires go around, side by side. */
@@ -30,11 +33,23 @@ function rounded(points: Point[]): string {
   return parts.join("");
 }
 
+/** How the tensor gets to another back end. Pointing at it says why. */
+function Crossing({ transfer, x, y }: { transfer: Transfer } & Point) {
+  return (
+    <g className="al-transfer" data-strategy={transfer.strategy} transform={`translate(${x} ${y})`}>
+      <title>{explainTransfer(transfer)}</title>
+      <rect x={-30} y={-15} width={60} height={30} rx={5} />
+      <text y={-3}>{transfer.strategy}</text>
+      <text y={10}>{formatBytes(transfer.bytes)}</text>
+    </g>
+  );
+}
+
 /** A tensor on its way to a port, in its own colour, with its shape and type. */
 export function Wire(props: EdgeProps<WireEdge>) {
   const { sourceX, sourceY, targetX, targetY, data } = props;
   if (!data) return null;
-  const { value, rise } = data;
+  const { value, rise, transfer } = data;
   const style = { stroke: value.colour };
   if (rise === null) {
     const [path, x, y] = getBezierPath(props);
@@ -47,6 +62,7 @@ export function Wire(props: EdgeProps<WireEdge>) {
         <text className="al-wire-label" x={x} y={y + 12}>
           {value.dtype}
         </text>
+        {transfer && <Crossing transfer={transfer} x={x} y={y + 33} />}
       </>
     );
   }
@@ -54,6 +70,7 @@ export function Wire(props: EdgeProps<WireEdge>) {
   const laneOf = (port: number) => 6 * Math.min(port, 2) + (targetX < sourceX ? 0 : 3);
   const lane = laneOf(data.port);
   const [out, into, y] = [sourceX + 6 + lane, targetX - 6 - lane, targetY - rise - lane];
+  const gap = into < out ? Math.min(out, into + 183) : Math.max(out, into - 249);
   const path = rounded([
     { x: sourceX, y: sourceY },
     { x: out, y: sourceY },
@@ -74,6 +91,7 @@ export function Wire(props: EdgeProps<WireEdge>) {
           {value.shape} {value.dtype}
         </text>
       )}
+      {transfer && <Crossing transfer={transfer} x={gap} y={y} />}
     </>
   );
 }

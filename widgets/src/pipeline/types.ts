@@ -62,6 +62,8 @@ export interface PipelineNode {
   ports: Port[];
   values: Value[];
   parameters: Record<string, Setting>;
+  /** The back end that is asked first for it. */
+  hint: string | null;
   fault: string | null;
   /** Its fault is only that a node before it has one. */
   waiting: boolean;

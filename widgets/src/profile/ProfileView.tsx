@@ -7,7 +7,7 @@ import { useTrait } from "../shared/hooks";
 import { clamp, Figure, formatCount, plural, Readout } from "../shared/instrument";
 import { usePolling } from "../shared/polling";
 import { ChartPanel, type Charts, type Point } from "./ChartPanel";
-import type { Limit, Step, Times } from "./contents";
+import type { DeviceTimes, Limit, Step, Times } from "./contents";
 import * as contents from "./contents";
 
 export function ProfileView({ model }: { model: Model }) {
@@ -111,6 +111,9 @@ function Measured({ model, charts, steps, times }: Props) {
         )}
         <Figure label="runs">{formatCount(times.runs)}</Figure>
       </div>
+      {times.devices.map((device) => (
+        <Device key={device.backend} {...device} />
+      ))}
       <div className="al-charts">
         <ChartPanel
           {...panel("steps")}
@@ -137,6 +140,24 @@ function Measured({ model, charts, steps, times }: Props) {
         )}
       </Readout>
     </>
+  );
+}
+
+function Device({ backend, name, timestamps, build, constants, transfer, kernel }: DeviceTimes) {
+  const clock = timestamps ? "the driver's timestamps" : "the host's clock";
+  return (
+    <section className="al-device" aria-label={`Times of ${backend}`}>
+      <span className="al-backend" data-backend={backend}>
+        {backend}
+      </span>
+      <Figure label="kernels">{formatSeconds(kernel)}</Figure>
+      <Figure label="transfers">{formatSeconds(transfer)}</Figure>
+      <Figure label="building, once">{build > 0 ? formatSeconds(build) : "already built"}</Figure>
+      {constants > 0 && <Figure label="constants, once">{formatSeconds(constants)}</Figure>}
+      <span className="al-muted al-ellipsis" title={name}>
+        the last run, by {clock}, on {name}
+      </span>
+    </section>
   );
 }
 
@@ -186,17 +207,23 @@ function describeStep(steps: Step[], times: Times, index: number) {
   );
 }
 
-function describeSpan(steps: Step[], { spans }: Times, index: number) {
-  const step = steps[spans.step[index] ?? -1];
-  if (!step) return null;
+function describeSpan(steps: Step[], { spans, lanes }: Times, index: number) {
+  if (index < 0) return null;
   const at = (column: keyof typeof spans) => spans[column][index] ?? 0;
+  const [step, lane] = [steps[at("step")], lanes[at("thread")]];
   return (
     <>
-      <StepName step={step} />
-      <Figure label="thread">{at("thread")}</Figure>
-      <Figure label="rows">
-        {at("row_begin")}:{at("row_end")}
-      </Figure>
+      {step ? <StepName step={step} /> : <b>the end of the run</b>}
+      {lane === String(at("thread")) ? (
+        <>
+          <Figure label="thread">{lane}</Figure>
+          <Figure label="rows">
+            {at("row_begin")}:{at("row_end")}
+          </Figure>
+        </>
+      ) : (
+        <Figure label="lane">{lane}</Figure>
+      )}
       <Figure label="from">{formatSeconds(at("start"))}</Figure>
       <Figure label="for">{formatSeconds(at("end") - at("start"))}</Figure>
     </>

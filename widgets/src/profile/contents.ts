@@ -14,10 +14,24 @@ export interface Step {
 
 type SpanColumn = "step" | "thread" | "row_begin" | "row_end" | "start" | "end";
 
+/** Seconds: `build` and `constants` once, as the plan was compiled; the others in the last run. */
+export interface DeviceTimes {
+  backend: string;
+  name: string;
+  timestamps: boolean;
+  build: number;
+  constants: number;
+  transfer: number;
+  kernel: number;
+}
+
 /** Times are in seconds. `spread` is the 10th, 50th and 90th percentile of a run. */
 export interface Times<Column = Float32Array> {
   runs: number;
   dropped: number;
+  /** The timeline's rows, which a span's `thread` counts. A thread's is named by its number. */
+  lanes: string[];
+  devices: DeviceTimes[];
   spread: [number, number, number];
   latency: Column;
   steps: Record<"low" | "median" | "high", Column>;
@@ -56,6 +70,8 @@ function emphasis(steps: Step[], selected: string | null) {
 }
 
 const AXIS_HEIGHT = 40;
+/** The wait at a run's end belongs to no step. */
+const WAITING = "#8b929c";
 
 export const SLOWEST_SHOWN = 14;
 
@@ -112,6 +128,9 @@ export function timeByStep(
   };
 }
 
+const laneName = (lane: string, index: number) =>
+  lane === String(index) ? `thread ${lane}` : lane;
+
 export function timeline(steps: Step[], times: Times, selected: string | null, limit: Limit) {
   const { alpha } = emphasis(steps, selected);
   const { step, thread, start, end } = times.spans;
@@ -121,13 +140,20 @@ export function timeline(steps: Step[], times: Times, selected: string | null, l
       thread,
       start: milliseconds(start),
       end: milliseconds(end),
-      colour: Array.from(step, (index) => steps[index]?.colour ?? ""),
+      colour: Array.from(step, (index) => steps[index]?.colour ?? WAITING),
       alpha: step.map((index) => alpha[index] ?? 1),
       // An outline would hide a thin span.
       edge: end.map((stop, index) => Number(stop - (start[index] ?? 0) > last / 100)),
     },
     x: [0, limit.fit(last * 1e3)],
-    y: [largest(thread) + 0.5, -0.5],
+    y: [times.lanes.length - 0.5, -0.5],
+    named: {
+      lanes: {
+        data: { label: times.devices.length > 0 ? times.lanes.map(laneName) : times.lanes },
+      },
+      "lane axis": { axis_label: times.devices.length > 0 ? null : "thread" },
+      rows: { desired_num_ticks: times.devices.length > 0 ? 2 * times.lanes.length : 6 },
+    },
   } satisfies Content;
 }
 

@@ -31,12 +31,16 @@ interface ChoiceProps<T> {
   text?: (value: T) => string;
 }
 
-export function Select<T>({ label, value, options, onChange, text = String }: ChoiceProps<T>) {
+/** `onReach` comes with the pointer or the focus, before it opens. */
+export function Select<T>(props: ChoiceProps<T> & { onReach?: () => void }) {
+  const { label, value, options, onChange, onReach, text = String } = props;
   return (
     <select
       className="al-select"
       aria-label={label}
       title={label}
+      onPointerEnter={onReach}
+      onFocus={onReach}
       value={options.indexOf(value)}
       onChange={(event) => onChange(options[Number(event.target.value)] as T)}
     >
