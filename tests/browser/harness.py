@@ -71,7 +71,9 @@ def jupyterlab(folder):
 
     def is_running():
         assert process.poll() is None, log.read_text()
-        return "is running at" in log.read_text()
+        files = (folder / "runtime").glob("jpserver-*.json")
+        is_written = any(file.read_text().rstrip().endswith("}") for file in files)
+        return is_written and "is running at" in log.read_text()
 
     try:
         wait_until(is_running, "JupyterLab to start")
