@@ -1,5 +1,6 @@
 """The `armlab` command. Each subcommand has a module."""
 
+import re
 import sys
 from collections.abc import Sequence
 
@@ -49,5 +50,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    click.echo(f"armlab: {printable('; '.join(message.splitlines()))}", err=True)
+    line = "; ".join(each.strip() for each in re.sub(r":\n\s*", ": ", message).splitlines())
+    click.echo(f"armlab: {printable(line)}", err=True)
     return status
