@@ -33,8 +33,29 @@ def test_a_file_of_version_1_opens_whole():
     assert structure_of(graph).positions["image"] == (10, -20.5)
 
 
-def test_saving_what_was_loaded_gives_the_same_file(tmp_path):
-    al.load(VERSION_1).save(tmp_path / "once.json")
+def test_a_model_saved_as_version_1_keeps_its_weights_labels_and_hint():
+    graph = al.load(VERSION_1.with_name("version-1-model.json"))
+    seven = np.full((1, 28, 28, 1), -128, np.int8)
+    seven[0, 5:7, 7:21] = 127
+    for row in range(7, 24):
+        seven[0, row, 22 - row // 2 : 24 - row // 2] = 127
+    plan = al.compile(graph)
+    assert graph.labels["probabilities"][plan.run(seven)["probabilities"].argmax()] == "7"
+    assert {step.node for step in plan.steps if step.backend == "reference"} == {"conv2"}
+
+
+def test_lacking_operators_saved_as_version_1_keep_their_options():
+    graph = al.load(VERSION_1.with_name("version-1-lacking.json"))
+    nodes = structure_of(graph).nodes
+    assert nodes["a"].parameters["exclusive"] is True
+    assert nodes["y"].parameters["custom_options"] == "AQI="
+    with pytest.raises(al.ArmlabError, match=r"CUMSUM, in 1 node\s+Mystery, in 1 node"):
+        al.compile(graph)
+
+
+@pytest.mark.parametrize("saved", sorted(VERSION_1.parent.iterdir()), ids=lambda path: path.name)
+def test_saving_what_was_loaded_gives_the_same_file(tmp_path, saved):
+    al.load(saved).save(tmp_path / "once.json")
     al.load(tmp_path / "once.json").save(tmp_path / "twice.json")
     assert (tmp_path / "once.json").read_bytes() == (tmp_path / "twice.json").read_bytes()
 
