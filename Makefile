@@ -31,13 +31,14 @@ bench: install $(VENV)/.test
 	"$(BIN)/python" benchmarks/devices.py
 
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
+# ASan guesses the size of a loaded driver's thread-local storage, and crashes on a wrong guess.
 .PHONY: sanitize
 sanitize: install $(VENV)/.test
 	"$(BIN)/cmake" -S native -B build/sanitize -G Ninja --log-level=WARNING -DSKBUILD=ON \
 		-DPython_EXECUTABLE="$(BIN)/python" -DARMLAB_SANITIZE=address,undefined
 	"$(BIN)/cmake" --build build/sanitize -- --quiet
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
-		ASAN_OPTIONS=leak_check_at_exit=0:allocator_may_return_null=1:malloc_context_size=4 \
+		ASAN_OPTIONS=leak_check_at_exit=0:allocator_may_return_null=1:malloc_context_size=4:intercept_tls_get_addr=0 \
 		LSAN_OPTIONS=suppressions=tests/sanitize.supp:print_suppressions=0 \
 		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/sanitize.py \
 		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime))
