@@ -1,16 +1,13 @@
 """Builds native/tests in several ways, and checks which kernels it really compared."""
 
-import os
 import platform
-import subprocess
-import sysconfig
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from native_builds import BASES, build, build_for_aarch64, run
 from support import missing, program
 
-NATIVE = Path(__file__).parents[2] / "native"
 ON_X86 = platform.machine() == "x86_64"
 ON_LINUX = platform.system() == "Linux"
 
@@ -70,8 +67,6 @@ CONVOLUTIONS = {
     "depthwise_f32",
     "depthwise_q8",
 }
-# These sets have convolutions of their own, and take the other kernels from their base.
-BASES = {"avx512vnni": "avx512", "neondot": "neon", "neoni8mm": "neon"}
 PROCESSOR_FLAGS = {
     "avx2": {"avx2", "fma"},
     "avx512": {"avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl"},
@@ -80,23 +75,6 @@ PROCESSOR_FLAGS = {
     "neondot": {"asimddp"},
     "neoni8mm": {"asimddp", "i8mm"},
 }
-
-
-def run(*command):
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    result = subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | {"PATH": path}
-    )
-    assert result.returncode == 0, (result.stdout + result.stderr)[-4000:]
-    return result.stdout
-
-
-def build(folder, build_type="Release", **options):
-    options |= {"CMAKE_BUILD_TYPE": build_type, "ARMLAB_KERNEL_TESTS": "ON", "ARMLAB_WERROR": "ON"}
-    definitions = [f"-D{name}={value}" for name, value in options.items()]
-    run("cmake", "-S", NATIVE, "-B", folder, "-G", "Ninja", *definitions)
-    run("cmake", "--build", folder, "--target", "kernel_tests")
-    return folder / "kernel_tests"
 
 
 def sets_compared(*command, cases):
@@ -125,36 +103,26 @@ def sets_of_this_processor():
 
 
 @pytest.mark.parametrize(("compiler", "cases"), [("gcc", 1200), ("clang", 400)])
-def test_this_processor_matches_the_reference(tmp_path, compiler, cases):
-    tests = build(tmp_path, CMAKE_C_COMPILER=program(compiler, compiler))
-    assert sets_compared(tests, cases=cases) == sets_of_this_processor()
+def test_this_processor_matches_the_reference(compiler, cases):
+    folder = build(compiler, CMAKE_C_COMPILER=program(compiler, compiler))
+    assert sets_compared(folder / "kernel_tests", cases=cases) == sets_of_this_processor()
 
 
 @pytest.mark.skipif(not ON_LINUX, reason="the sanitizers' settings here are those of Linux")
-def test_sanitizers_find_nothing(tmp_path):
-    tests = build(tmp_path, "Debug", ARMLAB_SANITIZE="address,undefined,float-cast-overflow")
-    assert sets_compared(tests, cases=300) == sets_of_this_processor()
+def test_sanitizers_find_nothing():
+    folder = build("sanitizers", "Debug", ARMLAB_SANITIZE="address,undefined,float-cast-overflow")
+    assert sets_compared(folder / "kernel_tests", cases=300) == sets_of_this_processor()
 
 
 @pytest.mark.skipif(not ON_X86, reason="the emulation is built on AVX2")
-def test_avx512_matches_the_reference_on_emulated_intrinsics(tmp_path):
+def test_avx512_matches_the_reference_on_emulated_intrinsics():
     if "avx2" not in sets_of_this_processor():
         pytest.skip("the emulation is built on AVX2")
     if not Path("/usr/include/simde").exists():
         missing("needs SIMDe (Debian package libsimde-dev)")
-    tests = build(tmp_path, "Debug", ARMLAB_EMULATE_AVX512="ON")
-    assert sets_compared(tests, cases=300) == {"portable", "avx2", "avx512", "avx512vnni"}
-
-
-@pytest.fixture(scope="module")
-def aarch64_tests(tmp_path_factory):
-    return build(
-        tmp_path_factory.mktemp("aarch64"),
-        CMAKE_SYSTEM_NAME="Linux",
-        CMAKE_SYSTEM_PROCESSOR="aarch64",
-        CMAKE_C_COMPILER=program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu"),
-        CMAKE_EXE_LINKER_FLAGS="-static",
-    )
+    folder = build("emulated", "Debug", ARMLAB_EMULATE_AVX512="ON")
+    compared = sets_compared(folder / "kernel_tests", cases=300)
+    assert compared == {"portable", "avx2", "avx512", "avx512vnni"}
 
 
 @pytest.mark.parametrize(
@@ -165,6 +133,7 @@ def aarch64_tests(tmp_path_factory):
         ("max", {"portable", "neon", "neondot", "neoni8mm"}),
     ],
 )
-def test_neon_matches_the_reference_under_qemu(aarch64_tests, cpu, expected):
+def test_neon_matches_the_reference_under_qemu(cpu, expected):
     qemu = program("qemu-aarch64", "qemu-user")
-    assert sets_compared(qemu, "-cpu", cpu, aarch64_tests, cases=300) == expected
+    tests = build_for_aarch64() / "kernel_tests"
+    assert sets_compared(qemu, "-cpu", cpu, tests, cases=300) == expected

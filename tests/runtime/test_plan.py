@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from counters import allocations
+from native_builds import BASES
 from targets import assert_same, graph_of, noise
 
 import armlab as al
@@ -43,9 +44,7 @@ def test_steps_name_their_kernel_and_simd_is_the_default(monkeypatch):
         assert not step.kernel.endswith(("reference", "portable")), step
     for isa in available_isas():
         monkeypatch.setenv("ARMLAB_ISA", isa)
-        assert (
-            al.compile(GRAPH).steps[0].kernel.endswith(isa.removesuffix("dot").removesuffix("i8mm"))
-        )
+        assert al.compile(GRAPH).steps[0].kernel.endswith(BASES.get(isa, isa))
     monkeypatch.setenv("ARMLAB_ISA", "mmx")
     with pytest.raises(al.ArmlabError, match="ARMLAB_ISA is 'mmx'"):
         al.compile(GRAPH)

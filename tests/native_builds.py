@@ -1,0 +1,49 @@
+"""Builds of the core for other compilers and processors, kept in build/tests between runs."""
+
+import fcntl
+import os
+import subprocess
+import sysconfig
+from pathlib import Path
+
+from support import program
+
+CHECKOUT = Path(__file__).parents[1]
+BUILDS = CHECKOUT / "build" / "tests"
+# These sets have convolutions of their own, and take the other kernels from their base.
+BASES = {"avx512vnni": "avx512", "neondot": "neon", "neoni8mm": "neon"}
+
+
+def run(*command, cwd=None, **variables):
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path} | variables
+    result = subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment)
+    assert result.returncode == 0, (result.stdout + result.stderr)[-4000:]
+    return result.stdout
+
+
+def build(name, build_type="Release", **options):
+    """The folder that holds libarmlab.a and kernel_tests, built with these CMake options."""
+    folder = BUILDS / name
+    folder.mkdir(parents=True, exist_ok=True)
+    options |= {"CMAKE_BUILD_TYPE": build_type, "ARMLAB_KERNEL_TESTS": "ON", "ARMLAB_WERROR": "ON"}
+    definitions = [f"-D{option}={value}" for option, value in options.items()]
+    with (folder / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # tests in two processes may want the same build
+        run("cmake", "-S", CHECKOUT / "native", "-B", folder, "-G", "Ninja", *definitions)
+        run("cmake", "--build", folder, "--target", "kernel_tests")
+    return folder
+
+
+def aarch64_compiler():
+    return program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu")
+
+
+def build_for_aarch64():
+    return build(
+        "aarch64",
+        CMAKE_SYSTEM_NAME="Linux",
+        CMAKE_SYSTEM_PROCESSOR="aarch64",
+        CMAKE_C_COMPILER=aarch64_compiler(),
+        CMAKE_EXE_LINKER_FLAGS="-static",
+    )
