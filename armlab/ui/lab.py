@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import traitlets
@@ -84,6 +84,42 @@ class Lab(PipelineView):
         return self._deployment.plan()
 
     @property
+    def backend(self) -> str:
+        """The name of the toolbar's back end. Can be set."""
+        return self._session.options.backend
+
+    @backend.setter
+    def backend(self, backend: str) -> None:
+        if not isinstance(backend, str) or backend not in self._backends:
+            raise ArgumentError(f"backend must be one of {list(self._backends)}, not {backend!r}")
+        _check_device(backend)
+        if backend in self._delegate_names:
+            self._tab = "Delegate"
+        elif self._tab == "Delegate":
+            self._tab = "Memory"
+        self._set_options(backend=backend)
+
+    @property
+    def threads(self) -> int:
+        """The toolbar's count of threads. Can be set."""
+        return self._session.options.threads
+
+    @threads.setter
+    def threads(self, threads: int) -> None:
+        self._set_options(threads=thread_count(threads))
+
+    @property
+    def optimize(self) -> Literal["speed", "memory"]:
+        """What the plan is compiled for, as in `al.compile`. Can be set."""
+        return self._session.options.optimize
+
+    @optimize.setter
+    def optimize(self, optimize: Literal["speed", "memory"]) -> None:
+        if optimize not in ("speed", "memory"):
+            raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
+        self._set_options(optimize=optimize)
+
+    @property
     def live(self) -> bool:
         """Whether the plan runs on and on, on a thread, for the Profile tab. Can be set."""
         return self._is_live
@@ -159,13 +195,19 @@ class Lab(PipelineView):
 
     def _describe_options(self) -> dict[str, Any]:
         options = self._session.options
-        chosen = {"backend": options.backend, "threads": options.threads}
         return {
-            **chosen,
+            "backend": options.backend,
+            "threads": options.threads,
+            "optimize": options.optimize,
             "isDelegate": options.backend in self._delegate_names,
             "backends": self._backends,
-            "mostThreads": thread_count(),
+            "mostThreads": max(thread_count(), options.threads),
         }
+
+    def _set_options(self, **changes: Any) -> None:
+        self._session.options = replace(self._session.options, **changes)
+        self._options = self._describe_options()
+        self._session.refresh()
 
     def _show_tensors(self, draft: Draft, moving: bool, error: ArmlabError | None) -> None:
         super()._show_tensors(draft, moving, error)
@@ -226,14 +268,8 @@ class Lab(PipelineView):
             draft.structure.set_hint(node, backend)
 
     def _on_options(self, **changes: Any) -> None:
-        _check_device(changes.get("backend"))
-        self._session.options = replace(self._session.options, **changes)
-        self._options = self._describe_options()
-        if self._options["isDelegate"] and "backend" in changes:
-            self._tab = "Delegate"
-        elif self._tab == "Delegate" and not self._options["isDelegate"]:
-            self._tab = "Memory"
-        self._session.refresh()
+        for name in changes.keys() & {"backend", "threads", "optimize"}:
+            setattr(self, name, changes[name])
 
     def _on_tab(self, tab: str) -> None:
         self._tab = tab

@@ -129,6 +129,18 @@ def test_the_options_reach_the_plan(lab):
     assert lab._measured["workingBytes"] == lab.plan.working_bytes
 
 
+def test_python_sets_the_options_that_the_toolbar_shows(lab):
+    add(lab, "gaussian_blur", "sobel", "magnitude")
+    lab.backend, lab.threads, lab.optimize = "reference", 1, "memory"
+    lean = al.compile(lab.graph, backends=["reference"], threads=1, optimize="memory")
+    assert lab.plan.working_bytes == lean.working_bytes
+    for name, wrong in [("backend", "npu"), ("threads", 0), ("optimize", "size")]:
+        with pytest.raises(al.ArmlabError, match=name):
+            setattr(lab, name, wrong)
+    shown = [lab._options[name] for name in ("backend", "threads", "optimize")]
+    assert shown == ["reference", 1, "memory"]
+
+
 def test_a_graph_keeps_its_outputs_and_is_not_edited(new_lab):
     graph = edges_graph()
     lab = new_lab(graph)

@@ -37,8 +37,10 @@ class Target:
         """A new plan, or None if there is nothing to run."""
         if not (self.structure.nodes and self.structure.outputs):
             return None
-        backends, threads = self.options.backends, self.options.threads
-        return compile(graph_of(self.structure), backends=backends, threads=threads)
+        graph, options = graph_of(self.structure), self.options
+        return compile(
+            graph, backends=options.backends, threads=options.threads, optimize=options.optimize
+        )
 
     def same_as(self, other: "Target") -> bool:
         same_runs = (self.feeds, self.options) == (other.feeds, other.options)

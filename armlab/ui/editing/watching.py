@@ -3,7 +3,8 @@
 This is a plan of its own, so that looking changes nothing in the plan that is measured.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from armlab.graph.graph import graph_of
 from armlab.graph.inference import Inference
@@ -22,6 +23,7 @@ class Options:
     threads: int
     delegates: tuple[Delegate, ...] = ()
     definitions: int = 0  # counts those of custom operators, since each makes plans out of date
+    optimize: Literal["speed", "memory"] = "speed"
 
     @property
     def backends(self) -> tuple[str | Delegate, ...]:
@@ -39,6 +41,7 @@ class Watcher:
         self._options: Options | None = None
 
     def update(self, draft: Draft, options: Options) -> None:
+        options = replace(options, optimize="speed")  # every value is kept, so it changes nothing
         found = draft.infer()
         sources = {name: feed.array for name, feed in draft.feeds.items()}
         sources |= {name: constant.array for name, constant in draft.structure.constants.items()}

@@ -10,6 +10,7 @@ import { Rival } from "./Rival";
 interface Options {
   backend: string;
   threads: number;
+  optimize: "speed" | "memory";
   /** Each back end, and how to name it. */
   backends: Record<string, string>;
   isDelegate: boolean;
@@ -47,7 +48,10 @@ function Figures({ model }: { model: Model }) {
 }
 
 function RunTools({ model }: { model: Model }) {
-  const { backend, backends, threads, mostThreads } = useTrait<Options>(model, "_options");
+  const { backend, backends, threads, mostThreads, optimize } = useTrait<Options>(
+    model,
+    "_options",
+  );
   const live = useTrait<boolean>(model, "_is_live");
   const runnable = useTrait<boolean>(model, "_runnable");
   return (
@@ -67,6 +71,12 @@ function RunTools({ model }: { model: Model }) {
         options={Array.from({ length: mostThreads }, (_, index) => index + 1)}
         text={(count) => (count === 1 ? "1 thread" : `${count} threads`)}
         onChange={(threads) => send(model, "options", { threads })}
+      />
+      <Select
+        label="Optimize for"
+        value={optimize}
+        options={["speed", "memory"]}
+        onChange={(optimize) => send(model, "options", { optimize })}
       />
       <span className="al-divider" />
       <Button
