@@ -31,6 +31,7 @@ def profile(runs: int, trace: str | None, as_json: bool, **parameters: Any) -> N
     report = {
         "runs": runs,
         "threads": plan.threads,
+        "isa": measured.isa,
         "devices": {backend: device.name for backend, device in plan.devices.items()},
         "inputs": {
             name: {"shape": info.shape, "dtype": info.dtype.name, "noise": name not in given}
@@ -38,7 +39,10 @@ def profile(runs: int, trace: str | None, as_json: bool, **parameters: Any) -> N
         },
         **_spread(measured.run_seconds),
         "steps": [
-            asdict(step) | _spread(measured.step_seconds[:, step.index]) for step in plan.steps
+            asdict(step)
+            | _spread(measured.step_seconds[:, step.index])
+            | {"roofline": rate._asdict()}
+            for step, rate in zip(plan.steps, measured.roofline(), strict=True)
         ],
     }
     (print_json if as_json else _print_report)(report)
@@ -63,17 +67,21 @@ def _print_report(report: dict[str, Any]) -> None:
 
     def row(step: dict[str, Any]) -> list[object]:
         ms, moved = step["median_ms"], step["bytes_read"] + step["bytes_written"]
-        rates = [f"{ms / total_ms:.0%}", f"{moved / ms / 1e6:.1f}"] if ms else ["", ""]
+        share = f"{ms / total_ms:.0%}" if ms else ""
         costs = [step["multiply_adds"], step["parameters"], moved] if is_network else []
         where = [step["index"], shortened(step["node"]), step["backend"], step["kernel"]]
-        return [*where, *costs, f"{ms:.3f}", *rates]
+        return [*where, *costs, f"{ms:.3f}", share, *_rate_cells(step["roofline"], is_network)]
 
-    figures = [*(["multiply-adds", "parameters", "bytes"] * is_network), "ms", "share", "GB/s"]
-    headings = ["step", "node", "back end", "kernel", *figures]
+    costs, speeds = (
+        (["multiply-adds", "parameters", "bytes"], ["GMAC/s"]) if is_network else ([], [])
+    )
+    figures = [*costs, "ms", "share", *speeds, "GB/s", "of roof"]
+    headings = ["step", "node", "back end", "kernel", *figures, *(["bound by"] * is_network)]
     print_table(headings, map(row, steps), numeric={"step", *figures})
     if is_network:
         totals = (sum(step[key] for step in steps) for key in ("multiply_adds", "parameters"))
         print_line("In all, {:,} multiply-adds and {:,} parameters.".format(*totals))
+    _print_roof(report)
     for step in steps:
         if step["reason"]:
             print_line(f"Step {step['index']}: {step['reason']}.")
@@ -87,3 +95,20 @@ def _print_report(report: dict[str, Any]) -> None:
         f"the median of {report['runs']:,}, with 80% from {report['p10_ms']:.3f} "
         f"to {report['p90_ms']:.3f} ms."
     )
+
+
+def _rate_cells(rate: dict[str, Any], is_network: bool) -> list[str]:
+    gmacs, gbs = (f"{rate[key]:.1f}" if rate[key] else "" for key in ("gmacs", "gbs"))
+    share = f"{rate['share']:.0%}" if rate["bound"] else ""
+    return [gmacs, gbs, share, rate["bound"] or ""] if is_network else [gbs, share]
+
+
+def _print_roof(report: dict[str, Any]) -> None:
+    rates = [step["roofline"] for step in report["steps"] if step["roofline"]["bound"]]
+    if not rates:
+        return
+    peaks = {rate["arithmetic"]: rate["peak_gmacs"] for rate in rates if rate["gmacs"]}
+    low, high = (f"{pick(rate['peak_gbs'] for rate in rates):,.0f}" for pick in (min, max))
+    parts = [f"{peak:,.0f} GMAC/s in {arithmetic}" for arithmetic, peak in peaks.items()]
+    parts.append(f"{low} GB/s" if low == high else f"{low} to {high} GB/s by the step's size")
+    print_line(f"The roof, as measured here with {report['isa']}: {', '.join(parts)}.")

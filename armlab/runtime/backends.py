@@ -27,8 +27,8 @@ Options = Mapping[str, Mapping[str, Any]]
 
 BACKENDS = (*HOST_BACKENDS, *DEVICE_BACKENDS)
 _OPTIONS = {"opencl": ("device", "import_memory"), "gles": ("device",)}
-_ISA_CODES = {text(lib.al_isa_name(code)): code for code in range(1, lib.AL_ISA_COUNT)}
-_AVAILABLE = [name for name, code in _ISA_CODES.items() if lib.al_isa_available(code)]
+ISA_CODES = {text(lib.al_isa_name(code)): code for code in range(1, lib.AL_ISA_COUNT)}
+_AVAILABLE = [name for name, code in ISA_CODES.items() if lib.al_isa_available(code)]
 
 
 class Loader(Protocol):
@@ -119,12 +119,12 @@ def current_isa() -> str:
     cap = os.environ.get("ARMLAB_ISA", "").strip().lower()
     if not cap:
         return _AVAILABLE[-1]
-    if cap not in _ISA_CODES:
-        raise BackendError(f"ARMLAB_ISA is {cap!r}, but must be one of {', '.join(_ISA_CODES)}")
+    if cap not in ISA_CODES:
+        raise BackendError(f"ARMLAB_ISA is {cap!r}, but must be one of {', '.join(ISA_CODES)}")
     same_family = [name for name in _AVAILABLE[1:] if name[:3] == cap[:3]]
     if cap != "portable" and not same_family:
         raise BackendError(f"ARMLAB_ISA is {cap!r}, but this processor has {', '.join(_AVAILABLE)}")
-    return [name for name in _AVAILABLE if _ISA_CODES[name] <= _ISA_CODES[cap]][-1]
+    return [name for name in _AVAILABLE if ISA_CODES[name] <= ISA_CODES[cap]][-1]
 
 
 def find_backends(
@@ -170,9 +170,7 @@ def _given_delegates(backends: Sequence[object]) -> dict[str, Delegate]:
 
 def _find(name: str, options: Mapping[str, Any]) -> RuntimeBackend:
     if name in HOST_BACKENDS:
-        return CpuBackend(
-            name, _ISA_CODES[current_isa()] if name == "cpu" else lib.AL_ISA_REFERENCE
-        )
+        return CpuBackend(name, ISA_CODES[current_isa()] if name == "cpu" else lib.AL_ISA_REFERENCE)
     if name not in DEVICE_BACKENDS:
         if name in installed_delegates():
             return DelegateBackend(load_delegate(name, options))

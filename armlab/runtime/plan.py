@@ -23,6 +23,7 @@ from armlab.errors import (
 from armlab.memory import Device, Layout, Pool, TensorInfo
 from armlab.memory.info import is_dense
 from armlab.memory.tensor import lend
+from armlab.runtime.backends import current_isa
 from armlab.runtime.executable import Executable
 from armlab.runtime.extend.calls import Callback
 from armlab.runtime.extend.opaque import Partition
@@ -60,6 +61,7 @@ class Plan:
         self._turn = threading.RLock()
         self._state = State(executable)
         self._cancellations = 0
+        self._isa = current_isa()
         self._arenas = executable.declare_arenas()
         self._has_arena = executable.compiled.memory.arena_bytes > 0
         self._group = None if pool is None else pool.group()
@@ -206,9 +208,7 @@ class Plan:
                 raise CancelledError("the profile was cancelled")
             self._run([*given, *self._state.arrays], results, trace.handle)
             spans.append(trace.drain())
-        return Profile(
-            self.steps, spans, trace.dropped, self._executable.preparations, self.devices
-        )
+        return Profile(self, spans, trace.dropped)
 
     def stepper(self, /, *inputs: Input, **named: Input) -> Stepper:
         """Starts a run that pauses after each step, in an arena of its own with this layout."""

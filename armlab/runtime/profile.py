@@ -1,19 +1,23 @@
 """Where the time of some runs went, from the core's own clocks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import call, ffi, lib
-from armlab.compiler.steps import Step
-from armlab.memory import Device
+from armlab.compiler.program import Operation, Program
+from armlab.graph.external import External
+from armlab.memory.devices import HOST_BACKENDS
 
 if TYPE_CHECKING:
+    from armlab.runtime.plan import Plan
+    from armlab.runtime.roofline import StepRate
     from armlab.ui import ProfileView
 
+Arithmetic = Literal["float32", "int8"]
 _SPAN = np.dtype(
     [
         ("start_ns", "u8"),
@@ -70,16 +74,12 @@ class Profile:
     that the host had to "wait" (before step -1 at a run's end). `preparations` came first.
     """
 
-    def __init__(
-        self,
-        steps: Sequence[Step],
-        spans: Iterable[NDArray[Any]],
-        dropped: int,
-        preparations: Sequence[Preparation] = (),
-        devices: Mapping[str, Device] | None = None,
-    ) -> None:
-        self.preparations, self.devices = tuple(preparations), dict(devices or {})
-        self.steps, self.dropped = tuple(steps), dropped
+    def __init__(self, plan: "Plan", spans: Iterable[NDArray[Any]], dropped: int) -> None:
+        self.preparations, self.devices = tuple(plan._executable.preparations), plan.devices
+        self.steps, self.dropped = plan.steps, dropped
+        self.threads, self.isa = plan.threads, plan._isa
+        program = plan._executable.compiled.program
+        self._arithmetic = tuple(_arithmetic(each, program) for each in program.operations)
         self._spans = np.concatenate(list(spans))
         kinds = self._spans["kind"]
         runs, timed = self._spans[kinds == lib.AL_SPAN_RUN], self._spans[kinds == lib.AL_SPAN_STEP]
@@ -94,6 +94,15 @@ class Profile:
         self.device_events = _device_events(self._spans[np.isin(kinds, list(DEVICE_KINDS))])
         rows = self._spans[kinds == lib.AL_SPAN_ROWS]
         self.events: NDArray[Any] = rows[np.argsort(rows["start_ns"])][_EVENT_FIELDS]
+
+    def roofline(self) -> tuple["StepRate", ...]:
+        """Each step's median speed, against the most that this machine does on `threads` and `isa`.
+
+        That is measured once in a process, in about a tenth of a second.
+        """
+        from armlab.runtime.roofline import step_rates
+
+        return step_rates(self, np.median(self.step_seconds, axis=0))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a Chrome trace, which Perfetto opens."""
@@ -121,6 +130,15 @@ class Profile:
 def spans_of(profile: Profile) -> NDArray[Any]:
     """Every record: the runs', the steps', the rows' and the devices'."""
     return profile._spans
+
+
+def _arithmetic(operation: Operation, program: Program) -> Arithmetic | None:
+    """Which of the CPU's roofs is above the step, if any."""
+    foreign = operation.backend not in HOST_BACKENDS or isinstance(operation.primitive, External)
+    if operation.idle or foreign:
+        return None
+    first = (*operation.inputs, *operation.outputs)[0]
+    return "int8" if program.infos[first].dtype.itemsize == 1 else "float32"
 
 
 def _device_events(spans: NDArray[Any]) -> NDArray[Any]:

@@ -25,5 +25,4 @@ class Recorder:
             return plan._finish(results)
 
     def profile(self) -> Profile:
-        plan, dropped = self.plan, self._trace.dropped
-        return Profile(plan.steps, self.spans, dropped, plan._executable.preparations, plan.devices)
+        return Profile(self.plan, self.spans, self._trace.dropped)

@@ -9,7 +9,7 @@ target_sources(armlab PRIVATE ${cpu_sources})
 
 # Only these objects are compiled with a set's flags, so the rest runs on any processor.
 function(add_instruction_set name)
-  add_library(kernels_${name} OBJECT ${kernel_sources} ${convolution_sources})
+  add_library(kernels_${name} OBJECT ${kernel_sources} ${convolution_sources} cpu/peak/loops.c)
   target_link_libraries(kernels_${name} PRIVATE armlab_options)
   target_compile_definitions(kernels_${name} PRIVATE AL_SET=${name} AL_SET_${name})
   target_compile_options(kernels_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})

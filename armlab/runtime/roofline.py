@@ -1,0 +1,84 @@
+"""The most that this machine's cores do in a second, and how near each step comes."""
+
+import functools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from armlab._native import call, ffi, lib
+from armlab.compiler.steps import Step
+from armlab.runtime.backends import ISA_CODES, current_isa, thread_count
+from armlab.runtime.profile import Arithmetic, Profile
+
+# Every first-level cache holds the smallest working set, and few last-level ones the largest.
+_SMALLEST_SET, _LARGEST_SET = 16 << 10, 128 << 20
+_PEAKS = {"float32": lib.AL_PEAK_FLOAT32, "int8": lib.AL_PEAK_INT8}
+
+
+class StepRate(NamedTuple):
+    """A step's multiply-adds and bytes a second, in units of 10⁹, and the roof above them.
+
+    `share` is the least time that the roof allows over the time taken, and `bound` says which
+    part of the roof that is. Only the CPU's own kernels have a roof; for other steps it is None.
+    """
+
+    gmacs: float
+    gbs: float
+    share: float | None = None
+    bound: Literal["arithmetic", "memory"] | None = None
+    peak_gmacs: float | None = None
+    peak_gbs: float | None = None
+    arithmetic: Arithmetic | None = None
+
+
+@dataclass(frozen=True)
+class Roofline:
+    """Each figure is measured when the process first asks for it."""
+
+    threads: int
+    isa: str
+
+    def gmacs(self, arithmetic: Arithmetic) -> float:
+        return _measure(self, _PEAKS[arithmetic], 0)
+
+    def gbs(self, nbytes: int) -> float:
+        """Reading or copying, whichever is faster, in memory of about that size."""
+        size = 1 << min(max(nbytes, _SMALLEST_SET), _LARGEST_SET).bit_length() - 1
+        return max(_measure(self, peak, size) for peak in (lib.AL_PEAK_READ, lib.AL_PEAK_COPY))
+
+    def rate(self, step: Step, seconds: float, arithmetic: Arithmetic | None) -> StepRate:
+        if not seconds > 0:
+            return StepRate(0.0, 0.0)
+        moved = step.bytes_read + step.bytes_written
+        gmacs, gbs = step.multiply_adds / seconds / 1e9, moved / seconds / 1e9
+        if arithmetic is None:
+            return StepRate(gmacs, gbs)
+        peak_gmacs, peak_gbs = self.gmacs(arithmetic), self.gbs(moved)
+        computing, moving = gmacs / peak_gmacs, gbs / peak_gbs
+        return StepRate(
+            gmacs,
+            gbs,
+            max(computing, moving),
+            "arithmetic" if computing > moving else "memory",
+            peak_gmacs,
+            peak_gbs,
+            arithmetic,
+        )
+
+
+def roofline(threads: int | None = None, isa: str | None = None) -> Roofline:
+    """By default, for the threads and the instruction set that `compile` would use."""
+    return Roofline(thread_count(threads), isa or current_isa())
+
+
+def step_rates(profile: Profile, seconds: Iterable[float]) -> tuple[StepRate, ...]:
+    """For the profile's steps, if each took that long."""
+    roof = Roofline(profile.threads, profile.isa)
+    return tuple(map(roof.rate, profile.steps, map(float, seconds), profile._arithmetic))
+
+
+@functools.cache
+def _measure(roof: Roofline, peak: int, nbytes: int) -> float:
+    rate = ffi.new("double *")
+    call(lib.al_measure_peak, peak, ISA_CODES[roof.isa], roof.threads, nbytes, rate)
+    return float(rate[0]) / 1e9
