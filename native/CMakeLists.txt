@@ -39,5 +39,8 @@ if(SKBUILD)
   python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_CURRENT_BINARY_DIR}/_core.c)
   target_link_libraries(_core PRIVATE armlab)
   install(TARGETS _core DESTINATION armlab/_native)
+  # The Code view shows these.
+  install(DIRECTORY cpu/kernels cpu/reference DESTINATION armlab/sources/cpu)
+  install(DIRECTORY simd DESTINATION armlab/sources)
   install(DIRECTORY ../notebooks DESTINATION armlab OPTIONAL PATTERN ".*" EXCLUDE)
 endif()

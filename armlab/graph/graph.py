@@ -1,6 +1,7 @@
 """A pipeline as users build it in Python."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -16,7 +17,7 @@ from armlab.graph.metadata import Metadata
 from armlab.graph.operator import Operator
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Structure, check_name
-from armlab.memory import Quantization, TensorInfo
+from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.info import describe
 
 if TYPE_CHECKING:
@@ -59,9 +60,10 @@ class Graph:
         quantization: Quantization | None = None,
     ) -> Value:
         """Declares an input. `compile` can give it another shape later."""
-        self._structure.check_new_name(name)
-        info = TensorInfo(shape, dtype, layout=layout, quantization=quantization)
-        self._structure.inputs[name] = info
+        with self._editing() as structure:
+            structure.check_new_name(name)
+            info = TensorInfo(shape, dtype, layout=layout, quantization=quantization)
+            structure.inputs[name] = info
         return Value(self, name, info)
 
     def output(self, name: str, value: Value) -> None:
@@ -73,9 +75,10 @@ class Graph:
             given = type(value).__name__
             raise ArgumentTypeError(f"output {name!r} needs a graph value, not a {given}{advice}")
         self._check_owns(value)
-        if name in self._structure.outputs:
-            raise ArgumentError(f"the graph already has an output named {name!r}")
-        self._structure.outputs[name] = value.name
+        with self._editing() as structure:
+            if name in structure.outputs:
+                raise ArgumentError(f"the graph already has an output named {name!r}")
+            structure.outputs[name] = value.name
 
     def hint(self, node: Value | str, backend: str | None) -> None:
         """Has `compile` try this back end first for one node, given by its name or a value of it.
@@ -86,8 +89,9 @@ class Graph:
             self._check_owns(node)
         name = node.name if isinstance(node, Value) else node
         check_name(name)
-        producer = self._structure.producers().get(name)
-        self._structure.set_hint(producer.name if producer else name, backend)
+        with self._editing() as structure:
+            producer = structure.producers().get(name)
+            structure.set_hint(producer.name if producer else name, backend)
 
     @property
     def inputs(self) -> dict[str, Value]:
@@ -100,6 +104,21 @@ class Graph:
         if not found.expected or any(value not in infos for _, value in named):
             found.raise_faults()
         return {name: Value(self, value, infos[value]) for name, value in named}
+
+    @property
+    def values(self) -> dict[str, Value]:
+        """The inputs, and what each node without a fault gives, by name."""
+        structure = self._structure
+        infos = infer(structure).infos.items()
+        return {n: Value(self, n, info) for n, info in infos if n not in structure.constants}
+
+    @property
+    def constants(self) -> dict[str, Tensor]:
+        """Copies of the weights and the other constants, by name."""
+        return {
+            name: Tensor.from_numpy(c.array.copy(), quantization=c.info.quantization, name=name)
+            for name, c in self._structure.constants.items()
+        }
 
     @property
     def metadata(self) -> Metadata:
@@ -130,9 +149,10 @@ class Graph:
         host = given[names[0]]._graph
         for value in given.values():
             host._check_owns(value)
-        joined = host._structure.copy()
-        results = join(joined, self._structure, [(given[n].name, given[n].info) for n in names])
-        host._structure = joined
+        with host._editing() as structure:
+            joined = structure.copy()
+            results = join(joined, self._structure, [(given[n].name, given[n].info) for n in names])
+            vars(structure).update(vars(joined))
         outputs = tuple(Value(host, name, info) for name, info in results)
         return outputs[0] if len(outputs) == 1 else outputs
 
@@ -159,6 +179,10 @@ class Graph:
         title = f" {structure.metadata.name!r}" if structure.metadata.name else ""
         return f"<Graph{title} of {len(structure.nodes)} nodes: {ends}>"
 
+    def _editing(self) -> AbstractContextManager[Structure]:
+        """Every change is made in here, so that a Lab's graph can show it."""
+        return nullcontext(self._structure)
+
     def _check_owns(self, value: Value) -> None:
         if value._graph is not self:
             raise GraphError(f"the value {value.name!r} belongs to another graph")
@@ -182,18 +206,18 @@ def add_node(
 ) -> list[Value]:
     """Adds a node to the operands' graph. If it does not fit, the graph stays as it was."""
     graph = next(operand._graph for operand in operands if isinstance(operand, Value))
-    structure = graph._structure
     sources = [None if operand is None else _source(operand, graph) for operand in operands]
     results = operator.lower([_term(source) for source in sources], parameters)
-    node = structure.add(operator.name, name, parameters)
-    inputs: list[str | None] = []
-    for source in sources:
-        if isinstance(source, Constant):
-            inputs.append(held := structure.free_name("constant"))
-            structure.constants[held] = source
-        else:
-            inputs.append(None if source is None else source.name)
-    structure.nodes[node.name] = replace(node, inputs=tuple(inputs))
+    with graph._editing() as structure:
+        node = structure.add(operator.name, name, parameters)
+        inputs: list[str | None] = []
+        for source in sources:
+            if isinstance(source, Constant):
+                inputs.append(held := structure.free_name("constant"))
+                structure.constants[held] = source
+            else:
+                inputs.append(None if source is None else source.name)
+        structure.nodes[node.name] = replace(node, inputs=tuple(inputs))
     return [Value(graph, value, t.info) for value, t in zip(node.outputs, results, strict=True)]
 
 

@@ -1,6 +1,6 @@
 """`armlab.compare`: how far two plans are apart, layer by layer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from numbers import Real
@@ -88,6 +88,17 @@ def compare(a: Plan, b: Plan, /, *inputs: Input, tolerance: float | None = None)
     `tolerance`: by default 0.001 between values of one type, and 0.1 between a float and a
     quantised one. Neither plan's state changes.
     """
+    return compare_keeping(a, b, inputs, tolerance)[0]
+
+
+def compare_keeping(
+    a: Plan,
+    b: Plan,
+    inputs: Sequence[Input],
+    tolerance: float | None = None,
+    after_step: Callable[[], None] = lambda: None,
+) -> tuple[Comparison, dict[str, tuple[NDArray[Any], TensorInfo]]]:
+    """Also gives the second plan's values, under the first plan's names."""
     for plan in (a, b):
         if not isinstance(plan, Plan):
             raise ArgumentTypeError(f"compare takes plans, not a {type(plan).__name__}; compile it")
@@ -98,15 +109,16 @@ def compare(a: Plan, b: Plan, /, *inputs: Input, tolerance: float | None = None)
             f"the plans take {list(a.inputs)} and {list(b.inputs)}, but {len(inputs)} were given"
         )
     types = list(zip(inputs, a.inputs.values(), b.inputs.values(), strict=True))
-    ours = _layers(a, [_converted(given, (x, y), x) for given, x, y in types])
-    theirs = _layers(b, [_converted(given, (x, y), y) for given, x, y in types])
+    ours = _layers(a, [_converted(given, (x, y), x) for given, x, y in types], after_step)
+    theirs = _layers(b, [_converted(given, (x, y), y) for given, x, y in types], after_step)
     pairs = dict(_pairs(ours, theirs))
     if not pairs:
         raise ArgumentError("the plans have no value in common, by name or by operator and shape")
-    return Comparison(
+    comparison = Comparison(
         tuple(_difference(ours[i], theirs[pairs[i]], tolerance) for i in sorted(pairs)),
         tuple(layer.name for index, layer in enumerate(ours) if index not in pairs),
     )
+    return comparison, {ours[i].name: (theirs[j].array, theirs[j].info) for i, j in pairs.items()}
 
 
 def _converted(given: Input, takers: Sequence[TensorInfo], wanted: TensorInfo) -> Input:
@@ -123,10 +135,11 @@ def _converted(given: Input, takers: Sequence[TensorInfo], wanted: TensorInfo) -
     return real.astype(wanted.dtype) if wanted.dtype.kind == "f" else given
 
 
-def _layers(plan: Plan, inputs: Sequence[Input]) -> list[_Layer]:
+def _layers(plan: Plan, inputs: Sequence[Input], after_step: Callable[[], None]) -> list[_Layer]:
     stepper, layers = plan.stepper(*inputs), []
     for step in plan.steps:
         stepper.step()
+        after_step()
         for name, tensor in values_of(stepper, step).items():
             layers.append(_Layer(name, step.operator, tensor.info, tensor.numpy()))
     return layers

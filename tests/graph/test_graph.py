@@ -17,6 +17,17 @@ def chain():
     return graph_of(lambda x: ops.threshold(ops.gaussian_blur(ops.scale(x, factor=0.5)), 99), IMAGE)
 
 
+def test_a_graph_gives_its_values_and_copies_of_its_constants():
+    graph = al.Graph()
+    ops.add(ops.cast(graph.input("x", (2,)), "float32"), [1, 2])
+    assert list(graph.values) == ["x", "cast", "add"]
+    graph.output("halfway", graph.values["cast"])
+    with graph.constants["constant"].map() as view:
+        view[:] = 0
+    assert graph.constants["constant"].numpy().tolist() == [1, 2]
+    assert al.compile(graph).run(np.uint8([3, 4]))["halfway"].tolist() == [3, 4]
+
+
 def test_values_know_their_types_before_anything_runs():
     dx, dy = ops.sobel(al.Graph().input("image", (12, 16)), name="edges")
     assert (dx.name, dy.name, dx.shape, dx.dtype) == ("edges.dx", "edges.dy", (12, 16), np.int16)
