@@ -1,5 +1,6 @@
 """The C core, and the one place where its statuses become exceptions."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -15,7 +16,10 @@ except ModuleNotFoundError as missing:
         "start it from another folder, or run `make install` and use .venv/bin/python."
     ) from missing
 
-__all__ = ["CData", "call", "dtype_code", "failure", "ffi", "lib", "text"]
+lib.al_python_extend(threading.main_thread().ident)
+from armlab._native._core import direct_run  # noqa: E402  # which that call adds
+
+__all__ = ["CData", "call", "direct_run", "dtype_code", "failure", "ffi", "lib", "text"]
 
 CData = Any
 

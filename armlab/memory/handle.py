@@ -1,6 +1,5 @@
 """The core's tensor handles and accesses, with the lifetimes that Python gives them."""
 
-import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from types import SimpleNamespace
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from armlab._native import CData, call, dtype_code, ffi, lib
 from armlab.memory.info import TensorInfo, margins
+from armlab.memory.turns import new_turn
 
 _WAIT_MILLISECONDS = 50  # between chances for Ctrl-C
 
@@ -56,7 +56,7 @@ class Binding:
     """
 
     def __init__(self) -> None:
-        self.lock = threading.RLock()
+        self.lock = new_turn()
         self.owner: object = None
 
 

@@ -12,6 +12,7 @@ from armlab.compiler.backend import HOST_FACTORY, Backend, Backends, Factory, Ke
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
+from armlab.graph.convolution import Convolution
 from armlab.graph.external import External
 from armlab.graph.irregular import Irregular
 from armlab.graph.structure import check_name
@@ -21,6 +22,7 @@ from armlab.runtime.encode import encode
 from armlab.runtime.extend.delegate import Delegate, installed_delegates, load_delegate
 from armlab.runtime.extend.delegate_backend import DelegateBackend
 from armlab.runtime.gpu.backend import DeviceBackend
+from armlab.runtime.packed_weights import share_packed_weights
 from armlab.runtime.profile import Preparation
 
 Options = Mapping[str, Mapping[str, Any]]
@@ -84,11 +86,16 @@ class _CpuLoader:
         if isinstance(operation.primitive, External):
             self._tables += operation.primitive.code.load(native, step, buffers)
             return
-        self._tables += encode(native.step, operation, program.infos, buffers.locate)
+        tables = encode(native.step, operation, program.infos, buffers.locate)
+        self._tables += tables
         for operand in native.step.inputs[0 : native.step.input_count]:
             if operand.buffer >= buffers.first_constant:
                 address = buffers.constants[operand.buffer - buffers.first_constant]
                 operand.constant = ffi.cast("void *", address + operand.offset)
+        if isinstance(operation.primitive, Convolution):
+            storages = (buffers.compiled.tensors[name].storage for name in operation.inputs)
+            constants = [program.constants.get(storage) for storage in storages]
+            self._tables.append(share_packed_weights(native, constants, tables))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from armlab.compiler.passes import Compiled
 from armlab.errors import ArmlabError
 from armlab.memory import Device, Tensor, TensorInfo
 from armlab.memory.devices import HOST
+from armlab.memory.turns import new_turn
 from armlab.runtime.backends import Loader, RuntimeBackend
 from armlab.runtime.buffers import Buffers
 from armlab.runtime.extend.hooks import Owners
@@ -58,7 +59,7 @@ class Executable:
         if status := lib.al_plan_create(description, made, self._error):
             raise self._failure(status)
         self._plan = ffi.gc(made[0], lib.al_plan_destroy)
-        self._turn = threading.Lock()  # runs share the scratch memory
+        self._turn = new_turn()  # runs share the scratch memory
 
     @property
     def scratch_bytes(self) -> int:

@@ -1,7 +1,6 @@
 """One operator on tensors: called at once, or configured and then run many times."""
 
 import functools
-import threading
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
@@ -21,6 +20,7 @@ from armlab.memory import Tensor, TensorInfo
 from armlab.memory.devices import DEVICE_BACKENDS, choose_device
 from armlab.memory.info import is_dense
 from armlab.memory.tensor import in_use, lend
+from armlab.memory.turns import new_turn
 from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
 from armlab.runtime.executable import Executable
 from armlab.runtime.extend.session import Extensions
@@ -60,7 +60,7 @@ class Function:
             lead, tensors, operator.custom.hints if operator.custom else ()
         )
         self._threads, self._debug = thread_count(threads), debug
-        self._turn = threading.Lock()
+        self._turn = new_turn()
         self._extensions = Extensions(self._backends, self._threads) if operator.custom else None
         with self._extensions.calls.settled_after_failure() if self._extensions else nullcontext():
             self._declare(out, lead, name)

@@ -1,6 +1,5 @@
 """A graph compiled for fixed shapes, with its arena."""
 
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from types import MappingProxyType
@@ -21,9 +20,12 @@ from armlab.errors import (
     StateError,
 )
 from armlab.memory import Device, Layout, Pool, TensorInfo
+from armlab.memory.devices import HOST
 from armlab.memory.info import is_dense
-from armlab.memory.tensor import lend
+from armlab.memory.tensor import backing, lend
+from armlab.memory.turns import new_turn
 from armlab.runtime.backends import current_isa
+from armlab.runtime.direct import DirectRun, bind_directly
 from armlab.runtime.executable import Executable
 from armlab.runtime.extend.calls import Callback
 from armlab.runtime.extend.opaque import Partition
@@ -58,17 +60,19 @@ class Plan:
         self._outputs, self._watched_tensors = outputs, watched
         self._watched: dict[str, NDArray[Any]] = {}
         self._packed = [is_dense(info) for info in executable.inputs.values()]
-        self._turn = threading.RLock()
+        self._turn = new_turn()
         self._state = State(executable)
         self._cancellations = 0
         self._isa = current_isa()
         self._arenas = executable.declare_arenas()
-        self._has_arena = executable.compiled.memory.arena_bytes > 0
         self._group = None if pool is None else pool.group()
         for arena in self._arenas.values():
             if pool is not None and self._group is not None and arena.device is pool.device:
                 arena.manage(self._group)
             arena.allocate()
+        # Nobody else can free or map an arena of the plan's own, so a run need not borrow it.
+        self._own_arena = None if pool else backing(self._arenas[HOST])[0].ctypes.data
+        self._direct = self._direct_run()
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -136,9 +140,10 @@ class Plan:
 
     def run(self, /, *inputs: Input, **named: Input) -> dict[str, NDArray[Any]]:
         """Takes the inputs by position or by name, and returns new arrays by output name."""
-        given = bind_inputs(self._executable.given, inputs, named)
+        if (direct := self._direct) and (outputs := direct(inputs, named)):
+            return outputs
         with self._turn:
-            given = [*given, *self._state.arrays]
+            given = [*bind_inputs(self._executable.given, inputs, named), *self._state.arrays]
             if self._debug:
                 return self._finish(run_checked(self._executable, given))
             return self._finish(self._run(given, self._new_results(), ffi.NULL))
@@ -239,6 +244,16 @@ class Plan:
     def _become(self, other: "Plan") -> None:
         vars(self).update(vars(other) | {"_turn": self._turn})
 
+    def _direct_run(self) -> DirectRun | None:
+        """None unless every result is one output, and nothing but the core takes part in a run."""
+        executable = self._executable
+        unusual = self._debug or self._watched_tensors or executable.extensions or self.devices
+        if unusual or self._own_arena is None or not all(self._packed):
+            return None
+        if list(self._outputs.values()) != list(executable.results) or self._state.arrays:
+            return None
+        return bind_directly(executable, self._outputs, self._arenas[HOST])
+
     def _finish(self, results: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
         self._state.advance(results)
         self._watched = {name: results[tensor] for name, tensor in self._watched_tensors.items()}
@@ -256,9 +271,8 @@ class Plan:
     ) -> dict[str, NDArray[Any]]:
         executable = self._executable
         with self._turn, self._acquired(), ExitStack() as stack:
-            # Taking hold of the arena is a third of a run's overhead, and an empty one is not read.
             arena, *on_devices = self._arenas.values()
-            buffers = [lend(stack, arena, True) if self._has_arena else 0]
+            buffers = [self._own_arena or lend(stack, arena, True)]
             owners: list[Input] = [arena, *inputs]
             for (name, info), packed, given in zip(
                 executable.inputs.items(), self._packed, inputs, strict=True

@@ -1,5 +1,6 @@
 #include "core/interrupt.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -7,6 +8,7 @@
 static struct sigaction previous;
 static bool watching;
 static int depth;  // a step that calls back into Python may start another run
+static pthread_t watcher;
 static atomic_bool interrupted;
 
 static void on_interrupt(int number, siginfo_t *info, void *context) {
@@ -27,6 +29,7 @@ static bool is_installed(void) {
 
 void al_interrupt_watch(void) {
   if (depth++) return;
+  watcher = pthread_self();
   atomic_store(&interrupted, false);
   if (!is_installed()) sigaction(SIGINT, NULL, &previous);
   watching = previous.sa_handler != SIG_IGN && previous.sa_handler != SIG_DFL;
@@ -43,4 +46,15 @@ void al_interrupt_unwatch(void) {
   if (--depth) return;
   if (watching && is_installed()) sigaction(SIGINT, &previous, NULL);
   watching = false;
+}
+
+// If another thread forked, the watched run does not go on in the child.
+static void restart_in_child(void) {
+  if (!depth || pthread_equal(watcher, pthread_self())) return;
+  depth = 1;
+  al_interrupt_unwatch();
+}
+
+__attribute__((constructor)) static void survive_forks(void) {
+  pthread_atfork(NULL, NULL, restart_in_child);
 }

@@ -5,6 +5,7 @@
 
 #include "core/allocator.h"
 #include "core/error.h"
+#include "core/kernel_state.h"
 #include "cpu/convolution.h"
 
 enum {
@@ -114,9 +115,8 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
   size_t scratch = (needs.scratch_bytes + AL_ALIGNMENT - 1) / AL_ALIGNMENT * AL_ALIGNMENT;
   if (scratch > plan->scratch_pitch) plan->scratch_pitch = scratch;
   if (kernel->prepare) {
-    prepared->state = al_allocate(needs.state_bytes);
+    prepared->state = al_state_take(given->keeper, kernel, step, needs.state_bytes);
     if (!prepared->state) return out_of_memory(error);
-    kernel->prepare(step, prepared->state);
   }
   return AL_OK;
 }
@@ -160,7 +160,7 @@ al_status al_plan_create(const al_plan_description *description, al_plan **plan,
 }
 
 void al_plan_destroy(al_plan *plan) {
-  for (int32_t i = 0; i < plan->step_count; i++) al_release(plan->steps[i].state);
+  for (int32_t i = 0; i < plan->step_count; i++) al_state_drop(plan->steps[i].state);
   al_release(plan->steps);
   al_release(plan->alignments);
   al_release(plan->scratch);

@@ -23,6 +23,7 @@ from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 from armlab.memory.planners import Planner
+from armlab.memory.turns import new_turn
 from armlab.runtime.backends import MissingBackend, RuntimeBackend
 from armlab.runtime.extend.calls import Calls
 from armlab.runtime.extend.claiming import (
@@ -60,7 +61,8 @@ class Extensions:
         self._as_filed: Mapping[str, TensorInfo] = {}
         self._current: Compiled | None = None  # what the kernels are prepared for
         self._paused_at: tuple[list[int], int] | None = None
-        self._turn, self._busy = threading.RLock(), False
+        self._turn = new_turn()
+        self._busy: int | None = None  # a thread; in a forked child, perhaps one that is gone
         weakref.finalize(self, self.calls.settle_all)
 
     @property
@@ -175,13 +177,13 @@ class Extensions:
     @contextmanager
     def _alone(self) -> Iterator[None]:
         with self._turn:
-            if self._busy:
+            if self._busy == threading.get_ident():
                 raise StateError("a callback cannot run, resize or close the plan that called it")
-            self._busy = True
+            self._busy = threading.get_ident()
             try:
                 yield
             finally:
-                self._busy = False
+                self._busy = None
 
     def _place(self, node: Node, custom: Custom) -> tuple[RuntimeBackend, Refusals]:
         refusals: Refusals = ()

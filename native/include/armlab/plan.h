@@ -3,6 +3,7 @@
 
 #include "armlab/cpu.h"
 #include "armlab/hook.h"
+#include "armlab/kernel_state.h"
 
 enum { AL_MAX_THREADS = 256 };
 
@@ -11,7 +12,8 @@ typedef struct {
   bool waits;  // it needs the work that earlier steps queued to be done
   al_isa isa;  // the most that its kernel may need
   al_step step;
-  al_hook hook;  // if it has a function, that runs in place of `step`, which is ignored
+  al_hook hook;             // if it has a function, that runs in place of `step`, which is ignored
+  al_state_keeper *keeper;  // or NULL
 } al_plan_step;
 
 typedef struct {

@@ -1,0 +1,61 @@
+"""Lets the plans that are alive together share a layer's packed weights.
+
+So compiling again with one parameter changed packs only what that parameter touches.
+"""
+
+import weakref
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from armlab._native import CData, ffi, lib
+from armlab.memory.handle import Owned
+
+# Lowering may make a small constant, such as a bias, anew each time, so its bytes identify it.
+_LARGEST_COMPARED = 32 << 10
+
+_keepers: "weakref.WeakValueDictionary[Hashable, _Keeper]" = weakref.WeakValueDictionary()
+
+
+class _Keeper(Owned):
+    def __init__(self, sources: object) -> None:
+        create, destroy = lib.al_state_keeper_create, lib.al_state_keeper_destroy
+        super().__init__("al_state_keeper", create, destroy, subject="plan")
+        self._sources = sources  # the key has their addresses, which must stay theirs
+
+
+def share_packed_weights(
+    native: CData, constants: Sequence[NDArray[Any] | None], tables: Sequence[CData]
+) -> object:
+    """Gives an encoded `al_plan_step` its keeper, which the plan must hold.
+
+    `constants` has the array behind each input that is one, and `tables` all that it points to.
+    """
+    key = native.isa, _description(native.step, constants, tables)
+    keeper = _keepers.get(key) or _keepers.setdefault(key, _Keeper((constants, tables)))
+    native.keeper = keeper.pointer
+    return keeper
+
+
+def _description(
+    step: CData, constants: Sequence[NDArray[Any] | None], tables: Sequence[CData]
+) -> Hashable:
+    """All that a kernel can see of the step, but for where its variable operands lie."""
+    placeless = ffi.new("al_step *", step)
+    contents = []
+    for operand in placeless.outputs[0 : step.output_count]:
+        operand.buffer = operand.offset = 0
+    for operand, array in zip(placeless.inputs, constants, strict=False):
+        operand.buffer = 0
+        if array is None:
+            operand.offset = 0
+        elif array.nbytes <= _LARGEST_COMPARED:
+            operand.constant = ffi.cast("void *", 1)
+            contents.append(array.tobytes())
+    fields = ffi.buffer(placeless)[:]
+    for table in tables:
+        address = ffi.buffer(ffi.new("void **", table))[:]
+        fields = fields.replace(address, bytes(len(address)))
+        contents.append(ffi.buffer(table)[:])
+    return fields, *contents
