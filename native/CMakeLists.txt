@@ -37,9 +37,6 @@ if(SKBUILD)
     DEPENDS generate_bindings.py ${headers}
     VERBATIM)
   python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_CURRENT_BINARY_DIR}/_core.c)
-  target_sources(_core PRIVATE python/direct_run.c)
-  set_source_files_properties(python/direct_run.c PROPERTIES
-    COMPILE_OPTIONS "$<TARGET_PROPERTY:armlab_options,INTERFACE_COMPILE_OPTIONS>")
   target_link_libraries(_core PRIVATE armlab)
   install(TARGETS _core DESTINATION armlab/_native)
   # The Code view shows these.

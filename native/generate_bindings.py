@@ -8,7 +8,6 @@ from pathlib import Path
 from cffi import FFI
 
 HEADERS = Path(__file__).parent / "include" / "armlab"
-EXTEND = "void al_python_extend(unsigned long main_thread_ident);\n"  # python/direct_run.c
 
 
 def main(target: str) -> None:
@@ -17,9 +16,9 @@ def main(target: str) -> None:
     ffi = FFI()
     for name in TopologicalSorter(includes).static_order():
         ffi.cdef(re.sub(r"(?m)^#.*$", "", texts[name]))
-    ffi.cdef(EXTEND)
+    ffi.cdef("void al_python_extend(unsigned long main_thread_ident);")
     source = "".join(f'#include "armlab/{name}"\n' for name in texts)
-    ffi.set_source("armlab._native._core", source + EXTEND)
+    ffi.set_source("armlab._native._core", source + '#include "../python/direct_run.c"\n')
     ffi.emit_c_code(target)
 
 

@@ -1,5 +1,6 @@
 // The short way through Plan.run, for packed arrays in and new arrays out. Through cffi, each check
 // and each pointer would cost as much as a tiny step. armlab/runtime/direct.py is the caller.
+// The generated bindings include this file.
 #include <Python.h>
 #include <pthread.h>
 
@@ -108,7 +109,7 @@ static PyObject *direct_run(PyObject *module, PyObject *const *arguments, Py_ssi
 static void become_main_thread(void) { main_thread = PyThread_get_thread_ident(); }
 
 // Adds `direct_run` to cffi's module, which has no way to hand over Python's objects.
-void al_python_extend(unsigned long main_thread_ident) {
+static void al_python_extend(unsigned long main_thread_ident) {
   static PyMethodDef functions[] = {
       {"direct_run", (PyCFunction)(void (*)(void))direct_run, METH_FASTCALL, NULL}, {0}};
   main_thread = main_thread_ident;
