@@ -8,6 +8,16 @@
 // fraction bits, and for 3 or 4 channels it reads BLEND_READ bytes at each offset.
 enum { BLEND_PIXELS = 8, BLEND_BITS = 14, BLEND_READ = 8 };
 
+// How to make the END_BYTES lanes at one end of a vector, out of as many bytes of a row. A lane
+// whose pick is NO_PICK gets its constant; the other constants are 0.
+enum { END_BYTES = 16 };
+typedef struct {
+  uint8_t picks[END_BYTES], constants[END_BYTES];
+} end_picks;
+
+// `u8_weigh_pixels` takes weights of so many fraction bits.
+enum { WEIGH_BITS = 15 };
+
 #if defined(AL_SET_avx512) || defined(AL_SET_avx2)
 #include "simd/pixels/x86.h"
 #elif defined(AL_SET_neon)
@@ -15,3 +25,9 @@ enum { BLEND_PIXELS = 8, BLEND_BITS = 14, BLEND_READ = 8 };
 #else
 #include "simd/pixels/portable.h"
 #endif
+
+AL_INLINE vu8 i16_as_bytes(vi16 values) {
+  vu8 bytes;
+  memcpy(&bytes, &values, sizeof bytes);
+  return bytes;
+}

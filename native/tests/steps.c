@@ -54,6 +54,14 @@ static void set_images(al_step *step, al_dtype from, al_dtype to, int32_t channe
   step->outputs[0] = packed_image(to, height, width, channels);
 }
 
+// Tall enough for several walks, and at times wide enough to align their stores.
+void set_walked_images(al_step *step, al_dtype to) {
+  const int32_t height = random_between(1, 19), channels = random_channels();
+  const int32_t width = random_between(64, one_in(4) ? 1300 : 200) / channels;
+  step->inputs[0] = packed_image(AL_UINT8, height, width, channels);
+  step->outputs[0] = packed_image(to, height, width, channels);
+}
+
 // Strides within a row: packed or padded, in either direction, and for a source also broadcast.
 static void scatter_axes(al_operand *operand, bool is_source) {
   const bool transposed = one_in(5);
@@ -110,13 +118,13 @@ static void add_random_instruction(al_step *step) {
 
 // The programs that have kernels of their own, and near misses that must not get those kernels.
 static al_dtype write_common_program(al_step *step) {
-  const int32_t choice = random_between(0, 3);
+  const int32_t choice = random_between(0, one_in(2) ? 1 : 3);
   const bool miss = one_in(4);
   step->input_count = choice == 0 ? 1 : 2;
   if (choice == 0) {
     add_instruction(step, AL_OP_CONSTANT, 0, 1);
     add_instruction(step, AL_OP_GREATER, miss ? 1 : 0, miss ? 0 : 1);
-    add_instruction(step, AL_OP_CONSTANT, 1, one_in(6) ? step->outputs[0].shape[3] : 1);
+    add_instruction(step, AL_OP_CONSTANT, 1, one_in(8) ? step->outputs[0].shape[3] : 1);
     add_instruction(step, AL_OP_MULTIPLY, 2, 3);
   } else if (choice == 1) {
     add_instruction(step, AL_OP_ABS, 0, 0);
@@ -142,6 +150,7 @@ static void make_elementwise(test_step *test) {
   set_images(step, AL_UINT8, AL_UINT8, random_channels());
   if (one_in(3)) {
     types[0] = types[1] = output_type = write_common_program(step);
+    if (step->input_count == 1 && one_in(2)) types[0] = AL_INT16;
   } else if (one_in(4)) {
     if (one_in(4)) types[0] = any_type();
   } else {
@@ -188,7 +197,7 @@ static void make_taps(al_taps *taps, int32_t magnitude, bool signs, float unit) 
 }
 
 // Binomial or gradient taps down, now and then spoiled, and any small taps along.
-static void make_binomial(al_filter *filter) {
+static void make_binomial(al_filter *filter, al_dtype to) {
   static const al_taps lists[] = {
       {3, {1, 2, 1}}, {3, {-1, 0, 1}}, {5, {1, 4, 6, 4, 1}}, {5, {-1, -2, 0, 2, 1}}};
   filter->vertical = lists[random_between(0, 3)];
@@ -198,7 +207,8 @@ static void make_binomial(al_filter *filter) {
   filter->horizontal = (al_taps){.count = count};
   for (int32_t k = 0; k < count; k++)
     filter->horizontal.weights[k] = (float)random_between(lowest, k % 2 ? highest : 5);
-  filter->shift = one_in(2) ? 0 : random_between(1, 9);
+  if (one_in(2)) filter->horizontal.weights[count / 2] = 0;
+  filter->shift = (to == AL_INT16) != one_in(6) ? 0 : random_between(1, 9);
 }
 
 static void make_filter(test_step *test) {
@@ -215,7 +225,11 @@ static void make_filter(test_step *test) {
   filter->shift = real || one_in(3) ? 0
                   : one_in(3)       ? random_between(0, 24)
                                     : vertical_bits + horizontal_bits;
-  if (!real && one_in(3)) make_binomial(filter);
+  if (!real && one_in(2)) {
+    const al_dtype to = step->outputs[0].dtype;
+    make_binomial(filter, to);
+    if (one_in(2)) set_walked_images(step, to);
+  }
   filter->border = random_border(dtype);
 }
 

@@ -26,6 +26,7 @@ int32_t random_channels(void);
 al_dtype any_type(void);
 // uint8 or float32.
 al_dtype pixel_type(void);
+void set_walked_images(al_step *step, al_dtype to);
 al_border random_border(al_dtype dtype);
 
 void make_stencil(test_step *test);

@@ -48,6 +48,8 @@ void make_rank(test_step *test) {
   const int32_t indices[] = {0, last, last / 2, last / 2, random_between(0, last)};
   rank->index = indices[random_between(0, 4)];
   set_window_images(&test->step, dtype, dtype, height * width);
+  if (dtype == AL_UINT8 && full && height * width <= 25 && one_in(2))
+    set_walked_images(&test->step, dtype);
 }
 
 void make_warp(test_step *test) {
@@ -102,6 +104,7 @@ void make_yuv(test_step *test) {
       yuv->weights[o][i] = (int16_t)(random_between(-limit, limit) / (i ? 3 : 1));
     yuv->offsets[o] = (int16_t)random_between(-2000, INT16_MAX / 3);
   }
+  for (int o = 1; o < 3 && !one_in(4); o++) yuv->weights[o][0] = yuv->weights[0][0];
   yuv->lowest_luma = one_in(2) ? 16 : 0;
 }
 

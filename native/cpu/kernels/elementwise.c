@@ -258,6 +258,7 @@ const al_kernel AL_KERNELS(elementwise)[] = {
     {"multiply_u8", AL_PRIMITIVE_ELEMENTWISE, is_multiply_u8, .run = run_multiply},
     {"magnitude_l1_i16", AL_PRIMITIVE_ELEMENTWISE, is_magnitude_l1_i16, .run = run_magnitude},
     {"threshold_u8", AL_PRIMITIVE_ELEMENTWISE, is_threshold_u8, .run = run_threshold},
+    {"threshold_i16", AL_PRIMITIVE_ELEMENTWISE, is_threshold_i16, .run = run_threshold},
     {"add_q8", AL_PRIMITIVE_ELEMENTWISE, is_add_q8, .run = run_add_q8},
     {"xor_u8", AL_PRIMITIVE_ELEMENTWISE, is_xor_u8, .run = run_xor},
     {"elementwise", AL_PRIMITIVE_ELEMENTWISE, is_float_program, needs, prepare, run},

@@ -1,9 +1,8 @@
 // Programs of two uint8 inputs that never need more than a byte: differences, bitwise operators and
-// wrapping sums. The loop over a tile is written for the compiler to vectorise. A tile is read
-// whole before it is written, so it works in place.
+// wrapping sums. The loop over a vector's lanes is written for the compiler to vectorise.
 #pragma once
 
-#include "cpu/kernels/tiles.h"
+#include "cpu/kernels/runs.h"
 
 // Each name, whether its program has integer registers, its last opcode, and its value for a and b.
 #define FOR_EACH_BYTE_PROGRAM(X)                                   \
@@ -45,35 +44,21 @@ static bool is_byte_program(const al_step *step) {
   return find_byte_program(step) != NO_BYTE_PROGRAM;
 }
 
-AL_INLINE void byte_tile(byte_program program, const uint8_t *left, const uint8_t *right,
-                         uint8_t *target, ptrdiff_t count) {
-  tile_stage stages[2];
-  uint8_t results[U8_TILE];
-  left = readable(left, count, U8_TILE, 1, &stages[0]);
-  right = readable(right, count, U8_TILE, 1, &stages[1]);
-#define COMPUTE_IT(name, integer, opcode, value) \
-  case BYTES_##name:                             \
-    for (int i = 0; i < U8_TILE; i++) {          \
-      const uint8_t a = left[i], b = right[i];   \
-      results[i] = (uint8_t)(value);             \
-    }                                            \
-    break;
-  switch (program) {
-    FOR_EACH_BYTE_PROGRAM(COMPUTE_IT)
-    case NO_BYTE_PROGRAM:
-      return;
+#define DEFINE_IT(name, integer, opcode, value)                                          \
+  AL_INLINE vu8 bytes_##name(const void *left, const void *right, const void *nothing) { \
+    uint8_t results[U8_LANES];                                                           \
+    (void)nothing;                                                                       \
+    _Pragma("GCC unroll 1") for (int i = 0; i < U8_LANES; i++) {                         \
+      const uint8_t a = ((const uint8_t *)left)[i], b = ((const uint8_t *)right)[i];     \
+      results[i] = (uint8_t)(value);                                                     \
+    }                                                                                    \
+    return u8_load(results);                                                             \
   }
-  vu8 vectors[TILE_VECTORS];
-  for (int v = 0; v < TILE_VECTORS; v++) vectors[v] = u8_load(results + v * U8_LANES);
-  store_u8_tile(target, count, vectors, TILE_VECTORS);
-}
+FOR_EACH_BYTE_PROGRAM(DEFINE_IT)
 
 static void run_bytes(const al_task *task) {
   const byte_program program = find_byte_program(task->step);
-  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
-  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    const uint8_t *a = al_row(&task->inputs[0], y), *b = al_row(&task->inputs[1], y);
-    uint8_t *target = al_row(&task->outputs[0], y);
-    FOR_EACH_TILE(length, U8_TILE, byte_tile(program, a + x, b + x, target + x, count));
-  }
+#define RUN_IT(name, integer, opcode, value) \
+  if (program == BYTES_##name) map_vectors(task, bytes_##name, NULL, 1);
+  FOR_EACH_BYTE_PROGRAM(RUN_IT)
 }

@@ -1,31 +1,17 @@
 // A 3x3 or 5x5 filter on a uint8 image whose vertical taps are binomial, as a Sobel's are and a
-// Gaussian's by default. It takes one pass and no scratch.
+// Gaussian's by default. It takes one pass, in walks (walks.h).
 //
-// The taps 1 2 1 are 1 1 applied twice, and -1 0 1 is 1 1 and then -1 1. So a vector walks down a
-// few rows, sums each along the row, and passes that through a chain of stages, each of which adds
-// what it was given for the row above. The columns that reach the border do so one at a time.
+// The taps 1 2 1 are 1 1 applied twice, and -1 0 1 is 1 1 and then -1 1. So each row is summed
+// along itself and passed through a chain of stages, each of which adds what it was given for the
+// row above.
 #pragma once
 
 #include <math.h>
 
-#include "cpu/kernels/borders.h"
 #include "cpu/kernels/filter_taps.h"
+#include "cpu/kernels/walks.h"
 
-// A longer walk primes the stages less often, but keeps more rows in flight.
-enum { WALK_ROWS = 8, MAX_STAGES = 4, MAX_PAIRS = 3 };
-
-// The horizontal taps of a column. Those on a constant border add to `constant` instead.
-typedef struct {
-  int32_t offsets[2 * MAX_PAIRS];  // in elements
-  int8_t weights[2 * MAX_PAIRS];
-  int32_t constant;
-} column_taps;
-
-typedef struct {
-  int32_t pairs;
-  column_taps inner, edges[MAX_STAGES];
-  alignas(AL_ALIGNMENT) uint8_t constant_row[];
-} binomial_state;
+enum { MAX_STAGES = 2 * MAX_RADIUS };
 
 // Whether the taps are 1 1 at every stage but the last, which may be -1 1.
 static bool is_binomial(const al_taps *taps) {
@@ -39,163 +25,113 @@ static bool is_binomial(const al_taps *taps) {
   return fabsf(expected[0]) == 1;
 }
 
+// A blur makes uint8 with a shift, and a gradient int16 without.
+typedef enum { BLUR, GRADIENT_ALONG, GRADIENT_DOWN, NO_FORM } binomial_form;
+
+static binomial_form form_of(const al_step *step) {
+  const al_filter *filter = &step->filter;
+  const bool subtracts = filter->vertical.weights[0] < 0;
+  if (al_is_u8(step)) return filter->shift && !subtracts ? BLUR : NO_FORM;
+  if (filter->shift) return NO_FORM;
+  if (subtracts) return GRADIENT_DOWN;
+  return filter->horizontal.weights[filter->horizontal.count / 2] == 0 ? GRADIENT_ALONG : NO_FORM;
+}
+
 static bool is_binomial_u8(const al_step *step) {
   const al_filter *filter = &step->filter;
-  const al_operand *input = &step->inputs[0];
-  const int32_t size = filter->vertical.count;
-  if (input->dtype != AL_UINT8 || (size != 3 && size != 5) || filter->horizontal.count != size)
-    return false;
-  for (int32_t k = 0; k < size; k++) {
+  if (!can_walk(step, filter->vertical.count, filter->horizontal.count)) return false;
+  for (int32_t k = 0; k < filter->horizontal.count; k++) {
     if (fabsf(filter->horizontal.weights[k]) > MAX_BYTE_WEIGHT) return false;
   }
   const axis_taps vertical = without_zeros(&filter->vertical),
                   horizontal = without_zeros(&filter->horizontal);
-  return al_row_length(input) - (size - 1) * al_channels(input) >= U8_LANES &&
-         is_binomial(&filter->vertical) && fits_16_bits(&vertical, &horizontal, filter->shift);
+  return form_of(step) != NO_FORM && is_binomial(&filter->vertical) &&
+         fits_16_bits(&vertical, &horizontal, filter->shift);
 }
 
 static al_kernel_needs binomial_needs(const al_step *step) {
-  return (al_kernel_needs){.state_bytes =
-                               sizeof(binomial_state) +
-                               constant_row_bytes(&step->inputs[0], &step->filter.border)};
+  return walk_needs(step, &step->filter.border);
 }
 
-// The columns that reach the border are numbered from the left.
-AL_INLINE int32_t edge_column(const al_step *step, int32_t stages, int32_t edge) {
-  return edge < stages / 2 ? edge : al_width(&step->inputs[0]) - stages + edge;
-}
-
-static column_taps taps_of_column(const al_step *step, const axis_taps *taps, int32_t x) {
-  const al_operand *input = &step->inputs[0];
-  const al_border border = step->filter.border;
-  column_taps placed = {0};
-  for (int32_t k = 0; k < taps->count; k++) {
-    const int32_t column = al_border_position(border.mode, x + taps->offsets[k], al_width(input));
-    if (column < 0) {
-      placed.constant += (int32_t)(taps->weights[k] * border.value);
-    } else {
-      placed.offsets[k] = (column - x) * al_channels(input);
-      placed.weights[k] = (int8_t)taps->weights[k];
-    }
-  }
-  return placed;
-}
-
-static void prepare_binomial(const al_step *step, void *memory) {
-  const axis_taps taps = without_zeros(&step->filter.horizontal);
-  const int32_t stages = step->filter.vertical.count - 1;
-  binomial_state *state = memory;
-  *state = (binomial_state){.pairs = (taps.count + 1) / 2,
-                            .inner = taps_of_column(step, &taps, stages / 2)};
-  for (int32_t edge = 0; edge < stages; edge++)
-    state->edges[edge] = taps_of_column(step, &taps, edge_column(step, stages, edge));
-  write_constant_row(&step->inputs[0], &step->filter.border, state->constant_row);
+static void prepare_binomial(const al_step *step, void *state) {
+  prepare_walk(step, &step->filter.border, step->filter.vertical.count / 2, state);
 }
 
 typedef struct {
-  const uint8_t *const *sources;  // `rows + stages` of them
-  void *const *targets;
-  int32_t rows, stages, pairs;
-  int32_t sign, shift;  // the sign is that of the last stage's first tap
-  al_dtype to;
-} walk;
+  int radius;
+  binomial_form form;
+  int8_t weights[MAX_RADIUS + 1][2];  // the centre's, then the left and right at each distance
+  vi16 half, scale;                   // of the shift: it multiplies and keeps the high 16 bits
+} binomial;
 
-AL_INLINE vsums add_row(walk down, const column_taps *taps, const uint8_t *centre, vsums *above) {
+AL_INLINE vsums add_row(walk down, const binomial *filter, int32_t row, vsums *above) {
   vsums sum = sums_splat(0);
-  for (int k = 0; k < 2 * down.pairs; k += 2) {
-    sum = sums_add_products(sum, u8_load(centre + taps->offsets[k]),
-                            u8_load(centre + taps->offsets[k + 1]), taps->weights + k);
+  if (filter->form != GRADIENT_ALONG)
+    sum = sums_of_products(load_tap(down, row, 0), filter->weights[0][0]);
+  for (int k = 1; k <= filter->radius; k++) {
+    sum =
+        sums_add_products(sum, load_tap(down, row, -k), load_tap(down, row, k), filter->weights[k]);
   }
-  for (int s = 0; s < down.stages; s++) {
-    const vi16 sign = i16_splat(s == down.stages - 1 ? (int16_t)down.sign : 1);
+  for (int s = 0; s < 2 * filter->radius; s++) {
     const vsums given = sum;
-    sum = (vsums){i16_multiply_add(sum.low, above[s].low, sign),
-                  i16_multiply_add(sum.high, above[s].high, sign)};
+    if (filter->form == GRADIENT_DOWN && s == 2 * filter->radius - 1) {
+      sum = (vsums){i16_subtract(sum.low, above[s].low), i16_subtract(sum.high, above[s].high)};
+    } else {
+      sum = (vsums){i16_add(sum.low, above[s].low), i16_add(sum.high, above[s].high)};
+    }
     above[s] = given;
   }
   return sum;
 }
 
-AL_INLINE void walk_vector(walk down, const column_taps *taps, ptrdiff_t x) {
-  const vi16 half = i16_splat((int16_t)(1 << down.shift >> 1));
+AL_INLINE vi16 shift_rounding(const binomial *filter, vi16 sum) {
+  return i16_multiply_high_unsigned(i16_add(sum, filter->half), filter->scale);
+}
+
+AL_INLINE void filter_row(walk down, const binomial *filter, int32_t y, vsums *above) {
+  const vsums sum = add_row(down, filter, y + 2 * filter->radius, above);
+  if (filter->form == BLUR) {
+    const vsums means = {shift_rounding(filter, sum.low), shift_rounding(filter, sum.high)};
+    u8_store(down.targets[y] + down.x, u8_from_sums(means));
+    return;
+  }
+  vi16 halves[2];
+  i16_from_sums(sum, halves);
+  for (int v = 0; v < 2; v++)
+    i16_store((int16_t *)down.targets[y] + down.x + v * I16_LANES, halves[v]);
+}
+
+AL_INLINE void walk_binomial(walk down, const binomial *filter) {
   vsums above[MAX_STAGES];
-  for (int s = 0; s < down.stages; s++) above[s] = sums_splat(0);
-  for (int s = 0; s < down.stages; s++) add_row(down, taps, down.sources[s] + x, above);
-#pragma GCC unroll 8
-  for (int32_t y = 0; y < down.rows; y++) {
-    vsums sum = add_row(down, taps, down.sources[y + down.stages] + x, above);
-    if (down.shift) {
-      sum = (vsums){i16_shift_right_unsigned(i16_add(sum.low, half), down.shift),
-                    i16_shift_right_unsigned(i16_add(sum.high, half), down.shift)};
-    }
-    if (down.to == AL_UINT8) {
-      u8_store((uint8_t *)down.targets[y] + x, u8_from_sums(sum));
-    } else {
-      int16_t *target = (int16_t *)down.targets[y] + x;
-      vi16 halves[2];
-      i16_from_sums(sum, halves);
-      for (int v = 0; v < 2; v++) i16_store(target + v * I16_LANES, halves[v]);
-    }
-  }
+  for (int s = 0; s < 2 * filter->radius; s++) above[s] = sums_splat(0);
+#pragma GCC unroll 4
+  for (int s = 0; s < 2 * filter->radius; s++) add_row(down, filter, s, above);
+  FOR_WALKED_ROWS(down, 1, filter_row(down, filter, y, above))
 }
 
-AL_INLINE void walk_element(walk down, column_taps taps, ptrdiff_t x) {
-  int32_t above[MAX_STAGES] = {0};
-#pragma GCC unroll 1
-  for (int32_t y = -down.stages; y < down.rows; y++) {
-    int32_t sum = taps.constant;
-    for (int k = 0; k < 2 * down.pairs; k++)
-      sum += taps.weights[k] * down.sources[y + down.stages][x + taps.offsets[k]];
-    for (int s = 0; s < down.stages; s++) {
-      const int32_t given = sum;
-      sum += above[s] * (s == down.stages - 1 ? down.sign : 1);
-      above[s] = given;
-    }
-    if (y < 0) continue;
-    sum = (sum + (1 << down.shift >> 1)) >> down.shift;
-    if (down.to == AL_UINT8) {
-      ((uint8_t *)down.targets[y])[x] = (uint8_t)larger(0, smaller(sum, UINT8_MAX));
-    } else {
-      ((int16_t *)down.targets[y])[x] = (int16_t)sum;
-    }
+AL_INLINE void filter_binomial(const al_task *task, int radius, binomial_form form) {
+  const al_filter *given = &task->step->filter;
+  const float *centre = given->horizontal.weights + radius;
+  binomial filter = {radius,
+                     form,
+                     {{(int8_t)*centre}},
+                     i16_splat((int16_t)(1 << given->shift >> 1)),
+                     i16_splat((int16_t)(1 << 16 >> given->shift))};
+  for (int k = 1; k <= radius; k++) {
+    filter.weights[k][0] = (int8_t)centre[-k];
+    filter.weights[k][1] = (int8_t)centre[k];
   }
+  FOR_EACH_WALK(task, radius, walk_binomial(down, &filter));
 }
 
-AL_INLINE void walk_row(const al_task *task, walk down) {
-  const binomial_state *state = task->state;
-  const ptrdiff_t channels = al_channels(&task->step->inputs[0]),
-                  margin = down.stages / 2 * channels;
-  const ptrdiff_t length = al_row_length(&task->step->inputs[0]) - 2 * margin;
-  const ptrdiff_t skew = (misalignment(down.targets[0], down.to) + margin) % U8_LANES;
-  const column_taps inner = state->inner;
-  FOR_EACH_ALIGNED_TILE(length, U8_LANES, skew, (void)count; walk_vector(down, &inner, margin + x));
-  for (int32_t edge = 0; edge < down.stages; edge++) {
-    const ptrdiff_t x = edge_column(task->step, down.stages, edge) * channels;
-    for (ptrdiff_t c = 0; c < channels; c++) walk_element(down, state->edges[edge], x + c);
-  }
-}
-
-AL_INLINE void filter_binomial(const al_task *task, int32_t stages, int32_t pairs) {
-  const binomial_state *state = task->state;
-  const al_filter *filter = &task->step->filter;
-  const uint8_t *sources[WALK_ROWS + MAX_STAGES];
-  void *targets[WALK_ROWS];
-  for (int32_t y = task->rows.begin; y < task->rows.end; y += WALK_ROWS) {
-    const int32_t rows = (int32_t)smaller(WALK_ROWS, task->rows.end - y);
-    for (int32_t i = 0; i < rows + stages; i++)
-      sources[i] = input_row(task, filter->border.mode, y + i - stages / 2, state->constant_row);
-    for (int32_t i = 0; i < rows; i++) targets[i] = al_row(&task->outputs[0], y + i);
-    walk_row(task,
-             (walk){sources, targets, rows, stages, pairs, (int32_t)filter->vertical.weights[0],
-                    filter->shift, task->step->outputs[0].dtype});
-  }
+AL_INLINE void filter_with_radius(const al_task *task, int radius) {
+  const binomial_form form = form_of(task->step);
+  form == BLUR             ? filter_binomial(task, radius, BLUR)
+  : form == GRADIENT_ALONG ? filter_binomial(task, radius, GRADIENT_ALONG)
+                           : filter_binomial(task, radius, GRADIENT_DOWN);
 }
 
 static void run_binomial(const al_task *task) {
-  const int32_t pairs = ((const binomial_state *)task->state)->pairs;
-  if (task->step->filter.vertical.count == 3) {
-    pairs < 2 ? filter_binomial(task, 2, 1) : filter_binomial(task, 2, 2);
-  } else {
-    pairs < 3 ? filter_binomial(task, 4, 2) : filter_binomial(task, 4, 3);
-  }
+  task->step->filter.vertical.count == 3 ? filter_with_radius(task, 1)
+                                         : filter_with_radius(task, 2);
 }

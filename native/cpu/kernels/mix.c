@@ -5,12 +5,10 @@
 #include <math.h>
 
 #include "cpu/kernels/mix_pick.h"
-#include "cpu/kernels/tiles.h"
-
-enum { FRACTION_BITS = 15 };
+#include "cpu/kernels/runs.h"
 
 static float scaled_weight(const al_step *step, int channel) {
-  return rintf(step->mix.weights[0][channel] * (1 << FRACTION_BITS));
+  return rintf(step->mix.weights[0][channel] * (1 << WEIGH_BITS));
 }
 
 static bool makes_one_channel(const al_step *step) {
@@ -28,30 +26,14 @@ static bool accepts_u8(const al_step *step) {
 
 static bool accepts_f32(const al_step *step) { return al_is_f32(step) && makes_one_channel(step); }
 
-AL_INLINE void mix_tile_u8(const uint8_t *source, int channels, const int16_t *weights,
-                           uint8_t *target, ptrdiff_t x, ptrdiff_t count) {
-  vi16 mixed[TILE_VECTORS] = {0};
-  for (int v = 0; v < TILE_VECTORS && v * I16_LANES < count; v++) {
-    tile_stage stage;
-    const ptrdiff_t left = smaller(count - v * I16_LANES, I16_LANES);
-    const uint8_t *pixels = readable(source + (x + v * I16_LANES) * channels, left, I16_LANES,
-                                     (size_t)channels, &stage);
-    const vwide half = wide_splat(1 << (FRACTION_BITS - 1));
-    mixed[v] = i16_from_wide(wide_add_pixels(half, pixels, channels, weights), FRACTION_BITS);
-  }
-  store_i16_tile(target, AL_UINT8, x, count, mixed);
+AL_INLINE vu8 weigh_three(const void *pixels, const void *same, const void *weights) {
+  (void)same;
+  return u8_weigh_pixels(pixels, 3, weights);
 }
 
-AL_INLINE void mix_u8(const al_task *task, int channels) {
-  const ptrdiff_t width = al_width(&task->step->inputs[0]);
-  int16_t weights[AL_MAX_MIX_CHANNELS] = {0};
-  for (int c = 0; c < channels; c++) weights[c] = (int16_t)scaled_weight(task->step, c);
-  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    const uint8_t *source = al_row(&task->inputs[0], y);
-    uint8_t *target = al_row(&task->outputs[0], y);
-    FOR_EACH_OVERLAPPING_TILE(width, I16_TILE,
-                              mix_tile_u8(source, channels, weights, target, x, count));
-  }
+AL_INLINE vu8 weigh_four(const void *pixels, const void *same, const void *weights) {
+  (void)same;
+  return u8_weigh_pixels(pixels, 4, weights);
 }
 
 AL_INLINE vf32 mix_pixels_f32(const float *pixels, int channels, const vf32 *weights) {
@@ -92,11 +74,12 @@ AL_INLINE void mix_f32(const al_task *task, int channels) {
 }
 
 static void run_u8(const al_task *task) {
-  if (al_channels(&task->step->inputs[0]) == 3) {
-    mix_u8(task, 3);
-  } else {
-    mix_u8(task, 4);
-  }
+  const int32_t channels = al_channels(&task->step->inputs[0]);
+  int16_t weights[AL_MAX_MIX_CHANNELS];
+  for (int c = 0; c < AL_MAX_MIX_CHANNELS; c++)
+    weights[c] = c < channels ? (int16_t)scaled_weight(task->step, c) : 0;
+  channels == 3 ? map_vectors(task, weigh_three, weights, 3)
+                : map_vectors(task, weigh_four, weights, 4);
 }
 
 static void run_f32(const al_task *task) {

@@ -4,7 +4,7 @@
 // Under any other mask it takes one pass over a ring of the window's rows. Any other rank of uint8
 // is found bit by bit, by counting the values that reach a bound; where the count would not fit a
 // byte, a histogram slides along the row instead.
-#include "cpu/kernels/rank_3x3.h"
+#include "cpu/kernels/rank_small.h"
 
 // The lowest or highest of `count` rows, element by element.
 typedef struct {
@@ -131,9 +131,6 @@ static void run_histogram(const al_task *task) {
   }
 }
 
-static bool is_extreme(const al_step *step) {
-  return step->rank.index == 0 || step->rank.index == al_mask_count(&step->rank) - 1;
-}
 static bool is_extreme_of_rectangle(const al_step *step) {
   return is_extreme(step) && is_rectangle(step);
 }
@@ -158,7 +155,10 @@ static void prepare_left_column(const al_step *step, void *state) {
 }
 
 const al_kernel AL_KERNELS(rank)[] = {
-    {"rank_3x3_u8", AL_PRIMITIVE_RANK, is_3x3_u8, no_row_needs, prepare_rectangle, run_3x3},
+    {"extreme_small_u8", AL_PRIMITIVE_RANK, is_small_extreme, small_needs, prepare_small,
+     run_small_extreme},
+    {"median_3x3_u8", AL_PRIMITIVE_RANK, is_median_3x3_u8, small_needs, prepare_small,
+     run_median_3x3},
     {"extreme_rectangle", AL_PRIMITIVE_RANK, is_extreme_of_rectangle, one_row_needs,
      prepare_rectangle, run_rectangle},
     {"extreme_masked", AL_PRIMITIVE_RANK, is_extreme, mask_needs, prepare_mask, run_masked},

@@ -39,6 +39,10 @@ static bool is_rectangle(const al_step *step) {
   return al_mask_count(&step->rank) == step->rank.height * step->rank.width;
 }
 
+static bool is_extreme(const al_step *step) {
+  return step->rank.index == 0 || step->rank.index == al_mask_count(&step->rank) - 1;
+}
+
 // The state of a kernel that starts with a pass down the columns of a rectangle.
 typedef struct {
   window_rows rows;

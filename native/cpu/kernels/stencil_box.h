@@ -49,18 +49,26 @@ static void prepare_box(const al_step *step, void *memory) {
   write_constant_row(&step->inputs[0], &step->stencil.border, state->constant_row);
 }
 
-AL_INLINE void slide_tile(int16_t *columns, const uint8_t *entering, const uint8_t *leaving,
-                          ptrdiff_t x, ptrdiff_t count) {
-  vi16 sums[TILE_VECTORS], values[TILE_VECTORS];
-  load_i16_tile(columns, AL_INT16, x, I16_TILE, sums);
-  load_i16_tile(entering, AL_UINT8, x, count, values);
-  for (int v = 0; v < TILE_VECTORS; v++) sums[v] = i16_add(sums[v], values[v]);
-  if (leaving) {
-    load_i16_tile(leaving, AL_UINT8, x, count, values);
-    for (int v = 0; v < TILE_VECTORS; v++)
-      sums[v] = i16_multiply_add(sums[v], values[v], i16_splat(-1));
+AL_INLINE vi16 slide_vector(const int16_t *columns, const uint8_t *entering, const uint8_t *leaving,
+                            ptrdiff_t x) {
+  const vi16 sum = i16_add(i16_load(columns + x), i16_load_u8(entering + x));
+  return leaving ? i16_subtract(sum, i16_load_u8(leaving + x)) : sum;
+}
+
+// The last vector steps back to end with the row, so it is computed before the others are stored.
+AL_INLINE void slide_row(int16_t *columns, const uint8_t *entering, const uint8_t *leaving,
+                         ptrdiff_t length) {
+  tile_stage stages[2];
+  if (length < I16_LANES) {
+    entering = stage_in(&stages[0], entering, (size_t)length);
+    if (leaving) leaving = stage_in(&stages[1], leaving, (size_t)length);
   }
-  store_i16_tile(columns, AL_INT16, x, I16_TILE, sums);
+  const ptrdiff_t end = larger(length - I16_LANES, 0);
+  const vi16 last = slide_vector(columns, entering, leaving, end);
+#pragma GCC unroll 2
+  for (ptrdiff_t x = 0; x < end; x += I16_LANES)
+    i16_store(columns + x, slide_vector(columns, entering, leaving, x));
+  i16_store(columns + end, last);
 }
 
 typedef struct {
@@ -118,11 +126,15 @@ static void run_box(const al_task *task) {
     const uint8_t *entering = input_row(task, mode, y + radius, state->constant_row);
     const uint8_t *leaving =
         y > task->rows.begin ? input_row(task, mode, y - radius - 1, state->constant_row) : NULL;
-    FOR_EACH_TILE(length, I16_TILE, slide_tile(columns, entering, leaving, x, count));
+    slide_row(columns, entering, leaving, length);
     if (y < task->rows.begin) continue;
     extend_both_ends(task, &rows, columns, &constant, sizeof constant);
     uint8_t *target = al_row(&task->outputs[0], y);
-    if (row.multiplier) {
+    if (row.multiplier && row.width == 3) {
+      box_row narrow = row;
+      narrow.width = 3;
+      FOR_EACH_OVERLAPPING_TILE(length, I16_TILE, mean_tile_16(narrow, target, x, count));
+    } else if (row.multiplier) {
       FOR_EACH_OVERLAPPING_TILE(length, I16_TILE, mean_tile_16(row, target, x, count));
     } else {
       FOR_EACH_OVERLAPPING_TILE(length, F32_TILE, mean_tile_f32(row, target, x, count));

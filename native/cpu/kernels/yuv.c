@@ -90,12 +90,18 @@ AL_INLINE pixel_pairs load_any(const source_row *source, ptrdiff_t x) {
   return pairs;
 }
 
-// Only the last addition can overflow, and only where the sample saturates anyway.
+AL_INLINE vi16 weigh_chroma(const channel_sum *sum, const vi16 *values) {
+  return i16_add(i16_add(sum->offset, i16_multiply_fraction(values[1], sum->weights[1])),
+                 i16_multiply_fraction(values[2], sum->weights[2]));
+}
+
+// Only this addition can overflow, and only where the sample saturates anyway.
+AL_INLINE vi16 add_luma(vi16 chroma, const channel_sum *sum, const vi16 *values) {
+  return i16_add_saturate(chroma, i16_multiply_fraction(values[0], sum->weights[0]));
+}
+
 AL_INLINE vi16 weigh(const channel_sum *sum, const vi16 *values) {
-  vi16 total = sum->offset;
-  for (int i = 1; i < 3; i++)
-    total = i16_add(total, i16_multiply_fraction(values[i], sum->weights[i]));
-  return i16_add_saturate(total, i16_multiply_fraction(values[0], sum->weights[0]));
+  return add_luma(weigh_chroma(sum, values), sum, values);
 }
 
 AL_INLINE vu8 weigh_pixels(const channel_sum *sum, const pixel_pairs *pairs) {
@@ -116,10 +122,8 @@ AL_INLINE void add_to_means(vi16 *means, const pixel_pairs *pairs, int pixels) {
   for (ptrdiff_t width = al_width(&(task)->step->inputs[0]), next = 0, x = 0; next < width; \
        next += U8_LANES, x = smaller(next, width - U8_LANES))
 
-// `packing` repeats the source's, as a constant where that pays.
-AL_INLINE void unpack_row(const al_task *task, int32_t y, al_yuv_packing packing, int channels) {
-  source_row source = source_at(task, y);
-  source.packing = packing;
+AL_INLINE void unpack_row(const al_task *task, int32_t y, int channels) {
+  const source_row source = source_at(task, y);
   uint8_t *target = al_row(&task->outputs[0], y);
   channel_sum sums[4];
   for (int c = 0; c < channels; c++) sums[c] = sum_for(task, c);
@@ -128,6 +132,53 @@ AL_INLINE void unpack_row(const al_task *task, int32_t y, al_yuv_packing packing
     vu8 planes[4];
     for (int c = 0; c < channels; c++) planes[c] = weigh_pixels(&sums[c], &pairs);
     u8_store_planes(target + x * channels, channels, planes);
+  }
+}
+
+// The usual way to three channels: Y has the same weight in each. `rows` is 1, or 2 that share
+// their chroma, which is then weighed once. `packing` repeats the input's, as a constant where that
+// pays.
+AL_INLINE void unpack_rgb(const al_task *task, int32_t y, int rows, al_yuv_packing packing) {
+  source_row sources[2];
+  uint8_t *targets[2];
+  for (int k = 0; k < rows; k++) {
+    sources[k] = source_at(task, y + k);
+    sources[k].packing = packing;
+    targets[k] = al_row(&task->outputs[0], y + k);
+  }
+  const channel_sum sums[] = {sum_for(task, 0), sum_for(task, 1), sum_for(task, 2)};
+  FOR_EACH_VECTOR(task) {
+    pixel_pairs pairs[2];
+    vi16 chroma[3], even[3], odd[3];
+    for (int k = 0; k < rows; k++) pairs[k] = load_yuv(&sources[k], x);
+    for (int c = 0; c < 3; c++) chroma[c] = weigh_chroma(&sums[c], pairs[0].even);
+#pragma GCC unroll 2
+    for (int k = 0; k < rows; k++) {
+      for (int c = 0; c < 3; c++) {
+        even[c] = add_luma(chroma[c], &sums[0], pairs[k].even);
+        odd[c] = add_luma(chroma[c], &sums[0], pairs[k].odd);
+      }
+      u8_store_even_and_odd_triples(targets[k] + 3 * x, even, odd);
+    }
+  }
+}
+
+static bool makes_rgb(const al_step *step) {
+  const al_yuv *yuv = &step->yuv;
+  return yuv->output == AL_YUV_PIXELS && al_channels(&step->outputs[0]) == 3 &&
+         yuv->weights[0][0] == yuv->weights[1][0] && yuv->weights[0][0] == yuv->weights[2][0];
+}
+
+static void run_rgb(const al_task *task) {
+  const al_yuv_packing packing = task->step->yuv.input;
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    if (packing != AL_YUV_NV12) {
+      unpack_rgb(task, y, 1, packing);
+    } else if (y % 2 == 0 && y + 1 < task->rows.end) {
+      unpack_rgb(task, y++, 2, AL_YUV_NV12);
+    } else {
+      unpack_rgb(task, y, 1, AL_YUV_NV12);
+    }
   }
 }
 
@@ -170,12 +221,16 @@ static void pack_chroma(const al_task *task, const al_yuv_line *even, const al_y
 }
 
 static void run(const al_task *task) {
+  if (makes_rgb(task->step)) {
+    run_rgb(task);
+    return;
+  }
   const al_yuv *yuv = &task->step->yuv;
   for (int32_t row = task->rows.begin; row < task->rows.end; row++) {
     al_yuv_line lines[4];
     const int32_t count = al_lines_in_row(task->step, row, lines);
     if (count == 1) {
-      unpack_row(task, row, yuv->input, 1);
+      unpack_row(task, row, 1);
     } else if (yuv->output == AL_YUV_I420) {
       for (int i = 0; i < 2; i++) pack_chroma(task, &lines[i], &lines[i]);
     } else if (count == 2) {
@@ -183,11 +238,9 @@ static void run(const al_task *task) {
     } else if (yuv->output != AL_YUV_PIXELS) {
       pack_422_row(task, row);
     } else if (count == 4) {
-      unpack_row(task, row, yuv->input, 4);
-    } else if (yuv->input == AL_YUV_NV12) {
-      unpack_row(task, row, AL_YUV_NV12, 3);
+      unpack_row(task, row, 4);
     } else {
-      unpack_row(task, row, yuv->input, 3);
+      unpack_row(task, row, 3);
     }
   }
 }

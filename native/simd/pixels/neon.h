@@ -9,6 +9,25 @@ AL_INLINE vu8 u8_count_at_least(vu8 count, vu8 v, vu8 bound) {
   return vsubq_u8(count, vcgeq_u8(v, bound));
 }
 
+AL_INLINE vu8 u8_where_greater_i16(vi16 low, vi16 high, vi16 bound, vu8 value) {
+  return vandq_u8(vuzp1q_u8(vreinterpretq_u8_u16(vcgtq_s16(low, bound)),
+                            vreinterpretq_u8_u16(vcgtq_s16(high, bound))),
+                  value);
+}
+
+AL_INLINE vu8 u8_load_once(const uint8_t *p) { return u8_load(p); }
+AL_INLINE vu8 u8_load_start(const uint8_t *p, ptrdiff_t back, const end_picks *end) {
+  (void)back;
+  return vqtbx1q_u8(vld1q_u8(end->constants), vld1q_u8(p), vld1q_u8(end->picks));
+}
+AL_INLINE vu8 u8_load_end(const uint8_t *p, ptrdiff_t ahead, const end_picks *end) {
+  return u8_load_start(p, ahead, end);
+}
+
+AL_INLINE vsums sums_of_products(vu8 v, int8_t weight) {
+  return add_byte_product(sums_splat(0), v, weight);
+}
+
 AL_INLINE void u8_load_planes(const uint8_t *p, int channels, vu8 *planes) {
   if (channels == 1) {
     planes[0] = vld1q_u8(p);
@@ -39,6 +58,18 @@ AL_INLINE void u8_store_planes(uint8_t *p, int channels, const vu8 *planes) {
   }
 }
 
+AL_INLINE vu8 u8_weigh_pixels(const uint8_t *pixels, int channels, const int16_t weights[4]) {
+  vu8 planes[4];
+  u8_load_planes(pixels, channels, planes);
+  vwide low = wide_splat(0), high = low;
+  for (int c = 0; c < channels; c++) {
+    low = add_product(low, widen(vget_low_u8(planes[c])), weights[c]);
+    high = add_product(high, as_signed(vmovl_high_u8(planes[c])), weights[c]);
+  }
+  return u8_from_i16(vrshrn_high_n_s32(vrshrn_n_s32(low.low, WEIGH_BITS), low.high, WEIGH_BITS),
+                     vrshrn_high_n_s32(vrshrn_n_s32(high.low, WEIGH_BITS), high.high, WEIGH_BITS));
+}
+
 AL_INLINE uint16x8_t centred_pairs(vu8 v) {
   return vreinterpretq_u16_u8(veorq_u8(v, vdupq_n_u8(128)));
 }
@@ -50,6 +81,14 @@ AL_INLINE vu8 u8_from_even_and_odd(vi16 even, vi16 odd) {
   const uint8x8_t none = vdup_n_u8(0);
   return vzip1q_u8(vcombine_u8(vqshrun_n_s16(even, 6), none),
                    vcombine_u8(vqshrun_n_s16(odd, 6), none));
+}
+AL_INLINE void u8_store_even_and_odd_triples(uint8_t *p, const vi16 even[3], const vi16 odd[3]) {
+  vu8 planes[3];
+  for (int c = 0; c < 3; c++) planes[c] = u8_from_even_and_odd(even[c], odd[c]);
+  u8_store_planes(p, 3, planes);
+}
+AL_INLINE vi16 i16_subtract(vi16 a, vi16 b) {
+  return as_signed(vsubq_u16(as_unsigned(a), as_unsigned(b)));
 }
 AL_INLINE vi16 i16_multiply_fraction(vi16 a, vi16 b) { return vqrdmulhq_s16(a, b); }
 AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) {

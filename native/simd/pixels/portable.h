@@ -18,6 +18,39 @@ AL_INLINE vu8 u8_count_at_least(vu8 count, vu8 v, vu8 bound) {
   RETURN_LANES(vu8, count.lane[i] + (v.lane[i] >= bound.lane[i]));
 }
 
+AL_INLINE vu8 u8_where_greater_i16(vi16 low, vi16 high, vi16 bound, vu8 value) {
+  RETURN_LANES(vu8, (i < 8 ? low : high).lane[i % 8] > bound.lane[i % 8] ? value.lane[i] : 0);
+}
+
+// A load that the compiler does not repeat for each use of its value.
+AL_INLINE vu8 u8_load_once(const uint8_t *p) { return u8_load(p); }
+
+// The vector at `p - back`, where a row starts at `p`: its first END_BYTES lanes are picked from
+// those at `p`. This vector has no others.
+AL_INLINE vu8 u8_load_start(const uint8_t *p, ptrdiff_t back, const end_picks *end) {
+  (void)back;
+  RETURN_LANES(vu8, end->picks[i] == NO_PICK ? end->constants[i] : p[end->picks[i]]);
+}
+// Likewise the vector at `p + ahead`, where a row ends with the vector at `p`.
+AL_INLINE vu8 u8_load_end(const uint8_t *p, ptrdiff_t ahead, const end_picks *end) {
+  return u8_load_start(p, ahead, end);
+}
+
+AL_INLINE vsums sums_of_products(vu8 v, int8_t weight) {
+  return sums_add_products(sums_splat(0), v, v, (const int8_t[]){weight, 0});
+}
+
+// The weighted sum of each pixel's 3 or 4 channels, rounded half up and saturated.
+AL_INLINE vu8 u8_weigh_pixels(const uint8_t *pixels, int channels, const int16_t weights[4]) {
+  vu8 result;
+  FOR_LANES(result) {
+    int32_t sum = 1 << WEIGH_BITS >> 1;
+    for (int c = 0; c < channels; c++) sum += pixels[i * channels + c] * weights[c];
+    result.lane[i] = (uint8_t)saturate(sum >> WEIGH_BITS, 0, 255);
+  }
+  return result;
+}
+
 // A vector of pixels of 1 to 4 interleaved channels, as one vector for each channel.
 AL_INLINE void u8_load_planes(const uint8_t *p, int channels, vu8 *planes) {
   for (int c = 0; c < channels; c++) FOR_LANES(planes[c]) planes[c].lane[i] = p[i * channels + c];
@@ -33,6 +66,13 @@ AL_INLINE vi16 i16_centre_odd(vu8 v) { RETURN_LANES(vi16, 256 * (v.lane[2 * i + 
 AL_INLINE vu8 u8_from_even_and_odd(vi16 even, vi16 odd) {
   RETURN_LANES(vu8, saturate((i % 2 ? odd : even).lane[i / 2] >> 6, 0, 255));
 }
+// The same for three channels, which are stored as pixels.
+AL_INLINE void u8_store_even_and_odd_triples(uint8_t *p, const vi16 even[3], const vi16 odd[3]) {
+  vu8 planes[3];
+  for (int c = 0; c < 3; c++) planes[c] = u8_from_even_and_odd(even[c], odd[c]);
+  u8_store_planes(p, 3, planes);
+}
+AL_INLINE vi16 i16_subtract(vi16 a, vi16 b) { RETURN_LANES(vi16, a.lane[i] - b.lane[i]); }
 // a * b / 2^15, rounded half up. They are not both -32768.
 AL_INLINE vi16 i16_multiply_fraction(vi16 a, vi16 b) {
   RETURN_LANES(vi16, (a.lane[i] * b.lane[i] + (1 << 14)) >> 15);

@@ -2,19 +2,70 @@
 // prefix. portable.h explains each.
 #pragma once
 
+AL_INLINE __m128i pick_end(const uint8_t *p, const end_picks *end) {
+  return _mm_or_si128(_mm_shuffle_epi8(load_part(p), load_part(end->picks)),
+                      load_part(end->constants));
+}
+
 #if defined(AL_SET_avx512)
 #define WHOLE(name) _mm512_##name
 #define BITWISE(name) _mm512_##name##_si512
 
 AL_INLINE vu8 in_each_part(__m128i part) { return _mm512_broadcast_i32x4(part); }
 AL_INLINE vu8 choose_bytes(vu8 mask, vu8 chosen, vu8 other) {
-  return _mm512_or_si512(_mm512_and_si512(mask, chosen), _mm512_andnot_si512(mask, other));
+  return _mm512_ternarylogic_epi32(mask, chosen, other, 0xca);
 }
-AL_INLINE void store_parts(uint8_t *p, int stride, vu8 v) {
-  _mm_storeu_si128((__m128i *)p, _mm512_castsi512_si128(v));
-  _mm_storeu_si128((__m128i *)(p + stride), _mm512_extracti32x4_epi32(v, 1));
-  _mm_storeu_si128((__m128i *)(p + 2 * stride), _mm512_extracti32x4_epi32(v, 2));
-  _mm_storeu_si128((__m128i *)(p + 3 * stride), _mm512_extracti32x4_epi32(v, 3));
+// Stores the first part of each vector, then the second, and so on.
+AL_INLINE void store_parts_in_turn(uint8_t *p, int count, const vu8 *v) {
+  if (count == 3) {
+    // Each vector's parts are put where they go, in whichever of the three results that is.
+    const vu8 a = _mm512_shuffle_i32x4(v[0], v[0], _MM_SHUFFLE(1, 2, 3, 0)),
+              b = _mm512_shuffle_i32x4(v[1], v[1], _MM_SHUFFLE(2, 3, 0, 1)),
+              c = _mm512_shuffle_i32x4(v[2], v[2], _MM_SHUFFLE(3, 0, 1, 2));
+    u8_store(p, _mm512_mask_mov_epi64(_mm512_mask_mov_epi64(a, 0x0c, b), 0x30, c));
+    u8_store(p + 64, _mm512_mask_mov_epi64(_mm512_mask_mov_epi64(b, 0x0c, c), 0x30, a));
+    u8_store(p + 128, _mm512_mask_mov_epi64(_mm512_mask_mov_epi64(c, 0x0c, a), 0x30, b));
+    return;
+  }
+  for (int k = 0; k < count; k++, p += 16) {
+    _mm_storeu_si128((__m128i *)p, _mm512_castsi512_si128(v[k]));
+    _mm_storeu_si128((__m128i *)(p + 16 * count), _mm512_extracti32x4_epi32(v[k], 1));
+    _mm_storeu_si128((__m128i *)(p + 32 * count), _mm512_extracti32x4_epi32(v[k], 2));
+    _mm_storeu_si128((__m128i *)(p + 48 * count), _mm512_extracti32x4_epi32(v[k], 3));
+  }
+}
+// The pixels of one quarter of a vector of RGB, four in each part.
+AL_INLINE vu8 load_triples(const uint8_t *pixels, int quarter) {
+  const vu8 words = _mm512_setr_epi32(0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0);
+  const int back = quarter == 3 ? 4 : 0;
+  return _mm512_permutexvar_epi32(_mm512_add_epi32(words, _mm512_set1_epi32(back)),
+                                  u8_load(pixels + 48 * quarter - 4 * back));
+}
+AL_INLINE vu8 triple_picks(int c) { return in_each_part(channel_pair_picks(3, c, 0)); }
+// Two packs leave four bytes of each quarter in each part.
+AL_INLINE vu8 quarters_in_order(vu8 packed) {
+  return _mm512_permutexvar_epi32(
+      _mm512_setr_epi32(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15), packed);
+}
+AL_INLINE vu8 u8_where_greater_i16(vi16 low, vi16 high, vi16 bound, vu8 value) {
+  const vu8 excess =
+      _mm512_packs_epi16(_mm512_subs_epi16(low, bound), _mm512_subs_epi16(high, bound));
+  return _mm512_maskz_mov_epi8(_mm512_cmpgt_epi8_mask(in_order(excess), u8_splat(0)), value);
+}
+AL_INLINE vu8 u8_load_once(const uint8_t *p) {
+  vu8 v = u8_load(p);
+#if defined(__AVX512F__)
+  __asm__("" : "+v"(v));
+#endif
+  return v;
+}
+AL_INLINE vu8 u8_load_start(const uint8_t *p, ptrdiff_t back, const end_picks *end) {
+  const __m256i low = _mm256_set_m128i(load_part(p + 16 - back), pick_end(p, end));
+  return _mm512_inserti64x4(_mm512_castsi256_si512(low), load_two_parts(p + 32 - back), 1);
+}
+AL_INLINE vu8 u8_load_end(const uint8_t *p, ptrdiff_t ahead, const end_picks *end) {
+  const __m256i high = _mm256_set_m128i(pick_end(p + 48, end), load_part(p + 32 + ahead));
+  return _mm512_inserti64x4(_mm512_castsi256_si512(load_two_parts(p + ahead)), high, 1);
 }
 AL_INLINE vu8 u8_count_at_least(vu8 count, vu8 v, vu8 bound) {
   return _mm512_mask_add_epi8(count, _mm512_cmpge_epu8_mask(v, bound), count, u8_splat(1));
@@ -27,9 +78,39 @@ AL_INLINE vu8 in_each_part(__m128i part) { return _mm256_broadcastsi128_si256(pa
 AL_INLINE vu8 choose_bytes(vu8 mask, vu8 chosen, vu8 other) {
   return _mm256_blendv_epi8(other, chosen, mask);
 }
-AL_INLINE void store_parts(uint8_t *p, int stride, vu8 v) {
-  _mm_storeu_si128((__m128i *)p, _mm256_castsi256_si128(v));
-  _mm_storeu_si128((__m128i *)(p + stride), _mm256_extracti128_si256(v, 1));
+AL_INLINE void store_parts_in_turn(uint8_t *p, int count, const vu8 *v) {
+  for (int k = 0; k < 2 * count; k += 2) {
+    const vu8 a = v[k % count], b = v[(k + 1) % count];
+    u8_store(p + 16 * k, k + 1 < count ? _mm256_permute2x128_si256(a, b, 0x20)
+                         : k < count   ? _mm256_blend_epi32(a, b, 0xf0)
+                                       : _mm256_permute2x128_si256(a, b, 0x31));
+  }
+}
+// Here the first part's pixels start at its fifth byte, where a plain load can put them.
+AL_INLINE vu8 load_triples(const uint8_t *pixels, int quarter) {
+  if (quarter == 0)
+    return _mm256_permutevar8x32_epi32(u8_load(pixels), _mm256_setr_epi32(0, 0, 1, 2, 3, 4, 5, 0));
+  if (quarter == 3)
+    return _mm256_permutevar8x32_epi32(u8_load(pixels + 64),
+                                       _mm256_setr_epi32(0, 2, 3, 4, 5, 6, 7, 0));
+  return u8_load(pixels + 24 * quarter - 4);
+}
+AL_INLINE vu8 triple_picks(int c) {
+  return _mm256_set_m128i(channel_pair_picks(3, c, 0), channel_pair_picks(3, c, 4));
+}
+AL_INLINE vu8 quarters_in_order(vu8 packed) {
+  return _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+AL_INLINE vu8 u8_where_greater_i16(vi16 low, vi16 high, vi16 bound, vu8 value) {
+  return _mm256_and_si256(
+      i8_from_i16(_mm256_cmpgt_epi16(low, bound), _mm256_cmpgt_epi16(high, bound)), value);
+}
+AL_INLINE vu8 u8_load_once(const uint8_t *p) { return u8_load(p); }
+AL_INLINE vu8 u8_load_start(const uint8_t *p, ptrdiff_t back, const end_picks *end) {
+  return _mm256_set_m128i(load_part(p + 16 - back), pick_end(p, end));
+}
+AL_INLINE vu8 u8_load_end(const uint8_t *p, ptrdiff_t ahead, const end_picks *end) {
+  return _mm256_set_m128i(pick_end(p + 16, end), load_part(p + ahead));
 }
 AL_INLINE vu8 u8_count_at_least(vu8 count, vu8 v, vu8 bound) {
   return _mm256_sub_epi8(count, _mm256_cmpeq_epi8(_mm256_min_epu8(v, bound), bound));
@@ -47,6 +128,31 @@ AL_INLINE vu8 u8_lower(vu8 a, vu8 b) { return X86(min_epu8, a, b); }
 AL_INLINE vu8 u8_higher(vu8 a, vu8 b) { return X86(max_epu8, a, b); }
 AL_INLINE vf32 f32_lower(vf32 a, vf32 b) { return X86(min_ps, a, b); }
 AL_INLINE vf32 f32_higher(vf32 a, vf32 b) { return X86(max_ps, a, b); }
+
+AL_INLINE vsums sums_of_products(vu8 v, int8_t weight) {
+  const vi16 pair = i16_splat((uint8_t)weight);
+  return (vsums){X86(maddubs_epi16, X86(unpacklo_epi8, v, v), pair),
+                 X86(maddubs_epi16, X86(unpackhi_epi8, v, v), pair)};
+}
+
+// The sums keep one fraction bit until they are in 16 bits, where one instruction rounds them.
+AL_INLINE vu8 u8_weigh_pixels(const uint8_t *pixels, int channels, const int16_t weights[4]) {
+  vu8 sums[4];
+  for (int quarter = 0; quarter < 4; quarter++) {
+    const vu8 v =
+        channels == 3 ? load_triples(pixels, quarter) : u8_load_once(pixels + quarter * U8_LANES);
+    vu8 sum = u8_splat(0);
+    for (int c = 0; c < 4; c += 2) {
+      const vu8 picks = channels == 3 ? triple_picks(c) : in_each_part(channel_pair_picks(4, c, 0));
+      sum = add_pair_products(sum, X86(shuffle_epi8, v, picks), weights + c);
+    }
+    sums[quarter] = X86(srai_epi32, sum, WEIGH_BITS - 1);
+  }
+  const vi16 half = i16_splat(1 << 14);
+  return quarters_in_order(X86(packus_epi16,
+                               X86(mulhrs_epi16, X86(packs_epi32, sums[0], sums[1]), half),
+                               X86(mulhrs_epi16, X86(packs_epi32, sums[2], sums[3]), half)));
+}
 
 // Each part takes 16 pixels, which fill one part in each of `channels` vectors.
 
@@ -119,7 +225,7 @@ AL_INLINE void u8_store_planes(uint8_t *p, int channels, const vu8 *planes) {
       v[2 * c + 1] = X86(unpackhi_epi16, first[c], last[c]);
     }
   }
-  for (int c = 0; c < channels; c++) store_parts(p + 16 * c, 16 * channels, v[c]);
+  store_parts_in_turn(p, channels, v);
 }
 
 AL_INLINE vi16 i16_centre_even(vu8 v) {
@@ -128,9 +234,24 @@ AL_INLINE vi16 i16_centre_even(vu8 v) {
 AL_INLINE vi16 i16_centre_odd(vu8 v) {
   return X86_BITS(and, X86_BITS(xor, v, u8_splat(128)), i16_splat(-256));
 }
-AL_INLINE vu8 u8_from_even_and_odd(vi16 even, vi16 odd) {
-  return zip_halves(X86(packus_epi16, X86(srai_epi16, even, 6), X86(srai_epi16, odd, 6)));
+AL_INLINE vu8 even_then_odd(vi16 even, vi16 odd) {
+  return X86(packus_epi16, X86(srai_epi16, even, 6), X86(srai_epi16, odd, 6));
 }
+AL_INLINE vu8 u8_from_even_and_odd(vi16 even, vi16 odd) {
+  return zip_halves(even_then_odd(even, odd));
+}
+// Each shuffle is `zip_halves` and that of `u8_store_planes` in one.
+AL_INLINE void u8_store_even_and_odd_triples(uint8_t *p, const vi16 even[3], const vi16 odd[3]) {
+  const vu8 a = SHUFFLE_PARTS(even_then_odd(even[0], odd[0]), 0, 13, 3, 8, 6, 11, 1, 14, 4, 9, 7,
+                              12, 2, 15, 5, 10);
+  const vu8 b = SHUFFLE_PARTS(even_then_odd(even[1], odd[1]), 10, 0, 13, 3, 8, 6, 11, 1, 14, 4, 9,
+                              7, 12, 2, 15, 5);
+  const vu8 c = SHUFFLE_PARTS(even_then_odd(even[2], odd[2]), 5, 10, 0, 13, 3, 8, 6, 11, 1, 14, 4,
+                              9, 7, 12, 2, 15);
+  const vu8 parts[] = {by_thirds(a, b, c), by_thirds(b, c, a), by_thirds(c, a, b)};
+  store_parts_in_turn(p, 3, parts);
+}
+AL_INLINE vi16 i16_subtract(vi16 a, vi16 b) { return X86(sub_epi16, a, b); }
 AL_INLINE vi16 i16_multiply_fraction(vi16 a, vi16 b) { return X86(mulhrs_epi16, a, b); }
 AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) { return X86(mulhi_epu16, a, b); }
 
