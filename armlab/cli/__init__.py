@@ -1,6 +1,5 @@
 """The `armlab` command. Each subcommand has a module."""
 
-import re
 import sys
 from collections.abc import Sequence
 
@@ -9,7 +8,7 @@ import click
 from armlab.cli.doctor import doctor
 from armlab.cli.lab import lab
 from armlab.cli.memory import memory
-from armlab.cli.printing import printable
+from armlab.cli.printing import one_line
 from armlab.cli.profile import profile
 from armlab.cli.run import run
 from armlab.errors import ArmlabError
@@ -50,6 +49,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    line = "; ".join(each.strip() for each in re.sub(r":\n\s*", ": ", message).splitlines())
-    click.echo(f"armlab: {printable(line)}", err=True)
+    click.echo(f"armlab: {one_line(message)}", err=True)
     return status

@@ -1,6 +1,6 @@
 """From a command's arguments to a plan: what `run`, `profile` and `memory` share."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import click
@@ -17,6 +17,7 @@ from armlab.memory.planners import PLANNERS
 from armlab.runtime.backends import BACKENDS
 
 Arrays = dict[str, NDArray[Any]]
+_KEPT_PLANS = 4  # a folder often has a few sizes, such as upright and lying
 _IMAGE_LAYOUTS = {2: "HW", 3: "HWC"}
 
 _PLAN_PARAMETERS = (
@@ -45,37 +46,57 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 
 
 def plan_parameters(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the keyword arguments that `prepare` takes."""
+    """Gives a command the keyword arguments that `Job` takes."""
     for parameter in reversed(_PLAN_PARAMETERS):
         command = parameter(command)
     return command
 
 
-def prepare(graph: str, inputs: Sequence[str], **options: Any) -> tuple[al.Graph, al.Plan, Arrays]:
-    """The graph, its plan for the sizes of the input files, and their arrays by input name."""
-    loaded = al.load(graph)
-    declared = {name: value.info for name, value in loaded.inputs.items()}
-    paths = assign_files(inputs, declared, "input")
-    layout = RawLayout.typed({field: options.pop(field) for field in TYPED_FIELDS})
-    arrays = {name: decode_array(read_bytes(path), path, layout) for name, path in paths.items()}
-    if (
-        paths
-        and is_image_model(loaded)
-        and holds_picture(path := next(iter(paths.values())), layout)
-    ):
-        (photo,) = arrays.values()
-        loaded, paths, arrays = behind_photo(loaded, photo.shape), {"photo": path}, {"photo": photo}
-        declared = {"photo": loaded.inputs["photo"].info}
-    shapes = {name: _resized(declared[name], name, arrays[name], paths[name]) for name in paths}
-    try:
-        return loaded, al.compile(loaded, shapes=shapes, **options), arrays
-    except ArmlabError as error:
-        resized = [
-            f" for '{paths[name]}' {info.shape}"
-            for name, info in shapes.items()
-            if info.shape != declared[name].shape
-        ]
-        raise blame(f"cannot compile '{graph}'{' and'.join(resized)}", error) from None
+class Job:
+    """A graph, the files of its inputs by name, and the options of `compile`."""
+
+    def __init__(self, graph: str, inputs: Sequence[str], **options: Any) -> None:
+        self._file, self.graph = graph, al.load(graph)
+        self.paths = assign_files(inputs, self.graph.inputs, "input")
+        self.layout = RawLayout.typed({field: options.pop(field) for field in TYPED_FIELDS})
+        self._options = options
+        self._plans: dict[object, tuple[al.Graph, al.Plan]] = {}
+
+    def prepare(self, paths: Mapping[str, str]) -> tuple[al.Graph, al.Plan, Arrays]:
+        """The graph that takes these files, its plan for their sizes, and their arrays by name."""
+        arrays = {name: decode_array(read_bytes(p), p, self.layout) for name, p in paths.items()}
+        is_photo = is_image_model(self.graph) and any(
+            holds_picture(path, self.layout) for path in paths.values()
+        )
+        if is_photo:
+            (name,) = paths
+            paths, arrays = {"photo": paths[name]}, {"photo": arrays[name]}
+        key = is_photo, *((name, array.shape, array.dtype) for name, array in arrays.items())
+        if key not in self._plans:
+            graph = behind_photo(self.graph, arrays["photo"].shape) if is_photo else self.graph
+            self._plans[key] = graph, self._compile(graph, paths, arrays)
+            if len(self._plans) > _KEPT_PLANS:
+                del self._plans[next(iter(self._plans))]
+        return *self._plans[key], arrays
+
+    def _compile(self, graph: al.Graph, paths: Mapping[str, str], arrays: Arrays) -> al.Plan:
+        declared = {name: value.info for name, value in graph.inputs.items()}
+        shapes = {name: _resized(declared[name], name, arrays[name], paths[name]) for name in paths}
+        try:
+            return al.compile(graph, shapes=shapes, **self._options)
+        except ArmlabError as error:
+            resized = [
+                f" for '{paths[name]}' {info.shape}"
+                for name, info in shapes.items()
+                if info.shape != declared[name].shape
+            ]
+            raise blame(f"cannot compile '{self._file}'{' and'.join(resized)}", error) from None
+
+
+def prepare(**parameters: Any) -> tuple[al.Graph, al.Plan, Arrays]:
+    """`Job.prepare`, for the files that the command names."""
+    job = Job(**parameters)
+    return job.prepare(job.paths)
 
 
 def assign_files(arguments: Sequence[str], names: Collection[str], role: str) -> dict[str, str]:

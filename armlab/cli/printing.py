@@ -1,6 +1,7 @@
 """What the commands print. Names come from files, so nothing is read as markup or as an escape."""
 
 import json
+import re
 import sys
 from collections.abc import Container, Iterable, Sequence
 
@@ -17,6 +18,12 @@ def printable(text: str) -> str:
     shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
     encoding = sys.stdout.encoding
     return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def one_line(message: str) -> str:
+    """An error's message, with its list of causes run together."""
+    lines = re.sub(r":\n\s*", ": ", message).splitlines()
+    return printable("; ".join(line.strip() for line in lines))
 
 
 def print_line(text: str = "") -> None:

@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from armlab.cli.plans import assign_files, plan_parameters, prepare
+from armlab.cli.classes import best_classes, classifier_labels
+from armlab.cli.folder import ENDINGS, run_folder
+from armlab.cli.plans import Job, assign_files, plan_parameters
 from armlab.cli.printing import print_line, print_table, shortened
 from armlab.errors import ArgumentError
 from armlab.formats.arrays import encode_array
 from armlab.formats.files import as_path, write_atomically
-
-_BEST_CLASSES = 5
 
 
 @click.command()
@@ -23,40 +23,45 @@ _BEST_CLASSES = 5
     "outputs",
     multiple=True,
     metavar="[NAME=]FILE",
-    help="An image or .npy file; repeat it for several outputs.",
+    help="An image, a .npy file or a folder; repeat it for several outputs.",
 )
-def run(outputs: Sequence[str], **parameters: Any) -> None:
-    """Run GRAPH on images, raw frames or .npy files of any size.
+@click.option(
+    "--ending",
+    type=click.Choice([ending[1:] for ending in ENDINGS], case_sensitive=False),
+    help="Of a folder's results; by default that of each file, if it can hold them.",
+)
+def run(outputs: Sequence[str], ending: str | None, **parameters: Any) -> None:
+    """Run GRAPH on images, raw frames or .npy files of any size, or on a folder of them.
 
     A model gets a photo resized and normalised. A classifier with labels prints its best classes,
     and needs no -o.
     """
-    graph, plan, arrays = prepare(**parameters)
-    classes = {
-        name: labels
-        for name, labels in graph.labels.items()
-        if plan.outputs[name].shape in ((len(labels),), (1, len(labels)))
-    }
-    if not outputs and not classes:
-        raise click.UsageError("Missing option '-o' / '--output'.", click.get_current_context())
-    if missing := [name for name in plan.inputs if name not in arrays]:
+    job, context = Job(**parameters), click.get_current_context()
+    folders = [name for name, path in job.paths.items() if as_path(path).is_dir()]
+    if len(folders) > 1:
+        raise ArgumentError(f"only one input can be a folder, but {folders} are")
+    if ending and not folders:
+        raise click.UsageError("--ending is for a folder; a file's own ending counts.", context)
+    # For a folder, this has a fault of the graph or an option said once, and not for each file.
+    graph, plan, arrays = job.prepare({} if folders else job.paths)
+    if not outputs and not classifier_labels(graph, plan):
+        raise click.UsageError("Missing option '-o' / '--output'.", context)
+    if missing := [name for name in job.graph.inputs if name not in job.paths]:
         raise ArgumentError(
             f"input {missing[0]!r} has no file; give one for each of {list(plan.inputs)}"
         )
     paths = _output_paths(outputs, plan.outputs)
+    if folders:
+        run_folder(job, folders[0], paths, ending and f".{ending}")
+        return
     results = plan.run(**arrays)
     # All are encoded first, so that a result that its format cannot hold changes no file.
     files = {name: encode_array(results[name], path) for name, path in paths.items()}
     for name, path in paths.items():
         write_atomically(path, files[name])
         print_line(f"{path}: {name}, {results[name].dtype} {results[name].shape}")
-    for name, labels in classes.items():
-        quantization = plan.outputs[name].quantization
-        scores = results[name] if quantization is None else quantization.dequantize(results[name])
-        ranked = sorted(
-            zip(labels, scores.ravel().tolist(), strict=True), key=lambda pair: -pair[1]
-        )
-        rows = [(label, f"{score:.3f}") for label, score in ranked[:_BEST_CLASSES]]
+    for name, ranked in best_classes(graph, plan, results).items():
+        rows = [(label, f"{score:.3f}") for label, score in ranked]
         print_table([shortened(name), "score"], rows, numeric={"score"})
 
 

@@ -56,10 +56,18 @@ def imread(
     return Tensor.from_numpy(array, layout=axes, name=path.name)
 
 
+def _has_header(name: str) -> bool:
+    return is_npy(name) or name.lower().endswith((*images.WRITTEN_SUFFIXES, ".gif"))
+
+
 def _holds_raw(name: str, layout: RawLayout) -> bool:
     """A file with an unknown ending does, once it is given a layout."""
-    has_header = is_npy(name) or name.lower().endswith((*images.WRITTEN_SUFFIXES, ".gif"))
-    return raw.is_raw(name) or (layout != RawLayout() and not has_header)
+    return raw.is_raw(name) or (layout != RawLayout() and not _has_header(name))
+
+
+def holds_array(name: str, layout: RawLayout) -> bool:
+    """Whether the file is named like one that `decode_array` reads."""
+    return _has_header(name) or _holds_raw(name, layout)
 
 
 def holds_picture(name: str, layout: RawLayout) -> bool:

@@ -25,6 +25,10 @@ class Constant:
         array.flags.writeable = False
         return cls(info, array)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """An array may come out of a pickle writable, or not aligned."""
+        return Constant.of, (self.array, self.info.quantization)
+
     def term(self) -> Term:
         return Term(self.info, constant=self.array)
 

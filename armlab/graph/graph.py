@@ -1,8 +1,9 @@
 """A pipeline as users build it in Python."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ from numpy.typing import DTypeLike
 
 from armlab.errors import ArgumentError, ArgumentTypeError, GraphError
 from armlab.graph.constants import Constant, as_constant
+from armlab.graph.custom import custom_of
 from armlab.graph.inference import infer
 from armlab.graph.joining import join
 from armlab.graph.metadata import Metadata
@@ -168,6 +170,12 @@ class Graph:
 
         return PipelineView(self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A custom operator travels as its name, and that of the module which defines it."""
+        customs = filter(None, map(custom_of, self._structure.nodes.values()))
+        modules = sorted({custom.made_by.__module__ for custom in customs})
+        return _restore, (self._structure.copy(), modules)
+
     def _repr_html_(self) -> str:
         from armlab.ui.display import graph_html
 
@@ -199,6 +207,13 @@ def graph_of(structure: Structure) -> Graph:
     graph = Graph()
     graph._structure = structure
     return graph
+
+
+def _restore(structure: Structure, modules: Sequence[str]) -> Graph:
+    for module in modules:
+        with suppress(ModuleNotFoundError):  # compiling names the operator that is missing
+            import_module(module)
+    return graph_of(structure)
 
 
 def add_node(

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import CData, call, dtype_code, ffi, lib
+from armlab.errors import ArgumentTypeError
 from armlab.memory.info import TensorInfo, margins
 from armlab.memory.turns import new_turn
 
@@ -42,6 +43,11 @@ class Owned:
 
     def call(self, function: Callable[..., int], *arguments: object) -> None:
         call(function, self.pointer, *arguments, subject=self.subject)
+
+    def __reduce__(self) -> NoReturn:
+        raise ArgumentTypeError(
+            f"{self.subject}: it cannot be pickled or copied, since it belongs to this process"
+        )
 
     def __del__(self) -> None:
         pointer, self.pointer = self.pointer, None

@@ -15,6 +15,7 @@ from armlab.runtime.executable import Executable
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.extend.session import Extensions, hints_of
 from armlab.runtime.plan import Plan, Shapes
+from armlab.runtime.recipe import Recipe
 
 
 def compile(
@@ -43,6 +44,7 @@ def compile(
     debug: poisons dead and padding bytes, and names a step that writes outside its output.
     """
     structure = structure_of(graph).copy()
+    as_given = {"threads": threads, "optimize": optimize, "planner": planner, "debug": debug}
     chosen, threads = find_backends(backends, options, hints_of(structure)), thread_count(threads)
     if optimize not in ("speed", "memory"):
         raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
@@ -54,7 +56,9 @@ def compile(
         watch = list(watch)
     extensions = Extensions(chosen, threads)
     with extensions.calls.settled_after_failure():
-        return _Request(structure, extensions, watch, planner, pool, debug, {}).plan(shapes or {})
+        plan = _Request(structure, extensions, watch, planner, pool, debug, {}).plan(shapes or {})
+    plan._recipe = Recipe.of(structure, backends, options, watch=watch, **as_given)
+    return plan
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -115,6 +115,12 @@ class Function:
             self._state.reset()
             if self._extensions:
                 self._extensions.reset()
+
+    def __reduce__(self) -> NoReturn:
+        raise ArgumentTypeError(
+            "a configured function cannot be pickled or copied, since it is bound to its tensors' "
+            "memory; build a graph, and pickle that or its plan"
+        )
 
     def __repr__(self) -> str:
         return f"<Function {self._operator.name}: {', '.join(s.kernel for s in self.steps)}>"

@@ -31,6 +31,7 @@ from armlab.runtime.extend.calls import Callback
 from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
 from armlab.runtime.profile import Profile, Trace
+from armlab.runtime.recipe import Recipe
 from armlab.runtime.state import State
 from armlab.runtime.stepper import Stepper, values_of
 from armlab.runtime.workspace import run_checked
@@ -45,6 +46,8 @@ LayerCallback = Callable[[Step, dict[str, NDArray[Any]]], object]
 
 class Plan:
     """What `compile` returns. Runs from several threads take turns."""
+
+    _recipe: Recipe  # `compile` sets it, and a resize keeps it
 
     def __init__(
         self,
@@ -231,6 +234,15 @@ class Plan:
 
         given = bind_inputs(self._executable.given, inputs, named) if inputs or named else ()
         return MemoryView(self, *given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle or a copy is compiled anew, with the same options and shapes."""
+        if self._group is not None:
+            raise ArgumentTypeError(
+                "a plan with a pool cannot be pickled or copied, since the pool's memory belongs "
+                "to this process; compile it without pool="
+            )
+        return self._recipe.compile, (self.inputs,)
 
     def _repr_html_(self) -> str:
         from armlab.ui.display import plan_html

@@ -1,11 +1,12 @@
 """Runs a plan a step at a time, in memory of its own that can be looked at in between."""
 
 from collections.abc import Sequence
+from typing import NoReturn
 
 import numpy as np
 
 from armlab.compiler.steps import Step
-from armlab.errors import ArgumentError, StateError
+from armlab.errors import ArgumentError, ArgumentTypeError, StateError
 from armlab.memory import Tensor
 from armlab.memory.devices import HOST
 from armlab.runtime.executable import Executable
@@ -57,6 +58,9 @@ class Stepper:
             self._rewind()  # a step that stopped half way may have overwritten its own input
             raise
         self._position = int(position)
+
+    def __reduce__(self) -> NoReturn:
+        raise ArgumentTypeError("a paused run cannot be pickled or copied; pickle its plan")
 
     def _rewind(self) -> None:
         self._workspace.clear()

@@ -61,7 +61,7 @@ def test_one_output_can_be_picked(armlab, two_by_two):
         ("photo.ppm halve.json -o o.png", "photo.ppm is not a pipeline file"),
         ("halve.json none.png -o o.png", "'none.png': there is no such file"),
         ("halve.json edges.json -o o.png", "'edges.json': it is not an image"),
-        ("halve.json . -o o.png", "Is a directory"),
+        ("halve.json . -o o.png", "'.' is a folder, so -o needs a folder too"),
         ("halve.json a.npy -o o.png", "'a.npy' holds float32, but input 'image' takes uint8"),
         ("halve.json photo.ppm photo.ppm -o o.png", "no input is left for 'photo.ppm'"),
         ("halve.json photo.ppm -o o.txt", ".txt is no image format"),
