@@ -75,14 +75,13 @@ class DeviceBackend:
         """The limit of the device that the launch is past, if any."""
         limits, shape = self.device.limits, group_shape(launch, self.device)
         largest = max(span_of(bound)[1] for bound in launch.bindings.values())
-        shared = sum(n * (16 if kind.endswith("4") else 4) for kind, n in launch.shared.values())
         needs = [
             ("bytes in one tensor", largest, limits.binding_bytes),
             ("buffers", len(launch.bindings), limits.bindings),
             ("parameters", len(launch.parameters), lib.AL_MAX_PARAMETERS - OWN),
             ("invocations in a group", math.prod(shape), limits.group_size),
             *(("along a group's axis", *n) for n in zip(shape, limits.group_shape, strict=True)),
-            ("bytes of shared memory", shared, limits.shared_bytes),
+            ("bytes of shared memory", launch.shared_bytes, limits.shared_bytes),
             ("loop iterations", launch.iterations, limits.loop_iterations),
         ]
         for what, needed, limit in needs:

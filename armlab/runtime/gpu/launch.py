@@ -98,6 +98,10 @@ class Launch:
         return {**self.reads, **self.writes}
 
     @property
+    def shared_bytes(self) -> int:
+        return sum(n * (16 if kind.endswith("4") else 4) for kind, n in self.shared.values())
+
+    @property
     def points(self) -> tuple[int, ...]:
         """The grid, on three axes."""
         return (*self.grid, 1, 1)[:3]

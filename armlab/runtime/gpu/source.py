@@ -1,6 +1,7 @@
 """Makes a whole program from a launch's body: a prelude, its names, its buffers and an entry."""
 
 import math
+import re
 
 import numpy as np
 
@@ -14,6 +15,8 @@ ENTRY = "run"
 ORIGIN: int = lib.AL_MAX_BINDINGS
 GRID, OWN = ORIGIN + 3, ORIGIN + 6
 _GROUP_SIZE = 64  # every Mali runs this many, whatever registers the kernel needs
+# OpenCL C 1.2 has no variadic macros, so no prelude can turn `int4(a, b)` into `(int4)(a, b)`.
+_CONSTRUCTOR = re.compile(r"\b((?:u?int|float|number|\w+_type)4?)\(")
 
 
 def group_shape(launch: Launch, device: Device) -> tuple[int, ...]:
@@ -57,7 +60,8 @@ def program_source(launch: Launch, device: Device) -> str:
         launch.body,
         entry,
     ]
-    return "\n\n".join(part.strip() for part in parts) + "\n"
+    text = "\n\n".join(part.strip() for part in parts) + "\n"
+    return _CONSTRUCTOR.sub(r"(\1)(", text) if device.backend == "opencl" else text
 
 
 def literal(value: int | float | str) -> str:
@@ -103,7 +107,9 @@ def _opencl(launch: Launch, vectors: int) -> tuple[str, str]:
     lines.append("#define WITH " + " ".join(f"{kind}{name}," for name, kind in pointers.items()))
     lines.append("#define USING " + " ".join(f"{name}," for name in pointers))
     head = f"kernel void {ENTRY}({', '.join(arguments)}, const parameter_list parameters) {{"
-    return "\n".join(lines), "\n".join([head, *setup, _call(launch), "}"])
+    # Unless told, a compiler may use so many registers that a group of this size cannot run.
+    size = "__attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, GROUP_Z)))"
+    return "\n".join(lines), "\n".join([size, head, *setup, _call(launch), "}"])
 
 
 def _gles(launch: Launch, vectors: int) -> tuple[str, str]:

@@ -12,9 +12,14 @@ enum {
   EGL_NONE = 0x3038,
   EGL_RENDERABLE_TYPE = 0x3040,
   EGL_OPENGL_ES3_BIT = 0x40,
+  EGL_PBUFFER_BIT = 1,
+  EGL_EXTENSIONS = 0x3055,
+  EGL_HEIGHT = 0x3056,
+  EGL_WIDTH = 0x3057,
   EGL_DRAW = 0x3059,
   EGL_READ = 0x305A,
   EGL_CONTEXT_MAJOR_VERSION = 0x3098,
+  EGL_CONTEXT_MINOR_VERSION = 0x30FB,
   EGL_OPENGL_ES_API = 0x30A0,
   EGL_PLATFORM_DEVICE_EXT = 0x313F,
   EGL_PLATFORM_SURFACELESS_MESA = 0x31DD,
@@ -28,6 +33,7 @@ enum {
   GL_MINOR_VERSION = 0x821C,
   GL_MAX_COMPUTE_SHARED_MEMORY_SIZE = 0x8262,
   GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS = 0x90DB,
+  GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS = 0x90DD,
   GL_MAX_SHADER_STORAGE_BLOCK_SIZE = 0x90DE,
   GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT = 0x90DF,
   GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS = 0x90EB,
@@ -53,18 +59,21 @@ enum {
   X(void *, GetProcAddress, const char *)                                                  \
   X(egl_object, GetDisplay, void *)                                                        \
   X(uint32_t, Initialize, egl_object, int32_t *, int32_t *)                                \
+  X(const char *, QueryString, egl_object, int32_t)                                        \
   X(uint32_t, BindAPI, uint32_t)                                                           \
   X(uint32_t, QueryAPI, void)                                                              \
   X(uint32_t, ChooseConfig, egl_object, const int32_t *, egl_object *, int32_t, int32_t *) \
   X(egl_object, CreateContext, egl_object, egl_object, egl_object, const int32_t *)        \
   X(uint32_t, DestroyContext, egl_object, egl_object)                                      \
+  X(egl_object, CreatePbufferSurface, egl_object, egl_object, const int32_t *)             \
+  X(uint32_t, DestroySurface, egl_object, egl_object)                                      \
   X(uint32_t, MakeCurrent, egl_object, egl_object, egl_object, egl_object)                 \
   X(egl_object, GetCurrentDisplay, void)                                                   \
   X(egl_object, GetCurrentContext, void)                                                   \
   X(egl_object, GetCurrentSurface, int32_t)                                                \
   X(int32_t, GetError, void)
 
-#define EGL_EXTENSIONS(X)                                        \
+#define EGL_EXTENSION_FUNCTIONS(X)                               \
   X(uint32_t, QueryDevicesEXT, int32_t, egl_object *, int32_t *) \
   X(egl_object, GetPlatformDisplayEXT, uint32_t, void *, const int32_t *)
 
@@ -101,7 +110,7 @@ enum {
 #define GL_POINTER(result, name, ...) result (*name)(__VA_ARGS__);
 typedef struct {
   EGL_FUNCTIONS(GL_POINTER)
-  EGL_EXTENSIONS(GL_POINTER)
+  EGL_EXTENSION_FUNCTIONS(GL_POINTER)
 } al_egl_api;
 
 typedef struct {

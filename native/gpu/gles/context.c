@@ -9,6 +9,7 @@
 // llvmpipe ends a shader's loops after this many iterations in all, and reports nothing.
 enum { LLVMPIPE_LOOP_ITERATIONS = 65535 };
 
+static void *egl_library;
 static al_egl_api egl;
 al_gl_api al_gl;
 
@@ -23,7 +24,9 @@ al_status al_gles_enter(al_device *base, al_error *error) {
   device->displaced.draw = egl.GetCurrentSurface(EGL_DRAW);
   device->displaced.read = egl.GetCurrentSurface(EGL_READ);
   egl.BindAPI(EGL_OPENGL_ES_API);
-  if (egl.MakeCurrent(device->display, NULL, NULL, device->context)) return AL_OK;
+  if (egl.MakeCurrent(device->display, device->surface, device->surface, device->context)) {
+    return AL_OK;
+  }
   const int32_t code = egl.GetError();
   egl.BindAPI(device->displaced.api);
   return al_fail(error, AL_UNSUPPORTED,
@@ -51,9 +54,22 @@ static const char *text(uint32_t query) {
   return answer ? answer : "";
 }
 
+static bool lists(const char *extensions, const char *name) {
+  const size_t length = strlen(name);
+  for (const char *at = extensions; at && (at = strstr(at, name)); at += length) {
+    if (!at[length] || at[length] == ' ') return true;
+  }
+  return false;
+}
+
+// With no display, it asks about the library. eglGetProcAddress may answer to any name.
+static bool egl_has(egl_object display, const char *extension) {
+  return lists(egl.QueryString(display, EGL_EXTENSIONS), extension);
+}
+
 static bool has_timestamps(void) {
   int32_t bits = 0;
-  if (strstr(text(GL_EXTENSIONS), "GL_EXT_disjoint_timer_query")) {
+  if (lists(text(GL_EXTENSIONS), "GL_EXT_disjoint_timer_query")) {
     al_gl.GetQueryivEXT(GL_TIMESTAMP_EXT, GL_QUERY_COUNTER_BITS_EXT, &bits);
   }
   return bits > 0;
@@ -70,7 +86,9 @@ static al_status describe(al_gles_device *device, al_error *error) {
   }
   const bool is_mesa_software = strstr(facts->name, "llvmpipe") || strstr(facts->name, "softpipe");
   const int32_t alignment = number(GL_SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT);
-  const int32_t bindings = number(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
+  const int32_t blocks = number(GL_MAX_COMPUTE_SHADER_STORAGE_BLOCKS);
+  const int32_t points = number(GL_MAX_SHADER_STORAGE_BUFFER_BINDINGS);
+  const int32_t bindings = blocks < points ? blocks : points;
   device->binding_alignment =
       (size_t)(alignment > AL_GLES_VECTOR_BYTES ? alignment : AL_GLES_VECTOR_BYTES);
   facts->is_gpu = !is_mesa_software && !strstr(facts->name, "SwiftShader");
@@ -89,57 +107,84 @@ static al_status describe(al_gles_device *device, al_error *error) {
   return AL_OK;
 }
 
+// Before EGL 1.5, eglGetProcAddress need not know the functions that are no extension.
+static void *core_function(const char *name) {
+  void *found = egl.GetProcAddress(name);
+  if (!found) found = dlsym(egl_library, name);
+  if (found) return found;
+  void *gles = dlopen("libGLESv2.so.2", RTLD_NOW | RTLD_LOCAL);
+  return gles ? dlsym(gles, name) : NULL;
+}
+
 static al_status load_gl(al_error *error) {
-#define LOAD_GL(result, name, ...) \
+#define LOAD_CORE(result, name, ...)                                          \
+  if (!(al_gl.name = (result (*)(__VA_ARGS__))core_function("gl" #name))) {   \
+    return al_fail(error, AL_UNSUPPORTED, "the GLES driver has no gl" #name); \
+  }
+#define LOAD_TIMER(result, name, ...) \
   al_gl.name = (result (*)(__VA_ARGS__))egl.GetProcAddress("gl" #name);
-#define REQUIRE_GL(result, name, ...) \
-  if (!al_gl.name) return al_fail(error, AL_UNSUPPORTED, "the GLES driver has no gl" #name);
-  GL_FUNCTIONS(LOAD_GL)
-  GL_TIMER_FUNCTIONS(LOAD_GL)
-  GL_FUNCTIONS(REQUIRE_GL)
+  GL_FUNCTIONS(LOAD_CORE)
+  GL_TIMER_FUNCTIONS(LOAD_TIMER)
+  return AL_OK;
+}
+
+static al_status create_context(al_gles_device *device, al_error *error) {
+  const bool needs_surface = !egl_has(device->display, "EGL_KHR_surfaceless_context");
+  const int32_t wanted[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
+                            needs_surface ? EGL_PBUFFER_BIT : 0, EGL_NONE};
+  egl_object configuration = NULL;
+  int32_t found = 0;
+  egl.ChooseConfig(device->display, wanted, &configuration, 1, &found);
+  if (!found) configuration = NULL;
+  const uint32_t api = egl.QueryAPI();
+  egl.BindAPI(EGL_OPENGL_ES_API);
+  device->context = device->surface = NULL;
+  // A driver may give no more than is asked for. A 3.0 context can still say what the device is.
+  for (int32_t minor = 1; minor >= 0 && !device->context; minor--) {
+    const int32_t version[] = {EGL_CONTEXT_MAJOR_VERSION, 3,
+                               minor ? EGL_CONTEXT_MINOR_VERSION : EGL_NONE, minor, EGL_NONE};
+    device->context = egl.CreateContext(device->display, configuration, NULL, version);
+  }
+  const int32_t code = egl.GetError();
+  egl.BindAPI(api);
+  if (!device->context) {
+    return al_fail(error, AL_UNSUPPORTED, "the device gives no GLES 3 context: EGL error 0x%x",
+                   code);
+  }
+  static const int32_t one_pixel[] = {EGL_WIDTH, 1, EGL_HEIGHT, 1, EGL_NONE};
+  if (needs_surface) {
+    device->surface = egl.CreatePbufferSurface(device->display, configuration, one_pixel);
+  }
   return AL_OK;
 }
 
 // Leaves `error` alone if there is no such display.
 static bool open_device(al_gles_device *device, egl_object display, al_error *error) {
-  static const int32_t wanted[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE, 0,
-                                   EGL_NONE};
-  static const int32_t version[] = {EGL_CONTEXT_MAJOR_VERSION, 3, EGL_NONE};
-  if (!display || !egl.Initialize(display, NULL, NULL)) return false;
-  egl_object configuration = NULL;
-  int32_t found = 0;
-  egl.ChooseConfig(display, wanted, &configuration, 1, &found);
-  const uint32_t api = egl.QueryAPI();
-  egl.BindAPI(EGL_OPENGL_ES_API);
   device->display = display;
-  device->context = egl.CreateContext(display, found ? configuration : NULL, NULL, version);
-  const int32_t code = egl.GetError();
-  egl.BindAPI(api);
-  if (!device->context) {
-    al_fail(error, AL_UNSUPPORTED, "the device gives no GLES 3 context: EGL error 0x%x", code);
+  if (!display || !egl.Initialize(display, NULL, NULL) || create_context(device, error))
     return false;
-  }
   al_status status = al_gles_enter(&device->device, error);
   if (!status) {
     if (!(status = load_gl(error))) status = describe(device, error);
     al_gles_leave(&device->device);
   }
+  if (status && device->surface) egl.DestroySurface(display, device->surface);
   if (status) egl.DestroyContext(display, device->context);
   return !status;
 }
 
 static al_status load_egl(al_error *error) {
   static const char *const names[] = {"libEGL.so.1", "libEGL.so", "libmali.so", NULL};
-  void *library = al_open_library("ARMLAB_EGL_LIBRARY", names, advice, error);
-  if (!library) return AL_UNSUPPORTED;
-#define LOAD_EGL(result, name, ...)                                            \
-  if (!(egl.name = (result (*)(__VA_ARGS__))dlsym(library, "egl" #name))) {    \
-    return al_fail(error, AL_UNSUPPORTED, "the EGL library has no egl" #name); \
+  egl_library = al_open_library("ARMLAB_EGL_LIBRARY", names, advice, error);
+  if (!egl_library) return AL_UNSUPPORTED;
+#define LOAD_EGL(result, name, ...)                                             \
+  if (!(egl.name = (result (*)(__VA_ARGS__))dlsym(egl_library, "egl" #name))) { \
+    return al_fail(error, AL_UNSUPPORTED, "the EGL library has no egl" #name);  \
   }
 #define LOAD_EXTENSION(result, name, ...) \
   egl.name = (result (*)(__VA_ARGS__))egl.GetProcAddress("egl" #name);
   EGL_FUNCTIONS(LOAD_EGL)
-  EGL_EXTENSIONS(LOAD_EXTENSION)
+  EGL_EXTENSION_FUNCTIONS(LOAD_EXTENSION)
   return AL_OK;
 }
 
@@ -150,7 +195,7 @@ al_status al_gles_find(al_device **devices, int32_t *count, al_error *error) {
   al_fail(error, AL_UNSUPPORTED, "EGL finds no device. %s", advice);
   egl_object listed[AL_MAX_DEVICES];
   int32_t listed_count = 0;
-  if (egl.GetPlatformDisplayEXT && egl.QueryDevicesEXT) {
+  if (egl_has(NULL, "EGL_EXT_platform_device")) {
     egl.QueryDevicesEXT(AL_MAX_DEVICES, listed, &listed_count);
   }
   for (int32_t i = 0; i < listed_count; i++) {
@@ -158,7 +203,7 @@ al_status al_gles_find(al_device **devices, int32_t *count, al_error *error) {
     *count += open_device(&opened[*count], display, error);
   }
   // Drivers that list nothing, such as Arm's own, have one device behind one of these.
-  if (!*count && egl.GetPlatformDisplayEXT) {
+  if (!*count && egl_has(NULL, "EGL_MESA_platform_surfaceless")) {
     egl_object display = egl.GetPlatformDisplayEXT(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL);
     *count = open_device(opened, display, error);
   }

@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "gpu/gles/gles.h"
 
-enum { TARGET = GL_SHADER_STORAGE_BUFFER };
+enum { TARGET = GL_SHADER_STORAGE_BUFFER, ERROR_KINDS = 8 };
 
 static uint32_t name_of(const al_resource *resource) { return (uint32_t)resource->handle; }
 
@@ -16,6 +16,8 @@ static size_t whole_vectors(size_t bytes) {
 static al_status check(const char *action, al_error *error) {
   const uint32_t code = al_gl.GetError();
   if (!code) return AL_OK;
+  // A driver may hold a flag for each kind of error, and the next call must not be blamed for them.
+  for (int kind = 0; kind < ERROR_KINDS; kind++) al_gl.GetError();
   const bool full = code == GL_OUT_OF_MEMORY;
   return al_fail(error, full ? AL_NO_MEMORY : AL_UNSUPPORTED, "GLES could not %s: %serror 0x%x",
                  action, full ? "it has no room, " : "", code);

@@ -9,6 +9,7 @@ enum { AL_GLES_VECTOR_BYTES = 16 };
 typedef struct {
   al_device device;
   egl_object display, context;
+  egl_object surface;  // NULL where a context needs none
   size_t binding_alignment;
   struct {
     uint32_t api;

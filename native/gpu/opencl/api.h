@@ -8,7 +8,6 @@ typedef void *cl_object;  // a platform, device, context, queue, buffer, program
 
 enum {
   CL_MEM_OBJECT_ALLOCATION_FAILURE = -4,
-  CL_OUT_OF_RESOURCES = -5,
   CL_OUT_OF_HOST_MEMORY = -6,
   CL_INVALID_BUFFER_SIZE = -61,
 
@@ -24,6 +23,7 @@ enum {
   CL_DEVICE_NAME = 0x102B,
   CL_DEVICE_VENDOR = 0x102C,
   CL_DEVICE_VERSION = 0x102F,
+  CL_CONTEXT_PLATFORM = 0x1084,
   CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT = 1 << 7,
 
   CL_QUEUE_PROFILING_ENABLE = 2,
@@ -66,6 +66,8 @@ enum {
     const size_t *, CL_EVENTS)                                                                     \
   X(int32_t, EnqueueReadBuffer, cl_object, cl_object, uint32_t, size_t, size_t, void *, CL_EVENTS) \
   X(int32_t, EnqueueWriteBuffer, cl_object, cl_object, uint32_t, size_t, size_t, const void *,     \
+    CL_EVENTS)                                                                                     \
+  X(int32_t, EnqueueCopyBuffer, cl_object, cl_object, cl_object, size_t, size_t, size_t,           \
     CL_EVENTS)                                                                                     \
   X(void *, EnqueueMapBuffer, cl_object, cl_object, uint32_t, uint64_t, size_t, size_t, CL_EVENTS, \
     int32_t *)                                                                                     \

@@ -84,6 +84,14 @@ static int32_t hand_back(cl_object queue, cl_object imported, size_t bytes) {
   return code ? code : al_cl.EnqueueUnmapMemObject(queue, imported, mapped, 0, NULL, NULL);
 }
 
+// Whether the command writes the host memory of binding `first`, through any of its bindings.
+static bool is_written(const al_command *command, const al_bound *bound, uint32_t first) {
+  for (int32_t i = 0; i < command->binding_count; i++) {
+    if (command->bindings[i].written && al_first_alike(bound, i) == (int32_t)first) return true;
+  }
+  return false;
+}
+
 static int32_t launch(const al_opencl_device *device, const al_command *command,
                       const al_bound *bound, cl_object *event) {
   cl_object kernel = object_of(&command->program->resource), imported[AL_MAX_BINDINGS] = {0};
@@ -93,7 +101,7 @@ static int32_t launch(const al_opencl_device *device, const al_command *command,
   for (uint32_t i = 0; i < count && !code; i++) {
     const uint32_t first = (uint32_t)al_first_alike(bound, (int32_t)i);
     if (bound[i].host && first == i) {
-      const uint64_t flags = access_flag(command->bindings[i].written) | CL_MEM_USE_HOST_PTR;
+      const uint64_t flags = access_flag(is_written(command, bound, i)) | CL_MEM_USE_HOST_PTR;
       imported[i] =
           al_cl.CreateBuffer(device->context, flags, bound[i].bytes, bound[i].host, &code);
     }
@@ -113,7 +121,7 @@ static int32_t launch(const al_opencl_device *device, const al_command *command,
   }
   for (uint32_t i = 0; i < count; i++) {
     if (!imported[i]) continue;
-    if (!code && command->bindings[i].written) {
+    if (!code && is_written(command, bound, i)) {
       code = hand_back(device->queue, imported[i], bound[i].bytes);
     }
     al_cl.ReleaseMemObject(imported[i]);  // it lasts until its commands are done

@@ -43,17 +43,24 @@ static uint64_t number(cl_object device, uint32_t query) {
 
 static int32_t capped(uint64_t value) { return value < INT32_MAX ? (int32_t)value : INT32_MAX; }
 
-// A driver may take a host pointer and still work in a copy, so it is tried, not asked.
+// A driver may take a host pointer and still work in a copy, so it is tried, not asked. The device
+// itself must do the work, and twice, since a driver may make its copy only at the first use.
 static bool shares_memory(const al_opencl_device *device) {
-  _Alignas(AL_ALIGNMENT) uint8_t memory[AL_ALIGNMENT] = {0};
-  const uint8_t mark = 1;
+  static _Alignas(AL_ALIGNMENT) uint32_t memory[3];  // a driver may write back after the release
+  uint32_t *words = memory + 1;                      // as badly aligned as an import may be
   int32_t code;
-  cl_object buffer = al_cl.CreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, 4,
-                                        memory + 4, &code);
+  cl_object buffer = al_cl.CreateBuffer(device->context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                                        2 * sizeof *words, words, &code);
   if (code) return false;
-  al_cl.EnqueueWriteBuffer(device->queue, buffer, true, 0, 1, &mark, 0, NULL, NULL);
-  al_cl.Finish(device->queue);
-  const bool shared = memory[4] == mark;
+  bool shared = true;
+  for (uint32_t mark = 1; mark <= 2 && shared; mark++) {
+    words[0] = mark;
+    words[1] = 0;
+    al_cl.EnqueueCopyBuffer(device->queue, buffer, buffer, 0, sizeof *words, sizeof *words, 0, NULL,
+                            NULL);
+    al_cl.Finish(device->queue);
+    shared = words[1] == mark;
+  }
   al_cl.ReleaseMemObject(buffer);
   return shared;
 }
@@ -83,10 +90,12 @@ static void describe(al_opencl_device *device) {
       number(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
 }
 
-static al_status open_device(al_opencl_device *device, cl_object id, al_error *error) {
+static al_status open_device(al_opencl_device *device, cl_object platform, cl_object id,
+                             al_error *error) {
+  const intptr_t properties[] = {CL_CONTEXT_PLATFORM, (intptr_t)platform, 0};
   int32_t code;
   device->id = id;
-  device->context = al_cl.CreateContext(NULL, 1, &id, NULL, NULL, &code);
+  device->context = al_cl.CreateContext(properties, 1, &id, NULL, NULL, &code);
   if (code) return al_opencl_check(code, "open its device", error);
   device->queue = al_cl.CreateCommandQueue(device->context, id, CL_QUEUE_PROFILING_ENABLE, &code);
   if (code) {
@@ -127,7 +136,7 @@ al_status al_opencl_find(al_device **devices, int32_t *count, al_error *error) {
     uint32_t found = 0;
     if (al_cl.GetDeviceIDs(platforms[p], types, AL_MAX_DEVICES, ids, &found)) continue;
     for (uint32_t i = 0; i < found && i < AL_MAX_DEVICES && *count < AL_MAX_DEVICES; i++) {
-      if (open_device(&opened[*count], ids[i], error)) continue;
+      if (open_device(&opened[*count], platforms[p], ids[i], error)) continue;
       devices[*count] = &opened[*count].device;
       ++*count;
     }

@@ -14,9 +14,16 @@
 #endif
 
 #if PADDED
-#define TAP(outside, type, value) (outside == 0 ? CENTRED(value) : type(number(0)))
+#define TAP(outside, zero, value) (outside == 0 ? CENTRED(value) : zero)
 #else
-#define TAP(outside, type, value) CENTRED(value)
+#define TAP(outside, zero, value) CENTRED(value)
+#endif
+
+// GLES promises only four buffers, so the scales follow a constant bias in its table.
+#if SCALES_IN_BIAS
+#define SCALES(channel) as_float4(bias_load4(FIRST_SCALE + channel))
+#else
+#define SCALES(channel) scales_load4(channel)
 #endif
 
 #if READS_FOUR
@@ -26,8 +33,8 @@
   number4(image_load(at + lanes.x), image_load(at + lanes.y), image_load(at + lanes.z), \
           image_load(at + lanes.w))
 #endif
-#define READ_ONE(pixel) TAP(outside.pixel, number, image_load(at.pixel + c))
-#define READ_FOUR(pixel) TAP(outside.pixel, number4, FOUR_CHANNELS(at.pixel + c))
+#define READ_ONE(pixel) TAP(outside.pixel, number(0), image_load(at.pixel + c))
+#define READ_FOUR(pixel) TAP(outside.pixel, number4(number(0)), FOUR_CHANNELS(at.pixel + c))
 
 // Adds one input channel of the four pixels to the whole tile.
 #define ADD_CHANNEL(p0, p1, p2, p3)                                       \
@@ -49,7 +56,7 @@ number4 biases(WITH int channel, int left) {
 
 void finish(WITH number4 sums, int at, int channel, int left) {
 #if QUANTISED
-  int4 four = rescaled4(sums, scales_load4(channel)) + OUTPUT_ZERO;
+  int4 four = rescaled4(sums, SCALES(channel)) + OUTPUT_ZERO;
   four = clamp(four, int4(LOW), int4(HIGH));
 #else
   float4 four = held4(sums, LOW, HIGH);

@@ -63,7 +63,8 @@ def convolution(job: Job) -> Recipe | str:
         weights = _taken(weights, {0: range(1)})
     # The last channels are read four at a time too.
     scales = np.frombuffer(ffi.buffer(given.scales, 4 * outputs), np.float32)
-    shared = {"bias": _bias(job), "scales": Table(np.pad(scales, (0, 3)))}
+    padded_scales = Table(np.pad(scales, (0, 3)))
+    shared = _channel_tables(job, padded_scales)
     launches = []
     for down, across in itertools.product(
         _phases(given.vertical, height, image.shape[1], result.shape[1]),
@@ -72,7 +73,7 @@ def convolution(job: Job) -> Recipe | str:
         filters = _taken(weights, {2: down.taps, 3: across.taps})
         packed: Bindable
         if filters.constant is None:
-            packed, packing = _pack_on_device(job, filters, blocks, shared["scales"])
+            packed, packing = _pack_on_device(job, filters, blocks, padded_scales)
             launches.append(packing)
         else:
             packed = _pack_now(job, filters, blocks, scales)
@@ -116,12 +117,20 @@ def _taken(operand: Operand, picks: dict[int, range]) -> Operand:
     )
 
 
-def _bias(job: Job) -> Bindable:
-    dtype = np.int32 if _is_quantised(job) else np.float32
-    if len(job.inputs) < 3:
-        return Table(np.zeros(job.output.shape[3], dtype))
-    bias = job.inputs[2]
-    return bias if bias.constant is None else Table(bias.constant[0, 0, 0].astype(dtype))
+def _channel_tables(job: Job, scales: Table) -> dict[str, Bindable]:
+    """The bias and, for a quantised result, the scales: after the bias, if that is constant."""
+    bias = np.zeros(_first_scale(job), np.int32 if _is_quantised(job) else np.float32)
+    for given in job.inputs[2:3]:
+        if given.constant is None:
+            return {"bias": given, "scales": scales} if _is_quantised(job) else {"bias": given}
+        bias[: job.output.shape[3]] = given.constant[0, 0, 0]
+    if _is_quantised(job):
+        bias = np.concatenate([bias, scales.array.view(np.int32)])
+    return {"bias": Table(bias)}
+
+
+def _first_scale(job: Job) -> int:
+    return 4 * groups_of(job.output.shape[3], 4)
 
 
 def _packed_type(job: Job) -> str:
@@ -202,6 +211,7 @@ def _tiles(
         "MULTIPLIER": multiplier,
         "BLOCKS": blocks.count,
         "WEIGHTS_PLANE": length if weights.strides[0] else 0,
+        "FIRST_SCALE": _first_scale(job),
         "INPUT_ZERO": given.input_zero,
         "OUTPUT_ZERO": given.output_zero,
         "LOW": number(given.low),
@@ -209,6 +219,7 @@ def _tiles(
     }
     constants = {
         "QUANTISED": _is_quantised(job),
+        "SCALES_IN_BIAS": "scales" not in tables,
         "DEPTHWISE": blocks.depthwise,
         "BLOCK": blocks.size,
         "PADDED": not plain,  # even where no tap needs it, so that layers share programs

@@ -17,6 +17,7 @@ precision highp int;
 #define convert_uint4 uvec4
 #define convert_float4 vec4
 #define as_float intBitsToFloat
+#define as_float4 intBitsToFloat
 #define float_bits floatBitsToInt
 #define fabs abs
 #define rint roundEven
@@ -26,7 +27,7 @@ precision highp int;
 #define PARAMETER(index) parameters[(index) / 4][(index) % 4]
 #define POINT(axis) int(gl_GlobalInvocationID[axis])
 #define LOCAL(axis) int(gl_LocalInvocationID[axis])
-#define group_barrier() memoryBarrierShared(), barrier()
+#define group_barrier() memoryBarrierShared(); barrier()
 #define shared_add(element, value) atomicAdd(element, value)
 #define WITH
 #define USING

@@ -1,14 +1,8 @@
-// Makes OpenCL C 1.2 read the language of the kernels' bodies.
+// Makes OpenCL C 1.2 read the language of the kernels' bodies. source.py respells constructors.
 #pragma OPENCL FP_CONTRACT OFF
 #define OPENCL 1
 #define PRECISE
 
-#define int(x) ((int)(x))
-#define uint(x) ((uint)(x))
-#define float(x) ((float)(x))
-#define int4(...) ((int4)(__VA_ARGS__))
-#define uint4(...) ((uint4)(__VA_ARGS__))
-#define float4(...) ((float4)(__VA_ARGS__))
 #define float_bits(x) as_int(x)
 #define multiply_add(a, b, c) fma(a, b, c)
 #define multiply_high(a, b) mul_hi(a, b)

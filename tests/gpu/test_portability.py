@@ -1,0 +1,81 @@
+"""What the specifications forbid or leave out, and PoCL and llvmpipe let pass."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from gpu import cases, image_cases
+from gpu.test_faults import python
+from support import program
+from targets import device_of, graph_of
+
+from armlab.compiler.passes import run_passes
+from armlab.graph.graph import structure_of
+from armlab.graph.inference import infer
+from armlab.runtime.backends import find_backends
+from armlab.runtime.gpu.launch import Recipe
+from armlab.runtime.gpu.source import group_shape, program_source
+
+# Each command checks many files. The first is Khronos's own front end.
+STRICT_COMPILERS = {
+    "gles": ("glslangValidator", "glslang-tools", ".comp", ""),
+    "opencl": (
+        "clang",
+        "clang",
+        ".cl",
+        "-cl-std=CL1.2 -target spir -fsyntax-only -pedantic-errors",
+    ),
+}
+
+
+def launches_on(backend):
+    """Each launch of each case, with how many of its step's inputs are not constant."""
+    backends = find_backends([device_of(backend).backend, "cpu"], None, [])
+    of_images = [case for listed in image_cases.IMAGE_CASES.values() for case in listed()]
+    for build, *arrays in [*cases.CASES.values(), *of_images]:
+        structure = structure_of(graph_of(build, *arrays))
+        wanted = dict.fromkeys(structure.outputs.values())
+        compiled = run_passes(structure, infer(structure), wanted, backends, None)
+        for step, kernel in zip(compiled.steps, compiled.kernels, strict=True):
+            computed = sum(compiled.tensors[name].kind != "constant" for name in step.inputs)
+            for launch in kernel.recipe.launches if isinstance(kernel.recipe, Recipe) else ():
+                yield launch, computed
+
+
+@pytest.mark.parametrize("backend", STRICT_COMPILERS)
+def test_every_kernel_passes_a_strict_compiler_within_the_least_limits(backend, tmp_path):
+    name, package, suffix, flags = STRICT_COMPILERS[backend]
+    device, sources = device_of(backend), set()
+    for launch, computed_inputs in launches_on(backend):
+        sources.add(program_source(launch, device))
+        x, y, z = group_shape(launch, device)
+        assert x * y * z <= 128 and z <= 64
+        assert launch.shared_bytes <= 16384
+        assert len(launch.bindings) <= 4 or computed_inputs > 2, list(launch.bindings)
+    for number, source in enumerate(sources):
+        (tmp_path / f"{number}{suffix}").write_text(source)
+    command = [program(name, package), *flags.split(), *tmp_path.iterdir()]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert len(sources) > 50
+
+
+@pytest.mark.parametrize("backend", ["opencl", "gles"])
+def test_a_driver_that_gives_only_what_is_promised_runs_a_plan(backend, tmp_path):
+    if device_of(backend).is_gpu:
+        pytest.skip("stands in front of PoCL and Mesa")
+    library = tmp_path / "strict.so"
+    source = Path(__file__).with_name("strict_driver.c")
+    command = [program("cc", "gcc"), "-shared", "-fPIC", source, "-o", library, "-ldl"]
+    command += [
+        "-Wl,--no-as-needed",
+        "-l:libOpenCL.so.1" if backend == "opencl" else "-l:libEGL.so.1",
+    ]
+    subprocess.run(command, check=True)
+    code = """
+        graph.output("z", al.ops.abs(al.ops.add(al.ops.erode(x), x)))
+        results = al.compile(graph, backends=[backend]).run(ones)
+        print(results["y"].sum(), results["z"].sum())
+    """
+    variable = "ARMLAB_OPENCL_LIBRARY" if backend == "opencl" else "ARMLAB_EGL_LIBRARY"
+    assert python(code, backend, **{variable: str(library)}).split() == ["30", "30"]
