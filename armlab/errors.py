@@ -9,6 +9,10 @@ class ArgumentError(ArmlabError, ValueError):
     """A parameter, option or name has a value that is not allowed."""
 
 
+class ExportError(ArgumentError, BufferError):
+    """A tensor's bytes cannot be handed out without a copy."""
+
+
 class ArgumentTypeError(ArmlabError, TypeError):
     """An argument is missing, unknown or the wrong kind of object."""
 

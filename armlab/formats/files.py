@@ -1,11 +1,14 @@
 """Reading and writing whole files, with errors that name the file."""
 
+import io
 import os
 import secrets
 import shutil
 from pathlib import Path
+from typing import BinaryIO
 
 from armlab.errors import ArgumentError, ArgumentTypeError, FileError, MissingFileError
+from armlab.memory.exhaustion import memory_to
 
 FilePath = str | os.PathLike[str]
 
@@ -27,11 +30,21 @@ def read_bytes(path: FilePath) -> bytes:
     try:
         if (size := path.stat().st_size) > MAX_FILE_BYTES:
             raise OSError(f"its {size:,} bytes are past the limit of {MAX_FILE_BYTES:,}")
-        return path.read_bytes()
+        with memory_to(f"read '{path}'"), path.open("rb") as file:
+            return file.read() if size else _read_stream(file)
     except FileNotFoundError:
         raise MissingFileError(f"cannot read '{path}': there is no such file") from None
     except OSError as error:
         raise FileError(f"cannot read '{path}': {error.strerror or error}") from None
+
+
+def _read_stream(file: BinaryIO) -> bytes:
+    """A pipe or a device has no size, and may have no end."""
+    data = io.BytesIO()
+    while data.write(file.read(1 << 20)):
+        if data.tell() > MAX_FILE_BYTES:
+            raise OSError(f"it goes on past the limit of {MAX_FILE_BYTES:,} bytes")
+    return data.getvalue()
 
 
 def write_atomically(path: FilePath, data: bytes) -> None:

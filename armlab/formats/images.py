@@ -10,8 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from armlab.errors import ArgumentError, ArmlabError, DTypeError, FormatError, ShapeError
+from armlab.errors import (
+    AllocationError,
+    ArgumentError,
+    ArmlabError,
+    DTypeError,
+    FormatError,
+    ShapeError,
+)
 from armlab.formats.files import FilePath, as_path, write_atomically
+from armlab.memory.exhaustion import memory_to
 from armlab.memory.tensor import Tensor
 
 MAX_PIXELS = 150_000_000
@@ -56,7 +64,8 @@ def imwrite(path: FilePath, image: Tensor | ArrayLike) -> None:
     An array that the format cannot hold is refused, and never converted.
     """
     path = as_path(path)
-    write_atomically(path, encode(image, path.suffix, f"'{path}'"))
+    with memory_to(f"write '{path}'"):
+        write_atomically(path, encode(image, path.suffix, f"'{path}'"))
 
 
 def decode(data: bytes, name: str) -> NDArray[Any]:
@@ -67,11 +76,13 @@ def decode(data: bytes, name: str) -> NDArray[Any]:
     too_large = f"{subject}: it is past the limit of {MAX_PIXELS:,} pixels; make it smaller first"
     try:
         # Pillow warns of large images and of damaged metadata, and reads both.
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), memory_to(f"read '{name}'"):
             image = Image.open(io.BytesIO(data), formats=_READERS)
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             return _shown_pixels(image)
+    except AllocationError:
+        raise
     except Image.DecompressionBombError:
         raise FormatError(too_large) from None
     except UnidentifiedImageError:

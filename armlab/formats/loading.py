@@ -6,6 +6,7 @@ from armlab.formats import pipeline
 from armlab.formats.files import read_bytes
 from armlab.graph.graph import Graph, graph_of
 from armlab.graph.structure import Structure
+from armlab.memory.exhaustion import memory_to
 
 
 def load(path: str | PathLike[str]) -> Graph:
@@ -20,8 +21,9 @@ def is_model(data: bytes, name: str) -> bool:
 
 
 def loads(data: bytes, name: str) -> Structure:
-    if not is_model(data, name):
-        return pipeline.loads(data, name)
-    from armlab.formats.tflite import importer  # the schema's 190 modules would slow every start
+    with memory_to(f"open '{name}'"):
+        if not is_model(data, name):
+            return pipeline.loads(data, name)
+        from armlab.formats.tflite import importer  # its 190 modules would slow every start
 
-    return importer.loads(data, name)
+        return importer.loads(data, name)

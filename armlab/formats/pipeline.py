@@ -7,6 +7,8 @@ unknown operator, a parameter out of range) loads whole, so that it can be mende
 import base64
 import dataclasses
 import json
+import math
+import re
 import reprlib
 import typing
 from collections.abc import Collection
@@ -17,15 +19,19 @@ from typing import Any, TypeVar
 import numpy as np
 
 from armlab.errors import ArmlabError, FormatError
-from armlab.formats.files import write_atomically
+from armlab.formats.files import MAX_FILE_BYTES, write_atomically
 from armlab.graph.constants import Constant
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import MAX_NODES, Declared, Node, Structure, check_name, value_names
 from armlab.memory import Quantization, TensorInfo
+from armlab.memory.exhaustion import memory_to
 
 FORMAT, VERSION = "armlab-pipeline", 1
+MAX_NESTING = 32
+_TOO_DEEP = f"its lists and objects are nested past the limit of {MAX_NESTING}"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _READABLE_ELEMENTS = 64  # a larger constant is written as base64
 _JSON_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
@@ -33,7 +39,11 @@ T = TypeVar("T")
 
 
 def save(graph: Graph, path: str | PathLike[str]) -> None:
-    write_atomically(path, dumps(structure_of(graph)).encode())
+    with memory_to(f"save '{path}'"):
+        data = dumps(structure_of(graph)).encode()
+    if len(data) > MAX_FILE_BYTES:  # it could not be opened again
+        raise FormatError(f"cannot save '{path}': it is past the limit of {MAX_FILE_BYTES:,} bytes")
+    write_atomically(path, data)
 
 
 def dumps(structure: Structure) -> str:
@@ -75,7 +85,9 @@ def dumps(structure: Structure) -> str:
 def loads(data: bytes, name: str) -> Structure:
     try:
         document = json.loads(data, object_pairs_hook=_without_repeats, parse_constant=_not_json)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise FormatError(f"{name}: {_TOO_DEEP}") from None
+    except ValueError as error:
         raise FormatError(f"{name} is not a pipeline file: its JSON is invalid ({error})") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise FormatError(f'{name} is not a pipeline file: it lacks "format": "{FORMAT}"')
@@ -92,6 +104,7 @@ def _read(document: dict[str, Any]) -> Structure:
         raise FormatError(
             f"it has format version {version}, but this armlab reads {VERSION}{advice}"
         )
+    _check_plain(document)
     readers = {
         "inputs": _read_input,
         "constants": _read_constant,
@@ -118,6 +131,22 @@ def _read(document: dict[str, Any]) -> Structure:
         if value not in given:
             raise FormatError(f"output {output!r} is {value!r}, which nothing in the file gives")
     return structure
+
+
+def _check_plain(document: dict[str, Any]) -> None:
+    """Refuses what JSON lets through but no file, page or message could hold again."""
+    level: list[Any] = [document]
+    for _ in range(MAX_NESTING + 1):
+        parts, level = level, []
+        for part in parts:
+            if isinstance(part, list | dict):
+                level += part if isinstance(part, list) else [*part, *part.values()]
+            elif isinstance(part, float) and not math.isfinite(part):
+                raise FormatError("one of its numbers is too large for any float")
+            elif isinstance(part, str) and not part.isascii() and _SURROGATE.search(part):
+                raise FormatError(f"the text {reprlib.repr(part)} holds half a character")
+    if level:
+        raise FormatError(_TOO_DEEP)
 
 
 def _read_name(structure: Structure, entry: dict[str, Any], *fields: str) -> str:
@@ -174,8 +203,9 @@ def _read_constant(structure: Structure, entry: dict[str, Any]) -> None:
             kinds = (int, float) if info.dtype.kind == "f" else (int, bool)
             if not all(type(value) in kinds for value in values):
                 raise FormatError(f"values must be a flat list of {info.dtype} numbers")
-            array = np.array(values, info.dtype).reshape(info.shape)
-    except (ValueError, OverflowError) as error:
+            with np.errstate(over="raise"):
+                array = np.array(values, info.dtype).reshape(info.shape)
+    except (ValueError, ArithmeticError) as error:
         raise FormatError(f"{name!r} does not hold a {info.dtype} {info.shape}: {error}") from None
     structure.constants[name] = Constant.of(array, info.quantization)
 

@@ -5,6 +5,9 @@ from typing import NamedTuple
 from armlab.errors import ShapeError
 from armlab.memory import TensorInfo
 
+# Checked first, since some operators make a table with an entry for each row or column.
+MAX_IMAGE_SIDE = 1 << 24
+
 
 class ImageAxes(NamedTuple):
     height: int
@@ -15,14 +18,18 @@ class ImageAxes(NamedTuple):
 def image_axes(info: TensorInfo) -> ImageAxes:
     match len(info.shape):
         case 2:
-            return ImageAxes(0, 1, None)
+            axes = ImageAxes(0, 1, None)
         case 3:
-            return ImageAxes(0, 1, 2)
+            axes = ImageAxes(0, 1, 2)
         case 4:
-            return ImageAxes(2, 3, 1) if info.layout == "NCHW" else ImageAxes(1, 2, 3)
-    raise ShapeError(
-        f"it needs an image of shape (H, W), (H, W, C) or (N, H, W, C), not {info.shape}"
-    )
+            axes = ImageAxes(2, 3, 1) if info.layout == "NCHW" else ImageAxes(1, 2, 3)
+        case _:
+            raise ShapeError(
+                f"it needs an image of shape (H, W), (H, W, C) or (N, H, W, C), not {info.shape}"
+            )
+    if max(info.shape[axes.height], info.shape[axes.width]) > MAX_IMAGE_SIDE:
+        raise ShapeError(f"the image {info.shape} is past the limit of {MAX_IMAGE_SIDE:,} a side")
+    return axes
 
 
 def has_channels_last(info: TensorInfo) -> bool:

@@ -15,6 +15,7 @@ from armlab.graph.operator import blame
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure, find_operator
 from armlab.memory import TensorInfo
+from armlab.memory.exhaustion import memory_to
 
 _SHOWN = 8  # of the faults in a graph, or the nodes in a cycle
 
@@ -99,7 +100,8 @@ def infer(
             given, results = _lower(
                 node, structure, producers, found.infos, found.constants, extensions
             )
-            folded = fold(results)
+            with memory_to("compute its constant result"):
+                folded = fold(results)
         except ArmlabError as fault:
             found.faults[node.name] = fault.with_traceback(None)
             if node.declared is not None:

@@ -9,6 +9,7 @@ from armlab.graph.example import Example
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Parameter
 from armlab.graph.primitives import Term
+from armlab.memory.exhaustion import memory_to
 
 Definition = Callable[..., Term | tuple[Term, ...]]
 # The names of an operator's outputs, or a function that finds them from its parameters.
@@ -53,7 +54,8 @@ class Operator:
         """Its outputs as primitives of the inputs. Raises if they do not fit."""
         self.check_count(inputs)
         ports = dict(zip(self.ports, [list(inputs)] if self.variadic else inputs, strict=True))
-        result = self.function(**ports, **self.check_parameters(parameters))
+        with memory_to("make its tables"):
+            result = self.function(**ports, **self.check_parameters(parameters))
         return result if isinstance(result, tuple) else (result,)
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from armlab._native import CData, ffi, lib
-from armlab.errors import ArgumentError, ArgumentTypeError, StateError
+from armlab.errors import ArgumentError, ArgumentTypeError, ExportError, StateError
 from armlab.memory import printing, subtensors
 from armlab.memory.conversion import as_elements
 from armlab.memory.devices import Device, pointer_of, resolve
+from armlab.memory.exhaustion import memory_to
 from armlab.memory.handle import Access, Handle
 from armlab.memory.importing import SOURCES, checked_flags, import_into
 from armlab.memory.info import TensorInfo, dense, describe, reach, with_strides, with_valid_region
@@ -252,7 +253,8 @@ class Tensor:
     def numpy(self) -> NDArray[Any]:
         """A packed copy of the elements."""
         with Access(self._handle, lib.AL_FOR_COPY, lib.AL_READ) as access:
-            copy = np.empty(self.shape, self.dtype)
+            with memory_to(f"copy {access.subject}"):
+                copy = np.empty(self.shape, self.dtype)
             access.copy(lib.AL_READ, copy)
         return copy
 
@@ -302,14 +304,18 @@ class Tensor:
         """A view, except of pooled, device or dma-buf memory, whose contents do not last."""
         with Access(self._handle, lib.AL_FOR_MAP, self._widest_mode()) as access:
             if access.pointer.transient and copy is False:
-                raise ArgumentError(
+                raise ExportError(
                     f"{access.subject}: its bytes are only lent to it, so an array that lasts must "
                     "be a copy. For a view, use `with tensor.map() as view`."
                 )
             return np.array(access.array(), dtype, copy=access.pointer.transient or copy)
 
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> object:
-        return self.__array__(copy=copy).__dlpack__(**options)
+        try:
+            array = self.__array__(copy=False)
+        except ExportError:  # NumPy must make the copy, so that the capsule says that it is one
+            array, copy = self.__array__(copy=copy), True
+        return array.__dlpack__(copy=copy, **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return (1, 0)  # the host

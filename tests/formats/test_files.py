@@ -1,6 +1,8 @@
 import os
+import resource
 import stat
 
+import numpy as np
 import pytest
 
 import armlab as al
@@ -18,6 +20,45 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(tmp_path, monkeyp
         write_atomically(path, b"new")
     assert path.read_bytes() == b"old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def saved_graph(path, length):
+    graph = al.Graph()
+    graph.output("y", al.ops.add(graph.input("x", (length,)), np.ones(length, "uint8")))
+    graph.save(path)
+
+
+def saved_image(path, length):
+    al.imwrite(path, np.ones((1, length), "uint8"))
+
+
+def saved_trace(path, length):
+    graph = al.Graph()
+    graph.output("y", al.ops.abs(graph.input("x", (1,))))
+    al.compile(graph).profile(np.ones(1, "uint8"), runs=length // 10).save(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "save"), [("a.json", saved_graph), ("a.pgm", saved_image), ("t.json", saved_trace)]
+)
+def test_a_save_that_runs_out_of_room_half_way_keeps_the_earlier_file(tmp_path, name, save):
+    save(path := tmp_path / name, 10)
+    earlier, limits = path.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
+    try:
+        with pytest.raises(al.ArmlabError, match=f"cannot write '.*{name}': File too large"):
+            save(path, 5000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (path.read_bytes(), list(tmp_path.iterdir())) == (earlier, [path])
+    save(path, 5000)
+    assert len(path.read_bytes()) > 5000
+
+
+def test_a_file_with_no_end_is_refused(monkeypatch):
+    monkeypatch.setattr("armlab.formats.files.MAX_FILE_BYTES", 1 << 22)
+    with pytest.raises(al.ArmlabError, match="'/dev/zero': it goes on past the limit"):
+        al.load("/dev/zero")
 
 
 def test_a_write_keeps_links_and_permissions(tmp_path):

@@ -31,3 +31,19 @@ def test_numbers_may_leave_gaps_or_be_the_labels():
 def test_what_is_no_list_of_labels_is_refused(data, cause):
     with pytest.raises(al.ArmlabError, match=f"'a.txt'.*{cause}"):
         decode_labels(data, "a.txt")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "index;mid;display_name\n0;/m/1;café\n1;/m/2;sea lion, seal",
+        "0\tcafé\r1\tsea lion, seal",
+        '"index","name"\n"0","café"\n"1","sea lion, seal"',
+        'sep=,\nTitle\nid,Display Name,note,\n1.0,café,new,\n,,,\n2.0,"sea lion, seal",old,\n,,,',
+        'name,index\n"sea lion, seal",1\ncafé,0',
+        'label\ncafé\n"sea lion, seal"',
+        'café\n"sea lion, seal"',
+    ],
+)
+def test_tables_as_spreadsheets_save_them(text):
+    assert decode_labels(text.encode(), "a.CSV") == ("café", "sea lion, seal")

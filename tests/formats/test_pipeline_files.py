@@ -95,6 +95,9 @@ def test_a_file_as_windows_saves_it_reads_the_same(tmp_path, encoding):
         (lambda d: d["inputs"][0].update(shape=[10**6] * 3), "past the limit"),
         (lambda d: d["inputs"][0].update(dtype="object"), "not an element type"),
         (lambda d: d["constants"][0].update(values=[1]), "does not hold a float32"),
+        (lambda d: d["constants"][0].update(values=[1, 1, 1e300]), "does not hold a float32"),
+        (lambda d: d["nodes"][0].update(operator="\ud800"), "holds half a character"),
+        (lambda d: d.update(nodes=json.loads("[" * 40 + "]" * 40)), "nested past the limit"),
         (lambda d: d["outputs"][0].update(value="gone"), "nothing in the file gives"),
     ],
 )
@@ -137,6 +140,12 @@ def test_any_value_in_any_place_gives_a_result_or_an_armlab_error(tmp_path):
                 refused += 1
         part[key] = kept
     assert refused > 500
+
+
+def test_a_number_that_could_not_be_saved_again_is_refused(tmp_path):
+    (tmp_path / "a.json").write_bytes(VERSION_1.read_bytes().replace(b"1.2,", b"1e999,"))
+    with pytest.raises(al.ArmlabError, match="too large for any float"):
+        al.load(tmp_path / "a.json")
 
 
 def test_missing_and_cut_files(tmp_path):

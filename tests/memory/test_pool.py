@@ -127,8 +127,9 @@ def test_exports_never_point_into_a_pool(export):
     with pool.acquire():
         array = export(tensor)
         tensor.copy_from(np.ones(64))
-        with pytest.raises(ArgumentError, match="must be a copy"):
+        with pytest.raises(ArgumentError, match="must be a copy") as refusal:
             export(tensor, copy=False)
+    assert isinstance(refusal.value, BufferError)  # as DLPack asks
     assert not array.any()
 
 

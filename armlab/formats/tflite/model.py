@@ -27,13 +27,16 @@ MAX_TENSORS = 4 * MAX_NODES
 TABLE_GROWTH, TABLE_FLOOR = 8, 1 << 20
 WEIGHT_GROWTH, WEIGHT_FLOOR = 64, 1 << 28
 _BUILTIN_CODE_SLOT = 10
+# The schema has grown since its binding was made.
+_EXTERNAL_BUFFER_SLOT, _QUANT_SPEC_SLOT = 24, 14
+_NEWER_TYPES = {19: "INT2", 20: "UINT4", 21: "FLOAT8_E4M3FN", 22: "FLOAT8_E5M2"}
 
 
 def names_of(enumeration: type) -> dict[int, str]:
     return {code: name for name, code in vars(enumeration).items() if not name.startswith("_")}
 
 
-_OPERATORS, _TYPES = names_of(tflite.BuiltinOperator), names_of(tflite.TensorType)
+_OPERATORS, _TYPES = names_of(tflite.BuiltinOperator), names_of(tflite.TensorType) | _NEWER_TYPES
 _OPTIONS = names_of(tflite.BuiltinOptions), names_of(tflite.BuiltinOptions2)
 
 
@@ -199,15 +202,18 @@ class _Reader:
         if min(shape, default=0) < 0:
             raise FormatError(f"{name!r} has the shape {shape}")
         try:
-            if dtype not in DTYPE_NAMES:
+            if dtype not in DTYPE_NAMES or (kind == "int4" and not raw.size):
                 raise FormatError(f"it holds {kind}")
+            if tensor._tab.GetSlot(_EXTERNAL_BUFFER_SLOT, 0, number_types.Uint32Flags):
+                raise FormatError("its values lie in another file")
             info = TensorInfo(shape, dtype, quantization=self._quantization(tensor, shape, dtype))
         except ArmlabError as error:
             opaque, lacking = TensorInfo((raw.size or 1,), "uint8"), f"{name!r}: {error}"
             return TensorRecord(name, opaque, lacking, raw if raw.size else None, False)
         if is_empty:  # a list of no axes, or else a shape that is not known yet
             return TensorRecord(name, info, "", np.empty(0, info.dtype), False)
-        data = self._elements(tensor, name, raw, info, kind) if raw.size else None
+        is_stored = raw.size or tensor.Sparsity() is not None  # sparse zeros take no bytes
+        data = self._elements(tensor, name, raw, info, kind) if is_stored else None
         return TensorRecord(name, info, "", data, bool(tensor.IsVariable()))
 
     def _quantization(self, tensor: Any, shape: list[int], dtype: str) -> Quantization | None:
@@ -273,7 +279,12 @@ class _Reader:
             return {}
         options = getattr(tflite, name)()
         options.Init(table.Bytes, table.Pos)
-        return {key: self._plain(read(options)) for key, read in _fields(name)}
+        fields = {key: self._plain(read(options)) for key, read in _fields(name)}
+        if name == "FullyConnectedOptions" and (spec := table.Offset(_QUANT_SPEC_SLOT)):
+            fields["quant_spec"] = self._plain(
+                table.GetVectorAsNumpy(number_types.Uint8Flags, spec)
+            )
+        return fields
 
     def _plain(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):

@@ -134,7 +134,9 @@ class Site:
 
     @property
     def padding(self) -> str:
-        return "valid" if self.option("padding") else "same"
+        if (code := self.option("padding")) not in (0, 1):
+            raise GraphError(f"with the padding number {code}")
+        return "valid" if code else "same"
 
     @property
     def stride(self) -> tuple[int, int]:
@@ -146,6 +148,11 @@ class Site:
         if not 0 <= code < len(_ACTIVATIONS):
             raise GraphError(f"with the fused activation number {code}")
         return _ACTIVATIONS[code]
+
+    def refuse_activation(self) -> None:
+        """For an operator to which the schema gives one that no runtime applies."""
+        if self.activation != "none":
+            raise GraphError(f"with the fused activation {self.activation}")
 
 
 Translation: TypeAlias = Callable[[Site], Call | Held]

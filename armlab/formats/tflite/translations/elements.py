@@ -33,6 +33,7 @@ _OF_ONE = {
 
 
 def _plain(operator: str, count: int, site: Site) -> Call:
+    site.refuse_activation()
     return Call(operator, *(site[index] for index in range(count)), quantization=site.quantization)
 
 

@@ -50,6 +50,8 @@ def _transposed_with_bias(site: Site) -> Call:
 def _fully_connected(site: Site) -> Call:
     if site.option("weights_format"):
         raise GraphError("with shuffled weights")
+    if site.option("quant_spec"):
+        raise GraphError("with a quantisation spec of its own")
     keep = site.option("keep_num_dims", False)
     return Call("fully_connected", *_weighted(site, 0, 1, 2), keep_dims=keep, **_result(site))
 

@@ -38,6 +38,7 @@ def _transpose(site: Site) -> Call:
 
 
 def _join(operator: str, site: Site) -> Call:
+    site.refuse_activation()
     parts = [site[index] for index in range(len(site))]
     return Call(operator, *parts, axis=site.option("axis"), quantization=site.quantization)
 

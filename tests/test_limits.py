@@ -1,0 +1,92 @@
+"""What is past a limit is refused at once, and what is below one but too large for the machine
+gets an AllocationError. Both are tried with 256 MiB to spare, so neither can fill the memory first.
+"""
+
+import re
+import resource
+import struct
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import armlab as al
+from armlab import ops
+from armlab.errors import AllocationError
+from armlab.graph.structure import MAX_NODES
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps the memory in Linux's way")
+
+HEAD = '{"format": "armlab-pipeline", "version": 1, "nodes": '
+
+
+@pytest.fixture(autouse=True)
+def capped(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    used = int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1]) << 10
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (used + (256 << 20), limits[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_AS, limits)
+
+
+def written(name, data, size=0):
+    with Path(name).open("wb") as file:
+        file.write(data if isinstance(data, bytes) else data.encode())
+        file.truncate(size or None)
+    return name
+
+
+def png_that_claims(side):
+    def chunk(text):
+        return struct.pack(">I", len(text) - 4) + text + struct.pack(">I", zlib.crc32(text))
+
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 6, 0, 0, 0))
+    return written("a.png", b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + zlib.compress(b"\0")))
+
+
+def scaled(shape, size):
+    graph = al.Graph()
+    graph.output("y", ops.scale(graph.input("x", shape), size, "area"))
+    return al.compile(graph, threads=1)
+
+
+def allocated(mebibytes):
+    tensor = al.Tensor(al.TensorInfo((mebibytes, 1 << 20), "uint8"))
+    tensor.allocate()
+    return tensor
+
+
+PAST_A_LIMIT = {
+    "tensor bytes": lambda: allocated(16 * 1024 + 1),
+    "pixels": lambda: al.imread(png_that_claims(12_300)),
+    "image side": lambda: scaled((1, 2**31 - 1), (1, 4)),
+    "file bytes": lambda: al.load(written("a.json", "", 2**31 + 1)),
+    "nodes": lambda: al.load(written("a.json", f"{HEAD}[{'{},' * MAX_NODES}{{}}]}}")),
+    "nesting": lambda: al.load(written("a.json", HEAD + "[" * 10**6)),
+}
+TOO_LARGE_HERE = {
+    "tensor": lambda: allocated(1024),
+    "copy": lambda: allocated(200).numpy(),
+    "image": lambda: al.imread(png_that_claims(12_000)),
+    "file": lambda: al.load(written("a.tflite", "", 2**30)),
+    "text of a file": lambda: al.load(written("a.json", "{{{{", 200 << 20)),
+    "tables": lambda: scaled((1, 2**24), (1, 4)),
+    "result": lambda: scaled((8, 8), (30_000, 30_000)).run(np.zeros((8, 8), "uint8")),
+    "saved image": lambda: al.imwrite("a.png", np.broadcast_to(np.uint8(0), (30_000, 30_000))),
+}
+
+
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_past_a_limit(name):
+    with pytest.raises(al.ArmlabError, match=r"the limit (of|is) \d"):
+        PAST_A_LIMIT[name]()
+
+
+@pytest.mark.parametrize("name", TOO_LARGE_HERE)
+def test_too_large_for_the_machine(name):
+    with pytest.raises(AllocationError, match=r"enough memory|no memory|no room"):
+        TOO_LARGE_HERE[name]()
+    assert ops.abs(np.int8([-1])).numpy() == 1
