@@ -1,7 +1,10 @@
 """What the compiler asks of a back end. It imports none of them."""
 
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
 
 from armlab.compiler.program import Operation, Program
 from armlab.memory.devices import HOST
@@ -37,6 +40,39 @@ class Backend(Protocol):
 
     def select(self, operation: Operation, program: Program) -> Kernel | str:
         """The kernel that would run the operation, or the reason why none can."""
+        ...
+
+
+class Rows(NamedTuple):
+    """An operand whose rows, through all planes, follow each other from its storage's start."""
+
+    planes: int
+    height: int
+    pitch: int
+
+
+class Read(NamedTuple):
+    """Output row y reads the rows [first[y], end[y]) of an input."""
+
+    rows: Rows | None
+    first: NDArray[np.int32]
+    end: NDArray[np.int32]
+
+
+class RowUse(NamedTuple):
+    planes: int
+    height: int
+    output: Rows | None
+    reads: tuple[Read, ...]
+    pairs_rows: bool  # its kernel is at its best on ranges that end at even rows
+
+
+@runtime_checkable
+class RowBackend(Protocol):
+    """A back end whose kernels compute ranges of rows, so that they can stream."""
+
+    def use_of_rows(self, operation: Operation, program: Program) -> RowUse | str:
+        """Or the reason why the operation cannot stream."""
         ...
 
 

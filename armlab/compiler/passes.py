@@ -10,8 +10,9 @@ from armlab.compiler.pack_rows import pack_rows
 from armlab.compiler.place import place
 from armlab.compiler.plan_memory import Placement, find_lifetimes, pack_arenas
 from armlab.compiler.program import Program
-from armlab.compiler.share_memory import share_memory
+from armlab.compiler.share_memory import compute_in_place, share_memory
 from armlab.compiler.steps import Step, choose_kernels, describe_steps
+from armlab.compiler.streaming.stream import Goal, stream
 from armlab.compiler.validate import validate
 from armlab.compiler.waits import find_waits
 from armlab.graph.inference import Inference
@@ -44,6 +45,7 @@ def run_passes(
     backends: Backends[Backend],
     planner: Planner | None,
     on_devices: Mapping[str, str] | None = None,
+    goal: Goal = Goal(),  # noqa: B008
 ) -> Compiled:
     """`on_devices` has the memory of each input and wanted value that is not on the host."""
     program = lower(structure, found, wanted)
@@ -54,8 +56,10 @@ def run_passes(
     names = _known_names(structure, found, program)
     edges = connect(program, backends)
     homes = share_memory(program)
+    stream(program, homes, backends, goal)
+    compute_in_place(program, homes)
     tensors = find_lifetimes(program, homes)
-    validate(program.operations, tensors)
+    validate(program.operations, tensors, program.streams)
     kernels, arenas = choose_kernels(program, backends), pack_arenas(tensors, planner)
     waits = find_waits(program, backends, tensors, arenas[HOST])
     steps = describe_steps(program, kernels, names, waits)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from armlab.compiler.program import Program
+from armlab.compiler.rings import Ring
 from armlab.compiler.share_memory import Home, StorageKind
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
@@ -18,6 +19,7 @@ class Placement:
     `storage` names a block of the arena, or an input, output or constant, as `kind` says, and
     `info.offset` counts from its start. `reason` says why the tensor shares another's bytes.
     `memory` is "host", or the back end whose device, or whose buffer "handle", holds it.
+    A tensor in a `ring` is never whole, and its `info` describes the slots of all lanes.
     """
 
     info: TensorInfo
@@ -27,9 +29,12 @@ class Placement:
     end: int
     reason: str
     memory: str = HOST
+    ring: Ring | None = None
 
 
 def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Placement]:
+    """A stream's steps all run together, so what one of them uses lives through them all."""
+    together = {index: stream.steps for stream in program.streams for index in stream.steps}
     readers, count = program.readers(), len(program.operations)
     starts = dict.fromkeys([*program.inputs, *program.constants], 0)
     starts |= {name: k for k, each in enumerate(program.operations) for name in each.outputs}
@@ -38,8 +43,11 @@ def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Pla
         home = homes[name]
         outlives_run = home.kind != "arena" and home.storage == name
         end = count if outlives_run else readers.get(name, [start])[-1] + 1
-        info, memory = program.infos[name], program.memory_of(home.storage)
-        placements[name] = Placement(info, home.storage, home.kind, start, end, home.reason, memory)
+        start = together[start].start if start in together else start
+        end = together[end - 1].stop if end - 1 in together else end
+        ring, info = program.rings.get(name, (None, program.infos[name]))
+        where = home.reason, program.memory_of(home.storage), ring
+        placements[name] = Placement(info, home.storage, home.kind, start, end, *where)
     return placements
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from armlab.compiler.rings import Ring, Stream
 from armlab.graph.primitives import Primitive
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
@@ -41,6 +42,9 @@ class Program:
     memories: dict[str, str] = field(default_factory=dict)  # of the tensors on devices
     exported: set[str] = field(default_factory=set)  # host tensors that a device writes in place
     handles: set[str] = field(default_factory=set)  # tensors in a delegate's own memory
+    streams: list[Stream] = field(default_factory=list)
+    rings: dict[str, tuple[Ring, TensorInfo]] = field(default_factory=dict)  # with the slots' type
+    streaming: dict[str, str] = field(default_factory=dict)  # why its writer streams, or does not
 
     def memory_of(self, tensor: str) -> str:
         return self.memories.get(tensor, HOST)
@@ -52,6 +56,10 @@ class Program:
             number += 1
         self.infos[name] = info
         return name
+
+    def stream_numbers(self) -> dict[int, int]:
+        """For the index of each operation in a stream, that stream's."""
+        return {index: k for k, stream in enumerate(self.streams) for index in stream.steps}
 
     def readers(self) -> dict[str, list[int]]:
         """The indices of the operations that read each tensor, in order."""

@@ -2,8 +2,7 @@
 
 Going backwards, a tensor that is only moved into another (a part of a concatenation, the input of
 a reshape) is written there in the first place. Going forwards, a reshape becomes a view of its
-input; so does a slice or a transposition, if its readers take the strides; and an elementwise step
-writes over an input that nothing reads again.
+input; so does a slice or a transposition, if its readers take the strides.
 """
 
 from dataclasses import dataclass, replace
@@ -34,7 +33,7 @@ def share_memory(program: Program) -> dict[str, Home]:
     homes |= {name: Home(name, "output") for name in program.results.values()}
     homes |= {name: Home(name, "handle") for name in program.handles}
     _Destinations(program, homes).assign()
-    _reuse_inputs(program, homes)
+    _make_views(program, homes)
     return homes
 
 
@@ -106,49 +105,49 @@ def _needs_packing(program: Program, users: list[Operation], name: str, view: Te
     return ""
 
 
-def _reuse_inputs(program: Program, homes: dict[str, Home]) -> None:
+def _make_views(program: Program, homes: dict[str, Home]) -> None:
     readers = program.readers()
-    last_reader = {name: indices[-1] for name, indices in readers.items()}
-    busy_until: dict[str, int] = {}
-
-    def settle(name: str, home: Home) -> None:
-        homes[name] = home
-        busy_until[home.storage] = max(busy_until.get(home.storage, -1), last_reader.get(name, -1))
-
-    for name, home in homes.items():
-        settle(name, home)
     for index, operation in enumerate(program.operations):
-        for other in operation.more_outputs:
-            settle(other, homes.get(other, Home(other, "arena")))
-        output = operation.output
-        if output in homes:
-            continue
-        home = Home(output, "arena")
-        if isinstance(operation.primitive, Reshape):
-            (source,) = operation.inputs
-            program.infos[output] = _packed_at(program.infos[output], program.infos[source].offset)
-            home = replace(homes[source], reason=f"a view of {source!r}")
-            program.operations[index] = replace(operation, idle=True, reason=home.reason)
-        elif isinstance(operation.primitive, View):
-            (source,) = operation.inputs
-            view = viewed(operation.primitive, program.infos[source], program.infos[output])
-            users = [program.operations[reader] for reader in readers[output]]
-            if obstacle := _needs_packing(program, users, output, view):
-                program.operations[index] = replace(operation, reason=obstacle)
+        output, primitive = operation.output, operation.primitive
+        if output not in homes and isinstance(primitive, Reshape | View):
+            (source,), obstacle = operation.inputs, ""
+            if isinstance(primitive, Reshape):
+                view = _packed_at(program.infos[output], program.infos[source].offset)
             else:
-                program.infos[output] = view
-                home = replace(homes[source], reason=f"a view of {source!r}")
-                program.operations[index] = replace(operation, idle=True, reason=home.reason)
-        else:
-            for source in overwritable(operation):
-                storage = homes[source].storage
-                if busy_until[storage] == index and _can_overwrite(
-                    program, homes, operation, source
-                ):
-                    home = replace(homes[source], reason=f"computed in place over {source!r}")
-                    program.operations[index] = replace(operation, reason=home.reason)
-                    break
-        settle(output, home)
+                view = viewed(primitive, program.infos[source], program.infos[output])
+                users = [program.operations[reader] for reader in readers[output]]
+                obstacle = _needs_packing(program, users, output, view)
+            reason = obstacle or f"a view of {source!r}"
+            program.operations[index] = replace(operation, idle=not obstacle, reason=reason)
+            if not obstacle:
+                program.infos[output], homes[output] = view, replace(homes[source], reason=reason)
+        for name in operation.outputs:
+            homes.setdefault(name, Home(name, "arena"))
+
+
+def compute_in_place(program: Program, homes: dict[str, Home]) -> None:
+    """Lets an elementwise step write over an input that nothing reads again, unless it streams."""
+    last_reads: dict[str, int] = {}  # of each storage
+    residents: dict[str, list[str]] = {}
+    for name, readers in program.readers().items():
+        storage = homes[name].storage
+        last_reads[storage] = max(last_reads.get(storage, -1), readers[-1])
+    for name, home in homes.items():
+        residents.setdefault(home.storage, []).append(name)
+    streamed = program.stream_numbers()
+    for index, operation in enumerate(program.operations):
+        output = operation.output
+        if index in streamed or homes[output] != Home(output, "arena"):
+            continue
+        for source in overwritable(operation):
+            storage = homes[source].storage
+            if last_reads[storage] == index and _can_overwrite(program, homes, operation, source):
+                reason = f"computed in place over {source!r}"
+                homes |= {name: replace(homes[name], storage=storage) for name in residents[output]}
+                homes[output] = replace(homes[output], reason=reason)
+                last_reads[storage] = last_reads.get(output, index)
+                program.operations[index] = replace(operation, reason=reason)
+                break
 
 
 def _can_overwrite(

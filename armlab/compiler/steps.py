@@ -24,7 +24,8 @@ class Step:
     bytes, or that did not get the preferred back end or a SIMD kernel. `multiply_adds` are
     those of a convolution or matrix product, and `parameters` the constant elements that it reads.
     `refusals` has each back end that was asked first, with its reason. A step `waits` if it needs
-    the work that is queued on devices to be done.
+    the work that is queued on devices to be done. `stream` is an index of `Plan.streams`, or
+    None, and `streaming` says why it streams or does not.
     """
 
     index: int
@@ -42,6 +43,8 @@ class Step:
     parameters: int = 0
     refusals: tuple[tuple[str, str], ...] = ()
     waits: bool = False
+    stream: int | None = None
+    streaming: str = ""
 
 
 def choose_kernels(program: Program, backends: Backends[Backend]) -> tuple[Kernel, ...]:
@@ -55,7 +58,7 @@ def describe_steps(
     waits: Collection[int],
 ) -> tuple[Step, ...]:
     """`values` has the names that users know each tensor by."""
-    steps = []
+    steps, streams = [], program.stream_numbers()
     for index, (operation, kernel) in enumerate(zip(program.operations, kernels, strict=True)):
         reasons = [
             operation.reason,
@@ -86,6 +89,8 @@ def describe_steps(
             ),
             refusals=operation.refusals,
             waits=index in waits,
+            stream=streams.get(index),
+            streaming=program.streaming.get(operation.output, ""),
         )
         steps.append(step)
     return tuple(steps)

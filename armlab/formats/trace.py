@@ -45,6 +45,8 @@ def save(profile: Profile, path: str | PathLike[str]) -> None:
             name, category = "run", "run"
         elif kind == lib.AL_SPAN_WAIT:
             name, category = "wait for the device", "wait"
+        elif kind == lib.AL_SPAN_STREAM:
+            name, category = f"stream {profile.steps[index].stream}", "stream"
         else:
             step = profile.steps[index]
             details |= {"step": index, "backend": step.backend, "kernel": step.kernel}
@@ -56,6 +58,7 @@ def save(profile: Profile, path: str | PathLike[str]) -> None:
                 process, thread = processes[step.backend], _LANES.index(f"{category}s")
             else:
                 name, category = step.kernel, "rows"
+                name = name if step.stream is None else step.node  # it has no span of its own
                 details["rows"] = [row_begin, row_end]
         add(name, category, start, end, pid=process, tid=thread, args=details)
     write_atomically(path, json.dumps({"traceEvents": events, "displayTimeUnit": "ns"}).encode())

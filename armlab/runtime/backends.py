@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from armlab._native import CData, ffi, lib, text
-from armlab.compiler.backend import HOST_FACTORY, Backend, Backends, Factory, Kernel
+from armlab.compiler.backend import HOST_FACTORY, Backend, Backends, Factory, Kernel, RowUse
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
@@ -24,6 +24,7 @@ from armlab.runtime.extend.delegate_backend import DelegateBackend
 from armlab.runtime.gpu.backend import DeviceBackend
 from armlab.runtime.packed_weights import share_packed_weights
 from armlab.runtime.profile import Preparation
+from armlab.runtime.row_use import use_of_rows
 
 Options = Mapping[str, Mapping[str, Any]]
 
@@ -58,6 +59,9 @@ class CpuBackend:
 
     def loader(self, buffers: Buffers) -> Loader:
         return _CpuLoader(self.isa, buffers)
+
+    def use_of_rows(self, operation: Operation, program: Program) -> RowUse | str:
+        return use_of_rows(operation, program, self.isa)
 
     def select(self, operation: Operation, program: Program) -> Kernel | str:
         step, error = ffi.new("al_step *"), ffi.new("al_error *")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from armlab.compiler.streaming.stream import Optimize
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, GraphError
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.operator import blame
@@ -36,7 +37,8 @@ def compile(
     backends: an order of preference among "cpu", "reference", "opencl", "gles" and delegates.
     options: for each back end, such as {"opencl": {"device": "Mali", "import_memory": False}}.
     threads: by default, the cores that this process may use.
-    optimize: "memory" searches longer for a smaller arena.
+    optimize: "speed" streams rows between steps where that is faster. "memory" streams and orders
+        steps for the fewest working bytes within 1.5 times the time. The results are the same.
     watch: "all", or the names of the values to keep in `plan.watched`.
     shapes: other shapes for inputs. A `TensorInfo` also sets the type and the strides.
     planner: a name or function that `memory.plan` takes.
@@ -56,7 +58,8 @@ def compile(
         watch = list(watch)
     extensions = Extensions(chosen, threads)
     with extensions.calls.settled_after_failure():
-        plan = _Request(structure, extensions, watch, planner, pool, debug, {}).plan(shapes or {})
+        request = _Request(structure, extensions, optimize, watch, planner, pool, debug, {})
+        plan = request.plan(shapes or {})
     plan._recipe = Recipe.of(structure, backends, options, watch=watch, **as_given)
     return plan
 
@@ -67,6 +70,7 @@ class _Request:
 
     structure: Structure
     extensions: Extensions
+    optimize: Optimize
     watch: str | Iterable[str] | None
     planner: Planner | None
     pool: Pool | None
@@ -85,7 +89,9 @@ class _Request:
                     "the graph has no outputs; name one with graph.output(name, value)"
                 )
             wanted = dict.fromkeys([*structure.outputs.values(), *watched.values()])
-            compiled = extensions.run_passes(structure, found, wanted, self.planner)
+            compiled = extensions.run_passes(
+                structure, found, wanted, self.planner, optimize=self.optimize
+            )
         tensor_of = compiled.program.results
         return Plan(
             Executable(compiled, extensions.backends, extensions.threads, extensions),

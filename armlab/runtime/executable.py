@@ -5,6 +5,7 @@ import threading
 from armlab._native import CData, failure, ffi, lib
 from armlab.compiler.backend import Backends
 from armlab.compiler.passes import Compiled
+from armlab.compiler.rings import Stream
 from armlab.errors import ArmlabError
 from armlab.memory import Device, Tensor, TensorInfo
 from armlab.memory.devices import HOST
@@ -52,8 +53,11 @@ class Executable:
                 self._loaders[step.backend].load(native, step)
         sizes = self._buffers.sizes
         buffers = ffi.new("int64_t[]", sizes)
+        self._streams = list(map(self._encode, program.streams))  # the core points to their tables
+        streams = ffi.new("al_stream[]", self._streams)
         description = ffi.new(
-            "al_plan_description *", (steps, buffers, len(steps), len(sizes), threads)
+            "al_plan_description *",
+            (steps, buffers, len(steps), len(sizes), threads, streams, len(streams)),
         )
         made, self._error = ffi.new("al_plan **"), ffi.new("al_error *")
         if status := lib.al_plan_create(description, made, self._error):
@@ -114,8 +118,27 @@ class Executable:
             if status:
                 raise self._failure(status)
 
+    def take_turns(self, buffers: list[int], stream: int, turns: range) -> None:
+        """Runs a part of a stream, on this thread."""
+        addresses = buffers + self._buffers.constants
+        with self._turn:
+            status = lib.al_plan_take_turns(
+                self._plan, addresses, stream, turns.start, turns.stop, self._error
+            )
+            if status:
+                raise self._failure(status)
+
     def cancel(self) -> None:
         lib.al_plan_cancel(self._plan)
+
+    def _encode(self, stream: Stream) -> tuple[object, ...]:
+        """The fields of an `al_stream`."""
+        rings = []
+        for name in stream.rings:
+            (buffer, offset), (ring, _) = self.locate(name), self.compiled.program.rings[name]
+            rings.append((buffer, ring.rows, offset, ring.row_bytes))
+        tables = ffi.new("al_ring[]", rings), ffi.from_buffer("al_turn[]", stream.turns)
+        return stream.steps.start, stream.steps.stop, stream.lanes, *tables, *map(len, tables)
 
     def _failure(self, status: int) -> ArmlabError:
         index = self._error.step

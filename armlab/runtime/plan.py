@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from armlab._native import CData, ffi
 from armlab.compiler.connect import Edge
 from armlab.compiler.plan_memory import Placement
+from armlab.compiler.rings import Stream
 from armlab.compiler.steps import Step
 from armlab.errors import (
     AllocationError,
@@ -90,6 +91,11 @@ class Plan:
     def arenas(self) -> Mapping[str, Layout]:
         """The arena of "host", and of each back end that keeps tensors on its device."""
         return MappingProxyType(self._executable.compiled.arenas)
+
+    @property
+    def streams(self) -> tuple[Stream, ...]:
+        """The runs of steps that pass rows through rings, in place of whole tensors."""
+        return tuple(self._executable.compiled.program.streams)
 
     @property
     def edges(self) -> tuple[Edge, ...]:

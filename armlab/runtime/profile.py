@@ -11,6 +11,7 @@ from armlab._native import call, ffi, lib
 from armlab.compiler.program import Operation, Program
 from armlab.graph.external import External
 from armlab.memory.devices import HOST_BACKENDS
+from armlab.runtime.stream_times import share_stream_times
 
 if TYPE_CHECKING:
     from armlab.runtime.plan import Plan
@@ -65,9 +66,10 @@ class Trace:
 class Profile:
     """The timings of a plan's runs.
 
-    `step_seconds[run, step]` is the time from a step's start until its last thread was done, and
-    `run_seconds[run]` that of the whole native call. `events` has a record for each band of rows
-    that a thread computed. `dropped` counts the records lost to a full ring.
+    `step_seconds[run, step]` is the time from a step's start until its last thread was done, or its
+    share of its stream's time. `run_seconds[run]` is that of the whole native call. `events` has a
+    record for each band or turn of rows that a thread computed. `dropped` counts the records lost
+    to a full ring.
 
     For a step on one of the `devices`, `step_seconds` is the device's own time. `device_events`
     has a record for each "kernel" and "transfer", from the driver's timestamps, and for each time
@@ -93,6 +95,7 @@ class Profile:
         np.add.at(self.step_seconds, (queued["run"], queued["step"]), _seconds(queued))
         self.device_events = _device_events(self._spans[np.isin(kinds, list(DEVICE_KINDS))])
         rows = self._spans[kinds == lib.AL_SPAN_ROWS]
+        share_stream_times(self.step_seconds, self.steps, self._spans)
         self.events: NDArray[Any] = rows[np.argsort(rows["start_ns"])][_EVENT_FIELDS]
 
     def roofline(self) -> tuple["StepRate", ...]:

@@ -4,8 +4,9 @@ In debug mode every byte that no live tensor owns is poisoned before each step, 
 outside the step's output must be the same after it.
 """
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, nullcontext
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -68,39 +69,71 @@ class Workspace:
             _fill(buffer, POISON if self._debug else 0)
 
     def run(self, first: int, last: int) -> None:
-        if not self._debug:
-            self._run(first, last)
-            return
-        for step in self._executable.compiled.steps[first:last]:
-            self._run_checked(step)
+        """A stream's first step runs all of it, on this thread, and its other steps add nothing."""
+        compiled = self._executable.compiled
+        for number, group in groupby(compiled.steps[first:last], lambda step: step.stream):
+            steps = list(group)
+            if number is not None:
+                if steps[0].index == (stream := compiled.program.streams[number]).steps.start:
+                    self.take_turns(number, range(len(stream.turns)))
+            elif self._debug:
+                for step in steps:
+                    with self._checking([step]):
+                        self._run(step.index, step.index + 1)
+            else:
+                self._run(steps[0].index, steps[-1].index + 1)
+
+    def take_turns(self, stream: int, turns: range) -> None:
+        compiled = self._executable.compiled
+        steps = [compiled.steps[index] for index in compiled.program.streams[stream].steps]
+        check = self._checking(steps, turns.start > 0) if self._debug else nullcontext()
+        with check, self._lent() as buffers:
+            self._executable.take_turns(buffers, stream, turns)
+
+    def replay(self, stream: int) -> Iterator[tuple[int, int, int, int]]:
+        """Runs a stream again, and yields each turn once it is taken. Its inputs must be alive."""
+        with self._lent() as buffers:
+            turns = self._executable.compiled.program.streams[stream].turns.tolist()
+            for number, turn in enumerate(turns):
+                self._executable.take_turns(buffers, stream, range(number, number + 1))
+                yield turn
+
+    @contextmanager
+    def _lent(self) -> Iterator[list[int]]:
+        with ExitStack() as stack:
+            yield [lend(stack, buffer, True, -self._guard) for buffer in self._buffers]
 
     def _run(self, first: int, last: int) -> None:
-        with ExitStack() as stack:
-            buffers = [lend(stack, buffer, True, -self._guard) for buffer in self._buffers]
+        with self._lent() as buffers:
             self._executable.run(buffers, first, last, owners=self._buffers)
 
-    def _run_checked(self, step: Step) -> None:
+    @contextmanager
+    def _checking(self, steps: Sequence[Step], under_way: bool = False) -> Iterator[None]:
+        """Around one step, or turns of the steps of a stream."""
+        step, outputs = steps[0], [name for each in steps for name in each.outputs]
         alive = [
             name
             for name, tensor in self._tensors.items()
-            if tensor.end > step.index and (tensor.start < step.index or tensor.kind == "input")
+            if tensor.end > step.index
+            and (tensor.start < step.index + under_way or tensor.kind == "input")
         ]
         before = []
         for whole, owned in zip(self._buffers, self._owned_by(alive), strict=True):
             with whole.map() as view:
                 view.reshape(-1)[~owned] = POISON
                 before.append(view.flatten())
-        self._run(step.index, step.index + 1)
+        yield
         memory = [np.asarray(whole).reshape(-1) for whole in self._buffers]
-        for buffer, allowed in enumerate(self._owned_by(step.outputs)):
+        for buffer, allowed in enumerate(self._owned_by(outputs)):
             stray = np.flatnonzero((memory[buffer] != before[buffer]) & ~allowed)
             if len(stray):
                 hit = next((n for n in alive if self._owned_by([n])[buffer][stray[0]]), None)
+                culprit = "the stream from step" if len(steps) > 1 else "step"
                 raise PlanError(
-                    f"step {step.index} ({step.node!r}, {step.kernel}) changed "
-                    f"{len(stray):,} bytes outside its output {step.outputs[0]!r}, first at byte "
-                    f"{stray[0] - self._guard} of {self._buffers[buffer].name!r}, which belongs to "
-                    + (repr(hit) if hit else "no live tensor")
+                    f"{culprit} {step.index} ({step.node!r}, {step.kernel}) changed "
+                    f"{len(stray):,} bytes outside its output {steps[-1].outputs[0]!r}, first at "
+                    f"byte {stray[0] - self._guard} of {self._buffers[buffer].name!r}, which "
+                    f"belongs to {repr(hit) if hit else 'no live tensor'}"
                 )
 
     def _owned_by(self, names: Sequence[str]) -> list[NDArray[np.bool_]]:

@@ -1,5 +1,5 @@
 // Runs a plan's steps in order. The threads share each step by taking bands of its output rows,
-// or shares of a band's slices where there are few rows.
+// or shares of a band's slices where there are few rows. They share a stream by its bands of turns.
 #include "core/error.h"
 #include "core/interrupt.h"
 #include "core/plan.h"
@@ -16,6 +16,8 @@ typedef struct {
   al_trace *trace;
   bool watching;
   int32_t index;
+  int32_t threads;  // that share the running step or stream
+  int64_t pieces;   // in which it is handed out
   al_queues queued;
 } step_run;
 
@@ -30,15 +32,17 @@ static void end_span(const step_run *run, al_span span) {
   if (run->trace) al_trace_record(run->trace, span);
 }
 
-static al_rows plane_of(const al_operand *operand, const uintptr_t *buffers, int64_t plane) {
+static al_rows plane_of(const al_operand *operand, const al_ring *ring, const uintptr_t *buffers,
+                        int64_t plane, int32_t lane) {
   uint8_t *first = (uint8_t *)buffers[operand->buffer] + operand->offset;
+  if (ring) return (al_rows){first + lane * ring->pitch * ring->rows, ring->pitch, ring->rows};
   return (al_rows){.base = first + plane * operand->strides[0], .pitch = operand->strides[1]};
 }
 
 // A band may cross from one plane into the next; a kernel sees one plane at a time.
-static void run_rows(const step_run *run, int32_t thread, int64_t begin, int64_t end,
-                     int64_t share) {
-  const al_prepared_step *prepared = &run->plan->steps[run->index];
+// A thread's number is also that of its scratch, and of its lane in a stream.
+static void run_rows(const step_run *run, const al_prepared_step *prepared, int32_t thread,
+                     int64_t begin, int64_t end, int64_t share) {
   const al_step *step = &prepared->step;
   al_task task = {
       .step = step,
@@ -53,10 +57,12 @@ static void run_rows(const step_run *run, int32_t thread, int64_t begin, int64_t
     task.rows.begin = (int32_t)(begin > top ? begin - top : 0);
     task.rows.end = (int32_t)(end - top < height ? end - top : height);
     for (int32_t i = 0; i < step->input_count; i++) {
-      task.inputs[i] = plane_of(&step->inputs[i], run->buffers, plane);
+      task.inputs[i] =
+          plane_of(&step->inputs[i], prepared->input_rings[i], run->buffers, plane, thread);
     }
     for (int32_t i = 0; i < step->output_count; i++) {
-      task.outputs[i] = plane_of(&step->outputs[i], run->buffers, plane);
+      task.outputs[i] =
+          plane_of(&step->outputs[i], prepared->output_ring, run->buffers, plane, thread);
     }
     prepared->kernel->run(&task);
   }
@@ -71,26 +77,44 @@ static int64_t band_start(const al_prepared_step *prepared, int64_t band) {
   return start < prepared->rows ? start : prepared->rows;
 }
 
-static void take_pieces(const step_run *run, int32_t thread, int32_t owner) {
+static void run_piece(const step_run *run, int32_t thread, int64_t piece) {
   const al_prepared_step *prepared = &run->plan->steps[run->index];
-  const int64_t pieces = prepared->bands * prepared->shares;
-  const int64_t first = pieces * owner / prepared->threads,
-                end = pieces * (owner + 1) / prepared->threads;
+  const int64_t band = piece / prepared->shares;
+  const al_span span = {
+      .start_ns = start_span(run),
+      .kind = AL_SPAN_ROWS,
+      .step = run->index,
+      .thread = thread,
+      .row_begin = band_start(prepared, band),
+      .row_end = band_start(prepared, band + 1),
+  };
+  run_rows(run, prepared, thread, span.row_begin, span.row_end, piece % prepared->shares);
+  end_span(run, span);
+}
+
+// Turns are short, so one reading of the clock ends a span and starts the next.
+static void run_band(const step_run *run, int32_t thread, int64_t band) {
+  const al_prepared_stream *stream = run->plan->steps[run->index].stream;
+  const al_turn *turn = stream->given.turns + (band ? stream->band_ends[band - 1] : 0),
+                *end = stream->given.turns + stream->band_ends[band];
+  al_span span = {.end_ns = start_span(run), .kind = AL_SPAN_ROWS, .thread = thread};
+  for (; turn < end && !is_cancelled(run); turn++) {
+    run_rows(run, &run->plan->steps[turn->step], thread, turn->row_begin, turn->row_end, 0);
+    if (!run->trace) continue;
+    span.start_ns = span.end_ns, span.end_ns = al_now_ns();
+    span.step = turn->step, span.row_begin = turn->row_begin, span.row_end = turn->row_end;
+    al_trace_add(run->trace, span);
+  }
+}
+
+static void take_pieces(const step_run *run, int32_t thread, int32_t owner) {
+  const int64_t first = run->pieces * owner / run->threads,
+                end = run->pieces * (owner + 1) / run->threads;
   atomic_int_fast64_t *taken = &run->plan->queues[owner].taken;
   while (!is_cancelled(run)) {
     int64_t piece = first + atomic_fetch_add_explicit(taken, 1, memory_order_relaxed);
     if (piece >= end) return;
-    int64_t band = piece / prepared->shares;
-    al_span span = {
-        .start_ns = start_span(run),
-        .kind = AL_SPAN_ROWS,
-        .step = run->index,
-        .thread = thread,
-        .row_begin = band_start(prepared, band),
-        .row_end = band_start(prepared, band + 1),
-    };
-    run_rows(run, thread, span.row_begin, span.row_end, piece % prepared->shares);
-    end_span(run, span);
+    (run->plan->steps[run->index].stream ? run_band : run_piece)(run, thread, piece);
   }
 }
 
@@ -98,27 +122,36 @@ static void take_pieces(const step_run *run, int32_t thread, int32_t owner) {
 // before. Then it helps the others with theirs.
 static void take_bands(void *context, int32_t thread) {
   const step_run *run = context;
-  const int32_t threads = run->plan->steps[run->index].threads;
-  for (int32_t i = 0; i < threads; i++) take_pieces(run, thread, (thread + i) % threads);
+  for (int32_t i = 0; i < run->threads; i++) take_pieces(run, thread, (thread + i) % run->threads);
 }
 
 static al_status run_step(step_run *run, const al_prepared_step *prepared, al_error *error) {
-  al_status status =
-      prepared->waits ? al_queues_finish(&run->queued, run->trace, run->index, error) : AL_OK;
+  const al_prepared_stream *stream = prepared->stream;
+  const bool waits = stream ? stream->waits : prepared->waits;
+  al_status status = waits ? al_queues_finish(&run->queued, run->trace, run->index, error) : AL_OK;
   if (status) return status;
-  al_span span = {.start_ns = start_span(run), .kind = AL_SPAN_STEP, .step = run->index};
+  const al_span span = {.start_ns = start_span(run),
+                        .kind = stream ? AL_SPAN_STREAM : AL_SPAN_STEP,
+                        .step = run->index};
   if (prepared->hook.run) {
     const al_call call = {run->buffers, run->trace, run->index};
     status = al_queues_call(&run->queued, &prepared->hook, &call, error);
   } else {
     al_queues_switch(&run->queued, NULL, error);
-    for (int32_t i = 0; i < prepared->threads; i++) {
+    run->threads = stream ? stream->given.lanes : prepared->threads;
+    run->pieces = stream ? stream->bands : prepared->bands * prepared->shares;
+    for (int32_t i = 0; i < run->threads; i++) {
       atomic_store_explicit(&run->plan->queues[i].taken, 0, memory_order_relaxed);
     }
-    al_threads_run(prepared->threads, take_bands, run);
+    al_threads_run(run->threads, take_bands, run);
   }
   end_span(run, span);
   return status;
+}
+
+static bool has_work(const al_prepared_step *prepared, int32_t index) {
+  if (prepared->stream) return prepared->stream->given.first_step == index;
+  return prepared->kernel || prepared->hook.run;
 }
 
 static al_status fail_if_cancelled(const step_run *run, al_error *error) {
@@ -129,7 +162,7 @@ static al_status run_steps(step_run *run, int32_t first, int32_t last, al_error 
   al_status status = AL_OK;
   for (run->index = first; run->index < last && !status; run->index++) {
     const al_prepared_step *prepared = &run->plan->steps[run->index];
-    if (!prepared->kernel && !prepared->hook.run) continue;
+    if (!has_work(prepared, run->index)) continue;
     error->step = -1;
     if (!(status = run_step(run, prepared, error))) status = fail_if_cancelled(run, error);
     if (status && error->step < 0) error->step = run->index;
@@ -179,6 +212,25 @@ al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, in
   end_span(&run, span);
   if (run.watching) al_interrupt_unwatch();
   return status;
+}
+
+al_status al_plan_take_turns(al_plan *plan, const uintptr_t *buffers, int32_t stream, int32_t first,
+                             int32_t last, al_error *error) {
+  if (stream < 0 || stream >= plan->stream_count || first < 0 || first > last ||
+      last > plan->streams[stream].given.turn_count) {
+    return al_fail(error, AL_INVALID, "stream %d has no turns %d to %d", stream, first, last);
+  }
+  const step_run run = {.plan = plan, .buffers = buffers};
+  const al_stream *given = &plan->streams[stream].given;
+  const al_status status = check_run(&run, given->first_step, given->end_step, error);
+  if (status) return status;
+  atomic_store(&plan->cancelled, false);
+  for (int32_t i = first; i < last && !is_cancelled(&run); i++) {
+    const al_turn *turn = &given->turns[i];
+    run_rows(&run, &plan->steps[turn->step], turn->band % given->lanes, turn->row_begin,
+             turn->row_end, 0);
+  }
+  return fail_if_cancelled(&run, error);
 }
 
 void al_plan_cancel(al_plan *plan) { atomic_store(&plan->cancelled, true); }

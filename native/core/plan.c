@@ -6,6 +6,7 @@
 #include "core/allocator.h"
 #include "core/error.h"
 #include "core/kernel_state.h"
+#include "core/stream.h"
 #include "cpu/convolution.h"
 
 enum {
@@ -18,24 +19,30 @@ enum {
   FEWEST_PIXELS = 16,     // for which a thread gets rows of its own
 };
 
-static al_status out_of_memory(al_error *error) {
+al_status al_plan_out_of_memory(al_error *error) {
   return al_fail(error, AL_NO_MEMORY, "there is no memory left for the plan");
 }
 
-static al_status check_operand(const al_operand *operand, const al_plan_description *description,
-                               al_plan *plan, al_error *error) {
+// Of an operand in a ring, only a row has a place of its own.
+static al_status check_operand(const al_operand *operand, const al_ring *ring,
+                               const al_plan_description *description, al_plan *plan,
+                               al_error *error) {
   if (operand->buffer < 0 || operand->buffer >= description->buffer_count) {
     return al_fail(error, AL_INVALID, "there is no buffer %d", operand->buffer);
   }
   uint8_t element = (uint8_t)al_dtype_size(operand->dtype);
   __int128 begin = operand->offset, end = begin + element;
-  for (int32_t axis = 0; axis < operand->rank; axis++) {
+  for (int32_t axis = ring ? 2 : 0; axis < operand->rank; axis++) {
     __int128 reach = (__int128)operand->strides[axis] * (operand->shape[axis] - 1);
     *(reach < 0 ? &begin : &end) += reach;
   }
   if (begin < 0 || end > description->buffer_bytes[operand->buffer]) {
     return al_fail(error, AL_INVALID, "an operand lies outside the %lld bytes of buffer %d",
                    (long long)description->buffer_bytes[operand->buffer], operand->buffer);
+  }
+  if (ring && (begin < ring->offset || end > ring->offset + ring->pitch ||
+               operand->strides[1] != ring->pitch)) {
+    return al_fail(error, AL_INVALID, "an operand's rows are not those of its ring");
   }
   if (operand->offset % element) {
     return al_fail(error, AL_INVALID, "an operand's offset %lld is no multiple of %d bytes",
@@ -95,11 +102,14 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
   al_status status = al_find_kernel(step, &isa, &prepared->kernel, error);
   if (status) return status;
 
+  const al_stream *stream = prepared->stream ? &prepared->stream->given : NULL;
   double bytes = 0;
   for (int32_t i = 0; i < step->input_count + step->output_count; i++) {
     const al_operand *operand =
         i < step->input_count ? &step->inputs[i] : &step->outputs[i - step->input_count];
-    status = check_operand(operand, description, plan, error);
+    const al_ring *ring = al_ring_of(stream, operand);
+    *(i < step->input_count ? &prepared->input_rings[i] : &prepared->output_ring) = ring;
+    status = check_operand(operand, ring, description, plan, error);
     if (status) return status;
     bytes += operand_bytes(operand);
   }
@@ -109,6 +119,7 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
   prepared->slices = needs.slices;
   prepared->row_step = needs.pairs_rows ? 2 : 1;
   divide_work(prepared, work, description->threads);
+  if (stream) prepared->threads = stream->lanes, prepared->bands = 0, prepared->shares = 1;
   plan->work += work;
   if (prepared->threads > plan->threads) plan->threads = prepared->threads;
 
@@ -116,7 +127,7 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
   if (scratch > plan->scratch_pitch) plan->scratch_pitch = scratch;
   if (kernel->prepare) {
     prepared->state = al_state_take(given->keeper, kernel, step, needs.state_bytes);
-    if (!prepared->state) return out_of_memory(error);
+    if (!prepared->state) return al_plan_out_of_memory(error);
   }
   return AL_OK;
 }
@@ -124,10 +135,17 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
 static al_status fill_plan(al_plan *plan, const al_plan_description *description, al_error *error) {
   plan->steps = al_allocate((size_t)description->step_count * sizeof *plan->steps);
   plan->alignments = al_allocate((size_t)description->buffer_count);
-  if (!plan->steps || !plan->alignments) return out_of_memory(error);
+  plan->streams = al_allocate((size_t)description->stream_count * sizeof *plan->streams);
+  if (!plan->steps || !plan->alignments || !plan->streams) return al_plan_out_of_memory(error);
   plan->step_count = description->step_count;
   plan->buffer_count = description->buffer_count;
+  plan->stream_count = description->stream_count;
   plan->threads = 1;
+  for (int32_t i = 0; i < plan->stream_count; i++) {
+    plan->streams[i].given = description->streams[i];
+    const al_status status = al_claim_steps(plan, description, &plan->streams[i], error);
+    if (status) return status;
+  }
   for (int32_t i = 0; i < plan->step_count; i++) {
     al_status status = prepare_step(plan, description, i, error);
     if (status) {
@@ -135,13 +153,18 @@ static al_status fill_plan(al_plan *plan, const al_plan_description *description
       return status;
     }
   }
+  for (int32_t i = 0; i < plan->stream_count; i++) {
+    const al_status status = al_check_turns(plan, &plan->streams[i], error);
+    if (status) return status;
+  }
   plan->scratch = al_allocate(al_plan_scratch_bytes(plan));
   plan->queues = al_allocate((size_t)plan->threads * sizeof *plan->queues);
-  return plan->scratch && plan->queues ? AL_OK : out_of_memory(error);
+  return plan->scratch && plan->queues ? AL_OK : al_plan_out_of_memory(error);
 }
 
 al_status al_plan_create(const al_plan_description *description, al_plan **plan, al_error *error) {
-  if (description->step_count < 0 || description->buffer_count < 0) {
+  if (description->step_count < 0 || description->buffer_count < 0 ||
+      description->stream_count < 0) {
     return al_fail(error, AL_INVALID, "a plan cannot have a negative number of steps or buffers");
   }
   if (description->threads < 1 || description->threads > AL_MAX_THREADS) {
@@ -149,7 +172,7 @@ al_status al_plan_create(const al_plan_description *description, al_plan **plan,
                    description->threads);
   }
   al_plan *made = al_allocate(sizeof *made);
-  if (!made) return out_of_memory(error);
+  if (!made) return al_plan_out_of_memory(error);
   al_status status = fill_plan(made, description, error);
   if (status) {
     al_plan_destroy(made);
@@ -161,6 +184,8 @@ al_status al_plan_create(const al_plan_description *description, al_plan **plan,
 
 void al_plan_destroy(al_plan *plan) {
   for (int32_t i = 0; i < plan->step_count; i++) al_state_drop(plan->steps[i].state);
+  for (int32_t i = 0; i < plan->stream_count; i++) al_release(plan->streams[i].band_ends);
+  al_release(plan->streams);
   al_release(plan->steps);
   al_release(plan->alignments);
   al_release(plan->scratch);
@@ -178,5 +203,6 @@ int64_t al_plan_spans(const al_plan *plan) {
     const al_prepared_step *step = &plan->steps[i];
     spans += 2 + step->bands * step->shares + step->hook.spans;
   }
+  for (int32_t i = 0; i < plan->stream_count; i++) spans += plan->streams[i].given.turn_count;
   return spans;
 }

@@ -1,4 +1,5 @@
 // Which input rows an output row depends on.
+#include "armlab/stream.h"
 #include "cpu/convolution.h"
 #include "cpu/features.h"
 #include "cpu/geometry.h"
@@ -63,4 +64,19 @@ al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
   }
   const bool is_gathered = step->primitive == AL_PRIMITIVE_GATHER && input == 0;
   return is_gathered || height == 1 ? (al_range){0, height} : rows;
+}
+
+al_status al_row_windows(const al_step *step, al_isa isa, int32_t *windows, bool *pairs_rows,
+                         al_error *error) {
+  const al_kernel *kernel = NULL;
+  const al_status status = al_find_kernel(step, &isa, &kernel, error);
+  if (status) return status;
+  *pairs_rows = kernel->needs && kernel->needs(step).pairs_rows;
+  for (int32_t input = 0; input < step->input_count; input++) {
+    for (int32_t y = 0; y < al_height(&step->outputs[0]); y++) {
+      const al_range window = al_input_window(step, input, (al_range){y, y + 1});
+      *windows++ = window.begin, *windows++ = window.end;
+    }
+  }
+  return AL_OK;
 }

@@ -14,6 +14,7 @@ from armlab.compiler.backend import Backends
 from armlab.compiler.passes import Compiled, run_passes
 from armlab.compiler.place import explain
 from armlab.compiler.program import Program
+from armlab.compiler.streaming.stream import Goal, Optimize
 from armlab.errors import BackendError, StateError
 from armlab.graph.custom import custom_of
 from armlab.graph.external import External
@@ -115,12 +116,14 @@ class Extensions:
         wanted: Mapping[str, TensorInfo | None],
         planner: Planner | None,
         on_devices: Mapping[str, str] | None = None,
+        optimize: Optimize = "speed",
     ) -> Compiled:
         if self._delegates:
             found, self._kernels = delegate_nodes(structure, found, wanted, self.backends)
             for kernel in self._kernels:
                 kernel.prepare(self.threads)
-        compiled = run_passes(structure, found, wanted, self.backends, planner, on_devices)
+        goal = Goal(optimize, self.threads)
+        compiled = run_passes(structure, found, wanted, self.backends, planner, on_devices, goal)
         self._current = replace(compiled, edges=name_true_ends(compiled.edges, self.partitions))
         return self._current
 

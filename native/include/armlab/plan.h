@@ -4,6 +4,7 @@
 #include "armlab/cpu.h"
 #include "armlab/hook.h"
 #include "armlab/kernel_state.h"
+#include "armlab/stream.h"
 
 enum { AL_MAX_THREADS = 256 };
 
@@ -20,6 +21,8 @@ typedef struct {
   const al_plan_step *steps;
   const int64_t *buffer_bytes;
   int32_t step_count, buffer_count, threads;
+  const al_stream *streams;
+  int32_t stream_count;
 } al_plan_description;
 
 typedef struct al_plan al_plan;
@@ -37,8 +40,13 @@ int64_t al_plan_spans(const al_plan *plan);
 // Runs the steps [first, last) and allocates nothing. `trace` may be NULL. An `interruptible` run
 // is cancelled by SIGINT; only Python's main thread asks for that. The runs of one plan share its
 // scratch memory, so its caller makes them take turns. No work is left queued when it returns.
+// A stream's first step runs all of it, and its other steps add nothing.
 al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, int32_t last,
                       al_trace *trace, bool interruptible, al_error *error);
+
+// Takes the turns [first, last) of a stream on this thread, with band b in lane b % lanes.
+al_status al_plan_take_turns(al_plan *plan, const uintptr_t *buffers, int32_t stream, int32_t first,
+                             int32_t last, al_error *error);
 
 // Makes the run in progress, if any, return AL_CANCELLED after the rows in hand. Any thread.
 void al_plan_cancel(al_plan *plan);

@@ -10,6 +10,7 @@ typedef enum {
   AL_SPAN_WAIT,      // the host waits for queued work, before a step or (step -1) at the end
   AL_SPAN_KERNEL,    // a device runs a kernel, by its own clock
   AL_SPAN_TRANSFER,  // a device copies from or to the host, likewise
+  AL_SPAN_STREAM,    // in place of the spans of a stream's steps; `step` is the first of them
 } al_span_kind;
 
 typedef struct {

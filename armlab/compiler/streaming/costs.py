@@ -1,0 +1,88 @@
+"""A rough model of time, in nanoseconds. Only its ratios matter.
+
+The numbers were fitted to profiles on an x86 core with 1 MB of second-level cache.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from armlab.compiler.streaming.survey import Work
+from armlab.graph.convolution import Convolution
+from armlab.graph.features import Ridges
+from armlab.graph.primitives import Filter
+from armlab.graph.vision import Rank, Stencil
+from armlab.memory import TensorInfo
+
+BYTE = 0.015  # that a kernel reads or writes in the cache
+FAR_BYTE = 0.015  # more, if it is not there
+CACHED, UNCACHED = 256 << 10, 1 << 20  # the sizes between which a tensor comes to be far
+TAP = 0.004  # of an image filter, for each byte of output
+MULTIPLY_ADD = {1: 1 / 220, 4: 1 / 55}  # by the size of an element
+DEPTHWISE_MULTIPLY_ADD = 1 / 60
+CALL = 100  # of a kernel
+WEIGHT_BYTE = 0.008  # that each call reads again
+IDLE_PIXELS = 2  # in a call's last tile of a product
+REPEATED = 0.4  # of the work on an input row, by each call whose window has it
+THREAD = 1500  # the least work for which a thread is called
+JOIN = 1000  # of threads, after a step or a stream
+_CARRY_ROWS = (Convolution, Filter, Stencil, Rank, Ridges)  # from one output row to the next
+
+
+class Cost(NamedTuple):
+    work: float  # of all rows, on whole tensors
+    turn: float  # added by each call
+
+
+def farness(size: ArrayLike) -> NDArray[Any]:
+    """The share of a buffer's bytes that have left the cache when they are next used."""
+    return np.asarray(np.clip((np.asarray(size) - CACHED) / (UNCACHED - CACHED), 0, 1))
+
+
+def far_time(size: int) -> float:
+    """What one pass over a whole tensor takes, beyond its time in the cache."""
+    return size * FAR_BYTE * float(farness(size)) if size > CACHED else 0
+
+
+def cost_of(work: Work, infos: Mapping[str, TensorInfo]) -> Cost:
+    operation = work.operation
+    primitive, output = operation.primitive, infos[operation.output]
+    sizes = [_size(infos[name]) for name in (*operation.inputs, *operation.outputs)]
+    time, turn = sum(sizes) * BYTE, float(CALL)
+    if isinstance(primitive, Convolution):
+        image, weights = (infos[name] for name in operation.inputs[:2])
+        products = primitive.multiply_adds(math.prod(output.shape), weights.shape)
+        if primitive.groups == output.shape[-1] > 1:
+            time += products * DEPTHWISE_MULTIPLY_ADD
+        else:
+            time += products * MULTIPLY_ADD[image.dtype.itemsize]
+            turn += IDLE_PIXELS * time / math.prod(output.shape[:-1])
+        turn += math.prod(weights.shape) * image.dtype.itemsize * WEIGHT_BYTE
+    else:
+        time += _taps(primitive) * sizes[-1] * TAP
+    if isinstance(primitive, _CARRY_ROWS) and work.use and (read := work.use.reads[0]).rows:
+        shared = np.maximum(read.end[:-1] - read.first[1:], 0).sum() / len(read.end)
+        turn += REPEATED * time * min(shared / read.rows.height, 1) / read.rows.planes
+    return Cost(time + sum(map(far_time, sizes)), turn)
+
+
+def shared_time(work: float, threads: int) -> float:
+    """Of a step that does not stream."""
+    used = max(1, min(threads, int(work / THREAD)))
+    return work / used + (JOIN if used > 1 else 0)
+
+
+def _size(info: TensorInfo) -> int:
+    return math.prod(info.shape) * info.dtype.itemsize
+
+
+def _taps(primitive: object) -> int:
+    match primitive:
+        case Filter(vertical, horizontal):
+            return len(vertical) + len(horizontal)
+        case Stencil(rows) | Rank(rows):
+            return len(rows) + len(rows[0])
+    return 0

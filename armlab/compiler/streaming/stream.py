@@ -1,0 +1,123 @@
+"""Makes streams of the steps that gain from it, and tells every step why it streams or not."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from armlab.compiler.backend import Backend, Backends
+from armlab.compiler.program import Operation, Program
+from armlab.compiler.rings import Ring, Stream
+from armlab.compiler.share_memory import Home
+from armlab.compiler.streaming.candidates import Estimator
+from armlab.compiler.streaming.choice import Choice, Chooser
+from armlab.compiler.streaming.costs import cost_of
+from armlab.compiler.streaming.orders import other_orders
+from armlab.compiler.streaming.schedule import schedule
+from armlab.compiler.streaming.survey import Storage, Work, row_axis, survey
+from armlab.graph.external import External
+from armlab.memory import TensorInfo
+from armlab.memory.info import with_strides
+
+Optimize = Literal["speed", "memory"]
+
+SMALLEST = {"speed": 256 << 10, "memory": 1 << 10}  # bytes of a tensor that a ring may replace
+SLOWDOWN = 1.3  # by the model, which leaves room for its errors under the promised 1.5
+_NO_GAIN = {
+    "speed": "streaming would not be faster",
+    "memory": "streaming would not lower the peak of live bytes in the time allowed",
+}
+
+
+class Goal(NamedTuple):
+    optimize: Optimize = "speed"
+    threads: int = 1
+
+
+def stream(
+    program: Program, homes: Mapping[str, Home], backends: Backends[Backend], goal: Goal
+) -> None:
+    """For memory, it may also put the operations in another order."""
+    works = survey(program, homes, backends, SMALLEST[goal.optimize])
+    choices: Sequence[Choice] = ()
+    if goal.optimize == "memory" or any(work.outputs[0].rows for work in works.values()):
+        program.operations, choices = _choose(program, works, backends, goal)
+    places = [index for index, each in enumerate(program.operations) if not each.idle]
+    ordered = _works_of(program.operations, works)
+    for work in ordered:
+        reason = work.obstacle or work.outputs[0].obstacle or _NO_GAIN[goal.optimize]
+        program.streaming[work.operation.output] = f"does not stream: {reason}"
+    for choice in choices:
+        _add_stream(program, ordered[choice.steps], places[choice.steps], choice, goal)
+
+
+def _works_of(operations: Sequence[Operation], works: Mapping[str, Work]) -> list[Work]:
+    return [works[each.output] for each in operations if not each.idle]
+
+
+def _choose(
+    program: Program, works: Mapping[str, Work], backends: Backends[Backend], goal: Goal
+) -> tuple[list[Operation], Sequence[Choice]]:
+    costs = {work: cost_of(work, program.infos) for work in works.values()}
+    estimator = Estimator(costs)
+
+    def chooser(order: Sequence[Operation]) -> Chooser:
+        ordered = _works_of(order, works)
+        return Chooser(ordered, estimator.candidates(ordered), costs, goal.threads)
+
+    given = chooser(program.operations)
+    fastest = given.fastest()
+    if goal.optimize == "speed":
+        return program.operations, fastest.choices
+    allowed = SLOWDOWN * fastest.time
+    routes = [(given.smallest(allowed), program.operations)]
+    # Transfers stand where they are first needed, and users' code may count on its order.
+    if not program.memories and not any(
+        isinstance(each.primitive, External) for each in program.operations
+    ):
+        others = other_orders(program.operations, works)
+        routes += [(chooser(order).smallest(allowed), order) for order in others]
+    route, order = min(routes, key=lambda pair: (pair[0].time > allowed, *pair[0][:2]))
+    return order, route.choices
+
+
+def _add_stream(
+    program: Program, works: Sequence[Work], places: Sequence[int], choice: Choice, goal: Goal
+) -> None:
+    turns, ring_rows, skipped = schedule(works, choice)
+    heights = turns["row_end"] - turns["row_begin"]
+    for number, (work, rows) in enumerate(zip(works, skipped, strict=True)):
+        held = ring_rows.get(work.outputs[0])
+        into = f"a ring of {_rows(held)}" if held else "a whole tensor"
+        skips = f", and skips {_rows(rows)} that no step reads" if rows else ""
+        why = "that is faster" if goal.optimize == "speed" else "that saves memory or time"
+        most = int(heights[turns["step"] == number].max(initial=0))
+        sentence = f"streams, since {why}: it writes up to {_rows(most)} a turn into {into}{skips}"
+        program.streaming[work.operation.output] = sentence
+    turns["step"] = np.array(places)[turns["step"]]
+    turns.flags.writeable = False
+    for storage, rows in ring_rows.items():
+        _make_ring(program, storage, rows, choice.lanes)
+    rings = tuple(storage.name for storage in ring_rows)
+    program.streams.append(Stream(range(places[0], places[-1] + 1), rings, choice.lanes, turns))
+
+
+def _make_ring(program: Program, storage: Storage, rows: int, lanes: int) -> None:
+    assert storage.rows is not None
+    for name in storage.tensors:
+        whole = program.infos[name]
+        axis = row_axis(whole, storage.rows) or 0
+        quantization = whole.quantization
+        slots = TensorInfo(
+            (*[1] * axis, lanes * rows, *whole.shape[axis + 1 :]),
+            whole.dtype,
+            layout=whole.layout,
+            quantization=quantization if quantization and quantization.axis is None else None,
+        )
+        ring = Ring(rows, lanes, storage.rows.height, storage.rows.pitch, whole)
+        strides = (*[lanes * rows * ring.row_bytes] * axis, *whole.strides[axis:])
+        program.rings[name] = ring, with_strides(slots, strides, whole.offset)
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count:,} rows"
