@@ -1,6 +1,7 @@
 """`armlab profile`: where the time goes, step by step."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,24 +11,32 @@ from numpy.typing import NDArray
 import armlab as al
 from armlab.cli.plans import json_option, plan_parameters, prepare
 from armlab.cli.printing import counted, print_json, print_line, print_table, shortened
+from armlab.reports.saving import save
 
 
 @click.command()
 @plan_parameters
 @click.option("--runs", type=int, default=50, show_default=True, help="How many runs to time.")
 @click.option("--trace", metavar="FILE", help="Also write a Chrome trace, for Perfetto.")
+@click.option("--csv", metavar="FILE", help="Also write a table by step.")
+@click.option("--report", metavar="FILE", help="Also write an HTML report, which opens offline.")
+@click.option("--budget", metavar="SIZE", help="Of working memory, for the report: like 512kB.")
 @json_option
-def profile(runs: int, trace: str | None, as_json: bool, **parameters: Any) -> None:
+def profile(runs: int, budget: str | None, as_json: bool, **parameters: Any) -> None:
     """Time each step of GRAPH.
 
     An input with no file gets seeded noise of its saved shape.
     """
+    files = {kind: parameters.pop(kind) for kind in ("trace", "csv", "report")}
+    if budget is not None and files["report"] is None:
+        raise click.UsageError("--budget is for the report, so give --report FILE too")
     _, plan, given = prepare(**parameters)
     inputs = [given[name] if name in given else _noise(info) for name, info in plan.inputs.items()]
     plan.run(*inputs)  # starts the threads and touches the arena's pages
     measured = plan.profile(*inputs, runs=runs)
-    if trace is not None:
-        measured.save(trace)
+    for kind, path in files.items():
+        if path is not None:
+            save(measured, path, Path(parameters["graph"]).name, budget, kind)
     report = {
         "runs": runs,
         "threads": plan.threads,

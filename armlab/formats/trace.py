@@ -1,31 +1,30 @@
 """A profile in the Chrome trace event format, which Perfetto opens."""
 
 import json
-from os import PathLike
 from typing import Any
 
 from armlab._native import lib
-from armlab.formats.files import write_atomically
 from armlab.runtime.profile import DEVICE_KINDS, Profile, spans_of
 
 _LANES = ("building", "transfers", "kernels")
+_HOST = 1
+# Viewers take thread ids for an operating system's: unique across processes, and never 0.
+_IDS_IN_A_PROCESS = 1000
 
 
-def save(profile: Profile, path: str | PathLike[str]) -> None:
+def as_trace(profile: Profile) -> str:
     """Thread 0 shows each run, its steps nested inside, and the rows that it computed itself.
 
     Each device is a process, with a lane each for building, transfers and kernels.
     """
     spans = spans_of(profile)
     origin = min([int(spans["start_ns"].min()), *(each.start_ns for each in profile.preparations)])
-    events = [_label("process_name", 0, "armlab")]
-    events += [
-        _label("thread_name", t, f"thread {t}") for t in sorted(set(spans["thread"].tolist()))
-    ]
-    processes = {backend: number for number, backend in enumerate(profile.devices, start=2)}
+    threads = [f"thread {thread}" for thread in range(int(spans["thread"].max()) + 1)]
+    labels = _labels(_HOST, "armlab", threads)
+    processes = {backend: number for number, backend in enumerate(profile.devices, _HOST + 1)}
     for backend, device in profile.devices.items():
-        events.append(_label("process_name", 0, f"{backend}: {device.name}", processes[backend]))
-        events += [_label("thread_name", *lane, processes[backend]) for lane in enumerate(_LANES)]
+        labels += _labels(processes[backend], f"{backend}: {device.name}", list(_LANES))
+    events: list[dict[str, Any]] = []
 
     def add(name: str, category: str, start: int, end: int, **rest: Any) -> None:
         times = {"ts": (start - origin) / 1e3, "dur": (end - start) / 1e3}
@@ -34,13 +33,14 @@ def save(profile: Profile, path: str | PathLike[str]) -> None:
     for each in profile.preparations:
         step = profile.steps[each.step]
         lane = _LANES.index("building" if each.kind == "build" else "transfers")
-        where = {"pid": processes[step.backend], "tid": lane, "args": {"step": step.index}}
-        add(step.kernel, each.kind, each.start_ns, each.end_ns, **where)
+        where = _ids(processes[step.backend], lane)
+        add(step.kernel, each.kind, each.start_ns, each.end_ns, **where, args={"step": step.index})
+    # A viewer nests in the order that it reads, so of two that start together the longer is first.
     for start, end, kind, index, thread, run, row_begin, row_end in sorted(
-        spans.tolist(), key=lambda span: (span[0], span[2])
+        spans.tolist(), key=lambda span: (span[0], -span[1], span[2])
     ):
         details: dict[str, Any] = {"run": run}
-        process = 1
+        process = _HOST
         if kind == lib.AL_SPAN_RUN:
             name, category = "run", "run"
         elif kind == lib.AL_SPAN_WAIT:
@@ -57,12 +57,27 @@ def save(profile: Profile, path: str | PathLike[str]) -> None:
                 name, category = step.node, DEVICE_KINDS[kind]
                 process, thread = processes[step.backend], _LANES.index(f"{category}s")
             else:
-                name, category = step.kernel, "rows"
-                name = name if step.stream is None else step.node  # it has no span of its own
+                name, category = step.node, "rows"
                 details["rows"] = [row_begin, row_end]
-        add(name, category, start, end, pid=process, tid=thread, args=details)
-    write_atomically(path, json.dumps({"traceEvents": events, "displayTimeUnit": "ns"}).encode())
+        add(name, category, start, end, **_ids(process, thread), args=details)
+    about = {"threads": profile.threads, "isa": profile.isa, "dropped": profile.dropped}
+    trace = {"traceEvents": labels + events, "displayTimeUnit": "ns", "otherData": about}
+    return json.dumps(trace, separators=(",", ":"))
 
 
-def _label(kind: str, thread: int, name: str, process: int = 1) -> dict[str, Any]:
-    return {"name": kind, "ph": "M", "pid": process, "tid": thread, "args": {"name": name}}
+def _ids(process: int, lane: int) -> dict[str, int]:
+    """The first lane is the process's main thread, whose id is the process's."""
+    return {"pid": process * _IDS_IN_A_PROCESS, "tid": process * _IDS_IN_A_PROCESS + lane}
+
+
+def _labels(process: int, name: str, lanes: list[str]) -> list[dict[str, Any]]:
+    def label(kind: str, lane: int, **args: object) -> dict[str, Any]:
+        return {"name": kind, "ph": "M", **_ids(process, lane), "args": args}
+
+    # Without the indices, chrome://tracing would sort by name: thread 10 before thread 2.
+    return [
+        label("process_name", 0, name=name),
+        label("process_sort_index", 0, sort_index=process),
+        *(label("thread_name", lane, name=text) for lane, text in enumerate(lanes)),
+        *(label("thread_sort_index", lane, sort_index=lane) for lane in range(len(lanes))),
+    ]

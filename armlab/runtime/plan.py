@@ -30,6 +30,7 @@ from armlab.runtime.direct import DirectRun, bind_directly
 from armlab.runtime.executable import Executable
 from armlab.runtime.extend.calls import Callback
 from armlab.runtime.extend.opaque import Partition
+from armlab.runtime.footprint import Footprint
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
 from armlab.runtime.profile import Profile, Trace
 from armlab.runtime.recipe import Recipe
@@ -258,6 +259,11 @@ class Plan:
     def __repr__(self) -> str:
         sizes = f"arena {self.memory.arena_bytes:,} of {self.working_bytes:,} working bytes"
         return f"<Plan of {len(self.steps)} steps on {self.threads} threads: {sizes}>"
+
+    @property
+    def _footprint(self) -> Footprint:
+        compiled = self._executable.compiled
+        return Footprint(compiled.arenas, compiled.tensors, self.working_bytes)
 
     def _become(self, other: "Plan") -> None:
         vars(self).update(vars(other) | {"_turn": self._turn})

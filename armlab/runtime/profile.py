@@ -80,6 +80,7 @@ class Profile:
         self.preparations, self.devices = tuple(plan._executable.preparations), plan.devices
         self.steps, self.dropped = plan.steps, dropped
         self.threads, self.isa = plan.threads, plan._isa
+        self._footprint = plan._footprint
         program = plan._executable.compiled.program
         self._arithmetic = tuple(_arithmetic(each, program) for each in program.operations)
         self._spans = np.concatenate(list(spans))
@@ -107,11 +108,20 @@ class Profile:
 
         return step_rates(self, np.median(self.step_seconds, axis=0))
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Writes a Chrome trace, which Perfetto opens."""
-        from armlab.formats.trace import save
+    def save(
+        self,
+        path: str | PathLike[str],
+        *,
+        title: str | None = None,
+        budget: int | str | None = None,
+    ) -> None:
+        """Writes a trace for Perfetto (.json), a table by step (.csv) or a report (.html).
 
-        save(self, path)
+        A report has the `title`, and holds the plan's memory against a `budget` such as "512 kB".
+        """
+        from armlab.reports.saving import save
+
+        save(self, path, title, budget)
 
     def show(self) -> "ProfileView":
         """A widget that charts the time by step, by thread and by run."""

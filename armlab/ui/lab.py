@@ -84,6 +84,16 @@ class Lab(PipelineView):
         return self._deployment.plan()
 
     @property
+    def memory_view(self) -> MemoryView:
+        """The Memory tab, to set its `budget` or move its cursor."""
+        return self._memory
+
+    @property
+    def profile_view(self) -> ProfileView:
+        """The Profile tab, to `pin` its runs or `save` them."""
+        return self._profile
+
+    @property
     def backend(self) -> str:
         """The name of the toolbar's back end. Can be set."""
         return self._session.options.backend
@@ -169,6 +179,7 @@ class Lab(PipelineView):
     def _add_panels(self) -> dict[str, Any]:
         self._memory = MemoryView(selection=self._selection)
         self._profile = ProfileView(selection=self._selection)
+        self._profile._about = self._describe_report
         self._compare = CompareView(selection=self._selection)
         self._delegate = DelegateView(self._selection)
         self._session.options = replace(self._session.options, delegates=self._delegates)
@@ -234,6 +245,7 @@ class Lab(PipelineView):
 
     def _show_profile(self, plan: Plan, profile: Profile) -> None:
         self._profile.add(profile)
+        self._follow_with_more_runs()
         self._recent.extend(np.column_stack([profile.run_seconds, profile.step_seconds]))
         if self._is_live and time.monotonic() < self._figures_due:
             return
@@ -274,6 +286,15 @@ class Lab(PipelineView):
     def _on_tab(self, tab: str) -> None:
         self._tab = tab
         self._follow_with_comparison()
+        self._follow_with_more_runs()
+
+    def _follow_with_more_runs(self) -> None:
+        if self._tab == "Profile" and not self._is_live and self._profile._has_few_runs:
+            self._deployment.measure()
+
+    def _describe_report(self) -> tuple[str, int | None]:
+        name = self._session.draft.structure.metadata.name or self._session.pipeline_path.stem
+        return name, self._memory.budget
 
     def _on_rival(self, kind: str, name: str) -> None:
         if kind == "file":

@@ -15,6 +15,9 @@ from armlab.memory import Layout, Pool
 from armlab.memory.devices import HOST
 from armlab.memory.event_log import Event, latest_sequence
 from armlab.memory.planners import PLANNERS, Planner, check_planner
+from armlab.reports.budget import judge
+from armlab.reports.units import format_bytes, parse_bytes
+from armlab.runtime.footprint import Footprint
 from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
 from armlab.ui.bytes_view import BytesView
@@ -40,6 +43,7 @@ class MemoryView(SelectingView):
     _events = traitlets.List[dict[str, Any]]().tag(sync=True)
     _notice = traitlets.Unicode().tag(sync=True)
     _bytes_id = traitlets.Unicode().tag(sync=True)
+    _budget = traitlets.Dict().tag(sync=True)
 
     def __init__(
         self,
@@ -47,6 +51,7 @@ class MemoryView(SelectingView):
         /,
         *inputs: Input,
         selection: Selection | None = None,
+        budget: int | str | None = None,
     ) -> None:
         if not isinstance(source, Plan | Layout | Pool | None):
             raise ArgumentTypeError(
@@ -58,9 +63,11 @@ class MemoryView(SelectingView):
         self._planners: tuple[Planner, ...] = PLANNERS
         self._events_seen = self._pool_seen = -1
         self._walkthrough: Walkthrough | None = None
+        self._footprint: Footprint | None = None
         self._bytes = BytesView()
         super().__init__("memory", selection, _bytes_id=self._bytes.model_id)
         try:
+            self.budget = budget
             if isinstance(source, Plan):
                 self.set_plan(source, inputs)
             else:
@@ -95,6 +102,25 @@ class MemoryView(SelectingView):
         with self._lock, self.hold_sync():
             self._tab = tab
             self._refresh()
+
+    @property
+    def budget(self) -> int | None:
+        """The bytes that a plan may work in, or a layout take. Set it like "512 kB", or to None."""
+        return self._limit
+
+    @budget.setter
+    def budget(self, budget: int | str | None) -> None:
+        limit = None if budget is None else parse_bytes(budget)
+        text = "" if limit is None else budget if isinstance(budget, str) else _exactly(limit)
+        with self._lock:
+            self._limit = limit
+            self._judge(text.strip())
+
+    @property
+    def over_budget(self) -> tuple[str, ...]:
+        """The tensors that break the budget, largest first. None do if the plan fits."""
+        verdict = self._budget["verdict"]
+        return tuple(each["name"] for each in verdict["breakers"]) if verdict else ()
 
     def step(self) -> None:
         """Runs the next step. At the end, it goes back to the start."""
@@ -142,7 +168,9 @@ class MemoryView(SelectingView):
         self._layout, self._tenants, self._walkthrough = layout, tenants, walkthrough
         self._stops = list(range(len(plan.steps) + 1)) if plan else _changes(tenants.get(HOST, []))
         self._in_bytes: Tenant | None = None
+        self._footprint = _footprint(plan, layout)
         with self.hold_sync():
+            self._judge(self._budget["text"])
             self._rivals = None
             self._arena = layout and self._describe_arena(HOST, layout, plan)
             self._device_arenas = [
@@ -152,6 +180,15 @@ class MemoryView(SelectingView):
             ]
             chosen = self._chosen()
             self._seek(self._birth(chosen) if chosen else self._stops[0])
+
+    def _judge(self, text: str) -> None:
+        footprint, verdict = self._footprint, None
+        if footprint and self._limit:
+            found = judge(footprint, self._limit)
+            breakers = [each._asdict() for each in found.breakers]
+            verdict = vars(found) | {"summary": found.summary, "breakers": breakers}
+        parts = list(footprint.parts.items()) if footprint else []
+        self._budget = {"text": text, "parts": parts, "verdict": verdict}
 
     def _describe_arena(self, name: str, layout: Layout, plan: Plan | None) -> dict[str, Any]:
         device = plan.devices.get(name) if plan else None
@@ -244,6 +281,25 @@ class MemoryView(SelectingView):
 
     def _on_tab(self, tab: str) -> None:
         self.tab = tab
+
+    def _on_budget(self, text: str) -> str:
+        """Answers what is wrong with the text, if anything."""
+        try:
+            self.budget = text.strip() or None
+        except ArgumentError as error:
+            return str(error)
+        return ""
+
+
+def _footprint(plan: Plan | None, layout: Layout | None) -> Footprint | None:
+    if plan is None and layout is not None:
+        return Footprint({HOST: layout}, {}, layout.arena_bytes)
+    return plan._footprint if plan else None
+
+
+def _exactly(count: int) -> str:
+    short = format_bytes(count)
+    return short if parse_bytes(short) == count else f"{count:,} B"
 
 
 def _changes(tenants: list[Tenant]) -> list[int]:

@@ -67,7 +67,7 @@ def click_each_tensor_in_the_arena(lab, layout, steps):
 def watch_it_live(lab):
     lab.button("Live").click()
     profile = lab.view.get_by_role("tabpanel", name="Profile")
-    expect(profile.locator("[aria-busy=false]")).to_have_count(3)
+    expect(profile.locator("[aria-busy=false]")).to_have_count(4)
     latency = profile.get_by_role("application", name="Latency")
     first = latency.screenshot()
     lab.notebook.wait_until(lambda: latency.screenshot() != first, "the chart to move")

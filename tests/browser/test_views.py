@@ -188,7 +188,7 @@ def test_the_profile_streams_and_shares_its_selection(notebook):
     notebook.run("view.add(plan.profile(image, runs=5))")
     view.scroll_into_view_if_needed()
     expect(view.locator(".al-bar")).to_contain_text("runs 5")
-    expect(view.locator("[aria-busy=false]")).to_have_count(3)
+    expect(view.locator("[aria-busy=false]")).to_have_count(4)
     notebook.run(
         "import threading\n"
         "def live():\n    for _ in range(10): view.add(plan.profile(image, runs=3))\n"

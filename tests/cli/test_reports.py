@@ -20,6 +20,12 @@ def test_profile_times_every_step_and_writes_a_trace(armlab):
     assert sum(event.get("cat") == "step" for event in events) == 3 * len(steps)
 
 
+def test_profile_writes_a_table_and_a_report(armlab):
+    armlab("profile", "edges.json", "--runs=2", "--csv=t.txt", "--report=r.html", "--budget=1 kB")
+    assert Path("t.txt").read_text().startswith("step,node,")
+    assert "Budget 1 kB" in Path("r.html").read_text(encoding="utf-8")
+
+
 def test_profile_says_when_it_ran_on_noise(armlab):
     out = armlab("profile", "edges.json", "--runs=2", "--threads=1").out
     assert "Input 'image' was noise: uint8 (32, 48, 3)." in out

@@ -265,10 +265,11 @@ def test_a_profile_has_building_transfers_and_kernels_apart(backend, tmp_path):
 
     profile.save(tmp_path / "trace.json")
     trace = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
-    names = [event["args"]["name"] for event in trace if event["ph"] == "M" and event["pid"] == 2]
+    on_device = [event for event in trace if event["pid"] == 2000]
+    names = [event["args"]["name"] for event in on_device if event["name"].endswith("_name")]
     assert names == [f"{backend}: {device_of(backend).name}", "building", "transfers", "kernels"]
-    lanes = {(e["cat"], e["tid"]) for e in trace if e["ph"] == "X" and e["pid"] == 2}
-    assert lanes == {("build", 0), ("transfer", 1), ("kernel", 2)}
+    lanes = {(event["cat"], event["tid"]) for event in on_device if event["ph"] == "X"}
+    assert lanes == {("build", 2000), ("transfer", 2001), ("kernel", 2002)}
     *_, last_run = (event for event in trace if event.get("cat") == "run")
     *_, last_kernel = (event for event in trace if event.get("cat") == "kernel")
     assert abs(last_kernel["ts"] - last_run["ts"]) < last_run["dur"] + 1e5  # on one clock

@@ -53,6 +53,15 @@ def test_the_random_mobilenet_has_the_real_ones_size_and_says_what_it_is():
     assert 0.1 < plan.watched["features"].std() < 6
 
 
+def test_the_int8_random_mobilenet_follows_the_float_one():
+    models = (al.sample_model(f"mobilenet_v2_random{end}") for end in ("", "_int8"))
+    plans = [al.compile(behind_photo(model, (140, 140)), watch=["features"]) for model in models]
+    for plan in plans:
+        plan.run(typed(3, "L"))
+    assert plans[1].watched["features"].dtype == np.int8
+    assert np.corrcoef([plan.watched["features"].ravel() for plan in plans])[0, 1] > 0.9
+
+
 def test_an_unknown_sample_lists_the_others():
     with pytest.raises(ArgumentError, match="digits_int8"):
         al.sample_model("mnist")

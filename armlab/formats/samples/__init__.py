@@ -7,18 +7,19 @@ from armlab.formats.loading import loads
 from armlab.formats.samples.mobilenet import random_mobilenet_v2
 from armlab.graph.graph import Graph, graph_of
 
-SAMPLE_MODELS = ("digits", "digits_int8", "mobilenet_v2_random")
+SAMPLE_MODELS = ("digits", "digits_int8", "mobilenet_v2_random", "mobilenet_v2_random_int8")
 
 
 def sample_model(name: str) -> Graph:
     """A model that comes with armlab.
 
     "digits" and "digits_int8" read one digit, light on dark, from 28 by 28 pixels.
-    "mobilenet_v2_random" has MobileNetV2's layers, time and memory, but random weights.
+    "mobilenet_v2_random" and "mobilenet_v2_random_int8" have MobileNetV2's layers, time and
+    memory, but random weights.
     """
     if not isinstance(name, str) or name not in SAMPLE_MODELS:
         raise ArgumentError(f"there is no sample model {name!r}; choose from {SAMPLE_MODELS}")
-    if name == "mobilenet_v2_random":
-        return random_mobilenet_v2()
+    if name.startswith("mobilenet"):
+        return random_mobilenet_v2(quantised=name.endswith("int8"))
     file = files(__name__) / f"{name}.tflite"
     return graph_of(loads(file.read_bytes(), file.name))

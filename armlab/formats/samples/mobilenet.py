@@ -1,6 +1,7 @@
 """MobileNetV2 (Sandler and others, 2018) at 224 by 224, built from `ops` with random weights."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from armlab import ops
 from armlab.graph.graph import Graph, Value, structure_of
 from armlab.graph.metadata import Metadata, TensorMetadata
+from armlab.memory import Quantization, Tensor
 
 # Each stage's expansion, output channels, number of blocks and first stride.
 _STAGES = (
@@ -21,41 +23,53 @@ _STAGES = (
     (6, 320, 1, 1),
 )
 _FEATURES, _CLASSES = 1280, 1000
+_PIXELS, _RELU6, _LINEAR = Quantization(1 / 128), Quantization(6 / 255, -128), Quantization(1 / 16)
 
 
 class _Layers:
-    """Weights are scaled so that activations neither die out nor saturate."""
+    """Weights are scaled so that activations neither die out nor saturate.
 
-    def __init__(self) -> None:
-        self._random = np.random.default_rng(0)
+    So the int8 model needs no calibration: one range serves all layers that have no activation.
+    """
 
-    def weights(self, shape: tuple[int, ...], inputs: int, gain: float) -> NDArray[Any]:
-        spread = np.float32(math.sqrt(gain / inputs))
-        return self._random.standard_normal(shape, np.float32) * spread
+    def __init__(self, quantised: bool) -> None:
+        self._random, self._quantised = np.random.default_rng(0), quantised
 
-    def bias(self, outputs: int) -> NDArray[Any]:
-        return self._random.standard_normal(outputs, np.float32) / 20
+    def result(self, quantization: Quantization) -> Quantization | None:
+        return quantization if self._quantised else None
+
+    def layer(
+        self, operator: Callable[..., Any], x: Value, shape: tuple[int, ...], **options: Any
+    ) -> Any:
+        axis, clamps = 3 * (operator is ops.depthwise_conv2d), "activation" in options
+        spread = math.sqrt((2 if clamps else 1) * shape[axis] / math.prod(shape))
+        weights: Any = self._random.standard_normal(shape, np.float32) * np.float32(spread)
+        bias: NDArray[Any] = self._random.standard_normal(shape[axis], np.float32) / 20
+        if x.info.quantization:
+            scale = 4 * spread / 127
+            raw = np.rint(weights / scale).clip(-127, 127).astype(np.int8)
+            weights = Tensor.from_numpy(raw, quantization=Quantization(scale))
+            bias = np.rint(bias / scale / x.info.quantization.scale).astype(np.int32)
+        result = self.result(_RELU6 if clamps else _LINEAR)
+        return operator(x, weights, bias, quantization=result, **options)
 
     def conv(self, name: str, x: Value, outputs: int, size: int = 1, **options: Any) -> Any:
-        gain = 2 if "activation" in options else 1
-        weights = self.weights((outputs, size, size, x.shape[3]), size**2 * x.shape[3], gain)
-        return ops.conv2d(x, weights, self.bias(outputs), name=name, **options)
+        return self.layer(ops.conv2d, x, (outputs, size, size, x.shape[3]), name=name, **options)
 
     def block(self, name: str, x: Value, expansion: int, outputs: int, stride: int) -> Any:
         y, wide = x, x.shape[3] * expansion
         if expansion > 1:
             y = self.conv(f"{name}/expand", x, wide, activation="relu6")
-        weights, bias = self.weights((1, 3, 3, wide), 9, 2), self.bias(wide)
-        y = ops.depthwise_conv2d(
-            y, weights, bias, stride=stride, activation="relu6", name=f"{name}/depthwise"
-        )
+        options = {"stride": stride, "activation": "relu6", "name": f"{name}/depthwise"}
+        y = self.layer(ops.depthwise_conv2d, y, (1, 3, 3, wide), **options)
         y = self.conv(f"{name}/project", y, outputs)
         return ops.add(x, y, name=f"{name}/add") if x.shape == y.shape else y
 
 
-def random_mobilenet_v2() -> Graph:
-    graph, layers = Graph(), _Layers()
-    image = graph.input("image", (1, 224, 224, 3), "float32")
+def random_mobilenet_v2(quantised: bool) -> Graph:
+    graph, layers = Graph(), _Layers(quantised)
+    dtype = "int8" if quantised else "float32"
+    image = graph.input("image", (1, 224, 224, 3), dtype, quantization=layers.result(_PIXELS))
     x = layers.conv("stem", image, 32, 3, stride=2, activation="relu6")
     blocks = [
         (expansion, outputs, 1 if index else stride)
@@ -65,8 +79,7 @@ def random_mobilenet_v2() -> Graph:
     for number, block in enumerate(blocks):
         x = layers.block(f"block_{number}", x, *block)
     x = ops.mean(layers.conv("head", x, _FEATURES, activation="relu6"), (1, 2), name="features")
-    weights = layers.weights((_CLASSES, _FEATURES), _FEATURES, 1)
-    logits = ops.fully_connected(x, weights, layers.bias(_CLASSES), name="logits")
+    logits = layers.layer(ops.fully_connected, x, (_CLASSES, _FEATURES), name="logits")
     graph.output("random_scores", ops.softmax(logits, name="random_scores"))
     structure_of(graph).metadata = Metadata(
         name="MobileNetV2 with random weights",

@@ -25,6 +25,7 @@ SAMPLES = {
     "digits": "Digit classifier, float32",
     "digits_int8": "Digit classifier, int8",
     "mobilenet_v2_random": "MobileNetV2, random weights",
+    "mobilenet_v2_random_int8": "MobileNetV2, random weights, int8",
 }
 
 

@@ -3,6 +3,7 @@ import { useSize } from "../shared/hooks";
 import { clamp } from "../shared/instrument";
 import { Canvas, type Painter, type Picture, pointOf, Surface } from "../shared/surface";
 import { type Arena, spanOf, type Tenant } from "./arena";
+import { paintBudget, roomOf, type Verdict } from "./budget";
 import { Frame, type Zoom } from "./frame";
 import { paintAxes, paintMarks, paintStrip, paintTenants } from "./paint";
 
@@ -10,6 +11,7 @@ import { paintAxes, paintMarks, paintStrip, paintTenants } from "./paint";
 export interface Scene {
   arena: Arena;
   position: number;
+  verdict: Verdict | null;
   selected: string | null;
   hovered: Tenant | undefined;
   onHover: (tenant: Tenant | undefined) => void;
@@ -18,11 +20,12 @@ export interface Scene {
 }
 
 export function ArenaChart(props: Scene & { picture: Picture | null }) {
-  const { arena, position, picture, selected, hovered, onHover, onSelect, onSeek } = props;
+  const { arena, position, picture, verdict, selected, hovered, onHover, onSelect, onSeek } = props;
   const [sizeRef, size] = useSize();
   const [view, setView] = useState<{ arena: Arena; zoom: Zoom | null } | null>(null);
   const zoom = view?.arena === arena ? view.zoom : null;
-  const frame = useMemo(() => new Frame(arena, size, zoom), [arena, size, zoom]);
+  const room = roomOf(arena, verdict);
+  const frame = useMemo(() => new Frame(arena, size, zoom, room), [arena, size, zoom, room]);
   const drag = useRef<{ x: number; moved: boolean } | null>(null);
   const holder = useRef<HTMLDivElement>(null);
 
@@ -70,8 +73,11 @@ export function ArenaChart(props: Scene & { picture: Picture | null }) {
     [frame, position, picture],
   );
   const marks = useCallback(
-    (painter: Painter) => paintMarks(painter, frame, selected, hovered),
-    [frame, selected, hovered],
+    (painter: Painter) => {
+      if (verdict) paintBudget(painter, frame, verdict);
+      paintMarks(painter, frame, selected, hovered);
+    },
+    [frame, verdict, selected, hovered],
   );
   return (
     <div className="al-memory-chart" ref={holder}>

@@ -10,6 +10,8 @@ import type { Picture } from "../shared/surface";
 import { ArenaChart, type Scene } from "./ArenaChart";
 import { Arenas, Crossings } from "./Arenas";
 import { type Arena, isChosen, spanOf, type Tenant } from "./arena";
+import { BudgetBar } from "./BudgetBar";
+import type { Budget } from "./budget";
 import { Events, type HandleEvent } from "./Events";
 import { Planners, type Rivals } from "./Planners";
 import { Residents } from "./Residents";
@@ -93,6 +95,7 @@ export function MemoryView({ model }: { model: Model }) {
   const rivals = useTrait<Rivals | null>(model, "_rivals");
   const events = useTrait<HandleEvent[]>(model, "_events");
   const notice = useTrait<string>(model, "_notice");
+  const budget = useTrait<Budget>(model, "_budget");
   const bytes = useChild(model, "_bytes_id");
   const cursor = useMemo(() => new Cursor(model), [model]);
   const [hovered, setHovered] = useState<Tenant>();
@@ -100,6 +103,7 @@ export function MemoryView({ model }: { model: Model }) {
   const scene: Scene | null = arena && {
     arena,
     position,
+    verdict: budget.verdict,
     selected,
     hovered: tenants.find((tenant) => tenant === hovered),
     onHover: setHovered,
@@ -109,7 +113,7 @@ export function MemoryView({ model }: { model: Model }) {
   const chosen = tenants.findIndex((tenant) => isChosen(tenant, selected));
 
   function onKeyDown(event: KeyboardEvent) {
-    if (!arena || tab !== "Arena") return;
+    if (!arena || tab !== "Arena" || event.target instanceof HTMLInputElement) return;
     const steps = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
     const tensors = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     const next = tenants[clamp(chosen + (tensors ?? 0), 0, tenants.length - 1)];
@@ -138,6 +142,7 @@ export function MemoryView({ model }: { model: Model }) {
             onChange={(tab) => send(model, "tab", { tab })}
           />
           {showsArena && <Transport scene={scene} cursor={cursor} />}
+          {tab !== "Events" && scene && <BudgetBar model={model} budget={budget} scene={scene} />}
         </div>
         {notice && tab !== "Events" && (
           <div className="al-note al-ellipsis" role="note" title={notice}>

@@ -1,9 +1,10 @@
-// The lists beside the chart: who is alive at the cursor, and who makes the peak.
+// The lists beside the chart: who is alive now, and who makes the peak or breaks the budget.
 import { Button, Swatch } from "../shared/controls";
 import { formatBytes, shortName } from "../shared/format";
-import { formatCount } from "../shared/instrument";
+import { formatCount, plural } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
 import type { Arena } from "./arena";
+import { tenantOf } from "./budget";
 
 const MOST_ROWS = 40;
 
@@ -20,14 +21,22 @@ function residents(arena: Arena, step: number) {
     });
 }
 
-function List({ label, step, scene }: { label: string; step: number; scene: Scene }) {
-  const { arena, selected, onHover, onSelect } = scene;
-  const rows = residents(arena, step);
+interface ListProps {
+  label: string;
+  rows: ReturnType<typeof residents>;
+  /** Beside the label. By default, the sum of the rows. */
+  figure?: string;
+  note?: string;
+  scene: Scene;
+}
+
+function List({ label, rows, figure, note, scene }: ListProps) {
+  const { selected, onHover, onSelect } = scene;
   return (
     <section aria-label={label}>
       <header>
         <span className="al-heading">{label}</span>
-        <b>{formatBytes(rows.reduce((sum, { size }) => sum + size, 0))}</b>
+        <b>{figure ?? formatBytes(rows.reduce((sum, { size }) => sum + size, 0))}</b>
       </header>
       {rows.slice(0, MOST_ROWS).map(
         ({ index, size, tenant }) =>
@@ -49,17 +58,38 @@ function List({ label, step, scene }: { label: string; step: number; scene: Scen
       )}
       {rows.length > MOST_ROWS && <p>and {rows.length - MOST_ROWS} smaller ones</p>}
       {rows.length === 0 && <p>Nothing is in the arena.</p>}
+      {note && <p>{note}</p>}
     </section>
   );
 }
 
 export function Residents(scene: Scene) {
-  const { peak_step } = scene.arena;
+  const { arena, position, verdict } = scene;
+  const { peak_step } = arena;
+  const breakers = verdict?.breakers.map((breaker, index) => ({
+    index,
+    size: breaker.size,
+    tenant: tenantOf(arena, breaker),
+  }));
   return (
     <aside className="al-residents">
-      <List label="Alive now" step={scene.position - 1} scene={scene} />
-      {peak_step !== null && (
-        <List label={`Peak, step ${formatCount(peak_step)}`} step={peak_step} scene={scene} />
+      <List label="Alive now" rows={residents(arena, position - 1)} scene={scene} />
+      {breakers?.length ? (
+        <List
+          label="Over budget"
+          rows={breakers}
+          figure={plural(breakers.length, "tensor")}
+          note={verdict?.reason}
+          scene={scene}
+        />
+      ) : (
+        peak_step !== null && (
+          <List
+            label={`Peak, step ${formatCount(peak_step)}`}
+            rows={residents(arena, peak_step)}
+            scene={scene}
+          />
+        )
       )}
     </aside>
   );

@@ -8,6 +8,8 @@ const TOP = 22;
 const AXIS = 22;
 const LANE = 14;
 const ALL_LANES = 56;
+/** A budget of more arenas than this would flatten the tensors, so its line is left out. */
+const TALLEST_ROOM = 2.5;
 
 /** The part of the chart that is in view. */
 export interface Zoom {
@@ -28,6 +30,8 @@ export class Frame {
     readonly arena: Arena,
     readonly size: Size,
     zoom: Zoom | null,
+    /** The bytes that a budget leaves to the arena. */
+    readonly room: number | null,
   ) {
     const outside = arena.tenants.filter(({ kind }) => kind !== "arena");
     this.lanes = [...new Set(outside.map(({ storage }) => storage))];
@@ -40,9 +44,10 @@ export class Frame {
     this.area = [LEFT, TOP, width, height + below];
     this.strip = [LEFT + width + 10, TOP, stripWidth, height];
     const [first, last] = spanOf(arena);
+    const showsRoom = room !== null && room <= TALLEST_ROOM * arena.bytes;
     this.zoom = zoom ?? {
       steps: [first, Math.max(last, first + 1)],
-      bytes: [0, Math.max(1, arena.bytes)],
+      bytes: [0, Math.max(1, arena.bytes, showsRoom ? room * 1.1 : 0)],
     };
   }
 
@@ -95,7 +100,7 @@ export class Frame {
 
   /** The zoom that is `factor` times closer, round a point. Null once all is in view. */
   zoomed(factor: number, x: number, y: number): Zoom | null {
-    const whole = new Frame(this.arena, this.size, null).zoom;
+    const whole = new Frame(this.arena, this.size, null, this.room).zoom;
     const scale = (key: keyof Zoom, centre: number): [number, number] => {
       const [[from, to], [low, high]] = [this.zoom[key], whole[key]];
       const length = Math.min(high - low, Math.max(4, (to - from) / factor));

@@ -1,11 +1,17 @@
-import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
+import {
+  type KeyboardEvent,
+  type ReactNode,
+  useEffect,
+  useEffectEvent,
+  useRef,
+  useState,
+} from "react";
 import type { Model } from "../shared/connection";
-import { useSize, useTheme } from "../shared/hooks";
+import { type Size, useSize, useTheme } from "../shared/hooks";
 import { Surface } from "../shared/surface";
 import { Chart, type Content } from "./bokeh";
 import { Limit } from "./contents";
-
-export type Point = [x: number, y: number];
+import type { Point } from "./times";
 
 export interface Charts {
   script: string;
@@ -18,7 +24,9 @@ interface Props {
   name: string;
   title: string;
   note: string;
-  content: (limit: Limit, height: number) => Content;
+  content: (limit: Limit, size: Size) => Content | undefined;
+  /** Controls beside the heading. */
+  children?: ReactNode;
   onHover: (point: Point | null) => void;
   onClick?: (point: Point) => void;
   onKeyDown?: (event: KeyboardEvent) => void;
@@ -26,7 +34,8 @@ interface Props {
 
 /** One Bokeh figure under a heading. Bokeh starts once the panel has a size. */
 export function ChartPanel(props: Props) {
-  const { model, charts, name, title, note, content, onHover, onClick, onKeyDown } = props;
+  const { model, charts, name, title, note, content, children, onHover, onClick, onKeyDown } =
+    props;
   const [sizeRef, { width, height }] = useSize();
   const holder = useRef<HTMLDivElement>(null);
   const [chart, setChart] = useState<Chart | null>(null);
@@ -47,21 +56,28 @@ export function ChartPanel(props: Props) {
   }, [chart, theme]);
 
   // At most one drawing a frame, however fast the runs arrive.
-  const show = useEffectEvent(() => chart?.show(content(limit, height)));
+  const show = useEffectEvent(() => {
+    const shown = content(limit, { width, height });
+    if (shown) chart?.show(shown);
+  });
   const frame = useRef(0);
   useEffect(() => {
-    if (!chart || !content || !height) return;
+    if (!chart || !content || !width || !height) return;
     frame.current ||= requestAnimationFrame(() => {
       frame.current = 0;
       show();
     });
-  }, [chart, content, height]);
+  }, [chart, content, width, height]);
   useEffect(() => () => cancelAnimationFrame(frame.current), []);
 
   return (
     <section className={`al-chart al-chart-${name}`}>
-      <header className="al-ellipsis">
-        <span className="al-heading">{title}</span> <span className="al-muted">{note}</span>
+      <header>
+        <span className="al-heading">{title}</span>
+        <span className="al-muted al-ellipsis" title={note}>
+          {note}
+        </span>
+        {children}
       </header>
       <Surface
         ref={sizeRef}

@@ -1,24 +1,36 @@
 import "./profile.css";
 import { type KeyboardEvent, useCallback, useMemo, useState } from "react";
 import { type Model, send } from "../shared/connection";
-import { Empty, Segments, Swatch } from "../shared/controls";
-import { formatBytes, formatSeconds, shortName } from "../shared/format";
-import { useTrait } from "../shared/hooks";
+import { Button, Empty, Segments } from "../shared/controls";
+import { formatSeconds } from "../shared/format";
+import { type Size, useTrait } from "../shared/hooks";
 import { clamp, Figure, formatCount, plural, Readout } from "../shared/instrument";
 import { usePolling } from "../shared/polling";
-import { ChartPanel, type Charts, type Point } from "./ChartPanel";
-import type { DeviceTimes, Limit, Step, Times } from "./contents";
+import { ChartPanel, type Charts } from "./ChartPanel";
+import type { Limit } from "./contents";
 import * as contents from "./contents";
+import { Exports } from "./Exports";
+import { BarReading, Device, Findings, SpanReading } from "./Readings";
+import { roofline, stepAt } from "./roofline";
+import { barsOf, isChosen, type Point, type Step, slowestOf, type Times, unpack } from "./times";
+
+/** What the user chose, which outlasts a change of plan. */
+interface Choices {
+  order: string;
+  unit: string | null;
+}
 
 export function ProfileView({ model }: { model: Model }) {
   const charts = useTrait<Charts | null>(model, "_charts");
   const steps = useTrait<Step[]>(model, "_steps");
-  const packed = useTrait<Times<DataView> | null>(model, "_times");
-  const times = useMemo(() => packed && contents.unpack(packed), [packed]);
+  const packed = useTrait<object | null>(model, "_times");
+  const times = useMemo(() => unpack(packed) as Times | null, [packed]);
+  const [choices, setChoices] = useState<Choices>({ order: "slowest", unit: null });
+  const choose = (changes: Partial<Choices>) => setChoices({ ...choices, ...changes });
   return (
     <div className="al-instrument al-profile" ref={usePolling(model)}>
       {charts && times ? (
-        <Measured model={model} charts={charts} steps={steps} times={times} />
+        <Measured {...{ model, charts, steps, times, choices, choose }} />
       ) : (
         <Empty>
           {steps.length > 0
@@ -30,7 +42,7 @@ export function ProfileView({ model }: { model: Model }) {
   );
 }
 
-type Hover = { chart: "steps" | "timeline" | "latency"; point: Point } | null;
+type Hover = { chart: "steps" | "roofline" | "timeline" | "latency"; point: Point } | null;
 
 function spanAt({ spans }: Times, [time, thread]: Point): number {
   return spans.start.findIndex(
@@ -46,35 +58,46 @@ interface Props {
   charts: Charts;
   steps: Step[];
   times: Times;
+  choices: Choices;
+  choose: (changes: Partial<Choices>) => void;
 }
 
-function Measured({ model, charts, steps, times }: Props) {
+function Measured({ model, charts, steps, times, choices, choose }: Props) {
   const selected = useTrait<string | null>(model, "_selected");
   const [hover, setHover] = useState<Hover>(null);
-  const chosen = steps.findIndex((step) => selected !== null && step.values.includes(selected));
-  const [order, setOrder] = useState("slowest");
-  const isLong = steps.length > 1.5 * contents.SLOWEST_SHOWN;
-  // The step on each row of the chart.
-  const rows = useMemo(
-    () => (isLong && order === "slowest" ? contents.slowest(times, chosen) : [...steps.keys()]),
-    [isLong, order, times, chosen, steps],
-  );
+  const { pinned, roofs } = times;
+  const chosen = steps.findIndex((step) => isChosen(step, selected));
+  const slowest = slowestOf(times, steps.keys());
+  const bars = useMemo(() => barsOf(times), [times]);
+  const isLong = bars.length > contents.MOST_BARS;
+  const order = isLong ? choices.order : "all";
+  const rows = useMemo(() => contents.ordered(bars, order, chosen), [bars, order, chosen]);
+  const stepOfRow = (row: number) => slowestOf(times, rows[Math.round(row)]?.steps ?? []);
+  const roof =
+    roofs.find(({ unit }) => unit === choices.unit) ??
+    roofs.find(({ dots }) => dots.step.includes(slowest)) ??
+    roofs[0];
   const select = (index = -1) => send(model, "select", { tensor: steps[index]?.tensor ?? null });
 
   function onKeyDown(event: KeyboardEvent) {
     const move = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (move) select(rows[clamp(rows.indexOf(chosen) + move, 0, rows.length - 1)]);
+    const row = rows.findIndex((bar) => bar.steps.includes(chosen));
+    if (move) select(stepOfRow(clamp(row + move, 0, rows.length - 1)));
     else if (event.key === "Escape") select();
     else return;
     event.preventDefault();
   }
 
   const byStep = useCallback(
-    (limit: Limit, height: number) => {
-      const shown = rows.flatMap((row) => steps[row] ?? []);
-      return contents.timeByStep(shown, contents.ofSteps(times, rows), selected, limit, height);
-    },
+    (limit: Limit, size: Size) => contents.timeByStep(steps, times, rows, selected, limit, size),
     [steps, times, selected, rows],
+  );
+  const byRate = useCallback(
+    (_: Limit, { width }: Size) => {
+      const marks = new Map<number, string>().set(chosen, "").set(slowest, "slowest");
+      return roof && roofline(steps, times, roof, marks, width);
+    },
+    [steps, times, roof, chosen, slowest],
   );
   const byThread = useCallback(
     (limit: Limit) => contents.timeline(steps, times, selected, limit),
@@ -88,41 +111,93 @@ function Measured({ model, charts, steps, times }: Props) {
     onHover: (point: Point | null) => setHover(point && { chart, point }),
   });
 
+  function stepReading(index: number) {
+    const bar = bars.find((each) => each.steps.includes(index));
+    return bar && <BarReading steps={steps} times={times} bar={bar} index={index} />;
+  }
+
+  function hoverReading({ chart, point }: NonNullable<Hover>) {
+    if (chart === "steps") return stepReading(stepOfRow(point[1]));
+    if (chart === "roofline") return roof && stepReading(stepAt(roof, point));
+    if (chart === "timeline") {
+      const index = spanAt(times, point);
+      return index < 0 ? null : <SpanReading steps={steps} times={times} index={index} />;
+    }
+    const run = Math.round(point[0]);
+    const seconds = times.latency[run - contents.firstKeptRun(times)];
+    if (seconds === undefined) return null;
+    return <Figure label={`run ${formatCount(run)}`}>{formatSeconds(seconds)}</Figure>;
+  }
+
   const [low, median, high] = times.spread;
   return (
     <>
       <div className="al-bar">
-        {isLong && (
-          <Segments
-            label="Steps to chart"
-            value={order}
-            options={["slowest", "all"]}
-            text={(each) => (each === "all" ? `all ${formatCount(steps.length)} steps` : each)}
-            onChange={setOrder}
-          />
-        )}
         <Figure label="median">{formatSeconds(median)}</Figure>
-        <Figure label="10th to 90th percentile">
+        <Figure label="80% within">
           {formatSeconds(low)} – {formatSeconds(high)}
         </Figure>
-        <span className="al-spacer" />
-        {times.dropped > 0 && (
-          <span className="al-warning">{plural(times.dropped, "trace event")} dropped</span>
-        )}
         <Figure label="runs">{formatCount(times.runs)}</Figure>
+        {times.dropped > 0 && (
+          <span className="al-warning al-ellipsis">
+            {plural(times.dropped, "trace event")} dropped
+          </span>
+        )}
+        <span className="al-spacer" />
+        <Button
+          icon="pin"
+          title={pinned ? "Let the pinned runs go" : "Keep these runs, to compare later ones with"}
+          pressed={pinned !== null}
+          onClick={() => send(model, "pin", { pinned: !pinned })}
+        >
+          Pin
+        </Button>
+        <span className="al-divider" />
+        <Exports model={model} />
       </div>
+      <Findings steps={steps} times={times} slowest={slowest} onSelect={select} />
       {times.devices.map((device) => (
         <Device key={device.backend} {...device} />
       ))}
-      <div className="al-charts">
+      <div className="al-charts" data-roofline={roof !== undefined}>
         <ChartPanel
           {...panel("steps")}
-          title="Time by step"
-          note={`median and spread of ${plural(times.latency.length, "run")}`}
+          title={pinned ? "Time by node" : "Time by step"}
+          note={
+            pinned ? "over the pinned time" : `median of ${plural(times.latency.length, "run")}`
+          }
           content={byStep}
-          onClick={([, row]) => select(rows[Math.round(row)])}
+          onClick={([, row]) => select(stepOfRow(row))}
           onKeyDown={onKeyDown}
-        />
+        >
+          {isLong && (
+            <Segments
+              label="Steps to chart"
+              value={pinned || order !== "changed" ? order : "slowest"}
+              options={pinned ? ["slowest", "changed", "all"] : ["slowest", "all"]}
+              text={(each) => (each === "all" ? `all ${formatCount(bars.length)}` : each)}
+              onChange={(order) => choose({ order })}
+            />
+          )}
+        </ChartPanel>
+        {roof && (
+          <ChartPanel
+            {...panel("roofline")}
+            title="Roofline"
+            note={roof.legend}
+            content={byRate}
+            onClick={(point) => select(stepAt(roof, point))}
+          >
+            {roofs.length > 1 && (
+              <Segments
+                label="Rate to chart"
+                value={roof.unit}
+                options={roofs.map(({ unit }) => unit)}
+                onChange={(unit) => choose({ unit })}
+              />
+            )}
+          </ChartPanel>
+        )}
         <ChartPanel
           {...panel("timeline")}
           title="Timeline"
@@ -133,99 +208,13 @@ function Measured({ model, charts, steps, times }: Props) {
         <ChartPanel {...panel("latency")} title="Latency" note="each run" content={byRun} />
       </div>
       <Readout>
-        {describeHover(steps, rows, times, hover) ?? describeStep(steps, times, chosen) ?? (
+        {(hover && hoverReading(hover)) ?? stepReading(chosen) ?? (
           <span className="al-muted">
-            Point at a bar for its kernel and bandwidth. Click it to select its tensor.
+            Point at a bar or a dot for its kernel and rates, and click to select its tensor. Pin
+            the runs, then change the threads or the back end to compare.
           </span>
         )}
       </Readout>
-    </>
-  );
-}
-
-function Device({ backend, name, timestamps, build, constants, transfer, kernel }: DeviceTimes) {
-  const clock = timestamps ? "the driver's timestamps" : "the host's clock";
-  return (
-    <section className="al-device" aria-label={`Times of ${backend}`}>
-      <span className="al-backend" data-backend={backend}>
-        {backend}
-      </span>
-      <Figure label="kernels">{formatSeconds(kernel)}</Figure>
-      <Figure label="transfers">{formatSeconds(transfer)}</Figure>
-      <Figure label="building, once">{build > 0 ? formatSeconds(build) : "already built"}</Figure>
-      {constants > 0 && <Figure label="constants, once">{formatSeconds(constants)}</Figure>}
-      <span className="al-muted al-ellipsis" title={name}>
-        the last run, by {clock}, on {name}
-      </span>
-    </section>
-  );
-}
-
-function describeHover(steps: Step[], rows: number[], times: Times, hover: Hover) {
-  if (!hover) return null;
-  const [x, y] = hover.point;
-  if (hover.chart === "steps") return describeStep(steps, times, rows[Math.round(y)] ?? -1);
-  if (hover.chart === "timeline") return describeSpan(steps, times, spanAt(times, hover.point));
-  const seconds = times.latency[Math.round(x) - contents.firstKeptRun(times)];
-  if (seconds === undefined) return null;
-  return <Figure label={`run ${formatCount(Math.round(x))}`}>{formatSeconds(seconds)}</Figure>;
-}
-
-function StepName({ step }: { step: Step }) {
-  return (
-    <>
-      <Swatch colour={step.colour} />
-      <b>{shortName(step.node)}</b>
-      <span className="al-mono">{step.kernel}</span>
-    </>
-  );
-}
-
-function describeStep(steps: Step[], times: Times, index: number) {
-  const step = steps[index];
-  if (!step) return null;
-  const [low = 0, median = 0, high = 0] = (["low", "median", "high"] as const).map(
-    (column) => times.steps[column][index],
-  );
-  const total = times.steps.median.reduce((sum, seconds) => sum + seconds, 0);
-  return (
-    <>
-      <StepName step={step} />
-      <Figure label="median">{formatSeconds(median)}</Figure>
-      <Figure label="spread">
-        {formatSeconds(low)} – {formatSeconds(high)}
-      </Figure>
-      {median > 0 && (
-        <>
-          <Figure label="share">{((100 * median) / total).toFixed(1)}%</Figure>
-          <Figure label={`moves ${formatBytes(step.bytes)} at`}>
-            {Number((step.bytes / median / 1e9).toPrecision(3))} GB/s
-          </Figure>
-        </>
-      )}
-    </>
-  );
-}
-
-function describeSpan(steps: Step[], { spans, lanes }: Times, index: number) {
-  if (index < 0) return null;
-  const at = (column: keyof typeof spans) => spans[column][index] ?? 0;
-  const [step, lane] = [steps[at("step")], lanes[at("thread")]];
-  return (
-    <>
-      {step ? <StepName step={step} /> : <b>the end of the run</b>}
-      {lane === String(at("thread")) ? (
-        <>
-          <Figure label="thread">{lane}</Figure>
-          <Figure label="rows">
-            {at("row_begin")}:{at("row_end")}
-          </Figure>
-        </>
-      ) : (
-        <Figure label="lane">{lane}</Figure>
-      )}
-      <Figure label="from">{formatSeconds(at("start"))}</Figure>
-      <Figure label="for">{formatSeconds(at("end") - at("start"))}</Figure>
     </>
   );
 }

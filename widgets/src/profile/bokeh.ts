@@ -5,7 +5,7 @@ import { assetText, type Model } from "../shared/connection";
 interface BokehModel {
   name: string | null;
   type: string;
-  glyph: BokehModel;
+  glyph?: BokehModel;
   setv(values: object): void;
 }
 
@@ -39,6 +39,23 @@ async function load(model: Model, script: string): Promise<Bokeh> {
   new Function(await assetText(model, script)).call(holder);
   return holder.Bokeh;
 }
+
+/** The theme's token for each colour of the figures' named parts. */
+const COLOURS: Record<string, Record<string, string>> = {
+  whiskers: { line_color: "text" },
+  times: { text_color: "muted" },
+  pinned: { fill_color: "line-strong" },
+  roof: { line_color: "muted" },
+  dots: { line_color: "surface" },
+  reach: { line_color: "text" },
+  ring: { line_color: "text" },
+  caption: { text_color: "text" },
+  spans: { line_color: "surface" },
+  area: { fill_color: "accent" },
+  line: { line_color: "accent" },
+  median: { line_color: "muted" },
+  "pinned median": { line_color: "line-strong" },
+};
 
 export type Interval = [start: number, end: number];
 
@@ -85,7 +102,7 @@ export class Chart {
     const colour = (name: string) => token(this.element, `--al-${name}`);
     const font = token(this.element, "--al-font");
     for (const model of this.view.model.document.all_models) {
-      if (model.type === "LinearAxis") {
+      if (model.type.endsWith("Axis")) {
         model.setv({
           axis_line_color: colour("line-strong"),
           major_tick_line_color: colour("line-strong"),
@@ -96,13 +113,10 @@ export class Chart {
         });
       }
       if (model.type === "Grid") model.setv({ grid_line_color: colour("line") });
-      if (model.name === "median") model.setv({ line_color: colour("muted") });
-      if (model.name === "whiskers") model.glyph.setv({ line_color: colour("text") });
-      if (model.name === "times")
-        model.glyph.setv({ text_color: colour("muted"), text_font: font });
-      if (model.name === "spans") model.glyph.setv({ line_color: colour("surface") });
-      if (model.name === "area") model.glyph.setv({ fill_color: colour("accent") });
-      if (model.name === "line") model.glyph.setv({ line_color: colour("accent") });
+      const colours = Object.entries(COLOURS[model.name ?? ""] ?? {});
+      const styled = model.glyph ?? model;
+      for (const [property, name] of colours) styled.setv({ [property]: colour(name) });
+      if (styled.type === "Text") styled.setv({ text_font: font });
     }
   }
 

@@ -1,57 +1,19 @@
-// Turns the measured times into each chart's columns and ranges.
-import { bytesOf } from "../shared/connection";
-import { formatSeconds, shortName } from "../shared/format";
+// The columns and ranges of the charts of time.
+import { formatSeconds, formatValue, shortName } from "../shared/format";
+import type { Size } from "../shared/hooks";
 import type { Content } from "./bokeh";
-
-export interface Step {
-  node: string;
-  kernel: string;
-  tensor: string;
-  values: string[];
-  colour: string;
-  bytes: number;
-}
-
-type SpanColumn = "step" | "thread" | "row_begin" | "row_end" | "start" | "end";
-
-/** Seconds: `build` and `constants` once, as the plan was compiled; the others in the last run. */
-export interface DeviceTimes {
-  backend: string;
-  name: string;
-  timestamps: boolean;
-  build: number;
-  constants: number;
-  transfer: number;
-  kernel: number;
-}
-
-/** Times are in seconds. `spread` is the 10th, 50th and 90th percentile of a run. */
-export interface Times<Column = Float32Array> {
-  runs: number;
-  dropped: number;
-  /** The timeline's rows, which a span's `thread` counts. A thread's is named by its number. */
-  lanes: string[];
-  devices: DeviceTimes[];
-  spread: [number, number, number];
-  latency: Column;
-  steps: Record<"low" | "median" | "high", Column>;
-  spans: Record<SpanColumn, Column>;
-}
-
-const floats = (view: DataView) => new Float32Array(bytesOf(view));
-
-function unpackAll<Key extends string>(columns: Record<Key, DataView>) {
-  const entries = Object.entries<DataView>(columns).map(([key, view]) => [key, floats(view)]);
-  return Object.fromEntries(entries) as Record<Key, Float32Array>;
-}
-
-export function unpack(times: Times<DataView>): Times {
-  const { latency, steps, spans } = times;
-  return { ...times, latency: floats(latency), steps: unpackAll(steps), spans: unpackAll(spans) };
-}
+import {
+  type Bar,
+  BOUND_SIGNS,
+  boundOf,
+  isChosen,
+  largest,
+  type Step,
+  slowestOf,
+  type Times,
+} from "./times";
 
 const milliseconds = (seconds: Float32Array) => seconds.map((value) => value * 1e3);
-const largest = (values: Float32Array) => values.reduce((a, b) => Math.max(a, b), 0);
 
 /** An axis's end, which holds still while the data fits it well, so that the chart is calm. */
 export class Limit {
@@ -63,68 +25,90 @@ export class Limit {
   }
 }
 
-function emphasis(steps: Step[], selected: string | null) {
-  const chosen = steps.map((step) => selected !== null && step.values.includes(selected));
+const dimmed = (chosen: boolean[]) => {
   const dims = chosen.includes(true);
-  return { chosen, alpha: chosen.map((isChosen) => (dims && !isChosen ? 0.45 : 1)) };
-}
+  return chosen.map((isChosen) => (dims && !isChosen ? 0.75 : 1));
+};
 
-const AXIS_HEIGHT = 40;
+const AXIS_HEIGHT = 36;
 /** The wait at a run's end belongs to no step. */
 const WAITING = "#8b929c";
 
-export const SLOWEST_SHOWN = 14;
+/** Of more bars than this, the chart starts with a few. */
+export const MOST_BARS = 13;
+const FEW_BARS = 10;
 
-/** The indices of the slowest steps, slowest first. The chosen step is always among them. */
-export function slowest({ steps: { median } }: Times, chosen: number): number[] {
-  const order = [...median.keys()].sort((a, b) => (median[b] ?? 0) - (median[a] ?? 0));
-  const first = order.slice(0, SLOWEST_SHOWN);
-  return chosen < 0 || first.includes(chosen) ? first : [...first.slice(0, -1), chosen];
+/** All bars, or the few slowest or most changed. The chosen step's is always among them. */
+export function ordered(bars: Bar[], order: string, chosen: number): Bar[] {
+  if (order === "all") return bars;
+  const weight = ({ median, before }: Bar) =>
+    order === "changed" ? Math.abs(median - before) : Math.max(median, before);
+  const first = bars.toSorted((a, b) => weight(b) - weight(a)).slice(0, FEW_BARS);
+  const own = bars.find(({ steps }) => steps.includes(chosen));
+  return !own || first.includes(own) ? first : [...first.slice(0, -1), own];
 }
 
-/** The times of some steps only. */
-export function ofSteps(times: Times, rows: number[]): Times {
-  const pick = (column: Float32Array) => Float32Array.from(rows, (row) => column[row] ?? 0);
-  const { low, median, high } = times.steps;
-  return { ...times, steps: { low: pick(low), median: pick(median), high: pick(high) } };
+function labelsOf(steps: Step[], bars: Bar[], most: number): string[] {
+  const nodes = bars.map((bar) => [...new Set(bar.steps.map((step) => steps[step]?.node ?? ""))]);
+  return nodes.map(([node = "", ...others], index) => {
+    const shared = [nodes[index - 1]?.[0], nodes[index + 1]?.[0]].includes(node);
+    const name = shared ? (steps[bars[index]?.steps[0] ?? -1]?.tensor ?? node) : node;
+    return shortName(name, most) + (others.length > 0 ? ` +${others.length}` : "");
+  });
+}
+
+function captionOf(times: Times, { steps, median, before }: Bar): string {
+  const bound = boundOf(times, slowestOf(times, steps));
+  const change = Math.round(100 * (median / before - 1));
+  const near = `${change < 0 ? "−" : "+"}${Math.abs(change)}%`;
+  const against = change < 100 ? near : `×${formatValue(median / before, 2)}`;
+  const remark = before && median ? against : bound ? BOUND_SIGNS[bound] : "";
+  return `${formatSeconds(median)} ${remark}`;
 }
 
 export function timeByStep(
   steps: Step[],
   times: Times,
+  bars: Bar[],
   selected: string | null,
   limit: Limit,
-  height: number,
+  { width, height }: Size,
 ): Content {
-  const { chosen, alpha } = emphasis(steps, selected);
-  const labels = Math.max(2, Math.floor((height - AXIS_HEIGHT) / 13));
-  const high = milliseconds(times.steps.high);
+  const chosen = bars.map((bar) => bar.steps.some((step) => isChosen(steps[step], selected)));
+  const labels = Math.max(2, Math.floor((height - AXIS_HEIGHT) / 11));
+  const isCrowded = bars.length > 2 * labels;
+  const isPaired = times.pinned !== null;
+  const column = (key: Exclude<keyof Bar, "steps">) => bars.map((bar) => bar[key] * 1e3);
+  const longest = largest([...column("median"), ...column("before")]);
+  // One disturbed run must not flatten all bars, so a long whisker is cut short.
+  const high = column("high").map((each) => Math.min(each, 1.5 * longest));
+  const reach = column("before").map((before, index) => Math.max(before, high[index] ?? 0));
   // A short plan keeps thin bars, at the top.
-  const rows = Math.max(steps.length, (height - AXIS_HEIGHT) / 34);
+  const rows = Math.max(bars.length, (height - AXIS_HEIGHT) / 34);
   return {
     columns: {
-      row: steps.map((_, index) => index),
-      low: milliseconds(times.steps.low),
-      median: milliseconds(times.steps.median),
+      row: bars.map((_, index) => index),
+      level: bars.map((_, index) => index - (isPaired ? 0.14 : 0)),
+      pinned_level: bars.map((_, index) => index + 0.26),
+      low: column("low"),
+      median: column("median"),
       high,
-      colour: steps.map((step) => step.colour),
-      alpha,
+      pinned: column("before"),
+      reach,
+      colour: bars.map((bar) => steps[slowestOf(times, bar.steps)]?.colour ?? WAITING),
+      alpha: dimmed(chosen),
       band: chosen.map((isChosen) => (isChosen ? 0.16 : 0)),
       // Crowded rows touch, and their whiskers give way to them.
-      thickness: steps.map(() => (steps.length > 2 * labels ? 1 : 0.62)),
-      whisker: chosen.map((isChosen) => (isChosen || steps.length <= 2 * labels ? 1 : 0.3)),
-      label: steps.map(({ node, tensor }, index) => {
-        const shared = [steps[index - 1]?.node, steps[index + 1]?.node].includes(node);
-        return shortName(shared ? tensor : node, 22);
-      }),
-      text: Array.from(times.steps.median, (median, index) =>
-        steps.length <= labels || chosen[index] ? formatSeconds(median) : "",
+      thickness: bars.map(() => (isPaired ? 0.5 : isCrowded ? 1 : 0.62)),
+      whisker: chosen.map((isChosen) => (isChosen || !isCrowded ? 1 : 0.3)),
+      label: labelsOf(steps, bars, width < 400 ? 18 : 26),
+      text: bars.map((bar, index) =>
+        bars.length <= labels || chosen[index] ? captionOf(times, bar) : "",
       ),
     },
-    // One disturbed run must not flatten all bars, so a long whisker may run off the chart.
-    x: [0, limit.fit(Math.min(largest(high), 3e3 * largest(times.steps.median)) * 1.15)],
+    x: [0, limit.fit(largest(reach) * (width < 400 ? 1.7 : 1.25))],
     y: [rows - 0.5, -0.5],
-    named: { rows: { desired_num_ticks: steps.length <= labels ? 2 * labels : labels >> 1 } },
+    named: { rows: { desired_num_ticks: bars.length <= labels ? 2 * labels : labels >> 1 } },
   };
 }
 
@@ -132,7 +116,7 @@ const laneName = (lane: string, index: number) =>
   lane === String(index) ? `thread ${lane}` : lane;
 
 export function timeline(steps: Step[], times: Times, selected: string | null, limit: Limit) {
-  const { alpha } = emphasis(steps, selected);
+  const alpha = dimmed(steps.map((step) => isChosen(step, selected)));
   const { step, thread, start, end } = times.spans;
   const last = largest(end);
   return {
@@ -164,10 +148,14 @@ export function firstKeptRun(times: Times): number {
 export function latency(times: Times, limit: Limit): Content {
   const first = firstKeptRun(times);
   const time = milliseconds(times.latency);
+  const before = (times.pinned?.median ?? 0) * 1e3;
   return {
     columns: { run: Array.from(time, (_, index) => first + index), time },
     x: [first, Math.max(times.runs, first + 1)],
-    y: [0, limit.fit(largest(time))],
-    named: { median: { location: times.spread[1] * 1e3 } },
+    y: [0, limit.fit(largest([...time, before]))],
+    named: {
+      median: { location: times.spread[1] * 1e3 },
+      "pinned median": { location: before, visible: before > 0 },
+    },
   };
 }

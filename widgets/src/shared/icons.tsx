@@ -12,6 +12,7 @@ const PATHS = {
   minus: "M3.5 8h9",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   arrange: "M1.5 6h4v4h-4zM10.5 2h4v4h-4zM10.5 10h4v4h-4zM5.5 8H8M10.5 4H8v8h2.5",
+  pin: "M5.5 2.5h5M6.5 2.5V7L4 10h8L9.5 7V2.5M8 10v4",
   close: "M4 4l8 8M12 4l-8 8",
   trash: "M3 4.5h10M6.5 4.5v-2h3v2M4.5 4.5l.5 9h6l.5-9",
 };

@@ -12,6 +12,7 @@ const TOKENS = [
   "text",
   "muted",
   "accent",
+  "good",
   "error",
   "font",
   "mono",

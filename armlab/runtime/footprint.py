@@ -1,0 +1,36 @@
+"""What a plan's working bytes are made of."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from armlab.compiler.plan_memory import Placement
+from armlab.memory import Layout
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """It holds none of the plan's memory, so a profile can keep it."""
+
+    arenas: Mapping[str, Layout]
+    tensors: Mapping[str, Placement]
+    working_bytes: int
+
+    @property
+    def own_buffers(self) -> dict[str, int]:
+        """The bytes of each input and output."""
+        return {
+            name: tensor.info.nbytes
+            for name, tensor in self.tensors.items()
+            if tensor.kind in ("input", "output") and tensor.storage == name
+        }
+
+    @property
+    def arena_bytes(self) -> int:
+        return sum(layout.arena_bytes for layout in self.arenas.values())
+
+    @property
+    def parts(self) -> dict[str, int]:
+        """They add up to the working bytes."""
+        own = sum(self.own_buffers.values())
+        scratch = self.working_bytes - self.arena_bytes - own
+        return {"inputs and outputs": own, "scratch": scratch, "arena": self.arena_bytes}

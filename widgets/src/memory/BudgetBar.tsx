@@ -1,0 +1,83 @@
+// The field for a budget, a gauge of the working bytes against it, and the verdict.
+import { useEffect, useState } from "react";
+import { ask, type Model } from "../shared/connection";
+import { Button } from "../shared/controls";
+import { formatBytes } from "../shared/format";
+import { Figure, formatCount } from "../shared/instrument";
+import type { Scene } from "./ArenaChart";
+import type { Budget } from "./budget";
+
+function Gauge({ parts, limit, total }: Pick<Budget, "parts"> & { limit: number; total: number }) {
+  const share = (bytes: number) => `${(100 * bytes) / Math.max(total, limit)}%`;
+  return (
+    <span className="al-gauge" aria-hidden="true">
+      {parts.map(([name, bytes]) => (
+        <span key={name} data-part={name} style={{ width: share(bytes) }} />
+      ))}
+      <i data-fits={total <= limit} style={{ left: share(limit) }} />
+    </span>
+  );
+}
+
+export function BudgetBar(props: { model: Model; budget: Budget; scene: Scene }) {
+  const { model, budget, scene } = props;
+  const { text, parts, verdict } = budget;
+  const [typed, setTyped] = useState(text);
+  const [problem, setProblem] = useState("");
+  useEffect(() => {
+    setTyped(text);
+    setProblem("");
+  }, [text]);
+  const submit = () => ask<string>(model, "budget", { text: typed }).then(setProblem);
+
+  const total = parts.reduce((sum, [, bytes]) => sum + bytes, 0);
+  const sum = parts.map(([name, bytes]) => `${name}: ${formatCount(bytes)} B`).join("\n");
+  const breakers = verdict?.breakers.map(({ name }) => name) ?? [];
+  const next = breakers[(breakers.indexOf(scene.selected ?? "") + 1) % breakers.length] ?? null;
+  return (
+    <fieldset className="al-budget" aria-label="Working bytes" title={sum}>
+      {!problem && <Figure label="needs">{formatBytes(total)}</Figure>}
+      {!problem && verdict && (
+        <>
+          <Gauge parts={parts} limit={verdict.budget} total={total} />
+          {verdict.spare < 0 ? (
+            <Button
+              className="al-verdict"
+              title={`${verdict.reason}\nClick to go to each tensor that breaks the budget.`}
+              onClick={() => scene.onSelect(next)}
+            >
+              ✕ {verdict.summary}
+            </Button>
+          ) : (
+            <span className="al-verdict">✓ {verdict.summary}</span>
+          )}
+        </>
+      )}
+      {problem && (
+        <span className="al-warning al-ellipsis" role="alert" title={problem}>
+          {problem}
+        </span>
+      )}
+      <label className="al-muted">
+        budget
+        <input
+          className="al-input"
+          title="Such as 512 kB, 1.5 MB or 256 KiB. A kB is 1,000 bytes and a KiB 1,024."
+          placeholder="none"
+          spellCheck={false}
+          aria-invalid={problem !== ""}
+          value={typed}
+          onChange={(event) => setTyped(event.target.value)}
+          onBlur={() => (typed === text ? setProblem("") : submit())}
+          onKeyDown={(event) => {
+            if (event.key === "Enter") submit();
+            if (event.key === "Escape") {
+              setTyped(text);
+              setProblem("");
+            }
+          }}
+        />
+      </label>
+    </fieldset>
+  );
+}

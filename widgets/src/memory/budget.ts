@@ -1,0 +1,70 @@
+// A budget in the arena's chart: the line that it draws, and the tensors that break it.
+import { formatBytes } from "../shared/format";
+import type { Painter, Rectangle } from "../shared/surface";
+import type { Arena } from "./arena";
+import type { Frame } from "./frame";
+
+/** `Breaker` and `Verdict` in armlab/reports/budget.py. */
+export interface Breaker {
+  name: string;
+  size: number;
+  memory: string | null;
+  block: number | null;
+}
+
+export interface Verdict {
+  budget: number;
+  spare: number;
+  breakers: Breaker[];
+  summary: string;
+  reason: string;
+}
+
+export interface Budget {
+  /** As it was typed. */
+  text: string;
+  /** They add up to the working bytes. */
+  parts: [name: string, bytes: number][];
+  verdict: Verdict | null;
+}
+
+/** The address that an arena may reach, with all else as it is. */
+export function roomOf(arena: Arena, verdict: Verdict | null): number | null {
+  return verdict && Math.max(0, arena.bytes + verdict.spare);
+}
+
+export function tenantOf({ steps, tenants }: Arena, { name, block }: Breaker) {
+  return tenants.find((each) => (steps ? each.name === name : each.storage === String(block)));
+}
+
+function boxOf(frame: Frame, breaker: Breaker): Rectangle | undefined {
+  const { arena } = frame;
+  if (breaker.block === null) {
+    const tenant = tenantOf(arena, breaker);
+    return tenant && frame.boxOf(tenant);
+  }
+  const block = breaker.memory === arena.memory ? arena.blocks[breaker.block] : undefined;
+  return block && frame.box(block[0], block[1], arena.offsets[breaker.block] ?? 0, block[2]);
+}
+
+export function paintBudget(painter: Painter, frame: Frame, { spare, breakers }: Verdict) {
+  const { theme } = painter;
+  const [left, top, width] = frame.plot;
+  const [y, colour] = [frame.y(frame.room ?? 0), spare < 0 ? theme.error : theme.good];
+  for (const breaker of breakers) {
+    const box = boxOf(frame, breaker);
+    if (!box) continue;
+    painter.clipped(breaker.block === null ? frame.area : frame.plot, () => {
+      painter.hatch(box, theme.error, 0.55);
+      painter.outline(box, theme.error, 1.5);
+    });
+  }
+  if (y < top) return;
+  painter.clipped(frame.plot, () => {
+    if (spare < 0) painter.fill([left, top, width, y - top], theme.error, 0.06);
+    painter.fill([left, y - 1, width, 2], colour);
+    const text = `the budget leaves ${formatBytes(frame.room ?? 0)}`;
+    const style = { colour, align: "right", bold: true, halo: theme.panel } as const;
+    painter.text(text, left + width - 4, y + (y - top < 14 ? 9 : -8), style);
+  });
+}
