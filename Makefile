@@ -43,6 +43,15 @@ sanitize: install $(VENV)/.test
 		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/sanitize.py \
 		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime))
 
+# Only the code that threads share is compiled for TSan; the installed library has the rest.
+RACING := threads trace executor plan stream kernel_state
+.PHONY: races
+races: install
+	$(CC) -std=gnu11 -O1 -g -fsanitize=thread -Wall -Wextra -Werror -D_GNU_SOURCE \
+		-Inative -Inative/include -o build/races native/tests/races/main.c \
+		$(RACING:%=native/core/%.c) native/cpu/reference/copy.c build/editable/libarmlab.a -lm -ldl
+	TSAN_OPTIONS=halt_on_error=1 build/races
+
 lint: install $(VENV)/.test $(VENV)/.lint
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .

@@ -99,7 +99,7 @@ class _CpuLoader:
         if isinstance(operation.primitive, Convolution):
             storages = (buffers.compiled.tensors[name].storage for name in operation.inputs)
             constants = [program.constants.get(storage) for storage in storages]
-            self._tables.append(share_packed_weights(native, constants, tables))
+            buffers.shared.append(share_packed_weights(native, constants, tables))
 
 
 @dataclass(frozen=True)

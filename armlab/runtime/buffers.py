@@ -11,6 +11,7 @@ class Buffers:
         self.compiled = compiled
         program = compiled.program
         self.sizes: list[int] = []
+        self.shared: list[object] = []  # packed weights, which later plans find while these live
         self._storages: dict[str, tuple[int, int]] = {}
         self._add_arena(HOST)
         for name in (*program.inputs, *program.results.values()):

@@ -24,6 +24,7 @@ from armlab.memory.turns import new_turn
 from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
 from armlab.runtime.executable import Executable
 from armlab.runtime.extend.session import Extensions
+from armlab.runtime.interrupts import ends_loans_if_interrupted
 from armlab.runtime.state import State
 from armlab.runtime.workspace import run_checked
 
@@ -87,6 +88,7 @@ class Function:
     def steps(self) -> tuple[Step, ...]:
         return self._executable.compiled.steps
 
+    @ends_loans_if_interrupted
     def run(self) -> None:
         """Computes the outputs from what the inputs hold now. All need memory by this time."""
         with self._turn, ExitStack() as stack:

@@ -5,12 +5,15 @@ So compiling again with one parameter changed packs only what that parameter tou
 
 import weakref
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from armlab._native import CData, ffi, lib
 from armlab.memory.handle import Owned
+
+if TYPE_CHECKING:
+    from armlab.runtime.plan import Plan
 
 # Lowering may make a small constant, such as a bias, anew each time, so its bytes identify it.
 _LARGEST_COMPARED = 32 << 10
@@ -23,6 +26,11 @@ class _Keeper(Owned):
         create, destroy = lib.al_state_keeper_create, lib.al_state_keeper_destroy
         super().__init__("al_state_keeper", create, destroy, subject="plan")
         self._sources = sources  # the key has their addresses, which must stay theirs
+
+
+def packed_weights_of(plan: "Plan") -> object:
+    """Whoever holds this can drop the plan, and later plans still find its packed weights."""
+    return plan._executable._buffers.shared
 
 
 def share_packed_weights(

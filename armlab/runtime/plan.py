@@ -1,7 +1,7 @@
 """A graph compiled for fixed shapes, with its arena."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import ExitStack
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,8 @@ from armlab.runtime.extend.calls import Callback
 from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.footprint import Footprint
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
+from armlab.runtime.interrupts import ends_loans_if_interrupted
+from armlab.runtime.pooled import PooledArenas
 from armlab.runtime.profile import Profile, Trace
 from armlab.runtime.recipe import Recipe
 from armlab.runtime.state import State
@@ -70,10 +72,8 @@ class Plan:
         self._cancellations = 0
         self._isa = current_isa()
         self._arenas = executable.declare_arenas()
-        self._group = None if pool is None else pool.group()
+        self._pooled = None if pool is None else PooledArenas(pool, self._arenas.values())
         for arena in self._arenas.values():
-            if pool is not None and self._group is not None and arena.device is pool.device:
-                arena.manage(self._group)
             arena.allocate()
         # Nobody else can free or map an arena of the plan's own, so a run need not borrow it.
         self._own_arena = None if pool else backing(self._arenas[HOST])[0].ctypes.data
@@ -244,7 +244,7 @@ class Plan:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle or a copy is compiled anew, with the same options and shapes."""
-        if self._group is not None:
+        if self._pooled:
             raise ArgumentTypeError(
                 "a plan with a pool cannot be pickled or copied, since the pool's memory belongs "
                 "to this process; compile it without pool="
@@ -293,8 +293,19 @@ class Plan:
     def _run(
         self, inputs: Sequence[Input], results: dict[str, NDArray[Any]], trace: CData
     ) -> dict[str, NDArray[Any]]:
+        with self._turn:
+            if self._pooled:
+                self._pooled.during(lambda: self._run_in_arenas(inputs, results, trace))
+            else:
+                self._run_in_arenas(inputs, results, trace)
+        return results
+
+    @ends_loans_if_interrupted
+    def _run_in_arenas(
+        self, inputs: Sequence[Input], results: dict[str, NDArray[Any]], trace: CData
+    ) -> None:
         executable = self._executable
-        with self._turn, self._acquired(), ExitStack() as stack:
+        with ExitStack() as stack:
             arena, *on_devices = self._arenas.values()
             buffers = [self._own_arena or lend(stack, arena, True)]
             owners: list[Input] = [arena, *inputs]
@@ -309,10 +320,6 @@ class Plan:
             buffers += [_address(array) for array in results.values()]
             buffers += [lend(stack, each, True) for each in on_devices]
             executable.run(buffers, trace=trace, owners=[*owners, *results.values()])
-        return results
-
-    def _acquired(self) -> AbstractContextManager[object]:
-        return nullcontext() if self._group is None else self._group.acquire()
 
 
 def _is_plain(array: NDArray[Any]) -> bool:

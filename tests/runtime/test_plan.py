@@ -1,8 +1,4 @@
 import json
-import os
-import signal
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -12,7 +8,6 @@ from targets import assert_same, graph_of, noise
 
 import armlab as al
 from armlab import memory, ops
-from armlab.errors import CancelledError
 from armlab.runtime.backends import available_isas
 from armlab.runtime.profile import Trace
 
@@ -106,14 +101,6 @@ def test_a_wrong_option_is_explained(options, message):
         al.compile(GRAPH, **options)
 
 
-def test_two_threads_can_run_one_plan(expected):
-    plan, blank = al.compile(GRAPH, threads=2), np.zeros_like(IMAGE)
-    with ThreadPoolExecutor(2) as threads:
-        results = list(threads.map(lambda image: plan.run(image)["0"], [IMAGE, blank] * 20))
-    assert all(np.array_equal(result, expected) for result in results[::2])
-    assert not any(result.any() for result in results[1::2])
-
-
 def test_two_plans_share_one_pool(expected):
     pool, small = memory.Pool(), IMAGE[:100]
     plans = [al.compile(GRAPH, pool=pool, shapes={"in0": x.shape}) for x in (IMAGE, small)]
@@ -121,46 +108,6 @@ def test_two_plans_share_one_pool(expected):
         assert_same(plans[0].run(IMAGE)["0"], expected)
         assert_same(plans[1].run(small)["0"], edges(small).numpy())
     assert pool.nbytes == plans[0].memory.arena_bytes
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_forked_child_starts_threads_of_its_own(expected):
-    plan = al.compile(GRAPH, threads=2)
-    plan.run(IMAGE)
-    if not (child := os.fork()):
-        signal.alarm(30)
-        os._exit(0 if np.array_equal(plan.run(IMAGE)["0"], expected) else 1)
-    assert os.waitpid(child, 0)[1] == 0
-
-
-def endless_plan():
-    """Minutes of work, in one native call."""
-
-    def build(x):
-        for _ in range(300):
-            x = ops.gaussian_blur(x, 63, 20)
-        return x
-
-    return al.compile(graph_of(build, IMAGE), backends=["reference"], threads=2)
-
-
-def test_another_thread_cancels_a_run():
-    plan = endless_plan()
-    with ThreadPoolExecutor(1) as thread:
-        running = thread.submit(plan.run, IMAGE)
-        while not running.done():
-            plan.cancel()
-    with pytest.raises(CancelledError, match="gaussian_blur"):
-        running.result()
-    plan.stepper(IMAGE).step()
-
-
-def test_ctrl_c_interrupts_a_run(expected):
-    plan = endless_plan()
-    with pytest.raises(KeyboardInterrupt):
-        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
-        plan.run(IMAGE)
-    assert_same(al.compile(GRAPH, threads=2).run(IMAGE)["0"], expected)
 
 
 def test_a_profile_accounts_for_every_row_of_every_step():

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,8 @@ from armlab.runtime.gpu.source import ENTRY, ORIGIN, group_shape, parameter_valu
 from armlab.runtime.profile import Preparation
 
 _MULTIPLY_ADDS_IN_A_BYTE = 2
+# Plans that share a table of packed weights share its upload too.
+_tables: WeakValueDictionary[tuple[Device, object], Owned] = WeakValueDictionary()
 
 
 class DeviceLoader:
@@ -130,9 +133,15 @@ class DeviceLoader:
 
     def _upload(self, key: object, array: NDArray[Any], step: Step) -> Owned:
         if key not in self._uploaded:
-            began, packed = lib.al_now_ns(), np.ascontiguousarray(array)
-            self._uploaded[key] = self._buffer(ffi.from_buffer(packed), packed.nbytes)
-            self._note("constants", step, began, lib.al_now_ns())
+            buffer = _tables.get((self._device, key))
+            if buffer is None:
+                began, packed = lib.al_now_ns(), np.ascontiguousarray(array)
+                buffer = self._buffer(ffi.from_buffer(packed), packed.nbytes)
+                self._note("constants", step, began, lib.al_now_ns())
+            if isinstance(key, Table):
+                _tables[self._device, key] = buffer
+                self._buffers.shared.append(buffer)
+            self._uploaded[key] = buffer
         return self._uploaded[key]
 
     def _buffer(self, contents: CData, nbytes: int) -> Owned:

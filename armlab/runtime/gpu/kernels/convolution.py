@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,14 @@ from armlab.runtime.gpu.launch import (
 )
 
 _MOST_PHASES = 1024  # each is a launch
+
+
+@dataclass(frozen=True, eq=False)
+class _Packed(Table):
+    source: NDArray[Any]  # its address is in the key, so it must stay its own
+
+
+_packed: WeakValueDictionary[Hashable, _Packed] = WeakValueDictionary()
 
 
 class _Phase(NamedTuple):
@@ -76,7 +85,7 @@ def convolution(job: Job) -> Recipe | str:
             packed, packing = _pack_on_device(job, filters, blocks, padded_scales)
             launches.append(packing)
         else:
-            packed = _pack_now(job, filters, blocks, scales)
+            packed = _packed_once(job, filters, blocks, scales)
         launches.append(_tiles(job, down, across, blocks, shared | {"weights": packed}))
     kind = "depthwise" if depthwise else "gemm" if height == width == 1 else "convolution"
     return Recipe(f"{kind}_{'q8' if _is_quantised(job) else 'f32'}", tuple(launches))
@@ -138,7 +147,19 @@ def _packed_type(job: Job) -> str:
     return "int16" if _is_quantised(job) else "float32"
 
 
-def _pack_now(job: Job, filters: Operand, blocks: _Blocks, scales: NDArray[np.float32]) -> Table:
+def _packed_once(job: Job, filters: Operand, blocks: _Blocks, scales: NDArray[np.float32]) -> Table:
+    """Plans that are alive together share the table."""
+    assert filters.constant is not None
+    source = filters.constant.ctypes.data, filters.dtype, filters.shape, filters.strides
+    key = source, blocks, _packed_type(job), job.step.convolution.weight_zero, scales.tobytes()
+    return _packed.get(key) or _packed.setdefault(
+        key, _Packed(_pack_now(job, filters, blocks, scales), filters.constant)
+    )
+
+
+def _pack_now(
+    job: Job, filters: Operand, blocks: _Blocks, scales: NDArray[np.float32]
+) -> NDArray[Any]:
     """As (planes, groups, blocks, the weights of a filter, the channels of a block)."""
     assert filters.constant is not None
     values = filters.constant.astype(_packed_type(job))
@@ -149,7 +170,7 @@ def _pack_now(job: Job, filters: Operand, blocks: _Blocks, scales: NDArray[np.fl
     outer = len(values), blocks.groups
     spare = (0, 0), (0, 0), (0, -blocks.outputs % blocks.size), (0, 0)
     values = np.pad(values.reshape(*outer, blocks.outputs, -1), spare)
-    return Table(values.reshape(*outer, blocks.count, blocks.size, -1).swapaxes(-1, -2))
+    return values.reshape(*outer, blocks.count, blocks.size, -1).swapaxes(-1, -2)
 
 
 def _pack_on_device(

@@ -1,0 +1,308 @@
+"""Threads, forks, interrupts and a lack of memory each leave a plan, and the process, usable."""
+
+import gc
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from targets import assert_same, graph_of, noise
+
+import armlab as al
+from armlab import memory, ops
+from armlab.errors import CancelledError, StateError
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+IMAGE = noise((240, 320, 3))
+
+
+def edges(x):
+    gray = ops.convert_color(ops.gaussian_blur(x, 5), "rgb", "gray")
+    return ops.threshold(ops.magnitude(*ops.sobel(gray)), 60)
+
+
+GRAPH = graph_of(edges, IMAGE)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return edges(IMAGE).numpy()
+
+
+def tensor_of(array):
+    tensor = al.Tensor(al.TensorInfo(array.shape, array.dtype))
+    tensor.allocate()
+    tensor.copy_from(array)
+    return tensor
+
+
+# Each takes other locks on its way through a run.
+@pytest.fixture(params=["array", "tensor", "pool"])
+def way(request):
+    """A plan, and what turns an array into its input."""
+    plan = al.compile(GRAPH, threads=2, pool=memory.Pool() if request.param == "pool" else None)
+    return plan, np.asarray if request.param == "array" else tensor_of
+
+
+def endless_plan():
+    """Minutes of work, in one native call."""
+
+    def build(x):
+        for _ in range(300):
+            x = ops.gaussian_blur(x, 63, 20)
+        return x
+
+    return al.compile(graph_of(build, IMAGE), backends=["reference"], threads=2)
+
+
+@contextmanager
+def paused_in_a_run(given, **options):
+    """Another thread stands in the middle of the plan's run. Yields the plan and that run."""
+    reached, go_on = threading.Event(), threading.Event()
+
+    @al.custom_op("pause_once")
+    class Pause:
+        def prepare(self, context, x):
+            return x
+
+        def invoke(self, context, inputs, outputs):
+            if not reached.is_set():
+                reached.set()
+                go_on.wait()
+            outputs[0][...] = inputs[0]
+
+    held = [al.compile(graph_of(lambda x: edges(Pause(x)), IMAGE), threads=2, **options)]
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(held[0].run, given)
+        assert reached.wait(60)
+        try:
+            yield held.pop(), running
+        finally:
+            go_on.set()
+
+
+def holds_in_a_forked_child(check):
+    if not (child := os.fork()):
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(60)
+            os._exit(0 if check() else 1)
+        finally:
+            os._exit(2)
+    return os.waitpid(child, 0)[1] == 0
+
+
+def test_two_threads_can_run_one_plan(way, expected):
+    plan, convert = way
+    inputs = [convert(IMAGE), convert(np.zeros_like(IMAGE)), IMAGE[::-1].copy()[::-1]] * 15
+    with ThreadPoolExecutor(3) as threads:
+        results = [outputs["0"] for outputs in threads.map(plan.run, inputs)]
+    assert all(np.array_equal(result, expected) for result in results[::3] + results[2::3])
+    assert not any(result.any() for result in results[1::3])
+
+
+def test_two_threads_can_run_two_plans_of_one_pool(expected):
+    pool = memory.Pool()
+    plans = [al.compile(GRAPH, pool=pool) for _ in range(2)]
+    with ThreadPoolExecutor(2) as threads:
+        for result in threads.map(lambda plan: plan.run(IMAGE)["0"], plans * 20):
+            assert_same(result, expected)
+
+
+def test_resizing_during_runs_gives_each_a_whole_plan(expected):
+    plan = al.compile(GRAPH, threads=2)
+    with ThreadPoolExecutor(1) as thread:
+        resizing = thread.submit(lambda: [plan.resize({"in0": IMAGE.shape}) for _ in range(10)])
+        while not resizing.done():
+            assert_same(plan.run(IMAGE)["0"], expected)
+    resizing.result()
+
+
+def test_an_input_cannot_be_freed_during_a_run(expected):
+    tensor = tensor_of(IMAGE)
+    with paused_in_a_run(tensor) as (_, running), pytest.raises(StateError, match="by a run"):
+        tensor.free()
+    assert_same(running.result()["0"], expected)
+    tensor.free()
+
+
+def test_a_run_outlives_every_other_reference_to_its_plan_pool_and_input(expected):
+    with paused_in_a_run(tensor_of(IMAGE), pool=memory.Pool()) as (plan, running):
+        gone = weakref.ref(plan)
+        del plan
+        gc.collect()
+    assert_same(running.result()["0"], expected)
+    gc.collect()
+    assert gone() is None
+
+
+def test_closing_waits_for_the_run(expected):
+    with ThreadPoolExecutor(1) as thread, paused_in_a_run(IMAGE) as (plan, running):
+        closing = thread.submit(plan.close)
+        with pytest.raises(TimeoutError):
+            closing.result(0.05)
+    assert_same(running.result()["0"], expected)
+    with pytest.raises(StateError, match="closed"):
+        plan.run(IMAGE)
+
+
+def test_a_forked_child_starts_threads_of_its_own(expected):
+    plan = al.compile(GRAPH, threads=2)
+    plan.run(IMAGE)
+    assert holds_in_a_forked_child(lambda: np.array_equal(plan.run(IMAGE)["0"], expected))
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_a_child_can_run_the_plan_that_a_lost_thread_was_in(expected, pooled):
+    tensor = tensor_of(IMAGE)
+    with paused_in_a_run(tensor, pool=memory.Pool() if pooled else None) as (plan, running):
+        assert holds_in_a_forked_child(lambda: np.array_equal(plan.run(tensor)["0"], expected))
+    assert_same(running.result()["0"], expected)
+
+
+def test_forking_at_any_moment_of_another_threads_runs(way, expected):
+    plan, convert = way
+    given, done = convert(IMAGE), threading.Event()
+
+    def is_right():
+        return np.array_equal(plan.run(given)["0"], expected)
+
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(lambda: all(is_right() for _ in iter(done.is_set, True)))
+        try:
+            assert all(holds_in_a_forked_child(is_right) for _ in range(5))
+        finally:
+            done.set()
+    assert running.result()
+
+
+def test_another_thread_cancels_a_run():
+    plan = endless_plan()
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(plan.run, IMAGE)
+        while not running.done():
+            plan.cancel()
+    with pytest.raises(CancelledError, match="gaussian_blur"):
+        running.result()
+    plan.stepper(IMAGE).step()
+
+
+@pytest.mark.parametrize("convert", [np.asarray, tensor_of])
+def test_ctrl_c_interrupts_a_run(expected, convert):
+    plan, given = endless_plan(), convert(IMAGE)
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+        plan.run(given)
+    assert_same(al.compile(GRAPH, threads=2).run(IMAGE)["0"], expected)
+
+
+def interrupts_of(action):
+    """Interrupts it wherever Python looks for signals: at each call, and after each native one."""
+    for moment in itertools.count():
+        moments = iter(range(moment, -1, -1))
+
+        def watch(frame, event, argument, moments=moments):
+            if event in ("call", "c_return") and next(moments, None) == 0:
+                raise KeyboardInterrupt
+
+        try:
+            try:
+                sys.setprofile(watch)
+                action()
+            finally:
+                sys.setprofile(None)
+        except KeyboardInterrupt:
+            yield  # with the traceback alive, as in a notebook
+        if next(moments, None) is not None:
+            assert moment > 1
+            return
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_interrupt_at_any_point_leaves_the_plan_usable(way, expected):
+    plan, convert = way
+    given = convert(IMAGE)
+    with ThreadPoolExecutor(1) as other:  # which would wait for ever for a lock that was kept
+        for _ in interrupts_of(lambda: plan.run(given)):
+            assert_same(other.submit(plan.run, given).result(60)["0"], expected)
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_an_interrupt_at_any_point_gives_a_functions_tensors_back():
+    source, target = tensor_of(IMAGE[:4, :4]), tensor_of(IMAGE[:4, :4])
+    for _ in interrupts_of(ops.erode.configure(source, out=target).run):
+        for tensor in (source, target):
+            tensor.free()
+            tensor.allocate()
+
+
+def run_script(body):
+    start = """if True:
+        import gc, resource, sys
+        import numpy as np, armlab as al
+        from armlab import ops
+        from armlab._native import lib
+        def pages(field):
+            return int(open("/proc/self/statm").read().split()[field]) * resource.getpagesize()
+    """
+    if sys.platform != "linux":
+        pytest.skip("reads /proc")
+    subprocess.run([sys.executable, "-c", start + body], check=True, timeout=300)
+
+
+def test_each_allocation_of_a_plans_life_may_fail():
+    run_script("""
+        image = np.random.default_rng(0).integers(0, 256, (1000, 1000), np.uint8)
+        graph = al.Graph()
+        x = graph.input("x", image.shape)
+        graph.output("y", ops.cast(ops.equalize_histogram(ops.gaussian_blur(x)), "float32"))
+        kept = al.compile(graph, threads=1)
+        expected, failures = kept.run(image)["y"].sum(), 0
+        ceiling = resource.getrlimit(resource.RLIMIT_AS)[1]
+        for headroom in range(1 << 19, 24 << 20, 1 << 19):
+            resource.setrlimit(resource.RLIMIT_AS, (pages(0) + headroom, ceiling))
+            try:
+                plan = al.compile(graph, threads=2)  # whose worker needs a stack
+                for each in (kept, plan):
+                    assert each.run(image)["y"].sum() == expected
+                    assert each.run(image[::-1].copy()[::-1])["y"].sum() == expected
+                plan.profile(image, runs=1)
+            except MemoryError:
+                failures += 1
+            resource.setrlimit(resource.RLIMIT_AS, (ceiling, ceiling))
+            plan = each = None
+        assert 0 < failures < 47, failures
+        assert kept.run(image)["y"].sum() == expected
+    """)
+
+
+def test_100_000_runs_do_not_grow_memory():
+    run_script("""
+        array = np.ones((4, 4), "float32")
+        graph = al.Graph()
+        graph.output("y", ops.sqrt(ops.gaussian_blur(graph.input("x", array.shape, "float32"))))
+        plan, tensor = al.compile(graph), al.Tensor.from_numpy(array)
+        def run_many(count):
+            for _ in range(count):
+                plan.run(array), plan.run(x=array), plan.run(tensor)
+            for _ in range(count // 100):
+                plan.run(array.T), plan.profile(array, runs=2)
+                try:
+                    plan.run(array[1:])
+                except ValueError:
+                    pass
+            gc.collect()
+            core = lib.al_allocator_read()
+            held = map(sys.getrefcount, (array, array.dtype, plan))
+            return (core.live_bytes, core.live_records, *held), sys.getallocatedblocks(), pages(1)
+        before, after = run_many(2000), run_many(100_000)
+        assert after[0] == before[0], (before, after)
+        assert after[1] - before[1] < 500 and after[2] - before[2] < 1 << 20, (before, after)
+    """)
