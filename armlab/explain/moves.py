@@ -1,5 +1,6 @@
 """The primitives that move elements without changing them."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,9 @@ def _lookup(work: Work, _: Lookup) -> Any:
     work.stage.title = "Look up in a table of 256, made once"
     key = work.read(work.index)
     byte = int(key.value) % 256
-    entry = work.read(reindexed((byte,), (256,), work.term.inputs[1].shape), 1)
+    shape = work.term.inputs[1].shape
+    tables = math.prod(shape) // 256  # one, or one for each plane
+    entry = work.read(reindexed((work.place.plane % tables, byte), (tables, 256), shape), 1)
     work.row(key, working=f"its byte picks entry {byte}")
     work.row(entry)
     return entry.value

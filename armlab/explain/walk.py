@@ -2,12 +2,13 @@
 
 import functools
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from armlab.explain import convolution, elementwise, moves, windows
+from armlab.explain import convolution, elementwise, moves, statistics, warps, windows, yuv
 from armlab.explain.explanation import Element, Explanation, Index, NoTraceError, Row, Stage
 from armlab.explain.work import Rule, Work
 from armlab.graph.external import External
@@ -17,7 +18,11 @@ from armlab.memory import Tensor
 from armlab.memory.tensor import backing
 
 MOST_READS = 10_000
-_RULES: dict[type, Rule] = moves.RULES | elementwise.RULES | windows.RULES | convolution.RULES
+_RULES: dict[type, Rule] = {
+    primitive: rule
+    for module in (moves, elementwise, windows, convolution, warps, yuv, statistics)
+    for primitive, rule in module.RULES.items()
+}
 
 
 class Explainer:
@@ -57,6 +62,7 @@ class Explainer:
 class _Walk:
     def __init__(self, operands: Mapping[Term, Tensor], names: dict[Term, str]) -> None:
         self.explanation = Explanation()
+        self.row_starts = defaultdict[tuple[Term, int, int, int], list[Element]](list)
         self._operands, self._names = operands, names
         self._known: dict[tuple[Term, Index], Element] = {}
         self._backing = functools.cache(lambda term: backing(operands[term]))

@@ -15,16 +15,11 @@ from armlab.graph.primitives import Filter, Reduce, Resampling, Resize
 from armlab.graph.vision import Rank, Stencil
 
 
-def _sample(work: Work, border: Border, y: int, x: int) -> Element:
-    constant = Element("border", (), work.term.inputs[0].info.dtype.type(border.value))
-    return work.sample(work.place._replace(y=y, x=x), border.mode, constant)
-
-
 def _under(work: Work, window: NDArray[Any], border: Border) -> Iterator[tuple[Element, Any]]:
     """The element under each entry of a centred window that is not zero, with that entry."""
     top, left = work.place.y - window.shape[0] // 2, work.place.x - window.shape[1] // 2
     for y, x in np.argwhere(window).tolist():
-        yield _sample(work, border, top + y, left + x), window[y, x]
+        yield work.pixel(border, top + y, left + x), window[y, x]
 
 
 def _correlate(work: Work, weights: NDArray[np.float64], divisor: int, border: Border) -> Any:
@@ -76,7 +71,7 @@ def _taps(table: Resampling, output: int) -> list[tuple[int, np.float32]]:
 def _resize(work: Work, resize: Resize) -> Any:
     rows, columns = _taps(resize.vertical, work.place.y), _taps(resize.horizontal, work.place.x)
     if resize.vertical.weights.shape[1] == resize.horizontal.weights.shape[1] == 1:
-        return _sample(work, resize.border, rows[0][0], columns[0][0])
+        return work.pixel(resize.border, rows[0][0], columns[0][0])
     work.walk.foresee(len(rows) * len(columns))
     down = work.extent(work.term).y <= work.extent(work.term.inputs[0]).y
     work.stage.title = "Resize, " + ("down each column first" if down else "along each row first")
@@ -84,7 +79,7 @@ def _resize(work: Work, resize: Resize) -> Any:
     for outer, outer_weight in columns if down else rows:
         partial, products = np.float32(0), []
         for inner, weight in rows if down else columns:
-            source = _sample(work, resize.border, *((inner, outer) if down else (outer, inner)))
+            source = work.pixel(resize.border, *((inner, outer) if down else (outer, inner)))
             products.append(weight * np.float32(source.value))
             work.row(source, working=f"× {show(weight)} = {show(products[-1])}")
             partial += products[-1]

@@ -1,6 +1,7 @@
 """What a primitive's rule works with: its operands as a kernel sees them, and a stage to fill."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
@@ -9,6 +10,7 @@ import numpy as np
 
 from armlab.compiler.geometry import geometry
 from armlab.explain.explanation import Element, Explanation, Index, Row, Stage
+from armlab.graph.border import Border
 from armlab.graph.image_axes import kernel_axes
 from armlab.graph.primitives import Term
 from armlab.memory.info import dense
@@ -23,6 +25,7 @@ class Place(NamedTuple):
 
 class Walk(Protocol):
     explanation: Explanation
+    row_starts: defaultdict[tuple[Term, int, int, int], list[Element]]
 
     def element(self, term: Term, index: Index) -> Element: ...
 
@@ -60,6 +63,12 @@ class Work:
         source = self.term.inputs[port]
         return self.read(reindexed(place, self.extent(source), source.shape), port)
 
+    def read_row(self, plane: int, y: int, channel: int, stop: int) -> list[Element]:
+        """A row of the first input, up to a column. Sums over regions ask for it many times."""
+        known = self.walk.row_starts[self.term.inputs[0], plane, y, channel]
+        known += [self.read_at(Place(plane, y, x, channel)) for x in range(len(known), stop)]
+        return known[:stop]
+
     def sample(self, place: Place, mode: str, constant: Element) -> Element:
         """The first input, at a row and column that may lie outside it."""
         extent = self.extent(self.term.inputs[0])
@@ -71,6 +80,11 @@ class Work:
             found = self.read_at(place._replace(y=y, x=x))
         self.note_outside(place, found.value)
         return found
+
+    def pixel(self, border: Border, y: int, x: int) -> Element:
+        """The first input in this plane and channel, or what the border puts there."""
+        constant = Element("border", (), self.term.inputs[0].info.dtype.type(border.value))
+        return self.sample(self.place._replace(y=y, x=x), border.mode, constant)
 
     def note_outside(self, place: Place, value: Any) -> None:
         source = self.term.inputs[0]
@@ -141,7 +155,9 @@ def reindexed(index: Index, shape: tuple[int, ...], target: tuple[int, ...]) -> 
 
 
 def show(value: Any) -> str:
-    """With just the digits that tell it from the next value of its type."""
+    """With just the digits that tell it from the next value of its type; ten of a float64."""
+    if isinstance(value, float) and not value.is_integer():
+        value = float(f"{value:.10g}")
     text = str(int(value) if isinstance(value, bool | np.bool_) else value).removesuffix(".0")
     return "0" if text == "-0" else text.replace("-", "−")
 

@@ -11,8 +11,8 @@ def encode_features(step: CData, primitive: FeaturePrimitive) -> list[CData]:
     """Returns the tables that `step` points to."""
     step.primitive = getattr(lib, f"AL_PRIMITIVE_{type(primitive).__name__.upper()}")
     match primitive:
-        case Histogram(cell, bins, low, high):
-            table = ffi.from_buffer("float[]", _edges(bins, low, high))
+        case Histogram(cell, bins):
+            table = ffi.from_buffer("float[]", bin_edges(primitive))
             step.histogram = (*cell, bins, table)
             return [table]
         case Ridges(squared, low, high):
@@ -22,8 +22,9 @@ def encode_features(step: CData, primitive: FeaturePrimitive) -> list[CData]:
     return []
 
 
-def _edges(bins: int, low: float, high: float) -> NDArray[np.float32]:
+def bin_edges(histogram: Histogram) -> NDArray[np.float32]:
     """Rounded up, so that every float32 lies on the same side of them as of the true edges."""
+    bins, low, high = histogram.bins, histogram.low, histogram.high
     true = np.minimum(low + np.arange(bins + 1) * (high - low) / bins, high)
     edges = true.astype(np.float32)
     np.nextafter(edges, np.float32(np.inf), out=edges, where=edges < true)

@@ -12,10 +12,13 @@ from armlab.explain.explanation import NoTraceError
 from armlab.explain.samples import Form, Values, make_sample, usual_forms
 from armlab.explain.trial import Trial
 from armlab.graph.operator import OPERATORS
+from armlab.ops._yuv import YUV_FORMATS
 
 TRACED_FAMILIES = {"Arithmetic", "Filters", "Pixels", "Reductions", "Shapes"}
 TRACED = {"scale", "letterbox", "conv2d", "depthwise_conv2d", "transpose_conv2d", "batch_matmul"}
 TRACED |= {"fully_connected", "average_pool", "max_pool", "softmax", "quantize", "logistic"}
+TRACED |= {"warp_affine", "warp_perspective", "remap", "convert_color", "histogram"}
+TRACED |= {"equalize_histogram", "integral_image"}
 
 
 def check(sample, generator):
@@ -63,6 +66,19 @@ def test_grouped_weights_with_a_scale_for_each_channel(kind):
     check(
         replace(sample, operands={**sample.operands, "weights": scaled}), np.random.default_rng(0)
     )
+
+
+@pytest.mark.parametrize("source", ["rgb", *YUV_FORMATS])
+def test_every_byte_of_every_yuv_packing(source):
+    shape = {"rgb": (6, 4, 3), "yuyv": (6, 4, 2), "uyvy": (6, 4, 2)}.get(source, (9, 4))
+    sample = usual_sample("convert_color")
+    operands = {"x": Values(np.random.default_rng(0).integers(0, 256, shape, np.uint8))}
+    for target in ["bgra", *YUV_FORMATS]:
+        formats = {**sample.parameters, "source": source, "target": target}
+        trial = Trial(replace(sample, operands=operands, parameters=formats))
+        (result,) = (tensor.numpy() for tensor in trial.results.values())
+        worked = [trial.explain(0, index).value for index in np.ndindex(result.shape)]
+        assert worked == result.ravel().tolist(), target
 
 
 def test_a_convolution_reads_its_window_and_pads_with_no_memory():
