@@ -7,7 +7,7 @@ from armlab.errors import ArmlabError
 from armlab.formats.arrays import imread
 from armlab.formats.images import imwrite
 from armlab.formats.loading import load
-from armlab.formats.samples import sample_model
+from armlab.formats.samples import sample_image, sample_model
 from armlab.graph.graph import Graph
 from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.devices import devices
@@ -42,6 +42,7 @@ __all__ = [
     "load",
     "memory",
     "ops",
+    "sample_image",
     "sample_model",
 ]
 

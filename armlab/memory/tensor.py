@@ -300,6 +300,20 @@ class Tensor:
     def __contains__(self, value: object) -> bool:
         return value in self.numpy()
 
+    def __int__(self) -> int:
+        return int(self._element())
+
+    def __float__(self) -> float:
+        return float(self._element())
+
+    def _element(self) -> Any:
+        if math.prod(self.shape) != 1:
+            raise ArgumentTypeError(
+                f"{self._handle.subject}: its shape is {self.shape}, so it is not one number. "
+                "Index it, or use numpy()."
+            )
+        return self.numpy().item()
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """A view, except of pooled, device or dma-buf memory, whose contents do not last."""
         with Access(self._handle, lib.AL_FOR_MAP, self._widest_mode()) as access:

@@ -131,3 +131,11 @@ def test_the_scene_has_any_size_and_is_always_the_same(size):
     scene = draw_scene(*size)
     assert (scene.shape, scene.dtype) == ((*size, 3), np.uint8)
     assert np.array_equal(scene, draw_scene(*size))
+
+
+def test_the_sample_image_is_the_scene():
+    assert np.array_equal(al.sample_image(), draw_scene())
+    assert al.sample_image((3, 5)).shape == (3, 5, 3)
+    for size in (480, (0, 5), (3, 5, 3), (2.5, 4)):
+        with pytest.raises(al.ArmlabError):
+            al.sample_image(size)

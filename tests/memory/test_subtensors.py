@@ -40,6 +40,13 @@ def test_windows_pick_what_numpy_picks(data):
             np.testing.assert_array_equal(marked, valid)
 
 
+def test_one_element_is_a_number():
+    tensor = Tensor.from_numpy(np.float32([[1.5, -7]]))
+    assert (float(tensor[0, 0]), int(tensor[:, 1:])) == (1.5, -7)
+    with pytest.raises(TypeError, match=r"\(1, 2\), so it is not one number"):
+        int(tensor)
+
+
 def test_a_window_has_its_parents_strides_and_its_own_offset():
     tensor = Tensor(TensorInfo.image((4, 6), "rgb").extend_padding(left=2), name="image")
     window = tensor[1:3, 2:4]

@@ -1,13 +1,21 @@
-"""Models that need no download. tools/train_digits.py writes the two .tflite files here."""
+"""Samples that need no download. tools/train_digits.py writes the two .tflite files here."""
 
 from importlib.resources import files
 
 from armlab.errors import ArgumentError
 from armlab.formats.loading import loads
 from armlab.formats.samples.mobilenet import random_mobilenet_v2
+from armlab.formats.scene import draw_scene
 from armlab.graph.graph import Graph, graph_of
+from armlab.memory import Tensor, TensorInfo
 
 SAMPLE_MODELS = ("digits", "digits_int8", "mobilenet_v2_random", "mobilenet_v2_random_int8")
+
+
+def sample_image(size: tuple[int, int] = (480, 640)) -> Tensor:
+    """The Lab's test scene in RGB, drawn at (height, width)."""
+    height, width, _ = TensorInfo.image(size, "rgb").shape
+    return Tensor.from_numpy(draw_scene(height, width), layout="HWC", name="scene")
 
 
 def sample_model(name: str) -> Graph:
