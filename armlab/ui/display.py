@@ -66,8 +66,11 @@ def layout_html(layout: Layout) -> str:
 def plan_html(plan: Plan) -> str:
     rows = []
     for step in plan.steps:
-        made = describe(plan.tensors[step.outputs[0]].info)
-        cells = map(escape, (made, step.backend, step.kernel, step.reason))
+        written = plan.tensors[step.outputs[0]]
+        ring = written.ring
+        made = describe(ring.whole if ring else written.info)
+        notes = step.reason, f"a ring of {ring.rows} of its {ring.height} rows" if ring else ""
+        cells = map(escape, (made, step.backend, step.kernel, "; ".join(filter(None, notes))))
         rows.append([str(step.index), _name(step.outputs[0]), *cells])
     table = _table(["step", "writes", "type", "back end", "kernel", "note"], rows)
     return _card(plan, table + _chart(plan.memory))
@@ -81,7 +84,7 @@ def profile_html(profile: Profile) -> str:
         step = profile.steps[index]
         width = 160 * median[index] / (median.max() or 1)
         bar = f"width:{width:.0f}px;height:9px;background-color:{tensor_colour(step.outputs[0])}"
-        times = f"{median[index]:.3f}", f"{low[index]:.3f} – {high[index]:.3f}"
+        times = _digits(median[index]), f"{_digits(low[index])} – {_digits(high[index])}"
         named = str(index), _name(step.outputs[0]), escape(step.kernel)
         rows.append([*named, *times, f'<div style="{bar}"></div>'])
     table = _table(["step", "writes", "kernel", "median ms", "10% – 90%", ""], rows)
@@ -116,6 +119,10 @@ def _card(subject: object, body: str, facts: str = "") -> str:
         f"<div><b>{escape(title)}</b></div>{body}"
         f'<div style="{_MUTED}">{footer}</div></div>'
     )
+
+
+def _digits(number: float) -> str:
+    return np.format_float_positional(number, 3, fractional=False, trim="-")
 
 
 def _name(text: str, tensor: str | None = None) -> str:

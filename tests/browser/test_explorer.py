@@ -58,6 +58,9 @@ def test_the_explorer_follows_the_pointer_the_keys_and_edits(notebook):
     notebook.set_theme("dark")
     notebook.set_width(900)
     notebook.screenshot(view, "explorer-dark")
+    small = notebook.show("al.explore(ops.warp_affine)")
+    expect(small.locator(".al-working")).to_contain_text("Warp, bilinear")
+    assert small.bounding_box()["height"] < 600
 
     notebook.set_width(1600)
     view = notebook.show("al.explore(ops.scale, factor=0.7)")

@@ -196,6 +196,15 @@ def test_bad_arguments_are_explained():
         memory.plan([memory.Block("a", 1, n, n + 1) for n in range(10_001)], "separate").show()
 
 
+def test_a_streamed_plans_repr_has_whole_shapes_and_their_rings():
+    graph = al.Graph()
+    graph.output("y", ops.dilate(ops.gaussian_blur(graph.input("x", (200, 300)), name="<i>")))
+    html = al.compile(graph, optimize="memory", threads=1)._repr_html_()
+    assert html.count("uint8 200×300") == 2
+    assert "of its 200 rows" in html
+    assert "<i>" not in html
+
+
 def test_a_tensors_repr_has_its_values_and_padding():
     tensor = al.Tensor(al.TensorInfo((1, 2), "float32").extend_padding(right=1))
     assert "<table" not in tensor._repr_html_()

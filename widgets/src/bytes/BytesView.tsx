@@ -80,6 +80,7 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: Anatomy; frame
     const [start, stop] = along(tensor.extent, axis);
     return stop - start;
   });
+  const isCut = rows > 14 || columns > 64 || rows > frame.rows || columns > frame.columns;
   const line = lineFor(width);
   const lines = Math.ceil((((tensor.address ?? 0) % line) + tensor.buffer_bytes) / line);
   const heights = {
@@ -99,7 +100,9 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: Anatomy; frame
           {tensor.state}
         </span>
         <span className="al-spacer" />
-        <Axes tensor={tensor} frame={frame} navigator={navigator} />
+        {(isCut || tensor.axes.length > 2) && (
+          <Axes tensor={tensor} frame={frame} navigator={navigator} />
+        )}
         <Segments<Notation>
           label="Notation"
           value={frame.notation}
@@ -116,9 +119,7 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: Anatomy; frame
       <div className="al-bytes-body" style={heights} ref={sizeRef}>
         <div className="al-bytes-plane">
           <Grid {...pane} />
-          {(rows > 14 || columns > 64 || rows > frame.rows || columns > frame.columns) && (
-            <PlaneMap {...pane} picture={picture} />
-          )}
+          {isCut && <PlaneMap {...pane} picture={picture} />}
         </div>
         <BufferRuler {...pane} />
         <BufferLines {...pane} />
@@ -145,6 +146,7 @@ function Axes(props: { tensor: Anatomy; frame: Frame; navigator: Navigator }) {
 
   return (
     <span className="al-axes">
+      {tensor.axes[0] === "0" && <span className="al-muted">axis</span>}
       {tensor.axes.map((name, axis) => {
         const arrow = axis === row_axis ? "↓" : axis === column_axis ? "→" : "";
         const bounds = along(tensor.extent, axis);

@@ -2,7 +2,7 @@ import "./explorer.css";
 import { type CSSProperties, Fragment, type KeyboardEvent, useMemo, useState } from "react";
 import { ParameterForm } from "../pipeline/ParameterForm";
 import { ask, type Model, send } from "../shared/connection";
-import { Button, Segments, Select } from "../shared/controls";
+import { Segments, Select } from "../shared/controls";
 import { useTrait } from "../shared/hooks";
 import { plural } from "../shared/instrument";
 import { Requests } from "../shared/polling";
@@ -23,33 +23,50 @@ function written([top, right, bottom, left]: Sides): string {
   return `top ${top}, right ${right}, bottom ${bottom}, left ${left}`;
 }
 
-function Paddings({ sheet, padding }: { sheet: Sheet; padding: NonNullable<Board["padding"]> }) {
+type Padding = NonNullable<Board["padding"]>;
+
+function InMemory({ sheet, padding }: { sheet: Sheet; padding: Padding }) {
   return (
     <section
       className="al-sheet"
-      aria-label="Paddings"
+      aria-label={`${sheet.name} in memory`}
       style={{ "--al-tint": sheet.colour } as CSSProperties}
     >
       <header>
         <b>{sheet.name} in memory</b>
         <span className="al-muted">{sheet.memory}</span>
       </header>
-      <div className="al-planes">
-        <Numbers grid={padding.grid} />
-        <div className="al-paddings">
-          <i data-kind="outside" />
-          <p>
-            <b>The operator's padding</b>: {written(padding.operator)}. It has no bytes, and its
-            width changes the result.
-          </p>
-          <i data-kind="memory" />
-          <p>
-            <b>Memory padding</b>: {written(padding.memory)}. It is real bytes, here 0xdb, and
-            changes only the addresses.
-          </p>
-        </div>
-      </div>
+      <Numbers grid={padding.grid} />
     </section>
+  );
+}
+
+function Paddings({ padding }: { padding: Padding }) {
+  return (
+    <section className="al-paddings" aria-label="Paddings">
+      <i data-kind="outside" />
+      <p>
+        <b>The operator's padding</b>: {written(padding.operator)}. It has no bytes, and its width
+        changes the result.
+      </p>
+      <i data-kind="memory" />
+      <p>
+        <b>Memory padding</b>: {written(padding.memory)}. It is real bytes, here 0xdb, and changes
+        only the addresses.
+      </p>
+    </section>
+  );
+}
+
+function About({ paragraphs: [summary, ...rest] }: { paragraphs: string[] }) {
+  if (!rest.length) return <p className="al-about">{summary}</p>;
+  return (
+    <details className="al-about">
+      <summary>{summary}</summary>
+      {rest.map((paragraph) => (
+        <p key={paragraph}>{paragraph}</p>
+      ))}
+    </details>
   );
 }
 
@@ -83,9 +100,14 @@ function Toolbar({ model, definition }: { model: Model; definition: Definition }
           />
         </>
       )}
-      <Button pressed={padsMemory} onClick={() => send(model, "pad", { padded: !padsMemory })}>
+      <label className="al-explorer-switch">
+        <input
+          type="checkbox"
+          checked={padsMemory}
+          onChange={() => send(model, "pad", { padded: !padsMemory })}
+        />
         Memory padding
-      </Button>
+      </label>
       <span className="al-spacer" />
       <span className="al-mono al-muted al-ellipsis" title="The kernels that ran">
         {kernels.join(", ")}
@@ -133,9 +155,7 @@ export function Explorer({ model }: { model: Model }) {
               onChange={(name, value) => ask(model, "set", { name, value })}
             />
           </div>
-          {definition.about.map((paragraph) => (
-            <p key={paragraph}>{paragraph}</p>
-          ))}
+          <About paragraphs={definition.about} />
         </aside>
         <div className="al-explorer-board">
           <div className="al-sheets">
@@ -145,9 +165,10 @@ export function Explorer({ model }: { model: Model }) {
                   {...card(sheet)}
                   onEdit={(point, text) => send(model, "edit", { name: sheet.name, point, text })}
                 />
-                {port === 0 && board.padding && <Paddings sheet={sheet} padding={board.padding} />}
+                {port === 0 && board.padding && <InMemory sheet={sheet} padding={board.padding} />}
               </Fragment>
             ))}
+            {board.padding && <Paddings padding={board.padding} />}
           </div>
           <div
             className="al-sheets al-results"
@@ -169,12 +190,12 @@ export function Explorer({ model }: { model: Model }) {
                 onPoint={(point, click) => pointAt(output, point, click)}
               />
             ))}
-            {board.trace && (
-              <p className="al-muted">
-                Point at a result to see its arithmetic, and click to pin it. Type over any input.
-              </p>
-            )}
           </div>
+          {board.trace && (
+            <p className="al-explorer-hint al-muted">
+              Point at a result to see its arithmetic, and click to pin it. Type over any input.
+            </p>
+          )}
         </div>
       </div>
       {board.trace && <Working trace={board.trace} pinned={pinned} />}

@@ -11,13 +11,18 @@ const VERDICTS = {
   none: "",
 };
 
-function SourceCells({ source, alone }: { source: Source; alone: boolean }) {
+/** A narrow view leaves out the addresses of a row's `later` sources. */
+function SourceCells({ source, alone, later }: { source: Source; alone: boolean; later: boolean }) {
   return (
     <>
-      <td>
+      <td title={source.address}>
         {source.colour && <Swatch colour={source.colour} />} {source.name}
       </td>
-      <td className="al-muted" title={source.offset && `offset ${source.offset}`}>
+      <td
+        className="al-muted"
+        data-later={later}
+        title={source.offset && `offset ${source.offset}`}
+      >
         {source.address}
       </td>
       {alone && <td className="al-muted al-offset">{source.offset}</td>}
@@ -43,7 +48,7 @@ function StageCard({ stage }: { stage: Stage }) {
               {Array.from({ length: across }, (_, index) => (
                 <Fragment key={index}>
                   <th>reads</th>
-                  <th>{addressed && "address"}</th>
+                  <th data-later={index > 0}>{addressed && "address"}</th>
                   {across === 1 && <th className="al-offset">{addressed && "offset in bytes"}</th>}
                   <th className="al-value">value</th>
                 </Fragment>
@@ -55,9 +60,20 @@ function StageCard({ stage }: { stage: Stage }) {
             {stage.rows.map((row, index) => (
               <tr key={index}>
                 {row.elements.map((source, column) => (
-                  <SourceCells key={column} source={source} alone={across === 1} />
+                  <SourceCells
+                    key={column}
+                    source={source}
+                    alone={across === 1}
+                    later={column > 0}
+                  />
                 ))}
-                {row.elements.length < across && <td colSpan={3} />}
+                {row.elements.length < across && (
+                  <>
+                    <td />
+                    <td data-later="true" />
+                    <td />
+                  </>
+                )}
                 <td>{row.working}</td>
               </tr>
             ))}
