@@ -2,10 +2,13 @@
 
 import re
 import runpy
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 from targets import DEVICES, device_of
+
+import armlab as al
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,3 +46,13 @@ def test_the_operators_page_is_current():
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_table_of_names_has_only_names_that_exist():
+    page = (ROOT / "docs" / "names.md").read_text("utf-8")
+    owners = {"al": al, "ops": al.ops, "memory": al.memory, "graph": al.Graph, "plan": al.Plan}
+    owners |= {"info": al.TensorInfo((1,), "uint8"), "tensor": al.Tensor, "pool": al.memory.Pool}
+    for owner, path in re.findall(rf"`({'|'.join(owners)})\.([\w.]+)", page):
+        attrgetter(path)(owners[owner])
+    operators = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|`]*\|([^|]*)\|$", page, re.M)))
+    assert set(operators) - set(al.ops.__all__) == {"ops", "activation", "_nd"}
