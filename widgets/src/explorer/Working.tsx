@@ -11,7 +11,7 @@ const VERDICTS = {
   none: "",
 };
 
-/** A narrow view leaves out the addresses of a row's `later` sources. */
+/** A narrow view leaves out a `later` source's address, and its value, which the working repeats. */
 function SourceCells({ source, alone, later }: { source: Source; alone: boolean; later: boolean }) {
   return (
     <>
