@@ -1,6 +1,7 @@
 """The Compare view: the error between two plans, layer by layer."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import traitlets
@@ -8,6 +9,7 @@ import traitlets
 from armlab.errors import ArgumentTypeError
 from armlab.runtime.comparison import Comparison, LayerDifference
 from armlab.ui.colours import tensor_colour
+from armlab.ui.display import comparison_html
 from armlab.ui.selection import Selection
 from armlab.ui.view import View
 
@@ -16,6 +18,7 @@ class CompareView(View):
     """Shows what `armlab.compare` found. A click on a layer selects its tensor."""
 
     _shown = traitlets.Dict().tag(sync=True)
+    _can_follow = traitlets.Bool().tag(sync=True)
     _selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
 
     def __init__(
@@ -25,6 +28,8 @@ class CompareView(View):
             given = type(comparison).__name__
             raise ArgumentTypeError(f"CompareView shows what armlab.compare gives, not a {given}")
         self._selection = selection or Selection()
+        self._comparison = comparison
+        self._on_follow: Callable[[str], None] = self._on_select
         super().__init__("compare", _selected=self._selection.tensor)
         self._selection.observe(self._show_selection, "tensor")
         if comparison is None:
@@ -36,6 +41,9 @@ class CompareView(View):
         if getattr(self, "comm", None) is not None:
             self._selection.unobserve(self._show_selection, "tensor")
         super().close()
+
+    def _still(self) -> str:
+        return comparison_html(self._comparison) if self._comparison else ""
 
     def _say(self, hint: str) -> None:
         self._shown = {"layers": [], "unmatched": 0, "hint": hint}

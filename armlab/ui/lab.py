@@ -1,4 +1,4 @@
-"""The Lab: the Pipeline, Preview, Memory, Profile and Compare views, joined by one selection."""
+"""The Lab: the editor and the views of its plan, joined by one selection."""
 
 import time
 from collections import Counter, deque
@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 import traitlets
 
-from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, StateError
+from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, CancelledError, StateError
 from armlab.formats.files import FilePath, read_bytes
 from armlab.formats.loading import loads
 from armlab.formats.samples import sample_model
@@ -21,18 +21,22 @@ from armlab.runtime.backends import BACKENDS, current_isa, find_backends, thread
 from armlab.runtime.extend.delegate import Delegate, installed_delegates
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
+from armlab.ui.code_view import CodeView
 from armlab.ui.compare_view import CompareView
 from armlab.ui.delegate_view import DelegateView
+from armlab.ui.display import layout_html
 from armlab.ui.editing import files
 from armlab.ui.editing.deployment import Deployment, Target
-from armlab.ui.editing.draft import Draft
+from armlab.ui.editing.draft import STREAM, Draft, Feed
 from armlab.ui.editing.feeding import Feeder
+from armlab.ui.editing.filing import Product
 from armlab.ui.editing.placing import describe_offers, describe_placement, find_devices
 from armlab.ui.editing.rivalry import compare_with
 from armlab.ui.memory_view import MemoryView
 from armlab.ui.pictures import Array
 from armlab.ui.pipeline_view import PipelineView
 from armlab.ui.profile_view import ProfileView
+from armlab.ui.trace_view import TraceView
 from armlab.ui.worker import Worker
 
 _CLOSED = "this Lab is closed; make a new one with al.Lab(lab.graph)"
@@ -49,6 +53,7 @@ class Lab(PipelineView):
     """
 
     _KIND = "lab"
+    _STILL_FOLLOWS = ("_busy", "_selected", "_node_costs")
     _options = traitlets.Dict().tag(sync=True)
     _is_live = traitlets.Bool().tag(sync=True)
     _runnable = traitlets.Bool().tag(sync=True)
@@ -57,6 +62,8 @@ class Lab(PipelineView):
     _memory_id = traitlets.Unicode().tag(sync=True)
     _profile_id = traitlets.Unicode().tag(sync=True)
     _compare_id = traitlets.Unicode().tag(sync=True)
+    _trace_id = traitlets.Unicode().tag(sync=True)
+    _code_id = traitlets.Unicode().tag(sync=True)
     _delegate_id = traitlets.Unicode().tag(sync=True)
     _rival_name = traitlets.Unicode("reference").tag(sync=True)
 
@@ -68,13 +75,14 @@ class Lab(PipelineView):
         names = [*(each.name for each in self._delegates), *installed_delegates()]
         self._delegate_names = {name: f"{name} (delegate)" for name in names}
         self._backends |= self._delegate_names
-        self._deployment = Deployment(self._show_plan, self._show_profile, self._show_error)
+        self._shown_plan: Plan | None = None
         self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
         self._figures_due = 0.0
         self._feeder: Feeder | None = None
         self._rival: str | Structure = "reference"
         self._compared: tuple[Target, str | Structure] | None = None
         self._comparer = Worker(self._compare_now, "compare")
+        self._coder = Worker(self._show_code, "code")
         super().__init__(source)
 
     @property
@@ -160,7 +168,7 @@ class Lab(PipelineView):
             raise StateError(_CLOSED)
 
         def use(frame: Array) -> None:
-            self._session.show_frame(frame, input)
+            self._session.try_on(Feed(frame, STREAM, "array"), input)
             self._session.wait()
             self._deployment.plan()
 
@@ -177,14 +185,23 @@ class Lab(PipelineView):
             self._feeder = None
 
     def _add_panels(self) -> dict[str, Any]:
+        self._deployment = Deployment(
+            self._session.jobs, self._show_plan, self._show_profile, self._show_error
+        )
         self._memory = MemoryView(selection=self._selection)
         self._profile = ProfileView(selection=self._selection)
         self._profile._about = self._describe_report
         self._compare = CompareView(selection=self._selection)
+        self._trace = TraceView(self._selection, self._show_bytes)
+        self._code = CodeView(selection=self._selection)
+        self._compare._can_follow, self._compare._on_follow = True, self._follow_error
+        self._preview._on_element = self._trace.start_at
         self._delegate = DelegateView(self._selection)
         self._session.options = replace(self._session.options, delegates=self._delegates)
         return {
             "_delegate_id": self._delegate.model_id,
+            "_trace_id": self._trace.model_id,
+            "_code_id": self._code.model_id,
             "_compare_id": self._compare.model_id,
             "_memory_id": self._memory.model_id,
             "_profile_id": self._profile.model_id,
@@ -197,7 +214,11 @@ class Lab(PipelineView):
         if feeder := self._feeder:
             feeder.stop()
         self._deployment.close()
-        self._comparer.close()
+        self._comparer.close(self._session.jobs.stop)
+        self._coder.close()
+        self._compared, self._rival, self._shown_plan = None, "reference", None
+        self._trace.close()
+        self._code.close()
         self._compare.close()
         self._delegate.close()
         self._memory.close()
@@ -222,9 +243,35 @@ class Lab(PipelineView):
 
     def _show_tensors(self, draft: Draft, moving: bool, error: ArmlabError | None) -> None:
         super()._show_tensors(draft, moving, error)
-        if not moving:
+        if not moving and not isinstance(error, CancelledError):
             self._deployment.follow(draft, self._session.options)
-            self._follow_with_comparison()
+            self._trace.set_tensors(draft.structure, self._session.tensors)
+            self._follow_with_tab()
+
+    def _still(self) -> str:
+        pictures, plan = super()._still(), self._shown_plan
+        return pictures + (layout_html(plan.memory) if plan else "")
+
+    def _show_code(self) -> None:
+        self._code._show(self.python, self._shown_plan)
+
+    def _follow_error(self, name: str) -> None:
+        self._trace.start_at(name)
+        self._tab = "Trace"
+
+    def _show_bytes(self, name: str, index: tuple[int, ...]) -> None:
+        plan, grid = self._shown_plan, self._memory._bytes
+        placed = plan and plan.tensors.get(name)
+        if not placed or grid.tensor is None or grid.tensor.shape != self._seen[0][name].info.shape:
+            why = (
+                "weights lie outside it"
+                if name in self._session.draft.structure.constants
+                else "no step of the plan keeps all of it"
+            )
+            self._notice = f"{name} is not in the arena: {why}."
+            return
+        grid.go_to(*index)
+        self._tab = "Memory"
 
     def _show_plan(self, plan: Plan | None, target: Target) -> None:
         self._recent.clear()
@@ -232,7 +279,8 @@ class Lab(PipelineView):
         self._profile.set_plan(plan)
         # A plan of its own, so that stepping does not wait for Live's runs.
         self._memory.set_plan(plan and target.compile(), target.inputs)
-        self._runnable = plan is not None
+        self._runnable, self._shown_plan = plan is not None, plan
+        self._follow_with_tab()
         self._placement = describe_placement(plan, target.structure)
         numbered = enumerate(plan.partitions if plan else (), start=1)
         delegated = {node.name: f"{p.backend} {k}" for k, p in numbered for node in p.nodes}
@@ -264,7 +312,7 @@ class Lab(PipelineView):
             feeder.set_running(False)
         self._is_live = False
         self._deployment.set_live(False)
-        self._notice = str(error)
+        self._tell(error)
 
     def _on_devices(self) -> None:
         """Sent when a menu of back ends is reached for, so that other work opens no driver."""
@@ -285,7 +333,6 @@ class Lab(PipelineView):
 
     def _on_tab(self, tab: str) -> None:
         self._tab = tab
-        self._follow_with_comparison()
         self._follow_with_more_runs()
 
     def _follow_with_more_runs(self) -> None:
@@ -293,7 +340,7 @@ class Lab(PipelineView):
             self._deployment.measure()
 
     def _describe_report(self) -> tuple[str, int | None]:
-        name = self._session.draft.structure.metadata.name or self._session.pipeline_path.stem
+        name = self._session.draft.structure.metadata.name or self._filing.pipeline_path.stem
         return name, self._memory.budget
 
     def _on_rival(self, kind: str, name: str) -> None:
@@ -311,12 +358,15 @@ class Lab(PipelineView):
 
     def _set_rival(self, name: str, rival: str | Structure) -> None:
         self._rival, self._rival_name = rival, name
-        self._on_tab("Compare")
+        self._tab = "Compare"
+        self._follow_with_tab()
 
-    def _follow_with_comparison(self) -> None:
-        """Comparing runs two more plans, so it waits until its tab is open."""
-        if self._tab == "Compare":
-            self._comparer.request()
+    @traitlets.observe("_tab")
+    def _follow_with_tab(self, _change: object = None) -> None:
+        """These tabs cost time, so each waits until it is open."""
+        self._trace.set_open(self._tab == "Trace")
+        if worker := {"Compare": self._comparer, "Code": self._coder}.get(self._tab):
+            worker.request()
 
     def _compare_now(self) -> None:
         session, rival, name = self._session, self._rival, self._rival_name
@@ -329,15 +379,28 @@ class Lab(PipelineView):
             return
         self._compare._say(f"Comparing with {name}…")
         try:
-            comparison = compare_with(rival, target.structure, session.tensors, target.options)
+            with session.jobs.doing("Comparing") as job:
+                comparison, theirs = compare_with(
+                    rival, target.structure, session.tensors, target.options, job
+                )
+        except CancelledError:
+            self._compared = None
+            self._compare._say("Stopped. Open this tab again to compare.")
         except ArmlabError as error:
             self._compare._say(f"Cannot compare with {name}: {error}")
         else:
+            self._trace.set_rival(name, theirs)
             self._compare._show(comparison)
 
     def _on_run(self) -> None:
         self._tab = "Profile"
+        self._session.refresh()  # in case it was stopped
         self._deployment.measure()
+
+    def _on_save(self, what: Product, path: str, replace: bool) -> dict[str, str]:
+        outcome = super()._on_save(what, path, replace)
+        self._follow_with_tab()  # the script reads its weights from the saved file
+        return outcome
 
     def _on_live(self, live: bool) -> None:
         self.live = live

@@ -86,6 +86,10 @@ class Scale:
         return shares.clip(0, 255, out=shares).astype(np.uint8)
 
 
+def eight_bits(pixels: Array) -> Array:
+    return (Scale(0, 65535) if pixels.dtype == np.uint16 else Scale.of(pixels)).levels(pixels)
+
+
 def as_plane(array: Array, layout: str | None = None) -> Array:
     """The tensor as (rows, columns, channels). A batch is stacked from top to bottom."""
     if array.dtype.kind == "c":

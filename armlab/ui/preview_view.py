@@ -1,12 +1,13 @@
 """The Preview view: a tensor as a picture, feature maps or a plot, down to its numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import traitlets
 from numpy.typing import ArrayLike
 
 from armlab.memory import Tensor, TensorInfo
+from armlab.ui import stills
 from armlab.ui.answers import Answer
 from armlab.ui.colours import tensor_colour
 from armlab.ui.contents import Contents
@@ -28,6 +29,7 @@ def _snapshot(values: Tensor | ArrayLike) -> Contents:
 class PreviewView(View):
     """Shows the selected one of some named tensors or arrays, such as a run's outputs."""
 
+    _STILL_FOLLOWS = ("_shown",)
     _shown = traitlets.Any({"picture": None, "hint": ""}).tag(sync=True)
     _camera = traitlets.Dict({"zoom": 1, "x": 0.5, "y": 0.5}).tag(sync=True)
 
@@ -44,6 +46,7 @@ class PreviewView(View):
         self._raw: bool | None = None  # until the user chooses, as suits the tensor
         self._stage = Stage()
         self._sight: Sight | None = None
+        self._on_element: Callable[[str, tuple[int, ...]], None] = lambda *_: None
         self._worker = Worker(self._draw, "preview")
         super().__init__("preview")
         self._selection.observe(self._follow_selection, "tensor")
@@ -53,7 +56,13 @@ class PreviewView(View):
         if self.comm is not None:
             self._selection.unobserve(self._follow_selection, "tensor")
             self._worker.close()
+            self._subjects, self._sight = ({}, {}, True), None
         super().close()
+
+    def _still(self) -> str:
+        subjects, answers, _ = self._subjects
+        tensors = {name: each for name, each in subjects.items() if isinstance(each, Contents)}
+        return stills.gallery(tensors, answers, [self._name])
 
     def _offer(self, subjects: _Subjects, answers: Mapping[str, Answer], exact: bool) -> None:
         """Unless `exact`, speed comes before detail."""
@@ -102,3 +111,7 @@ class PreviewView(View):
     def _on_read(self, row: int, column: int) -> None:
         if sight := self._sight:
             self._emit("reading", sight.read(row, column))
+
+    def _on_pick(self, row: int, column: int) -> None:
+        if (sight := self._sight) and (index := sight.index_at(row, column)) is not None:
+            self._on_element(self._name, index)

@@ -148,6 +148,19 @@ class Sight:
         meant = f" → {' '.join(map(_short, real))}" if self.contents.info.quantization else ""
         return f"{list(place)} = {' '.join(map(str, raw))}{meant}" if raw.size else ""
 
+    def index_at(self, row: int, column: int) -> tuple[int, ...] | None:
+        """The tensor's element at a place in the picture; of a pixel, its first channel."""
+        array, channel = self.contents.array, self.channels.start or 0
+        if self.tiles:
+            row, column, channel = self.tiles.element(row, column)
+        numbers = self.contents.as_plane(np.arange(array.size).reshape(array.shape))
+        found = numbers[row : row + 1, column : column + 1, channel : channel + 1].ravel()
+        if self.look == _PLOT:
+            found = numbers.ravel()[column : column + 1]
+        if self.over_image or not found.size:
+            return None
+        return tuple(map(int, np.unravel_index(found[0], array.shape)))
+
     def _series(self) -> dict[str, Any]:
         lows, highs = pictures.envelope(self.values.ravel(), _MOST_BARS)
         return {"length": self.values.size, "lows": lows.tolist(), "highs": highs.tolist()}

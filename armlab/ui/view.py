@@ -8,6 +8,8 @@ import anywidget
 import ipywidgets
 import traitlets
 
+from armlab.ui.still_output import Still, publish
+
 _STATIC = Path(__file__).parent / "static"
 
 
@@ -35,6 +37,7 @@ class View(anywidget.AnyWidget):
     another thread than the notebook's cells.
     """
 
+    _STILL_FOLLOWS: tuple[str, ...] = ()  # the traits whose changes outdate `_still`
     _esm = (_STATIC / "loader.js").read_text(encoding="utf-8")
     _kind = traitlets.Unicode().tag(sync=True)
     _script = traitlets.Unicode().tag(sync=True)
@@ -44,9 +47,26 @@ class View(anywidget.AnyWidget):
         script, style = asset(_STATIC / "armlab.js"), asset(_STATIC / "armlab.css")
         super().__init__(_kind=kind, _script=script, _style=style, **traits)
         self.on_msg(self._receive)
+        self._still_output = Still(self._still)
+        self.observe(self._still_output.follow, self._STILL_FOLLOWS)
+
+    def close(self) -> None:
+        if getattr(self, "comm", None) is not None:
+            self._still_output.close()
+            self.layout.close()  # or ipywidgets would keep it for good
+        super().close()
 
     def __repr__(self) -> str:
         return f"<armlab {type(self).__name__}: run this cell in JupyterLab to see it>"
+
+    def _ipython_display_(self) -> None:
+        if self.comm is not None and (bundle := self._repr_mimebundle_()):
+            publish(*bundle)
+        self._still_output.show()
+
+    def _still(self) -> str:
+        """HTML that stands in for the view in a notebook with no kernel, if there is any."""
+        return ""
 
     def _receive(self, _widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
         handler = getattr(self, f"_on_{message['action']}")

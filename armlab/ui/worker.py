@@ -4,6 +4,8 @@ import logging
 import threading
 from collections.abc import Callable
 
+_PATIENCE_SECONDS = 0.25
+
 
 class Worker:
     """Runs `job` on a thread. Any number of requests during one run lead to one more run.
@@ -26,16 +28,20 @@ class Worker:
                 self._thread = threading.Thread(target=self._work, name=self._name, daemon=True)
                 self._thread.start()
 
-    def wait(self) -> None:
-        """Returns once all that was requested is done."""
+    def wait(self, seconds: float | None = None) -> None:
+        """Returns once all that was requested is done, or after that long."""
         thread = self._thread
         if thread is not None and thread is not threading.current_thread():
-            thread.join()
+            thread.join(seconds)
 
-    def close(self) -> None:
+    def close(self, interrupt: Callable[[], None] = lambda: None) -> None:
+        """`interrupt` is called again and again while the job goes on."""
         with self._lock:
             self._closed, self._requested = True, False
-        self.wait()
+            thread = self._thread
+        while thread and thread.is_alive() and thread is not threading.current_thread():
+            thread.join(_PATIENCE_SECONDS)
+            interrupt()
 
     def _work(self) -> None:
         while self._take_request():

@@ -170,14 +170,9 @@ OUTPUTS_ARE_LOADED = """() => panel.content.widgets.every(({model, node}) =>
     node.querySelectorAll(".jp-OutputArea-output").length >= model.outputs.length
     && !node.textContent.includes("Loading widget..."))"""
 
-# ipywidgets polls 2 s for an output's model, and does not look again after its last pause. If the
-# kernel's models arrive in that pause, it says for good that they were not found.
-SHOW_MISSED_WIDGETS = """() => {
-    for (const {model, node} of panel.content.widgets) {
-        if (node.textContent.includes("Error displaying widget: model not found")) {
-            model.outputs.fromJSON(model.outputs.toJSON());
-        }
-    }
+RESTART = """async () => {
+    await panel.sessionContext.restartKernel();
+    await panel.sessionContext.session.kernel.requestKernelInfo();
 }"""
 
 CLOSE = """async () => {
@@ -263,7 +258,14 @@ class Notebook:
         self._jupyter.wait_for_jupyterlab()
         self.page.evaluate(OPEN, self._path)
         self.page.wait_for_function(OUTPUTS_ARE_LOADED)
-        self.page.evaluate(SHOW_MISSED_WIDGETS)
+
+    def restart(self):
+        """Restarts the kernel."""
+        self.page.evaluate(RESTART)
+
+    def clipboard(self):
+        self.page.context.grant_permissions(["clipboard-read"])
+        return self.page.evaluate("navigator.clipboard.readText()")
 
     def close(self):
         self.page.evaluate(CLOSE)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 
 import numpy as np
 from PIL import Image
@@ -81,6 +82,10 @@ class LabDriver:
         """Saves from the open Save panel."""
         self.view.get_by_label(f"File for the {what}").fill(name)
         self.button(f"Save {what}").click()
+
+    def expect_answer(self, pattern):
+        """Waits for the best class in the preview."""
+        expect(self.classes.first.locator("span").first).to_have_text(re.compile(pattern))
 
     def pixels(self):
         """What the preview draws, as RGB, without the empty margins."""

@@ -97,7 +97,7 @@ def test_the_pictures_match_the_deployed_plan_after_any_edits(lab, seed):
             value = str(random.choice(lab._session.draft.values()))
             send(lab, "connect", value=value, node=random.choice(nodes)["name"], port=0)
         elif action == "remove":
-            send(lab, "remove", name=random.choice(nodes)["name"])
+            send(lab, "remove", names=[random.choice(nodes)["name"]])
         else:
             send(lab, action)
         if random.random() < 0.3:
@@ -202,7 +202,7 @@ def test_an_image_goes_to_the_input_that_it_was_dropped_on(new_lab):
 
 
 def test_a_dropped_image_brings_a_deleted_input_back(lab):
-    send(lab, "remove", name="image")
+    send(lab, "remove", names=["image"])
     drop(lab, "mine.png", encode(PHOTO, ".png"))
     assert lab.graph.inputs["image"].shape == PHOTO.shape
 
@@ -287,7 +287,7 @@ def test_a_saved_pipeline_loads_and_opens_on_the_users_image(lab):
     assert lab._on_save("pipeline", "mine.json", False)["status"] == "saved"
     outputs = lab.outputs
     np.testing.assert_equal(al.compile(al.load("mine.json")).run(PHOTO), outputs)
-    send(lab, "remove", name="sobel")
+    send(lab, "remove", names=["sobel"])
     lab.load("mine.json")
     np.testing.assert_equal(lab.outputs, outputs)
 

@@ -1,5 +1,6 @@
 // The only script that every widget carries. It finds the bundle, which a kernel sends once.
 import { assetText, type Model } from "./shared/connection";
+import { LAST_PAUSE_MILLISECONDS, showIfMissed } from "./shared/reload";
 
 type Bundle = typeof import("./index");
 
@@ -18,6 +19,10 @@ async function load(model: Model): Promise<Bundle> {
 }
 
 export default {
+  initialize({ model }: { model: Model }) {
+    setTimeout(() => showIfMissed(model), LAST_PAUSE_MILLISECONDS);
+  },
+
   async render({ model, el }: { model: Model; el: HTMLElement }) {
     // Each widget gets its own copy of this module, so the loaded bundle is kept on the asset.
     const script: Model & { bundle?: Promise<Bundle> } = await model.widget_manager.get_model(

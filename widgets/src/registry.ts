@@ -1,5 +1,6 @@
 import type { ComponentType } from "react";
 import { BytesView } from "./bytes/BytesView";
+import { CodeView } from "./code/CodeView";
 import { CompareView } from "./compare/CompareView";
 import { DelegateView } from "./delegate/DelegateView";
 import { Explorer } from "./explorer/Explorer";
@@ -9,10 +10,12 @@ import { Pipeline } from "./pipeline/Pipeline";
 import { Preview } from "./preview/Preview";
 import { ProfileView } from "./profile/ProfileView";
 import type { Model } from "./shared/connection";
+import { TraceView } from "./trace/TraceView";
 
 /** The component for each Python view, by its `_kind`. */
 export const VIEWS: Record<string, ComponentType<{ model: Model }>> = {
   bytes: BytesView,
+  code: CodeView,
   compare: CompareView,
   delegate: DelegateView,
   explorer: Explorer,
@@ -21,4 +24,5 @@ export const VIEWS: Record<string, ComponentType<{ model: Model }>> = {
   pipeline: Pipeline,
   preview: Preview,
   profile: ProfileView,
+  trace: TraceView,
 };

@@ -12,6 +12,7 @@ from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui.editing.draft import STREAM, Draft, Feed
+from armlab.ui.editing.jobs import Job, Jobs
 from armlab.ui.editing.watching import Options
 from armlab.ui.pictures import Array
 from armlab.ui.worker import Worker
@@ -62,11 +63,13 @@ class Deployment:
 
     def __init__(
         self,
+        jobs: Jobs,
         on_plan: Callable[[Plan | None, Target], None],
         on_profile: Callable[[Plan, Profile], None],
         on_error: Callable[[ArmlabError], None],
     ) -> None:
         self._on_plan, self._on_profile, self._on_error = on_plan, on_profile, on_error
+        self._jobs = jobs
         self._wanted: Target | None = None
         self._compiled: Target | None = None
         self._plan: Plan | None = None
@@ -106,9 +109,7 @@ class Deployment:
     def close(self) -> None:
         self._live = False
         self._wake.set()
-        if plan := self._plan:
-            plan.cancel()
-        self._worker.close()
+        self._worker.close(self._jobs.stop)
         self._finish(self._wanted)
 
     def _work(self) -> None:
@@ -116,9 +117,8 @@ class Deployment:
         self._wake.clear()
         try:
             if target is not None:
-                self._time(target)
-        except CancelledError:
-            pass  # by close(), or by the user through the plan
+                with self._jobs.doing("Timing") as job:
+                    self._time(target, job)
         except ArmlabError as error:
             self._on_error(error)
         finally:
@@ -133,21 +133,26 @@ class Deployment:
             self._timed = target
             self._caught_up.notify_all()
 
-    def _time(self, target: Target) -> None:
+    def _time(self, target: Target, job: Job) -> None:
         if not target.continues(self._compiled):
-            self._deploy(target)
+            self._deploy(target, job)
         if plan := self._plan:
+            job.runs(plan)
             runs = min(_MOST_RUNS_IN_A_TICK, max(1, int(_RUNNING_SECONDS / self._run_seconds)))
             profile = plan.profile(*target.inputs, runs=runs)
             self._run_seconds = max(1e-6, float(profile.run_seconds.mean()))
             self._on_profile(plan, profile)
 
-    def _deploy(self, target: Target) -> None:
+    def _deploy(self, target: Target, job: Job) -> None:
         self._compiled, self._plan = target, None
         try:
             if plan := target.compile():
+                job.runs(plan)
                 # A first run touches fresh pages, so it only tells how many runs fit in a tick.
                 first = plan.profile(*target.inputs, runs=1)
                 self._plan, self._run_seconds = plan, max(1e-6, float(first.run_seconds[0]))
+        except CancelledError:
+            self._compiled = None  # so that Run tries again
+            raise
         finally:
             self._on_plan(self._plan, target)

@@ -13,7 +13,7 @@ from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 from armlab.ui.colours import tensor_colour
-from armlab.ui.editing.draft import Draft
+from armlab.ui.editing.draft import Draft, Feed
 
 
 def describe_operators() -> list[dict[str, Any]]:
@@ -70,7 +70,7 @@ def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[st
 
     read = {value for node in structure.nodes.values() for value in node.inputs}
     return [
-        *(describe(name, "input", draft.feeds[name].origin, [name]) for name in structure.inputs),
+        *(describe(name, "input", _origin(draft.feeds[name]), [name]) for name in structure.inputs),
         *(
             describe(name, "constant", _summary(each), [name])
             for name, each in structure.constants.items()
@@ -81,6 +81,10 @@ def describe_nodes(draft: Draft, file_faults: Mapping[str, str]) -> list[dict[st
             for name, node in structure.nodes.items()
         ),
     ]
+
+
+def _origin(feed: Feed) -> str:
+    return f"{feed.origin} as {feed.encoding.pixel_format}" if feed.encoding else feed.origin
 
 
 def _shape(info: TensorInfo) -> str:

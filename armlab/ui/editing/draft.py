@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -15,10 +15,19 @@ from armlab.memory import TensorInfo
 from armlab.runtime.backends import BACKENDS, find_backends
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.extend.session import Extensions
+from armlab.ui.editing.album import Album
 from armlab.ui.editing.samples import sample_for
 from armlab.ui.pictures import Array
 
 STREAM = "fed frames"
+
+
+class Encoding(NamedTuple):
+    """A YUV format, as `convert_color` names it."""
+
+    pixel_format: str
+    standard: str
+    full_range: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +36,11 @@ class Feed:
     origin: str
     kind: Literal["image", "array", "sound", "sample"] = "image"  # a sample is not the user's own
     sample_rate: int = 0
+    pixel_format: str = ""  # of a raw frame
+    photo: "Feed | None" = None  # what the array was encoded from, to stand in for a camera's frame
+    encoding: Encoding | None = None
+    reading: tuple[str, Array] | None = None  # Python that reads its file, and what that gives
+    album: Album | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +71,22 @@ class Draft:
     @classmethod
     def of(cls, structure: Structure) -> "Draft":
         """A draft with exactly the outputs of `structure`, if that has any."""
-        feeds = {
-            name: Feed(*sample_for(info, structure.metadata.tensor(name)), "sample")
-            for name, info in structure.inputs.items()
-        }
         named = set(structure.outputs.values())
         unwanted = set(_ends(structure)) - named if named else set()
-        return cls(structure.copy(), feeds, unwanted)
+        draft = cls(structure.copy(), {}, unwanted)
+        draft.feed_samples()
+        return draft
+
+    @property
+    def album(self) -> Album | None:
+        return next((feed.album for feed in self.feeds.values() if feed.album), None)
+
+    def feed_samples(self) -> None:
+        """For the inputs that have no data yet."""
+        for name, info in self.structure.inputs.items():
+            if name not in self.feeds:
+                sample = sample_for(info, self.structure.metadata.tensor(name))
+                self.feeds[name] = Feed(*sample, "sample")
 
     def copy(self) -> "Draft":
         return replace(
@@ -133,16 +156,6 @@ class Draft:
         self.feeds[name] = replace(feed, array=array)
         return name
 
-    def take_images(self, earlier: "Draft") -> None:
-        """Keeps the user's own images for the inputs that are declared with their like."""
-        for (name, info), feed in zip(
-            list(self.structure.inputs.items()), earlier.feeds.values(), strict=False
-        ):
-            pixel = (len(info.shape), info.shape[2:], info.dtype)
-            alike = pixel == (feed.array.ndim, feed.array.shape[2:], feed.array.dtype)
-            if alike and feed.kind != "sample":
-                self.feed(name, feed)
-
     def add(self, operator: str, after: str | None = None) -> str:
         """Adds a node, wired to the value `after` if given, and returns its first value."""
         node = self.structure.add(operator)
@@ -164,7 +177,13 @@ class Draft:
             self.structure.nodes[name] = replace(node, inputs=inputs)
 
     def remove(self, name: str) -> None:
-        self.structure.remove(name)
+        """Also the constants that only this node read."""
+        structure = self.structure
+        held = structure.nodes[name].inputs if name in structure.nodes else ()
+        structure.remove(name)
+        needed = {value for node in structure.nodes.values() for value in node.inputs}
+        for value in (structure.constants.keys() & held) - needed - set(structure.outputs.values()):
+            structure.remove(value)
         self.feeds.pop(name, None)
         self.unwanted &= set(self.values())
 
@@ -179,6 +198,9 @@ class Draft:
         else:
             self.unwanted.add(value)
 
+    def name_output(self, value: str, name: str) -> None:
+        _name_output(self.structure, value, name)
+
     def _with_outputs(self, structure: Structure) -> Structure:
         for value in _ends(structure):
             if value not in self.unwanted and value not in structure.outputs.values():
@@ -186,8 +208,8 @@ class Draft:
         return structure
 
 
-def _name_output(structure: Structure, value: str) -> None:
-    name = value
+def _name_output(structure: Structure, value: str, name: str = "") -> None:
+    name = name or value
     while name in structure.outputs:
         name += "_"
     structure.outputs[name] = value

@@ -3,19 +3,21 @@
 import codecs
 import io
 import os
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
 from armlab.errors import FileError
-from armlab.formats import images, labels
-from armlab.formats.arrays import decode_array, holds_picture
+from armlab.formats import images, labels, raw
+from armlab.formats.arrays import decode_array, holds_picture, is_npy
 from armlab.formats.files import write_atomically
 from armlab.formats.loading import is_model, loads
-from armlab.formats.raw import RAW_SUFFIXES, RawLayout, is_raw
+from armlab.formats.raw import RawLayout, is_raw
 from armlab.formats.sounds import decode_sound
 from armlab.graph.structure import Structure
 from armlab.ui.contents import Contents
+from armlab.ui.editing.album import PICTURE_SUFFIXES, is_picture
 from armlab.ui.editing.draft import Feed
 from armlab.ui.pictures import Array, Scale, as_plane
 
@@ -44,19 +46,35 @@ def parse(data: bytes, name: str, layout: RawLayout) -> Structure | Feed:
     if name.lower().endswith(".wav"):
         samples, rate = decode_sound(data, name)
         return Feed(samples, origin, "sound", rate)
-    return Feed(
-        decode_array(data, name, layout),
-        origin,
-        "image" if holds_picture(name, layout) else "array",
-    )
+    if holds_picture(name, layout) or is_npy(name):
+        return Feed(decode_array(data, name, layout), origin, "array" if is_npy(name) else "image")
+    frame, pixel_format = raw.decode(data, name, layout)
+    return Feed(frame, origin, "array", pixel_format=pixel_format)
+
+
+def is_on_disk(data: bytes, name: str) -> bool:
+    """Whether a file of this name has these bytes, as one that was dropped may not."""
+    try:
+        return Path(name).stat().st_size == len(data) and Path(name).read_bytes() == data
+    except (OSError, ValueError):
+        return False
 
 
 def openable_files() -> list[str]:
-    """The files in the working folder that the Lab reads."""
-    suffixes: tuple[str, ...] = (".json", ".tflite", ".npy", ".wav", *labels.SUFFIXES)
-    suffixes += (*images.WRITTEN_SUFFIXES, *RAW_SUFFIXES)
-    names = (path.name for path in Path().iterdir() if path.suffix.lower() in suffixes)
-    return sorted(name for name in names if name.isprintable())[:_MOST_LISTED]
+    """The working folder's folders of images, each ending in a slash, and the files it reads."""
+    suffixes = (".json", ".tflite", ".wav", *labels.SUFFIXES, *PICTURE_SUFFIXES)
+    paths = sorted(path for path in Path().iterdir() if path.name.isprintable())
+    folders = [f"{path.name}/" for path in paths if _holds_pictures(path)]
+    return [*folders, *(p.name for p in paths if p.suffix.lower() in suffixes)][:_MOST_LISTED]
+
+
+def _holds_pictures(path: Path) -> bool:
+    try:
+        with os.scandir(path) as entries:
+            first = islice(entries, _MOST_LISTED)
+            return not path.name.startswith(".") and any(is_picture(e.name) for e in first)
+    except OSError:
+        return False
 
 
 def encode_result(contents: Contents, path: Path) -> tuple[bytes, str]:
@@ -75,6 +93,12 @@ def encode_result(contents: Contents, path: Path) -> tuple[bytes, str]:
     return images.encode(scale.levels(plane), suffix, f"'{path}'"), remark
 
 
+def check_upload(name: str, size: int) -> None:
+    if size > MAX_UPLOAD_BYTES:
+        limit = f"the limit of {MAX_UPLOAD_BYTES:,} for a dropped file; open it by its path"
+        raise FileError(f"cannot read '{name}': its {size:,} bytes are past {limit}")
+
+
 class Uploads:
     """Joins the pieces in which the browser sends files."""
 
@@ -83,9 +107,7 @@ class Uploads:
 
     def add(self, key: str, name: str, size: int, piece: memoryview) -> bytes | None:
         """The whole file, once this was its last piece."""
-        if size > MAX_UPLOAD_BYTES:
-            limit = f"the limit of {MAX_UPLOAD_BYTES:,} for a dropped file; open it by its path"
-            raise FileError(f"cannot read '{name}': its {size:,} bytes are past {limit}")
+        check_upload(name, size)
         received = self._pieces.setdefault(key, bytearray())
         received += piece
         return bytes(self._pieces.pop(key)) if len(received) >= size else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from armlab import ops
 from armlab.errors import ShapeError
 from armlab.formats.photos import behind_photo, is_image_model, is_network
 from armlab.formats.scene import draw_scene
@@ -16,21 +17,24 @@ from armlab.memory import TensorInfo
 from armlab.memory.info import describe
 from armlab.runtime.compile import compile
 from armlab.ui.answers import class_counts
+from armlab.ui.editing import cameras
 from armlab.ui.editing.draft import Draft, Feed, Fronted
-from armlab.ui.pictures import Array, Scale
+from armlab.ui.pictures import Array, eight_bits
 
 
 def start(structure: Structure, earlier: Draft | None = None) -> Draft:
     """A draft of what was opened, on the user's own images from the `earlier` one if they fit."""
     draft = Draft.of(structure)
-    own = [feed for feed in (earlier.feeds.values() if earlier else ()) if feed.kind == "image"]
+    given = [feed.photo or feed for feed in (earlier.feeds.values() if earlier else ())]
+    own = [feed for feed in given if feed.kind == "image"]
     if not is_image_model(graph_of(structure)):
         if earlier:
-            draft.take_images(earlier)
+            _take_images(draft, earlier)
     elif own and _is_image(own[0].array.shape) and own[0].array.ndim < 4:
         give(draft, None, own[0])
     else:
         _scale_the_scene(draft)
+    cameras.follow_encodings(draft)
     return draft
 
 
@@ -40,6 +44,10 @@ def give(draft: Draft, name: str | None, feed: Feed) -> str:
         name = next(iter(draft.structure.inputs), None)
     if name is None or not is_network(draft.structure):
         return draft.feed(name, feed)
+    if cameras.encoding_read(draft.structure, name):
+        return draft.feed(name, feed)
+    if feed.pixel_format in cameras.YUV:
+        return _give_frame(draft, name, feed)
     declared = draft.structure.inputs[name]
     array = feed.array
     if (array.shape, array.dtype) == (declared.shape, declared.dtype) and feed.kind != "sound":
@@ -48,7 +56,7 @@ def give(draft: Draft, name: str | None, feed: Feed) -> str:
     if feed.kind == "sound" or (feed.kind == "array" and not is_colour):
         fit = _fitted_array if feed.kind == "array" else _fitted_sound
         return draft.feed(name, replace(feed, array=fit(feed, name, draft.structure)))
-    photo = replace(feed, array=_eight_bits(feed.array))
+    photo = replace(feed, array=eight_bits(feed.array))
     if draft.fronted and draft.fronted.is_unedited(draft.structure):
         return _put_behind(draft, draft.fronted.model, photo)
     if is_image_model(graph_of(draft.structure)):
@@ -87,8 +95,28 @@ def _is_image(shape: tuple[int, ...]) -> bool:
     return min(shape) > 1 if len(shape) == 2 else len(shape) in (3, 4) and shape[-1] in (1, 3, 4)
 
 
-def _eight_bits(pixels: Array) -> Array:
-    return (Scale(0, 65535) if pixels.dtype == np.uint16 else Scale.of(pixels)).levels(pixels)
+def _take_images(draft: Draft, earlier: Draft) -> None:
+    """Keeps the user's own images for the inputs that can take them."""
+    inputs = list(draft.structure.inputs.items())
+    for (name, info), given in zip(inputs, earlier.feeds.values(), strict=False):
+        feed = given.photo or given
+        pixel = (len(info.shape), info.shape[2:], info.dtype)
+        alike = pixel == (feed.array.ndim, feed.array.shape[2:], feed.array.dtype)
+        if feed.kind != "sample" and (alike or _stands_in(draft, name, feed)):
+            draft.feed(name, feed)
+
+
+def _stands_in(draft: Draft, name: str, feed: Feed) -> bool:
+    """Whether it is a photo for an input that is read as YUV, which it will be encoded to."""
+    return feed.kind == "image" and cameras.encoding_read(draft.structure, name) is not None
+
+
+def _give_frame(draft: Draft, name: str, frame: Feed) -> str:
+    """Fits a model to the frame's picture, and converts the frame in front of that."""
+    rgb = ops.convert_color(frame.array, frame.pixel_format, "rgb").numpy()
+    name = draft.feed(give(draft, name, Feed(rgb, frame.origin)), frame)
+    cameras.add_conversion(draft, name)
+    return name
 
 
 def _put_behind(draft: Draft, model: Structure, photo: Feed) -> str:

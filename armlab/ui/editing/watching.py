@@ -6,6 +6,7 @@ This is a plan of its own, so that looking changes nothing in the plan that is m
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from armlab.graph.constants import Constant
 from armlab.graph.graph import graph_of
 from armlab.graph.inference import Inference
 from armlab.graph.structure import Node, Structure
@@ -15,6 +16,9 @@ from armlab.runtime.compile import compile
 from armlab.runtime.extend.delegate import Delegate
 from armlab.ui.contents import Contents
 from armlab.ui.editing.draft import Draft
+from armlab.ui.editing.jobs import Job
+
+_NODES_IN_A_PLAN = 48  # so that a long model tells how far it is
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Watcher:
         self._nodes: dict[str, Node] = {}
         self._options: Options | None = None
 
-    def update(self, draft: Draft, options: Options) -> None:
+    def update(self, draft: Draft, options: Options, job: Job) -> None:
         options = replace(options, optimize="speed")  # every value is kept, so it changes nothing
         found = draft.infer()
         sources = {name: feed.array for name, feed in draft.feeds.items()}
@@ -60,8 +64,11 @@ class Watcher:
             else:
                 stale.append(node)
         try:
-            if stale:
-                tensors |= _run(stale, tensors, draft.structure, found, options)
+            for done in range(0, len(stale), _NODES_IN_A_PLAN):
+                if done:
+                    job.advance(done / len(stale))
+                nodes = stale[done : done + _NODES_IN_A_PLAN]
+                tensors |= _run(nodes, tensors, draft.structure, found, options, job)
         finally:  # after a failure, no tensor is left that belongs to an older draft
             self.tensors, self._options = tensors, options
             self._nodes = {node.name: node for node in found.order if node.outputs[0] in tensors}
@@ -73,15 +80,24 @@ def _run(
     whole: Structure,
     found: Inference,
     options: Options,
+    job: Job,
 ) -> dict[str, Contents]:
     read = {value for node in nodes for value in node.inputs}
-    inputs = [name for name in known if name in read and name not in whole.constants]
+    given = [name for name in known if name in read and name not in whole.constants]
+    # Weights that an earlier node widened must still count as constants.
+    folded = {
+        name: Constant(dense(found.infos[name]), known[name].array)
+        for name in given
+        if name in found.constants
+    }
+    inputs = [name for name in given if name not in folded]
     part = Structure(
         inputs={name: dense(found.infos[name]) for name in inputs},
-        constants=whole.constants,
+        constants={name: each for name, each in whole.constants.items() if name in read} | folded,
         nodes={node.name: node for node in nodes},
         outputs={value: value for node in nodes for value in node.outputs},
     )
     plan = compile(graph_of(part), backends=options.backends, threads=options.threads)
+    job.runs(plan)
     results = plan.run(*(known[name].array for name in inputs))
     return {name: Contents(array, found.infos[name]) for name, array in results.items()}

@@ -132,7 +132,7 @@ function Table({ layers, selected, onSelect }: Props) {
   );
 }
 
-function Verdict({ layers, onSelect }: Props) {
+function Verdict({ layers, onSelect, onFollow }: Props & { onFollow?: (layer: Layer) => void }) {
   const first = layers.find((layer) => layer.diverges);
   const size = (layer: Layer) => layer.relative ?? Infinity;
   const worst = layers.reduce((a, b) => (size(b) > size(a) ? b : a));
@@ -154,6 +154,15 @@ function Verdict({ layers, onSelect }: Props) {
       <span className="al-divider" />
       <Figure label="worst">{formatShare(worst.relative)}</Figure>
       {link(worst)}
+      {onFollow && (
+        <Button
+          className="al-follow"
+          title="Trace the value with this layer's largest error"
+          onClick={() => onFollow(worst)}
+        >
+          Follow it
+        </Button>
+      )}
     </>
   );
 }
@@ -162,6 +171,8 @@ export function CompareView({ model }: { model: Model }) {
   const { layers, unmatched, hint } = useTrait<Shown>(model, "_shown");
   const selected = useTrait<string | null>(model, "_selected");
   const onSelect = ({ name }: Layer) => send(model, "select", { name });
+  const canFollow = useTrait<boolean>(model, "_can_follow");
+  const onFollow = ({ name }: Layer) => send(model, "follow", { name });
   const props = { layers, selected, onSelect };
   return (
     <section className="al-instrument al-compare" aria-label="Compare">
@@ -170,9 +181,9 @@ export function CompareView({ model }: { model: Model }) {
       ) : (
         <>
           <div className="al-bar">
-            <Verdict {...props} />
+            <Verdict {...props} onFollow={canFollow ? onFollow : undefined} />
             <span className="al-spacer" />
-            <span className="al-muted">
+            <span className="al-muted al-ellipsis">
               {plural(layers.length, "layer")}
               {unmatched > 0 && `, and ${unmatched} with no counterpart`}
             </span>

@@ -26,6 +26,8 @@ const TABS = {
   Memory: "_memory_id",
   Profile: "_profile_id",
   Compare: "_compare_id",
+  Trace: "_trace_id",
+  Code: "_code_id",
   Delegate: "_delegate_id",
 };
 
@@ -54,6 +56,7 @@ function RunTools({ model }: { model: Model }) {
   );
   const live = useTrait<boolean>(model, "_is_live");
   const runnable = useTrait<boolean>(model, "_runnable");
+  const wasStopped = useTrait<boolean>(model, "_was_stopped");
   return (
     <>
       <span className="al-divider" />
@@ -82,7 +85,7 @@ function RunTools({ model }: { model: Model }) {
       <Button
         icon="play"
         title="Time a few more runs"
-        disabled={!runnable}
+        disabled={!runnable && !wasStopped}
         onClick={() => send(model, "run")}
       >
         Run

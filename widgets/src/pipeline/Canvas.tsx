@@ -2,6 +2,7 @@ import {
   Background,
   Panel,
   ReactFlow,
+  SelectionMode,
   useReactFlow,
   useViewportStore,
   type Viewport,
@@ -10,6 +11,7 @@ import {
   type CSSProperties,
   type DragEvent,
   type KeyboardEvent,
+  type MouseEvent,
   useCallback,
   useEffect,
   useEffectEvent,
@@ -24,86 +26,30 @@ import { type Size, useTrait } from "../shared/hooks";
 import { HintMenu, OpenHintMenu } from "./Backends";
 import { Finder, findNodes } from "./Finder";
 import { familyColour } from "./families";
+import { GroupBar, useGroup } from "./Group";
+import { commandOf, KeyboardHelp, NUDGES } from "./keys";
 import {
   allInView,
   fittedViewport,
   MANY_NODES,
   NODE,
   ownerOf,
-  type Positions,
   positionsOf,
-  producersOf,
   revealing,
-  riseOf,
 } from "./layout";
 import { Minimap } from "./Minimap";
 import { type Card, Misfits, NodeCard, portKey, Thumbnails } from "./NodeCard";
 import { OPERATOR_DRAG } from "./Palette";
-import { type Transfer, useOffers, usePlacement } from "./placement";
+import { useOffers, usePlacement } from "./placement";
 import { useThumbnails } from "./thumbnails";
 import type { Operator, PipelineNode, Point } from "./types";
-import { Wire, type WireEdge } from "./Wire";
+import { Wire } from "./Wire";
+import { idOf, type WireEdge, wiresOf } from "./wires";
 
 const NODE_TYPES = { card: NodeCard };
 const EDGE_TYPES = { wire: Wire };
 
 const MOST_DRAWN_OUT_OF_SIGHT = 48;
-
-const NUDGES: Record<string, Point> = {
-  ArrowLeft: { x: -16, y: 0 },
-  ArrowRight: { x: 16, y: 0 },
-  ArrowUp: { x: 0, y: -16 },
-  ArrowDown: { x: 0, y: 16 },
-};
-
-/** Users' names are kept out of ids, which React Flow puts into selectors. */
-function idOf(node: PipelineNode): string {
-  return encodeURIComponent(node.name);
-}
-
-function wiresOf(
-  nodes: PipelineNode[],
-  positions: Positions,
-  chosen: string | null,
-  transfers: Transfer[],
-): WireEdge[] {
-  const producers = producersOf(nodes);
-  return nodes.flatMap((node) => {
-    const rises = node.ports.map((port, index) => {
-      const producer = producers.get(port.source);
-      return producer && !port.constant ? riseOf(producer, node, index, positions) : null;
-    });
-    const around = [...rises.keys()].filter((index) => rises[index] !== null);
-    return node.ports.flatMap((port, index): WireEdge[] => {
-      const producer = producers.get(port.source);
-      const value = producer?.values.find(({ name }) => name === port.source);
-      if (!producer || !value || port.constant) return [];
-      const id = `${idOf(node)}/${index}`;
-      return [
-        {
-          id,
-          type: "wire",
-          source: idOf(producer),
-          sourceHandle: String(producer.values.indexOf(value)),
-          target: idOf(node),
-          targetHandle: String(index),
-          selected: id === chosen,
-          ariaLabel: `${value.name} to ${node.name}`,
-          data: {
-            value,
-            node: node.name,
-            port: index,
-            rise: rises[index] ?? null,
-            around,
-            transfer: transfers.find(({ wires }) =>
-              wires.some(([from, to]) => from === value.name && to === node.name),
-            ),
-          },
-        },
-      ];
-    });
-  });
-}
 
 interface Props {
   model: Model;
@@ -145,9 +91,17 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   );
   // Until the canvas is clicked, the wheel scrolls the notebook.
   const [hasFocus, setHasFocus] = useState(false);
+  const group = useGroup(model, cards, setCards, current);
+  const [lasso, setLasso] = useState(false);
+  const [shiftIsDown, setShiftIsDown] = useState(false);
+  const [showsHelp, setShowsHelp] = useState(false);
+  const groupAtPress = useRef<string[]>([]);
   const isLong = nodes.length >= MANY_NODES;
   const nodeOf = (id: string) => nodes.find((node) => idOf(node) === id);
   const arranged = nodes.every((node) => !node.position);
+  const needsMap = useViewportStore(
+    ({ transform: [x, y, zoom] }) => isLong || !allInView(positions, { x, y, zoom }, size),
+  );
   const fit = () => flow.setViewport(fittedViewport(positions, size));
 
   // Python owns the nodes. React Flow's copy adds only their measurements and a drag under way.
@@ -175,7 +129,9 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   /** The selection may come from another view, or lie at the far end of a long pipeline. */
   function showSelected(viewport: Viewport) {
     const position = positions.get(current?.name ?? "");
-    flow.setViewport(position ? revealing(position, viewport, size) : viewport);
+    flow.setViewport(
+      position && group.names.length < 2 ? revealing(position, viewport, size) : viewport,
+    );
   }
 
   const fittedTo = useRef("");
@@ -189,8 +145,18 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   useEffect(() => keepInView(change, selected), [change, selected]);
 
   /** Moving one node pins the others where they are. */
-  function move(name: string, position: Point) {
-    send(model, "place", { positions: [...new Map(positions).set(name, position)] });
+  function move(moved: [string, Point][]) {
+    send(model, "place", { positions: [...new Map([...positions, ...moved])] });
+  }
+
+  function onNodeClick(event: MouseEvent | KeyboardEvent, node: PipelineNode) {
+    if (!(event.shiftKey || event.ctrlKey || event.metaKey)) {
+      group.set([]);
+      select(node);
+      return;
+    }
+    const others = groupAtPress.current.filter((name) => name !== node.name);
+    group.set(others.length < groupAtPress.current.length ? others : [...others, node.name]);
   }
 
   function select(node: PipelineNode | undefined) {
@@ -220,22 +186,37 @@ export function Canvas({ model, nodes, operators, size }: Props) {
   function onKeyDown(event: KeyboardEvent) {
     const focused = (event.target as HTMLElement).closest(".react-flow__node");
     const node = nodeOf(focused?.getAttribute("data-id") ?? "");
-    const position = node && positions.get(node.name);
+    const one = node ?? current;
+    const names = group.names.length > 1 ? group.names : one ? [one.name] : [];
+    const chosenWire = wires.find((each) => each.selected)?.data;
     const nudge = NUDGES[event.key];
-    if (event.key === "Delete" || event.key === "Backspace") {
-      const chosenWire = wires.find((each) => each.selected)?.data;
-      const chosenNode = node ?? current;
-      if (chosenWire)
-        send(model, "connect", { node: chosenWire.node, port: chosenWire.port, value: null });
-      else if (chosenNode) send(model, "remove", { name: chosenNode.name });
-      // The focused element is about to go, and the next key must not fall to the notebook.
-      (event.currentTarget as HTMLElement).focus();
-    } else if (event.key === "Enter") {
-      select(node);
-    } else if (node && position && nudge) {
-      event.preventDefault();
-      move(node.name, { x: position.x + nudge.x, y: position.y + nudge.y });
-    }
+    const command = commandOf(event);
+    if (nudge && (node || group.names.length > 1)) {
+      const moved = [...positions].filter(([name]) => names.includes(name));
+      move(moved.map(([name, { x, y }]) => [name, { x: x + nudge.x, y: y + nudge.y }]));
+    } else if (event.key === "Enter" && node) {
+      groupAtPress.current = group.orCurrent;
+      onNodeClick(event, node);
+    } else if (command === "delete" && chosenWire) {
+      send(model, "connect", { node: chosenWire.node, port: chosenWire.port, value: null });
+    } else if (command) {
+      const search = holder.current?.querySelector<HTMLElement>(".al-finder input");
+      const commands = {
+        ...group.commandsFor(names),
+        all: () => group.set(nodes.map(({ name }) => name)),
+        none: () => (showsHelp ? setShowsHelp(false) : group.set([])),
+        find: () => search?.focus(),
+        fit,
+        arrange: () => send(model, "place", { positions: [] }),
+        zoomIn: () => flow.zoomIn(),
+        zoomOut: () => flow.zoomOut(),
+        help: () => setShowsHelp(!showsHelp),
+      };
+      commands[command]();
+    } else return;
+    if (event.key !== "Enter") event.preventDefault();
+    // The focused element is about to go, and the next key must not fall to the notebook.
+    if (command === "delete" || command === "cut") holder.current?.focus();
   }
 
   const canvas = (
@@ -249,7 +230,20 @@ export function Canvas({ model, nodes, operators, size }: Props) {
       nodeTypes={NODE_TYPES}
       edgeTypes={EDGE_TYPES}
       onNodesChange={(changes) => setCards((cards) => changes.applyTo(cards))}
-      onNodeClick={(_, card) => select(card.data.node)}
+      onNodeClick={(event, card) => onNodeClick(event, card.data.node)}
+      onPointerDownCapture={() => {
+        groupAtPress.current = group.orCurrent;
+      }}
+      onPointerMove={(event) => event.buttons || setShiftIsDown(event.shiftKey)}
+      selectionOnDrag={lasso || shiftIsDown}
+      panOnDrag={lasso || shiftIsDown ? [1] : true}
+      selectionMode={SelectionMode.Partial}
+      onSelectionEnd={() => {
+        setLasso(false);
+        holder.current?.focus();
+        if (group.names.length === 1) select(nodes.find(({ name }) => name === group.names[0]));
+      }}
+      data-several={group.names.length > 1}
       onNodeContextMenu={(event, { data: { node } }) => {
         if (!canMove || node.kind !== "operator") return;
         event.preventDefault();
@@ -257,7 +251,9 @@ export function Canvas({ model, nodes, operators, size }: Props) {
         select(node);
         openMenu(node.name, event);
       }}
-      onNodeDragStop={(_, card) => move(card.data.node.name, card.position)}
+      onNodeDragStop={(_, __, moved) =>
+        move(moved.map((card) => [card.data.node.name, card.position]))
+      }
       onEdgeClick={(_, edge) => {
         setWire(edge.id);
         send(model, "select", { name: edge.data?.value.name });
@@ -278,7 +274,11 @@ export function Canvas({ model, nodes, operators, size }: Props) {
       isValidConnection={({ source, target }) => source !== target}
       onDragOver={(event) => event.preventDefault()}
       onDrop={onDrop}
-      onKeyDown={onKeyDown}
+      onKeyDown={(event) => {
+        setShiftIsDown(event.key === "Shift");
+        onKeyDown(event);
+      }}
+      onKeyUp={() => setShiftIsDown(false)}
       onClickCapture={() => setWire(null)}
       connectionRadius={48}
       minZoom={0.1}
@@ -308,7 +308,19 @@ export function Canvas({ model, nodes, operators, size }: Props) {
           disabled={arranged}
           onClick={() => send(model, "place", { positions: [] })}
         />
-        {isLong && (
+        <Button
+          icon="lasso"
+          title="Select several nodes"
+          pressed={lasso}
+          onClick={() => setLasso(!lasso)}
+        />
+        <Button
+          icon="help"
+          title="Keyboard help"
+          pressed={showsHelp}
+          onClick={() => setShowsHelp(!showsHelp)}
+        />
+        {nodes.length > 1 && (
           <Finder
             query={query}
             found={found}
@@ -318,6 +330,7 @@ export function Canvas({ model, nodes, operators, size }: Props) {
           />
         )}
       </Panel>
+      {group.names.length > 1 && <GroupBar group={group} before={() => holder.current?.focus()} />}
     </ReactFlow>
   );
   return (
@@ -328,7 +341,8 @@ export function Canvas({ model, nodes, operators, size }: Props) {
       {menu && menuNode && (
         <HintMenu model={model} node={menuNode} at={menu.at} close={() => setMenu(null)} />
       )}
-      {isLong && cards.length > 0 && <Minimap cards={cards} marked={marked} canvas={size} />}
+      {needsMap && cards.length > 0 && <Minimap cards={cards} marked={marked} canvas={size} />}
+      {showsHelp && <KeyboardHelp />}
     </Thumbnails>
   );
 }

@@ -113,12 +113,19 @@ export function Inspector({ model, nodes, operators }: Props) {
             Output
           </Button>
         )}
+        {isOperator && (
+          <Button
+            icon="duplicate"
+            title="Duplicate this node"
+            onClick={() => send(model, "paste", { names: [node.name] })}
+          />
+        )}
         <Button
           icon="trash"
           title="Delete this node"
           onClick={(event) => {
             event.currentTarget.closest<HTMLElement>(".al-pipeline")?.focus();
-            send(model, "remove", { name: node.name });
+            send(model, "remove", { names: [node.name] });
           }}
         />
       </header>

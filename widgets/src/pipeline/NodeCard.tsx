@@ -122,6 +122,7 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
             aria-label={`Show ${value.name}`}
             aria-pressed={value === chosen}
             onClick={(event) => {
+              if (!several || event.shiftKey || event.ctrlKey || event.metaKey) return;
               event.stopPropagation();
               send(model, "select", { name: value.name });
             }}

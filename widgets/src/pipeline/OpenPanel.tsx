@@ -6,12 +6,13 @@ import { RawFields } from "./RawFields";
 
 interface Props {
   model: Model;
-  onFile: (file: File) => void;
+  onFiles: (files: File[], folder?: string) => void;
   close: () => void;
 }
 
-export function OpenPanel({ model, onFile, close }: Props) {
+export function OpenPanel({ model, onFiles, close }: Props) {
   const chooser = useRef<HTMLInputElement>(null);
+  const folderChooser = useRef<HTMLInputElement>(null);
   const [path, setPath] = useState("");
   const [files, setFiles] = useState<string[]>([]);
   const samples = useTrait<Record<string, string>>(model, "_samples");
@@ -30,13 +31,28 @@ export function OpenPanel({ model, onFile, close }: Props) {
       <Button className="al-primary" onClick={() => chooser.current?.click()}>
         Choose a photo, a model or a pipeline…
       </Button>
+      <Button className="al-outlined" onClick={() => folderChooser.current?.click()}>
+        Choose a folder of images…
+      </Button>
       <input
         ref={chooser}
         type="file"
+        multiple
         hidden
         onChange={(event) => {
-          const file = event.target.files?.[0];
-          if (file) onFile(file);
+          onFiles([...(event.target.files ?? [])]);
+          close();
+        }}
+      />
+      <input
+        ref={folderChooser}
+        type="file"
+        {...{ webkitdirectory: "" }}
+        hidden
+        onChange={(event) => {
+          const all = [...(event.target.files ?? [])];
+          const own = all.filter((file) => file.webkitRelativePath.split("/").length === 2);
+          onFiles(own, all[0]?.webkitRelativePath.split("/")[0] ?? "the folder");
           close();
         }}
       />

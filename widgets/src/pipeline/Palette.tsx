@@ -1,5 +1,7 @@
 import { type KeyboardEvent, useId, useState } from "react";
+import { type Model, send } from "../shared/connection";
 import { familiesOf, familyColour } from "./families";
+import { MODELS, useModels } from "./models";
 import type { Operator } from "./types";
 
 export const OPERATOR_DRAG = "application/x-armlab-operator";
@@ -13,8 +15,18 @@ function search(operators: Operator[], query: string): Operator[] {
   return operators.filter(({ name, family, summary }) => matches(`${name} ${family} ${summary}`));
 }
 
-export function Palette(props: { operators: Operator[]; onAdd: (operator: string) => void }) {
-  const { operators, onAdd } = props;
+interface Props {
+  model: Model;
+  operators: Operator[];
+  onModelFile: (file: File) => void;
+}
+
+export function Palette({ model, onModelFile, ...props }: Props) {
+  const models = useModels(model, onModelFile);
+  const operators = [...props.operators, ...models.entries];
+  const modelOf = (entry: Operator) => models.entries.find((each) => each === entry);
+  const onAdd = (entry: Operator) =>
+    modelOf(entry) ? modelOf(entry)?.add() : send(model, "add", { operator: entry.name });
   const id = useId();
   const [query, setQuery] = useState("");
   const [cursor, setCursor] = useState(0);
@@ -38,13 +50,14 @@ export function Palette(props: { operators: Operator[]; onAdd: (operator: string
       setCursor(next);
       document.getElementById(id + found[next]?.name)?.scrollIntoView({ block: "nearest" });
     } else if (event.key === "Enter" && current) {
-      onAdd(current.name);
+      onAdd(current);
       ask("");
     }
   }
 
   return (
-    <div className="al-palette">
+    <div className="al-palette" onPointerEnter={models.refresh}>
+      {models.chooser}
       <input
         className="al-input"
         type="search"
@@ -65,7 +78,7 @@ export function Palette(props: { operators: Operator[]; onAdd: (operator: string
             <button
               type="button"
               className="al-family"
-              aria-label={`${family} operators`}
+              aria-label={family === MODELS ? family : `${family} operators`}
               aria-expanded={isOpen(family)}
               onClick={() => {
                 setOpened(family === opened ? null : family);
@@ -87,10 +100,11 @@ export function Palette(props: { operators: Operator[]; onAdd: (operator: string
                   aria-selected={operator === current}
                   tabIndex={-1}
                   title={operator.summary}
-                  draggable
+                  draggable={!modelOf(operator)}
+                  data-model={Boolean(modelOf(operator))}
                   onDragStart={(event) => event.dataTransfer.setData(OPERATOR_DRAG, operator.name)}
-                  onClick={() => onAdd(operator.name)}
-                  onKeyDown={(event) => event.key === "Enter" && onAdd(operator.name)}
+                  onClick={() => onAdd(operator)}
+                  onKeyDown={(event) => event.key === "Enter" && onAdd(operator)}
                 >
                   {operator.name}
                 </div>

@@ -1,6 +1,9 @@
 import { useEffect, useState } from "react";
-import { ask, type Model } from "../shared/connection";
+import { CopyButton } from "../shared/CopyButton";
+import { ask, bytesOf, type Model } from "../shared/connection";
 import { Button } from "../shared/controls";
+import { download } from "../shared/download";
+import { useMessage } from "../shared/hooks";
 
 interface Outcome {
   status: "saved" | "exists" | "failed";
@@ -19,6 +22,11 @@ function SaveRow({ model, what, heading, suggestion }: RowProps) {
   const [outcome, setOutcome] = useState<Outcome | null>(null);
   const save = (replace: boolean) =>
     ask<Outcome>(model, "save", { what, path, replace }).then(setOutcome);
+  // The same Lab may be shown twice, and only the one that asked must download.
+  const [key] = useState(Math.random);
+  useMessage<number>(model, "download", (asker, [data]) => {
+    if (asker === key && data) download(path.split("/").at(-1) ?? path, bytesOf(data));
+  });
   return (
     <>
       <div className="al-heading al-ellipsis">{heading}</div>
@@ -41,6 +49,13 @@ function SaveRow({ model, what, heading, suggestion }: RowProps) {
         <Button type="submit" className="al-outlined" disabled={!path}>
           Save {what}
         </Button>
+        <Button
+          icon="save"
+          className="al-download"
+          title={`Download the ${what}`}
+          disabled={!path}
+          onClick={() => ask<Outcome>(model, "download", { what, path, key }).then(setOutcome)}
+        />
       </form>
       {outcome && (
         <div className="al-outcome" role="status" data-status={outcome.status}>
@@ -89,9 +104,12 @@ export function SavePanel({ model }: { model: Model }) {
         />
       )}
       <span className="al-muted">
-        Files go to the notebook's folder. A result is a picture (.png, .ppm, .jpg) or its exact
-        values (.npy).
+        Save writes to the notebook's folder, and the arrow downloads. A result is a picture (.png,
+        .ppm, .jpg) or its exact values (.npy).
       </span>
+      <CopyButton className="al-outlined" text={() => ask<string>(model, "python")}>
+        Copy as Python
+      </CopyButton>
     </>
   );
 }

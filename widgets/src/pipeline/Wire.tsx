@@ -1,24 +1,10 @@
-import { BaseEdge, type Edge, type EdgeProps, getBezierPath } from "@xyflow/react";
+import { BaseEdge, type EdgeProps, getBezierPath } from "@xyflow/react";
 import { formatBytes } from "../shared/format";
 import { explainTransfer, type Transfer } from "./placement";
-import type { Point, Value } from "./types";
-
-export type WireEdge = Edge<
-  {
-    value: Value;
-    node: string;
-    port: number;
-    transfer: Transfer | undefined;
-    /** How far above its port the wire runs, if it must go around nodes. */
-    rise: number | null;
-    /** The ports of the same node whose wires go around, side by side. */
-    around: number[];
-  },
-  "wire"
->;
+import type { Point } from "./types";
+import { LABEL_LEADING, type WireEdge } from "./wires";
 
 const CORNER = 8;
-const LABEL_WIDTH = 132;
 
 function rounded(points: Point[]): string {
   const toward = (from: Point, to: Point) => {
@@ -49,49 +35,33 @@ function Crossing({ transfer, x, y }: { transfer: Transfer } & Point) {
 export function Wire(props: EdgeProps<WireEdge>) {
   const { sourceX, sourceY, targetX, targetY, data } = props;
   if (!data) return null;
-  const { value, rise, transfer } = data;
-  const style = { stroke: value.colour };
-  if (rise === null) {
-    const [path, x, y] = getBezierPath(props);
-    return (
-      <>
-        <BaseEdge path={path} style={style} />
-        <text className="al-wire-label" x={x} y={y - 5}>
-          {value.shape}
-        </text>
-        <text className="al-wire-label" x={x} y={y + 12}>
-          {value.dtype}
-        </text>
-        {transfer && <Crossing transfer={transfer} x={x} y={y + 33} />}
-      </>
-    );
+  const { value, detour, label, transfer } = data;
+  let [path, x, y] = getBezierPath(props);
+  if (detour) {
+    // Along the gaps between columns, and the gap above the target's row, where no node stands.
+    const [out, into] = [sourceX + 6 + detour.lane, targetX - 6 - detour.lane];
+    [x, y] = [into < out ? Math.min(out, into + 183) : Math.max(out, into - 249), detour.y];
+    path = rounded([
+      { x: sourceX, y: sourceY },
+      { x: out, y: sourceY },
+      { x: out, y },
+      { x: into, y },
+      { x: into, y: targetY },
+      { x: targetX, y: targetY },
+    ]);
   }
-  // Along the gaps between columns, and the gap above the target's row, where no node stands.
-  const laneOf = (port: number) => 6 * Math.min(port, 2) + (targetX < sourceX ? 0 : 3);
-  const lane = laneOf(data.port);
-  const [out, into, y] = [sourceX + 6 + lane, targetX - 6 - lane, targetY - rise - lane];
-  const gap = into < out ? Math.min(out, into + 183) : Math.max(out, into - 249);
-  const path = rounded([
-    { x: sourceX, y: sourceY },
-    { x: out, y: sourceY },
-    { x: out, y },
-    { x: into, y },
-    { x: into, y: targetY },
-    { x: targetX, y: targetY },
-  ]);
-  // The labels stand in a row above the outermost wire, as far as the wire reaches.
-  const rank = data.around.indexOf(data.port);
-  const along = 70 + LABEL_WIDTH * rank;
-  const above = targetY - rise - laneOf(Math.max(...data.around)) - 3;
   return (
     <>
-      <BaseEdge path={path} style={style} />
-      {(rank === 0 || along < Math.abs(out - into)) && (
-        <text className="al-wire-label" x={into + (into < out ? along : -along)} y={above}>
-          {value.shape} {value.dtype}
+      <g>
+        <title>{`${value.name} ${value.shape ?? ""} ${value.dtype ?? ""}`}</title>
+        <BaseEdge path={path} style={{ stroke: value.colour }} />
+      </g>
+      {label?.lines.map((line, index) => (
+        <text key={line} className="al-wire-label" x={label.x} y={label.y + LABEL_LEADING * index}>
+          {line}
         </text>
-      )}
-      {transfer && <Crossing transfer={transfer} x={gap} y={y} />}
+      ))}
+      {transfer && <Crossing transfer={transfer} x={x} y={detour ? y : y + 33} />}
     </>
   );
 }

@@ -8,7 +8,7 @@ const GAP: Size = { width: 84, height: 40 };
 const COLUMN = NODE.width + GAP.width;
 const ROW = NODE.height + GAP.height;
 const MARGIN: Size = { width: 24, height: 44 };
-const BODY = { top: 24, height: 88 };
+export const BODY = { top: 24, height: 88 };
 
 /** From this many nodes on, a pipeline is read by scrolling, at a size that stays legible. */
 export const MANY_NODES = 16;
@@ -43,23 +43,15 @@ export function portShare({ ports }: PipelineNode, index: number): number {
   return (wired(ports.slice(0, index)) + 0.5) / wired(ports);
 }
 
-/** How far above its port a wire must run to pass behind no node, or null if it may go straight. */
-export function riseOf(
-  source: PipelineNode,
-  target: PipelineNode,
-  port: number,
-  positions: Positions,
-): number | null {
-  const [from, to] = [positions.get(source.name), positions.get(target.name)];
-  if (!from || !to) return null;
+/** Whether a straight wire between the nodes at these places would pass behind a node. */
+export function isBlocked(from: Point, to: Point, positions: Positions): boolean {
   const isInTheWay = ({ x, y }: Point) =>
     x > from.x &&
     x < to.x &&
     y > Math.min(from.y, to.y) - NODE.height &&
     y < Math.max(from.y, to.y) + NODE.height;
   const backwards = to.x < from.x + NODE.width - 40;
-  if (!backwards && ![...positions.values()].some(isInTheWay)) return null;
-  return BODY.top + BODY.height * portShare(target, port) + 14;
+  return backwards || [...positions.values()].some(isInTheWay);
 }
 
 export function boundsOf(points: Point[]): Point & Size {

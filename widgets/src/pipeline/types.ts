@@ -74,6 +74,11 @@ export interface PipelineState {
   /** What a model's author calls it and says about it. */
   title: string;
   description: string;
+  isNetwork: boolean;
+  /** The folder of images that the input steps through. */
+  album: { title: string; names: string[]; index: number } | null;
+  /** The inputs that hold raw YUV frames, which nothing converts. */
+  unconverted: [input: string, format: string][];
   canUndo: boolean;
   canRedo: boolean;
 }

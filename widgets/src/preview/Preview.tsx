@@ -109,6 +109,7 @@ function Viewer({ model, picture }: { model: Model; picture: Picture }) {
             camera={camera}
             onCamera={setCamera}
             onHover={setElement}
+            onPick={(element) => send(model, "pick", element)}
           />
         )}
       </div>

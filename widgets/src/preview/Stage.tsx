@@ -28,10 +28,11 @@ interface Props {
   camera: Camera;
   onCamera: (camera: Camera) => void;
   onHover: (element: Element | null) => void;
+  onPick: (element: Element) => void;
 }
 
 /** The picture itself, to zoom, pan and point at. */
-export function Stage({ picture, size, camera, onCamera, onHover }: Props) {
+export function Stage({ picture, size, camera, onCamera, onHover, onPick }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const grip = useRef<{ x: number; y: number; camera: Camera } | null>(null);
   const at = place(camera, picture, size);
@@ -69,10 +70,14 @@ export function Stage({ picture, size, camera, onCamera, onHover }: Props) {
       onCamera(pan(camera, picture, size, event.clientX - x, event.clientY - y));
       return;
     }
-    const row = Math.floor((event.nativeEvent.offsetY - at.top) / at.cell);
-    const column = Math.floor((event.nativeEvent.offsetX - at.left) / at.cell);
+    onHover(elementUnder(event));
+  }
+
+  function elementUnder({ nativeEvent }: PointerEvent): Element | null {
+    const row = Math.floor((nativeEvent.offsetY - at.top) / at.cell);
+    const column = Math.floor((nativeEvent.offsetX - at.left) / at.cell);
     const inside = row >= 0 && row < picture.height && column >= 0 && column < picture.width;
-    onHover(inside ? { row, column } : null);
+    return inside ? { row, column } : null;
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -99,6 +104,11 @@ export function Stage({ picture, size, camera, onCamera, onHover }: Props) {
       onPointerDown={(event) => {
         event.currentTarget.setPointerCapture(event.pointerId);
         grip.current = { x: event.clientX, y: event.clientY, camera };
+      }}
+      onPointerUp={(event) => {
+        const { x = 0, y = 0 } = grip.current ?? {};
+        const element = elementUnder(event);
+        if (element && Math.hypot(event.clientX - x, event.clientY - y) < 3) onPick(element);
       }}
       onLostPointerCapture={() => {
         grip.current = null;

@@ -1,0 +1,186 @@
+"""The Code view's script and kernel sources, and the Trace tab."""
+
+import ast
+import re
+from importlib.resources import files
+
+import numpy as np
+import pytest
+import support
+from lab_messages import add, drop, send
+
+import armlab as al
+from armlab import ops
+from armlab.explain.samples import make_sample, usual_forms
+from armlab.formats.images import encode
+from armlab.formats.scene import draw_scene
+from armlab.graph.graph import add_node
+from armlab.graph.operator import OPERATORS
+from armlab.ui import CodeView, kernel_sources
+from armlab.ui.scripting import write_script
+
+PHOTO = draw_scene(61, 80)
+AWKWARD = ["=1+1", "<img src=x onerror=alert(1)>", "\"'\\", "'); raise SystemExit('", "class", "al"]
+
+
+def run(script):
+    exec(script, names := {})
+    return names
+
+
+def run_on(script, *inputs):
+    plan = run(script)["plan"]
+    plan.reset()
+    return plan.run(*inputs)
+
+
+def gives_the_labs_result(lab):
+    np.testing.assert_equal(run_on(lab.python, *lab.inputs.values()), lab.outputs)
+
+
+def test_the_script_of_every_operator_gives_its_result():
+    for operator in [each for each in OPERATORS.values() if not each.custom]:
+        sample = make_sample(operator, next(iter(usual_forms(operator).values())))
+        first, *rest = sample.tensors()
+        graph, info = al.Graph(), first.info
+        x = graph.input("x", info.shape, info.dtype, quantization=info.quantization)
+        parameters = operator.check_parameters(sample.parameters)
+        for value in add_node(operator, [x, *rest], parameters, None):
+            graph.output(value.name, value)
+        got = run_on(write_script(graph._structure), first.numpy())
+        np.testing.assert_equal(got, al.compile(graph).run(first.numpy()), operator.name)
+
+
+def test_names_stay_text_in_the_script_and_the_still(new_lab):
+    graph = al.Graph()
+    x = graph.input("import os", (4, 6))
+    for name in AWKWARD:
+        graph.output(name, x := ops.flip(x, name=name))
+    lab = new_lab(graph)
+    gives_the_labs_result(lab)
+    assert list(run(lab.python)["graph"].values) == ["import os", *AWKWARD]
+    calls = [n.func for n in ast.walk(ast.parse(lab.python)) if isinstance(n, ast.Call)]
+    assert {call.attr for call in calls} <= {
+        "Graph",
+        "input",
+        "flip",
+        "output",
+        "compile",
+        "zeros",
+        "run",
+    }
+    for still in (lab._still(), CodeView(graph)._still()):
+        assert "onerror=alert(1)&gt;" in still
+        assert "<img src=x" not in still
+
+
+def test_the_script_reads_the_labs_own_files_with_its_options(new_lab):
+    al.imwrite("it's.png", PHOTO)
+    lab = new_lab("it's.png")
+    add(lab, "convert_color")
+    lab.set_parameters("convert_color", source="nv12", target="rgb", standard="bt709")
+    send(lab, "sample", name="digits_int8", joins=True)
+    lab.optimize, lab.backend = "memory", "reference"
+    assert "al.sample_model('digits_int8').constants" in lab.python
+    assert "backends=['reference'], optimize='memory'" in lab.python
+    np.testing.assert_equal(run(lab.python)["outputs"], lab.outputs)
+    drop(lab, "elsewhere.png", encode(PHOTO[::-1], ".png"))
+    assert "put your own data here" in lab.python
+    gives_the_labs_result(lab)
+
+
+def test_weights_that_are_in_no_file_are_in_the_script_until_it_is_saved(new_lab):
+    lab = new_lab(al.sample_model("digits_int8"))
+    lab._tab = "Code"
+    gives_the_labs_result(lab)
+    lab._coder.wait()
+    assert lab._code._script_shown["abridged"]
+    assert lab._code.python == lab.python
+    lab._on_save("pipeline", "mine.json", False)
+    assert "base64" not in lab.python
+    gives_the_labs_result(lab)
+
+
+@pytest.mark.parametrize("model", ["face_detect_short_f16", "mnist_lstm_f32"])
+def test_the_script_of_a_public_model_gives_its_result(new_lab, model):
+    gives_the_labs_result(new_lab(support.data_folder() / "models" / f"{model}.tflite"))
+
+
+def test_every_kernel_of_the_core_has_its_run_function_shown():
+    sources, count = kernel_sources._sources(), 0
+    assert (files("armlab") / "sources" / "simd" / "neon.h").is_file()
+    for name, text in sources.items():
+        isa = "reference" if name.startswith("cpu/reference") else "neondot"
+        for kernel in re.findall(r'^\s*(?:\{|[A-Z_]+\()"(\w+)",', text, re.MULTILINE):
+            first, *others = kernel_sources.core_listings(kernel, isa)
+            start = " ".join(first.text.splitlines()[first.line - 1 :][:2])
+            assert "const al_task" in start or "run" in start, (kernel, first.name, start)
+            assert ("native/simd/neon.h" in [each.name for each in others]) == (isa == "neondot")
+            count += 1
+    assert count > 50
+
+
+def test_the_view_follows_the_selection_to_a_kernel():
+    graph = al.Graph()
+    x = ops.convert_color(graph.input("x", (48, 64)), "nv12", "rgb")
+    graph.output("y", ops.median_blur(x))
+    view = CodeView(graph, al.compile(graph, backends=["reference"]))
+    assert view._kernel["listing"]["name"] == "native/cpu/reference/yuv.c"
+    view.selection.tensor = "y"
+    assert view._kernel["listing"]["name"] == "native/cpu/reference/rank.c"
+    send(view, "step", index=0)
+    assert view.selection.tensor == "convert_color"
+    view.close()
+
+
+def traced(lab):
+    lab._session.wait()
+    lab._comparer.wait()
+    lab._trace._worker.wait()
+    return lab._trace._shown
+
+
+def test_the_worst_value_of_a_layer_is_traced_back_to_its_bytes(new_lab):
+    lab = new_lab(al.sample_model("digits_int8"))
+    send(lab, "rival", kind="sample", name="digits")
+    traced(lab)
+    layer = [each for each in lab._compare._shown["layers"] if each["operator"] == "conv2d"][1]
+    send(lab._compare, "follow", name=layer["name"])
+    shown = traced(lab)
+    (element,) = shown["trail"]
+    assert shown["worked"] == element["value"]
+    ours, theirs = (float(e["real"].replace("−", "-")) for e in (element, shown["rival"]))
+    assert abs(ours - theirs) == pytest.approx(layer["max"], abs=1e-3)
+
+    pixel, weight = next(
+        r["reads"] for r in shown["stages"][0]["rows"][1:] if "bytes" in r["reads"][0]
+    )
+    send(lab._trace, "follow", name=pixel["name"], index=pixel["index"])
+    assert traced(lab)["trail"] == [element, pixel]
+    assert lab.plan
+    send(lab._trace, "bytes")
+    assert lab._tab == "Memory"
+    held = lab._memory._bytes.tensor.numpy().tobytes()
+    assert held[pixel["offset"] :][:1].hex() == pixel["bytes"]
+
+    lab._tab = "Trace"
+    send(lab._trace, "back", length=1)
+    send(lab._trace, "follow", name=weight["name"], index=weight["index"])
+    assert "constant" in traced(lab)["remark"]
+    send(lab._trace, "bytes")
+    assert "weights lie outside" in lab._notice
+
+
+def test_a_click_in_the_picture_picks_the_value_to_trace(new_lab):
+    lab = new_lab()
+    add(lab, "flip")
+    lab._tab = "Trace"
+    traced(lab)
+    lab._preview._worker.wait()
+    send(lab._preview, "pick", row=5, column=7)
+    (read,) = traced(lab)["stages"][0]["rows"][0]["reads"]
+    assert (read["name"], read["index"], read["value"]) == (
+        "image",
+        [5, 632, 0],
+        str(draw_scene()[5, 632, 0]),
+    )

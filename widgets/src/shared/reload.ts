@@ -1,0 +1,37 @@
+// After a page reload, ipywidgets polls 2 s for an output's model, and does not look again after
+// its last pause. If the kernel's models arrive in that pause, it says for good "model not found".
+import type { Model } from "./connection";
+
+export const LAST_PAUSE_MILLISECONDS = 150;
+
+const WIDGET = "application/vnd.jupyter.widget-view+json";
+
+interface Outputs {
+  toJSON(): { data?: Record<string, { model_id: string }> }[];
+  set(index: number, output: object): void;
+}
+
+/** JupyterLab's manager of a notebook's widgets. */
+interface Manager {
+  has_model(id: string): boolean;
+  context?: { model: { dirty: boolean; cells: Iterable<{ outputs?: Outputs }> } };
+}
+
+/** Has JupyterLab draw this model's outputs again, if it has given up on any. */
+export async function showIfMissed(model: Model) {
+  const manager = model.widget_manager as Model["widget_manager"] & Manager;
+  const notebook = manager.context?.model;
+  const empty = [...document.querySelectorAll(".jp-OutputArea-output.jupyter-widgets")];
+  if (!notebook || !empty.some((node) => node.textContent.endsWith("model not found"))) return;
+  for (const { outputs } of notebook.cells) {
+    for (const [index, output] of outputs?.toJSON().entries() ?? []) {
+      const id = output.data?.[WIDGET]?.model_id ?? "";
+      const shown = manager.has_model(id) && (await manager.get_model(id));
+      // The model that a widget's script gets is a proxy, so it is known by its layout.
+      if (!shown || shown.get("layout") !== model.get("layout")) continue;
+      const { dirty } = notebook;
+      outputs?.set(index, output);
+      notebook.dirty = dirty;
+    }
+  }
+}
