@@ -1,23 +1,146 @@
-from pathlib import Path
+"""The course: each lesson runs, shows what its prose says, and judges answers rightly."""
+
+import ast
+import re
 
 import nbformat
 import pytest
+from lessons import LESSONS, read_lesson, solution, tagged
 from nbclient import NotebookClient
+from support import missing
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+NUMBERS = range(1, len(LESSONS) + 1)
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+# What the prose says that the cells print.
+PRINTED = {
+    1: ["844,800 bytes in 6 tensors"],
+    2: ["(12, 2)", "(2, 12)", "the same bytes: True", "(72, 18, 3, 1)", "(72, 24, 6, 1)"],
+    3: ["strides (8, 1), offset 9", "without padding: True", "(3, 9, None), slice(3, 13, None)"],
+    4: ["921,600 bytes", "Cannot run", "5.00 5.00 5.00 4.20", "5.00 4.20 3.40", "5.00 4.56"],
+    5: ["(16, 1), offset 21", "allocate → copy → map → unmap → map → unmap → free"],
+    6: ["2,048 bytes, and a[0] is 3"],
+    7: [],
+    8: ["[0.0, 0.0, 1.25, -1.0, 33.75]", "stands for 3.375", "float32 reads 7", "int8 reads 7"],
+    9: ["The same result: True", " 1.0 multiply-adds for each byte"],
+    10: ["100 200  44", "'python': 0.0"],
+}
+
+# What the prose says that the widgets show, in the names that the cells leave behind.
+SHOWN = {
+    1: ["plan.memory.arena_bytes < 844_800"],
+    2: ["numbers.tobytes()[30:32] == bytes([0x17, 0])"],
+    3: ["int(scrambled[0, 0]) == 10 and np.count_nonzero(scrambled) == 12"],
+    4: [],
+    5: ["frame.numpy()[2, 3] == 255 and 99 not in frame and camera[21] == 7"],
+    6: [
+        "memory.plan(blocks, 'first_fit').offsets == (0, 192, 320, 0)",
+        "memory.plan(blocks).arena_bytes == memory.plan(blocks).peak_live_bytes == 320",
+        "{memory.plan(puzzle, p).arena_bytes for p in ('pool', 'first_fit', 'best_fit')} == {704}",
+        "[block.name for block in memory.plan(puzzle).peak_blocks] == ['c', 'd', 'e']",
+    ],
+    7: [
+        "sum('cpu' in (edge.source, edge.target) for edge in plan.edges) == 2",
+        "device == 'reference' or len(plan.edges) == 4",
+    ],
+    8: ["max(layer.relative_error for layer in al.compare(exact, small, seven).layers) < 0.05"],
+    9: [
+        "lean.working_bytes <= 512_000 and lean.streams",
+        "round(100 * sum(s.multiply_adds for s in fast.steps if 'depthwise' in s.operator)"
+        " / work.sum()) == 7",
+    ],
+    10: [
+        "len(lab.plan.partitions) == 2",
+        "sum(step.kernel in ('upload', 'download') for step in lab.plan.steps) == 4",
+    ],
+}
+
+# Likely mistakes, each with a part of the hint that it gets.
+MISTAKES = {
+    1: {"bold = ops.erode(thin)": "are gone", "bold = None": "same shape"},
+    2: {"def position(info, index): return np.dot(index, info.strides)": "not at byte 0"},
+    3: {"side = 230": "Too few", "side = 239": "more than you need", "side = 2.5": "whole number"},
+    4: {"sampling = 'center'": "symmetric", "sampling = 'corner'": "align_corners"},
+    5: {"picture[2, 12] = 0": "2 × 7", "picture.import_memory(driver, row_pitch=24)": "header"},
+    6: {"offsets['a'] = 0": "overlaps", "offsets['a'] = 1": "multiple", "del offsets['a']": "'a'"},
+    7: {"places['enlarge'] = 'cpu'": "smallest", "places['clean'] = device": "Leave"},
+    8: {"zero_point = 0": "saturates", "zero_point = 200": "outside", "scale = 0": "positive"},
+    9: {"def least_seconds(step): return 1.0": "while it waits"},
+    10: {"units['relu'] = np.abs": "not the CPU's", "units['relu'] = np.maximum": "operands"},
+}
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_is_stored_clean_and_runs_without_complaint(path, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    nbformat.validate(notebook)
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert not any(cell.outputs or cell.execution_count for cell in code)
-    assert "widgets" not in notebook.metadata
+def text_of(*cells):
+    return "".join(output.get("text", "") for cell in cells for output in cell.get("outputs", ()))
 
-    folder = {"metadata": {"path": tmp_path}}
-    NotebookClient(notebook, timeout=120, store_widget_state=False, resources=folder).execute()
-    outputs = [output for cell in code for output in cell.outputs]
+
+def verdict_of(cell):
+    return cell.outputs[-1].data["text/markdown"].strip("*")
+
+
+def take_lesson(number, folder):
+    """Runs all its cells, then its solution and its mistakes. Returns what was printed."""
+    notebook = read_lesson(number)
+    own, check = list(notebook.cells), tagged(notebook, "check")
+    answers = [
+        nbformat.v4.new_code_cell(f"{solution(notebook)}\n{mistake}\n{check.source}")
+        for mistake in ("", *MISTAKES[number])
+    ]
+    claims = [nbformat.v4.new_code_cell(f"assert {claim}") for claim in SHOWN[number]]
+    notebook.cells += [*claims, *answers]
+    resources = {"metadata": {"path": folder}}
+    NotebookClient(notebook, timeout=120, store_widget_state=False, resources=resources).execute()
+
+    outputs = [output for cell in own for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
-    widget = "application/vnd.jupyter.widget-view+json"
-    assert any(widget in output.get("data", {}) for output in outputs)
+    assert any(WIDGET in output.get("data", {}) for output in outputs)
+    printed = text_of(*own)
+    assert [text for text in PRINTED[number] if text not in printed] == []
+    assert verdict_of(check).startswith("Not yet. ")
+    assert verdict_of(answers[0]).startswith("✓ ")
+    for answer, hint in zip(answers[1:], MISTAKES[number].values(), strict=True):
+        assert verdict_of(answer).startswith("Not yet. ") and hint in verdict_of(answer)
+    return printed
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_a_lesson_shows_what_it_says_and_checks_its_exercise(number, tmp_path):
+    if "Going on without" in take_lesson(number, tmp_path):
+        missing("needs a C compiler, and an OpenCL or GLES driver, to run all of this lesson")
+
+
+@pytest.mark.parametrize(
+    ("number", "lacking"), [(7, ["a device"]), (10, ["C: ", "OpenCL: "])], ids=["7", "10"]
+)
+def test_a_lesson_goes_on_without_a_driver_or_a_compiler(number, lacking, tmp_path, monkeypatch):
+    for variable in ("ARMLAB_OPENCL_LIBRARY", "ARMLAB_EGL_LIBRARY", "CC"):
+        monkeypatch.setenv(variable, str(tmp_path / "absent"))
+    printed = take_lesson(number, tmp_path)
+    assert [what for what in lacking if f"Going on without {what}" not in printed] == []
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_a_lesson_is_stored_clean_and_leads_on(number):
+    notebook = read_lesson(number)
+    nbformat.validate(notebook)
+    assert "widgets" not in notebook.metadata
+    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
+    assert tagged(notebook, "check").metadata.jupyter.source_hidden
+    assert tagged(notebook, "solution").source.startswith("<details>")
+
+    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    assert prose.startswith(f"# {number}. ") and "**Predict.**" in prose
+    links = re.findall(r"\]\((.+?)\)", prose)
+    assert set(links) <= {path.name for path in LESSONS}
+    assert links[-1] == LESSONS[number % len(LESSONS)].name
+
+
+@pytest.mark.parametrize("number", NUMBERS)
+def test_a_lesson_uses_public_names_only(number):
+    cells = read_lesson(number).cells
+    code = ast.parse("\n".join(cell.source for cell in cells if cell.cell_type == "code"))
+    for node in ast.walk(code):
+        assert not (isinstance(node, ast.Attribute) and node.attr.startswith("_"))
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("armlab"):
+            assert node.module == "armlab"
+            assert {alias.name for alias in node.names} <= {"memory", "ops", "ui"}

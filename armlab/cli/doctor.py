@@ -42,7 +42,7 @@ def doctor() -> None:
         ("armlab", version("armlab")),
         ("Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"),
         ("JupyterLab", version("jupyterlab")),
-        ("notebooks", ", ".join(shipped_notebooks()) or "missing: install armlab again"),
+        ("notebooks", len(shipped_notebooks()) or "missing: install armlab again"),
         ("threads", thread_count()),
         *_instruction_sets(),
         *((f"back end {name}", fault or "works") for name, fault in checks.items()),
