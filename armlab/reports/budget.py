@@ -52,6 +52,8 @@ def judge(footprint: Footprint, budget: int) -> Verdict:
             if layout.offsets[index] + block.size > layout.arena_bytes + spare
         ]
         reason = "Each step's tensors fit, but not as they are packed. Another planner may fit."
+    if footprint.threads > 1:
+        reason += " Each thread has its own scratch and rings, so fewer threads need less."
     return Verdict(budget, spare, sorted(breakers, key=lambda each: -each.size), reason)
 
 

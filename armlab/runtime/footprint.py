@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from armlab.compiler.plan_memory import Placement
+from armlab.compiler.rings import Ring
 from armlab.memory import Layout
 
 
@@ -14,6 +15,7 @@ class Footprint:
     arenas: Mapping[str, Layout]
     tensors: Mapping[str, Placement]
     working_bytes: int
+    threads: int = 1
 
     @property
     def own_buffers(self) -> dict[str, int]:
@@ -23,6 +25,12 @@ class Footprint:
             for name, tensor in self.tensors.items()
             if tensor.kind in ("input", "output") and tensor.storage == name
         }
+
+    @property
+    def rings(self) -> dict[str, Ring]:
+        """By the name of each one's block."""
+        owners = (tensor for name, tensor in self.tensors.items() if tensor.storage == name)
+        return {tensor.storage: tensor.ring for tensor in owners if tensor.ring}
 
     @property
     def arena_bytes(self) -> int:

@@ -263,7 +263,7 @@ class Plan:
     @property
     def _footprint(self) -> Footprint:
         compiled = self._executable.compiled
-        return Footprint(compiled.arenas, compiled.tensors, self.working_bytes)
+        return Footprint(compiled.arenas, compiled.tensors, self.working_bytes, self.threads)
 
     def _become(self, other: "Plan") -> None:
         vars(self).update(vars(other) | {"_turn": self._turn})

@@ -1,4 +1,4 @@
-"""The Memory view: an arena step by step, planners side by side, and handle events."""
+"""The Memory view: an arena by step, rings by turn, planners side by side, and handle events."""
 
 import math
 from bisect import bisect_right
@@ -10,7 +10,7 @@ import numpy as np
 import traitlets
 
 from armlab import memory
-from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError
+from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, StateError
 from armlab.memory import Layout, Pool
 from armlab.memory.devices import HOST
 from armlab.memory.event_log import Event, latest_sequence
@@ -24,12 +24,14 @@ from armlab.ui.bytes_view import BytesView
 from armlab.ui.colours import tensor_colour
 from armlab.ui.polling import SelectingView
 from armlab.ui.selection import Selection
+from armlab.ui.stream_walk import StreamWalk
 from armlab.ui.tenancy import Tenant, fate, layout_tenants, plan_tenants
 from armlab.ui.walkthrough import Walkthrough
 
-_TABS = ("Arena", "Planners", "Events")
+_TABS = ("Arena", "Rings", "Planners", "Events")
 _KEPT_EVENTS = 200
 _SEARCH_SECONDS = 0.3
+_OPENING_SHARE = 0.3  # of a stream's turns, so that the rings open with something in them
 
 
 class MemoryView(SelectingView):
@@ -38,6 +40,7 @@ class MemoryView(SelectingView):
     _arena = traitlets.Any().tag(sync=True)
     _device_arenas = traitlets.List[dict[str, Any]]().tag(sync=True)
     _moment = traitlets.Dict().tag(sync=True)
+    _stream = traitlets.Any().tag(sync=True)
     _tab = traitlets.Unicode(_TABS[0]).tag(sync=True)
     _rivals = traitlets.Any().tag(sync=True)
     _events = traitlets.List[dict[str, Any]]().tag(sync=True)
@@ -64,6 +67,7 @@ class MemoryView(SelectingView):
         self._events_seen = self._pool_seen = -1
         self._walkthrough: Walkthrough | None = None
         self._footprint: Footprint | None = None
+        self._walk: StreamWalk | None = None
         self._bytes = BytesView()
         super().__init__("memory", selection, _bytes_id=self._bytes.model_id)
         try:
@@ -88,11 +92,30 @@ class MemoryView(SelectingView):
             first, last = self._stops[0], self._stops[-1]
             if not isinstance(position, int | np.integer) or not first <= position <= last:
                 raise ArgumentError(f"position must be from {first} to {last}, not {position!r}")
-            self._seek(int(position))
+            self._leave_rings(int(position))
+
+    @property
+    def turn(self) -> int:
+        """How many turns of a stream are done. Setting it shows the rings of that at the cursor."""
+        return self._walkthrough.stepper.turn if self._walkthrough else 0
+
+    @turn.setter
+    def turn(self, turn: int) -> None:
+        with self._lock, self.hold_sync():
+            if not (self._walkthrough and self._streams):
+                raise StateError(
+                    "only a streamed run has turns; compile with optimize='memory', "
+                    "and give the view the inputs"
+                )
+            most = len(self._streams[self._stream_at(self.position)].turns)
+            if not isinstance(turn, int | np.integer) or not 0 <= turn <= most:
+                raise ArgumentError(f"turn must be from 0 to {most}, not {turn!r}")
+            self._tab = "Rings"
+            self._seek(self.position, int(turn))
 
     @property
     def tab(self) -> str:
-        """One of "Arena", "Planners" and "Events". Can be set."""
+        """One of "Arena", "Rings", "Planners" and "Events". Can be set."""
         return self._tab
 
     @tab.setter
@@ -100,7 +123,9 @@ class MemoryView(SelectingView):
         if tab not in _TABS:
             raise ArgumentError(f"tab must be one of {', '.join(_TABS)}, not {tab!r}")
         with self._lock, self.hold_sync():
-            self._tab = tab
+            earlier, self._tab = self._tab, tab
+            if (earlier == "Rings") != (tab == "Rings"):
+                self._seek(self.position + (self.turn > 0))
             self._refresh()
 
     @property
@@ -125,7 +150,8 @@ class MemoryView(SelectingView):
     def step(self) -> None:
         """Runs the next step. At the end, it goes back to the start."""
         with self._lock:
-            self._seek(self._stops[bisect_right(self._stops, self.position) % len(self._stops)])
+            stops = self._stops
+            self._leave_rings(stops[bisect_right(stops, self.position) % len(stops)])
 
     def compare(self, *planners: Planner) -> None:
         """Draws these planners' layouts of the same blocks side by side; by default, all five."""
@@ -134,7 +160,7 @@ class MemoryView(SelectingView):
         with self._lock:
             chosen = planners or PLANNERS
             self._rivals = self._layout and _compare(self._layout, chosen)
-            self._planners, self._tab = chosen, "Planners"
+            self._planners, self.tab = chosen, "Planners"
 
     def set_plan(self, plan: Plan | None, inputs: Sequence[Input] = ()) -> None:
         """Shows another plan. Without its inputs, there is a layout but no run."""
@@ -148,7 +174,7 @@ class MemoryView(SelectingView):
 
     def close(self) -> None:
         if self.comm is not None:  # also called for a view whose arguments were refused
-            self._pool = self._walkthrough = None
+            self._pool = self._walkthrough = self._walk = None
             self._bytes.close()
         super().close()
 
@@ -167,6 +193,7 @@ class MemoryView(SelectingView):
     ) -> None:
         self._layout, self._tenants, self._walkthrough = layout, tenants, walkthrough
         self._stops = list(range(len(plan.steps) + 1)) if plan else _changes(tenants.get(HOST, []))
+        self._streams = plan.streams if plan else ()
         self._in_bytes: Tenant | None = None
         self._footprint = _footprint(plan, layout)
         with self.hold_sync():
@@ -203,6 +230,7 @@ class MemoryView(SelectingView):
             "peak_step": max((block.start for block in layout.peak_blocks), default=None),
             "tenants": [vars(tenant) for tenant in self._tenants[name]],
             "steps": plan and [{"node": s.node, "kernel": s.kernel} for s in plan.steps],
+            "streams": [(each.steps.start, each.steps.stop) for each in self._streams],
             "stops": self._stops,
             "address": self._walkthrough and self._walkthrough.address(name),
         }
@@ -223,14 +251,36 @@ class MemoryView(SelectingView):
         with self._lock, self.hold_sync():
             super()._follow_selection(change)
             chosen, position = self._chosen(), self.position
-            if chosen and not self._birth(chosen) <= position <= chosen.end:
-                position = self._birth(chosen)
+            if walk := self._walk:
+                if chosen and chosen.ring and chosen.storage not in walk.stream.rings:
+                    self._seek(chosen.start)
+                else:
+                    self._seek(position, self.turn)
+            elif chosen and not self._birth(chosen) <= position <= chosen.end:
+                self._seek(self._birth(chosen))
+            else:
+                self._seek(position)
+
+    def _stream_at(self, position: int) -> int:
+        """The stream that starts or has just ended there, or is under way, or else the first."""
+        spans = [stream.steps for stream in self._streams]
+        near = [index for index, steps in enumerate(spans) if steps.start <= position <= steps.stop]
+        return near[-1] if near else 0
+
+    def _leave_rings(self, position: int) -> None:
+        with self.hold_sync():
+            self._tab = "Arena" if self._tab == "Rings" else self._tab
             self._seek(position)
 
-    def _seek(self, position: int) -> None:
-        run, chosen = self._walkthrough, self._chosen()
+    def _seek(self, position: int, turn: int | None = None) -> None:
+        """Under Rings, the cursor goes into a stream, since later steps overwrite its rings."""
+        run, chosen, walk = self._walkthrough, self._chosen(), None
         try:
-            if run:
+            if run and self._streams and self._tab == "Rings":
+                walk = run.stream(self._stream_at(position))
+                opening = math.ceil(_OPENING_SHARE * len(walk.stream.turns))
+                run.seek(walk.stream.steps.start, opening if turn is None else turn)
+            elif run:
                 run.seek(position)
         finally:
             position = run.stepper.position if run else position
@@ -242,9 +292,12 @@ class MemoryView(SelectingView):
                     self._bytes.tensor = run.tensor(chosen)
                 else:
                     self._bytes._refresh()
+            if walk is not self._walk:
+                self._walk, self._stream = walk, walk and walk.describe()
             self._in_bytes = chosen
             self._moment = {
                 "position": position,
+                "rings": walk and walk.moment(),
                 "picture": run and run.picture(HOST),
                 "device_pictures": [run and run.picture(a["memory"]) for a in self._device_arenas],
                 "crossings": list(map(_describe_event, run.crossings))
@@ -276,8 +329,13 @@ class MemoryView(SelectingView):
             self._set_layout(layout)
 
     def _on_seek(self, position: int) -> None:
-        with self._lock:
+        with self._lock, self.hold_sync():
             self._seek(max(self._stops[0], min(int(position), self._stops[-1])))
+
+    def _on_turn(self, turn: int) -> None:
+        with self._lock:
+            if walk := self._walk:
+                self._seek(self.position, max(0, min(int(turn), len(walk.stream.turns))))
 
     def _on_tab(self, tab: str) -> None:
         self.tab = tab

@@ -182,6 +182,7 @@ def _describe(step: Step) -> dict[str, Any]:
         "node": step.node,
         "kernel": step.kernel,
         "backend": step.backend,
+        "reason": step.reason,
         "tensor": tensor,
         "values": [*step.outputs, *step.values],
         "colour": tensor_colour(tensor),

@@ -1,9 +1,13 @@
 """Sampled values as small grey pictures."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from armlab.memory import TensorInfo
+from armlab.memory.info import padded_axes
 
 
 def shaded(values: NDArray[Any]) -> NDArray[np.uint8]:
@@ -22,3 +26,12 @@ def spread(start: int, stop: int, most: int) -> NDArray[np.int64]:
     """At most `most` evenly spaced whole numbers of [start, stop)."""
     count = min(most, stop - start)
     return start + np.arange(count) * (stop - start) // count
+
+
+def width_and_channels(info: TensorInfo) -> tuple[int, int]:
+    """How a packed tensor's elements make the rows of a picture."""
+    _, axis = padded_axes(info)
+    if info.layout is None and len(info.shape) > 2:
+        axis = len(info.shape) - 2  # images and feature maps have their channels last
+    width, *pixel = (1,) if axis is None else info.shape[axis:]
+    return width, math.prod(pixel)

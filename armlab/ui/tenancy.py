@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from armlab.compiler.rings import Ring
 from armlab.errors import ArgumentError
 from armlab.memory import Layout, TensorInfo
 from armlab.memory.devices import HOST
@@ -39,6 +40,7 @@ class Tenant:
     summary: str = ""
     sharing: Sharing = ""
     reason: str = ""
+    ring: str = ""  # what it holds of the whole tensor, if it is a ring
     writes: bool = True
     values: list[str] = field(default_factory=list)  # the names that select it
     overwrites: list[int] = field(default_factory=list)  # indices of tenants
@@ -93,9 +95,10 @@ def plan_tenants(plan: Plan, memory: str = HOST) -> list[Tenant]:
             stop=base + info.nbytes,
             size=size,
             drawn_at=base + (_gathered_offset(info) if sharing == "interleaved" else info.offset),
-            summary=describe(info),
+            summary=describe(placement.ring.whole if placement.ring else info),
             sharing=sharing,
             reason=placement.reason,
+            ring=_describe_ring(placement.ring) if placement.ring else "",
             writes=bool(step and step.bytes_written),
             values=[name, *(step.values if step and len(step.outputs) == 1 else ())],
         )
@@ -116,7 +119,12 @@ def fate(tenant: Tenant, tenants: list[Tenant], position: int) -> str:
             return f"{how} by {later.name} at step {later.start}."
     if position > tenant.end:
         return f"Not needed after step {tenant.end - 1}; its bytes are still there."
-    return ""
+    return tenant.ring and f"Only {tenant.ring}."
+
+
+def _describe_ring(ring: Ring) -> str:
+    lanes = f", for each of {ring.lanes} threads" if ring.lanes > 1 else ""
+    return f"a ring of {ring.rows} of its {ring.height:,} rows{lanes}"
 
 
 def _check_size(count: int) -> None:

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from armlab.memory import Tensor, TensorInfo
 from armlab.memory.event_log import Event, events, latest_sequence
-from armlab.memory.info import padded_axes
 from armlab.memory.tensor import backing, view_of
 from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
-from armlab.ui.shading import shaded, spread
+from armlab.ui.shading import shaded, spread, width_and_channels
+from armlab.ui.stream_walk import StreamWalk
 from armlab.ui.tenancy import Tenant
 
 _ROWS, _COLUMNS = 256, 64
@@ -27,15 +27,22 @@ class Walkthrough:
         self.stepper = plan.stepper(*inputs)
         self._plan, self._tenants = plan, tenants
         self._parts: dict[str, Tensor] = {}
+        self._streams: dict[int, StreamWalk] = {}
         self.has_devices = bool(plan.devices)
         self.crossings: list[Event] = []  # between host and device, in the last step
 
-    def seek(self, position: int) -> None:
-        if position == self.stepper.position:
+    def stream(self, index: int) -> StreamWalk:
+        """The first call runs the stream, which moves the stepper."""
+        if index not in self._streams:
+            self._streams[index] = StreamWalk(self._plan, self.stepper, index)
+        return self._streams[index]
+
+    def seek(self, position: int, turn: int = 0) -> None:
+        if (position, turn) == (self.stepper.position, self.stepper.turn):
             return
         self.crossings = []
-        if position == 0 or not self.has_devices:
-            self.stepper.seek(position)
+        if position == 0 or turn or not self.has_devices:
+            self.stepper.seek(position, turn)
             return
         self.stepper.seek(position - 1)
         step, since = self._plan.steps[position - 1], latest_sequence()
@@ -88,11 +95,7 @@ def _rows_at(memory: NDArray[np.uint8], info: TensorInfo, offsets: NDArray[Any])
     """Samples, of the first channel, from the rows of a packed tensor that hold these bytes."""
     itemsize = info.dtype.itemsize
     elements = memory[: math.prod(info.shape) * itemsize].view(info.dtype)
-    _, axis = padded_axes(info)
-    if info.layout is None and len(info.shape) > 2:
-        axis = len(info.shape) - 2  # images and feature maps have their channels last
-    width, *pixel = (1,) if axis is None else info.shape[axis:]
-    channels = math.prod(pixel)
+    width, channels = width_and_channels(info)
     columns = spread(0, width * _COLUMNS, _COLUMNS) // _COLUMNS
     row_starts = offsets // (itemsize * width * channels) * width
     return np.asarray(elements[(row_starts[:, None] + columns) * channels])

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 from browser.lab_driver import LabDriver
 from playwright.sync_api import expect
@@ -28,6 +29,26 @@ def break_the_budget(lab):
     gauge.get_by_role("button").click()
     expect(lab.preview.locator("strong")).to_have_text(largest)
     lab.notebook.screenshot(lab.view, "budget-over")
+
+
+def stream_until_it_fits(lab):
+    memory = lab.view.get_by_role("tabpanel", name="Memory")
+    lab.view.get_by_label("Optimize for").select_option(label="memory")
+    expect(memory.get_by_label("Working bytes")).to_contain_text("fits")
+    assert lab.notebook.evaluate("lab.plan.working_bytes") <= 512_000
+    expect(memory.get_by_label("Over budget")).to_have_count(0)
+    lab.notebook.screenshot(lab.view, "budget-fits")
+
+    lab.button("Rings").click()
+    ring = memory.get_by_role("button", name="Ring of").first
+    ring.click()
+    ring.press("Home")
+    expect(ring).to_have_attribute("data-rows", re.compile(r"^(-1,?)+$"))
+    ring.press("ArrowRight")
+    expect(ring).to_have_attribute("data-rows", re.compile("^0,"))
+    memory.get_by_title("Play the turns").click()
+    lab.notebook.wait_until("lab.memory_view.turn > 3")
+    lab.notebook.screenshot(lab.view, "budget-rings")
 
 
 def find_the_slowest_layer(lab, profile):
@@ -82,6 +103,7 @@ def test_fit_a_budget(notebook):
     expect(lab.classes).to_have_count(5)
     notebook.wait_until("len(lab.plan.steps) > 50")
     break_the_budget(lab)
+    stream_until_it_fits(lab)
 
     lab.view.get_by_role("tab", name="Profile").click()
     profile = lab.view.get_by_role("tabpanel", name="Profile")

@@ -1,5 +1,5 @@
 import "./memory.css";
-import { type KeyboardEvent, useEffect, useEffectEvent, useMemo, useState } from "react";
+import { type KeyboardEvent, useMemo, useState } from "react";
 import { BytesView } from "../bytes/BytesView";
 import { type Model, send } from "../shared/connection";
 import { Button, Empty, Segments } from "../shared/controls";
@@ -14,14 +14,17 @@ import { BudgetBar } from "./BudgetBar";
 import type { Budget } from "./budget";
 import { Events, type HandleEvent } from "./Events";
 import { Planners, type Rivals } from "./Planners";
+import { Player } from "./Player";
 import { Residents } from "./Residents";
+import { NoRings, Rings, TurnTransport } from "./Rings";
 import { Story } from "./Story";
+import type { Stream, Turn } from "./stream";
 
-const TABS = ["Arena", "Planners", "Events"] as const;
-const PLAYING_MILLISECONDS = 8000;
+const TABS = ["Arena", "Rings", "Planners", "Events"] as const;
 
 interface Moment {
   position: number;
+  rings: Turn | null;
   picture: Picture | null;
   device_pictures: (Picture | null)[];
   crossings: HandleEvent[] | null;
@@ -48,32 +51,20 @@ function Transport({ scene, cursor }: { scene: Scene; cursor: Cursor }) {
   const { arena, position, onSeek } = scene;
   const { peak_step, stops } = arena;
   const [first, last] = spanOf(arena);
-  const [playing, setPlaying] = useState(false);
-  const advance = useEffectEvent(() => (position < last ? cursor.move(1) : setPlaying(false)));
-  useEffect(() => {
-    if (!playing) return;
-    const timer = setInterval(advance, clamp(PLAYING_MILLISECONDS / stops.length, 33, 700));
-    return () => clearInterval(timer);
-  }, [playing, stops]);
   return (
     <>
-      <span className="al-transport">
-        <Button icon="previous" title="Step back" onClick={() => cursor.move(-1)} />
-        <Button
-          icon={playing ? "pause" : "play"}
-          title={playing ? "Pause" : "Play the steps"}
-          onClick={() => {
-            if (!playing && position === last) onSeek(first);
-            setPlaying(!playing);
-          }}
-        />
-        <Button icon="next" title="Step forward" onClick={() => cursor.move(1)} />
-      </span>
+      <Player
+        unit="Step"
+        count={stops.length}
+        isAtEnd={position >= last}
+        onMove={(count) => cursor.move(count)}
+      />
       <span className="al-muted al-ellipsis" role="status" aria-label="Steps done">
         {formatCount(position - first)} of {formatCount(last - first)}
       </span>
       {peak_step !== null && (
         <Button
+          className="al-peak"
           title="Go to the step with the most live bytes"
           onClick={() => onSeek(peak_step + 1)}
         >
@@ -89,7 +80,9 @@ export function MemoryView({ model }: { model: Model }) {
   const onDevices = useTrait<Arena[]>(model, "_device_arenas");
   const arenas = arena ? [arena, ...onDevices] : [];
   const tenants = arenas.flatMap((each) => each.tenants).sort((a, b) => a.start - b.start);
-  const { position, picture, device_pictures, crossings } = useTrait<Moment>(model, "_moment");
+  const moment = useTrait<Moment>(model, "_moment");
+  const { position, picture, device_pictures, crossings, rings } = moment;
+  const stream = useTrait<Stream | null>(model, "_stream");
   const tab = useTrait<(typeof TABS)[number]>(model, "_tab");
   const selected = useTrait<string | null>(model, "_selected");
   const rivals = useTrait<Rivals | null>(model, "_rivals");
@@ -98,6 +91,7 @@ export function MemoryView({ model }: { model: Model }) {
   const budget = useTrait<Budget>(model, "_budget");
   const bytes = useChild(model, "_bytes_id");
   const cursor = useMemo(() => new Cursor(model), [model]);
+  const turns = useMemo(() => new Requests<{ turn: number }>(model, "turn"), [model]);
   const [hovered, setHovered] = useState<Tenant>();
   const onSelect = (tensor: string | null) => send(model, "select", { tensor });
   const scene: Scene | null = arena && {
@@ -111,10 +105,19 @@ export function MemoryView({ model }: { model: Model }) {
     onSeek: (wanted) => cursor.ask({ position: wanted }),
   };
   const chosen = tenants.findIndex((tenant) => isChosen(tenant, selected));
+  const onTurn = (turn: number) => turns.ask({ turn: clamp(turn, 0, stream?.turns ?? 0) });
+  const onMove = (count: number) => onTurn((turns.pending.turn ?? rings?.turn ?? 0) + count);
+  const walk = tab === "Rings" && scene && stream && rings;
+  const streamed = walk && { scene, stream, moment: rings, onTurn, onMove };
 
   function onKeyDown(event: KeyboardEvent) {
-    if (!arena || tab !== "Arena" || event.target instanceof HTMLInputElement) return;
+    if ((event.target as Element).matches("input, select")) return;
     const steps = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    if (streamed && steps) {
+      onMove(steps);
+      event.preventDefault();
+    }
+    if (!arena || tab !== "Arena") return;
     const tensors = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     const next = tenants[clamp(chosen + (tensors ?? 0), 0, tenants.length - 1)];
     if (steps) cursor.move(steps);
@@ -138,10 +141,13 @@ export function MemoryView({ model }: { model: Model }) {
           <Segments
             label="Show"
             value={tab}
-            options={TABS}
+            options={TABS.filter(
+              (each) => each !== "Rings" || each === tab || arena?.streams.length,
+            )}
             onChange={(tab) => send(model, "tab", { tab })}
           />
           {showsArena && <Transport scene={scene} cursor={cursor} />}
+          {streamed && <TurnTransport {...streamed} />}
           {tab !== "Events" && scene && <BudgetBar model={model} budget={budget} scene={scene} />}
         </div>
         {notice && tab !== "Events" && (
@@ -156,6 +162,9 @@ export function MemoryView({ model }: { model: Model }) {
           </Empty>
         )}
         {tab === "Planners" && scene && <Planners scene={scene} rivals={rivals} />}
+        {tab === "Rings" &&
+          scene &&
+          (streamed ? <Rings {...streamed} /> : <NoRings scene={scene} />)}
         {showsArena && (
           <>
             <div className="al-memory-body">

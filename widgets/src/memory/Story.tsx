@@ -24,6 +24,7 @@ function Life({ arena, tenant }: { arena: Arena; tenant: Tenant }) {
   const heirs = arena.tenants.filter(({ overwrites }) => overwrites.includes(index));
   const facts = [
     `steps ${formatCount(tenant.start)}–${formatCount(tenant.end - 1)}`,
+    tenant.ring,
     tenant.reason,
     victims.length > 0 && tenant.sharing !== "in place" && `overwrites ${listed(victims)}`,
     heirs.length > 0 && `overwritten by ${listed(heirs)}`,
@@ -67,6 +68,7 @@ function LastStep({ arena, position }: Scene) {
       </>
     );
   }
+  const stream = arena.streams.find(([start, stop]) => start < position && position <= stop);
   const facts = [
     step?.kernel,
     dying.length > 0 && `last to need ${listed(dying)}`,
@@ -79,7 +81,9 @@ function LastStep({ arena, position }: Scene) {
           Step {formatCount(position - 1)}
           {step && ` (${shortName(step.node)})`}
         </b>{" "}
-        {born.map((tenant) => deed(arena, tenant)).join("; ")}
+        {stream
+          ? `ran in the stream of steps ${stream[0]}–${stream[1] - 1}; see Rings`
+          : born.map((tenant) => deed(arena, tenant)).join("; ")}
       </div>
       <div className="al-muted">{facts.filter(Boolean).join(" · ")}</div>
     </>

@@ -15,6 +15,7 @@ export interface Tenant {
   summary: string;
   sharing: "" | "in place" | "alias" | "part" | "interleaved";
   reason: string;
+  ring: string;
   writes: boolean;
   values: string[];
   overwrites: number[];
@@ -39,6 +40,8 @@ export interface Arena extends Packing {
   tenants: Tenant[];
   /** Null for a bare layout. */
   steps: { node: string; kernel: string }[] | null;
+  /** The steps of each stream. */
+  streams: [start: number, stop: number][];
   /** The positions that stepping stops at. A position counts the steps that are done. */
   stops: number[];
   /** Null unless there is a real run. */

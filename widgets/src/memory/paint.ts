@@ -23,6 +23,13 @@ export function paintAxes(painter: Painter, frame: Frame) {
   for (const step of ticks(from - 0.5, to - 0.5, width / (16 + 8 * `${Math.round(to)}`.length))) {
     painter.text(formatCount(step), frame.x(step + 0.5), bottom + 11, { align: "center" });
   }
+  for (const [start, stop] of frame.arena.streams) {
+    const [from, to] = [start, stop].map((step) => clamp(frame.x(step), left, left + width));
+    painter.fill(
+      [from ?? 0, top + height + 1, Math.max(0, (to ?? 0) - (from ?? 0) - 1), 3],
+      theme.good,
+    );
+  }
   for (const storage of frame.laneHeight > 9 ? frame.lanes : []) {
     const kind = frame.arena.tenants.find(({ name }) => name === storage)?.kind ?? "";
     const y = frame.laneTop(storage);
@@ -65,7 +72,8 @@ function paintLabel(painter: Painter, frame: Frame, tenant: Tenant, solid: boole
   );
   const room = Math.min(x + width, next ? frame.x(next.start) : Infinity) - left - 2;
   if (room < 26) return; // only an ellipsis would be left
-  const lines = [SIGNS[tenant.sharing] + shortName(tenant.name), formatBytes(tenant.size)];
+  const sign = tenant.ring ? "◎ " : SIGNS[tenant.sharing];
+  const lines = [sign + shortName(tenant.name), formatBytes(tenant.size)];
   lines.slice(0, height > 30 ? 2 : 1).forEach((line, number) => {
     painter.text(line, left, top + Math.min(height / 2, 9) + 13 * number, {
       colour: solid ? inkOn(tenant.colour) : theme.text,

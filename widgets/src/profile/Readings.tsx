@@ -125,9 +125,15 @@ export function BarReading({ steps, times, bar, index }: Measured & { bar: Bar; 
           {formatSeconds(median)}
         </Figure>
         <Figure label="share">{shareOfRun(times, median)}</Figure>
-        <Figure label="spread">
-          {formatSeconds(low)} – {formatSeconds(high)}
-        </Figure>
+        {step.reason ? (
+          <span className="al-muted" title={step.reason}>
+            {step.reason}
+          </span>
+        ) : (
+          <Figure label="spread">
+            {formatSeconds(low)} – {formatSeconds(high)}
+          </Figure>
+        )}
       </div>
       <div>
         {before > 0 && median > 0 && (

@@ -5,6 +5,8 @@ export interface Step {
   node: string;
   kernel: string;
   backend: string;
+  /** Such as the nodes that are folded into it. */
+  reason: string;
   tensor: string;
   values: string[];
   colour: string;
