@@ -365,6 +365,7 @@ class Lab(PipelineView):
     def _follow_with_tab(self, _change: object = None) -> None:
         """These tabs cost time, so each waits until it is open."""
         self._trace.set_open(self._tab == "Trace")
+        self._follow_with_more_runs()
         if worker := {"Compare": self._comparer, "Code": self._coder}.get(self._tab):
             worker.request()
 

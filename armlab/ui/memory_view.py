@@ -22,6 +22,7 @@ from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
 from armlab.ui.bytes_view import BytesView
 from armlab.ui.colours import tensor_colour
+from armlab.ui.display import layout_html
 from armlab.ui.polling import SelectingView
 from armlab.ui.selection import Selection
 from armlab.ui.stream_walk import StreamWalk
@@ -37,6 +38,7 @@ _OPENING_SHARE = 0.3  # of a stream's turns, so that the rings open with somethi
 class MemoryView(SelectingView):
     """The arena of a plan, a layout or a pool. Given a plan's inputs, it steps the real run."""
 
+    _STILL_FOLLOWS = ("_arena",)
     _arena = traitlets.Any().tag(sync=True)
     _device_arenas = traitlets.List[dict[str, Any]]().tag(sync=True)
     _moment = traitlets.Dict().tag(sync=True)
@@ -67,6 +69,7 @@ class MemoryView(SelectingView):
         self._events_seen = self._pool_seen = -1
         self._walkthrough: Walkthrough | None = None
         self._footprint: Footprint | None = None
+        self._layout: Layout | None = None
         self._walk: StreamWalk | None = None
         self._bytes = BytesView()
         super().__init__("memory", selection, _bytes_id=self._bytes.model_id)
@@ -177,6 +180,9 @@ class MemoryView(SelectingView):
             self._pool = self._walkthrough = self._walk = None
             self._bytes.close()
         super().close()
+
+    def _still(self) -> str:
+        return layout_html(self._layout) if self._layout else ""
 
     def _set_layout(self, layout: Layout | None) -> None:
         if layout is None or not layout.blocks:

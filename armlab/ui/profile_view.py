@@ -18,6 +18,7 @@ from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui.colours import tensor_colour
 from armlab.ui.device_lanes import device_totals, timeline
+from armlab.ui.display import profile_html
 from armlab.ui.polling import SelectingView
 from armlab.ui.selection import Selection
 from armlab.ui.view import asset
@@ -30,6 +31,7 @@ _SPREAD = ("low", "median", "high")
 class ProfileView(SelectingView):
     """Charts of a plan's latest 500 runs. `add` more from any thread, and they follow."""
 
+    _STILL_FOLLOWS = ("_times",)
     _charts = traitlets.Any().tag(sync=True)
     _steps = traitlets.List[dict[str, Any]]().tag(sync=True)
     _times = traitlets.Any().tag(sync=True)
@@ -93,6 +95,9 @@ class ProfileView(SelectingView):
         if (runs := self._shown) is None:
             return False
         return len(runs.run_seconds) < _ENOUGH_RUNS and sum(runs.run_seconds) < _ENOUGH_SECONDS
+
+    def _still(self) -> str:
+        return profile_html(runs.latest) if (runs := self._shown) else ""
 
     def _export(self, kind: str, title: str | None, budget: int | str | None) -> bytes:
         with self._lock:

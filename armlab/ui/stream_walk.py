@@ -14,7 +14,7 @@ from armlab.runtime.stepper import Stepper
 from armlab.ui.colours import tensor_colour
 from armlab.ui.shading import shaded, spread, width_and_channels
 
-_ROWS, _COLUMNS = 64, 64
+_ROWS, _COLUMNS = 128, 128
 _NEVER = np.iinfo(np.int32).max
 
 

@@ -66,3 +66,13 @@ with (
     lab = LabDriver.show(notebook, "graph, delegates=[npu]")
     lab.view.get_by_label("Back end", exact=True).select_option(label="npu (delegate)")
     keep(lab, "delegate.png")
+
+    lab = LabDriver.show(notebook)
+    lab.button("Open").click()
+    lab.button("MobileNetV2, random weights, int8").click()
+    lab.classes.first.wait_for()
+    notebook.run('lab.threads, lab.optimize, lab.memory_view.budget = 1, "memory", "512 kB"')
+    notebook.evaluate("bool(lab.plan)")
+    notebook.run("lab.memory_view.position = 0; lab.memory_view.turn = 480")
+    lab.view = lab.view.get_by_role("tabpanel")
+    keep(lab, "rings.png")

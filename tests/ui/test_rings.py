@@ -7,7 +7,7 @@ import armlab as al
 from armlab import ops
 from armlab.errors import ArgumentError, StateError
 
-IMAGE = np.random.default_rng(0).integers(0, 256, (192, 64, 3), dtype=np.uint8)
+IMAGE = np.random.default_rng(0).integers(0, 256, (384, 128, 3), dtype=np.uint8)
 
 
 def edges():

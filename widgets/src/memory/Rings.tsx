@@ -124,8 +124,9 @@ function LastTurn({ scene, stream, moment: { turn, last } }: Props) {
           : "Press play, or drag the slider."}
       </div>
       <div className="al-muted">
-        {plural(rings.length, "ring")} of {total(({ ring }) => ring?.bytes ?? 0)} in place of{" "}
+        {plural(rings.length, "ring")}: {total(({ ring }) => ring?.bytes ?? 0)} in place of{" "}
         {total(({ bytes }) => bytes)}. Faded rows have passed through and are gone.
+        {rings.some(({ ring }) => ring && ring.lanes > 1) && " Each thread has slots of its own."}
       </div>
     </>
   );

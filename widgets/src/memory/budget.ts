@@ -63,7 +63,7 @@ export function paintBudget(painter: Painter, frame: Frame, { spare, breakers }:
   painter.clipped(frame.plot, () => {
     if (spare < 0) painter.fill([left, top, width, y - top], theme.error, 0.06);
     painter.fill([left, y - 1, width, 2], colour);
-    const text = `the budget leaves ${formatBytes(frame.room ?? 0)}`;
+    const text = `the budget leaves the arena ${formatBytes(frame.room ?? 0)}`;
     const style = { colour, align: "right", bold: true, halo: theme.panel } as const;
     painter.text(text, left + width - 4, y + (y - top < 14 ? 9 : -8), style);
   });

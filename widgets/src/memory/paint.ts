@@ -71,9 +71,12 @@ function paintLabel(painter: Painter, frame: Frame, tenant: Tenant, solid: boole
       tenant.drawn_at + tenant.size <= other.drawn_at + other.size,
   );
   const room = Math.min(x + width, next ? frame.x(next.start) : Infinity) - left - 2;
-  if (room < 26) return; // only an ellipsis would be left
+  if (room < 34) return; // only an ellipsis would be left
   const sign = tenant.ring ? "◎ " : SIGNS[tenant.sharing];
-  const lines = [sign + shortName(tenant.name), formatBytes(tenant.size)];
+  const lines = [
+    sign + shortName(tenant.name, Math.floor(room / 6) - sign.length),
+    formatBytes(tenant.size),
+  ];
   lines.slice(0, height > 30 ? 2 : 1).forEach((line, number) => {
     painter.text(line, left, top + Math.min(height / 2, 9) + 13 * number, {
       colour: solid ? inkOn(tenant.colour) : theme.text,

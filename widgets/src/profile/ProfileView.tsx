@@ -163,9 +163,7 @@ function Measured({ model, charts, steps, times, choices, choose }: Props) {
         <ChartPanel
           {...panel("steps")}
           title={pinned ? "Time by node" : "Time by step"}
-          note={
-            pinned ? "over the pinned time" : `median of ${plural(times.latency.length, "run")}`
-          }
+          note={pinned ? "pinned in grey" : `median of ${plural(times.latency.length, "run")}`}
           content={byStep}
           onClick={([, row]) => select(stepOfRow(row))}
           onKeyDown={onKeyDown}
