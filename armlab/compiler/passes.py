@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from armlab.compiler.backend import Backend, Backends, Kernel
 from armlab.compiler.connect import Edge, connect
+from armlab.compiler.fuse import fuse
 from armlab.compiler.lower import lower
 from armlab.compiler.pack_rows import pack_rows
 from armlab.compiler.place import place
@@ -53,6 +54,7 @@ def run_passes(
         _put_on_device(program, value, memory, structure.inputs.get(value) or wanted[value])
     pack_rows(program)
     place(program, backends, {n.name: n.backend for n in found.order if n.backend})
+    fuse(program, backends)
     names = _known_names(structure, found, program)
     edges = connect(program, backends)
     homes = share_memory(program)

@@ -24,6 +24,7 @@ class Operation:
     placement: str = ""  # why there, if not by the order of preference
     refusals: tuple[tuple[str, str], ...] = ()  # the back ends asked before, with their reasons
     more_outputs: tuple[str, ...] = ()  # only users' code has any
+    fused: tuple[str, ...] = ()  # the tensors that it computes on the way, and never stores
 
     @property
     def outputs(self) -> tuple[str, ...]:

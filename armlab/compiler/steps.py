@@ -71,6 +71,7 @@ def describe_steps(
             for name in (*operation.inputs, *operation.outputs)
         ]
         inside = operation.primitive.computes if isinstance(operation.primitive, External) else ()
+        inside = (*inside, *operation.fused)
         step = Step(
             index=index,
             node=operation.node,

@@ -1,7 +1,13 @@
 """The convolution primitive. native/include/armlab/convolution.h states its arithmetic."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from armlab.memory import Quantization
+
+Limits = tuple[float, float]
+OPEN: Limits = (-math.inf, math.inf)
 
 # What each axis of the weights counts: output channels, kernel rows, kernel columns or input
 # channels. Those of a matrix product are the last two axes; the others are batches.
@@ -17,6 +23,15 @@ class Slide(NamedTuple):
     spacing: int = 1
 
 
+class Residual(NamedTuple):
+    """A sum of the result and a fourth input, which only the compiler adds."""
+
+    limits: Limits  # of the real sum
+    quantization: Quantization | None  # of the result before the sum
+    # If it is quantised, the factor and zero point of the result, the fourth input and the sum.
+    affines: tuple[tuple[float, int], ...]
+
+
 @dataclass(frozen=True)
 class Convolution:
     """Of an image, or a batch of matrices, with weights and perhaps a bias.
@@ -25,11 +40,12 @@ class Convolution:
     """
 
     weight_axes: WeightAxes
-    limits: tuple[float, float]
+    limits: Limits
     vertical: Slide = Slide()  # noqa: RUF009
     horizontal: Slide = Slide()  # noqa: RUF009
     groups: int = 1
     flipped: bool = False  # the kernel's rows and columns are read backwards
+    residual: Residual | None = None
 
     @property
     def of_matrices(self) -> bool:

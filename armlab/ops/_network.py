@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from armlab.errors import ArgumentError, DTypeError
+from armlab.graph.convolution import OPEN
 from armlab.graph.parameters import Integers, ScaleAndZeroPoint, WindowPadding
 from armlab.graph.primitives import Lookup, Term
 from armlab.memory import Quantization
@@ -20,7 +21,7 @@ Steps = Annotated[tuple[int, int], Integers(1, 1024, count=2)]
 Result = Annotated[tuple[float, int] | None, ScaleAndZeroPoint()]
 
 LIMITS = {
-    "none": (-math.inf, math.inf),
+    "none": OPEN,
     "relu": (0, math.inf),
     "relu6": (0, 6),
     "relu_n1_to_1": (-1, 1),

@@ -28,6 +28,8 @@ def scaling_of(
     convolution: Convolution, image: TensorInfo, weights: TensorInfo, output: TensorInfo
 ) -> Scaling:
     x, w, y = (info.quantization or _REAL for info in (image, weights, output))
+    if convolution.residual:
+        y = convolution.residual.quantization or _REAL
     scales = np.empty(output.shape[-1], np.float32)
     with np.errstate(over="ignore"):
         scales[:] = _single(x.scale) * _single(w.scale) / _single(y.scale)
@@ -53,6 +55,8 @@ def encode_convolution(
     slides = convolution.vertical, convolution.horizontal
     step.primitive = lib.AL_PRIMITIVE_CONVOLUTION
     step.convolution = (*slides, convolution.groups, *zero_points_and_limits, table)
+    if residual := convolution.residual:
+        step.convolution.residual = (*residual.limits, residual.affines)
     return [table]
 
 

@@ -71,6 +71,7 @@ static int32_t rows_before(const al_convolution_axis *axis, int32_t position, in
 
 al_range al_convolution_window(const al_step *step, int32_t input, al_range rows) {
   const int32_t height = al_height(&step->inputs[input]);
+  if (input == AL_RESIDUAL) return rows;
   if (input != AL_IMAGE) return (al_range){0, height};
   const al_convolution_axis *axis = &step->convolution.vertical;
   const int32_t reach = (al_filter_shape_of(step).height - 1) * axis->dilation + 1;

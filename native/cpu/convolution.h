@@ -1,10 +1,12 @@
 // A convolution step's sizes and weights, as validation and every kernel see them.
 #pragma once
 
+#include <math.h>
+
 #include "cpu/geometry.h"
 #include "cpu/kernel.h"
 
-enum { AL_IMAGE, AL_WEIGHTS, AL_BIAS };
+enum { AL_IMAGE, AL_WEIGHTS, AL_BIAS, AL_RESIDUAL };
 
 typedef struct {
   int32_t height, width;
@@ -22,6 +24,14 @@ static inline ptrdiff_t al_filter_length(al_filter_shape shape) {
 
 static inline bool al_is_quantized(const al_step *step) {
   return step->inputs[AL_IMAGE].dtype != AL_FLOAT32;
+}
+
+static inline bool al_has_residual(const al_step *step) { return step->input_count > AL_RESIDUAL; }
+
+// Whether no sum of two quantised bytes overflows a float or an int32 on its way to the output.
+static inline bool al_is_tame_sum(const al_affine affines[3]) {
+  const float most = 256 * (fabsf(affines[0].factor) + fabsf(affines[1].factor));
+  return most * fabsf(affines[2].factor) < 0x1p30f;
 }
 
 // The input that lies at `position` on the axis of taps, or -1 for padding and the gaps between.

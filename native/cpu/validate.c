@@ -235,7 +235,7 @@ al_status al_validate_step(const al_step *step, al_error *error) {
       [AL_PRIMITIVE_ELEMENTWISE] = AL_MAX_INPUTS - 1,
       [AL_PRIMITIVE_LOOKUP] = 1,
       [AL_PRIMITIVE_GATHER] = 1,
-      [AL_PRIMITIVE_CONVOLUTION] = AL_BIAS,
+      [AL_PRIMITIVE_CONVOLUTION] = AL_RESIDUAL,
       [AL_PRIMITIVE_LSTM] = 2,
       [AL_PRIMITIVE_SUPPRESS] = 2,
       [AL_PRIMITIVE_MIX] = AL_MAX_INPUTS - 1,

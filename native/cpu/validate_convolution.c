@@ -76,10 +76,30 @@ static al_status check_numbers(const al_step *step, al_error *error) {
   return AL_OK;
 }
 
+static al_status check_residual(const al_step *step, al_error *error) {
+  const al_operand *given = &step->inputs[AL_RESIDUAL], *output = &step->outputs[0];
+  const al_residual *residual = &step->convolution.residual;
+  const bool whole = is_8_bit(output->dtype);
+  const int32_t missing = al_channels(output) - al_channels(given);
+  REQUIRE(given->dtype == output->dtype && al_height(given) == al_height(output) &&
+              al_width(given) == al_width(output) && (whole ? missing == 0 : missing >= 0),
+          "the residual's type or shape is not the output's");
+  REQUIRE(residual->low <= residual->high, "the sum cannot be clamped to [%g, %g]", residual->low,
+          residual->high);
+  for (int i = 0; whole && i < 3; i++) {
+    REQUIRE(residual->affines[i].factor > 0 &&
+                al_can_hold(output->dtype, (float)residual->affines[i].zero_point),
+            "the residual's sum lacks a scale, or has a zero point outside its type");
+  }
+  REQUIRE(!whole || al_is_tame_sum(residual->affines), "the residual's scales are too far apart");
+  return AL_OK;
+}
+
 al_status al_check_convolution(const al_step *step, al_error *error) {
   REQUIRE(step->input_count > AL_WEIGHTS, "a convolution needs weights");
   CHECK(check_shapes(step, error));
   CHECK(check_axis(step, &step->convolution.vertical, 1, error));
   CHECK(check_axis(step, &step->convolution.horizontal, 2, error));
+  if (al_has_residual(step)) CHECK(check_residual(step, error));
   return check_numbers(step, error);
 }

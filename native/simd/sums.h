@@ -30,6 +30,22 @@ enum { HAS_VECTOR_REGISTERS = false };
 enum { HAS_VECTOR_REGISTERS = true };
 #endif
 
+// The lower half of a vf32, on a set where that is cheaper. The upper half is then anything.
+#if defined(HAS_HALF_VECTORS)
+enum { HALVES_VECTORS = true };
+#else
+enum { HALVES_VECTORS = false };
+#define f32_load_half f32_load
+#define f32_store_half f32_store
+#define f32_multiply_add_half f32_multiply_add
+#endif
+
+// Vector `v` of a tile's `vectors`. Of a halved tile's last, only the upper half is wanted.
+AL_INLINE vf32 f32_load_column(const float *p, int v, int vectors, bool halved) {
+  p += v * F32_LANES;
+  return halved && v == vectors - 1 ? f32_load_half(p + F32_LANES / 2) : f32_load(p);
+}
+
 #if !defined(AL_SET_neon)
 
 // The inner loops of a matrix product, where a load can fill a vector with one lane. Each step
@@ -38,15 +54,17 @@ enum { HAS_VECTOR_REGISTERS = true };
 
 AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
-                              const float *weights) {
+                              const float *weights, bool halved) {
   _Pragma("GCC unroll 2") for (ptrdiff_t k = 0; k < steps;
                                k++, offset += 4, weights += vectors * F32_LANES) {
     vf32 w[MAX_TILE_VECTORS];
-    UNROLLED for (int v = 0; v < vectors; v++) w[v] = f32_load(weights + v * F32_LANES);
+    UNROLLED for (int v = 0; v < vectors; v++) w[v] = f32_load_column(weights, v, vectors, halved);
     UNROLLED for (int p = 0; p < pixels; p++) {
       const vf32 value = f32_splat(*(const float *)(sources[p] + offset));
-      UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] =
-          f32_multiply_add(sums[p][v], value, w[v]);
+      UNROLLED for (int v = 0; v < vectors; v++) {
+        sums[p][v] = halved && v == vectors - 1 ? f32_multiply_add_half(sums[p][v], value, w[v])
+                                                : f32_multiply_add(sums[p][v], value, w[v]);
+      }
     }
   }
 }

@@ -17,6 +17,11 @@ typedef __m256i vtaps;
 AL_INLINE vf32 f32_limit(vf32 v, vf32 low, vf32 high) {
   return _mm256_min_ps(high, _mm256_max_ps(low, v));
 }
+AL_INLINE vf32 f32_raise(vf32 v, vf32 low) { return _mm256_max_ps(low, v); }
+AL_INLINE vf32 f32_load_first(const float *p, ptrdiff_t count) {
+  return _mm256_maskload_ps(p, _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count),
+                                                  _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7)));
+}
 AL_INLINE vf32 f32_in_register(vf32 v) {
   __asm__("" : "+x"(v));
   return v;
@@ -29,17 +34,28 @@ AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
   return sum + (vsum)_mm256_madd_epi16(pixels, weights);
 }
 
-AL_INLINE vsum sum_scale(vsum v, vf32 scale, vf32 ceiling) {
-  return (vsum)_mm256_cvtps_epi32(
-      _mm256_min_ps(_mm256_mul_ps(_mm256_cvtepi32_ps((__m256i)v), scale), ceiling));
-}
+enum { ROUNDING_SATURATES = false };
+AL_INLINE vf32 sum_to_f32(vsum v) { return _mm256_cvtepi32_ps((__m256i)v); }
+AL_INLINE vsum sum_from_f32(vf32 v) { return (vsum)_mm256_cvtps_epi32(v); }
 
-AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 low) {
+AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 span, vu8 low) {
   const __m256i bytes = _mm256_packus_epi16(
       _mm256_adds_epi16(_mm256_packs_epi32((__m256i)v[0], (__m256i)v[1]), offset),
       _mm256_adds_epi16(_mm256_packs_epi32((__m256i)v[2], (__m256i)v[3]), offset));
-  return _mm256_permutevar8x32_epi32(_mm256_add_epi8(bytes, low),
+  return _mm256_permutevar8x32_epi32(_mm256_add_epi8(_mm256_min_epu8(bytes, span), low),
                                      _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+}
+
+AL_INLINE void u8_store_quarters(uint8_t *p, vu8 v, int first, int count) {
+  const __m128i half = first < 2 ? _mm256_castsi256_si128(v) : _mm256_extracti128_si256(v, 1);
+  if (count == 4) {
+    u8_store(p, v);
+  } else if (count == 2) {
+    _mm_storeu_si128((__m128i *)p, half);
+  } else {
+    const int64_t quarter = first % 2 ? half[1] : half[0];
+    memcpy(p, &quarter, sizeof quarter);
+  }
 }
 
 AL_INLINE vtaps taps_load(const void *p) { return _mm256_loadu_si256(p); }

@@ -21,6 +21,20 @@ typedef __m512i vtaps;
 AL_INLINE vf32 f32_limit(vf32 v, vf32 low, vf32 high) {
   return _mm512_min_ps(high, _mm512_max_ps(low, v));
 }
+AL_INLINE vf32 f32_raise(vf32 v, vf32 low) { return _mm512_max_ps(low, v); }
+AL_INLINE vf32 f32_load_first(const float *p, ptrdiff_t count) {
+  return _mm512_maskz_loadu_ps((uint16_t)((1u << count) - 1), p);
+}
+
+// Half a vector takes half the time on processors that compute 32 bytes at once.
+#define HAS_HALF_VECTORS
+AL_INLINE vf32 f32_load_half(const float *p) { return _mm512_castps256_ps512(_mm256_loadu_ps(p)); }
+AL_INLINE void f32_store_half(float *p, vf32 v) { _mm256_storeu_ps(p, _mm512_castps512_ps256(v)); }
+AL_INLINE vf32 f32_multiply_add_half(vf32 sum, vf32 a, vf32 b) {
+  return _mm512_castps256_ps512(_mm256_fmadd_ps(
+      _mm512_castps512_ps256(a), _mm512_castps512_ps256(b), _mm512_castps512_ps256(sum)));
+}
+
 AL_INLINE vf32 f32_in_register(vf32 v) {
 #if defined(__AVX512F__)
   __asm__("" : "+v"(v));
@@ -41,17 +55,30 @@ AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
 #endif
 }
 
-AL_INLINE vsum sum_scale(vsum v, vf32 scale, vf32 ceiling) {
-  return (vsum)_mm512_cvtps_epi32(
-      _mm512_min_ps(_mm512_mul_ps(_mm512_cvtepi32_ps((__m512i)v), scale), ceiling));
-}
+enum { ROUNDING_SATURATES = false };
+AL_INLINE vf32 sum_to_f32(vsum v) { return _mm512_cvtepi32_ps((__m512i)v); }
+AL_INLINE vsum sum_from_f32(vf32 v) { return (vsum)_mm512_cvtps_epi32(v); }
 
-AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 low) {
+AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 span, vu8 low) {
   const __m512i bytes = _mm512_packus_epi16(
       _mm512_adds_epi16(_mm512_packs_epi32((__m512i)v[0], (__m512i)v[1]), offset),
       _mm512_adds_epi16(_mm512_packs_epi32((__m512i)v[2], (__m512i)v[3]), offset));
   const __m512i order = _mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0);
-  return _mm512_permutexvar_epi32(order, _mm512_add_epi8(bytes, low));
+  return _mm512_permutexvar_epi32(order, _mm512_add_epi8(_mm512_min_epu8(bytes, span), low));
+}
+
+AL_INLINE void u8_store_quarters(uint8_t *p, vu8 v, int first, int count) {
+  if (count == 4) {
+    u8_store(p, v);
+  } else if (count == 2) {
+    _mm256_storeu_si256((__m256i *)p,
+                        first ? _mm512_extracti64x4_epi64(v, 1) : _mm512_castsi512_si256(v));
+  } else {
+    _mm_storeu_si128((__m128i *)p, first == 0   ? _mm512_castsi512_si128(v)
+                                   : first == 1 ? _mm512_extracti32x4_epi32(v, 1)
+                                   : first == 2 ? _mm512_extracti32x4_epi32(v, 2)
+                                                : _mm512_extracti32x4_epi32(v, 3));
+  }
 }
 
 AL_INLINE vtaps taps_load(const void *p) { return _mm512_loadu_si512(p); }
@@ -60,3 +87,21 @@ AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
   const __m512i first = _mm512_xor_si512(_mm512_cvtepu8_epi32(load_part(bytes)), taps_splat(flip));
   return _mm512_or_si512(_mm512_slli_epi32(taps, 32 / TAP_DEPTH), first);
 }
+
+#if defined(AL_SET_avx512vnni)
+
+#define STACK_VECTORS 1
+AL_INLINE void taps_stack(vtaps stack[STACK_VECTORS], const uint8_t *const *rows, int count,
+                          ptrdiff_t offset, vu8 flip) {
+  const __m512i spread =
+      _mm512_mullo_epi32(_mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),
+                         _mm512_set1_epi32(0x01010101));
+  vtaps taps = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(load_part(rows[0] + offset)), spread);
+  UNROLLED for (int r = 1; r < count; r++) {
+    taps = _mm512_mask_shuffle_epi8(taps, 0x1111111111111111u << r,
+                                    _mm512_broadcast_i32x4(load_part(rows[r] + offset)), spread);
+  }
+  stack[0] = _mm512_xor_si512(taps, flip);
+}
+
+#endif

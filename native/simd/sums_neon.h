@@ -14,6 +14,10 @@ enum { F32_USUAL_VECTORS = 4, SUM_USUAL_VECTORS = 4, WIDEST_VECTORS = 4 };
 typedef int32x4_t vsum;
 
 AL_INLINE vf32 f32_limit(vf32 v, vf32 low, vf32 high) { return vminq_f32(vmaxq_f32(v, low), high); }
+AL_INLINE vf32 f32_raise(vf32 v, vf32 low) { return vmaxq_f32(v, low); }
+AL_INLINE vf32 f32_load_first(const float *p, ptrdiff_t count) {
+  return (vf32){p[0], count > 1 ? p[1] : 0, count > 2 ? p[2] : 0, 0};
+}
 AL_INLINE vf32 f32_in_register(vf32 v) { return v; }
 
 AL_INLINE vsum sum_load(const int32_t *p) { return vld1q_s32(p); }
@@ -21,14 +25,26 @@ AL_INLINE vsum sum_add_scalar(vsum v, int32_t n) {
   return vreinterpretq_s32_u32(vaddq_u32(vreinterpretq_u32_s32(v), vdupq_n_u32((uint32_t)n)));
 }
 
-AL_INLINE vsum sum_scale(vsum v, vf32 scale, vf32 ceiling) {
-  return vcvtnq_s32_f32(vminq_f32(vmulq_f32(vcvtq_f32_s32(v), scale), ceiling));
+enum { ROUNDING_SATURATES = true };
+AL_INLINE vf32 sum_to_f32(vsum v) { return vcvtq_f32_s32(v); }
+AL_INLINE vsum sum_from_f32(vf32 v) { return vcvtnq_s32_f32(v); }
+
+AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 span, vu8 low) {
+  const vu8 bytes = u8_from_i16(vqaddq_s16(vqmovn_high_s32(vqmovn_s32(v[0]), v[1]), offset),
+                                vqaddq_s16(vqmovn_high_s32(vqmovn_s32(v[2]), v[3]), offset));
+  return vaddq_u8(vminq_u8(bytes, span), low);
 }
 
-AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 low) {
-  return vaddq_u8(u8_from_i16(vqaddq_s16(vqmovn_high_s32(vqmovn_s32(v[0]), v[1]), offset),
-                              vqaddq_s16(vqmovn_high_s32(vqmovn_s32(v[2]), v[3]), offset)),
-                  low);
+AL_INLINE void u8_store_quarters(uint8_t *p, vu8 v, int first, int count) {
+  if (count == 4) {
+    u8_store(p, v);
+  } else if (count == 2) {
+    const uint64_t half = vreinterpretq_u64_u8(v)[first / 2];
+    memcpy(p, &half, sizeof half);
+  } else {
+    const uint32_t quarter = vreinterpretq_u32_u8(v)[first];
+    memcpy(p, &quarter, sizeof quarter);
+  }
 }
 
 AL_INLINE uint32_t load_lane(const void *p) {
@@ -63,7 +79,8 @@ AL_INLINE uint16x4_t widen_four(const uint8_t *bytes, uint8_t flip) {
 
 AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
-                              const float *weights) {
+                              const float *weights, bool halved) {
+  (void)halved;
   vf32 values[MAX_TILE_PIXELS];
   for (; steps >= 4; steps -= 4, offset += 16) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] =
@@ -123,6 +140,21 @@ AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
 AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
   return vreinterpretq_s8_u32(
       vsliq_n_u32(vmovl_u16(widen_four(bytes, flip)), vreinterpretq_u32_s8(taps), 8));
+}
+
+#define STACK_VECTORS 2
+AL_INLINE uint16x8_t zip_rows(const uint8_t *first, const uint8_t *second, vu8 flip) {
+  const uint8x8_t none = vdup_n_u8(0);
+  const vu8 pairs =
+      vzip1q_u8(vcombine_u8(vld1_u8(first), none), vcombine_u8(vld1_u8(second), none));
+  return vreinterpretq_u16_u8(veorq_u8(pairs, flip));
+}
+AL_INLINE void taps_stack(vtaps stack[STACK_VECTORS], const uint8_t *const *rows, int count,
+                          ptrdiff_t offset, vu8 flip) {
+  const uint16x8_t upper = zip_rows(rows[0] + offset, rows[1] + offset, flip),
+                   lower = zip_rows(rows[2] + offset, rows[count - 1] + offset, flip);
+  stack[0] = vreinterpretq_s8_u16(vzip1q_u16(upper, lower));
+  stack[1] = vreinterpretq_s8_u16(vzip2q_u16(upper, lower));
 }
 
 #if !defined(AL_SET_neoni8mm)

@@ -31,6 +31,11 @@ AL_INLINE vf32 f32_limit(vf32 v, vf32 low, vf32 high) {
                      : v.lane[i] > high.lane[i] ? high.lane[i]
                                                 : v.lane[i]);
 }
+AL_INLINE vf32 f32_raise(vf32 v, vf32 low) { return f32_limit(v, low, f32_splat(INFINITY)); }
+// Reads only the first `count` lanes, which are not none and not all. The others are 0.
+AL_INLINE vf32 f32_load_first(const float *p, ptrdiff_t count) {
+  RETURN_LANES(vf32, i < count ? p[i] : 0);
+}
 // Keeps a compiler from loading the value again for each use.
 AL_INLINE vf32 f32_in_register(vf32 v) { return v; }
 
@@ -41,21 +46,26 @@ AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
                                               pixels.lane[i][1] * weights.lane[i][1]));
 }
 
-// min(sum * scale, ceiling), rounded to even. Below the range of int16 it need only stay there.
-AL_INLINE vsum sum_scale(vsum v, vf32 scale, vf32 ceiling) {
-  vsum result;
-  FOR_LANES(result) {
-    const float scaled = (float)(int32_t)v.lane[i] * scale.lane[i];
-    const float capped = scaled < ceiling.lane[i] ? scaled : ceiling.lane[i];
-    result.lane[i] = (uint32_t)(int32_t)rintf(capped > INT16_MIN ? capped : INT16_MIN);
-  }
-  return result;
+AL_INLINE vf32 sum_to_f32(vsum v) { RETURN_LANES(vf32, (float)(int32_t)v.lane[i]); }
+
+// Rounds half to even. A result past the range of int16 need only stay past it, and unless rounding
+// saturates, a value must be under 2^31.
+enum { ROUNDING_SATURATES = true };
+AL_INLINE vsum sum_from_f32(vf32 v) {
+  v = f32_limit(v, f32_splat(INT16_MIN), f32_splat(INT16_MAX));
+  RETURN_LANES(vsum, (uint32_t)(int32_t)rintf(v.lane[i]));
 }
 
-// The lanes of four vectors in order, each as the byte clamp(sum + offset, 0, 255) + low.
-AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 low) {
-  RETURN_LANES(vu8, (uint8_t)(saturate((int32_t)v[i / 4].lane[i % 4] + offset.lane[0], 0, 255) +
-                              low.lane[i]));
+// The lanes of four vectors in order, each as the byte clamp(sum + offset, 0, span) + low.
+AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 span, vu8 low) {
+  RETURN_LANES(vu8,
+               (uint8_t)(saturate((int32_t)v[i / 4].lane[i % 4] + offset.lane[0], 0, span.lane[i]) +
+                         low.lane[i]));
+}
+
+// Stores 1, 2 or 4 quarters of a vector, from a multiple of that count on.
+AL_INLINE void u8_store_quarters(uint8_t *p, vu8 v, int first, int count) {
+  memcpy(p, v.lane + 4 * first, 4 * (size_t)count);
 }
 
 AL_INLINE vtaps taps_load(const void *p) {
@@ -73,3 +83,7 @@ AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
   }
   return taps;
 }
+
+// A set that multiplies four bytes a lane also defines STACK_VECTORS, and this for that many
+// vectors of channels: taps_stack(stack, rows, count, offset, flip) gives each lane its channel's
+// byte from each of 3 or 4 rows, with `flip` toggled. The fourth element of three rows is anything.

@@ -46,17 +46,21 @@ static void make_numbers(test_step *test, al_filter_shape shape) {
   al_convolution *convolution = &test->step.convolution;
   const al_dtype image = test->step.inputs[AL_IMAGE].dtype,
                  weights = test->step.inputs[AL_WEIGHTS].dtype;
-  const bool whole = image != AL_FLOAT32, clamps = one_in(2);
+  const bool whole = image != AL_FLOAT32, clamps = one_in(2), vast = one_in(3);
   const float usual = 0.01f / sqrtf((float)al_filter_length(shape));
   convolution->weight_zero = weights == AL_INT8 && !one_in(4) ? 0 : random_raw(weights);
+  if (weights == AL_UINT8 && one_in(2)) convolution->weight_zero = random_between(127, 129);
   convolution->scales = test->scales;
   for (int o = 0; o < MAX_TEST_CONSTANTS; o++) {
     const float tying = ldexpf(1, -random_between(0, 6));
-    test->scales[o] = !whole || one_in(8) ? tying : one_in(16) ? 1e30f : random_real(0, usual);
+    test->scales[o] = !whole               ? tying
+                      : one_in(8)          ? tying / 2
+                      : vast && one_in(16) ? 1e30f
+                                           : random_real(0, usual);
   }
   if (!whole) {
     convolution->low = clamps ? -3 : -INFINITY;
-    convolution->high = clamps ? 40 : INFINITY;
+    convolution->high = clamps && one_in(2) ? 40 : INFINITY;
     return;
   }
   convolution->input_zero = random_raw(image);
@@ -64,6 +68,29 @@ static void make_numbers(test_step *test, al_filter_shape shape) {
   const int32_t lowest = image == AL_INT8 ? INT8_MIN : 0;
   convolution->low = (float)(lowest + clamps * random_between(0, 140));
   convolution->high = (float)(lowest + 255 - clamps * random_between(0, 115));
+}
+
+static void add_residual(al_step *step) {
+  const al_operand *output = &step->outputs[0];
+  const bool whole = al_is_quantized(step);
+  al_residual *residual = &step->convolution.residual;
+  const int32_t channels =
+      whole || one_in(2) ? al_channels(output) : random_between(1, al_channels(output));
+  step->input_count = AL_RESIDUAL + 1;
+  step->inputs[AL_RESIDUAL] =
+      packed_image(output->dtype, al_height(output), al_width(output), channels);
+  residual->low = one_in(2) ? -INFINITY : -1;
+  residual->high = one_in(2) ? INFINITY : 6;
+  for (int i = 0; whole && i < 3; i++) {
+    const float factor = one_in(2) ? 0.125f : random_real(0.01f, 0.2f);
+    residual->affines[i] = (al_affine){i == 2 ? 0.5f / factor : factor, random_raw(output->dtype)};
+  }
+}
+
+// As `transpose_conv2d` makes it.
+static int32_t make_transposed_axis(al_convolution_axis *axis, int32_t inputs, int32_t taps) {
+  *axis = (al_convolution_axis){1, 1, random_between(-1, taps), random_between(1, 3)};
+  return inputs * axis->spacing + random_between(0, 2);
 }
 
 void make_convolution(test_step *test) {
@@ -84,6 +111,8 @@ void make_convolution(test_step *test) {
     shape.inputs = random_depth(pointwise ? 48 : 16);
     shape.outputs = random_depth(80);
   }
+  const bool usual = depthwise && one_in(3);  // as in MobileNets
+  if (usual) shape = (al_filter_shape){3, 3, 1, 1};
   if (dense) {
     convolution->groups = 1;
     shape = (al_filter_shape){3, 3, random_between(16, 27), random_between(16, 50)};
@@ -92,9 +121,13 @@ void make_convolution(test_step *test) {
   const int32_t width = dense       ? random_between(3, 20)
                         : one_in(5) ? 1
                                     : random_between(1, one_in(6) ? 70 : 12);
-  const bool plain = dense ? !one_in(8) : pointwise && !one_in(4);
-  const int32_t rows = make_axis(&convolution->vertical, height, shape.height, plain);
-  const int32_t columns = make_axis(&convolution->horizontal, width, shape.width, plain);
+  const bool plain = dense ? !one_in(8) : usual ? one_in(2) : pointwise && !one_in(4);
+  const bool transposed = !dense && !depthwise && !pointwise && one_in(2);
+  al_convolution_axis *down = &convolution->vertical, *across = &convolution->horizontal;
+  const int32_t rows = transposed ? make_transposed_axis(down, height, shape.height)
+                                  : make_axis(down, height, shape.height, plain);
+  const int32_t columns = transposed ? make_transposed_axis(across, width, shape.width)
+                                     : make_axis(across, width, shape.width, plain);
   const int32_t outputs = convolution->groups * shape.outputs;
   step->input_count = one_in(5) ? 2 : 3;
   step->inputs[AL_IMAGE] = packed_image(image, height, width, convolution->groups * shape.inputs);
@@ -102,6 +135,7 @@ void make_convolution(test_step *test) {
   step->inputs[AL_BIAS] = packed_image(whole ? AL_INT32 : AL_FLOAT32, 1, 1, outputs);
   step->outputs[0] = packed_image(image, rows, columns, outputs);
   make_numbers(test, shape);
+  if (one_in(3)) add_residual(step);
 }
 
 void tame_convolution_input(const al_step *step, int input, void *elements, size_t bytes) {

@@ -54,3 +54,11 @@ typedef union {
 #define _mm512_mulhi_epu16(a, b)                                \
   FROM_HALVES(_mm256_mulhi_epu16(HALF_OF(a, 0), HALF_OF(b, 0)), \
               _mm256_mulhi_epu16(HALF_OF(a, 1), HALF_OF(b, 1)))
+
+static inline simde__m512 emulated_masked_load(unsigned mask, const float *p) {
+  float lanes[16];
+  for (int i = 0; i < 16; i++) lanes[i] = mask >> i & 1 ? p[i] : 0;
+  return simde_mm512_loadu_ps(lanes);
+}
+#undef _mm512_maskz_loadu_ps
+#define _mm512_maskz_loadu_ps emulated_masked_load

@@ -57,10 +57,16 @@ static al_step valid_step(al_primitive primitive) {
     step.reduce = (al_reduce){AL_REDUCE_MEAN, 3, 3, 1, 1, 1, 1, 0, 0, 0};
   } else if (primitive == AL_PRIMITIVE_CONVOLUTION) {
     const al_convolution_axis axis = {1, 1, 1, 1};
-    step.input_count = 3;
+    step.input_count = 4;
+    step.inputs[3] = step.outputs[0];
     step.inputs[1] = (al_operand){AL_INT8, 5, {1, 3, 3, 3, 3}, .strides = {0, 27, 9, 3, 1}};
     step.inputs[2] = packed_image(AL_INT32, 1, 1, 3);
-    step.convolution = (al_convolution){axis, axis, 1, .high = 255, .scales = weights};
+    step.convolution = (al_convolution){axis,
+                                        axis,
+                                        1,
+                                        .high = 255,
+                                        .scales = weights,
+                                        .residual.affines = {{1, 0}, {1, 0}, {1, 0}}};
   }
   return step;
 }
@@ -187,6 +193,10 @@ static void break_convolutions(void) {
   REFUSED(CONVOLUTION, step.convolution.weight_zero = 128, "zero point 128");
   REFUSED(CONVOLUTION, step.convolution.scales = NULL, "missing");
   REFUSED(CONVOLUTION, weights[2] = INFINITY, "channel 2");
+  REFUSED(CONVOLUTION, step.inputs[3].shape[1]--, "residual's type or shape");
+  REFUSED(CONVOLUTION, step.convolution.residual.low = NAN, "sum cannot be clamped");
+  REFUSED(CONVOLUTION, step.convolution.residual.affines[1].zero_point = -1, "outside its type");
+  REFUSED(CONVOLUTION, step.convolution.residual.affines[2].factor = 1e30f, "too far apart");
 }
 
 static void break_vision(void) {

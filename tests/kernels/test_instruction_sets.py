@@ -66,6 +66,8 @@ CONVOLUTIONS = {
     "convolution_f32",
     "convolution_winograd_f32",
     "convolution_q8",
+    "convolution_transposed_f32",
+    "convolution_transposed_q8",
     "depthwise_f32",
     "depthwise_q8",
 }
@@ -88,6 +90,7 @@ def sets_compared(*command, cases):
     requested_sets = {requested for requested, _ in kernels} - {"reference"}
     for requested in requested_sets:
         assert kernels[requested, requested] >= CONVOLUTIONS, requested
+        assert ("depthwise_q8_3x3" in kernels[requested, requested]) == (requested in BASES)
         assert kernels[requested, BASES.get(requested, requested)] - CONVOLUTIONS == SIMD_KERNELS
     return requested_sets
 

@@ -4,6 +4,7 @@
 
 #include "cpu/kernels/elementwise_blocks.h"
 #include "cpu/kernels/elementwise_integer.h"
+#include "cpu/kernels/quantized_sums.h"
 
 static bool is_byte(al_dtype dtype) { return dtype == AL_UINT8 || dtype == AL_INT8; }
 
@@ -29,6 +30,13 @@ static void run_xor(const al_task *task) {
   }
 }
 
+static al_residual unclamped_sum(const al_elementwise *program) {
+  return (al_residual){
+      -INFINITY,
+      INFINITY,
+      {program->input_affines[0], program->input_affines[1], program->output_affine}};
+}
+
 // Matches the sum of two quantised tensors of the output's type.
 static bool is_add_q8(const al_step *step) {
   const al_elementwise *program = &step->elementwise;
@@ -39,34 +47,17 @@ static bool is_add_q8(const al_step *step) {
     if (step->inputs[i].dtype != dtype || program->input_affines[i].factor == 0) return false;
   }
   const al_instruction *sum = result_of(step, AL_OP_ADD);
-  return is_byte(dtype) && program->output_affine.factor != 0 && sum &&
-         are_both_inputs(sum->a, sum->b);
-}
-
-AL_INLINE void add_q8_tile(const void *a, const void *b, void *target, al_dtype dtype,
-                           const al_affine affines[3], ptrdiff_t x, ptrdiff_t count) {
-  vf32 left[TILE_VECTORS], right[TILE_VECTORS];
-  load_f32_tile(a, dtype, x, count, left);
-  load_f32_tile(b, dtype, x, count, right);
-  for (int v = 0; v < TILE_VECTORS; v++) {
-    const vf32 sum = f32_add(dequantized(left[v], affines[0]), dequantized(right[v], affines[1]));
-    left[v] = round_to_type(sum, dtype, &affines[2]);
-  }
-  store_f32_tile(target, dtype, x, count, left);
+  const al_residual numbers = unclamped_sum(program);
+  return is_byte(dtype) && program->output_affine.factor > 0 && al_is_tame_sum(numbers.affines) &&
+         sum && are_both_inputs(sum->a, sum->b);
 }
 
 static void run_add_q8(const al_task *task) {
-  const al_elementwise *program = &task->step->elementwise;
-  const al_affine affines[] = {program->input_affines[0], program->input_affines[1],
-                               program->output_affine};
-  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
+  const al_operand *output = &task->step->outputs[0];
+  const al_residual numbers = unclamped_sum(&task->step->elementwise);
+  const sum_rule rule = sum_rule_of(&numbers, output->dtype);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    const void *a = al_row(&task->inputs[0], y), *b = al_row(&task->inputs[1], y);
-    void *target = al_row(&task->outputs[0], y);
-    if (task->step->outputs[0].dtype == AL_INT8) {
-      FOR_EACH_TILE(length, F32_TILE, add_q8_tile(a, b, target, AL_INT8, affines, x, count));
-    } else {
-      FOR_EACH_TILE(length, F32_TILE, add_q8_tile(a, b, target, AL_UINT8, affines, x, count));
-    }
+    add_bytes(al_row(&task->inputs[0], y), al_row(&task->inputs[1], y),
+              al_row(&task->outputs[0], y), al_row_length(output), output->dtype, &rule);
   }
 }

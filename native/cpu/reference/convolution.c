@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "cpu/convolution.h"
+#include "cpu/element.h"
 #include "cpu/kernel_lists.h"
+#include "cpu/opcodes.h"
 
 // A filter or a patch is floats, or int16 less its zero point. A bias takes four bytes either way.
 typedef union {
@@ -51,15 +53,10 @@ static void read_patch(const al_task *task, int32_t y, int32_t x, int32_t group,
   }
 }
 
-static float clamp(const al_convolution *convolution, float value) {
-  if (value < convolution->low) return convolution->low;
-  return value > convolution->high ? convolution->high : value;
-}
-
 static float real_output(const al_convolution *convolution, const float *patch, const float *filter,
                          ptrdiff_t length, float sum) {
   for (ptrdiff_t k = 0; k < length; k++) sum += patch[k] * filter[k];
-  return clamp(convolution, sum);
+  return al_clamp(sum, convolution->low, convolution->high);
 }
 
 static int32_t whole_output(const al_convolution *convolution, const int16_t *patch,
@@ -67,7 +64,29 @@ static int32_t whole_output(const al_convolution *convolution, const int16_t *pa
   uint32_t sum = (uint32_t)start;
   for (ptrdiff_t k = 0; k < length; k++) sum += (uint32_t)(patch[k] * filter[k]);
   const float rounded = rintf((float)(int32_t)sum * scale);
-  return (int32_t)clamp(convolution, rounded + (float)convolution->output_zero);
+  return (int32_t)al_clamp(rounded + (float)convolution->output_zero, convolution->low,
+                           convolution->high);
+}
+
+static void add_residual(const al_task *task, int32_t y) {
+  const al_operand *given = &task->step->inputs[AL_RESIDUAL], *output = &task->step->outputs[0];
+  const al_residual *residual = &task->step->convolution.residual;
+  const al_affine *affines = residual->affines;
+  const void *row = al_row(&task->inputs[AL_RESIDUAL], y);
+  void *target = al_row(&task->outputs[0], y);
+  const bool whole = al_is_quantized(task->step);
+  for (ptrdiff_t i = 0; i < al_row_length(output); i++) {
+    const ptrdiff_t x = i / al_channels(output), c = i % al_channels(output);
+    float terms[] = {al_read_element(output->dtype, target, i),
+                     c < al_channels(given)
+                         ? al_read_element(given->dtype, row, x * al_channels(given) + c)
+                         : 0};
+    for (int k = 0; whole && k < 2; k++)
+      terms[k] = (terms[k] - (float)affines[k].zero_point) * affines[k].factor;
+    const float sum = al_clamp(terms[0] + terms[1], residual->low, residual->high);
+    al_write_element(output->dtype, target, i,
+                     whole ? rintf(sum * affines[2].factor) + (float)affines[2].zero_point : sum);
+  }
 }
 
 static void run(const al_task *task) {
@@ -105,6 +124,7 @@ static void run(const al_task *task) {
         }
       }
     }
+    if (al_has_residual(step)) add_residual(task, y);
   }
 }
 

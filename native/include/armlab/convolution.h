@@ -17,9 +17,14 @@
 //   output = clamp(round((float)sum * scales[o]) + output_zero, low, high)
 // The conversion, the product and `round` each go to the nearest, ties to even. A device that does
 // not promise this of its floats gets the same bits from one 24-bit by 24-bit integer product.
+//
+// Input 3, if there is one, is a residual of the output's type, height and width. It is added to
+// the output above, with the bits that an elementwise sum and clamp would give. A float32 residual
+// may have fewer channels, and the rest count as zero. Only the CPU's kernels take a residual.
 #pragma once
 
 #include "armlab/base.h"
+#include "armlab/elementwise.h"
 
 // Tap k of output i lies at i * stride + k * dilation - before, and input j at j * spacing.
 typedef struct {
@@ -28,9 +33,17 @@ typedef struct {
 } al_convolution_axis;
 
 typedef struct {
+  float low, high;  // clamp the real sum
+  // If it is quantised: how the convolution's result and the residual are read, and the sum
+  // written.
+  al_affine affines[3];
+} al_residual;
+
+typedef struct {
   al_convolution_axis vertical, horizontal;
   int32_t groups;
   int32_t input_zero, weight_zero, output_zero;
   float low, high;
   const float *scales;  // one for each output channel, if the weights are 8-bit
+  al_residual residual;
 } al_convolution;

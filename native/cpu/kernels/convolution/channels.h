@@ -1,9 +1,7 @@
 // What the convolution kernels share: how output channels fill vectors, and how sums become output.
 #pragma once
 
-#include "cpu/convolution.h"
-#include "cpu/kernels/tiles.h"
-#include "simd/sums.h"
+#include "cpu/kernels/quantized_sums.h"
 
 #define AL_OWN(name) AL_LIST_NAME(AL_SET, name)
 
@@ -19,6 +17,11 @@ DECLARE_KERNEL(product);
 DECLARE_KERNEL(winograd);
 DECLARE_KERNEL(depthwise_f32);
 DECLARE_KERNEL(depthwise_q8);
+DECLARE_KERNEL(depthwise_q8_3x3);
+DECLARE_KERNEL(transposed);
+
+// To the channels [begin, end) of the task's rows, if the step has one. `end` may be past the last.
+void AL_OWN(add_residual)(const al_task *task, ptrdiff_t begin, ptrdiff_t end);
 
 // The depthwise kernels keep a filter, and lists of its rows and taps, on the stack.
 enum { MAX_DEPTHWISE_SIDE = 16 };
@@ -59,24 +62,33 @@ AL_INLINE int32_t weight_excess(const al_step *step) {
   return sizeof(weight_element) == 1 ? middle - step->convolution.weight_zero : 0;
 }
 
-// The clamp and the output's zero point, in the forms that the vector layer takes.
-typedef struct {
-  vf32 low, high, ceiling;
-  vi16 offset;
-  vu8 lowest;
-} output_rule;
-
-AL_INLINE output_rule output_rule_of(const al_step *step) {
-  const al_convolution *c = &step->convolution;
-  const int32_t zero = al_is_quantized(step) ? c->output_zero : 0,
-                low = al_is_quantized(step) ? (int32_t)c->low : 0;
-  return (output_rule){f32_splat(c->low), f32_splat(c->high), f32_splat(c->high - (float)zero),
-                       i16_splat((int16_t)(zero - low)), u8_splat((uint8_t)low)};
+// Whether a scaled sum can pass 2^31, where not every set's rounding saturates.
+AL_INLINE bool may_overflow(const al_step *step) {
+  bool may = false;
+  for (int32_t o = 0; al_is_quantized(step) && o < al_channels(&step->outputs[0]); o++)
+    may |= step->convolution.scales[o] >= 1;
+  return may;
 }
 
-// Scaled sums, a multiple of four vectors of them, become LANES bytes each.
-AL_INLINE void narrow_sums(uint8_t *bytes, const vsum *scaled, int count, const output_rule *rule) {
-  UNROLLED for (int i = 0; i < count; i += 4) {
-    u8_store(bytes + i * LANES, sums_to_bytes(scaled + i, rule->offset, rule->lowest));
+// How a quantised step's sums become its output.
+typedef struct {
+  byte_rule bytes;
+  bool may_overflow;
+} output_rule;
+
+AL_INLINE output_rule output_rule_of(const al_step *step, bool overflows) {
+  const al_convolution *c = &step->convolution;
+  return (output_rule){byte_rule_of(c->output_zero, (int32_t)c->low, (int32_t)c->high), overflows};
+}
+
+AL_INLINE vf32 scaled(vsum sum, vf32 scale) { return f32_multiply(sum_to_f32(sum), scale); }
+
+// Four scaled sums become a quarter of the bytes each.
+AL_INLINE vu8 narrow_sums(vf32 reals[4], const output_rule *rule) {
+  if (!ROUNDING_SATURATES && __builtin_expect(rule->may_overflow, 0)) {
+    UNROLLED for (int i = 0; i < 4; i++) {
+      reals[i] = f32_limit(reals[i], f32_splat(INT16_MIN), f32_splat(INT16_MAX));
+    }
   }
+  return round_to_bytes(reals, &rule->bytes);
 }

@@ -178,4 +178,5 @@ void AL_OWN(depthwise_f32_run)(const al_task *task) {
     job.target = al_row(&task->outputs[0], y);
     compute(&job);
   }
+  AL_OWN(add_residual)(task, job.first_vector * LANES, job.end_vector * LANES);
 }

@@ -19,13 +19,15 @@ typedef struct {
   ptrdiff_t vector_bytes;    // packed: biases, scales, then the weights of each product
   ptrdiff_t strip, ring_rows, ring_columns;
   size_t slot_bytes, ring_bytes, packed_bytes;
+  bool may_overflow;
 } depthwise_layout;
 
 static depthwise_layout layout_of(const al_step *step) {
   const al_convolution *convolution = &step->convolution;
   const al_convolution_axis *across = &convolution->horizontal;
   depthwise_layout layout = {.filter = al_filter_shape_of(step),
-                             .vectors = divide_up(convolution->groups, LANES)};
+                             .vectors = divide_up(convolution->groups, LANES),
+                             .may_overflow = may_overflow(step)};
   const int32_t excess = weight_excess(step);
   layout.slices = divide_up(layout.vectors, SLICE_VECTORS);
   layout.cells_in_a_row = divide_up(layout.filter.width, TAP_DEPTH);
@@ -80,19 +82,21 @@ static void pack(const al_step *step, const depthwise_layout *layout, al_filters
   }
 }
 
+// The state is the layout and, if they are constant, the packed filters.
 al_kernel_needs AL_OWN(depthwise_q8_needs)(const al_step *step) {
   const depthwise_layout layout = layout_of(step);
   const bool constant = al_has_constant_filters(step);
   return (al_kernel_needs){
-      .state_bytes = constant ? layout.packed_bytes : 0,
+      .state_bytes = aligned(sizeof layout) + (constant ? layout.packed_bytes : 0),
       .scratch_bytes = layout.ring_bytes + (constant ? 0 : layout.packed_bytes),
       .slices = (int32_t)layout.slices};
 }
 
 void AL_OWN(depthwise_q8_prepare)(const al_step *step, void *state) {
-  const depthwise_layout layout = layout_of(step);
+  const depthwise_layout layout = *(depthwise_layout *)state = layout_of(step);
   if (!al_has_constant_filters(step)) return;
-  pack(step, &layout, al_constant_filters(step), (al_range){0, (int32_t)layout.slices}, state);
+  pack(step, &layout, al_constant_filters(step), (al_range){0, (int32_t)layout.slices},
+       at(state, aligned(sizeof layout)));
 }
 
 // A strip of columns and a slice of channels, on its way down the rows.
@@ -156,11 +160,13 @@ AL_INLINE void tile(const strip_job *job, const uint8_t *packed, const uint8_t *
     }
   } while (++i < products);
   const vf32 scale = f32_load((const float *)packed + LANES);
-  UNROLLED for (int p = 0; p < pixels; p++) sums[p] = sum_scale(sums[p], scale, job->rule.ceiling);
-  uint8_t bytes[TILE_PIXELS * LANES];
-  narrow_sums(bytes, sums, pixels, &job->rule);
-  UNROLLED for (int p = 0; p < pixels; p++) {
-    if (p < count) memcpy(target + p * channels, bytes + p * LANES, LANES);
+  UNROLLED for (int p = 0; p < pixels; p += 4) {
+    vf32 reals[4];
+    UNROLLED for (int j = 0; j < 4; j++) reals[j] = scaled(sums[p + j], scale);
+    const vu8 bytes = narrow_sums(reals, &job->rule);
+    UNROLLED for (int j = 0; j < 4; j++) {
+      if (p + j < count) u8_store_quarters(target + (p + j) * channels, bytes, j, 1);
+    }
   }
 }
 
@@ -222,16 +228,16 @@ static void filter_strip(const al_task *task, strip_job *job) {
 
 void AL_OWN(depthwise_q8_run)(const al_task *task) {
   const al_step *step = task->step;
-  const depthwise_layout layout = layout_of(step);
+  const depthwise_layout layout = *(const depthwise_layout *)task->state;
   strip_job job = {
       .layout = &layout,
-      .packed = task->state,
+      .packed = at(task->state, aligned(sizeof layout)),
       .ring = task->scratch,
       .channels = step->convolution.groups,
       .input_width = al_width(&step->inputs[AL_IMAGE]),
       .across = step->convolution.horizontal,
       .flip = pixel_flip(step),
-      .rule = output_rule_of(step),
+      .rule = output_rule_of(step, layout.may_overflow),
   };
   memset(job.padding, step->convolution.input_zero, sizeof job.padding);
   if (!al_has_constant_filters(step)) {
@@ -249,4 +255,7 @@ void AL_OWN(depthwise_q8_run)(const al_task *task) {
       filter_strip(task, &job);
     }
   }
+  AL_OWN(add_residual)(task,
+                       first_vector(task->slices.begin, layout.slices, layout.vectors) * LANES,
+                       job.end_vector * LANES);
 }

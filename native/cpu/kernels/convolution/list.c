@@ -1,7 +1,7 @@
 // Which kernel takes a convolution.
 #include "cpu/kernels/convolution/channels.h"
 
-enum { MAX_PATCH_SPAN = 1 << 24 };
+enum { MAX_PATCH_SPAN = 1 << 24, MAX_PHASES = 256 };
 
 static bool is_depthwise(const al_step *step) {
   const al_convolution *convolution = &step->convolution;
@@ -38,6 +38,32 @@ static bool product_q8(const al_step *step) {
   return al_is_quantized(step) && fills_a_vector(step) && fits_a_stage(step);
 }
 
+#if defined(STACK_VECTORS)
+// Only a zero point at the very bottom of its type leaves weights that two parts cannot hold.
+static bool depthwise_q8_3x3(const al_step *step) {
+  const al_convolution_axis *across = &step->convolution.horizontal;
+  const al_filter_shape shape = al_filter_shape_of(step);
+  return depthwise_q8(step) && shape.height == 3 && shape.width == 3 && across->stride <= 2 &&
+         across->dilation == 1 && step->convolution.groups >= STACK_VECTORS * LANES &&
+         weight_excess(step) <= INT8_MAX;
+}
+#endif
+
+// Each phase needs a tap and an output.
+static bool axis_has_phases(const al_step *step, const al_convolution_axis *axis, int index) {
+  return axis->stride == 1 && axis->dilation == 1 && axis->spacing <= MAX_PHASES &&
+         axis->spacing <= step->inputs[AL_WEIGHTS].shape[index + 1] &&
+         axis->spacing <= step->outputs[0].shape[index];
+}
+static bool has_phases(const al_step *step) {
+  const al_convolution_axis *down = &step->convolution.vertical,
+                            *across = &step->convolution.horizontal;
+  return axis_has_phases(step, down, 1) && axis_has_phases(step, across, 2) &&
+         down->spacing * across->spacing > 1 && down->spacing * across->spacing <= MAX_PHASES;
+}
+static bool transposed_f32(const al_step *step) { return product_f32(step) && has_phases(step); }
+static bool transposed_q8(const al_step *step) { return product_q8(step) && has_phases(step); }
+
 // With fewer channels or pixels, the transforms cost more than they save.
 static bool winograd_f32(const al_step *step) {
   const al_convolution_axis *down = &step->convolution.vertical,
@@ -60,8 +86,13 @@ static bool winograd_f32(const al_step *step) {
 
 const al_kernel AL_KERNELS(convolution)[] = {
     KERNEL("depthwise_f32", depthwise_f32, depthwise_f32),
+#if defined(STACK_VECTORS)
+    KERNEL("depthwise_q8_3x3", depthwise_q8_3x3, depthwise_q8_3x3),
+#endif
     KERNEL("depthwise_q8", depthwise_q8, depthwise_q8),
     KERNEL("convolution_winograd_f32", winograd_f32, winograd),
+    KERNEL("convolution_transposed_f32", transposed_f32, transposed),
+    KERNEL("convolution_transposed_q8", transposed_q8, transposed),
     KERNEL("convolution_f32", product_f32, product),
     KERNEL("convolution_q8", product_q8, product),
     {0},

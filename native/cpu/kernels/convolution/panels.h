@@ -10,11 +10,14 @@ typedef struct {
   ptrdiff_t count;
   const uint8_t *sources[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
   uint8_t *targets[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
+  const float *residuals[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];  // if there are `residual_channels`
   int32_t corrections[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];  // of each pixel's sums, if `corrects`
   bool corrects;
   const ptrdiff_t *run_offsets;
   ptrdiff_t runs, steps;  // steps in a run
-  output_rule rule;
+  ptrdiff_t residual_channels;
+  float limits[2][2];  // of floats: the lowest and highest, before the residual and after it
+  output_rule rule;    // of bytes
 } pixel_block;
 
 // Packed as its biases, its scales if it is quantised, and then the weights of each step.
@@ -25,13 +28,27 @@ typedef struct {
   ptrdiff_t lanes;          // in use: fewer than LANES only if it has one vector
 } panel;
 
-// Multiplies all of a block by one panel. By whether it is quantised, and by vectors less one.
-extern void (*const AL_OWN(sweeps)[2][MAX_TILE_VECTORS])(const pixel_block *, panel);
+// Multiplies all of a block by one panel. In a halved one, the last vector overlaps the one before
+// by at least half.
+typedef void sweep_function(const pixel_block *block, const panel *channels);
+typedef enum { REAL_SWEEP, HALVED_SWEEP, WHOLE_SWEEP } sweep_kind;
+extern sweep_function *const AL_OWN(sweeps)[3][MAX_TILE_VECTORS];  // by kind, and vectors less one
+
+// Where the outputs of a product go, along one axis: output i to `first + i * gap`.
+typedef struct {
+  int32_t first, gap;
+} scatter;
+
+// Runs a product whose step has only those outputs. The task's output and residual are all of them.
+void AL_OWN(product_scatter)(const al_task *task, scatter down, scatter across);
+// Adds the residual that a product leaves out of its tiles.
+void AL_OWN(product_finish)(const al_task *task, const void *state);
 
 AL_INLINE void fill_last_tile(pixel_block *block) {
   for (ptrdiff_t i = block->count; i < block->count + MAX_TILE_PIXELS; i++) {
     block->sources[i] = block->sources[block->count - 1];
     block->targets[i] = block->targets[block->count - 1];
+    if (block->residual_channels) block->residuals[i] = block->residuals[block->count - 1];
   }
 }
 
@@ -79,4 +96,10 @@ AL_INLINE panel panel_at(const panelling *channels, panel_place place, const uin
       .last = place.group * outputs + first_channel(place.vector + place.vectors - 1, outputs),
       .lanes = smaller(outputs, LANES),
   };
+}
+
+AL_INLINE sweep_function *sweep_for(bool whole, const panel *channels, ptrdiff_t vectors) {
+  const bool halved = HALVES_VECTORS && vectors > 1 &&
+                      channels->last - channels->first <= (vectors - 1) * LANES - LANES / 2;
+  return AL_OWN(sweeps)[whole ? WHOLE_SWEEP : halved ? HALVED_SWEEP : REAL_SWEEP][vectors - 1];
 }

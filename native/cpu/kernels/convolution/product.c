@@ -106,12 +106,17 @@ static void stage_block(const al_task *task, const product_layout *layout, al_ra
 
 // A block
 
+enum { SHORT_RUN = 160 };
+
 static void list_pixels(const al_task *task, const product_layout *layout, al_range rows,
-                        al_range columns, pixel_block *block) {
+                        al_range columns, const scatter to[2], pixel_block *block) {
   const al_step *step = task->step;
   const int32_t down = step->convolution.vertical.stride;
   const ptrdiff_t source_step = step->convolution.horizontal.stride * layout->pixel_bytes;
-  const ptrdiff_t target_step = (ptrdiff_t)al_channels(&step->outputs[0]) * (layout->whole ? 1 : 4);
+  const ptrdiff_t pixel = (ptrdiff_t)al_channels(&step->outputs[0]) * (layout->whole ? 1 : 4);
+  const ptrdiff_t left = to[1].first + (ptrdiff_t)columns.begin * to[1].gap;
+  const ptrdiff_t target_step = to[1].gap * pixel,
+                  residual_step = to[1].gap * block->residual_channels;
   const ptrdiff_t width = columns.end - columns.begin;
   ptrdiff_t count = 0;
   for (int32_t y = rows.begin; y < rows.end; y++, count += width) {
@@ -119,20 +124,48 @@ static void list_pixels(const al_task *task, const product_layout *layout, al_ra
         layout->in_place
             ? (uint8_t *)al_row(&task->inputs[AL_IMAGE], y * down) + columns.begin * source_step
             : (uint8_t *)task->scratch + (y - rows.begin) * down * layout->stage_pitch;
-    uint8_t *target = (uint8_t *)al_row(&task->outputs[0], y) + columns.begin * target_step;
+    const int32_t row = to[0].first + y * to[0].gap;
+    uint8_t *target = (uint8_t *)al_row(&task->outputs[0], row) + left * pixel;
     for (ptrdiff_t x = 0; x < width; x++) {
       block->sources[count + x] = source + x * source_step;
       block->targets[count + x] = target + x * target_step;
     }
+    if (!residual_step) continue;
+    const float *residual =
+        (const float *)al_row(&task->inputs[AL_RESIDUAL], row) + left * block->residual_channels;
+    for (ptrdiff_t x = 0; x < width; x++)
+      block->residuals[count + x] = residual + x * residual_step;
   }
   block->count = count;
   fill_last_tile(block);
 }
 
-// Gives back what was taken from each weight, times the sum of the patch.
-static void find_corrections(pixel_block *block, const product_layout *layout,
-                             ptrdiff_t source_offset, int32_t excess) {
-  for (ptrdiff_t i = 0; i < block->count + MAX_TILE_PIXELS; i++) {
+// Short runs are multiplied by ones, a tile at a time: a loop along each would be all beginning and
+// end.
+static void sum_short_runs(pixel_block *block, const product_layout *layout,
+                           ptrdiff_t source_offset, int32_t excess) {
+  weight_element ones[SHORT_RUN / SUM_DEPTH][LANES][SUM_DEPTH];
+  memset(ones, 1, (size_t)layout->steps * sizeof ones[0]);
+  for (ptrdiff_t k = layout->run_length; k % SUM_DEPTH; k++)
+    ones[k / SUM_DEPTH][0][k % SUM_DEPTH] = 0;
+  for (ptrdiff_t first = 0; first < block->count; first += MAX_TILE_PIXELS) {
+    vsum sums[MAX_TILE_PIXELS][MAX_TILE_VECTORS];
+    UNROLLED for (int p = 0; p < MAX_TILE_PIXELS; p++) sums[p][0] = (vsum){0};
+    for (ptrdiff_t run = 0; run < layout->runs; run++) {
+      sum_accumulate(sums, MAX_TILE_PIXELS, 1, block->sources + first,
+                     source_offset + block->run_offsets[run], layout->steps, ones[0][0]);
+    }
+    UNROLLED for (int p = 0; p < MAX_TILE_PIXELS; p++) {
+      memcpy(&block->corrections[first + p], &sums[p][0], sizeof(int32_t));
+    }
+  }
+  for (ptrdiff_t i = 0; i < block->count; i++)
+    block->corrections[i] = (int32_t)((uint32_t)block->corrections[i] * (uint32_t)excess);
+}
+
+static void sum_long_runs(pixel_block *block, const product_layout *layout, ptrdiff_t source_offset,
+                          int32_t excess) {
+  for (ptrdiff_t i = 0; i < block->count; i++) {
     uint32_t sum = 0;
     for (ptrdiff_t run = 0; run < layout->runs; run++) {
       const pixel_element *pixels =
@@ -143,19 +176,32 @@ static void find_corrections(pixel_block *block, const product_layout *layout,
   }
 }
 
+// Gives back what was taken from each weight, times the sum of the patch.
+static void find_corrections(pixel_block *block, const product_layout *layout,
+                             ptrdiff_t source_offset, int32_t excess) {
+  if (layout->run_length <= SHORT_RUN) {
+    sum_short_runs(block, layout, source_offset, excess);
+  } else {
+    sum_long_runs(block, layout, source_offset, excess);
+  }
+  for (ptrdiff_t i = block->count; i < block->count + MAX_TILE_PIXELS; i++)
+    block->corrections[i] = block->corrections[block->count - 1];
+}
+
 static void multiply_block(const al_task *task, const product_layout *layout, const uint8_t *packed,
                            pixel_block *block) {
   for (ptrdiff_t slice = task->slices.begin; slice < task->slices.end; slice++) {
     const panel_place place = place_of(&layout->channels, slice);
     const panel channels = panel_at(&layout->channels, place, packed);
-    if (block->corrects && (slice == task->slices.begin || place.vector == 0)) {
+    if (sizeof(weight_element) == 1 && block->corrects &&
+        (slice == task->slices.begin || place.vector == 0)) {
       find_corrections(block, layout, channels.source_offset, weight_excess(task->step));
     }
-    AL_OWN(sweeps)[layout->whole][place.vectors - 1](block, channels);
+    sweep_for(layout->whole, &channels, place.vectors)(block, &channels);
   }
 }
 
-void AL_OWN(product_run)(const al_task *task) {
+void AL_OWN(product_scatter)(const al_task *task, scatter down, scatter across) {
   const al_step *step = task->step;
   const product_layout *layout = task->state;
   const uint8_t *offsets = (const uint8_t *)task->state + LAYOUT_BYTES,
@@ -170,7 +216,12 @@ void AL_OWN(product_run)(const al_task *task) {
   block.run_offsets = (const ptrdiff_t *)offsets;
   block.runs = layout->runs;
   block.steps = layout->steps;
-  block.rule = output_rule_of(step);
+  const al_convolution *c = &step->convolution;
+  const bool adds = !layout->whole && al_has_residual(step);
+  block.residual_channels = adds ? al_channels(&step->inputs[AL_RESIDUAL]) : 0;
+  memcpy(block.limits, (float[]){c->low, c->high, c->residual.low, c->residual.high},
+         sizeof block.limits);
+  if (layout->whole) block.rule = output_rule_of(step, layout->may_overflow);
   const int32_t width = al_width(&step->outputs[0]), height = task->rows.end - task->rows.begin;
   const int32_t block_rows = (int32_t)divide_up(height, divide_up(height, layout->rows));
   for (int32_t y = task->rows.begin; y < task->rows.end; y += block_rows) {
@@ -178,8 +229,23 @@ void AL_OWN(product_run)(const al_task *task) {
       const al_range rows = {y, (int32_t)smaller(y + block_rows, task->rows.end)};
       const al_range columns = {x, (int32_t)smaller(x + layout->columns, width)};
       if (!layout->in_place) stage_block(task, layout, rows, columns);
-      list_pixels(task, layout, rows, columns, &block);
+      list_pixels(task, layout, rows, columns, (const scatter[]){down, across}, &block);
       multiply_block(task, layout, packed, &block);
     }
   }
+}
+
+// Bytes take as many operations in a tile as in a pass of their own, where no vector is ragged.
+void AL_OWN(product_finish)(const al_task *task, const void *state) {
+  const product_layout *layout = state;
+  if (!layout->whole || !al_has_residual(task->step)) return;
+  const panel_place first = place_of(&layout->channels, task->slices.begin),
+                    end = place_of(&layout->channels, task->slices.end);
+  AL_OWN(add_residual)(task, first.group * layout->filter.outputs + first.vector * LANES,
+                       end.group * layout->filter.outputs + end.vector * LANES);
+}
+
+void AL_OWN(product_run)(const al_task *task) {
+  AL_OWN(product_scatter)(task, (scatter){0, 1}, (scatter){0, 1});
+  AL_OWN(product_finish)(task, task->state);
 }

@@ -10,7 +10,8 @@ enum {
 
 typedef struct {
   al_filter_shape filter;
-  bool whole, in_place;      // quantised; read from the image's own rows, not from a stage
+  bool whole, in_place;  // quantised; read from the image's own rows, not from a stage
+  bool may_overflow;
   ptrdiff_t element, depth;  // a pixel's or weight's bytes, and how many make a step
   ptrdiff_t runs, run_length, steps;
   panelling channels;
@@ -66,6 +67,7 @@ static product_layout layout_of(const al_step *step) {
   product_layout layout = {
       .filter = filter,
       .whole = whole,
+      .may_overflow = may_overflow(step),
       .element = whole ? sizeof(pixel_element) : sizeof(float),
       .depth = whole ? SUM_DEPTH : 1,
       .runs = (ptrdiff_t)filter.height * (taps_adjoin ? 1 : filter.width),

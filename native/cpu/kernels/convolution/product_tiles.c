@@ -14,42 +14,103 @@ AL_INLINE void copy_few(void *target, const void *source, ptrdiff_t count, size_
   }
 }
 
-AL_ALWAYS_INLINE void tile_f32(const pixel_block *block, ptrdiff_t first, panel channels,
-                               int pixels, int vectors) {
+#define FOR_EACH_SUM \
+  UNROLLED for (int p = 0; p < pixels; p++) UNROLLED for (int v = 0; v < vectors; v++)
+
+// A clamp takes the multipliers' turns, so a side that is open is left out.
+AL_INLINE void limit_tile(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+                          const float limits[2]) {
+  if (limits[1] < INFINITY) {
+    const vf32 low = f32_splat(limits[0]), high = f32_splat(limits[1]);
+    FOR_EACH_SUM sums[p][v] = f32_limit(sums[p][v], low, high);
+  } else if (limits[0] > -INFINITY) {
+    const vf32 low = f32_splat(limits[0]);
+    FOR_EACH_SUM sums[p][v] = f32_raise(sums[p][v], low);
+  }
+}
+
+// The output channel at which a vector of sums starts.
+AL_INLINE ptrdiff_t start_of(const panel *channels, int v, int vectors, bool halved) {
+  return v < vectors - 1 ? channels->first + v * LANES : channels->last + halved * LANES / 2;
+}
+
+AL_INLINE void add_residuals(vf32 sums[][MAX_TILE_VECTORS], const pixel_block *block,
+                             ptrdiff_t first, const panel *channels, int pixels, int vectors,
+                             bool halved) {
+  UNROLLED for (int v = 0; v < vectors; v++) {
+    const ptrdiff_t start = start_of(channels, v, vectors, halved),
+                    count = block->residual_channels - start;
+    if (count >= LANES) {
+      UNROLLED for (int p = 0; p < pixels; p++) {
+        sums[p][v] = f32_add(sums[p][v], f32_load(block->residuals[first + p] + start));
+      }
+    } else if (count > 0) {
+      UNROLLED for (int p = 0; p < pixels; p++) {
+        sums[p][v] =
+            f32_add(sums[p][v], f32_load_first(block->residuals[first + p] + start, count));
+      }
+    }
+  }
+}
+
+AL_ALWAYS_INLINE void tile_real(const pixel_block *block, ptrdiff_t first, panel channels,
+                                int pixels, int vectors, bool halved) {
   const float *weights = channels.packed;
   const uint8_t *sources[MAX_TILE_PIXELS];
   vf32 sums[MAX_TILE_PIXELS][MAX_TILE_VECTORS];
-  UNROLLED for (int p = 0; p < pixels; p++) {
-    sources[p] = block->sources[first + p];
-    UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] = f32_load(weights + v * LANES);
-  }
+  UNROLLED for (int p = 0; p < pixels; p++) sources[p] = block->sources[first + p];
+  FOR_EACH_SUM sums[p][v] = f32_load_column(weights, v, vectors, halved);
   weights += vectors * LANES;
   const ptrdiff_t steps = block->steps;
   if (steps < 1) __builtin_unreachable();
   ptrdiff_t run = 0;
   do {
     f32_accumulate(sums, pixels, vectors, sources, channels.source_offset + block->run_offsets[run],
-                   steps, weights);
+                   steps, weights, halved);
     weights += steps * vectors * LANES;
   } while (++run < block->runs);
-  const vf32 low = block->rule.low, high = block->rule.high;
+  limit_tile(sums, pixels, vectors, block->limits[0]);
+  if (block->residual_channels) {
+    add_residuals(sums, block, first, &channels, pixels, vectors, halved);
+    limit_tile(sums, pixels, vectors, block->limits[1]);
+  }
   UNROLLED for (int p = 0; p < pixels; p++) {
-    float *target = (float *)block->targets[first + p];
+    float *pixel = (float *)block->targets[first + p];
     UNROLLED for (int v = 0; v < vectors; v++) {
-      const vf32 result = f32_limit(sums[p][v], low, high);
+      float *target = pixel + start_of(&channels, v, vectors, halved);
       if (vectors == 1 && channels.lanes < LANES) {
         float whole[LANES];
-        f32_store(whole, result);
-        copy_few(target + channels.first, whole, channels.lanes, sizeof(float));
+        f32_store(whole, sums[p][v]);
+        copy_few(target, whole, channels.lanes, sizeof(float));
+      } else if (halved && v == vectors - 1) {
+        f32_store_half(target, sums[p][v]);
       } else {
-        f32_store(target + (v == vectors - 1 ? channels.last : channels.first + v * LANES), result);
+        f32_store(target, sums[p][v]);
       }
     }
   }
 }
 
-AL_ALWAYS_INLINE void tile_q8(const pixel_block *block, ptrdiff_t first, panel channels, int pixels,
-                              int vectors) {
+// The tile's vectors are narrowed four at a time, and `bytes` has those from number `index` on.
+// Where the channels are not ragged, a pixel's vectors are stored `together`.
+AL_INLINE void store_bytes(uint8_t *const *targets, const panel *channels, vu8 bytes, int index,
+                           int pixels, int vectors, int together) {
+  UNROLLED for (int q = 0; q < 4; q += together) {
+    const int p = (index + q) / vectors, v = (index + q) % vectors;
+    if (p >= pixels) break;
+    uint8_t *target = targets[p] + start_of(channels, v, vectors, false);
+    if (vectors == 1 && channels->lanes < LANES) {
+      uint8_t whole[LANES];
+      u8_store_quarters(whole, bytes, q, 1);
+      copy_few(target, whole, channels->lanes, 1);
+    } else {
+      u8_store_quarters(target, bytes, q, together);
+    }
+  }
+}
+
+AL_ALWAYS_INLINE void tile_whole(const pixel_block *block, ptrdiff_t first, panel channels,
+                                 int pixels, int vectors) {
   const int32_t *biases = channels.packed;
   const float *scales = (const float *)(biases + vectors * LANES);
   const weight_element *weights = (const weight_element *)(scales + vectors * LANES);
@@ -73,51 +134,65 @@ AL_ALWAYS_INLINE void tile_q8(const pixel_block *block, ptrdiff_t first, panel c
                    steps, weights);
     weights += steps * vectors * LANES * SUM_DEPTH;
   } while (++run < block->runs);
-  const int count = pixels * vectors, padded = (count + 3) / 4 * 4;
-  vsum scaled[MAX_TILE_PIXELS * MAX_TILE_VECTORS];
-  UNROLLED for (int i = 0; i < padded; i++) {
-    scaled[i] = i >= count ? scaled[0]
-                           : sum_scale(sums[i / vectors][i % vectors],
-                                       f32_load(scales + i % vectors * LANES), block->rule.ceiling);
-  }
-  uint8_t bytes[MAX_TILE_PIXELS * MAX_TILE_VECTORS * LANES];
-  narrow_sums(bytes, scaled, padded, &block->rule);
-  UNROLLED for (int p = 0; p < pixels; p++) {
-    uint8_t *target = block->targets[first + p];
-    const uint8_t *result = bytes + p * vectors * LANES;
-    if (vectors == 1 && channels.lanes < LANES) {
-      copy_few(target + channels.first, result, channels.lanes, 1);
+  const output_rule rule = block->rule;
+  const bool adjoin = vectors % 2 == 0 && channels.last == channels.first + (vectors - 1) * LANES;
+  vf32 factors[MAX_TILE_VECTORS];
+  UNROLLED for (int v = 0; v < vectors; v++) factors[v] = f32_load(scales + v * LANES);
+  UNROLLED for (int index = 0; index < pixels * vectors; index += 4) {
+    vf32 reals[4];
+    UNROLLED for (int q = 0; q < 4; q++) {
+      const int p = (index + q) / vectors, v = (index + q) % vectors;
+      reals[q] = p < pixels ? scaled(sums[p][v], factors[v]) : reals[0];
+    }
+    const vu8 bytes = narrow_sums(reals, &rule);
+    if (adjoin) {
+      store_bytes(block->targets + first, &channels, bytes, index, pixels, vectors, vectors);
     } else {
-      memcpy(target + channels.first, result, (size_t)(vectors - 1) * LANES);
-      memcpy(target + channels.last, result + (vectors - 1) * LANES, LANES);
+      store_bytes(block->targets + first, &channels, bytes, index, pixels, vectors, 1);
     }
   }
 }
 
-// All of a block times one panel. What is left after the whole tiles gets a lower one.
-#define DEFINE_SWEEP(name, tile, pixels, vectors)                                        \
-  __attribute__((noinline)) static void name(const pixel_block *block, panel channels) { \
-    if (vectors > WIDEST_VECTORS) return;                                                \
-    const ptrdiff_t count = block->count;                                                \
-    ptrdiff_t first = 0;                                                                 \
-    for (; count - first > (pixels) / 2; first += (pixels))                              \
-      tile(block, first, channels, pixels, vectors);                                     \
-    if (count - first == 1) {                                                            \
-      tile(block, first, channels, 1, vectors);                                          \
-    } else if (count - first > 1 && (pixels) / 2 > 1) {                                  \
-      tile(block, first, channels, (pixels) / 2, vectors);                               \
-    }                                                                                    \
+AL_ALWAYS_INLINE void tile(const pixel_block *block, ptrdiff_t first, panel channels, int pixels,
+                           int vectors, sweep_kind kind) {
+  if (kind == WHOLE_SWEEP) {
+    tile_whole(block, first, channels, pixels, vectors);
+  } else {
+    tile_real(block, first, channels, pixels, vectors, kind == HALVED_SWEEP);
   }
-#define DEFINE_SWEEPS(vectors)                                                   \
-  DEFINE_SWEEP(sweep_f32_##vectors, tile_f32, F32_TILE_PIXELS(vectors), vectors) \
-  DEFINE_SWEEP(sweep_q8_##vectors, tile_q8, SUM_TILE_PIXELS(vectors), vectors)
+}
+
+// All of a block times one panel. What is left after the whole tiles gets a lower one.
+AL_ALWAYS_INLINE void sweep(const pixel_block *block, panel channels, int vectors,
+                            sweep_kind kind) {
+  const int pixels = kind == WHOLE_SWEEP ? SUM_TILE_PIXELS(vectors) : F32_TILE_PIXELS(vectors);
+  const ptrdiff_t count = block->count;
+  ptrdiff_t first = 0;
+  for (; count - first > pixels / 2; first += pixels)
+    tile(block, first, channels, pixels, vectors, kind);
+  if (count - first == 1) {
+    tile(block, first, channels, 1, vectors, kind);
+  } else if (count - first > 1 && pixels / 2 > 1) {
+    tile(block, first, channels, pixels / 2, vectors, kind);
+  }
+}
+
+#define DEFINE_SWEEP(name, vectors, kind, exists)                                               \
+  __attribute__((noinline)) static void name(const pixel_block *block, const panel *channels) { \
+    if (vectors <= WIDEST_VECTORS && (exists)) sweep(block, *channels, vectors, kind);          \
+  }
+#define DEFINE_SWEEPS(vectors)                                                              \
+  DEFINE_SWEEP(sweep_f32_##vectors, vectors, REAL_SWEEP, true)                              \
+  DEFINE_SWEEP(sweep_halved_##vectors, vectors, HALVED_SWEEP, HALVES_VECTORS &&vectors > 1) \
+  DEFINE_SWEEP(sweep_q8_##vectors, vectors, WHOLE_SWEEP, true)
 
 DEFINE_SWEEPS(1)
 DEFINE_SWEEPS(2)
 DEFINE_SWEEPS(3)
 DEFINE_SWEEPS(4)
 
-void (*const AL_OWN(sweeps)[2][MAX_TILE_VECTORS])(const pixel_block *, panel) = {
-    {sweep_f32_1, sweep_f32_2, sweep_f32_3, sweep_f32_4},
-    {sweep_q8_1, sweep_q8_2, sweep_q8_3, sweep_q8_4},
+sweep_function *const AL_OWN(sweeps)[3][MAX_TILE_VECTORS] = {
+    [REAL_SWEEP] = {sweep_f32_1, sweep_f32_2, sweep_f32_3, sweep_f32_4},
+    [HALVED_SWEEP] = {sweep_halved_1, sweep_halved_2, sweep_halved_3, sweep_halved_4},
+    [WHOLE_SWEEP] = {sweep_q8_1, sweep_q8_2, sweep_q8_3, sweep_q8_4},
 };

@@ -163,9 +163,16 @@ AL_INLINE void transform_outputs(const al_task *task, corner square, const float
 static void multiply_block(const winograd_layout *layout, const uint8_t *packed,
                            const pixel_block *block) {
   const panelling *channels = &layout->channels;
-  for (ptrdiff_t number = 0; number < POSITIONS * channels->panels; number++) {
-    const panel_place place = place_of(channels, number);
-    AL_OWN(sweeps)[false][place.vectors - 1](block, panel_at(channels, place, packed));
+  for (ptrdiff_t number = 0; number < channels->panels; number++) {
+    panel_place place = place_of(channels, number);
+    panel part = panel_at(channels, place, packed);
+    sweep_function *sweep = sweep_for(false, &part, place.vectors);
+    for (int i = 0; i < POSITIONS; i++) {
+      part = panel_at(channels, place, packed);
+      sweep(block, &part);
+      place.group++;
+      place.packed_offset += channels->vectors * channels->vector_bytes;
+    }
   }
 }
 
@@ -185,7 +192,8 @@ void AL_OWN(winograd_run)(const al_task *task) {
   block.run_offsets = (const ptrdiff_t[]){0};
   block.runs = 1;
   block.steps = layout.inputs;
-  block.rule = (output_rule){.low = f32_splat(-INFINITY), .high = f32_splat(INFINITY)};
+  block.residual_channels = 0;
+  block.limits[0][0] = -INFINITY, block.limits[0][1] = INFINITY;
   const al_range window = al_input_window(step, AL_IMAGE, task->rows);
   for (corner next = {task->rows.begin / 2 * 2, 0}; next.y < task->rows.end;) {
     corner squares[BLOCK_SQUARES];
@@ -206,4 +214,5 @@ void AL_OWN(winograd_run)(const al_task *task) {
                         (const float *)(packed + layout.panel_bytes), discard);
     }
   }
+  AL_OWN(add_residual)(task, 0, layout.outputs);
 }
