@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from armlab.errors import ArgumentError, ArgumentTypeError
 from armlab.memory import Tensor, TensorInfo
 from armlab.runtime.inputs import Input
-from armlab.runtime.plan import Plan
+from armlab.runtime.plan import Plan, layer_by_layer
 from armlab.runtime.stepper import values_of
 
 if TYPE_CHECKING:
@@ -136,6 +136,7 @@ def _converted(given: Input, takers: Sequence[TensorInfo], wanted: TensorInfo) -
 
 
 def _layers(plan: Plan, inputs: Sequence[Input], after_step: Callable[[], None]) -> list[_Layer]:
+    plan = layer_by_layer(plan)
     stepper, layers = plan.stepper(*inputs), []
     for step in plan.steps:
         stepper.step()

@@ -93,7 +93,7 @@ class _Request:
                 structure, found, wanted, self.planner, optimize=self.optimize
             )
         tensor_of = compiled.program.results
-        return Plan(
+        plan = Plan(
             Executable(compiled, extensions.backends, extensions.threads, extensions),
             {name: tensor_of[value] for name, value in structure.outputs.items()},
             {name: tensor_of[value] for name, value in watched.items()},
@@ -101,6 +101,15 @@ class _Request:
             self.debug,
             replace(self, inputs=inputs).plan,
         )
+        is_fused = any(operation.fused for operation in compiled.program.operations)
+        # Users' code is prepared for one plan at a time.
+        if is_fused and not extensions.in_use and not extensions.takes_lacking:
+            plan._unfused = replace(self, inputs=inputs)._watching_plan
+        return plan
+
+    def _watching_plan(self) -> Plan:
+        extensions = Extensions(self.extensions.backends, self.extensions.threads)
+        return replace(self, extensions=extensions, watch="all", pool=None).plan({})
 
 
 def _input_infos(structure: Structure, shapes: Shapes) -> dict[str, TensorInfo]:

@@ -66,6 +66,7 @@ class Plan:
         self._executable, self._debug, self._rebuild = executable, debug, rebuild
         self._outputs, self._watched_tensors = outputs, watched
         self._watched: dict[str, NDArray[Any]] = {}
+        self._unfused: Callable[[], Plan] | None = None
         self._packed = [is_dense(info) for info in executable.inputs.values()]
         self._turn = new_turn()
         self._state = State(executable)
@@ -320,6 +321,15 @@ class Plan:
             buffers += [_address(array) for array in results.values()]
             buffers += [lend(stack, each, True) for each in on_devices]
             executable.run(buffers, trace=trace, owners=[*owners, *results.values()])
+
+
+def layer_by_layer(plan: Plan) -> Plan:
+    """A plan with the same results and state, which stores the values that this one fuses."""
+    if plan._unfused is None:
+        return plan
+    twin = plan._unfused()
+    twin._state = plan._state
+    return twin
 
 
 def _is_plain(array: NDArray[Any]) -> bool:

@@ -47,7 +47,7 @@ def compare_with(
     steps, done = len(plan.steps) + len(theirs.steps), count(1)
     inputs = [tensors[name].array for name in ours.inputs]
     comparison, values = compare_keeping(
-        plan, theirs, inputs, after_step=lambda: job.advance(next(done) / steps)
+        plan, theirs, inputs, after_step=lambda: job.advance(min(next(done) / steps, 1))
     )
     return comparison, {name: Contents(*value) for name, value in values.items()}
 
