@@ -46,16 +46,17 @@ class Program:
     streams: list[Stream] = field(default_factory=list)
     rings: dict[str, tuple[Ring, TensorInfo]] = field(default_factory=dict)  # with the slots' type
     streaming: dict[str, str] = field(default_factory=dict)  # why its writer streams, or does not
+    _numbers: dict[str, int] = field(default_factory=dict)  # of each stem's last temporary
 
     def memory_of(self, tensor: str) -> str:
         return self.memories.get(tensor, HOST)
 
     def temporary(self, stem: str, info: TensorInfo) -> str:
         """Declares a tensor that is no value of the graph."""
-        number = 1
+        number = self._numbers.get(stem, 1)
         while (name := f"{stem}#{number}") in self.infos:
             number += 1
-        self.infos[name] = info
+        self.infos[name], self._numbers[stem] = info, number
         return name
 
     def stream_numbers(self) -> dict[int, int]:

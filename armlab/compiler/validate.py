@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from armlab.compiler.geometry import overlap, same_elements
 from armlab.compiler.plan_memory import Placement
 from armlab.compiler.program import Operation
+from armlab.compiler.residents import Residents
 from armlab.compiler.rings import Stream
 from armlab.compiler.share_memory import overwritable
 from armlab.errors import PlanError
@@ -21,22 +22,20 @@ def validate(
 ) -> None:
     _check_streams(operations, tensors, streams)
     streamed = {index for stream in streams for index in stream.steps}
-    residents: dict[str, list[str]] = {}
+    residents = Residents(tensors, [name for each in operations for name in each.outputs])
     writes = ((k, each, name) for k, each in enumerate(operations) for name in each.outputs)
     for index, operation, output in writes:
         written = tensors[output]
         subject = f"step {index} ({operation.node!r})"
         if written.info.nbytes > tensors[written.storage].info.nbytes:
             raise PlanError(f"{subject}: {output!r} reaches past {written.storage!r}")
-        alive = [name for name in residents.get(written.storage, []) if tensors[name].end > index]
-        residents[written.storage] = [*alive, output]
         if operation.idle:
             if any(tensors[name].storage != written.storage for name in operation.inputs):
                 raise PlanError(f"{subject} does nothing, yet its input lies somewhere else")
             continue
         if written.kind in ("input", "constant"):
             raise PlanError(f"{subject} would write into the {written.kind} {written.storage!r}")
-        for name in alive:
+        for name in residents.near(output, index):
             other = tensors[name]
             in_place = (
                 bool(overwritable(operation))

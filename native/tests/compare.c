@@ -31,8 +31,10 @@ static row_span span_of(const al_operand *operand) {
   return span;
 }
 
+ptrdiff_t first_in_row(const al_operand *operand) { return (ptrdiff_t)span_of(operand).first; }
+
 static al_rows from_first_element(al_rows rows, const al_operand *operand) {
-  rows.base += span_of(operand).first;
+  rows.base += first_in_row(operand);
   return rows;
 }
 
@@ -85,21 +87,29 @@ static void run_rows(const al_step *step, prepared_kernel prepared, const al_row
   } while (task.slices.end < prepared.slices);
 }
 
-// Fills the inputs and computes the output. The caller frees each `base`.
-static bool compute_expected(const al_step *step, al_rows *expected) {
+static al_rows blank_rows(const al_operand *operand) {
+  const size_t row_bytes = span_of(operand).bytes, bytes = row_bytes * (size_t)al_height(operand);
+  return (al_rows){.base = memset(malloc(bytes), CANARY, bytes), .pitch = (ptrdiff_t)row_bytes};
+}
+
+void make_random_inputs(const al_step *step, al_rows *inputs) {
   const texture kind = (texture)random_between(0, TEXTURE_COUNT - 1);
   const bool convolves = step->primitive == AL_PRIMITIVE_CONVOLUTION;
-  for (int i = 0; i <= step->input_count; i++) {
-    const al_operand *operand = operand_of(step, i);
-    const size_t row_bytes = span_of(operand).bytes, bytes = row_bytes * (size_t)al_height(operand);
-    expected[i] =
-        (al_rows){.base = memset(malloc(bytes), CANARY, bytes), .pitch = (ptrdiff_t)row_bytes};
-    if (i == step->input_count) break;
-    fill_randomly(expected[i].base, operand->dtype,
+  for (int i = 0; i < step->input_count; i++) {
+    const al_operand *operand = &step->inputs[i];
+    inputs[i] = blank_rows(operand);
+    const size_t bytes = (size_t)(inputs[i].pitch * al_height(operand));
+    fill_randomly(inputs[i].base, operand->dtype,
                   (ptrdiff_t)(bytes / al_dtype_size(operand->dtype)), kind);
-    enliven_feature_input(step, i, expected[i].base, bytes);
-    if (convolves) tame_convolution_input(step, i, expected[i].base, bytes);
+    enliven_feature_input(step, i, inputs[i].base, bytes);
+    if (convolves) tame_convolution_input(step, i, inputs[i].base, bytes);
   }
+}
+
+// Fills the inputs and computes the output. The caller frees each `base`.
+static bool compute_expected(const al_step *step, al_rows *expected) {
+  make_random_inputs(step, expected);
+  expected[step->input_count] = blank_rows(&step->outputs[0]);
   const prepared_kernel reference = prepare_kernel(step, AL_ISA_REFERENCE);
   run_rows(step, reference, expected, (al_range){0, al_height(&step->outputs[0])});
   return release_kernel(reference);

@@ -15,8 +15,9 @@
 #include "tests/random.h"
 #include "tests/refusals.h"
 #include "tests/steps.h"
+#include "tests/streams.h"
 
-enum { MAX_TALLIES = 256, MAX_FAULTS = 20 };
+enum { MAX_TALLIES = 256, MAX_FAULTS = 20, STREAM_EVERY = 8 };
 
 typedef struct {
   al_kernel_choice choice;
@@ -52,6 +53,7 @@ static bool run_case(al_isa isa, al_primitive primitive, int seed, tally *tallie
   snprintf(current_case, sizeof current_case, "FAIL seed %d, %s, %s", seed, al_isa_name(isa),
            choice.name);
   const char *fault = valid ? compare_with_reference(&test.step, isa) : error.message;
+  if (!fault && seed % STREAM_EVERY == 0) fault = compare_with_stream(&test.step, isa);
   if (fault) {
     printf("%s: %s\n", current_case, fault);
   } else {

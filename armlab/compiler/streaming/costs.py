@@ -24,6 +24,7 @@ TAP = 0.004  # of an image filter, for each byte of output
 MULTIPLY_ADD = {1: 1 / 220, 4: 1 / 55}  # by the size of an element
 DEPTHWISE_MULTIPLY_ADD = 1 / 60
 CALL = 100  # of a kernel
+FAR_CALL = 700  # more, to start fetching an input that is not in the cache
 WEIGHT_BYTE = 0.008  # that each call reads again
 IDLE_PIXELS = 2  # in a call's last tile of a product
 REPEATED = 0.4  # of the work on an input row, by each call whose window has it
@@ -66,6 +67,7 @@ def cost_of(work: Work, infos: Mapping[str, TensorInfo]) -> Cost:
     if isinstance(primitive, _CARRY_ROWS) and work.use and (read := work.use.reads[0]).rows:
         shared = np.maximum(read.end[:-1] - read.first[1:], 0).sum() / len(read.end)
         turn += REPEATED * time * min(shared / read.rows.height, 1) / read.rows.planes
+    turn += FAR_CALL * float(farness(sizes[0])) * (not work.inputs[0].rows)
     return Cost(time + sum(map(far_time, sizes)), turn)
 
 
