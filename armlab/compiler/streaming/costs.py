@@ -23,14 +23,14 @@ CACHED, UNCACHED = 256 << 10, 1 << 20  # the sizes between which a tensor comes 
 TAP = 0.004  # of an image filter, for each byte of output
 MULTIPLY_ADD = {1: 1 / 220, 4: 1 / 55}  # by the size of an element
 DEPTHWISE_MULTIPLY_ADD = 1 / 60
+REQUANTISE = 0.05  # an element
 CALL = 100  # of a kernel
 FAR_CALL = 700  # more, to start fetching an input that is not in the cache
-WEIGHT_BYTE = 0.008  # that each call reads again
+WEIGHT_BYTE = 0.005  # that each call reads again
 IDLE_PIXELS = 2  # in a call's last tile of a product
-REPEATED = 0.4  # of the work on an input row, by each call whose window has it
+REPEATED = 0.4  # of the work on a row that a kernel carries down, by each call that reads it
 THREAD = 1500  # the least work for which a thread is called
 JOIN = 1000  # of threads, after a step or a stream
-_CARRY_ROWS = (Convolution, Filter, Stencil, Rank, Ridges)  # from one output row to the next
 
 
 class Cost(NamedTuple):
@@ -53,18 +53,23 @@ def cost_of(work: Work, infos: Mapping[str, TensorInfo]) -> Cost:
     primitive, output = operation.primitive, infos[operation.output]
     sizes = [_size(infos[name]) for name in (*operation.inputs, *operation.outputs)]
     time, turn = sum(sizes) * BYTE, float(CALL)
+    carries_rows = isinstance(primitive, Convolution | Filter | Stencil | Rank | Ridges)
     if isinstance(primitive, Convolution):
         image, weights = (infos[name] for name in operation.inputs[:2])
         products = primitive.multiply_adds(math.prod(output.shape), weights.shape)
+        is_whole = output.quantization is not None
+        time += is_whole * sizes[-1] * REQUANTISE
         if primitive.groups == output.shape[-1] > 1:
             time += products * DEPTHWISE_MULTIPLY_ADD
+            # The others read each row where it lies.
+            carries_rows = is_whole and primitive.length(weights.shape, "H") != 3
         else:
             time += products * MULTIPLY_ADD[image.dtype.itemsize]
             turn += IDLE_PIXELS * time / math.prod(output.shape[:-1])
         turn += math.prod(weights.shape) * image.dtype.itemsize * WEIGHT_BYTE
     else:
         time += _taps(primitive) * sizes[-1] * TAP
-    if isinstance(primitive, _CARRY_ROWS) and work.use and (read := work.use.reads[0]).rows:
+    if carries_rows and work.use and (read := work.use.reads[0]).rows:
         shared = np.maximum(read.end[:-1] - read.first[1:], 0).sum() / len(read.end)
         turn += REPEATED * time * min(shared / read.rows.height, 1) / read.rows.planes
     turn += FAR_CALL * float(farness(sizes[0])) * (not work.inputs[0].rows)
