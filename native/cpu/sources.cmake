@@ -6,6 +6,8 @@ file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.c cpu/reference/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS cpu/kernels/*.c)
 file(GLOB convolution_sources CONFIGURE_DEPENDS cpu/kernels/convolution/*.c)
 target_sources(armlab PRIVATE ${cpu_sources})
+# Otherwise the compiler does not vectorise a loop that chooses between floats.
+set_source_files_properties(cpu/reference/lstm.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 
 # Only these objects are compiled with a set's flags, so the rest runs on any processor.
 function(add_instruction_set name)
@@ -31,8 +33,11 @@ check_symbol_exists(__aarch64__ "" ARMLAB_AARCH64)
 add_instruction_set(portable)
 if(ARMLAB_AARCH64)
   # gcc's first scheduling pass hoists so many loads that a tile no longer fits the registers.
-  set_source_files_properties(${convolution_sources} PROPERTIES
-    COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-schedule-insns>)
+  # A core that runs in order, such as the Cortex-A55, waits for a pair of vectors loaded together.
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU)
+    set_source_files_properties(${convolution_sources} PROPERTIES COMPILE_OPTIONS
+      "-fno-schedule-insns;-fno-schedule-fusion;-fno-peephole2;-mtune=cortex-a55")
+  endif()
   add_instruction_set(neon)
   extend_instruction_set(neon neondot -march=armv8.2-a+dotprod)
   extend_instruction_set(neon neoni8mm -march=armv8.2-a+dotprod+i8mm -DAL_SET_neondot)

@@ -90,18 +90,26 @@ AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
 
 #if defined(AL_SET_avx512vnni)
 
-#define STACK_VECTORS 1
+#define STACK_VECTORS 2
+AL_INLINE __m512i join_rows(const uint8_t *first, const uint8_t *second) {
+  return _mm512_inserti64x4(_mm512_castsi256_si512(load_two_parts(first)), load_two_parts(second),
+                            1);
+}
+
+// Each 16-byte part gathers four channels of each row, and then transposes them.
 AL_INLINE void taps_stack(vtaps stack[STACK_VECTORS], const uint8_t *const *rows, int count,
                           ptrdiff_t offset, vu8 flip) {
-  const __m512i spread =
-      _mm512_mullo_epi32(_mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),
-                         _mm512_set1_epi32(0x01010101));
-  vtaps taps = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(load_part(rows[0] + offset)), spread);
-  UNROLLED for (int r = 1; r < count; r++) {
-    taps = _mm512_mask_shuffle_epi8(taps, 0x1111111111111111u << r,
-                                    _mm512_broadcast_i32x4(load_part(rows[r] + offset)), spread);
+  const __m512i upper = join_rows(rows[0] + offset, rows[1] + offset);
+  const __m512i lower = count == 4 ? join_rows(rows[2] + offset, rows[3] + offset)
+                                   : _mm512_castsi256_si512(load_two_parts(rows[2] + offset));
+  const __m512i fours = _mm512_set_epi32(27, 19, 11, 3, 26, 18, 10, 2, 25, 17, 9, 1, 24, 16, 8, 0);
+  const __m512i transposed =
+      _mm512_broadcast_i32x4(_mm_setr_epi32(0x0C080400, 0x0D090501, 0x0E0A0602, 0x0F0B0703));
+  UNROLLED for (int v = 0; v < STACK_VECTORS; v++) {
+    const __m512i picks = _mm512_add_epi32(fours, _mm512_set1_epi32(4 * v));
+    stack[v] = _mm512_xor_si512(
+        _mm512_shuffle_epi8(_mm512_permutex2var_epi32(upper, picks, lower), transposed), flip);
   }
-  stack[0] = _mm512_xor_si512(taps, flip);
 }
 
 #endif

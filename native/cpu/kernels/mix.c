@@ -13,7 +13,8 @@ static float scaled_weight(const al_step *step, int channel) {
 
 static bool makes_one_channel(const al_step *step) {
   return step->input_count == 1 && step->mix.offsets[0] == 0 &&
-         al_channels(&step->inputs[0]) >= 3 && al_channels(&step->outputs[0]) == 1;
+         al_channels(&step->inputs[0]) >= (al_is_f32(step) ? 2 : 3) &&
+         al_channels(&step->outputs[0]) == 1;
 }
 
 static bool accepts_u8(const al_step *step) {
@@ -83,7 +84,9 @@ static void run_u8(const al_task *task) {
 }
 
 static void run_f32(const al_task *task) {
-  if (al_channels(&task->step->inputs[0]) == 3) {
+  if (al_channels(&task->step->inputs[0]) == 2) {
+    mix_f32(task, 2);
+  } else if (al_channels(&task->step->inputs[0]) == 3) {
     mix_f32(task, 3);
   } else {
     mix_f32(task, 4);

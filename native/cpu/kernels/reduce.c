@@ -8,7 +8,7 @@
 #include "cpu/opcodes.h"
 #include "cpu/positions.h"
 
-enum { MAX_EXACT_BYTES = 1 << 16, MAX_SCRATCH_ROW = 1 << 22 };
+enum { MAX_EXACT_BYTES = 1 << 16, MAX_SCRATCH_ROW = 1 << 22, FEW_PIXELS = 8 };
 
 static bool takes_input(const al_step *step) {
   const al_dtype dtype = step->inputs[0].dtype;
@@ -91,6 +91,34 @@ static const float *combine_pixels(al_reduction reduction, const float *pixels, 
   return pixels;
 }
 
+// A few pixels are combined a vector of channels at a time, in registers. The last steps back.
+AL_INLINE void combine_few_as(al_opcode opcode, const float *pixels, ptrdiff_t count,
+                              ptrdiff_t channels, float *result) {
+  for (ptrdiff_t next = 0; next < channels; next += F32_LANES) {
+    const ptrdiff_t first = smaller(next, channels - F32_LANES);
+    float held[F32_LANES];
+    memcpy(held, pixels + first, sizeof held);
+    for (ptrdiff_t x = 1; x < count; x++) {
+      const float *pixel = pixels + x * channels + first;
+#pragma GCC unroll 1
+      for (int c = 0; c < F32_LANES; c++) held[c] = al_apply_float(opcode, held[c], pixel[c], 0);
+    }
+    memcpy(result + first, held, sizeof held);
+  }
+}
+
+AL_INLINE const float *combine_window(al_reduction reduction, const float *pixels, ptrdiff_t count,
+                                      ptrdiff_t channels, float *halves, float *last) {
+  if (count > FEW_PIXELS || channels < F32_LANES || reduction == AL_REDUCE_MIN)
+    return combine_pixels(reduction, pixels, count, channels, halves, last);
+  if (al_sums(reduction)) {
+    combine_few_as(AL_OP_ADD, pixels, count, channels, last);
+  } else {
+    combine_few_as(AL_OP_MAXIMUM, pixels, count, channels, last);
+  }
+  return last;
+}
+
 AL_INLINE void write_bytes(const al_reduce *reduce, al_dtype dtype, const float *pixel, float count,
                            ptrdiff_t channels, uint8_t *target) {
   const bool rescales = reduce->factor != 0;
@@ -120,7 +148,7 @@ AL_INLINE void reduce_values(const al_task *task, al_dtype dtype) {
       const int32_t width = columns.end - columns.begin;
       const float count = (float)(width * (rows.end - rows.begin));
       float *result = dtype == AL_FLOAT32 ? (float *)target + x * channels : halves;
-      const float *pixel = combine_pixels(reduction, row + columns.begin * channels, width,
+      const float *pixel = combine_window(reduction, row + columns.begin * channels, width,
                                           channels, halves, result);
       if (dtype != AL_FLOAT32) {
         write_bytes(&step->reduce, dtype, pixel, count, channels, (uint8_t *)target + x * channels);
@@ -179,45 +207,61 @@ AL_INLINE void reduce_to_places(const al_task *task, al_dtype dtype) {
   }
 }
 
-// Max pooling of bytes needs no floats: it takes 16 channels at a time, straight from the window.
+// Max pooling of bytes needs no floats. A window's rows are combined into scratch, and then its
+// pixels 16 channels at a time. A flipped `sign` bit orders int8 like uint8.
 enum { BYTE_CHANNELS = 16 };
 
 static bool is_max_of_bytes(const al_step *step) {
-  return step->reduce.reduction == AL_REDUCE_MAX && al_dtype_size(step->inputs[0].dtype) == 1 &&
-         al_channels(&step->inputs[0]) >= BYTE_CHANNELS;
+  const al_operand *input = &step->inputs[0];
+  return step->reduce.reduction == AL_REDUCE_MAX && al_dtype_size(input->dtype) == 1 &&
+         al_channels(input) >= BYTE_CHANNELS && al_row_length(input) <= MAX_SCRATCH_ROW;
 }
 
-// `first` and `channels` are in bytes. `sign` flips the bit that orders int8 like uint8.
-AL_INLINE void max_of_window(const al_rows *input, al_range rows, ptrdiff_t first, int32_t width,
-                             ptrdiff_t channels, uint8_t sign, uint8_t *target) {
-  uint8_t best[BYTE_CHANNELS] = {0};
-  for (int32_t y = rows.begin; y < rows.end; y++) {
-    const uint8_t *pixel = (const uint8_t *)al_row(input, y) + first;
-    for (int32_t x = 0; x < width; x++, pixel += channels) {
-#pragma GCC unroll 1
-      for (int c = 0; c < BYTE_CHANNELS; c++) {
-        const uint8_t value = pixel[c] ^ sign;
-        best[c] = value > best[c] ? value : best[c];
-      }
-    }
+static al_kernel_needs max_of_bytes_needs(const al_step *step) {
+  return (al_kernel_needs){.scratch_bytes = (size_t)al_row_length(&step->inputs[0])};
+}
+
+AL_INLINE uint8_t higher(uint8_t a, uint8_t b) { return a > b ? a : b; }
+
+static void max_of_rows(const al_rows *input, al_range rows, ptrdiff_t length, uint8_t sign,
+                        uint8_t *best) {
+  const uint8_t *first = al_row(input, rows.begin), *last = al_row(input, rows.end - 1);
+  INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) best[x] =
+      higher(first[x] ^ sign, last[x] ^ sign);
+  for (int32_t y = rows.begin + 1; y < rows.end - 1; y++) {
+    const uint8_t *row = al_row(input, y);
+    INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) best[x] = higher(best[x], row[x] ^ sign);
   }
+}
+
+AL_INLINE void max_of_pixels(const uint8_t *pixel, int32_t count, ptrdiff_t channels, uint8_t sign,
+                             uint8_t *restrict target) {
+  uint8_t best[BYTE_CHANNELS];
+  memcpy(best, pixel, sizeof best);
+  for (int32_t x = 1; x < count; x++) {
+    pixel += channels;
+#pragma GCC unroll 1
+    for (int c = 0; c < BYTE_CHANNELS; c++) best[c] = higher(best[c], pixel[c]);
+  }
+#pragma GCC unroll 1
   for (int c = 0; c < BYTE_CHANNELS; c++) target[c] = best[c] ^ sign;
 }
 
 static void run_max_of_bytes(const al_task *task) {
-  const al_step *step = task->step;
-  const al_rows input = task->inputs[0];
-  const ptrdiff_t channels = al_channels(&step->inputs[0]);
-  const uint8_t sign = step->inputs[0].dtype == AL_INT8 ? 0x80 : 0;
+  const al_step step = *task->step;  // a copy, which no store of a byte can change
+  const ptrdiff_t channels = al_channels(&step.inputs[0]);
+  const uint8_t sign = step.inputs[0].dtype == AL_INT8 ? 0x80 : 0;
+  uint8_t *best = task->scratch;
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    const al_range rows = al_reduced_rows(step, y);
+    max_of_rows(&task->inputs[0], al_reduced_rows(&step, y), al_row_length(&step.inputs[0]), sign,
+                best);
     uint8_t *target = al_row(&task->outputs[0], y);
-    for (int32_t x = 0; x < al_width(&step->outputs[0]); x++, target += channels) {
-      const al_range columns = al_reduced_columns(step, x);
+    for (int32_t x = 0; x < al_width(&step.outputs[0]); x++, target += channels) {
+      const al_range columns = al_reduced_columns(&step, x);
       for (ptrdiff_t next = 0; next < channels; next += BYTE_CHANNELS) {
         const ptrdiff_t c = smaller(next, channels - BYTE_CHANNELS);
-        max_of_window(&input, rows, columns.begin * channels + c, columns.end - columns.begin,
-                      channels, sign, target + c);
+        max_of_pixels(best + columns.begin * channels + c, columns.end - columns.begin, channels,
+                      sign, target + c);
       }
     }
   }
@@ -240,7 +284,8 @@ static void run_places(const al_task *task) { FOR_THE_INPUT_TYPE(reduce_to_place
 
 const al_kernel AL_KERNELS(reduce)[] = {
     {"reduce_places", AL_PRIMITIVE_REDUCE, is_place, place_needs, .run = run_places},
-    {"reduce_max_u8", AL_PRIMITIVE_REDUCE, is_max_of_bytes, .run = run_max_of_bytes},
+    {"reduce_max_u8", AL_PRIMITIVE_REDUCE, is_max_of_bytes, max_of_bytes_needs,
+     .run = run_max_of_bytes},
     {"reduce", AL_PRIMITIVE_REDUCE, is_value, value_needs, .run = run_values},
     {0},
 };

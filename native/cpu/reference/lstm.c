@@ -5,6 +5,7 @@
 
 #include "cpu/geometry.h"
 #include "cpu/kernel_lists.h"
+#include "cpu/opcodes.h"
 
 typedef struct {
   const al_lstm *lstm;
@@ -25,15 +26,22 @@ static layer layer_of(const al_step *step, const float *weights) {
   return made;
 }
 
-static float clamp(float x, float low, float high) { return x < low ? low : x > high ? high : x; }
-static float clip(float x, float limit) { return limit > 0 ? clamp(x, -limit, limit) : x; }
-static float sigmoid(float x) { return 1 / (1 + expf(-x)); }
+static float clip(float x, float limit) { return limit > 0 ? al_clamp(x, -limit, limit) : x; }
 
-static float activate(al_lstm_activation activation, float x) {
-  if (activation == AL_LSTM_TANH) return tanhf(x);
-  if (activation == AL_LSTM_RELU) return clamp(x, 0, INFINITY);
-  if (activation == AL_LSTM_RELU6) return clamp(x, 0, 6);
-  return activation == AL_LSTM_RELU_N1_TO_1 ? clamp(x, -1, 1) : x;
+// Each function has a loop of its own, which the compiler vectorises.
+static void take_sigmoid(float *gate, ptrdiff_t cells) {
+  for (ptrdiff_t u = 0; u < cells; u++) gate[u] = al_apply_float(AL_OP_LOGISTIC, gate[u], 0, 0);
+}
+
+static void activate(al_lstm_activation activation, float *values, ptrdiff_t cells) {
+  if (activation == AL_LSTM_TANH) {
+    for (ptrdiff_t u = 0; u < cells; u++) values[u] = al_tanh(values[u]);
+    return;
+  }
+  const bool is_relu = activation == AL_LSTM_RELU || activation == AL_LSTM_RELU6;
+  const float most = activation == AL_LSTM_RELU_N1_TO_1 ? 1 : INFINITY;
+  const float low = is_relu ? 0 : -most, high = activation == AL_LSTM_RELU6 ? 6 : most;
+  for (ptrdiff_t u = 0; u < cells; u++) values[u] = al_clamp(values[u], low, high);
 }
 
 // sums += vector * matrix[rows][columns]
@@ -74,15 +82,18 @@ static void advance(const layer *l, float *gates, const float *before, float *af
   add_product(gates, before, l->recurrent, l->hidden, l->gate_values);
   const float *input = lstm->coupled ? NULL : finish_gate(l, gates, 0, old_cell, 0);
   const float *forget = finish_gate(l, gates, forget_start, old_cell, forget_start);
-  const float *update = finish_gate(l, gates, forget_start + cells, NULL, 0);
+  float *update = finish_gate(l, gates, forget_start + cells, NULL, 0);
+  take_sigmoid(gates, forget_start + cells);
+  activate(lstm->activation, update, cells);
   for (ptrdiff_t u = 0; u < cells; u++) {
-    const float kept = sigmoid(forget[u]), taken = input ? sigmoid(input[u]) : 1 - kept;
-    const float sum = kept * old_cell[u] + taken * activate(lstm->activation, update[u]);
-    cell[u] = clip(sum, lstm->cell_clip);
+    const float taken = input ? input[u] : 1 - forget[u];
+    cell[u] = clip(forget[u] * old_cell[u] + taken * update[u], lstm->cell_clip);
   }
   float *output = finish_gate(l, gates, forget_start + 2 * cells, cell, forget_start + cells);
-  for (ptrdiff_t u = 0; u < cells; u++)
-    output[u] = sigmoid(output[u]) * activate(lstm->activation, cell[u]);
+  take_sigmoid(output, cells);
+  float *activated = memcpy(update, cell, (size_t)cells * sizeof *cell);
+  activate(lstm->activation, activated, cells);
+  for (ptrdiff_t u = 0; u < cells; u++) output[u] *= activated[u];
 
   memcpy(after, lstm->projected ? l->projection_bias : output, (size_t)l->hidden * sizeof *after);
   if (lstm->projected) {
@@ -91,7 +102,7 @@ static void advance(const layer *l, float *gates, const float *before, float *af
   }
   for (ptrdiff_t h = 0; lstm->hidden_step > 0 && h < l->hidden; h++) {
     const float rounded = rintf(after[h] / lstm->hidden_step) * lstm->hidden_step;
-    after[h] = clamp(rounded, lstm->hidden_low, lstm->hidden_high);
+    after[h] = al_clamp(rounded, lstm->hidden_low, lstm->hidden_high);
   }
 }
 

@@ -92,20 +92,24 @@ AL_ALWAYS_INLINE void tile_real(const pixel_block *block, ptrdiff_t first, panel
 }
 
 // The tile's vectors are narrowed four at a time, and `bytes` has those from number `index` on.
-// Where the channels are not ragged, a pixel's vectors are stored `together`.
+// Where a pixel's vectors `adjoin`, two or four are stored together.
 AL_INLINE void store_bytes(uint8_t *const *targets, const panel *channels, vu8 bytes, int index,
-                           int pixels, int vectors, int together) {
-  UNROLLED for (int q = 0; q < 4; q += together) {
+                           int pixels, int vectors, bool adjoin) {
+  int stored = 0;
+  UNROLLED for (int q = 0; q < 4; q++) {
     const int p = (index + q) / vectors, v = (index + q) % vectors;
-    if (p >= pixels) break;
-    uint8_t *target = targets[p] + start_of(channels, v, vectors, false);
+    if (p >= pixels || q < stored) continue;
+    const int count = !adjoin ? 1 : vectors == 4 ? 4 : q % 2 == 0 && v + 1 < vectors ? 2 : 1;
+    uint8_t *target =
+        targets[p] + (adjoin ? channels->first + v * LANES : start_of(channels, v, vectors, false));
     if (vectors == 1 && channels->lanes < LANES) {
       uint8_t whole[LANES];
       u8_store_quarters(whole, bytes, q, 1);
       copy_few(target, whole, channels->lanes, 1);
     } else {
-      u8_store_quarters(target, bytes, q, together);
+      u8_store_quarters(target, bytes, q, count);
     }
+    stored += count;
   }
 }
 
@@ -135,7 +139,7 @@ AL_ALWAYS_INLINE void tile_whole(const pixel_block *block, ptrdiff_t first, pane
     weights += steps * vectors * LANES * SUM_DEPTH;
   } while (++run < block->runs);
   const output_rule rule = block->rule;
-  const bool adjoin = vectors % 2 == 0 && channels.last == channels.first + (vectors - 1) * LANES;
+  const bool adjoin = vectors > 1 && channels.last == channels.first + (vectors - 1) * LANES;
   vf32 factors[MAX_TILE_VECTORS];
   UNROLLED for (int v = 0; v < vectors; v++) factors[v] = f32_load(scales + v * LANES);
   UNROLLED for (int index = 0; index < pixels * vectors; index += 4) {
@@ -146,9 +150,9 @@ AL_ALWAYS_INLINE void tile_whole(const pixel_block *block, ptrdiff_t first, pane
     }
     const vu8 bytes = narrow_sums(reals, &rule);
     if (adjoin) {
-      store_bytes(block->targets + first, &channels, bytes, index, pixels, vectors, vectors);
+      store_bytes(block->targets + first, &channels, bytes, index, pixels, vectors, true);
     } else {
-      store_bytes(block->targets + first, &channels, bytes, index, pixels, vectors, 1);
+      store_bytes(block->targets + first, &channels, bytes, index, pixels, vectors, false);
     }
   }
 }
