@@ -22,13 +22,10 @@ test: install $(VENV)/.test
 operators: install
 	"$(BIN)/python" docs/write_operators.py
 
+# It installs no peer, since a board may have no build of one. BENCH names some parts.
 .PHONY: bench
-bench: install $(VENV)/.test
-	"$(BIN)/python" benchmarks/images.py
-	"$(BIN)/python" benchmarks/models.py
-	"$(BIN)/python" benchmarks/layers.py
-	"$(BIN)/python" benchmarks/delegate.py
-	"$(BIN)/python" benchmarks/devices.py
+bench: install
+	"$(BIN)/python" benchmarks/everything.py $(BENCH)
 
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
 # ASan guesses the size of a loaded driver's thread-local storage, and crashes on a wrong guess.

@@ -12,7 +12,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from models import litert, model_paths, noise
+from models import litert
+from subjects import model_paths, noise
 
 import armlab as al
 from armlab.litert import delegate
@@ -32,8 +33,7 @@ def main() -> None:
     parser.add_argument("models", nargs="*", type=Path, help=".tflite files")
     parser.add_argument("--pairs", type=int, default=150, help="of calls, for each model")
     args = parser.parse_args()
-    if not (paths := model_paths(args.models, MODELS)):
-        return
+    paths = model_paths(args.models, MODELS)
     print("| Model | plan.run (ms) | Inside LiteRT (ms) | Added |\n| --- | ---: | ---: | ---: |")
     slow = []
     for path in paths:

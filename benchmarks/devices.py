@@ -10,7 +10,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from models import model_paths, noise
+from subjects import model_graphs, noise
 from timing import paired_times
 
 import armlab as al
@@ -38,9 +38,9 @@ def all_devices(backends: list[str]) -> list[Device]:
     return found
 
 
-def measure(path: Path, device: Device, seconds: float) -> float:
+def measure(name: str, graph: al.Graph, device: Device, seconds: float) -> float:
     """Prints the model's row, and returns its ratio."""
-    graph, backend = al.load(path), device.backend
+    backend = device.backend
     plan = al.compile(graph, backends=[backend, "cpu"], options={backend: {"device": device}})
     inputs = [noise(info) for info in plan.inputs.values()]
     ours, cpu = paired_times(
@@ -48,7 +48,7 @@ def measure(path: Path, device: Device, seconds: float) -> float:
     )
     left = sum(step.backend != backend and step.kernel != "alias" for step in plan.steps)
     cells = f"{ours * 1e3:.2f} | {cpu * 1e3:.2f} | {ours / cpu:.1f} | {left}"
-    print(f"| {path.stem} | {cells} |", flush=True)
+    print(f"| {name} | {cells} |", flush=True)
     return ours / cpu
 
 
@@ -58,13 +58,14 @@ def main() -> None:
     parser.add_argument("--backends", nargs="+", default=["opencl", "gles"])
     parser.add_argument("--seconds", type=float, default=0.6, help="for each model and device")
     args = parser.parse_args()
-    paths, faults = model_paths(args.models, MODELS), []
-    for device in all_devices(args.backends) if paths else []:
+    devices, faults = all_devices(args.backends), []
+    graphs = model_graphs(args.models, MODELS) if devices else {}
+    for device in devices:
         kind = "a GPU" if device.is_gpu else "not a GPU"
         print(f"`{device.backend}` on {device.name}, which is {kind}:\n")
         print("| Model | Device (ms) | `cpu` (ms) | Ratio | Steps left to `cpu` |")
         print(f"| --- |{' ---: |' * 4}")
-        ratios = {path.stem: measure(path, device, args.seconds) for path in paths}
+        ratios = {name: measure(name, g, device, args.seconds) for name, g in graphs.items()}
         print()
         is_pocl = "pocl" in device.version.casefold() and not device.is_gpu
         if is_pocl and ratios.get(FLOAT_MOBILENET, 0) > POCL_CEILING:

@@ -1,12 +1,11 @@
 """Models against LiteRT with XNNPACK, as a Markdown table. A ratio is LiteRT's time over armlab's.
 
 Both sides are called from Python, on the same noise, and hand back new arrays. Without arguments it
-takes its models from the public test data in ARMLAB_TEST_DATA. The exit status is 1 if a mean ratio
-is below the floor, or a model takes too long to load and compile.
+takes its models from the public test data in ARMLAB_TEST_DATA, or else the samples. The exit status
+is 1 if a mean ratio is below the floor, or a model takes too long to load and compile.
 """
 
 import argparse
-import os
 import statistics
 import sys
 import time
@@ -16,9 +15,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 from numpy.typing import NDArray
+from subjects import model_paths, noise
 from timing import paired_times
 
 import armlab as al
@@ -40,11 +39,6 @@ MODELS = (
 )
 
 Array = NDArray[Any]
-
-
-def noise(info: al.TensorInfo) -> Array:
-    pixels = np.random.default_rng(0).integers(0, 256, info.shape)
-    return (pixels / 255 if info.dtype.kind == "f" else pixels).astype(info.dtype)
 
 
 def litert(
@@ -70,16 +64,6 @@ def kind_of(plan: al.Plan) -> str:
     return "float" if plan.tensors[heaviest.outputs[0]].info.dtype.kind == "f" else "quantised"
 
 
-def model_paths(given: list[Path], usual: Sequence[str]) -> list[Path]:
-    """The given files, or else the usual ones from the public test data."""
-    if given:
-        return given
-    if folder := os.environ.get("ARMLAB_TEST_DATA"):
-        return [Path(folder, "models", f"{name}.tflite") for name in usual]
-    print("No models were timed: name .tflite files, or set ARMLAB_TEST_DATA.")
-    return []
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", type=Path, help=".tflite files")
@@ -88,8 +72,7 @@ def main() -> None:
         "--seconds", type=float, default=0.6, help="for each model and thread count"
     )
     args = parser.parse_args()
-    if not (paths := model_paths(args.models, MODELS)):
-        return
+    paths = model_paths(args.models, MODELS)
 
     columns = (
         f"armlab, {n} thread{'s' * (n > 1)} (ms) | LiteRT (ms) | Ratio" for n in args.threads

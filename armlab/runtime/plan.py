@@ -1,5 +1,6 @@
 """A graph compiled for fixed shapes, with its arena."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from types import MappingProxyType
@@ -33,6 +34,7 @@ from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.footprint import Footprint
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
 from armlab.runtime.interrupts import ends_loans_if_interrupted
+from armlab.runtime.loads import Load, loads_of
 from armlab.runtime.pooled import PooledArenas
 from armlab.runtime.profile import Profile, Trace
 from armlab.runtime.recipe import Recipe
@@ -266,7 +268,12 @@ class Plan:
         compiled = self._executable.compiled
         return Footprint(compiled.arenas, compiled.tensors, self.working_bytes, self.threads)
 
+    @functools.cached_property
+    def _loads(self) -> tuple[Load, ...]:
+        return loads_of(self._executable.compiled)
+
     def _become(self, other: "Plan") -> None:
+        vars(self).pop("_loads", None)
         vars(self).update(vars(other) | {"_turn": self._turn})
 
     def _direct_run(self) -> DirectRun | None:

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import call, ffi, lib
-from armlab.compiler.program import Operation, Program
-from armlab.graph.external import External
-from armlab.memory.devices import HOST_BACKENDS
 from armlab.runtime.stream_times import share_stream_times
 
 if TYPE_CHECKING:
@@ -18,7 +15,6 @@ if TYPE_CHECKING:
     from armlab.runtime.roofline import StepRate
     from armlab.ui import ProfileView
 
-Arithmetic = Literal["float32", "int8"]
 _SPAN = np.dtype(
     [
         ("start_ns", "u8"),
@@ -81,8 +77,7 @@ class Profile:
         self.steps, self.dropped = plan.steps, dropped
         self.threads, self.isa = plan.threads, plan._isa
         self._footprint = plan._footprint
-        program = plan._executable.compiled.program
-        self._arithmetic = tuple(_arithmetic(each, program) for each in program.operations)
+        self._loads = plan._loads
         self._spans = np.concatenate(list(spans))
         kinds = self._spans["kind"]
         runs, timed = self._spans[kinds == lib.AL_SPAN_RUN], self._spans[kinds == lib.AL_SPAN_STEP]
@@ -143,15 +138,6 @@ class Profile:
 def spans_of(profile: Profile) -> NDArray[Any]:
     """Every record: the runs', the steps', the rows' and the devices'."""
     return profile._spans
-
-
-def _arithmetic(operation: Operation, program: Program) -> Arithmetic | None:
-    """Which of the CPU's roofs is above the step, if any."""
-    foreign = operation.backend not in HOST_BACKENDS or isinstance(operation.primitive, External)
-    if operation.idle or foreign:
-        return None
-    first = (*operation.inputs, *operation.outputs)[0]
-    return "int8" if program.infos[first].dtype.itemsize == 1 else "float32"
 
 
 def _device_events(spans: NDArray[Any]) -> NDArray[Any]:

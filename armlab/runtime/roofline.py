@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from armlab._native import call, ffi, lib
-from armlab.compiler.steps import Step
 from armlab.runtime.backends import ISA_CODES, current_isa, thread_count
-from armlab.runtime.profile import Arithmetic, Profile
+from armlab.runtime.loads import Arithmetic, Load
+from armlab.runtime.profile import Profile
 
 # Every first-level cache holds the smallest working set, and few last-level ones the largest.
 _SMALLEST_SET, _LARGEST_SET = 16 << 10, 128 << 20
@@ -46,14 +46,17 @@ class Roofline:
         size = 1 << min(max(nbytes, _SMALLEST_SET), _LARGEST_SET).bit_length() - 1
         return max(_measure(self, peak, size) for peak in (lib.AL_PEAK_READ, lib.AL_PEAK_COPY))
 
-    def rate(self, step: Step, seconds: float, arithmetic: Arithmetic | None) -> StepRate:
+    def rate(self, load: Load, seconds: float) -> StepRate:
         if not seconds > 0:
             return StepRate(0.0, 0.0)
-        moved = step.bytes_read + step.bytes_written
-        gmacs, gbs = step.multiply_adds / seconds / 1e9, moved / seconds / 1e9
+        moved, arithmetic = load.moved + load.through_rings, load.arithmetic
+        gmacs, gbs = load.multiply_adds / seconds / 1e9, moved / seconds / 1e9
         if arithmetic is None:
             return StepRate(gmacs, gbs)
-        peak_gmacs, peak_gbs = self.gmacs(arithmetic), self.gbs(moved)
+        peak_gmacs, peak_gbs = self.gmacs(arithmetic), self.gbs(int(load.moved))
+        if load.through_rings:
+            in_rings = load.through_rings / self.gbs(load.ring_bytes)
+            peak_gbs = moved / (load.moved / peak_gbs + in_rings)
         computing, moving = gmacs / peak_gmacs, gbs / peak_gbs
         return StepRate(
             gmacs,
@@ -74,7 +77,7 @@ def roofline(threads: int | None = None, isa: str | None = None) -> Roofline:
 def step_rates(profile: Profile, seconds: Iterable[float]) -> tuple[StepRate, ...]:
     """For the profile's steps, if each took that long."""
     roof = Roofline(profile.threads, profile.isa)
-    return tuple(map(roof.rate, profile.steps, map(float, seconds), profile._arithmetic))
+    return tuple(map(roof.rate, profile._loads, map(float, seconds)))
 
 
 @functools.cache

@@ -44,6 +44,16 @@ def test_a_step_is_held_against_the_part_of_the_roof_that_bounds_it(monkeypatch)
     assert rates["abs"][:4] == (0, pytest.approx(0.65536), pytest.approx(0.0065536), "memory")
 
 
+def test_a_stream_gets_no_credit_for_skipped_rows_and_its_rings_are_in_cache(monkeypatch):
+    monkeypatch.setattr(module, "_measure", lambda roof, peak, size: 200 if size < 2**17 else 10)
+    graph = al.Graph()
+    blurred = ops.gaussian_blur(graph.input("x", (1000, 1000)))
+    graph.output("y", ops.scale(blurred, (100, 100), "nearest"))
+    blur, scale = step_rates(profile_of(graph, optimize="memory"), [1e-4, 1e-4])
+    assert (blur.gbs, scale.gbs) == pytest.approx((2, 1.1))  # a tenth of the rows
+    assert scale.peak_gbs == pytest.approx(200)
+
+
 def test_a_quantised_layer_has_the_integer_roof():
     profile = profile_of(al.sample_model("digits_int8"))
     rates = [rate for rate in profile.roofline() if rate.gmacs]

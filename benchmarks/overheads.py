@@ -1,0 +1,145 @@
+"""What armlab adds to its kernels' time, as ratios in a Markdown table. It needs no peer.
+
+Calls alternate with their baseline, since the gaps are smaller than a machine's drift. The exit
+status is 1 if a ratio is past its ceiling.
+"""
+
+import argparse
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from subjects import model_graphs, noise
+
+import armlab as al
+from armlab import ops
+from armlab._native import ffi, lib
+from armlab.runtime.backends import thread_count
+from armlab.runtime.profile import Trace
+
+MODELS = ("mobilenet_v2_224_i8",)
+Call = Callable[[], object]
+
+
+class Row(NamedTuple):
+    what: str
+    baseline: str
+    ours: str
+    theirs: str
+    ratio: float
+    ceiling: float | None = None
+
+
+def alternate(ours: Call, baseline: Call, seconds: float, calls: int = 1) -> tuple[str, str, float]:
+    """The median time of each, and the median ratio, over turns of that many calls."""
+
+    def timed(call: Call) -> float:
+        start = time.perf_counter()
+        for _ in range(calls):
+            call()
+        return (time.perf_counter() - start) / calls
+
+    pairs, end = [], time.perf_counter() + seconds
+    while len(pairs) < 6 or time.perf_counter() < end:
+        first = timed(ours) if len(pairs) % 2 else None  # so that each goes first as often
+        theirs = timed(baseline)
+        pairs.append((first or timed(ours), theirs))
+    times = (f"{statistics.median(side) * 1e6:,.2f} µs" for side in zip(*pairs, strict=True))
+    return *times, statistics.median(own / other for own, other in pairs)
+
+
+def tiny_runs(seconds: float) -> Iterator[Row]:
+    graph, array = al.Graph(), np.ones((4, 4), "float32")
+    graph.output("sum", ops.add(*(graph.input(name, array.shape, "float32") for name in "ab")))
+    plan, tensor = al.compile(graph), al.Tensor.from_numpy(array)
+    ways = {
+        "arrays": (partial(plan.run, array, array), 5),
+        "arrays by name": (partial(plan.run, a=array, b=array), 5),
+        "tensors": (partial(plan.run, tensor, tensor), None),
+    }
+    for way, (run, ceiling) in ways.items():
+        times = alternate(run, partial(np.add, array, array), seconds / 3, calls=200)
+        yield Row(f"A run that adds two 4 by 4 {way}", "`np.add`", *times, ceiling)
+
+
+def tracing(name: str, graph: al.Graph, seconds: float) -> Iterator[Row]:
+    for threads in sorted({1, thread_count()}):
+        plan = al.compile(graph, threads=threads)
+        inputs, results = [noise(info) for info in plan.inputs.values()], plan._new_results()
+        trace = Trace(threads, plan._executable.spans_in_a_run)
+
+        def traced(plan=plan, inputs=inputs, results=results, trace=trace) -> None:
+            plan._run(inputs, results, trace.handle)
+            trace.drain()
+
+        times = alternate(traced, partial(plan._run, inputs, results, ffi.NULL), seconds)
+        what = f"{name} on {threads} thread{'s' * (threads > 1)}, traced and drained"
+        yield Row(what, "untraced", *times, 1.02)
+
+
+def moved_slider(name: str, model: al.Graph) -> Row:
+    """A gain before the model changes, while the last plan is still alive."""
+
+    def bytes_packed(gain: float) -> tuple[int, al.Plan]:
+        graph, before = al.Graph(), lib.al_state_bytes_prepared()
+        x = ops.multiply(graph.input("x", info.shape, "float32"), gain)
+        if info.quantization:
+            x = ops.quantize(x, info.quantization, info.dtype.name)
+        results = model(x)
+        for number, value in enumerate(results if isinstance(results, tuple) else [results]):
+            graph.output(str(number), value)
+        plan = al.compile(graph)
+        return lib.al_state_bytes_prepared() - before, plan
+
+    (info,) = (value.info for value in model.inputs.values())
+    (first, _alive), (again, _) = bytes_packed(0.5), bytes_packed(0.6)
+    sizes = f"{again:,} bytes", f"{first:,} bytes"
+    what = f"State prepared for {name} after a slider moves"
+    return Row(what, "the first plan's", *sizes, again / first, 0.01)
+
+
+def hand_over(seconds: float) -> Row:
+    """Each step is just large enough for a second thread, so the hand-over decides the gain."""
+    graph = al.Graph()
+    x = graph.input("x", (128, 512))
+    for _ in range(50):
+        x = ops.median_blur(x)
+    graph.output("y", x)
+    image = np.zeros(x.shape, "uint8")
+    # Watching every value keeps the steps apart, and they write to the same arrays in each run.
+    plans = [al.compile(graph, threads=threads, watch="all") for threads in (2, 1)]
+    runs = [partial(plan._run, [image], plan._new_results(), ffi.NULL) for plan in plans]
+    return Row("50 small steps on 2 threads", "1 thread", *alternate(*runs, seconds, calls=10))
+
+
+def rows(name: str, graph: al.Graph, seconds: float) -> Iterator[Row]:
+    yield from tiny_runs(seconds)
+    yield moved_slider(name, graph)
+    yield from tracing(name, graph, seconds)
+    if thread_count() > 1:
+        yield hand_over(seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", nargs="?", type=Path, help="a .tflite file with one input")
+    parser.add_argument("--seconds", type=float, default=1.0, help="for each row")
+    args = parser.parse_args()
+    name, graph = next(iter(model_graphs([args.model] if args.model else [], MODELS).items()))
+    print("| Overhead | Against | armlab | Baseline | Ratio | Ceiling |")
+    print(f"| --- | --- |{' ---: |' * 4}")
+    past = []
+    for row in rows(name, graph, args.seconds):
+        print(f"| {' | '.join(row[:4])} | {row.ratio:.3f} | {row.ceiling or ''} |", flush=True)
+        past += [row.what] * (row.ceiling is not None and row.ratio > row.ceiling)
+    if past:
+        sys.exit(f"past the ceiling: {'; '.join(past)}")
+
+
+if __name__ == "__main__":
+    main()
