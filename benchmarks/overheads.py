@@ -5,6 +5,7 @@ status is 1 if a ratio is past its ceiling.
 """
 
 import argparse
+import itertools
 import statistics
 import sys
 import time
@@ -23,6 +24,7 @@ from armlab.runtime.backends import thread_count
 from armlab.runtime.profile import Trace
 
 MODELS = ("mobilenet_v2_224_i8",)
+RUNS_BETWEEN_DRAINS = 16  # about as in `plan.profile`
 Call = Callable[[], object]
 
 
@@ -60,7 +62,7 @@ def tiny_runs(seconds: float) -> Iterator[Row]:
     ways = {
         "arrays": (partial(plan.run, array, array), 5),
         "arrays by name": (partial(plan.run, a=array, b=array), 5),
-        "tensors": (partial(plan.run, tensor, tensor), None),
+        "tensors": (partial(plan.run, tensor, tensor), 5),
     }
     for way, (run, ceiling) in ways.items():
         times = alternate(run, partial(np.add, array, array), seconds / 3, calls=200)
@@ -71,14 +73,16 @@ def tracing(name: str, graph: al.Graph, seconds: float) -> Iterator[Row]:
     for threads in sorted({1, thread_count()}):
         plan = al.compile(graph, threads=threads)
         inputs, results = [noise(info) for info in plan.inputs.values()], plan._new_results()
-        trace = Trace(threads, plan._executable.spans_in_a_run)
+        trace = Trace(threads, plan._executable.spans_in_a_run * RUNS_BETWEEN_DRAINS)
+        count = itertools.count(1)
 
-        def traced(plan=plan, inputs=inputs, results=results, trace=trace) -> None:
+        def traced(plan=plan, inputs=inputs, results=results, trace=trace, count=count) -> None:
             plan._run(inputs, results, trace.handle)
-            trace.drain()
+            if next(count) % RUNS_BETWEEN_DRAINS == 0:
+                trace.drain()
 
-        times = alternate(traced, partial(plan._run, inputs, results, ffi.NULL), seconds)
-        what = f"{name} on {threads} thread{'s' * (threads > 1)}, traced and drained"
+        times = alternate(traced, partial(plan._run, inputs, results, ffi.NULL), 2 * seconds)
+        what = f"{name} on {threads} thread{'s' * (threads > 1)}, traced"
         yield Row(what, "untraced", *times, 1.02)
 
 
@@ -86,7 +90,7 @@ def moved_slider(name: str, model: al.Graph) -> Row:
     """A gain before the model changes, while the last plan is still alive."""
 
     def bytes_packed(gain: float) -> tuple[int, al.Plan]:
-        graph, before = al.Graph(), lib.al_state_bytes_prepared()
+        graph, before = al.Graph(), lib.al_weight_bytes_packed()
         x = ops.multiply(graph.input("x", info.shape, "float32"), gain)
         if info.quantization:
             x = ops.quantize(x, info.quantization, info.dtype.name)
@@ -94,13 +98,13 @@ def moved_slider(name: str, model: al.Graph) -> Row:
         for number, value in enumerate(results if isinstance(results, tuple) else [results]):
             graph.output(str(number), value)
         plan = al.compile(graph)
-        return lib.al_state_bytes_prepared() - before, plan
+        return lib.al_weight_bytes_packed() - before, plan
 
     (info,) = (value.info for value in model.inputs.values())
     (first, _alive), (again, _) = bytes_packed(0.5), bytes_packed(0.6)
     sizes = f"{again:,} bytes", f"{first:,} bytes"
-    what = f"State prepared for {name} after a slider moves"
-    return Row(what, "the first plan's", *sizes, again / first, 0.01)
+    what = f"Weights packed for {name} after a slider moves"
+    return Row(what, "the first plan's", *sizes, again / first, 0)
 
 
 def hand_over(seconds: float) -> Row:
@@ -135,7 +139,8 @@ def main() -> None:
     print(f"| --- | --- |{' ---: |' * 4}")
     past = []
     for row in rows(name, graph, args.seconds):
-        print(f"| {' | '.join(row[:4])} | {row.ratio:.3f} | {row.ceiling or ''} |", flush=True)
+        ceiling = "" if row.ceiling is None else row.ceiling
+        print(f"| {' | '.join(row[:4])} | {row.ratio:.3f} | {ceiling} |", flush=True)
         past += [row.what] * (row.ceiling is not None and row.ratio > row.ceiling)
     if past:
         sys.exit(f"past the ceiling: {'; '.join(past)}")

@@ -37,7 +37,7 @@ if(SKBUILD)
     DEPENDS generate_bindings.py ${headers}
     VERBATIM)
   python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_CURRENT_BINARY_DIR}/_core.c)
-  target_link_libraries(_core PRIVATE armlab)
+  target_link_libraries(_core PRIVATE armlab armlab_options)
   install(TARGETS _core DESTINATION armlab/_native)
   # The Code view shows these.
   install(DIRECTORY cpu/kernels cpu/reference DESTINATION armlab/sources/cpu)

@@ -80,6 +80,11 @@ class Handle(Owned):
         self.info = info
         self.name = name
         self.binding = binding
+        self.address = int(ffi.cast("uintptr_t", self.pointer))  # for direct_run.c
+
+    def __del__(self) -> None:
+        self.address = 0
+        super().__del__()
 
     @classmethod
     def declare(

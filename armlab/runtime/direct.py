@@ -1,4 +1,4 @@
-"""The short way through `Plan.run`, for packed arrays in and new arrays out.
+"""The short way through `Plan.run`, for packed arrays or tensors in and new arrays out.
 
 native/python/direct_run.c takes it. Whatever is unusual, or wrong, is left to the long way, which
 copies or explains it.
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from armlab._native import CData, direct_run, ffi
 from armlab.memory import TensorInfo
+from armlab.memory.handle import geometry
 from armlab.memory.tensor import Tensor, backing
 from armlab.runtime.executable import Executable
 
@@ -25,6 +26,10 @@ def bind_directly(executable: Executable, outputs: Iterable[str], arena: Tensor)
     memory, _ = backing(arena)
     arrays = [0] * (len(executable.inputs) + len(executable.results))
     buffers = ffi.new("uintptr_t[]", [memory.ctypes.data, *arrays, *executable._buffers.constants])
+    # The core takes a complex number for a uint64, so it could not tell such tensors apart.
+    planned = [
+        geometry(i) if i.dtype.itemsize < 8 else ffi.NULL for i in executable.inputs.values()
+    ]
     binding = (
         *map(_address, (executable._plan, executable._error, buffers)),
         len(executable.compiled.steps),
@@ -32,10 +37,12 @@ def bind_directly(executable: Executable, outputs: Iterable[str], arena: Tensor)
         executable._turn.release,
         executable._failure,
         np.ndarray,
+        Tensor,
         np.empty,
+        tuple(map(_address, planned)),
         _ports(executable.inputs, executable.inputs.values()),
         _ports(outputs, executable.results.values()),
-        (memory, buffers),  # kept alive
+        (memory, buffers, planned),  # kept alive
     )
     return functools.partial(direct_run, binding)
 

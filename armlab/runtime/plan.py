@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from armlab.ui import MemoryView
 
 MAX_PROFILE_RUNS = 100_000
+_SPANS_BETWEEN_DRAINS = 8192  # for each thread; after each run, a drain costs more than the spans
 Shapes = Mapping[str, Sequence[int] | TensorInfo]
 LayerCallback = Callable[[Step, dict[str, NDArray[Any]]], object]
 
@@ -218,14 +219,17 @@ class Plan:
         if self._debug:
             raise StateError("a debug plan's times mean nothing; compile it without debug=True")
         given = bind_inputs(self._executable.given, inputs, named)
-        trace = Trace(self.threads, self._executable.spans_in_a_run)
+        in_a_run = self._executable.spans_in_a_run
+        between_drains = min(runs, max(1, _SPANS_BETWEEN_DRAINS // in_a_run))
+        trace = Trace(self.threads, in_a_run * between_drains)
         cancellations, spans = self._cancellations, []
         results = self._new_results()  # once, or the last steps would pay for page faults each run
-        for _ in range(runs):
+        for done in range(1, runs + 1):
             if self._cancellations != cancellations:
                 raise CancelledError("the profile was cancelled")
             self._run([*given, *self._state.arrays], results, trace.handle)
-            spans.append(trace.drain())
+            if done % between_drains == 0 or done == runs:
+                spans.append(trace.drain())
         return Profile(self, spans, trace.dropped)
 
     def stepper(self, /, *inputs: Input, **named: Input) -> Stepper:

@@ -1,5 +1,6 @@
 """Where the time of some runs went, from the core's own clocks."""
 
+import functools
 from collections.abc import Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -24,6 +25,8 @@ _SPAN = np.dtype(
         ("row_end", "i8"),
     ]
 )
+# NumPy copies records field by field, and plain bytes many times faster.
+_SPAN_BYTES = np.dtype(f"V{_SPAN.itemsize}")
 _EVENT_FIELDS = ["run", "step", "thread", "row_begin", "row_end", "start_ns", "end_ns"]
 DEVICE_KINDS = {
     lib.AL_SPAN_WAIT: "wait",
@@ -48,15 +51,16 @@ class Trace:
         made = ffi.new("al_trace **")
         call(lib.al_trace_create, threads, capacity, made)
         self.handle = ffi.gc(made[0], lib.al_trace_destroy)
-        self._spans = np.empty(threads * capacity, _SPAN)
+        self._spans = np.empty(threads * capacity, _SPAN_BYTES)
+        self._target = ffi.from_buffer("al_span[]", self._spans)
 
     @property
     def dropped(self) -> int:
         return int(lib.al_trace_dropped(self.handle))
 
     def drain(self) -> NDArray[Any]:
-        target = ffi.from_buffer("al_span[]", self._spans)
-        return self._spans[: lib.al_trace_drain(self.handle, target, len(target))].copy()
+        count = lib.al_trace_drain(self.handle, self._target, len(self._spans))
+        return self._spans[:count].copy().view(_SPAN)
 
 
 class Profile:
@@ -78,30 +82,36 @@ class Profile:
         self.threads, self.isa = plan.threads, plan._isa
         self._footprint = plan._footprint
         self._loads = plan._loads
-        self._spans = np.concatenate(list(spans))
-        kinds = self._spans["kind"]
-        runs, timed = self._spans[kinds == lib.AL_SPAN_RUN], self._spans[kinds == lib.AL_SPAN_STEP]
+        self._spans = np.concatenate([each.view(_SPAN_BYTES) for each in spans]).view(_SPAN)
+        runs, timed = (_of_kinds(self._spans, [k]) for k in (lib.AL_SPAN_RUN, lib.AL_SPAN_STEP))
         count = int(self._spans["run"].max()) + 1
         self.run_seconds: NDArray[np.float64] = np.zeros(count)
         self.run_seconds[runs["run"]] = _seconds(runs)
         self.step_seconds: NDArray[np.float64] = np.zeros((count, len(self.steps)))
         self.step_seconds[timed["run"], timed["step"]] = _seconds(timed)
-        queued = self._spans[np.isin(kinds, (lib.AL_SPAN_KERNEL, lib.AL_SPAN_TRANSFER))]
+        queued = _of_kinds(self._spans, [lib.AL_SPAN_KERNEL, lib.AL_SPAN_TRANSFER])
         self.step_seconds[queued["run"], queued["step"]] = 0
         np.add.at(self.step_seconds, (queued["run"], queued["step"]), _seconds(queued))
-        self.device_events = _device_events(self._spans[np.isin(kinds, list(DEVICE_KINDS))])
-        rows = self._spans[kinds == lib.AL_SPAN_ROWS]
         share_stream_times(self.step_seconds, self.steps, self._spans)
-        self.events: NDArray[Any] = rows[np.argsort(rows["start_ns"])][_EVENT_FIELDS]
+
+    @functools.cached_property
+    def events(self) -> NDArray[Any]:
+        rows = _of_kinds(self._spans, [lib.AL_SPAN_ROWS])
+        events: NDArray[Any] = rows.take(np.argsort(rows["start_ns"]))[_EVENT_FIELDS]
+        return events
+
+    @functools.cached_property
+    def device_events(self) -> NDArray[Any]:
+        return _device_events(_of_kinds(self._spans, DEVICE_KINDS))
 
     def roofline(self) -> tuple["StepRate", ...]:
         """Each step's median speed, against the most that this machine does on `threads` and `isa`.
 
-        That is measured once in a process, in about a tenth of a second.
+        That is measured on first use, in about a tenth of a second.
         """
-        from armlab.runtime.roofline import step_rates
+        from armlab.runtime.roofline import checked_step_rates
 
-        return step_rates(self, np.median(self.step_seconds, axis=0))
+        return checked_step_rates(self, np.median(self.step_seconds, axis=0).tolist())
 
     def save(
         self,
@@ -138,6 +148,10 @@ class Profile:
 def spans_of(profile: Profile) -> NDArray[Any]:
     """Every record: the runs', the steps', the rows' and the devices'."""
     return profile._spans
+
+
+def _of_kinds(spans: NDArray[Any], kinds: Iterable[int]) -> NDArray[Any]:
+    return spans.compress(np.logical_or.reduce([spans["kind"] == kind for kind in kinds]))
 
 
 def _device_events(spans: NDArray[Any]) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """The most that this machine's cores do in a second, and how near each step comes."""
 
-import functools
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -13,6 +13,10 @@ from armlab.runtime.profile import Profile
 # Every first-level cache holds the smallest working set, and few last-level ones the largest.
 _SMALLEST_SET, _LARGEST_SET = 16 << 10, 128 << 20
 _PEAKS = {"float32": lib.AL_PEAK_FLOAT32, "int8": lib.AL_PEAK_INT8}
+_MOST_RETRIES = 3  # since Winograd is above the roof for good reason
+
+_peaks: dict[tuple["Roofline", int, int], float] = {}
+_retries: Counter["Roofline"] = Counter()
 
 
 class StepRate(NamedTuple):
@@ -80,8 +84,23 @@ def step_rates(profile: Profile, seconds: Iterable[float]) -> tuple[StepRate, ..
     return tuple(map(roof.rate, profile._loads, map(float, seconds)))
 
 
-@functools.cache
+def checked_step_rates(profile: Profile, seconds: Sequence[float]) -> tuple[StepRate, ...]:
+    """A step above the roof may show that the machine was busy when that was measured."""
+    rates, roof = step_rates(profile, seconds), Roofline(profile.threads, profile.isa)
+    if all((rate.share or 0) <= 1 for rate in rates) or _retries[roof] == _MOST_RETRIES:
+        return rates
+    _retries[roof] += 1
+    for key in [key for key in list(_peaks) if key[0] == roof]:
+        _peaks[key] = max(_peaks[key], _measure_now(*key))
+    return step_rates(profile, seconds)
+
+
 def _measure(roof: Roofline, peak: int, nbytes: int) -> float:
-    rate = ffi.new("double *")
-    call(lib.al_measure_peak, peak, ISA_CODES[roof.isa], roof.threads, nbytes, rate)
+    key = roof, peak, nbytes
+    return _peaks.get(key) or _peaks.setdefault(key, _measure_now(*key))
+
+
+def _measure_now(roof: Roofline, peak: int, nbytes: int) -> float:
+    rate, threads = ffi.new("double *"), min(roof.threads, thread_count())  # more only take turns
+    call(lib.al_measure_peak, peak, ISA_CODES[roof.isa], threads, nbytes, rate)
     return float(rate[0]) / 1e9

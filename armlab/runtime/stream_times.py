@@ -19,7 +19,7 @@ def share_stream_times(
         return
     wall, busy = np.zeros((2, *step_seconds.shape))
     for kind, seconds in ((lib.AL_SPAN_STREAM, wall), (lib.AL_SPAN_ROWS, busy)):
-        own = spans[spans["kind"] == kind]
+        own = spans.compress(spans["kind"] == kind)
         np.add.at(seconds, (own["run"], own["step"]), (own["end_ns"] - own["start_ns"]) * 1e-9)
     wall, busy, streams = wall[:, streamed], busy[:, streamed], streams[streamed]
     firsts = np.flatnonzero(np.diff(streams, prepend=-1))

@@ -165,6 +165,10 @@ al_status al_access_begin(al_tensor *tensor, al_access_purpose purpose, uint32_t
   return AL_OK;
 }
 
+const al_geometry *al_access_geometry(const al_access *access) {
+  return &((const al_loan *)access)->geometry;
+}
+
 // Later runs are not waited for, or a thread that runs in a loop would starve the caller. Nor are
 // the caller's own: that is an operator mapping a tensor in the middle of its run.
 static bool must_wait(const al_loan *loan) {

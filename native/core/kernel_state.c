@@ -16,7 +16,7 @@ struct al_state_keeper {
   _Atomic(header *) kept;  // set once
 };
 
-static atomic_uint_least64_t bytes_prepared;
+static atomic_uint_least64_t bytes_packed;
 
 al_status al_state_keeper_create(al_state_keeper **keeper, al_error *error) {
   *keeper = al_record_allocate(sizeof **keeper);
@@ -40,7 +40,7 @@ void *al_state_take(al_state_keeper *keeper, const al_kernel *kernel, const al_s
   if (!made) return NULL;
   *made = (header){.shares = 2, .kernel = kernel, .bytes = bytes};  // the keeper's too
   kernel->prepare(step, made + 1);
-  bytes_prepared += bytes;
+  if (kernel->primitive == AL_PRIMITIVE_CONVOLUTION) bytes_packed += bytes;
   header *none = NULL;
   if (!keeper || !atomic_compare_exchange_strong(&keeper->kept, &none, made)) made->shares--;
   return made + 1;
@@ -51,4 +51,4 @@ void al_state_drop(void *state) {
   if (found && --found->shares == 0) al_release(found);
 }
 
-uint64_t al_state_bytes_prepared(void) { return bytes_prepared; }
+uint64_t al_weight_bytes_packed(void) { return bytes_packed; }

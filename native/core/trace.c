@@ -13,6 +13,7 @@ typedef struct {
   atomic_size_t read;
   atomic_uint_fast64_t dropped;
   al_span *spans;
+  size_t next;  // the writer's `written % capacity`, without the division
 } ring;
 
 struct al_trace {
@@ -27,9 +28,10 @@ al_status al_trace_create(int32_t threads, int32_t capacity, al_trace **trace, a
                    capacity, threads);
   }
   size_t header = sizeof(al_trace) + (size_t)threads * sizeof(ring);
-  al_trace *made = al_allocate(header + (size_t)threads * (size_t)capacity * sizeof(al_span));
+  const size_t bytes = header + (size_t)threads * (size_t)capacity * sizeof(al_span);
+  al_trace *made = al_allocate(bytes);
   if (!made) return al_fail(error, AL_NO_MEMORY, "there is no memory left for the trace");
-  memset(made, 0, header);
+  memset(made, 0, bytes);  // so that no page fault falls into a span
   made->threads = threads;
   made->capacity = (size_t)capacity;
   al_span *spans = (al_span *)((char *)made + header);
@@ -55,9 +57,14 @@ void al_trace_add(al_trace *trace, al_span span) {
     atomic_fetch_add_explicit(&own->dropped, 1, memory_order_relaxed);
     return;
   }
-  own->spans[written % trace->capacity] = span;
+  own->spans[own->next] = span;
+  own->next = own->next + 1 == trace->capacity ? 0 : own->next + 1;
+  // The reader's core, or none, has the coming slots, and the kernel in between hides the wait.
+  __builtin_prefetch((char *)&own->spans[own->next + 1] - 1, 1);
   atomic_store_explicit(&own->written, written + 1, memory_order_release);
 }
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 size_t al_trace_drain(al_trace *trace, al_span *spans, size_t capacity) {
   size_t count = 0;
@@ -66,7 +73,10 @@ size_t al_trace_drain(al_trace *trace, al_span *spans, size_t capacity) {
     size_t written = atomic_load_explicit(&source->written, memory_order_acquire);
     size_t read = atomic_load_explicit(&source->read, memory_order_relaxed);
     while (read < written && count < capacity) {
-      spans[count++] = source->spans[read++ % trace->capacity];
+      const size_t first = read % trace->capacity;
+      const size_t run = least(least(written - read, capacity - count), trace->capacity - first);
+      memcpy(spans + count, source->spans + first, run * sizeof *spans);
+      count += run, read += run;
     }
     atomic_store_explicit(&source->read, read, memory_order_release);
   }

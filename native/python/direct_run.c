@@ -1,18 +1,73 @@
-// The short way through Plan.run, for packed arrays in and new arrays out. Through cffi, each check
-// and each pointer would cost as much as a tiny step. armlab/runtime/direct.py is the caller.
+// The short way through Plan.run, for packed arrays or tensors in and new arrays out. Through cffi,
+// each check and each pointer would cost as much as a tiny step. armlab/runtime/direct.py calls it.
 // The generated bindings include this file.
 #include <Python.h>
 #include <pthread.h>
 
 #include "armlab/plan.h"
+#include "armlab/tensor.h"
 
 // The items of a binding, and of each port in its INPUTS and OUTPUTS.
-enum { PLAN, ERROR, BUFFERS, STEPS, ACQUIRE, RELEASE, FAILURE, ARRAY_TYPE, EMPTY, INPUTS, OUTPUTS };
+enum { PLAN, ERROR, BUFFERS, STEPS, ACQUIRE, RELEASE, FAILURE };
+enum { ARRAY_TYPE = FAILURE + 1, TENSOR_TYPE, EMPTY, GEOMETRIES, INPUTS, OUTPUTS };
 enum { NAME, SHAPE, DTYPE };
 #define ITEM PyTuple_GetItem
 
 static unsigned long main_thread;
-static PyObject *dtype_word;
+static PyObject *dtype_word, *handle_word, *address_word;
+
+// The inputs that are tensors, whose bytes a run borrows.
+enum { MOST_TENSORS = 8 };
+typedef struct {
+  al_tensor *tensor;
+  const al_geometry *planned;
+  uintptr_t *address;  // its place among the buffers
+} lender;
+typedef struct {
+  int count;
+  lender each[MOST_TENSORS];
+} lenders;
+
+static bool add_lender(lenders *found, PyObject *tensor, PyObject *geometry, uintptr_t *target) {
+  PyObject *handle = PyObject_GetAttr(tensor, handle_word);
+  PyObject *address = handle ? PyObject_GetAttr(handle, address_word) : NULL;
+  al_tensor *native = address ? PyLong_AsVoidPtr(address) : NULL;
+  Py_XDECREF(address);
+  Py_XDECREF(handle);
+  const al_geometry *planned = native ? PyLong_AsVoidPtr(geometry) : NULL;
+  if (!planned || found->count == MOST_TENSORS) return false;
+  found->each[found->count++] = (lender){native, planned, target};
+  return true;
+}
+
+static bool lies_as_planned(const al_access *loan, const al_geometry *planned) {
+  const al_geometry *own = al_access_geometry(loan);
+  bool fits = !loan->on_device && own->dtype == planned->dtype && own->rank == planned->rank;
+  for (int axis = 0; fits && axis < own->rank; axis++) {
+    fits = own->shape[axis] == planned->shape[axis] && own->strides[axis] == planned->strides[axis];
+  }
+  return fits;
+}
+
+// AL_INVALID says that nothing ran: a tensor does not fit, or an input is not aligned.
+static al_status run_on_loans(al_plan *plan, const uintptr_t *buffers, int32_t steps,
+                              const lenders *tensors, al_error *error) {
+  al_access *loans[MOST_TENSORS];
+  int taken = 0;
+  bool fit = true;
+  while (fit && taken < tensors->count) {
+    const lender *next = &tensors->each[taken];
+    if (!(fit = !al_access_begin(next->tensor, AL_FOR_RUN, AL_READ, &loans[taken], error))) break;
+    const al_access *loan = loans[taken++];
+    fit = lies_as_planned(loan, next->planned);
+    *next->address = (uintptr_t)loan->buffer + (uintptr_t)loan->first;
+  }
+  const bool interruptible = PyThread_get_thread_ident() == main_thread;
+  const al_status status =
+      fit ? al_plan_run(plan, buffers, 0, steps, NULL, interruptible, error) : AL_INVALID;
+  while (taken) al_access_destroy(loans[--taken]);
+  return status;
+}
 
 static bool has_dtype(PyObject *array, PyObject *dtype) {
   PyObject *own = PyObject_GetAttr(array, dtype_word);
@@ -34,14 +89,20 @@ static uintptr_t address_of(PyObject *array, PyObject *shape) {
   return address;
 }
 
-static bool find_inputs(PyObject *binding, PyObject *given, PyObject *named, uintptr_t *addresses) {
+static bool find_inputs(PyObject *binding, PyObject *given, PyObject *named, uintptr_t *addresses,
+                        lenders *tensors) {
   PyObject *ports = ITEM(binding, INPUTS);
   const Py_ssize_t count = PyTuple_Size(ports), positional = PyTuple_Size(given);
   if (positional + PyDict_Size(named) != count) return false;
   for (Py_ssize_t i = 0; i < count; i++) {
     PyObject *port = ITEM(ports, i);
     PyObject *array = i < positional ? ITEM(given, i) : PyDict_GetItem(named, ITEM(port, NAME));
-    if (!array || (PyObject *)Py_TYPE(array) != ITEM(binding, ARRAY_TYPE)) return false;
+    PyObject *type = array ? (PyObject *)Py_TYPE(array) : NULL;
+    if (type == ITEM(binding, TENSOR_TYPE)) {
+      if (add_lender(tensors, array, ITEM(ITEM(binding, GEOMETRIES), i), &addresses[i])) continue;
+      return false;
+    }
+    if (type != ITEM(binding, ARRAY_TYPE)) return false;
     if (!has_dtype(array, ITEM(port, DTYPE))) return false;
     if (!(addresses[i] = address_of(array, ITEM(port, SHAPE)))) return false;
   }
@@ -66,19 +127,21 @@ static PyObject *run_in_turn(PyObject *binding, PyObject *given, PyObject *named
                              PyObject *results) {
   uintptr_t *buffers = PyLong_AsVoidPtr(ITEM(binding, BUFFERS));
   uintptr_t *inputs = buffers + 1, *outputs = inputs + PyTuple_Size(ITEM(binding, INPUTS));
-  if (!find_inputs(binding, given, named, inputs) || !make_outputs(binding, results, outputs)) {
+  lenders tensors;
+  tensors.count = 0;
+  if (!find_inputs(binding, given, named, inputs, &tensors) ||
+      !make_outputs(binding, results, outputs)) {
     PyErr_Clear();
     Py_RETURN_NONE;
   }
   al_plan *plan = PyLong_AsVoidPtr(ITEM(binding, PLAN));
   al_error *error = PyLong_AsVoidPtr(ITEM(binding, ERROR));
   const int32_t steps = (int32_t)PyLong_AsLong(ITEM(binding, STEPS));
-  const bool interruptible = PyThread_get_thread_ident() == main_thread;
   PyThreadState *paused = PyEval_SaveThread();
-  const al_status status = al_plan_run(plan, buffers, 0, steps, NULL, interruptible, error);
+  const al_status status = run_on_loans(plan, buffers, steps, &tensors, error);
   PyEval_RestoreThread(paused);
   if (!status) return Py_NewRef(results);
-  if (status == AL_INVALID) Py_RETURN_NONE;  // an input is not aligned
+  if (status == AL_INVALID) Py_RETURN_NONE;
   return PyObject_CallFunction(ITEM(binding, FAILURE), "i", (int)status);
 }
 
@@ -117,6 +180,8 @@ static void al_python_extend(unsigned long main_thread_ident) {
   const PyGILState_STATE state = PyGILState_Ensure();
   PyObject *module = PyImport_AddModule("armlab._native._core");
   dtype_word = PyUnicode_InternFromString("dtype");
-  if (!module || !dtype_word || PyModule_AddFunctions(module, functions)) PyErr_Print();
+  handle_word = PyUnicode_InternFromString("_handle");
+  address_word = PyUnicode_InternFromString("address");
+  if (PyErr_Occurred() || PyModule_AddFunctions(module, functions)) PyErr_Print();
   PyGILState_Release(state);
 }

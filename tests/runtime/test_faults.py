@@ -44,10 +44,11 @@ def tensor_of(array):
 
 
 # Each takes other locks on its way through a run.
-@pytest.fixture(params=["array", "tensor", "pool"])
+@pytest.fixture(params=["array", "tensor", "watched tensor", "pool"])
 def way(request):
     """A plan, and what turns an array into its input."""
-    plan = al.compile(GRAPH, threads=2, pool=memory.Pool() if request.param == "pool" else None)
+    options = {"watched tensor": {"watch": ["0"]}, "pool": {"pool": memory.Pool()}}
+    plan = al.compile(GRAPH, threads=2, **options.get(request.param, {}))
     return plan, np.asarray if request.param == "array" else tensor_of
 
 
@@ -130,6 +131,21 @@ def test_an_input_cannot_be_freed_during_a_run(expected):
     with paused_in_a_run(tensor) as (_, running), pytest.raises(StateError, match="by a run"):
         tensor.free()
     assert_same(running.result()["0"], expected)
+    tensor.free()
+
+
+def test_nor_during_a_run_that_stays_in_the_core():
+    plan, tensor = endless_plan(), al.Tensor.from_numpy(IMAGE)
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(plan.run, tensor)
+        try:
+            with pytest.raises(StateError, match="by a run"):
+                while True:
+                    tensor.import_memory(IMAGE)
+                    assert not running.done()
+        finally:
+            while not running.done():
+                plan.cancel()
     tensor.free()
 
 
@@ -289,18 +305,19 @@ def test_100_000_runs_do_not_grow_memory():
         graph = al.Graph()
         graph.output("y", ops.sqrt(ops.gaussian_blur(graph.input("x", array.shape, "float32"))))
         plan, tensor = al.compile(graph), al.Tensor.from_numpy(array)
+        watching = al.compile(graph, watch="all")  # which takes the long way, through Python
         def run_many(count):
             for _ in range(count):
-                plan.run(array), plan.run(x=array), plan.run(tensor)
+                plan.run(array), plan.run(x=tensor), watching.run(array)
             for _ in range(count // 100):
-                plan.run(array.T), plan.profile(array, runs=2)
+                plan.run(array.T), watching.run(tensor), plan.profile(array, runs=2)
                 try:
                     plan.run(array[1:])
                 except ValueError:
                     pass
             gc.collect()
             core = lib.al_allocator_read()
-            held = map(sys.getrefcount, (array, array.dtype, plan))
+            held = map(sys.getrefcount, (array, array.dtype, plan, tensor, tensor._handle))
             return (core.live_bytes, core.live_records, *held), sys.getallocatedblocks(), pages(1)
         before, after = run_many(2000), run_many(100_000)
         assert after[0] == before[0], (before, after)

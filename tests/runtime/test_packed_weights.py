@@ -14,9 +14,9 @@ WEIGHTS = RANDOM.random((32, 3, 3, 32), np.float32)
 
 
 def packed_by(action):
-    before = lib.al_state_bytes_prepared()
+    before = lib.al_weight_bytes_packed()
     result = action()
-    return lib.al_state_bytes_prepared() - before, result
+    return lib.al_weight_bytes_packed() - before, result
 
 
 def layer(weights=WEIGHTS, bias=0.0, **parameters):
@@ -33,7 +33,7 @@ def test_a_second_plan_shares_the_weights_and_outlives_the_first(name):
     gc.collect()
     at_first, first = packed_by(lambda: al.compile(graph))
     again, second = packed_by(lambda: al.compile(graph, threads=1))
-    assert again < at_first / 2
+    assert again == 0 < at_first
     inputs = [RANDOM.integers(0, 2, i.shape).astype(i.dtype) for i in first.inputs.values()]
     expected = first.run(*inputs)
     del first

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -52,6 +54,17 @@ def test_a_stream_gets_no_credit_for_skipped_rows_and_its_rings_are_in_cache(mon
     blur, scale = step_rates(profile_of(graph, optimize="memory"), [1e-4, 1e-4])
     assert (blur.gbs, scale.gbs) == pytest.approx((2, 1.1))  # a tenth of the rows
     assert scale.peak_gbs == pytest.approx(200)
+
+
+def test_a_roof_that_a_step_beats_is_measured_again_a_few_times(monkeypatch):
+    peaks = iter([1e-9, 1e-9, 1e-8, 1e-10, 1e-8, 1e-10, 1e-7, 1e-10])
+    monkeypatch.setattr(module, "_peaks", {})
+    monkeypatch.setattr(module, "_retries", Counter())
+    monkeypatch.setattr(module, "_measure_now", lambda roof, peak, size: next(peaks) if size else 1)
+    graph = al.Graph()
+    graph.output("y", ops.erode(graph.input("x", (64, 64))))
+    profile = profile_of(graph)
+    assert [profile.roofline()[0].peak_gbs for _ in range(5)] == [1e-8, 1e-8, 1e-7, 1e-7, 1e-7]
 
 
 def test_a_quantised_layer_has_the_integer_roof():

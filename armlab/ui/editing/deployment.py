@@ -9,6 +9,7 @@ from armlab.errors import ArmlabError, CancelledError
 from armlab.graph.graph import graph_of
 from armlab.graph.structure import Structure
 from armlab.runtime.compile import compile
+from armlab.runtime.packed_weights import packed_weights_of
 from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 from armlab.ui.editing.draft import STREAM, Draft, Feed
@@ -73,6 +74,7 @@ class Deployment:
         self._wanted: Target | None = None
         self._compiled: Target | None = None
         self._plan: Plan | None = None
+        self._packed_weights: object = None
         self._run_seconds = _RUNNING_SECONDS
         self._live = False
         self._wake = threading.Event()
@@ -147,6 +149,7 @@ class Deployment:
         self._compiled, self._plan = target, None
         try:
             if plan := target.compile():
+                self._packed_weights = packed_weights_of(plan)  # for the next plan to find
                 job.runs(plan)
                 # A first run touches fresh pages, so it only tells how many runs fit in a tick.
                 first = plan.profile(*target.inputs, runs=1)

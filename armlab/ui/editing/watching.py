@@ -14,6 +14,7 @@ from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
 from armlab.runtime.compile import compile
 from armlab.runtime.extend.delegate import Delegate
+from armlab.runtime.packed_weights import packed_weights_of
 from armlab.ui.contents import Contents
 from armlab.ui.editing.draft import Draft
 from armlab.ui.editing.jobs import Job
@@ -43,6 +44,7 @@ class Watcher:
         self.tensors: dict[str, Contents] = {}
         self._nodes: dict[str, Node] = {}
         self._options: Options | None = None
+        self._packed_weights: dict[str, object] = {}  # by node, for its next plan to find
 
     def update(self, draft: Draft, options: Options, job: Job) -> None:
         options = replace(options, optimize="speed")  # every value is kept, so it changes nothing
@@ -68,10 +70,14 @@ class Watcher:
                 if done:
                     job.advance(done / len(stale))
                 nodes = stale[done : done + _NODES_IN_A_PLAN]
-                tensors |= _run(nodes, tensors, draft.structure, found, options, job)
+                results, weights = _run(nodes, tensors, draft.structure, found, options, job)
+                tensors |= results
+                self._packed_weights |= dict.fromkeys((node.name for node in nodes), weights)
         finally:  # after a failure, no tensor is left that belongs to an older draft
             self.tensors, self._options = tensors, options
             self._nodes = {node.name: node for node in found.order if node.outputs[0] in tensors}
+            for gone in self._packed_weights.keys() - draft.structure.nodes.keys():
+                del self._packed_weights[gone]
 
 
 def _run(
@@ -81,7 +87,8 @@ def _run(
     found: Inference,
     options: Options,
     job: Job,
-) -> dict[str, Contents]:
+) -> tuple[dict[str, Contents], object]:
+    """The nodes' values, and the weights that were packed for them."""
     read = {value for node in nodes for value in node.inputs}
     given = [name for name in known if name in read and name not in whole.constants]
     # Weights that an earlier node widened must still count as constants.
@@ -100,4 +107,5 @@ def _run(
     plan = compile(graph_of(part), backends=options.backends, threads=options.threads)
     job.runs(plan)
     results = plan.run(*(known[name].array for name in inputs))
-    return {name: Contents(array, found.infos[name]) for name, array in results.items()}
+    values = {name: Contents(array, found.infos[name]) for name, array in results.items()}
+    return values, packed_weights_of(plan)

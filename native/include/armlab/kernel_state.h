@@ -11,5 +11,5 @@ typedef struct al_state_keeper al_state_keeper;
 al_status al_state_keeper_create(al_state_keeper **keeper, al_error *error);
 void al_state_keeper_destroy(al_state_keeper *keeper);  // a plan holds its own share
 
-// The bytes of all the states that this process has prepared so far.
-uint64_t al_state_bytes_prepared(void);
+// The bytes of all the convolutions' states that this process has prepared so far.
+uint64_t al_weight_bytes_packed(void);

@@ -90,6 +90,9 @@ typedef struct {
 al_status al_access_begin(al_tensor *tensor, al_access_purpose purpose, uint32_t mode,
                           al_access **access, al_error *error);
 
+// The tensor's geometry when the access began.
+const al_geometry *al_access_geometry(const al_access *access);
+
 // Whether the runs that other threads began before this access, and that conflict with it, are
 // over. Waits for them up to a timeout, so that the caller can notice an interrupt.
 bool al_access_wait(al_access *access, int32_t timeout_ms);
