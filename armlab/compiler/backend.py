@@ -1,7 +1,8 @@
 """What the compiler asks of a back end. It imports none of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +44,9 @@ class Backend(Protocol):
         ...
 
 
+Constants = Sequence[NDArray[Any] | None]  # the storage of each input that never changes
+
+
 class Rows(NamedTuple):
     """An operand whose rows, through all planes, follow each other from its storage's start."""
 
@@ -71,8 +75,10 @@ class RowUse(NamedTuple):
 class RowBackend(Protocol):
     """A back end whose kernels compute ranges of rows, so that they can stream."""
 
-    def use_of_rows(self, operation: Operation, program: Program) -> RowUse | str:
-        """Or the reason why the operation cannot stream."""
+    def needs(
+        self, operation: Operation, program: Program, constants: Constants
+    ) -> tuple[int, RowUse | str]:
+        """A thread's bytes of scratch, and the rows or else the reason why it cannot stream."""
         ...
 
 

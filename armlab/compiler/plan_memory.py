@@ -38,6 +38,9 @@ def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Pla
     readers, count = program.readers(), len(program.operations)
     starts = dict.fromkeys([*program.inputs, *program.constants], 0)
     starts |= {name: k for k, each in enumerate(program.operations) for name in each.outputs}
+    for index, operation in enumerate(program.operations):
+        if operation.scratch:
+            starts.setdefault(operation.scratch, index)
     placements = {}
     for name, start in starts.items():
         home = homes[name]

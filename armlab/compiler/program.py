@@ -24,6 +24,9 @@ class Operation:
     placement: str = ""  # why there, if not by the order of preference
     refusals: tuple[tuple[str, str], ...] = ()  # the back ends asked before, with their reasons
     more_outputs: tuple[str, ...] = ()  # only users' code has any
+    scratch: str = (
+        ""  # a tensor with a row for each thread, if its kernel's scratch is in the arena
+    )
     fused: tuple[str, ...] = ()  # the tensors that it computes on the way, and never stores
 
     @property

@@ -54,7 +54,7 @@ def _check_streams(
     unfinished: dict[str, Stream] = {}  # storages that it writes whole, in no order of rows
     for index, operation in enumerate(operations):
         stream, subject = streams_of.get(index), f"step {index} ({operation.node!r})"
-        for name in (*operation.inputs, *operation.outputs):
+        for name in filter(None, (*operation.inputs, *operation.outputs, operation.scratch)):
             tensor = tensors[name]
             if bool(tensor.ring) != bool(stream and tensor.storage in stream.rings):
                 raise PlanError(f"{subject} uses {name!r}, which is not a ring of its own stream")

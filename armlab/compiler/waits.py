@@ -49,13 +49,13 @@ def _host_uses(
     operation: Operation, tensors: Mapping[str, Placement], offsets: Mapping[str, int]
 ) -> list[_Use]:
     uses = []
-    for name in (*operation.inputs, *operation.outputs):
+    for name in filter(None, (*operation.inputs, *operation.outputs, operation.scratch)):
         tensor = tensors[name]
         if tensor.memory == HOST and tensor.kind != "constant":
             buffer = None if tensor.kind == "arena" else tensor.storage
             begin = offsets[tensor.storage] if buffer is None else 0
             end = begin + tensors[tensor.storage].info.nbytes
-            uses.append(_Use(buffer, begin, end, name in operation.outputs, operation.backend))
+            uses.append(_Use(buffer, begin, end, name not in operation.inputs, operation.backend))
     return uses
 
 

@@ -8,7 +8,15 @@ from typing import Any, Protocol
 import numpy as np
 
 from armlab._native import CData, ffi, lib, text
-from armlab.compiler.backend import HOST_FACTORY, Backend, Backends, Factory, Kernel, RowUse
+from armlab.compiler.backend import (
+    HOST_FACTORY,
+    Backend,
+    Backends,
+    Constants,
+    Factory,
+    Kernel,
+    RowUse,
+)
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
@@ -18,13 +26,13 @@ from armlab.graph.irregular import Irregular
 from armlab.graph.structure import check_name
 from armlab.memory.devices import DEVICE_BACKENDS, HOST, HOST_BACKENDS, choose_device
 from armlab.runtime.buffers import Buffers
-from armlab.runtime.encode import encode
+from armlab.runtime.encode import encode, point_to_constants
 from armlab.runtime.extend.delegate import Delegate, installed_delegates, load_delegate
 from armlab.runtime.extend.delegate_backend import DelegateBackend
 from armlab.runtime.gpu.backend import DeviceBackend
+from armlab.runtime.needs import needs_of
 from armlab.runtime.packed_weights import share_packed_weights
 from armlab.runtime.profile import Preparation
-from armlab.runtime.row_use import use_of_rows
 
 Options = Mapping[str, Mapping[str, Any]]
 
@@ -60,8 +68,10 @@ class CpuBackend:
     def loader(self, buffers: Buffers) -> Loader:
         return _CpuLoader(self.isa, buffers)
 
-    def use_of_rows(self, operation: Operation, program: Program) -> RowUse | str:
-        return use_of_rows(operation, program, self.isa)
+    def needs(
+        self, operation: Operation, program: Program, constants: Constants
+    ) -> tuple[int, RowUse | str]:
+        return needs_of(operation, program, constants, self.isa)
 
     def select(self, operation: Operation, program: Program) -> Kernel | str:
         step, error = ffi.new("al_step *"), ffi.new("al_error *")
@@ -92,13 +102,14 @@ class _CpuLoader:
             return
         tables = encode(native.step, operation, program.infos, buffers.locate)
         self._tables += tables
-        for operand in native.step.inputs[0 : native.step.input_count]:
-            if operand.buffer >= buffers.first_constant:
-                address = buffers.constants[operand.buffer - buffers.first_constant]
-                operand.constant = ffi.cast("void *", address + operand.offset)
+        if operation.scratch:
+            buffer, offset = buffers.locate(operation.scratch)
+            room = program.infos[operation.scratch]
+            native.scratch = buffer, room.shape[0], offset, room.strides[0]
+        storages = (buffers.compiled.tensors[name].storage for name in operation.inputs)
+        constants = [program.constants.get(storage) for storage in storages]
+        point_to_constants(native.step, constants)
         if isinstance(operation.primitive, Convolution):
-            storages = (buffers.compiled.tensors[name].storage for name in operation.inputs)
-            constants = [program.constants.get(storage) for storage in storages]
             buffers.shared.append(share_packed_weights(native, constants, tables))
 
 

@@ -19,7 +19,6 @@ class Buffers:
         for memory in compiled.arenas:
             if memory != HOST:
                 self._add_arena(memory)
-        self.first_constant = len(self.sizes)
         for name in program.constants:
             self._add(name)
         self.constants: list[int] = [array.ctypes.data for array in program.constants.values()]

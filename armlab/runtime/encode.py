@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from armlab._native import CData, dtype_code, ffi, lib
+from armlab.compiler.backend import Constants
 from armlab.compiler.geometry import geometry, viewed
 from armlab.compiler.program import Operation
 from armlab.errors import PlanError
@@ -77,6 +78,13 @@ def encode(
     if isinstance(operation.primitive, VisionPrimitive):
         return encode_vision(step, operation.primitive)
     return _encode_primitive(step, operation.primitive)
+
+
+def point_to_constants(step: CData, constants: Constants) -> None:
+    """Lets the kernel pack them once."""
+    for operand, array in zip(step.inputs, constants, strict=False):
+        if array is not None:
+            operand.constant = ffi.cast("void *", array.ctypes.data + operand.offset)
 
 
 def _encode_primitive(step: CData, primitive: Primitive) -> list[CData]:

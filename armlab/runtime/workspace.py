@@ -110,7 +110,8 @@ class Workspace:
     @contextmanager
     def _checking(self, steps: Sequence[Step], under_way: bool = False) -> Iterator[None]:
         """Around one step, or turns of the steps of a stream."""
-        step, outputs = steps[0], [name for each in steps for name in each.outputs]
+        step, operations = steps[0], self._executable.compiled.program.operations
+        outputs = [n for s in steps for n in (*s.outputs, operations[s.index].scratch) if n]
         alive = [
             name
             for name, tensor in self._tensors.items()

@@ -39,6 +39,11 @@ static al_rows plane_of(const al_operand *operand, const al_ring *ring, const ui
   return (al_rows){.base = first + plane * operand->strides[0], .pitch = operand->strides[1]};
 }
 
+static void *scratch_of(const step_run *run, const al_scratch *room, int32_t thread) {
+  if (!room->threads) return run->plan->scratch + (size_t)thread * run->plan->scratch_pitch;
+  return (uint8_t *)run->buffers[room->buffer] + room->offset + thread * room->pitch;
+}
+
 // A band may cross from one plane into the next; a kernel sees one plane at a time.
 // A thread's number is also that of its scratch, and of its lane in a stream.
 static void run_rows(const step_run *run, const al_prepared_step *prepared, int32_t thread,
@@ -47,7 +52,7 @@ static void run_rows(const step_run *run, const al_prepared_step *prepared, int3
   al_task task = {
       .step = step,
       .state = prepared->state,
-      .scratch = run->plan->scratch + (size_t)thread * run->plan->scratch_pitch,
+      .scratch = scratch_of(run, &prepared->scratch, thread),
       .slices = {(int32_t)(share * prepared->slices / prepared->shares),
                  (int32_t)((share + 1) * prepared->slices / prepared->shares)},
   };

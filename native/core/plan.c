@@ -85,6 +85,25 @@ static void divide_work(al_prepared_step *prepared, double work, int32_t threads
   prepared->shares = (int32_t)fmin(slices, floor(pieces / bands));
 }
 
+static al_status reserve_scratch(al_plan *plan, const al_plan_description *description,
+                                 const al_prepared_step *prepared, size_t bytes, al_error *error) {
+  const al_scratch *room = &prepared->scratch;
+  if (!room->threads) {
+    const size_t pitch = (bytes + AL_ALIGNMENT - 1) / AL_ALIGNMENT * AL_ALIGNMENT;
+    if (pitch > plan->scratch_pitch) plan->scratch_pitch = pitch;
+    return AL_OK;
+  }
+  if (room->buffer < 0 || room->buffer >= description->buffer_count || room->offset < 0 ||
+      room->threads < prepared->threads || room->pitch < (int64_t)bytes ||
+      (room->offset | room->pitch) % AL_ALIGNMENT ||
+      room->offset + (__int128)room->pitch * room->threads >
+          description->buffer_bytes[room->buffer]) {
+    return al_fail(error, AL_INVALID, "there is no aligned room for %zu bytes of scratch", bytes);
+  }
+  plan->alignments[room->buffer] = AL_ALIGNMENT;
+  return AL_OK;
+}
+
 static al_status prepare_step(al_plan *plan, const al_plan_description *description, int32_t index,
                               al_error *error) {
   const al_plan_step *given = &description->steps[index];
@@ -118,13 +137,15 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
   const double work = bytes + arithmetic_work(step);
   prepared->slices = needs.slices;
   prepared->row_step = needs.pairs_rows ? 2 : 1;
-  divide_work(prepared, work, description->threads);
+  prepared->scratch = given->scratch;
+  const int32_t room = given->scratch.threads > 0 ? given->scratch.threads : AL_MAX_THREADS;
+  divide_work(prepared, work, room < description->threads ? room : description->threads);
   if (stream) prepared->threads = stream->lanes, prepared->bands = 0, prepared->shares = 1;
   plan->work += work;
   if (prepared->threads > plan->threads) plan->threads = prepared->threads;
 
-  size_t scratch = (needs.scratch_bytes + AL_ALIGNMENT - 1) / AL_ALIGNMENT * AL_ALIGNMENT;
-  if (scratch > plan->scratch_pitch) plan->scratch_pitch = scratch;
+  if ((status = reserve_scratch(plan, description, prepared, needs.scratch_bytes, error)))
+    return status;
   if (kernel->prepare) {
     prepared->state = al_state_take(given->keeper, kernel, step, needs.state_bytes);
     if (!prepared->state) return al_plan_out_of_memory(error);

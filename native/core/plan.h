@@ -19,6 +19,7 @@ typedef struct {
   al_hook hook;
   bool waits;
   void *state;
+  al_scratch scratch;
   int64_t rows;    // through all planes
   int64_t bands;   // how many pieces the rows are handed out in
   int32_t slices;  // what the kernel can cut a row into

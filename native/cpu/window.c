@@ -66,13 +66,14 @@ al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
   return is_gathered || height == 1 ? (al_range){0, height} : rows;
 }
 
-al_status al_row_windows(const al_step *step, al_isa isa, int32_t *windows, bool *pairs_rows,
+al_status al_survey_step(const al_step *step, al_isa isa, al_step_needs *needs, int32_t *windows,
                          al_error *error) {
   const al_kernel *kernel = NULL;
   const al_status status = al_find_kernel(step, &isa, &kernel, error);
   if (status) return status;
-  *pairs_rows = kernel->needs && kernel->needs(step).pairs_rows;
-  for (int32_t input = 0; input < step->input_count; input++) {
+  const al_kernel_needs all = kernel->needs ? kernel->needs(step) : (al_kernel_needs){0};
+  *needs = (al_step_needs){all.scratch_bytes, all.pairs_rows};
+  for (int32_t input = 0; windows && input < step->input_count; input++) {
     for (int32_t y = 0; y < al_height(&step->outputs[0]); y++) {
       const al_range window = al_input_window(step, input, (al_range){y, y + 1});
       *windows++ = window.begin, *windows++ = window.end;

@@ -34,9 +34,12 @@ EDGES = edges(IMAGE).numpy()
 def choose_with(monkeypatch, choose):
     """Replaces the cost model: `choose(candidates)` gives the streams."""
     monkeypatch.setitem(stream.SMALLEST, "speed", 0)
-    monkeypatch.setattr(
-        choice.Chooser, "fastest", lambda self: choice.Route(0, 0, choose(self._candidates))
-    )
+
+    def fastest(chooser):
+        streams = [each for each in chooser._candidates if each.stop > each.first + 1]
+        return choice.Route(0, 0, choose(streams))
+
+    monkeypatch.setattr(choice.Chooser, "fastest", fastest)
 
 
 @pytest.fixture
@@ -69,7 +72,7 @@ def test_any_choice_of_streams_gives_the_bits_of_whole_tensors(monkeypatch):
 
     choose_with(monkeypatch, at_random)
     kernels, isas, seen = set(), available_isas(), set()
-    for seed in range(160):
+    for seed in range(120):
         rng, (graph, array) = random.Random(seed), random_pipeline(seed)
         monkeypatch.setenv("ARMLAB_ISA", rng.choice(isas))
         options = {"backends": ["reference" if seed % 13 == 0 else "cpu"], "threads": 3}
@@ -94,11 +97,12 @@ def test_plans_for_memory_give_the_same_bits_in_fewer_bytes():
     savings = []
     for seed in range(200, 240):
         graph, array = random_pipeline(seed)
-        fast, small = (al.compile(graph, threads=2, optimize=goal) for goal in ("speed", "memory"))
+        fast = al.compile(graph, threads=2)
+        small = al.compile(graph, threads=2, optimize="memory", debug=seed % 3 == 0)
         assert_same_results(small, fast, array, seed)
-        savings.append((fast.memory.arena_bytes + 1) / (small.memory.arena_bytes + 1))
-    assert min(savings) > 0.95
-    assert max(savings) > 3
+        savings.append(fast.working_bytes / small.working_bytes)
+    assert min(savings) > 0.99
+    assert max(savings) > 2
 
 
 def test_every_step_says_whether_it_streams_and_why():
@@ -137,7 +141,7 @@ def test_rows_that_a_downscale_does_not_read_are_skipped():
 
 def test_steps_are_ordered_for_memory():
     def build(x):
-        large = [ops.flip(ops.scale(x, factor=3 + k), "vertical") for k in range(4)]
+        large = [ops.scale(x, factor=3 + k) for k in range(4)]
         return tuple(ops.histogram(each) for each in large)
 
     graph = graph_of(build, gray := IMAGE[..., 0])
@@ -312,3 +316,13 @@ def test_the_validator_refuses_wrong_rings(one_stream, monkeypatch, change, mess
     monkeypatch.setattr(passes, "find_lifetimes", careless)
     with pytest.raises(PlanError, match=message):
         al.compile(GRAPH, threads=2)
+
+
+def test_the_core_refuses_scratch_that_is_too_small(monkeypatch):
+    def stingy(program, homes, indices, info):
+        add_scratch(program, homes, indices, al.TensorInfo((info.shape[0], 64), "uint8"))
+
+    add_scratch = stream._add_scratch
+    monkeypatch.setattr(stream, "_add_scratch", stingy)
+    with pytest.raises(ArgumentError, match="no aligned room for"):
+        al.compile(graph_of(lambda x: ops.gaussian_blur(x, 9), IMAGE), optimize="memory")

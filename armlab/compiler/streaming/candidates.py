@@ -1,4 +1,4 @@
-"""Estimates the time and bytes of each run of steps that could be a stream.
+"""Estimates the time and bytes of each step alone, and of each run that could be a stream.
 
 A run grows backwards from its last step, since that is how the demand for rows spreads. With turns
 of r rows, its time is a + b / r and its rings take c + d * r bytes, so one walk serves every r.
@@ -7,13 +7,15 @@ Positions are fractions of a tensor's height.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from armlab.compiler.backend import Read
-from armlab.compiler.streaming.costs import Cost, far_time
-from armlab.compiler.streaming.survey import Storage, Work
+from armlab.compiler.backend import Read, RowUse
+from armlab.compiler.share_memory import overwritable
+from armlab.compiler.streaming.costs import THREAD, Cost, far_time
+from armlab.compiler.streaming.survey import Storage, Work, spans_of
 
 MOST_STEPS = 32  # in a stream, which keeps the time to compile linear
 
@@ -22,14 +24,20 @@ class Candidate(NamedTuple):
     first: int
     stop: int
     work: float  # if the rings stay in the cache
-    turn_work: float  # more, in turns of one row
-    seam_work: float  # done twice where two bands meet
-    ring_traffic: float
-    ring_bytes: float  # in one lane, whatever the turns' rows
-    ring_bytes_a_row: float
-    replaced_bytes: int
+    scratch: int  # for each thread
     planes: int
-    height: int  # the least among its whole outputs
+    height: int  # the most threads that a plane has work for
+    replaced_bytes: int  # by rings, or by computing in place
+    turn_work: float = 0  # more, in turns of one row
+    seam_work: float = 0  # done twice where two bands meet
+    ring_traffic: float = 0
+    ring_bytes: float = 0  # in one lane, whatever the turns' rows
+    ring_bytes_a_row: float = 0
+    unpaired_work: float = 0  # more, if turns of one row part the pairs that kernels prefer
+    pairing_bytes: float = 0  # more, if they do not
+
+
+_FIELDS = attrgetter(*Candidate._fields)
 
 
 class _Reach(NamedTuple):
@@ -52,74 +60,109 @@ class _Demand:
     needed: float = 1  # the share of its rows
     runs: float = 0  # of rows, between those that are skipped
     readers: int = 0
+    paired: bool = False
+
+
+_Spans = Mapping[Storage, tuple[int, int]]  # the first and last step to use each
 
 
 class Estimator:
     def __init__(self, costs: Mapping[Work, Cost]) -> None:
         self._costs = costs
         self._reaches = {work: list(_reaches(work)) for work in costs}
-        self._far = {work: far_time(work.outputs[0].size) for work in costs}
 
     def candidates(self, works: Sequence[Work]) -> list[Candidate]:
         """In the order of their `stop`."""
-        places = {work: index for index, work in enumerate(works)}
-        spans = {}
-        for storage in {work.outputs[0] for work in works}:
-            users = [places[user] for user in storage.users]
-            spans[storage] = min(users), max(users)
-        stops = range(2, len(works) + 1)
-        return [each for stop in stops for each in self._ending_at(works, stop, spans)]
+        spans, found = spans_of(works), []
+        for index, step in enumerate(works):
+            found.append(self._alone(step, index, spans))
+            run = _Run(index + 1, spans)
+            for earlier in reversed(works[max(0, run.stop - MOST_STEPS) : run.stop]):
+                if not run.prepend(earlier, self._costs[earlier], self._reaches[earlier]):
+                    break
+                if run.first == run.first_writer:
+                    found.append(Candidate._make(_FIELDS(run)))
+        return found
 
-    def _ending_at(
-        self, works: Sequence[Work], stop: int, spans: Mapping[Storage, tuple[int, int]]
-    ) -> Iterator[Candidate]:
-        demands: dict[Storage, _Demand] = {}
-        read: set[Storage] = set()
-        whole: set[Storage] = set()
-        work = turn_work = seam_work = traffic = ring_bytes = ring_bytes_a_row = 0.0
-        replaced, planes, least_height, opened = 0, 0, 1 << 62, stop
-        for first in reversed(range(max(0, stop - MOST_STEPS), stop)):
-            step = works[first]
-            if step.use is None or planes not in (0, step.use.planes):
-                return
-            (output,), planes, height = step.outputs, step.use.planes, step.use.height
-            cost, is_ring = self._costs[step], output in read
-            if is_ring:
-                if output.rows is None or spans[output][1] >= stop:
-                    return
-                demand, opened = demands[output], min(opened, spans[output][0])
-            else:
-                demand, least_height = _Demand(1 / height), min(least_height, height)
-                whole.add(output)
-            read.update(step.inputs)
-            if not whole.isdisjoint(step.inputs):
-                return
-            needed, chunk = min(demand.needed, 1), min(demand.chunk, 1 / height)
-            work += needed * cost.work + demand.runs * planes * cost.turn
-            turn_work += needed / chunk * planes * cost.turn
-            seam_work += needed * cost.work / planes * max(demand.newest + demand.behind, 0)
-            if is_ring and spans[output][0] == first:
-                passes = needed * (1 + demand.readers)
-                work -= passes * self._far[step]
-                traffic += passes * output.size
-                ring_bytes += (demand.newest - demand.oldest) * output.size / planes
-                ring_bytes_a_row += demand.chunk * output.size / planes
-                replaced += output.size
-            for storage, before, after, window in self._reaches[step]:
-                newest, oldest = demand.newest + after, demand.newest - before
-                behind = demand.behind + before
-                asked = demands.get(storage) or _Demand(chunk, newest, oldest, behind, 0)
-                asked.chunk, asked.behind = max(asked.chunk, chunk), max(asked.behind, behind)
-                asked.newest, asked.oldest = max(asked.newest, newest), min(asked.oldest, oldest)
-                runs = demand.runs or (height if window < 1 else 0)
-                asked.needed += needed * min(window, 1) + demand.runs * max(before + after, 0)
-                asked.runs, asked.readers = max(asked.runs, runs), asked.readers + 1
-                demands[storage] = asked
-            if is_ring and opened == first:
-                times = first, stop, max(work, 0), turn_work, seam_work, traffic
-                yield Candidate(
-                    *times, ring_bytes, ring_bytes_a_row, replaced, planes, least_height
-                )
+    def _alone(self, step: Work, index: int, spans: _Spans) -> Candidate:
+        output, work = step.outputs[0], self._costs[step].work
+        sources = step.inputs[: len(overwritable(step.operation))]
+        in_place = (output.in_arena and spans[output][0] == index) and any(
+            source.in_arena and (spans[source][1], source.size) == (index, output.size)
+            for source in sources
+        )
+        threads = max(1, int(work / THREAD))
+        return Candidate(index, index + 1, work, step.scratch, 1, threads, in_place * output.size)
+
+
+class _Run:
+    """A candidate as it grows."""
+
+    def __init__(self, stop: int, spans: _Spans) -> None:
+        self.first = self.stop = stop
+        self.first_writer = stop  # of any of its rings
+        self.scratch = self.planes = self.replaced_bytes = 0
+        self.height = 1 << 62
+        self.work = self.turn_work = self.seam_work = self.unpaired_work = self.ring_traffic = 0.0
+        self.ring_bytes = self.ring_bytes_a_row = self.pairing_bytes = 0.0
+        self._spans = spans
+        self._demands: dict[Storage, _Demand] = {}
+        self._read: set[Storage] = set()
+        self._written_whole: set[Storage] = set()
+
+    def prepend(self, step: Work, cost: Cost, reaches: Sequence[_Reach]) -> bool:
+        """False if neither this run nor any longer one can be a stream."""
+        use, output = step.use, step.outputs[0]
+        if use is None or self.planes not in (0, use.planes):
+            return False
+        self.first, self.planes = self.first - 1, use.planes
+        if output not in self._read:
+            demand, self.height = _Demand(1 / use.height), min(self.height, use.height)
+            self._written_whole.add(output)
+        elif output.rows and self._spans[output][1] < self.stop:
+            demand = self._demands[output]
+            self.first_writer = min(self.first_writer, self._spans[output][0])
+            if self._spans[output][0] == self.first:
+                self._add_ring(output, demand, use)
+        else:
+            return False
+        self._read.update(step.inputs)
+        self.scratch = max(self.scratch, step.scratch)
+        needed, chunk = demand.needed, min(demand.chunk, 1 / use.height)
+        self.work += needed * cost.work + demand.runs * use.planes * cost.turn
+        self.turn_work += needed / chunk * use.planes * cost.turn
+        self.seam_work += needed * cost.work / use.planes * max(demand.newest + demand.behind, 0)
+        self.unpaired_work += needed * cost.unpaired
+        for reach in reaches:
+            self._pass_on(demand, chunk, reach, use)
+        return self._written_whole.isdisjoint(step.inputs)
+
+    def _add_ring(self, storage: Storage, demand: _Demand, writer: RowUse) -> None:
+        passes, plane = demand.needed * (1 + demand.readers), storage.size / self.planes
+        self.work -= passes * far_time(storage.size)
+        self.ring_traffic += passes * storage.size
+        self.ring_bytes += (demand.newest - demand.oldest) * plane
+        self.ring_bytes_a_row += demand.chunk * plane
+        self.pairing_bytes += (demand.paired or writer.pairs_rows) * plane / writer.height
+        self.replaced_bytes += storage.size
+
+    def _pass_on(self, demand: _Demand, chunk: float, reach: _Reach, reader: RowUse) -> None:
+        storage, before, after, window = reach
+        newest, oldest, behind = (
+            demand.newest + after,
+            demand.newest - before,
+            demand.behind + before,
+        )
+        if (asked := self._demands.get(storage)) is None:
+            asked = self._demands[storage] = _Demand(chunk, newest, oldest, behind, 0)
+        else:
+            asked.chunk, asked.behind = max(asked.chunk, chunk), max(asked.behind, behind)
+            asked.newest, asked.oldest = max(asked.newest, newest), min(asked.oldest, oldest)
+        share = demand.needed * min(window, 1) + demand.runs * max(before + after, 0)
+        asked.needed = min(asked.needed + share, 1)
+        asked.runs = max(asked.runs, demand.runs or (reader.height if window < 1 else 0))
+        asked.readers += 1
+        asked.paired |= reader.pairs_rows
 
 
 def _reaches(work: Work) -> Iterator[_Reach]:

@@ -3,6 +3,7 @@
 The numbers were fitted to profiles on an x86 core with 1 MB of second-level cache.
 """
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ FAR_CALL = 700  # more, to start fetching an input that is not in the cache
 WEIGHT_BYTE = 0.005  # that each call reads again
 IDLE_PIXELS = 2  # in a call's last tile of a product
 REPEATED = 0.4  # of the work on a row that a kernel carries down, by each call that reads it
+UNPAIRED = 0.3  # more work, if a kernel that prefers pairs of rows gets one
 THREAD = 1500  # the least work for which a thread is called
 JOIN = 1000  # of threads, after a step or a stream
 
@@ -36,6 +38,7 @@ JOIN = 1000  # of threads, after a step or a stream
 class Cost(NamedTuple):
     work: float  # of all rows, on whole tensors
     turn: float  # added by each call
+    unpaired: float  # added by turns of one row
 
 
 def farness(size: ArrayLike) -> NDArray[Any]:
@@ -43,28 +46,28 @@ def farness(size: ArrayLike) -> NDArray[Any]:
     return np.asarray(np.clip((np.asarray(size) - CACHED) / (UNCACHED - CACHED), 0, 1))
 
 
+@functools.lru_cache
 def far_time(size: int) -> float:
     """What one pass over a whole tensor takes, beyond its time in the cache."""
-    return size * FAR_BYTE * float(farness(size)) if size > CACHED else 0
+    return size * FAR_BYTE * float(farness(size))
 
 
 def cost_of(work: Work, infos: Mapping[str, TensorInfo]) -> Cost:
     operation = work.operation
     primitive, output = operation.primitive, infos[operation.output]
     sizes = [_size(infos[name]) for name in (*operation.inputs, *operation.outputs)]
-    time, turn = sum(sizes) * BYTE, float(CALL)
-    carries_rows = isinstance(primitive, Convolution | Filter | Stencil | Rank | Ridges)
+    time, turn, unpaired = sum(sizes) * BYTE, float(CALL), UNPAIRED
+    carries_rows = isinstance(primitive, Filter | Stencil | Rank | Ridges)
     if isinstance(primitive, Convolution):
         image, weights = (infos[name] for name in operation.inputs[:2])
         products = primitive.multiply_adds(math.prod(output.shape), weights.shape)
-        is_whole = output.quantization is not None
-        time += is_whole * sizes[-1] * REQUANTISE
+        time += sizes[-1] * REQUANTISE if output.quantization else 0
+        carries_rows = work.scratch > 0  # or it reads each where it lies
         if primitive.groups == output.shape[-1] > 1:
             time += products * DEPTHWISE_MULTIPLY_ADD
-            # The others read each row where it lies.
-            carries_rows = is_whole and primitive.length(weights.shape, "H") != 3
         else:
             time += products * MULTIPLY_ADD[image.dtype.itemsize]
+            unpaired = 1  # Winograd computes both rows of its squares
             turn += IDLE_PIXELS * time / math.prod(output.shape[:-1])
         turn += math.prod(weights.shape) * image.dtype.itemsize * WEIGHT_BYTE
     else:
@@ -73,13 +76,8 @@ def cost_of(work: Work, infos: Mapping[str, TensorInfo]) -> Cost:
         shared = np.maximum(read.end[:-1] - read.first[1:], 0).sum() / len(read.end)
         turn += REPEATED * time * min(shared / read.rows.height, 1) / read.rows.planes
     turn += FAR_CALL * float(farness(sizes[0])) * (not work.inputs[0].rows)
-    return Cost(time + sum(map(far_time, sizes)), turn)
-
-
-def shared_time(work: float, threads: int) -> float:
-    """Of a step that does not stream."""
-    used = max(1, min(threads, int(work / THREAD)))
-    return work / used + (JOIN if used > 1 else 0)
+    wasted = unpaired * time if work.use and work.use.pairs_rows else 0
+    return Cost(time + sum(map(far_time, sizes)), turn, wasted)
 
 
 def _size(info: TensorInfo) -> int:

@@ -112,9 +112,8 @@ class _Scheduler:
     def _compute(self, member: _Member, until: int) -> None:
         while (begin := member.next_needed[member.done]) < until:
             end = min(begin + self.rows, until)
-            end = min(
-                end + end % 2 * member.use.pairs_rows, member.next_skipped[begin], member.stop
-            )
+            end += end % 2 if member.use.pairs_rows and self.rows > 1 else 0
+            end = min(end, member.next_skipped[begin], member.stop)
             for source in member.sources:
                 for writer in source.writers:
                     self._compute(writer, source.end[end - 1])

@@ -1,6 +1,7 @@
 """Makes streams of the steps that gain from it, and tells every step why it streams or not."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -17,11 +18,11 @@ from armlab.compiler.streaming.schedule import schedule
 from armlab.compiler.streaming.survey import Storage, Work, row_axis, survey
 from armlab.graph.external import External
 from armlab.memory import TensorInfo
-from armlab.memory.info import with_strides
+from armlab.memory.info import MAX_AXIS, with_strides
 
 Optimize = Literal["speed", "memory"]
 
-SMALLEST = {"speed": 256 << 10, "memory": 1 << 10}  # bytes of a tensor that a ring may replace
+SMALLEST = {"speed": 256 << 10, "memory": 0}  # bytes of a tensor that a ring may replace
 SLOWDOWN = 1.3  # by the model, which leaves room for its errors under the promised 1.5
 _NO_GAIN = {
     "speed": "streaming would not be faster",
@@ -35,20 +36,24 @@ class Goal(NamedTuple):
 
 
 def stream(
-    program: Program, homes: Mapping[str, Home], backends: Backends[Backend], goal: Goal
+    program: Program, homes: dict[str, Home], backends: Backends[Backend], goal: Goal
 ) -> None:
-    """For memory, it may also put the operations in another order."""
+    """For memory, it may reorder the operations, and puts their scratch in the arena."""
     works = survey(program, homes, backends, SMALLEST[goal.optimize])
     choices: Sequence[Choice] = ()
-    if goal.optimize == "memory" or any(work.outputs[0].rows for work in works.values()):
-        program.operations, choices = _choose(program, works, backends, goal)
+    if any(goal.optimize == "memory" or work.outputs[0].rows for work in works.values()):
+        program.operations, choices = _choose(program, works, goal)
     places = [index for index, each in enumerate(program.operations) if not each.idle]
     ordered = _works_of(program.operations, works)
     for work in ordered:
         reason = work.obstacle or work.outputs[0].obstacle or _NO_GAIN[goal.optimize]
         program.streaming[work.operation.output] = f"does not stream: {reason}"
     for choice in choices:
-        _add_stream(program, ordered[choice.steps], places[choice.steps], choice, goal)
+        together, indices = ordered[choice.steps], places[choice.steps]
+        if len(together) > 1:
+            _add_stream(program, together, indices, choice, goal)
+        if goal.optimize == "memory" and 0 < (pitch := max(w.scratch for w in together)) < MAX_AXIS:
+            _add_scratch(program, homes, indices, TensorInfo((choice.lanes, pitch), "uint8"))
 
 
 def _works_of(operations: Sequence[Operation], works: Mapping[str, Work]) -> list[Work]:
@@ -56,14 +61,14 @@ def _works_of(operations: Sequence[Operation], works: Mapping[str, Work]) -> lis
 
 
 def _choose(
-    program: Program, works: Mapping[str, Work], backends: Backends[Backend], goal: Goal
+    program: Program, works: Mapping[str, Work], goal: Goal
 ) -> tuple[list[Operation], Sequence[Choice]]:
     costs = {work: cost_of(work, program.infos) for work in works.values()}
     estimator = Estimator(costs)
 
     def chooser(order: Sequence[Operation]) -> Chooser:
         ordered = _works_of(order, works)
-        return Chooser(ordered, estimator.candidates(ordered), costs, goal.threads)
+        return Chooser(ordered, estimator.candidates(ordered), goal.threads)
 
     given = chooser(program.operations)
     fastest = given.fastest()
@@ -100,6 +105,15 @@ def _add_stream(
         _make_ring(program, storage, rows, choice.lanes)
     rings = tuple(storage.name for storage in ring_rows)
     program.streams.append(Stream(range(places[0], places[-1] + 1), rings, choice.lanes, turns))
+
+
+def _add_scratch(
+    program: Program, homes: dict[str, Home], indices: Sequence[int], info: TensorInfo
+) -> None:
+    name = program.temporary(f"{program.operations[indices[0]].node}/scratch", info)
+    homes[name] = Home(name, "arena", "the kernels' scratch, with a row for each thread")
+    for index in indices:
+        program.operations[index] = replace(program.operations[index], scratch=name)
 
 
 def _make_ring(program: Program, storage: Storage, rows: int, lanes: int) -> None:

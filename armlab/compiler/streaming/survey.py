@@ -1,7 +1,7 @@
 """Finds which steps can work a few rows at a time, and which storages could be rings."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from armlab.compiler.backend import Backend, Backends, RowBackend, Rows, RowUse
@@ -31,6 +31,7 @@ class Work:
     operation: Operation
     inputs: list[Storage]
     outputs: list[Storage]
+    scratch: int = 0  # bytes for each thread
     use: RowUse | None = None
     obstacle: str = ""
 
@@ -38,7 +39,7 @@ class Work:
 def survey(
     program: Program, homes: Mapping[str, Home], backends: Backends[Backend], smallest: int
 ) -> dict[str, Work]:
-    """The work that writes each tensor. Only storages of `smallest` bytes or more are looked at."""
+    """The work that writes each tensor. Steps on tensors under `smallest` bytes are not asked."""
     storages: dict[str, Storage] = {}
     for name, home in homes.items():
         if home.storage not in storages:
@@ -59,12 +60,22 @@ def survey(
             storage.users.append(work)
         if operation.backend not in on_rows:
             work.obstacle = f"it runs on {operation.backend}, and only the CPU's kernels stream"
-        elif not all(storage.obstacle for storage in inputs + outputs):
-            answer = on_rows[operation.backend].use_of_rows(operation, program)
+        elif not smallest or not all(storage.obstacle for storage in inputs + outputs):
+            constants = [program.constants.get(storage.name) for storage in inputs]
+            work.scratch, answer = on_rows[operation.backend].needs(operation, program, constants)
             work.use, work.obstacle = (None, answer) if isinstance(answer, str) else (answer, "")
     for storage in storages.values():
         storage.obstacle = storage.obstacle or _find_rows(storage, program.infos)
     return works
+
+
+def spans_of(works: Sequence[Work]) -> dict[Storage, tuple[int, int]]:
+    """The index of the first and of the last work that uses each storage."""
+    spans: dict[Storage, tuple[int, int]] = {}
+    for index, work in enumerate(works):
+        for storage in work.inputs + work.outputs:
+            spans[storage] = spans.get(storage, (index,))[0], index
+    return spans
 
 
 def row_axis(info: TensorInfo, rows: Rows) -> int | None:

@@ -8,6 +8,12 @@
 
 enum { AL_MAX_THREADS = 256 };
 
+// Room in a buffer for the scratch of at most `threads` threads, `pitch` bytes apart.
+typedef struct {
+  int32_t buffer, threads;
+  int64_t offset, pitch;
+} al_scratch;
+
 typedef struct {
   bool idle;   // its result is already in place, as after a reshape; the rest is then ignored
   bool waits;  // it needs the work that earlier steps queued to be done
@@ -15,6 +21,7 @@ typedef struct {
   al_step step;
   al_hook hook;             // if it has a function, that runs in place of `step`, which is ignored
   al_state_keeper *keeper;  // or NULL
+  al_scratch scratch;       // with no threads, the plan has scratch of its own
 } al_plan_step;
 
 typedef struct {
@@ -31,7 +38,7 @@ typedef struct al_plan al_plan;
 al_status al_plan_create(const al_plan_description *description, al_plan **plan, al_error *error);
 void al_plan_destroy(al_plan *plan);
 
-// The scratch memory of all threads together.
+// The plan's own scratch memory, of all threads together.
 size_t al_plan_scratch_bytes(const al_plan *plan);
 
 // The most spans that one thread can record in a run.

@@ -24,7 +24,12 @@ typedef struct {
   int32_t ring_count, turn_count;
 } al_stream;
 
-// For each input in turn, and each row of the output, writes the first input row that the row
-// reads and the one after the last. Sets `*pairs_rows` if the kernel prefers even ranges.
-al_status al_row_windows(const al_step *step, al_isa isa, int32_t *windows, bool *pairs_rows,
+typedef struct {
+  size_t scratch_bytes;  // for each thread
+  bool pairs_rows;       // it is at its best on ranges that start and end at even rows
+} al_step_needs;
+
+// Finds what the step's kernel needs. Unless `windows` is NULL, writes there, for each input and
+// then each row of the output, the first input row that it reads and the one after the last.
+al_status al_survey_step(const al_step *step, al_isa isa, al_step_needs *needs, int32_t *windows,
                          al_error *error);

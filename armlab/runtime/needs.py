@@ -1,0 +1,52 @@
+"""Asks the core which rows and how much scratch a step needs, for the pass that streams."""
+
+import numpy as np
+
+from armlab._native import CData, ffi, lib, text
+from armlab.compiler.backend import Constants, Read, Rows, RowUse
+from armlab.compiler.program import Operation, Program
+from armlab.graph.convolution import Convolution
+from armlab.graph.external import External
+from armlab.graph.features import Scan
+from armlab.graph.irregular import Irregular
+from armlab.memory.info import reach
+from armlab.runtime.encode import encode, point_to_constants
+
+MOST_ROWS = 1 << 20  # each has a window and may have a turn
+
+
+def needs_of(
+    operation: Operation, program: Program, constants: Constants, isa: int
+) -> tuple[int, RowUse | str]:
+    if isinstance(operation.primitive, External):
+        return 0, f"{operation.operator} works on whole tensors"
+    step, error, needs = ffi.new("al_step *"), ffi.new("al_error *"), ffi.new("al_step_needs *")
+    _tables = encode(step, operation, program.infos, lambda name: (0, 0))
+    point_to_constants(step, constants)
+    planes, height = step.outputs[0].shape[0:2]
+    obstacle = _obstacle(operation, constants, planes * height)
+    windows = np.empty((0 if obstacle else step.input_count, height, 2), np.int32)
+    target = ffi.NULL if obstacle else ffi.from_buffer("int32_t[]", windows)
+    if lib.al_survey_step(step, isa, needs, target, error):
+        return 0, text(error.message)
+    reads = (Read(_rows_of(step.inputs[i], planes), *each.T) for i, each in enumerate(windows))
+    use = RowUse(planes, height, _rows_of(step.outputs[0], planes), tuple(reads), needs.pairs_rows)
+    return needs.scratch_bytes + -needs.scratch_bytes % lib.AL_ALIGNMENT, obstacle or use
+
+
+def _obstacle(operation: Operation, constants: Constants, rows: int) -> str:
+    if isinstance(operation.primitive, Irregular | Scan):
+        return f"{operation.operator} works on whole tensors"
+    if isinstance(operation.primitive, Convolution) and any(c is None for c in constants[1:3]):
+        return "its weights are not constant, so each turn would pack them again"
+    return f"it has over {MOST_ROWS:,} rows" if rows > MOST_ROWS else ""
+
+
+def _rows_of(operand: CData, planes: int) -> Rows | None:
+    """None unless its rows and planes follow each other from the start of its storage."""
+    shape, strides = list(operand.shape[0 : operand.rank]), list(operand.strides[0 : operand.rank])
+    rows = Rows(shape[0], shape[1], strides[1])
+    before, after = reach(shape[2:], strides[2:])
+    fits = before <= operand.offset < rows.pitch - after
+    follow = rows.planes == planes and (planes == 1 or strides[0] == rows.height * rows.pitch)
+    return rows if fits and follow else None
