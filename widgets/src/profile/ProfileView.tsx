@@ -1,5 +1,12 @@
 import "./profile.css";
-import { type KeyboardEvent, useCallback, useMemo, useState } from "react";
+import {
+  type KeyboardEvent,
+  useCallback,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useState,
+} from "react";
 import { type Model, send } from "../shared/connection";
 import { Button, Empty, Segments } from "../shared/controls";
 import { formatSeconds } from "../shared/format";
@@ -53,6 +60,21 @@ function spanAt({ spans }: Times, [time, thread]: Point): number {
   );
 }
 
+const CALM_MILLISECONDS = 250;
+
+/** Medians hardly move from run to run, so what shows them follows new runs less often. */
+function useCalm(latest: Times): Times {
+  const [calm, setCalm] = useState(latest);
+  const catchUp = useEffectEvent(() => setCalm(latest));
+  const behind = calm === latest ? null : calm;
+  useEffect(() => {
+    if (!behind) return;
+    const timer = setTimeout(catchUp, CALM_MILLISECONDS);
+    return () => clearTimeout(timer);
+  }, [behind]);
+  return latest.runs > calm.runs ? calm : latest;
+}
+
 interface Props {
   model: Model;
   charts: Charts;
@@ -62,7 +84,8 @@ interface Props {
   choose: (changes: Partial<Choices>) => void;
 }
 
-function Measured({ model, charts, steps, times, choices, choose }: Props) {
+function Measured({ model, charts, steps, times: latest, choices, choose }: Props) {
+  const times = useCalm(latest);
   const selected = useTrait<string | null>(model, "_selected");
   const [hover, setHover] = useState<Hover>(null);
   const { pinned, roofs } = times;
@@ -100,10 +123,10 @@ function Measured({ model, charts, steps, times, choices, choose }: Props) {
     [steps, times, roof, chosen, slowest],
   );
   const byThread = useCallback(
-    (limit: Limit) => contents.timeline(steps, times, selected, limit),
-    [steps, times, selected],
+    (limit: Limit) => contents.timeline(steps, latest, selected, limit),
+    [steps, latest, selected],
   );
-  const byRun = useCallback((limit: Limit) => contents.latency(times, limit), [times]);
+  const byRun = useCallback((limit: Limit) => contents.latency(latest, limit), [latest]);
   const panel = (chart: NonNullable<Hover>["chart"]) => ({
     model,
     charts,
@@ -120,16 +143,16 @@ function Measured({ model, charts, steps, times, choices, choose }: Props) {
     if (chart === "steps") return stepReading(stepOfRow(point[1]));
     if (chart === "roofline") return roof && stepReading(stepAt(roof, point));
     if (chart === "timeline") {
-      const index = spanAt(times, point);
-      return index < 0 ? null : <SpanReading steps={steps} times={times} index={index} />;
+      const index = spanAt(latest, point);
+      return index < 0 ? null : <SpanReading steps={steps} times={latest} index={index} />;
     }
     const run = Math.round(point[0]);
-    const seconds = times.latency[run - contents.firstKeptRun(times)];
+    const seconds = latest.latency[run - contents.firstKeptRun(latest)];
     if (seconds === undefined) return null;
     return <Figure label={`run ${formatCount(run)}`}>{formatSeconds(seconds)}</Figure>;
   }
 
-  const [low, median, high] = times.spread;
+  const [low, median, high] = latest.spread;
   return (
     <>
       <div className="al-bar">
@@ -137,7 +160,7 @@ function Measured({ model, charts, steps, times, choices, choose }: Props) {
         <Figure label="80% within">
           {formatSeconds(low)} – {formatSeconds(high)}
         </Figure>
-        <Figure label="runs">{formatCount(times.runs)}</Figure>
+        <Figure label="runs">{formatCount(latest.runs)}</Figure>
         {times.dropped > 0 && (
           <span className="al-warning al-ellipsis">
             {plural(times.dropped, "trace event")} dropped
@@ -201,7 +224,7 @@ function Measured({ model, charts, steps, times, choices, choose }: Props) {
           title="Timeline"
           note="the last run"
           content={byThread}
-          onClick={(point) => select(times.spans.step[spanAt(times, point)])}
+          onClick={(point) => select(latest.spans.step[spanAt(latest, point)])}
         />
         <ChartPanel {...panel("latency")} title="Latency" note="each run" content={byRun} />
       </div>

@@ -24,8 +24,15 @@ interface PlotView {
   frame: { x_scale: Scale; y_scale: Scale };
 }
 
+interface Sheet {
+  css: string;
+  _update(css: string): void;
+}
+
 interface Bokeh {
   documents: unknown[];
+  require(name: "core/visuals/visual"): { VisualProperties: { prototype: object } };
+  require(name: "core/dom"): { InlineStyleSheet: { prototype: Sheet } };
   embed: {
     embed_item(item: unknown, element: HTMLElement): Promise<{ roots: PlotView[]; clear(): void }>;
   };
@@ -33,10 +40,25 @@ interface Bokeh {
 
 const loaded = new Map<string, Promise<Bokeh>>();
 
+/**
+ * At each drawing, Bokeh rewrites every glyph's style sheet and asks the page for every colour, so
+ * the browser works out its styles again and again. These charts change neither.
+ */
+function spareTheStyles(bokeh: Bokeh) {
+  const visuals = bokeh.require("core/visuals/visual").VisualProperties.prototype;
+  Object.assign(visuals, { _get_css_value: () => "" });
+  const sheets = bokeh.require("core/dom").InlineStyleSheet.prototype;
+  const rewrite = sheets._update;
+  sheets._update = function (css) {
+    if (css !== this.css) rewrite.call(this, css);
+  };
+}
+
 /** Bokeh attaches itself to `this`, so a page's other Bokeh, of any version, is left alone. */
 async function load(model: Model, script: string): Promise<Bokeh> {
   const holder = {} as { Bokeh: Bokeh };
   new Function(await assetText(model, script)).call(holder);
+  spareTheStyles(holder.Bokeh);
   return holder.Bokeh;
 }
 
