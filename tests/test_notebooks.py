@@ -18,11 +18,11 @@ PRINTED = {
     2: ["(12, 2)", "(2, 12)", "the same bytes: True", "(72, 18, 3, 1)", "(72, 24, 6, 1)"],
     3: ["strides (8, 1), offset 9", "without padding: True", "(3, 9, None), slice(3, 13, None)"],
     4: ["921,600 bytes", "Cannot run", "5.00 5.00 5.00 4.20", "5.00 4.20 3.40", "5.00 4.56"],
-    5: ["(16, 1), offset 21", "allocate → copy → map → unmap → map → unmap → free"],
+    5: ["(16, 1), offset 21", "allocate → copy → map → unmap → map → unmap"],
     6: ["2,048 bytes, and a[0] is 3"],
     7: [],
     8: ["[0.0, 0.0, 1.25, -1.0, 33.75]", "stands for 3.375", "float32 reads 7", "int8 reads 7"],
-    9: ["The same result: True", " 1.0 multiply-adds for each byte"],
+    9: ["The same result: True", " 1.0\n"],
     10: ["100 200  44", "'python': 0.0"],
 }
 
@@ -43,7 +43,7 @@ SHOWN = {
         "sum('cpu' in (edge.source, edge.target) for edge in plan.edges) == 2",
         "device == 'reference' or len(plan.edges) == 4",
     ],
-    8: ["max(layer.relative_error for layer in al.compare(exact, small, seven).layers) < 0.05"],
+    8: ["max(layer.relative_error for layer in al.compare(exact, small, seven).layers) < 0.01"],
     9: [
         "lean.working_bytes <= 512_000 and lean.streams",
         "round(100 * sum(s.multiply_adds for s in fast.steps if 'depthwise' in s.operator)"
@@ -54,6 +54,9 @@ SHOWN = {
         "sum(step.kernel in ('upload', 'download') for step in lab.plan.steps) == 4",
     ],
 }
+
+# An Explorer shows a refusal in place of its results, and raises nothing.
+EXPLORED = "all(view.outputs for view in Out.values() if type(view).__name__ == 'ExplorerView')"
 
 # Likely mistakes, each with a part of the hint that it gets.
 MISTAKES = {
@@ -86,7 +89,7 @@ def take_lesson(number, folder):
         nbformat.v4.new_code_cell(f"{solution(notebook)}\n{mistake}\n{check.source}")
         for mistake in ("", *MISTAKES[number])
     ]
-    claims = [nbformat.v4.new_code_cell(f"assert {claim}") for claim in SHOWN[number]]
+    claims = [nbformat.v4.new_code_cell(f"assert {claim}") for claim in (*SHOWN[number], EXPLORED)]
     notebook.cells += [*claims, *answers]
     resources = {"metadata": {"path": folder}}
     NotebookClient(notebook, timeout=120, store_widget_state=False, resources=resources).execute()

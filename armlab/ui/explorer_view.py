@@ -30,7 +30,8 @@ _PICTURE_SIDE = 320
 def explore(operator: OperatorCall | str, /, *operands: Any, **parameters: Any) -> "ExplorerView":
     """A widget to try an operator in: `al.explore(ops.conv2d, stride=2)`.
 
-    Operands are arrays, tensors or files, which are copied. Those left out get examples.
+    Operands are arrays, tensors or files, which are copied. Needed ones that are left out
+    get examples.
     """
     if isinstance(operator, OperatorCall):
         return ExplorerView(operator._operator, operands, parameters)

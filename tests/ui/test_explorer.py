@@ -57,6 +57,12 @@ def test_a_refusal_is_shown_and_can_be_undone():
     assert (view.parameters["size"], view.outputs["result"].shape) == (None, (12, 16))
 
 
+def test_no_bias_is_made_up_for_the_users_own_weights():
+    x, weights = noise((1, 4), "float32"), noise((2, 4), "float32")
+    result = al.explore(ops.fully_connected, x, weights).outputs["result"]
+    np.testing.assert_allclose(result, x @ weights.T, rtol=1e-4)
+
+
 def test_the_two_paddings_are_unrelated():
     view = al.explore("conv2d")
     padding, result = view._board["padding"], view.outputs["result"]

@@ -35,7 +35,7 @@ def on_scene(operator: Operator, form: Form) -> Sample:
 
 
 def on_given(operator: Operator, given: Sequence[Any]) -> Sample:
-    """The ports that are left get examples to match the first."""
+    """The ports that are left get examples to match the first, unless all of them are optional."""
     if operator.variadic and len(given) == 1 and isinstance(given[0], list | tuple) and given[0]:
         given = given[0]
     if len(given) > len(operator.ports) and not operator.variadic:
@@ -50,7 +50,8 @@ def on_given(operator: Operator, given: Sequence[Any]) -> Sample:
     names = list(sample.operands)
     if operator.variadic and len(own) > 1:
         names = [f"{operator.ports[0]}{number}" for number in range(len(own))]
-    operands = {name: sample.operands.get(name) for name in names}
+    is_whole = set(names[len(own) :]) <= operator.optional_ports
+    operands = {name: None if is_whole else sample.operands.get(name) for name in names}
     return _for_a_picture(replace(sample, operands=operands | dict(zip(names, own, strict=False))))
 
 

@@ -76,7 +76,7 @@ export function SpotReading({
 }
 
 export function Key({ tensor }: { tensor: Anatomy }) {
-  const { parent, shape } = tensor;
+  const { parent, shape, quantization } = tensor;
   const isPadded = ({ padded, shape }: NonNullable<Anatomy["parent"]>) =>
     padded.some(([start, stop], axis) => stop - start !== shape[axis]);
   const partlyValid = tensor.valid.some(([start, stop], axis) => stop - start !== shape[axis]);
@@ -85,6 +85,12 @@ export function Key({ tensor }: { tensor: Anatomy }) {
     <>
       <Figure label="strides">{tensor.strides.join(", ") || "none"}</Figure>
       <Figure label="offset">{tensor.first}</Figure>
+      {quantization?.axis === null && (
+        <>
+          <Figure label="scale">{Number(quantization.scale[0]?.toPrecision(6))}</Figure>
+          <Figure label="zero point">{quantization.zero_point[0]}</Figure>
+        </>
+      )}
       {(isPadded(tensor) || (parent && isPadded(parent))) && (
         <span className="al-key">
           <i className="al-key-hatched" /> padding

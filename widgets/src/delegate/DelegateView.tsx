@@ -74,10 +74,21 @@ function Lanes({ stretches }: Shown) {
       upload: `↑ ${formatBytes(stretch.bytes)}`,
       download: `↓ ${formatBytes(stretch.bytes)}`,
     })[stretch.kind];
+  // A box is two columns wide, and tucks under half of the one before if that is in another lane.
+  const lane = (stretch?: Stretch) => stretch && (isCopy(stretch) ? "copy" : stretch.kind);
+  let column = 0;
+  const columns = stretches.map((stretch, index) => {
+    column += lane(stretch) === lane(stretches[index - 1]) ? 2 : 1;
+    return column;
+  });
   return (
     <ol className="al-lanes" aria-label="Partitions and copies">
       {[...stretches.entries()].map(([index, stretch]) => (
-        <li key={index} data-kind={stretch.kind} style={{ gridColumn: index + 1 }}>
+        <li
+          key={index}
+          data-kind={stretch.kind}
+          style={{ gridColumn: `${columns[index]} / span 2` }}
+        >
           <header>
             <b>{titleOf(stretch)}</b>
             <span className="al-muted">{formatSeconds(stretch.seconds)}</span>
