@@ -19,6 +19,7 @@ typedef struct {
   int32_t threads;  // that share the running step or stream
   int64_t pieces;   // in which it is handed out
   al_queues queued;
+  uint64_t last_end_ns;  // of the step before, if it was traced
 } step_run;
 
 static bool is_cancelled(const step_run *run) {
@@ -28,8 +29,9 @@ static bool is_cancelled(const step_run *run) {
 
 static uint64_t start_span(const step_run *run) { return run->trace ? al_now_ns() : 0; }
 
-static void end_span(const step_run *run, al_span span) {
-  if (run->trace) al_trace_record(run->trace, span);
+// Returns the time, at which the next span can start without another reading of the clock.
+static uint64_t end_span(const step_run *run, al_span span) {
+  return run->trace ? al_trace_record(run->trace, span) : 0;
 }
 
 static al_rows plane_of(const al_operand *operand, const al_ring *ring, const uintptr_t *buffers,
@@ -82,11 +84,11 @@ static int64_t band_start(const al_prepared_step *prepared, int64_t band) {
   return start < prepared->rows ? start : prepared->rows;
 }
 
-static void run_piece(const step_run *run, int32_t thread, int64_t piece) {
+static uint64_t run_piece(const step_run *run, int32_t thread, int64_t piece, uint64_t now) {
   const al_prepared_step *prepared = &run->plan->steps[run->index];
   const int64_t band = piece / prepared->shares;
   const al_span span = {
-      .start_ns = start_span(run),
+      .start_ns = now,
       .kind = AL_SPAN_ROWS,
       .step = run->index,
       .thread = thread,
@@ -94,15 +96,14 @@ static void run_piece(const step_run *run, int32_t thread, int64_t piece) {
       .row_end = band_start(prepared, band + 1),
   };
   run_rows(run, prepared, thread, span.row_begin, span.row_end, piece % prepared->shares);
-  end_span(run, span);
+  return end_span(run, span);
 }
 
-// Turns are short, so one reading of the clock ends a span and starts the next.
-static void run_band(const step_run *run, int32_t thread, int64_t band) {
+static uint64_t run_band(const step_run *run, int32_t thread, int64_t band, uint64_t now) {
   const al_prepared_stream *stream = run->plan->steps[run->index].stream;
   const al_turn *turn = stream->given.turns + (band ? stream->band_ends[band - 1] : 0),
                 *end = stream->given.turns + stream->band_ends[band];
-  al_span span = {.end_ns = start_span(run), .kind = AL_SPAN_ROWS, .thread = thread};
+  al_span span = {.end_ns = now, .kind = AL_SPAN_ROWS, .thread = thread};
   for (; turn < end && !is_cancelled(run); turn++) {
     run_rows(run, &run->plan->steps[turn->step], thread, turn->row_begin, turn->row_end, 0);
     if (!run->trace) continue;
@@ -110,16 +111,17 @@ static void run_band(const step_run *run, int32_t thread, int64_t band) {
     span.step = turn->step, span.row_begin = turn->row_begin, span.row_end = turn->row_end;
     al_trace_add(run->trace, span);
   }
+  return span.end_ns;
 }
 
-static void take_pieces(const step_run *run, int32_t thread, int32_t owner) {
+static void take_pieces(const step_run *run, int32_t thread, int32_t owner, uint64_t *now) {
   const int64_t first = run->pieces * owner / run->threads,
                 end = run->pieces * (owner + 1) / run->threads;
   atomic_int_fast64_t *taken = &run->plan->queues[owner].taken;
   while (!is_cancelled(run)) {
     int64_t piece = first + atomic_fetch_add_explicit(taken, 1, memory_order_relaxed);
     if (piece >= end) return;
-    (run->plan->steps[run->index].stream ? run_band : run_piece)(run, thread, piece);
+    *now = (run->plan->steps[run->index].stream ? run_band : run_piece)(run, thread, piece, *now);
   }
 }
 
@@ -127,7 +129,10 @@ static void take_pieces(const step_run *run, int32_t thread, int32_t owner) {
 // before. Then it helps the others with theirs.
 static void take_bands(void *context, int32_t thread) {
   const step_run *run = context;
-  for (int32_t i = 0; i < run->threads; i++) take_pieces(run, thread, (thread + i) % run->threads);
+  uint64_t now = start_span(run);
+  for (int32_t i = 0; i < run->threads; i++) {
+    take_pieces(run, thread, (thread + i) % run->threads, &now);
+  }
 }
 
 static al_status run_step(step_run *run, const al_prepared_step *prepared, al_error *error) {
@@ -135,7 +140,7 @@ static al_status run_step(step_run *run, const al_prepared_step *prepared, al_er
   const bool waits = stream ? stream->waits : prepared->waits;
   al_status status = waits ? al_queues_finish(&run->queued, run->trace, run->index, error) : AL_OK;
   if (status) return status;
-  const al_span span = {.start_ns = start_span(run),
+  const al_span span = {.start_ns = waits || !run->last_end_ns ? start_span(run) : run->last_end_ns,
                         .kind = stream ? AL_SPAN_STREAM : AL_SPAN_STEP,
                         .step = run->index};
   if (prepared->hook.run) {
@@ -150,7 +155,7 @@ static al_status run_step(step_run *run, const al_prepared_step *prepared, al_er
     }
     al_threads_run(run->threads, take_bands, run);
   }
-  end_span(run, span);
+  run->last_end_ns = end_span(run, span);
   return status;
 }
 

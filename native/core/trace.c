@@ -7,13 +7,15 @@
 #include "core/allocator.h"
 #include "core/error.h"
 
-// One writer and one reader. Each ring's counters have a cache line to themselves.
+// One writer and one reader. Each ring's counters have a cache line to themselves, and the next,
+// which a core may fetch with it.
 typedef struct {
   _Alignas(AL_ALIGNMENT) atomic_size_t written;
   atomic_size_t read;
   atomic_uint_fast64_t dropped;
   al_span *spans;
   size_t next;  // the writer's `written % capacity`, without the division
+  _Alignas(AL_ALIGNMENT) char apart;
 } ring;
 
 struct al_trace {
@@ -44,9 +46,10 @@ void al_trace_destroy(al_trace *trace) { al_release(trace); }
 
 int32_t al_trace_threads(const al_trace *trace) { return trace->threads; }
 
-void al_trace_record(al_trace *trace, al_span span) {
+uint64_t al_trace_record(al_trace *trace, al_span span) {
   span.end_ns = al_now_ns();
   al_trace_add(trace, span);
+  return span.end_ns;
 }
 
 void al_trace_add(al_trace *trace, al_span span) {

@@ -1,5 +1,6 @@
 """LiteRT as a back end. The judge is LiteRT on the file itself."""
 
+import pickle
 import sys
 
 import numpy as np
@@ -109,3 +110,8 @@ def test_a_node_that_is_not_the_files_is_refused():
     drawn.output("y", al.ops.abs(drawn.input("x", (2, 3), "float32")))
     with pytest.raises(BackendError, match=r"only a node that is one operator of a \.tflite"):
         al.compile(drawn, backends=["litert"])
+
+
+def test_it_still_takes_a_models_nodes_after_pickling():
+    plan = al.compile(al.sample_model("digits_int8"), backends=["litert", "cpu"])
+    assert [step.backend for step in pickle.loads(pickle.dumps(plan)).steps] == ["litert"]

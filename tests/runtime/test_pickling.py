@@ -53,11 +53,6 @@ def test_a_model_and_its_plan_give_the_same_bits_after_the_trip(clone, name):
     assert "more" not in graph.outputs
 
 
-def test_litert_still_takes_a_models_nodes():
-    plan = al.compile(al.sample_model("digits_int8"), backends=["litert", "cpu"])
-    assert [step.backend for step in travelled(plan).steps] == ["litert"]
-
-
 def test_a_plan_keeps_its_options_and_its_latest_shapes():
     backends, wide = ["reference"], noise((10, 50, 3))
     plan = al.compile(GRAPH, backends=backends, threads=3, watch=["g"], planner="pool", debug=True)
