@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tflite_writer import Writer
 
 import armlab as al
 from armlab import ops
@@ -77,6 +78,18 @@ TOO_LARGE_HERE = {
     "result": lambda: scaled((8, 8), (30_000, 30_000)).run(np.zeros((8, 8), "uint8")),
     "saved image": lambda: al.imwrite("a.png", np.broadcast_to(np.uint8(0), (30_000, 30_000))),
 }
+
+
+def test_a_tiny_model_cannot_make_opening_it_costly():
+    """Its constants alone ask for 10**11 additions, which are left to the run."""
+    writer = Writer()
+    large, pooled = writer.tensor((), "float32"), writer.output((), "float32")
+    given = [writer.constant(np.ones((1, 1, 1, 1), "f4")), writer.constant([600, 600])]
+    writer.operator("RESIZE_BILINEAR", given, [large], "ResizeBilinear")
+    window = {"filterHeight": 600, "filterWidth": 600, "strideH": 1, "strideW": 1}
+    writer.operator("AVERAGE_POOL_2D", [large], [pooled], "Pool2D", **window)
+    plan = al.compile(al.load(written("a.tflite", writer.pack())))
+    assert [step.operator for step in plan.steps] == ["average_pool"]
 
 
 @pytest.mark.parametrize("name", PAST_A_LIMIT)

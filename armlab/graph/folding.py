@@ -1,15 +1,20 @@
 """Computes whatever depends on constants alone, such as dequantised weights, once."""
 
+import math
 import weakref
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 from numpy.typing import NDArray
 
+from armlab.graph.convolution import Convolution
 from armlab.graph.external import External
-from armlab.graph.primitives import Term
+from armlab.graph.irregular import Irregular
+from armlab.graph.primitives import Filter, Gather, Reduce, Term, View
+from armlab.graph.vision import Rank, Stencil
 
-_LARGEST = 1 << 28  # bytes; more is left to the run, so that opening a graph stays cheap
+_LEAST_WORK, _WORK_FOR_A_BYTE = 1 << 26, 16
+_IRREGULAR_WORK = 1024  # for each element, as a guess
 _REMEMBERED = 16  # results for each constant
 
 # By the id of a primitive's first operand, for as long as that lives. An entry holds the other
@@ -17,7 +22,45 @@ _REMEMBERED = 16  # results for each constant
 _results: dict[int, dict[Hashable, tuple[NDArray[Any], list[NDArray[Any]]]]] = {}
 
 
-def fold(terms: Iterable[Term]) -> dict[Term, NDArray[Any]]:
+class Budget:
+    """The work that folding a graph's constants may still do. The rest is left to the run.
+
+    Without it, a tiny file could take any time and memory just to open.
+    """
+
+    def __init__(self, constant_bytes: int) -> None:
+        self._left = _LEAST_WORK + _WORK_FOR_A_BYTE * constant_bytes
+
+    def pays_for(self, *terms: Term) -> bool:
+        work = sum(map(_work, terms))
+        if affordable := work <= self._left:
+            self._left -= work
+        return affordable
+
+
+def _work(term: Term) -> int:
+    """The bytes that its primitive writes, and the elements that it reads for them."""
+    outputs = math.prod(term.shape)
+    read = max((math.prod(source.shape) for source in term.inputs), default=0)
+    match term.primitive:
+        case None:
+            return 0
+        case Convolution() as layer:
+            read = layer.multiply_adds(outputs, term.inputs[1].shape)
+        case Reduce(size=size):
+            read = outputs * min(math.prod(size), read)
+        case Filter(vertical=down, horizontal=across):
+            read = outputs * len(down) * len(across)
+        case Stencil(weights=window) | Rank(mask=window):
+            read = outputs * len(window) * len(window[0])
+        case irregular if isinstance(irregular, Irregular):
+            read = max(read, outputs) * _IRREGULAR_WORK
+        case View() | Gather():
+            read = outputs
+    return term.info.nbytes + read
+
+
+def fold(terms: Iterable[Term], budget: Budget) -> dict[Term, NDArray[Any]]:
     """The value of each of these terms, and of those that they read, that is a constant."""
     values: dict[Term, NDArray[Any]] = {}
     seen: set[Term] = set()
@@ -32,7 +75,7 @@ def fold(terms: Iterable[Term]) -> dict[Term, NDArray[Any]]:
             values[term] = term.constant
         elif isinstance(term.primitive, External):
             return  # users' code may give other results in each run
-        elif term.inputs and term.info.nbytes <= _LARGEST and all(s in values for s in term.inputs):
+        elif term.inputs and all(s in values for s in term.inputs) and budget.pays_for(term):
             values[term] = _remembered(term, [values[source] for source in term.inputs])
 
     for term in terms:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError, GraphError
 from armlab.graph.custom import custom_of, resolved
-from armlab.graph.folding import fold
+from armlab.graph.folding import Budget, fold
 from armlab.graph.operator import blame
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure, find_operator
@@ -90,6 +90,7 @@ def infer(
     constants = {name: constant.info for name, constant in structure.constants.items()}
     found = Inference({**structure.inputs, **(inputs or {}), **constants})
     producers = structure.producers()
+    budget = Budget(sum(info.nbytes for info in constants.values()))
     for node in _producers_first(structure, producers, found.faults):
         if node.name in found.faults:
             continue
@@ -101,7 +102,7 @@ def infer(
                 node, structure, producers, found.infos, found.constants, extensions
             )
             with memory_to("compute its constant result"):
-                folded = fold(results)
+                folded = fold(results, budget)
         except ArmlabError as fault:
             found.faults[node.name] = fault.with_traceback(None)
             if node.declared is not None:

@@ -1,7 +1,6 @@
 """Which of a model's operators armlab takes, and a graph for any run of them."""
 
 from collections.abc import Callable, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 
 from armlab.formats.tflite.builder import Builder
@@ -22,7 +21,7 @@ class Piece:
 
     def build(self, shape_of: Callable[[int], Shape]) -> tuple[Graph, dict[int, Shape]]:
         """Its graph for the inputs' present shapes, and the shape of each tensor that it gives."""
-        model = replace(self.model, weights=copy(self.model.weights))
+        model = self.model
         built = Builder(model, {index: shape_of(index) for index in model.inputs})
         values = {i: built.value_of(i) for record in model.operators for i in record.outputs}
         return graph_of(built.structure), {i: v.info.shape for i, v in values.items() if v}
@@ -33,7 +32,7 @@ class Division:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._built = Builder(replace(model, weights=copy(model.weights)))
+        self._built = Builder(model)
         reasons = enumerate(map(self._refusal, model.operators))
         self.kept = {number: reason for number, reason in reasons if reason}
         self._writers = {

@@ -100,7 +100,8 @@ def _is_whole(term: Term) -> bool:
     if term.info.dtype.kind != "f":
         return True
     given = term.constant
-    return given is not None and bool(np.all((given == np.trunc(given)) & (abs(given) < 2**24)))
+    with np.errstate(all="ignore"):  # a signalling NaN would warn
+        return given is not None and bool(np.all((given == np.trunc(given)) & (abs(given) < 2**24)))
 
 
 def _program(

@@ -13,6 +13,7 @@ from armlab.formats.tflite.model import Model, OperatorRecord
 from armlab.formats.tflite.site import Call, Held, Live, Operand, Site
 from armlab.formats.tflite.translations import find_translation
 from armlab.graph.constants import Constant
+from armlab.graph.folding import Budget
 from armlab.graph.graph import graph_of
 from armlab.graph.operator import OPERATORS
 from armlab.graph.origin import Origin, Stored
@@ -40,6 +41,7 @@ class Builder:
             for index, tensor in enumerate(model.tensors)
             if tensor.data is not None and tensor.data.size and index not in model.inputs
         }
+        self._budget = Budget(sum(value.info.nbytes for value in self._values.values()))
         for index in model.inputs:
             info = model.tensors[index].info
             shape = (shapes or {}).get(index, info.shape)
@@ -166,8 +168,10 @@ class Builder:
         names, leaves = tuple(self._names[index] for index in outputs), _leaves(call)
         nbytes = sum(dense(info).nbytes for info in infos)
         is_known = call.operator != "lstm" and all(leaf.known is not None for leaf in leaves)
-        if is_known and all(isinstance(leaf, Held) for leaf in leaves):
-            self._model.weights.spend(nbytes)
+        is_held = all(isinstance(leaf, Held) for leaf in leaves)
+        is_known = is_known and (is_held or nbytes <= _SHAPE_BYTES)
+        is_known = is_known and self._budget.pays_for(*_primitives(call))
+        if is_known and is_held:
             arrays = self._evaluate(call, len(names))
             for index, name, info, array in zip(outputs, names, infos, arrays, strict=True):
                 self._define(index, Held(name, Constant.of(array, info.quantization)))
@@ -175,7 +179,7 @@ class Builder:
         known: Sequence[NDArray[Any] | None] = [None] * len(names)
         if call.operator == "shape":
             known = [np.array(leaves[0].info.shape, infos[0].dtype)]
-        elif is_known and nbytes <= _SHAPE_BYTES:
+        elif is_known:
             known = self._evaluate(call, len(names))
         for index, name, info, value in zip(outputs, names, infos, known, strict=True):
             self._define(index, Live(name, info, value))
@@ -245,6 +249,16 @@ def _lower(call: Call) -> tuple[Term, ...]:
 
     operands = [None if operand is None else term(operand) for operand in call.operands]
     return OPERATORS[call.operator].lower(operands, call.parameters)
+
+
+def _primitives(call: Call) -> set[Term]:
+    found = {term for each in call.operands if isinstance(each, Call) for term in _primitives(each)}
+    waiting = list(_lower(call))
+    while waiting:
+        if (term := waiting.pop()) not in found:
+            found.add(term)
+            waiting += term.inputs
+    return found
 
 
 def _leaves(call: Call) -> list[Live | Held]:

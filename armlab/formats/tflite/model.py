@@ -83,7 +83,6 @@ class Model:
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     metadata: bytes | None
-    weights: Allowance
 
 
 @contextmanager
@@ -150,7 +149,6 @@ class _Reader:
             inputs,
             outputs,
             metadata,
-            self._weights,
         )
 
     def _list(self, vector: NDArray[Any] | int) -> list[Any]:

@@ -42,9 +42,11 @@ static al_kernel_needs pad_needs(const al_step *step) {
 }
 
 static void prepare_pad(const al_step *step, void *state) {
-  const size_t size = al_dtype_size(step->outputs[0].dtype);
-  for (ptrdiff_t x = 0; x < al_row_length(&step->outputs[0]); x++)
-    memcpy((uint8_t *)state + x * size, step->pad.value, size);
+  const size_t size = al_dtype_size(step->outputs[0].dtype),
+               bytes = (size_t)row_bytes(&step->outputs[0]);
+  memcpy(state, step->pad.value, size);
+  for (size_t done = size; done < bytes; done *= 2)
+    memcpy((uint8_t *)state + done, state, done < bytes - done ? done : bytes - done);
 }
 
 static void pad_columns(const al_task *task, const uint8_t *source, uint8_t *target,
