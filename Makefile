@@ -33,10 +33,10 @@ bench: install
 sanitize: install $(VENV)/.test
 	"$(BIN)/cmake" -S native -B build/sanitize -G Ninja --log-level=WARNING -DSKBUILD=ON \
 		-DPython_EXECUTABLE="$(BIN)/python" -DARMLAB_SANITIZE=address,undefined
-	"$(BIN)/cmake" --build build/sanitize -- --quiet
+	"$(BIN)/cmake" --build build/sanitize --target all seeded_plan_fuzzer -- --quiet
+	build/sanitize/seeded_plan_fuzzer 10000
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
 		ASAN_OPTIONS=leak_check_at_exit=0:allocator_may_return_null=1:malloc_context_size=4:intercept_tls_get_addr=0 \
-		LSAN_OPTIONS=suppressions=tests/sanitize.supp:print_suppressions=0 \
 		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/sanitize.py \
 		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime))
 
@@ -48,6 +48,21 @@ races: install
 		-Inative -Inative/include -o build/races native/tests/races/main.c \
 		$(RACING:%=native/core/%.c) native/cpu/reference/copy.c build/editable/libarmlab.a -lm -ldl
 	TSAN_OPTIONS=halt_on_error=1 build/races
+
+# Needs clang, with its runtime (Debian's libclang-rt-dev). The faults land in build/fuzz.
+FUZZ_SECONDS ?= 900
+FUZZ_FLAGS := -D__SANITIZE_ADDRESS__ -fsanitize-coverage=inline-8bit-counters,pc-table
+.PHONY: fuzz fuzz-models fuzz-pipelines fuzz-plans
+fuzz: fuzz-models fuzz-pipelines fuzz-plans
+
+fuzz-models fuzz-pipelines: fuzz-%: install $(VENV)/.test $(VENV)/.fuzz
+	PYTHONPATH=tests:tools "$(BIN)/python" tests/fuzz/run_files.py $* $(FUZZ_SECONDS)
+
+fuzz-plans: $(VENV)/.build
+	"$(BIN)/cmake" -S native -B build/fuzz/native -G Ninja --log-level=WARNING \
+		-DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS="$(FUZZ_FLAGS)" -DARMLAB_SANITIZE=address,undefined
+	"$(BIN)/cmake" --build build/fuzz/native --target plan_fuzzer seeded_plan_fuzzer -- --quiet
+	"$(BIN)/python" tests/fuzz/run_plans.py build/fuzz/native/plan_fuzzer $(FUZZ_SECONDS)
 
 lint: install $(VENV)/.test $(VENV)/.lint
 	"$(BIN)/ruff" check .
@@ -82,7 +97,7 @@ $(VENV)/.created:
 	$(PIP) "pip>=25.1"
 	touch $@
 
-$(VENV)/.build $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.created pyproject.toml constraints.txt
+$(VENV)/.build $(VENV)/.test $(VENV)/.lint $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.created pyproject.toml constraints.txt
 	$(PIP) --group $*
 	touch $@
 

@@ -548,3 +548,23 @@ def transposed_with_bias(m):
     inputs = m.weighted(x, [outputs, *kernel, shape[3]], 0)
     options = struct.pack("<3i", padding, *strides[::-1])
     m.by_xnnpack(inputs, [shape[0], *size, outputs], None, custom=options)
+
+
+def sparse_model(segments=(0, 1, 3), indices=(1, 0, 1)):
+    """Weights of (4, 4) in blocks of (2, 2), of which the first is left out."""
+
+    def level(size=0, *vectors):
+        made = schema.DimensionMetadataT()
+        made.format, made.denseSize = bool(vectors), size
+        for field, values in zip(("arraySegments", "arrayIndices"), vectors, strict=False):
+            setattr(made, field, vector := schema.Uint8VectorT())
+            setattr(made, f"{field}Type", schema.SparseIndexVector.Uint8Vector)
+            vector.values = list(values)
+        return made
+
+    writer, sparsity = Writer(), schema.SparsityParametersT()
+    sparsity.traversalOrder, sparsity.blockMap = [0, 1, 2, 3], [0, 1]
+    sparsity.dimMetadata = [level(2), level(0, segments, indices), level(2), level(2)]
+    stored = writer.constant(np.arange(1, 13, dtype="f4"), shape=(4, 4), sparsity=sparsity)
+    writer.operator("DENSIFY", [stored], [writer.output((4, 4), "float32")])
+    return writer.pack()

@@ -3,6 +3,7 @@
 Usage: sanitize.py EXTENSION [pytest's arguments], with the ASan runtime preloaded.
 """
 
+import atexit
 import ctypes
 import gc
 import importlib.util
@@ -24,9 +25,10 @@ def main(extension, *arguments):
     # A sanitizer's report goes to descriptor 2, and would be lost if pytest had captured that.
     status = pytest.main(["--capture=sys", *arguments])
     gc.collect()
-    # Python leaves memory behind when it shuts down, so the search comes before that.
-    leaked = ctypes.CDLL(None)["__lsan_do_recoverable_leak_check"]()
-    return status or leaked
+    # The search fails the process if it finds a leak. It must come before Python shuts down, which
+    # leaves memory behind, and after the last frame has ended, since it cannot see what those hold.
+    atexit.register(ctypes.CDLL(None)["__lsan_do_leak_check"])
+    return status
 
 
 if __name__ == "__main__":

@@ -2,20 +2,23 @@
 gets an AllocationError. Both are tried with 256 MiB to spare, so neither can fill the memory first.
 """
 
+import json
 import re
 import resource
 import struct
 import sys
 import zlib
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
 from tflite_writer import Writer
 
 import armlab as al
 from armlab import ops
-from armlab.errors import AllocationError
+from armlab.errors import AllocationError, GraphError
 from armlab.graph.structure import MAX_NODES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps the memory in Linux's way")
@@ -60,7 +63,17 @@ def allocated(mebibytes):
     return tensor
 
 
+def with_nodes(nodes):
+    return al.load(written("a.json", f"{HEAD}{json.dumps(nodes)}}}"))
+
+
+def splits(count):
+    fields = {"operator": "split", "inputs": [None], "parameters": {"count": 4096}}
+    return with_nodes([{"name": str(number), **fields} for number in range(count)])
+
+
 PAST_A_LIMIT = {
+    "values": lambda: splits(5000),
     "tensor bytes": lambda: allocated(16 * 1024 + 1),
     "pixels": lambda: al.imread(png_that_claims(12_300)),
     "image side": lambda: scaled((1, 2**31 - 1), (1, 4)),
@@ -90,6 +103,23 @@ def test_a_tiny_model_cannot_make_opening_it_costly():
     writer.operator("AVERAGE_POOL_2D", [large], [pooled], "Pool2D", **window)
     plan = al.compile(al.load(written("a.tflite", writer.pack())))
     assert [step.operator for step in plan.steps] == ["average_pool"]
+
+
+def test_thousands_of_cycles_take_no_quadratic_work(monkeypatch):
+    nodes = [{"name": str(k), "operator": "add", "inputs": ["0", str(k + 1)]} for k in range(2000)]
+    graph, made = with_nodes(nodes), Mock(side_effect=GraphError)
+    monkeypatch.setattr("armlab.graph.inference.GraphError", made)
+    with pytest.raises(GraphError, match="in a cycle"):
+        al.compile(graph)
+    assert made.call_count < 2 * len(nodes)
+
+
+def test_sparse_weights_cannot_claim_more_nodes_than_the_file_has_bytes():
+    writer, sparsity, level = Writer(), schema.SparsityParametersT(), schema.DimensionMetadataT()
+    sparsity.traversalOrder, sparsity.dimMetadata, level.denseSize = [0], [level], 10**8
+    writer.constant(np.ones(1, "int8"), shape=(10**8,), sparsity=sparsity)
+    with pytest.raises(al.ArmlabError, match="sparse indices do not fit"):
+        al.load(written("a.tflite", writer.pack()))
 
 
 @pytest.mark.parametrize("name", PAST_A_LIMIT)

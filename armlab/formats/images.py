@@ -100,9 +100,8 @@ def _shown_pixels(image: Image.Image) -> NDArray[Any]:
         return np.array(image)
     if image.mode.startswith("I"):
         return np.array(image).astype(np.uint16)
-    if image.has_transparency_data:
-        return np.array(image.convert("RGBA"))
-    return np.array(image.convert("L" if image.mode in ("1", "L") else "RGB"))
+    mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
+    return np.array(image if image.mode == mode else image.convert(mode))  # it always copies
 
 
 def encode(image: Tensor | ArrayLike, suffix: str, name: str = "the image") -> bytes:

@@ -7,9 +7,9 @@ unknown operator, a parameter out of range) loads whole, so that it can be mende
 import base64
 import dataclasses
 import json
-import math
 import re
 import reprlib
+import sys
 import typing
 from collections.abc import Collection
 from dataclasses import replace
@@ -141,7 +141,7 @@ def _check_plain(document: dict[str, Any]) -> None:
         for part in parts:
             if isinstance(part, list | dict):
                 level += part if isinstance(part, list) else [*part, *part.values()]
-            elif isinstance(part, float) and not math.isfinite(part):
+            elif isinstance(part, int | float) and abs(part) > sys.float_info.max:
                 raise FormatError("one of its numbers is too large for any float")
             elif isinstance(part, str) and not part.isascii() and _SURROGATE.search(part):
                 raise FormatError(f"the text {reprlib.repr(part)} holds half a character")

@@ -121,7 +121,10 @@ def resolved(node: Node) -> Node:
     if node.declared is None or custom_of(node) is None:
         return node
     operator = OPERATORS[node.operator]
-    options = base64.b64decode(node.parameters.get("custom_options", ""))
+    try:
+        options = base64.b64decode(node.parameters.get("custom_options", ""))
+    except (TypeError, ValueError):
+        raise FormatError("its custom_options are not base64 text") from None
     as_bytes = [p.name for p in operator.parameters if isinstance(p.kind, Bytes)]
     as_values = [p.name for p in operator.parameters if p.name not in as_bytes]
     parameters: dict[str, Any] = dict.fromkeys(as_bytes, options.hex())

@@ -1,9 +1,10 @@
 """Derives every value's type from the inputs' types, and finds what is wrong with each node."""
 
 from collections import ChainMap, Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Reversible, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice, takewhile
 from typing import Any, Protocol
 
 from numpy.typing import NDArray
@@ -183,16 +184,21 @@ def _producers_first(
                     path[source.name] = iter(source.inputs)
                     break
                 if name not in faults:
-                    _record_cycle(list(path), source.name, faults)
+                    _record_cycle(path, source.name, faults)
             else:
                 path.popitem()
                 done.add(name)
                 yield structure.nodes[name]
 
 
-def _record_cycle(path: list[str], start: str, faults: dict[str, ArmlabError]) -> None:
-    members = path[path.index(start) :]
-    flow = [start, *reversed(members)]
+def _record_cycle(path: Reversible[str], start: str, faults: dict[str, ArmlabError]) -> None:
+    """It stops at a node that is in another cycle, or a file of many would take quadratic time."""
+
+    def members() -> Iterator[str]:
+        yield from takewhile(lambda name: name != start, reversed(path))
+        yield start
+
+    flow = [start, *islice(members(), _SHOWN)]
     drawn = " → ".join(flow if len(flow) <= _SHOWN else [*flow[: _SHOWN - 1], "…", start])
-    for member in members:
-        faults.setdefault(member, GraphError(f"it is in a cycle, {drawn}; remove one of its wires"))
+    for member in takewhile(lambda name: name not in faults, members()):
+        faults[member] = GraphError(f"it is in a cycle, {drawn}; remove one of its wires")

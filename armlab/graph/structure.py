@@ -15,6 +15,7 @@ from armlab.graph.origin import Origin
 from armlab.memory import TensorInfo
 
 MAX_NODES = 50_000
+MAX_VALUES = 4 * MAX_NODES  # that nodes give: one split has thousands
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,8 @@ class Structure:
         """Adds a node as it is. Its outputs may have any names that are free."""
         if len(self.nodes) >= MAX_NODES:
             raise GraphError(f"a graph holds at most {MAX_NODES:,} nodes")
+        if len(self._values) + len(node.outputs) > MAX_VALUES:
+            raise GraphError(f"the graph's nodes give values past the limit of {MAX_VALUES:,}")
         for name in (node.name, *node.outputs):
             self.check_new_name(name)
         if not node.outputs or len(set(node.outputs)) < len(node.outputs):

@@ -148,6 +148,23 @@ def test_a_number_that_could_not_be_saved_again_is_refused(tmp_path):
         al.load(tmp_path / "a.json")
 
 
+@pytest.mark.parametrize("options", [7, "é"])
+def test_damaged_options_of_a_custom_operator_are_named(tmp_path, options):
+    @al.custom_op("mine")
+    class Mine:
+        def prepare(self, context, x):
+            return x
+
+        def invoke(self, context, inputs, outputs):
+            outputs[0][...] = inputs[0]
+
+    fields = {"operator": "mine", "parameters": {"custom_options": options}}
+    fields["declared"] = {"types": [{"shape": [1], "dtype": "uint8"}]}
+    graph = al.load(edited(tmp_path, lambda document: document["nodes"][-1].update(fields)))
+    with pytest.raises(al.ArmlabError, match="not base64"):
+        al.compile(graph)
+
+
 def test_missing_and_cut_files(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"nothing\.json"):
         al.load(tmp_path / "nothing.json")

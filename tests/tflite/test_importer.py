@@ -2,14 +2,14 @@
 
 import io
 import zipfile
-from contextlib import suppress
+from functools import partial
 from importlib.resources import files
 
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from litert_judge import assert_agrees, litert, load, run
-from one_operator_models import CASES, Case
+from one_operator_models import sparse_model
 from tflite_writer import Writer
 
 import armlab as al
@@ -110,26 +110,6 @@ def test_weights_are_folded_into_one_float_constant(kind):
     (constant,) = structure_of(graph).constants.values()
     assert (constant.info.dtype, len(structure_of(graph).nodes)) == ("float32", 1)
     assert run(graph, ROW)[0].tolist() == [[23, -3]]
-
-
-def sparse_model(segments=(0, 1, 3), indices=(1, 0, 1)):
-    """Weights of (4, 4) in blocks of (2, 2), of which the first is left out."""
-
-    def level(size=0, *vectors):
-        made = schema.DimensionMetadataT()
-        made.format, made.denseSize = bool(vectors), size
-        for field, values in zip(("arraySegments", "arrayIndices"), vectors, strict=False):
-            setattr(made, field, vector := schema.Uint8VectorT())
-            setattr(made, f"{field}Type", schema.SparseIndexVector.Uint8Vector)
-            vector.values = list(values)
-        return made
-
-    writer, sparsity = Writer(), schema.SparsityParametersT()
-    sparsity.traversalOrder, sparsity.blockMap = [0, 1, 2, 3], [0, 1]
-    sparsity.dimMetadata = [level(2), level(0, segments, indices), level(2), level(2)]
-    stored = writer.constant(np.arange(1, 13, dtype="f4"), shape=(4, 4), sparsity=sparsity)
-    writer.operator("DENSIFY", [stored], [writer.output((4, 4), "float32")])
-    return writer.pack()
 
 
 def test_sparse_weights_are_expanded():
@@ -262,47 +242,51 @@ def test_a_file_that_contradicts_itself_is_refused(spoil, cause):
         load(writer.pack())
 
 
-def test_labels_past_the_limit_are_refused():
+def joined_with_relu(writer):
+    x, y = writer.input(ROW.shape, "float32"), writer.output((), "float32")
+    writer.operator("CONCATENATION", [x, x], [y], "Concatenation", fusedActivationFunction=1)
+
+
+def quantised_to_four_bits(writer):
+    x = writer.input(ROW.shape, "float32")
+    writer.operator("QUANTIZE", [x], [writer.output(ROW.shape, "int4", (0.1, 0))])
+
+
+def dense_layer(writer, options=(), **fields):
+    x, y = writer.input(ROW.shape, "float32"), writer.output((), "float32")
+    weights = writer.constant(ROW, **fields)
+    writer.operator("FULLY_CONNECTED", [x, weights], [y], "FullyConnected", **dict(options))
+
+
+@pytest.mark.parametrize(
+    ("write", "reason"),
+    [
+        (joined_with_relu, "fused activation relu"),
+        (quantised_to_four_bits, "holds int4"),
+        (partial(dense_layer, dtype="uint4"), "holds uint4"),
+        (partial(dense_layer, externalBuffer=1), "lie in another file"),
+        (partial(dense_layer, options={"quantSpec": [1]}), "quantisation spec"),
+    ],
+)
+def test_no_field_that_changes_a_result_is_ignored(write, reason):
+    write(writer := Writer())
+    with pytest.raises(GraphError, match=reason):
+        al.compile(load(writer.pack()))
+
+
+@pytest.mark.parametrize(
+    ("method", "cause"),
+    [
+        (zipfile.ZIP_DEFLATED, "labels are past the limit"),
+        (zipfile.ZIP_BZIP2, "stored or deflated"),
+    ],
+)
+def test_labels_past_the_limit_are_refused(method, cause):
     file = io.BytesIO(chain("NEG").pack())
-    with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "a", method) as archive:
         archive.writestr("labels.txt", bytes(2**24 + 1))
-    with pytest.raises(FormatError, match="labels are past the limit"):
+    with pytest.raises(FormatError, match=cause):
         load(file.getvalue())
-
-
-def seeds_to_mutate():
-    for kind, (write, dtypes) in CASES.items():
-        write(model := Case(kind, dtypes[-1 if len(kind) % 2 else 0], seed=1))
-        yield model.pack()
-    described = chain("NEG")
-    described.describe("name", "description", 0, 1, "labels.txt")
-    yield from [sparse_model(), described.pack({"labels.txt": "a\nb"})] * 5
-
-
-def mutated(data, random):
-    if not random.integers(10):
-        return data[: random.integers(len(data))]
-    changed = bytearray(data)
-    for place in random.integers(len(data), size=random.integers(1, 4)):
-        changed[place] = random.choice(
-            [0, 1, 2, 127, 255, random.integers(256), changed[place] ^ 1]
-        )
-    return bytes(changed)
-
-
-def open_and_run(data):
-    with suppress(al.ArmlabError):
-        graph = load(data)
-        if all(value.info.nbytes < 1 << 20 for value in (graph.inputs | graph.outputs).values()):
-            run(graph, *(np.ones(value.shape, value.dtype) for value in graph.inputs.values()))
-            return True
-    return False
-
-
-def test_a_mutated_file_runs_or_raises_an_armlab_error():
-    random = np.random.default_rng(0)
-    ran = [open_and_run(mutated(data, random)) for data in seeds_to_mutate() for _ in range(30)]
-    assert 0.1 < np.mean(ran) < 0.9
 
 
 def test_agreement_is_really_checked():

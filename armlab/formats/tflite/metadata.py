@@ -26,6 +26,7 @@ _FEATURES, _IMAGE, _BOXES, _AUDIO = 1, 2, 3, 4
 _CONTENTS = {_FEATURES: "features", _IMAGE: "image", _BOXES: "boxes", _AUDIO: "audio"}
 _NORMALIZATION = 1
 _AXIS_LABELS, _VALUE_LABELS = 2, 3
+_BOUNDED_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # the others unpack all at once
 _ZIP_ENTRY = b"PK\x03\x04.{26}"  # what comes before a member's name
 
 
@@ -127,10 +128,12 @@ class _LabelFiles:
             if name and re.search(_ZIP_ENTRY + re.escape(name.encode()), self._file, re.DOTALL):
                 raise damaged
             return ()
+        if self._archive.getinfo(name).compress_type not in _BOUNDED_METHODS:
+            raise FormatError(f"the label file {name!r} at its end must be stored or deflated")
         try:
             with self._archive.open(name) as member:
                 data = member.read(self._left + 1)
-        except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError):
+        except (zipfile.BadZipFile, zlib.error, EOFError, OverflowError, RuntimeError, ValueError):
             raise damaged from None
         self._left -= len(data)
         if self._left < 0:

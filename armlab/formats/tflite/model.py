@@ -16,12 +16,11 @@ from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError, FormatError
 from armlab.formats.tflite.sparse import densify
-from armlab.graph.structure import MAX_NODES
+from armlab.graph.structure import MAX_NODES, MAX_VALUES
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import DTYPE_NAMES
 
 IDENTIFIER, VERSION = b"TFL3", 3
-MAX_TENSORS = 4 * MAX_NODES
 # Many tables can point at one vector, and a sparse tensor can be of any size, so a small file
 # could otherwise ask for any amount of time and memory.
 TABLE_GROWTH, TABLE_FLOOR = 8, 1 << 20
@@ -133,7 +132,7 @@ class _Reader:
                 raise FormatError("it holds no graph")
             graph = root.Subgraphs(0)
             self._buffer_count, self._tensor_count = root.BuffersLength(), graph.TensorsLength()
-            tensors = _limited(self._tensor_count, MAX_TENSORS, "tensors")
+            tensors = _limited(self._tensor_count, MAX_VALUES, "tensors")
             operators = _limited(graph.OperatorsLength(), MAX_NODES, "operators")
             codes = _limited(root.OperatorCodesLength(), MAX_NODES, "operator codes")
             inputs = self._indices(graph.InputsAsNumpy())

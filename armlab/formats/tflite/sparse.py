@@ -42,6 +42,8 @@ def densify(sparsity: Any, values: NDArray[Any], shape: tuple[int, ...]) -> NDAr
     for axis, level in zip(order, levels, strict=True):
         if level.Format() == tflite.DimensionType.DENSE:
             _require(level.DenseSize() == lengths[axis])
+            # Each node takes at least half a byte of the file, for a value or for a segment.
+            _require(len(positions) * lengths[axis] <= 2 * len(sparsity._tab.Bytes))
             positions = (positions[:, None] + np.arange(lengths[axis]) * steps[axis]).ravel()
             continue
         segments = _vector(level.ArraySegmentsType(), level.ArraySegments())

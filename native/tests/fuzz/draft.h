@@ -1,0 +1,21 @@
+// A plan's description, with room for all that it points to.
+#pragma once
+
+#include "armlab/plan.h"
+
+enum { MAX_OPERANDS = AL_MAX_INPUTS + 1, MAX_TURNS = 1024 };
+
+typedef struct {
+  al_plan_description description;
+  al_plan_step steps[1 + MAX_OPERANDS];
+  al_step *subject;  // the step under test; any others are copies
+  int64_t buffer_bytes[2 * MAX_OPERANDS];
+  uintptr_t buffers[2 * MAX_OPERANDS];
+  al_stream stream;
+  al_ring rings[MAX_OPERANDS];
+  al_turn turns[MAX_TURNS];
+} draft;
+
+// Makes a stream of a small plan of one valid step. Each operand with a bit in `ringed` goes
+// through a ring of the least size, which a copy fills or empties.
+void stream_draft(draft *plan, uint8_t ringed);

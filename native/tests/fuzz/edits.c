@@ -1,0 +1,190 @@
+#include "tests/fuzz/edits.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PARAMETER, LENGTH, LENGTHS, PLANES, STRIDE, TYPE, TYPES, COUNTS, TABLE, KINDS };
+enum { MAX_TABLES = 4, MAX_TABLE_BYTES = 1 << 20 };
+
+al_operand *any_operand(al_step *step, int32_t number) {
+  const int32_t inputs = (uint32_t)step->input_count <= AL_MAX_INPUTS ? step->input_count : 0;
+  number %= inputs + 1;
+  return number < inputs ? &step->inputs[number] : &step->outputs[0];
+}
+
+int64_t edge_number(int64_t now, uint8_t choice) {
+  const int64_t nudge = choice % 3 - 1;
+  if (choice < 96) return ((int64_t)1 << choice / 3) + nudge;
+  if (choice < 112) return choice - 96;
+  if (choice < 128) return -((int64_t)1 << (2 * (choice - 112) + 1)) + nudge;
+  if (choice < 136) return (int64_t)((uint64_t)INT64_MAX / (choice - 127u) + (choice & 1));
+  const uint64_t was = (uint64_t)now,
+                 near[] = {was + 1, was - 1, was + 2, was * 2, -was, was / 2, 0};
+  return (int64_t)near[choice % COUNT(near)];
+}
+
+static void edit_word(void *place, edit change) {
+  static const float reals[] = {NAN,   INFINITY, -INFINITY, FLT_MAX, -FLT_MAX, FLT_MIN, 1e-45f,
+                                -0.0f, 0.5f,     1,         -1,      4,        255,     256,
+                                32767, -32767,   1024,      1e9f,    -3e9f,    1e-9f};
+  int32_t word;
+  memcpy(&word, place, sizeof word);
+  word = (int32_t)edge_number(word, change.value);
+  memcpy(place, change.which % 3 ? (const void *)&word : &reals[change.value % COUNT(reals)], 4);
+}
+
+void pack_operand(al_operand *operand) {
+  uint64_t stride = al_dtype_size(operand->dtype);
+  for (int axis = AL_MAX_RANK - 1; axis >= 0; axis--) {
+    if (axis >= operand->rank) continue;
+    operand->strides[axis] = (int64_t)stride;
+    stride *= (uint64_t)operand->shape[axis];
+  }
+}
+
+// Of every operand whose axis has that length, so that they still fit each other.
+static void change_length(al_step *step, int axis, int32_t from, int32_t to) {
+  for (int i = 0; i <= AL_MAX_INPUTS; i++) {
+    al_operand *operand = i < AL_MAX_INPUTS ? &step->inputs[i] : &step->outputs[0];
+    if (operand->shape[axis] != from) continue;
+    operand->shape[axis] = to;
+    pack_operand(operand);
+  }
+}
+
+static void change_type(al_step *step, al_dtype from, al_dtype to) {
+  for (int i = 0; i <= AL_MAX_INPUTS; i++) {
+    al_operand *operand = i < AL_MAX_INPUTS ? &step->inputs[i] : &step->outputs[0];
+    if (operand->dtype != from) continue;
+    operand->dtype = to;
+    pack_operand(operand);
+  }
+}
+
+// Python writes only 0 and 1 into these.
+static void restore_flags(al_step *step) {
+  bool *flags[4] = {0};
+  if (step->primitive == AL_PRIMITIVE_ELEMENTWISE) flags[0] = &step->elementwise.is_integer;
+  if (step->primitive == AL_PRIMITIVE_WARP) flags[0] = &step->warp.bilinear;
+  if (step->primitive == AL_PRIMITIVE_RIDGES) flags[0] = &step->ridges.squared;
+  if (step->primitive == AL_PRIMITIVE_COLLECT) flags[0] = &step->collect.drops_ties;
+  if (step->primitive == AL_PRIMITIVE_LSTM) {
+    al_lstm *lstm = &step->lstm;
+    memcpy(flags, (bool *[]){&lstm->coupled, &lstm->peepholes, &lstm->normalized, &lstm->projected},
+           sizeof flags);
+  }
+  for (size_t i = 0; i < COUNT(flags) && flags[i]; i++) *(uint8_t *)flags[i] &= 1;
+}
+
+bool edits_a_table(edit change) { return change.kind % KINDS == TABLE; }
+
+void edit_step(al_step *step, edit change) {
+  al_operand *operand = any_operand(step, change.where);
+  const int axis = change.which % (change.which < 224 ? 4 : AL_MAX_RANK);
+  const int32_t length = (int32_t)edge_number(operand->shape[axis], change.value);
+  const al_dtype dtype = (al_dtype)(change.value % (AL_DTYPE_COUNT + 1));
+  // Most primitives have few parameters, so the first words are picked most.
+  const size_t words = (sizeof *step - offsetof(al_step, elementwise)) / 4;
+  const size_t word = change.where % (change.which < 176 ? 16 : words);
+  int32_t *const counts[] = {&step->input_count, &step->output_count, &operand->rank};
+  switch (change.kind % KINDS) {
+    case PARAMETER:
+      edit_word((char *)step + offsetof(al_step, elementwise) + 4 * word, change);
+      restore_flags(step);
+      break;
+    case LENGTH:
+      operand->shape[axis] = length;
+      pack_operand(operand);
+      break;
+    case LENGTHS:
+      change_length(step, axis, operand->shape[axis], length);
+      break;
+    case PLANES:
+      change_length(step, 0, operand->shape[0], 2 + change.value % 3);
+      break;
+    case STRIDE:
+      operand->strides[axis] = edge_number(operand->strides[axis], change.value);
+      break;
+    case TYPE:
+      operand->dtype = dtype;
+      pack_operand(operand);
+      break;
+    case TYPES:
+      change_type(step, operand->dtype, dtype);
+      break;
+    case COUNTS:
+      *counts[change.which % 3] = (int32_t)edge_number(*counts[change.which % 3], change.value);
+  }
+}
+
+typedef struct {
+  void *pointer;  // to the step's pointer
+  int64_t count;
+  size_t element_bytes;
+} table;
+
+typedef struct {
+  table at[MAX_TABLES + 1];
+} table_list;
+
+static table_list tables_of(al_step *step) {
+  const int32_t *output = step->outputs[0].shape;
+  al_resampling *down = &step->resize.vertical, *across = &step->resize.horizontal;
+  switch (step->primitive) {
+    case AL_PRIMITIVE_ELEMENTWISE:
+      return (table_list){{{&step->elementwise.constants, step->elementwise.constant_count, 4}}};
+    case AL_PRIMITIVE_RESIZE:
+      return (table_list){{{&down->first, output[1], 4},
+                           {&down->weights, (int64_t)output[1] * down->taps, 4},
+                           {&across->first, output[2], 4},
+                           {&across->weights, (int64_t)output[2] * across->taps, 4}}};
+    case AL_PRIMITIVE_CONVOLUTION:
+      return (table_list){{{&step->convolution.scales, output[3], 4}}};
+    case AL_PRIMITIVE_STENCIL:
+      return (table_list){
+          {{&step->stencil.weights, (int64_t)step->stencil.height * step->stencil.width, 4}}};
+    case AL_PRIMITIVE_RANK:
+      return (table_list){{{&step->rank.mask, (int64_t)step->rank.height * step->rank.width, 1}}};
+    case AL_PRIMITIVE_HISTOGRAM:
+      return (table_list){{{&step->histogram.edges, (int64_t)step->histogram.bins + 1, 4}}};
+    default:
+      return (table_list){0};
+  }
+}
+
+static char *contents_of(table given) {
+  char *contents;
+  memcpy(&contents, given.pointer, sizeof contents);
+  return contents;
+}
+
+bool copy_tables(al_step *step, const al_step *original, const edit *change) {
+  const table_list edited = tables_of(step), sources = tables_of((al_step *)original);
+  int table_count = 0;
+  while (edited.at[table_count].pointer) table_count++;
+  bool fits = true;
+  for (int i = 0; i < table_count; i++) {
+    const table to = edited.at[i], from = sources.at[i];
+    const size_t size = to.element_bytes, count = to.count > 0 ? (size_t)to.count : 0;
+    fits &= count <= MAX_TABLE_BYTES / size;
+    char *source = contents_of(from), *copy = fits && source ? calloc(count, size) : NULL;
+    // A longer table repeats the last number, which keeps an ascending one so.
+    for (size_t k = 0; copy && from.count > 0 && k < count; k++) {
+      memcpy(copy + k * size, source + (k < (size_t)from.count ? k : (size_t)from.count - 1) * size,
+             size);
+    }
+    if (copy && change && count * size >= 4 && change->kind / KINDS % table_count == i) {
+      const size_t words = count * size / 4, word = change->where / 2u % words;
+      edit_word(copy + 4 * (change->where % 2 ? words - 1 - word : word), *change);
+    }
+    memcpy(to.pointer, &copy, sizeof copy);
+  }
+  return fits;
+}
+
+void free_tables(al_step *step) {
+  const table_list owned = tables_of(step);
+  for (int i = 0; owned.at[i].pointer; i++) free(contents_of(owned.at[i]));
+}

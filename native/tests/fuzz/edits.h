@@ -1,0 +1,27 @@
+// Changes to a valid step that leave it valid, or nearly so, far more often than random bytes do.
+#pragma once
+
+#include "armlab/primitives.h"
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+typedef struct {
+  uint8_t kind, where, which, value;
+} edit;
+
+// The inputs, then the output. Any number names one.
+al_operand *any_operand(al_step *step, int32_t number);
+
+// An end of some range, or a neighbour of `now`.
+int64_t edge_number(int64_t now, uint8_t choice);
+
+void pack_operand(al_operand *operand);
+
+void edit_step(al_step *step, edit change);
+
+// Gives the edited step tables of its own, each just as long as it claims, with the numbers of the
+// original's. `change` may spoil one. False if they would be too long.
+bool copy_tables(al_step *step, const al_step *original, const edit *change);
+void free_tables(al_step *step);
+
+bool edits_a_table(edit change);

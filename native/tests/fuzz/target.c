@@ -1,0 +1,192 @@
+// The bytes are a header, which picks a random valid step, and then edits to it and to its plan.
+// Each buffer and table is just as long as the plan says, so a byte too far is a fault.
+#include "tests/fuzz/target.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+
+#include "tests/fuzz/draft.h"
+#include "tests/fuzz/edits.h"
+#include "tests/random.h"
+#include "tests/steps.h"
+
+enum { MAX_EDITS = 16, HANG_SECONDS = 20 };
+enum { SMALL_BYTES = 1 << 16 };  // a larger plan is made but not run: it may rightly take long
+enum { CONSTANT_INPUTS = 1, TRACED = 2, STREAMED = 4, TURN_BY_TURN = 8 };
+enum { FIRST_PLAN_EDIT = 200 };  // the kinds below it edit the step
+
+typedef struct {
+  uint8_t primitive, seed[3], isa, threads, options, ringed;
+  edit edits[MAX_EDITS];
+} recipe;
+
+fuzz_counts plans_fuzzed;
+
+static al_isa available_isa(uint8_t choice) {
+  while (!al_isa_available((al_isa)(choice % AL_ISA_COUNT))) choice++;
+  return (al_isa)(choice % AL_ISA_COUNT);
+}
+
+static int64_t held(double bytes) { return bytes < 0x1p62 ? (int64_t)bytes : INT64_MAX; }
+
+// Returns the bytes of its elements, which with strides of 0 are more than those of its buffer.
+static double give_buffer(draft *plan, al_operand *operand) {
+  double before = 0, after = (double)al_dtype_size(operand->dtype), bytes = after;
+  for (int axis = 0; axis < operand->rank && axis < AL_MAX_RANK; axis++) {
+    const double reach = (double)operand->strides[axis] * (operand->shape[axis] - 1.0);
+    *(reach < 0 ? &before : &after) += fabs(reach);
+    bytes *= operand->shape[axis];
+  }
+  operand->buffer = plan->description.buffer_count++;
+  operand->offset = held(before);
+  plan->buffer_bytes[operand->buffer] = held(before + after);
+  return bytes;
+}
+
+static void edit_plan(draft *plan, edit change) {
+  al_step *step = &plan->steps[change.which % plan->description.step_count].step;
+  al_operand *operand = any_operand(step, change.where);
+  al_ring *ring = &plan->rings[change.where % (plan->stream.ring_count + 1) % MAX_OPERANDS];
+  al_turn *turn = &plan->turns[change.where % (plan->stream.turn_count + 1) % MAX_TURNS];
+  al_stream *stream = &plan->stream;
+  int64_t *const wide[] = {&plan->buffer_bytes[change.where % plan->description.buffer_count],
+                           &operand->offset, &operand->strides[1], &ring->offset, &ring->pitch};
+  int32_t *const narrow[] = {
+      &operand->buffer, &ring->buffer,  &ring->rows,         &turn->step,       &turn->band,
+      &turn->row_begin, &turn->row_end, &stream->first_step, &stream->end_step, &stream->lanes};
+  const size_t field = change.kind % (COUNT(wide) + COUNT(narrow));
+  if (field < COUNT(wide)) {
+    *wide[field] = edge_number(*wide[field], change.value);
+  } else {
+    *narrow[field - COUNT(wide)] = (int32_t)edge_number(*narrow[field - COUNT(wide)], change.value);
+  }
+}
+
+static bool has_small_buffers(const draft *plan) {
+  for (int32_t i = 0; i < plan->description.buffer_count; i++) {
+    if (plan->buffer_bytes[i] < 1 || plan->buffer_bytes[i] > SMALL_BYTES) return false;
+  }
+  return true;
+}
+
+static void fill_buffers(draft *plan) {
+  for (int32_t i = 0; i < plan->description.buffer_count; i++) {
+    const size_t bytes = (size_t)plan->buffer_bytes[i];
+    const al_dtype dtype = one_in(2) ? AL_UINT8 : AL_FLOAT32;
+    char *buffer = calloc(1, bytes);
+    // Drawing every byte would take most of the time.
+    const size_t drawn = bytes < 1036 ? bytes : 1036;
+    fill_randomly(buffer, dtype, (ptrdiff_t)(drawn / al_dtype_size(dtype)),
+                  (texture)random_between(0, TEXTURE_COUNT - 1));
+    for (size_t at = drawn; at < bytes; at += drawn) {
+      memcpy(buffer + at, buffer, bytes - at < drawn ? bytes - at : drawn);
+    }
+    plan->buffers[i] = (uintptr_t)buffer;
+  }
+}
+
+// All inputs but the first, as a layer's weights are.
+static void mark_constants(draft *plan, al_step *step) {
+  for (int32_t i = 1; i < step->input_count && i < AL_MAX_INPUTS; i++) {
+    al_operand *input = &step->inputs[i];
+    if (input->buffer < 0 || input->buffer >= plan->description.buffer_count) continue;
+    input->constant = (const void *)(plan->buffers[input->buffer] + (uintptr_t)input->offset);
+  }
+}
+
+static void run(const draft *plan, al_plan *made, uint8_t options) {
+  al_trace *trace = NULL;
+  al_error error;
+  if (options & TRACED) al_trace_create(plan->description.threads, 4, &trace, &error);
+  if (options & TURN_BY_TURN && plan->description.stream_count) {
+    al_plan_take_turns(made, plan->buffers, 0, 0, plan->stream.turn_count, &error);
+  } else {
+    al_plan_run(made, plan->buffers, 0, plan->description.step_count, trace, false, &error);
+  }
+  if (trace) al_trace_destroy(trace);
+  plans_fuzzed.ran++;
+  plans_fuzzed.streamed += plan->description.stream_count;
+}
+
+static void try_plan(draft *plan, bool is_small, uint8_t options) {
+  if (is_small) fill_buffers(plan);
+  if (is_small && options & CONSTANT_INPUTS && !plan->description.stream_count) {
+    mark_constants(plan, plan->subject);
+  }
+  al_plan *made = NULL;
+  al_error error = {0};
+  if (al_plan_create(&plan->description, &made, &error) == AL_OK) {
+    plans_fuzzed.accepted++;
+    if (is_small) run(plan, made, options);
+    al_plan_destroy(made);
+  } else if (!error.message[0]) {
+    abort();  // a refusal gives its reason
+  }
+  for (int32_t i = 0; i < plan->description.buffer_count; i++) free((void *)plan->buffers[i]);
+}
+
+static bool is_valid(const al_plan_step *given) {
+  return !al_choose_kernel(&given->step, given->isa, &(al_kernel_choice){0}, &(al_error){0});
+}
+
+static void follow(const recipe *given, size_t edit_count) {
+  static test_step original;
+  make_random_step((al_primitive)(given->primitive % AL_PRIMITIVE_COUNT), &original);
+  draft plan = {
+      .description = {plan.steps, plan.buffer_bytes, 1, .threads = 1 + given->threads % 3},
+      .steps = {{.isa = available_isa(given->isa), .step = original.step}},
+      .subject = &plan.steps[0].step,
+  };
+  const edit *const end = given->edits + edit_count, *of_table = NULL;
+  for (const edit *change = given->edits; change < end; change++) {
+    if (change->kind < FIRST_PLAN_EDIT) edit_step(plan.subject, *change);
+    if (change->kind < FIRST_PLAN_EDIT && edits_a_table(*change)) of_table = change;
+  }
+  if (copy_tables(plan.subject, &original.step, of_table)) {
+    double bytes = give_buffer(&plan, &plan.subject->outputs[0]);
+    for (int i = 0; any_operand(plan.subject, i) != &plan.subject->outputs[0]; i++) {
+      bytes += give_buffer(&plan, &plan.subject->inputs[i]);
+    }
+    if (given->options & STREAMED && bytes <= SMALL_BYTES && is_valid(&plan.steps[0])) {
+      stream_draft(&plan, given->ringed);
+    }
+    for (const edit *change = given->edits; change < end; change++) {
+      if (change->kind >= FIRST_PLAN_EDIT) edit_plan(&plan, *change);
+    }
+    try_plan(&plan, bytes <= SMALL_BYTES && has_small_buffers(&plan), given->options);
+  }
+  free_tables(plan.subject);
+}
+
+static void report_hang(int signal_number) {
+  (void)signal_number;
+  abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  recipe given = {0};
+  if (size > sizeof given) size = sizeof given;
+  memcpy(&given, data, size);
+  // CPU time is counted, so a busy machine makes no hang.
+  signal(SIGPROF, report_hang);
+  setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = HANG_SECONDS}, NULL);
+  seed_random((uint64_t)(given.seed[0] | given.seed[1] << 8 | given.seed[2] << 16));
+  plans_fuzzed.tried++;
+  const size_t header = offsetof(recipe, edits);
+  follow(&given, size > header ? (size - header) / sizeof(edit) : 0);
+  return 0;
+}
+
+// A plan may ask for any amount of memory, and must get an error for too much.
+const char *__asan_default_options(void);
+__attribute__((visibility("default"))) const char *__asan_default_options(void) {
+  return "allocator_may_return_null=1:max_allocation_size_mb=24:malloc_context_size=3";
+}
+
+const char *__ubsan_default_options(void);
+__attribute__((visibility("default"))) const char *__ubsan_default_options(void) {
+  return "print_stacktrace=1";
+}
