@@ -23,6 +23,7 @@ PARTS = {
     "layers": ("Layers against LiteRT with XNNPACK", "ai_edge_litert"),
     "delegate": ("Inside LiteRT, as its delegate", "ai_edge_litert"),
     "devices": ("OpenCL and GLES against the CPU", None),
+    "limits": ("At ten times the usual size", None),
 }
 
 

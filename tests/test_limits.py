@@ -107,7 +107,7 @@ def test_a_tiny_model_cannot_make_opening_it_costly():
 
 def test_thousands_of_cycles_take_no_quadratic_work(monkeypatch):
     nodes = [{"name": str(k), "operator": "add", "inputs": ["0", str(k + 1)]} for k in range(2000)]
-    graph, made = with_nodes(nodes), Mock(side_effect=GraphError)
+    graph, made = with_nodes(nodes), Mock(wraps=GraphError)
     monkeypatch.setattr("armlab.graph.inference.GraphError", made)
     with pytest.raises(GraphError, match="in a cycle"):
         al.compile(graph)
