@@ -1,6 +1,7 @@
-"""How long the Lab takes to draw a long model, in real JupyterLab: python benchmarks/drawing.py
+"""How quickly the Lab draws, in real JupyterLab: python benchmarks/drawing.py [slider|model]
 
-Timed from the call that opens the file until the page shows the last layer, and then its picture.
+slider: from a slider's input event until the frame after the preview has the new picture.
+model: from the call that opens a file until the page shows the last layer, and then its picture.
 """
 
 import sys
@@ -19,6 +20,41 @@ from browser.harness import Notebook, jupyterlab, open_page
 from browser.lab_driver import LabDriver
 
 NODES, MOST_SECONDS, TRIES = 400, 2, 3
+MOVES, MOST_MILLISECONDS = 20, 100
+
+EDGES = """
+from armlab import ops
+graph = al.Graph()
+rgb = ops.convert_color(graph.input("frame", (1620, 1920)), "nv12", "rgb")
+dx, dy = ops.sobel(ops.gaussian_blur(ops.convert_color(rgb, "rgb", "gray"), size=5))
+graph.output("edges", ops.threshold(ops.magnitude(dx, dy), 60))
+lab.graph = graph
+"""
+
+# The preview is watched through a small copy, which is quick to read back.
+SLIDE = """async (root, [name, values]) => {
+    const slider = root.querySelector(`[aria-label="${name} slider"]`);
+    const copy = new OffscreenCanvas(64, 36).getContext("2d", {willReadFrequently: true});
+    const read = () => {
+        copy.drawImage(root.querySelector(".al-stage canvas"), 0, 0, 64, 36);
+        return copy.getImageData(0, 0, 64, 36).data.join();
+    };
+    const frame = () => new Promise(requestAnimationFrame);
+    const setValue = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set;
+    const times = [];
+    for (const value of values) {
+        await new Promise((resolve) => setTimeout(resolve, 50));
+        await frame();
+        const [before, start] = [read(), performance.now()];
+        setValue.call(slider, value);
+        slider.dispatchEvent(new Event("input", {bubbles: true}));
+        do await frame(); while (read() === before && performance.now() < start + 2000);
+        await frame();
+        times.push(performance.now() - start);
+    }
+    slider.dispatchEvent(new PointerEvent("pointerup", {bubbles: true}));
+    return times;
+}"""
 
 
 def residual_network(last: str) -> al.Graph:
@@ -47,7 +83,30 @@ def measure(lab: LabDriver, last: str) -> tuple[float, float]:
     return drawn, pictured
 
 
+def time_model(lab: LabDriver) -> bool:
+    drawn, pictured = np.median([measure(lab, f"sum{n}_") for n in range(TRIES)], axis=0)
+    print(f"{NODES} nodes: drawn in {drawn:.2f} s, with their pictures in {pictured:.2f} s")
+    return bool(drawn < MOST_SECONDS)
+
+
+def time_slider(lab: LabDriver) -> bool:
+    """The blur's slider makes all that follows it run again, on the whole frame."""
+    lab.notebook.run(EDGES)
+    lab.view.scroll_into_view_if_needed()
+    medians = []
+    for node, name, values in ("gaussian_blur", "size", [21, 3]), ("threshold", "threshold", [20, 120]):
+        lab.select(node)
+        lab.notebook.evaluate("bool(lab.plan)")
+        expect(lab.picture).to_have_attribute("aria-label", f"Picture of {node}")
+        times = lab.view.evaluate(SLIDE, [name, values * (MOVES // 2)])
+        median, slow = np.percentile(times, (50, 90))
+        print(f"1080p, {node}'s slider to preview: median {median:.0f} ms, 90th {slow:.0f} ms")
+        medians.append(median)
+    return bool(max(medians) < MOST_MILLISECONDS)
+
+
 def main() -> int:
+    cases = {"model": time_model, "slider": time_slider}
     with (
         tempfile.TemporaryDirectory() as folder,
         jupyterlab(Path(folder)) as server,
@@ -55,10 +114,9 @@ def main() -> int:
     ):
         notebook = Notebook(page)
         lab = LabDriver.show(notebook)
-        drawn, pictured = np.median([measure(lab, f"sum{n}_") for n in range(TRIES)], axis=0)
+        met = [cases[name](lab) for name in sys.argv[1:] or cases]
         notebook.close()
-    print(f"{NODES} nodes: drawn in {drawn:.2f} s, with their pictures in {pictured:.2f} s")
-    return int(drawn > MOST_SECONDS)
+    return int(not all(met))
 
 
 if __name__ == "__main__":

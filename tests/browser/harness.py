@@ -151,6 +151,12 @@ OPEN = """async (path) => {
     window.panel = panel;
 }"""
 
+OPEN_WITH_NO_KERNEL = """async (path) => {
+    const options = {path, kernelPreference: {shouldStart: false}};
+    window.panel = await jupyterapp.commands.execute("docmanager:open", options);
+    await panel.context.ready;
+}"""
+
 RUN = """async (source) => {
     const index = panel.content.widgets.length;
     panel.model.sharedModel.insertCell(index, {cell_type: "code", source});
@@ -258,6 +264,11 @@ class Notebook:
         self._jupyter.wait_for_jupyterlab()
         self.page.evaluate(OPEN, self._path)
         self.page.wait_for_function(OUTPUTS_ARE_LOADED)
+
+    def reopen_with_no_kernel(self):
+        self.page.evaluate("panel.context.save()")
+        self.close()
+        self.page.evaluate(OPEN_WITH_NO_KERNEL, self._path)
 
     def restart(self):
         """Restarts the kernel."""

@@ -65,6 +65,12 @@ class LabDriver:
         self.page.mouse.move(*centre(self.node(target).locator(".target").first), steps=4)
         self.page.mouse.up()
 
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=4)
+        self.page.mouse.up()
+
     def select(self, name):
         self.node(name).locator("header").click()
         expect(self.inspector.locator("header strong")).to_have_text(name)

@@ -53,9 +53,10 @@ def test_prototype(notebook):
 
     lab.drop_file(notebook.folder / "photos")
     lab.expect_answer(labels[0])
-    answer = lab.picture.get_attribute("aria-label")
+    shown = lab.preview.locator("strong").first
+    answer = shown.get_attribute("title")
     lab.button("Delete this node").click()
-    expect(lab.picture).not_to_have_attribute("aria-label", answer)
+    expect(shown).not_to_have_attribute("title", answer)
     lab.button("Next image").click()
     expect(lab.view.get_by_label("Images")).to_contain_text("2 of 2")
     lab.button("Undo").click()

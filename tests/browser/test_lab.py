@@ -1,5 +1,7 @@
 """The Lab in real JupyterLab, apart from the walk in test_lab_walk.py."""
 
+from itertools import combinations
+
 import numpy as np
 from browser.lab_driver import LabDriver, centre
 from playwright.sync_api import expect
@@ -86,6 +88,48 @@ def test_the_keyboard_edits_the_pipeline_and_not_the_notebook(notebook):
     expect(notebook.cells).to_have_count(cells)
 
 
+def test_several_nodes_are_selected_copied_moved_and_deleted(notebook):
+    lab = LabDriver.show(notebook)
+    keyboard = lab.page.keyboard
+    chosen = lab.view.locator(".react-flow__node.selected")
+    notebook.evaluate("al.ops.dilate(al.ops.erode(lab.graph.inputs['image'])).name")
+    lab.select("erode")
+    lab.node("dilate").click(modifiers=["Shift"])
+    expect(chosen).to_have_count(2)
+    keyboard.press("Control+c")
+    keyboard.press("Control+v")
+    expect(chosen.locator("header")).to_have_text(["erode_2", "dilate_2"])
+    assert notebook.evaluate("list(lab.graph.outputs)") == ["dilate", "dilate_2"]
+
+    x, y = centre(lab.node("erode_2").locator("header"))
+    before = centre(lab.node("dilate_2"))
+    lab.drag((x, y), (x, y + 60))
+    notebook.wait_until(lambda: centre(lab.node("dilate_2"))[1] > before[1] + 30)
+    expect(lab.button("Arrange the nodes")).to_be_enabled()
+    keyboard.press("l")
+    notebook.wait_until(lambda: centre(lab.node("dilate_2")) == before)
+
+    lab.button("Select several nodes").click()
+    corner = lab.node("erode").bounding_box()
+    lab.drag((corner["x"] + 20, corner["y"] - 12), centre(lab.node("dilate")))
+    expect(chosen.locator("header")).to_have_text(["erode", "dilate"])
+    keyboard.press("?")
+    expect(lab.view.get_by_role("region", name="Keys")).to_contain_text("Copy, cut, paste")
+    notebook.screenshot(lab.view, "several")
+    keyboard.press("Escape")
+    lab.button("Delete these nodes").click()
+    expect(lab.nodes).to_have_count(3)
+    keyboard.press("Control+f")
+    keyboard.type("erode\n")
+    expect(lab.inspector.locator("header strong")).to_have_text("erode_2")
+
+    frame = ops.convert_color(draw_scene(), "rgb", "nv12").numpy()
+    frame.tofile(notebook.folder / "a_640x480.nv12")
+    lab.drop_file(notebook.folder / "a_640x480.nv12")
+    lab.button("Convert it to RGB").click()
+    lab.wait_for_picture(ops.convert_color(frame, "nv12", "rgb").numpy())
+
+
 def test_a_reload_loses_nothing_and_two_labs_keep_apart(notebook):
     lab = LabDriver.show(notebook)
     lab.click_in("scale", "threshold")
@@ -99,9 +143,13 @@ def test_a_reload_loses_nothing_and_two_labs_keep_apart(notebook):
     lab.button("Zoom to the numbers").click()
     expect(lab.picture).to_have_attribute("data-numbers", "true")
 
+    stills = notebook.cells.locator(".al-still")
+    expect(stills.first).to_contain_text("120×160×3")
     notebook.reload()
+    assert (notebook.folder / "test.ipynb").stat().st_size < 100_000
     expect(lab.nodes).to_have_count(3)
     expect(other.nodes).to_have_count(2)
+    expect(stills.first).to_be_hidden()
     expect(other.preview).to_contain_text("sobel.dx")
     expect(lab.field("factor")).to_have_value("0.25")
     expect(lab.picture).to_have_attribute("data-numbers", "true")
@@ -111,10 +159,21 @@ def test_a_reload_loses_nothing_and_two_labs_keep_apart(notebook):
     lab.button("Undo").click()
     expect(lab.field("factor")).to_have_value("0.5")
 
-    notebook.run("lab.live = True\nlab.close()\nother.close()")
+    notebook.evaluate("setattr(lab, 'live', True) or lab.close() or other.close()")
     expect(lab.page.locator(".al-root")).to_have_count(0)
     threads = "[t for t in __import__('threading').enumerate() if 'armlab' in t.name]"
     notebook.wait_until(f"not {threads}")
+
+
+def test_a_saved_notebook_shows_still_pictures_with_no_kernel(notebook):
+    lab = LabDriver.show(notebook)
+    lab.click_in("sobel")
+    still = notebook.cells.locator(".al-still")
+    expect(still).to_contain_text("sobel.dy")
+    notebook.reopen_with_no_kernel()
+    expect(still.locator("img").first).to_be_visible()
+    expect(notebook.cells.locator(".jp-OutputArea-child:visible")).to_have_count(1)
+    notebook.screenshot(notebook.cells.last, "still")
 
 
 def test_a_long_pipeline_keeps_the_selected_node_in_sight(notebook):
@@ -141,6 +200,14 @@ def test_a_graph_and_a_result_have_views_of_their_own(notebook):
         ),
     )
     expect(pipeline.node('<i>"x"</i>')).to_contain_text('<i>"x"</i>')
+    pipeline.button("Save").click()
+    pipeline.button("Copy as Python").click()
+    expect(pipeline.button("Copied")).to_be_visible()
+    assert """graph.input('<i>"x"</i>', (48, 64)""" in notebook.clipboard()
+    code = notebook.show("from armlab.ui import CodeView\nCodeView(graph)")
+    expect(code.get_by_label("Python")).to_contain_text('<i>"x"</i>')
+    expect(code.get_by_label("Kernel source")).to_contain_text("al_task")
+    expect(notebook.cells.locator(".jp-OutputArea i", has_text="x")).to_have_count(0)
     expect(pipeline.wires).to_contain_text(["48×64"])
     expect(pipeline.preview).to_contain_text("valid [2:46, 2:62]")
 
@@ -159,11 +226,18 @@ def test_a_graph_and_a_result_have_views_of_their_own(notebook):
     assert np.sign(pixels[-9, -9, 2] - pixels[-9, -9, 0]) == -1, "positive values are orange"
 
 
-def test_wires_that_run_side_by_side_have_their_labels_apart(notebook):
-    lab = LabDriver.show(notebook)
-    lab.click_in("gaussian_blur", "sobel", "magnitude")
-    labels = lab.view.locator(".al-wire-label", has_text="480×640×3 int16")
-    expect(labels).to_have_count(2)
-    first, second = (label.bounding_box() for label in labels.all())
-    assert first["x"] + first["width"] < second["x"]
+def test_no_wire_label_covers_another(notebook):
+    notebook.run(
+        "import armlab as al\ngraph = al.Graph()\nx = graph.input('x', (1, 160, 160, 24))\n"
+        "heads = [al.ops.reshape(x := al.ops.flip(x), (1, -1, 4)) for _ in range(6)]\n"
+        "for name in 'ab': graph.output(name, al.ops.concatenate(heads, 1))"
+    )
+    lab = LabDriver.show(notebook, "graph")
+    expect(lab.wires).to_have_count(24)
+    measure = "labels => labels.map((label) => label.getBoundingClientRect().toJSON())"
+    boxes = lab.view.locator(".al-wire-label").evaluate_all(measure)
+    assert len(boxes) > 24
+    for a, b in combinations(boxes, 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        assert min(across, min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])) < 1
     notebook.screenshot(lab.view, "wires")
