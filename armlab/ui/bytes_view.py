@@ -11,6 +11,7 @@ from armlab.errors import ArgumentError, ArgumentTypeError
 from armlab.memory import Tensor
 from armlab.memory.info import TensorInfo, describe, padded_axes
 from armlab.ui.anatomy import Anatomy, examine, for_browser
+from armlab.ui.display import tensor_html
 from armlab.ui.polling import PollingView
 from armlab.ui.shading import shaded, spread
 
@@ -35,9 +36,11 @@ class _Window:
 class BytesView(PollingView):
     """A tensor's real bytes. While it is on screen, it follows every write to them."""
 
+    _STILL_FOLLOWS = ("_frame",)
     _tensor = traitlets.Any().tag(sync=True)
     _frame = traitlets.Any().tag(sync=True)
     _picture = traitlets.Any().tag(sync=True)
+    _mark = traitlets.Any(None).tag(sync=True)
     _note = traitlets.Unicode().tag(sync=True)
 
     def __init__(self, tensor: Tensor | None = None) -> None:
@@ -58,11 +61,11 @@ class BytesView(PollingView):
         with self._lock:
             before, self._shown = self._shown, tensor
             if tensor is not None and (before is None or _kind(before) != _kind(tensor)):
-                self._window = _opening(self._window, tensor)
+                self._window, self._mark = _opening(self._window, tensor), None
             self._refresh()
 
     def go_to(self, *index: int) -> None:
-        """Scrolls the grid and the buffer to an element. Negative indices are in the padding."""
+        """Scrolls to an element, and marks it. Negative indices are in the padding."""
         with self._lock:
             if self._shown is None:
                 raise ArgumentError("the view has no tensor to go into; set view.tensor first")
@@ -74,13 +77,16 @@ class BytesView(PollingView):
                 raise ArgumentError(
                     f"tensor {self._shown.name!r}, {describe(anatomy.info)}, has no element {index}"
                 )
-            index = tuple(map(int, index))
+            self._mark = index = tuple(map(int, index))
             start = anatomy.first + sum(map(operator.mul, index, anatomy.info.strides))
             self._on_move(index=index, start=start)
 
     def close(self) -> None:
         self._shown = None
         super().close()
+
+    def _still(self) -> str:
+        return "" if self._shown is None else tensor_html(self._shown)
 
     def _on_move(self, **changes: Any) -> None:
         with self._lock:

@@ -37,6 +37,7 @@ def _figure(name: str, contents: Contents, answer: Answer | None) -> str:
     return (
         '<div style="display:inline-block;vertical-align:top;margin:4px 8px 4px 0;width:150px">'
         f'<div><span style="color:{tensor_colour(name)}">■</span> {escape(short)}</div>'
-        f'<img alt="" width="{_SIDE}" style="margin:2px 0" src="{source}">'
+        f'<img alt="" width="{_SIDE}" '
+        f'style="margin:2px 0;image-rendering:pixelated" src="{source}">'
         f'<div style="color:#888">{escape(describe(contents.info))}</div>{found}</div>'
     )

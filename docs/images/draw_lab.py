@@ -61,6 +61,16 @@ with (
     notebook.evaluate("lab.select('block_1/project')")
     keep(lab, "model.png")
 
+    lab = LabDriver.show(notebook)
+    lab.button("Open").click()
+    lab.button("Digit classifier, int8").click()
+    lab.classes.first.wait_for()
+    lab.view.get_by_role("tab", name="Compare").click()
+    lab.view.get_by_label("Compare with").select_option(label="Digit classifier, float32")
+    lab.view.get_by_text("No layer diverges").wait_for()
+    lab.button("Follow it").click()
+    keep(lab, "trace.png")
+
     for example in ("class Gain", "class FastGain", "class Npu", "npu = Npu()"):
         notebook.run(tutorial(example))
     lab = LabDriver.show(notebook, "graph, delegates=[npu]")

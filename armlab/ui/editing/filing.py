@@ -139,7 +139,7 @@ class Filing:
         if (contents := self._session.tensors.get(name)) is None:
             return None
         is_image = contents.array.ndim in (2, 3) and contents.plane.shape[2] in (1, 3, 4)
-        return _file_name(name, ".png" if is_image else ".npy")
+        return _file_name(name, ".png" if is_image and not contents.is_vector else ".npy")
 
     def _parse(self, data: bytes, name: str, layout: RawLayout | None) -> Structure | Feed:
         if layout is None or layout == RawLayout():

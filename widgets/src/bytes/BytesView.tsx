@@ -53,7 +53,8 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: Anatomy; frame
   const [sizeRef, { width }] = useSize();
   const [hovered, setHovered] = useState<Spot | null>(null);
   const [pinned, setPinned] = useState<Spot | null>(null);
-  const marked = hovered ?? pinned;
+  const mark = useTrait<number[] | null>(model, "_mark");
+  const marked = hovered ?? pinned ?? (mark && surveyor.atIndex(mark));
   const spot =
     marked && (marked.index ? surveyor.atIndex(marked.index) : surveyor.atByte(marked.offset));
 
