@@ -94,7 +94,10 @@ def time_slider(lab: LabDriver) -> bool:
     lab.notebook.run(EDGES)
     lab.view.scroll_into_view_if_needed()
     medians = []
-    for node, name, values in ("gaussian_blur", "size", [21, 3]), ("threshold", "threshold", [20, 120]):
+    for node, name, values in (
+        ("gaussian_blur", "size", [21, 3]),
+        ("threshold", "threshold", [20, 120]),
+    ):
         lab.select(node)
         lab.notebook.evaluate("bool(lab.plan)")
         expect(lab.picture).to_have_attribute("aria-label", f"Picture of {node}")

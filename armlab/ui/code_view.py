@@ -69,13 +69,13 @@ class CodeView(SelectingView):
             self._show_step(self._step_of(self._selected, self._step))
 
     def _step_of(self, name: str | None, otherwise: int) -> int:
-        """Of a node's steps, the chosen one or else the last that does any work."""
+        """Of a node's steps, the chosen one or else the one that does most."""
         steps = self._plan.steps if self._plan else ()
         nodes = {step.node for step in steps if name in step.values} or {name or ""}
         own = [step for step in steps if step.node in nodes]
         if not own or otherwise in (step.index for step in own):
             return otherwise
-        return max(own, key=lambda step: (step.bytes_written > 0, step.index)).index
+        return max(own, key=lambda step: (step.multiply_adds, step.bytes_read)).index
 
     def _show_step(self, index: int, listing: int = 0) -> None:
         if self._plan is None or not self._plan.steps:

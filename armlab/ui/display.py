@@ -23,6 +23,7 @@ from armlab.ui.colours import tensor_colour
 _MOST_ROWS, _MOST_COLUMNS = 24, 20
 _MOST_BLOCKS = 2000
 _PICTURE_SIDE = 320
+LIVE_HINT = ".show() opens a live view"
 _MUTED = "color:#888"
 
 
@@ -112,7 +113,7 @@ def comparison_html(comparison: Comparison) -> str:
 
 def _card(subject: object, body: str, facts: str = "") -> str:
     title = subject if isinstance(subject, str) else repr(subject)[1:-1]
-    footer = escape("; ".join(filter(None, [facts, ".show() opens a live view"])))
+    footer = escape("; ".join(filter(None, [facts, LIVE_HINT])))
     # The classes keep a name between dollar signs from being typeset.
     return (
         '<div class="tex2jax_ignore mathjax_ignore" style="font-size:12px">'

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from IPython.display import publish_display_data
 
+from armlab.ui.display import LIVE_HINT
 from armlab.ui.worker import Worker
 
 publish: Callable[..., None] = publish_display_data
@@ -53,5 +54,8 @@ class Still:
 
     def _publish(self, html: str, update: bool) -> None:
         self._shown = html
-        data = {"text/html": f"{_START}{_STYLE}{html}{_END}", "text/plain": ""}
+        data = {
+            "text/html": f"{_START}{_STYLE}{html.replace(LIVE_HINT, '')}{_END}",
+            "text/plain": "",
+        }
         publish(data, transient={"display_id": self._id}, update=update)

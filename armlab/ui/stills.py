@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from PIL import Image
@@ -12,16 +12,21 @@ from armlab.ui.answers import Answer
 from armlab.ui.colours import tensor_colour
 from armlab.ui.contents import Contents
 
-_MOST_PICTURES, _SIDE, _LONGEST_NAME = 8, 128, 22
+_MOST_PICTURES, _SIDE, _LONGEST_NAME = 8, 128, 18
 
 
 def gallery(
-    tensors: Mapping[str, Contents], answers: Mapping[str, Answer], wanted: Iterable[str | None]
+    tensors: Mapping[str, Contents], answers: Mapping[str, Answer], wanted: Sequence[str | None]
 ) -> str:
     """The wanted tensors, and others from evenly along the pipeline."""
     names = [name for name, each in tensors.items() if each.array.size and not each.is_constant]
     spread = names[:: -(-len(names) // _MOST_PICTURES) or 1]
-    chosen = list(dict.fromkeys(n for n in (*wanted, *spread) if n in names))[:_MOST_PICTURES]
+    # The outputs of a detector share one answer, so one of them is enough.
+    firsts: dict[object, str] = {}
+    for name in (*wanted, *spread):
+        if name in names:
+            firsts.setdefault(answers.get(name, name), name)
+    chosen = list(firsts.values())[:_MOST_PICTURES]
     return "".join(
         _figure(name, tensors[name], answers.get(name)) for name in names if name in chosen
     )
@@ -36,8 +41,8 @@ def _figure(name: str, contents: Contents, answer: Answer | None) -> str:
     found = f"<div><b>{escape(answer.summary)}</b></div>" if answer else ""
     return (
         '<div style="display:inline-block;vertical-align:top;margin:4px 8px 4px 0;width:150px">'
-        f'<div><span style="color:{tensor_colour(name)}">■</span> {escape(short)}</div>'
+        f'<div style="white-space:nowrap"><span style="color:{tensor_colour(name)}">■</span> {escape(short)}</div>'
         f'<img alt="" width="{_SIDE}" '
-        f'style="margin:2px 0;image-rendering:pixelated" src="{source}">'
+        f'style="max-height:{_SIDE}px;margin:2px 0;image-rendering:pixelated" src="{source}">'
         f'<div style="color:#888">{escape(describe(contents.info))}</div>{found}</div>'
     )

@@ -68,8 +68,7 @@ def test_prototype(notebook):
     (before,) = notebook.evaluate("[each.tolist() for each in lab.outputs.values()]")
 
     notebook.restart()
-    cover = "root => getComputedStyle(root, '::after').content"
-    notebook.wait_until(lambda: "kernel has restarted" in lab.view.evaluate(cover))
+    expect(notebook.cells.locator(".al-still img").first).to_be_visible()
     lab = LabDriver.show(notebook)
     for entry in ("pipeline.json", "photos/"):
         lab.button("Open").click()

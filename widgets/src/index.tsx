@@ -3,6 +3,7 @@ import "./shared/controls.css";
 import { createRoot } from "react-dom/client";
 import { VIEWS } from "./registry";
 import type { Model } from "./shared/connection";
+import { onRestart } from "./shared/reload";
 
 const MODIFIERS = new Set(["Shift", "Control", "Alt", "Meta"]);
 
@@ -27,5 +28,12 @@ export function mount(model: Model, element: HTMLElement): () => void {
   element.append(frame);
   const root = createRoot(frame);
   root.render(<View model={model} />);
-  return () => root.unmount();
+  const stopWatching = onRestart(model, remove);
+  // With the frame gone, the view's still picture shows, and says to run the cell again.
+  function remove() {
+    stopWatching();
+    root.unmount();
+    frame.remove();
+  }
+  return remove;
 }

@@ -73,7 +73,7 @@ function KernelSource({ model }: { model: Model }) {
             label="File"
             value={listing.name}
             options={files}
-            text={(file) => file.replace(/^native\/(cpu\/)?/, "")}
+            text={(file) => file.replace(/^native\/(cpu\/(.*\/)?)?/, "")}
             onChange={(file) => send(model, "listing", { index: files.indexOf(file) })}
           />
         )}

@@ -37,6 +37,7 @@ export function Menu({ icon, label, children }: Props) {
       <Button
         ref={button}
         icon={icon}
+        title={label}
         aria-haspopup="dialog"
         aria-expanded={open}
         onClick={() => setOpen(!open)}

@@ -1,5 +1,4 @@
-// After a page reload, ipywidgets polls 2 s for an output's model, and does not look again after
-// its last pause. If the kernel's models arrive in that pause, it says for good "model not found".
+// What a page reload and a kernel restart need from JupyterLab itself.
 import type { Model } from "./connection";
 
 export const LAST_PAUSE_MILLISECONDS = 150;
@@ -11,15 +10,29 @@ interface Outputs {
   set(index: number, output: object): void;
 }
 
+type Listener = (kernel: unknown, status: string) => unknown;
+
 /** JupyterLab's manager of a notebook's widgets. */
-interface Manager {
+type Manager = Model["widget_manager"] & {
+  kernel?: { statusChanged: Record<"connect" | "disconnect", (listener: Listener) => void> };
   has_model(id: string): boolean;
   context?: { model: { dirty: boolean; cells: Iterable<{ outputs?: Outputs }> } };
+};
+
+/** Returns what stops watching. */
+export function onRestart(model: Model, restarts: () => void): () => void {
+  const statuses = (model.widget_manager as Manager).kernel?.statusChanged;
+  const listener: Listener = (_, status) => status.endsWith("restarting") && restarts();
+  statuses?.connect(listener);
+  return () => statuses?.disconnect(listener);
 }
 
-/** Has JupyterLab draw this model's outputs again, if it has given up on any. */
+/**
+ * After a reload, ipywidgets polls 2 s for an output's model, and does not look again after its last
+ * pause. If the models arrive in that pause, it says "model not found" until this draws them again.
+ */
 export async function showIfMissed(model: Model) {
-  const manager = model.widget_manager as Model["widget_manager"] & Manager;
+  const manager = model.widget_manager as Manager;
   const notebook = manager.context?.model;
   const empty = [...document.querySelectorAll(".jp-OutputArea-output.jupyter-widgets")];
   if (!notebook || !empty.some((node) => node.textContent.endsWith("model not found"))) return;
