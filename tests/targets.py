@@ -90,3 +90,9 @@ def saturate(values, dtype):
 def assert_same(ours, expected, within=0):
     assert (ours.shape, ours.dtype) == (expected.shape, expected.dtype)
     np.testing.assert_allclose(ours.astype(float), expected.astype(float), rtol=0, atol=within)
+
+
+def edges(x):
+    """A pipeline of several steps, for tests of the runtime."""
+    gray = al.ops.convert_color(al.ops.gaussian_blur(x, 5), "rgb", "gray")
+    return al.ops.threshold(al.ops.magnitude(*al.ops.sobel(gray)), 60)

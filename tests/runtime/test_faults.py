@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,19 +14,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from targets import assert_same, graph_of, noise
+from targets import assert_same, edges, graph_of, noise
 
 import armlab as al
 from armlab import memory, ops
 from armlab.errors import CancelledError, StateError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+swallowed_in_generators = pytest.mark.filterwarnings(
+    "ignore::pytest.PytestUnraisableExceptionWarning"
+)
 IMAGE = noise((240, 320, 3))
-
-
-def edges(x):
-    gray = ops.convert_color(ops.gaussian_blur(x, 5), "rgb", "gray")
-    return ops.threshold(ops.magnitude(*ops.sobel(gray)), 60)
 
 
 GRAPH = graph_of(edges, IMAGE)
@@ -238,6 +237,8 @@ def interrupts_of(action):
         moments = iter(range(moment, -1, -1))
 
         def watch(frame, event, argument, moments=moments):
+            if any(each.f_code.co_name == "__del__" for each, _ in traceback.walk_stack(frame)):
+                return  # Python would swallow it
             if event in ("call", "c_return") and next(moments, None) == 0:
                 raise KeyboardInterrupt
 
@@ -254,7 +255,7 @@ def interrupts_of(action):
             return
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@swallowed_in_generators
 def test_an_interrupt_at_any_point_leaves_the_plan_usable(way, expected):
     plan, convert = way
     given = convert(IMAGE)
@@ -263,7 +264,7 @@ def test_an_interrupt_at_any_point_leaves_the_plan_usable(way, expected):
             assert_same(other.submit(plan.run, given).result(60)["0"], expected)
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@swallowed_in_generators
 def test_an_interrupt_at_any_point_gives_a_functions_tensors_back():
     source, target = tensor_of(IMAGE[:4, :4]), tensor_of(IMAGE[:4, :4])
     for _ in interrupts_of(ops.erode.configure(source, out=target).run):

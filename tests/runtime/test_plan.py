@@ -4,19 +4,14 @@ import numpy as np
 import pytest
 from counters import allocations
 from native_builds import BASES
-from targets import assert_same, graph_of, noise
+from targets import assert_same, edges, graph_of, noise
 
 import armlab as al
-from armlab import memory, ops
+from armlab import memory
 from armlab.runtime.backends import available_isas
 from armlab.runtime.profile import Trace
 
 IMAGE = noise((240, 320, 3))
-
-
-def edges(x):
-    gray = ops.convert_color(ops.gaussian_blur(x, 5), "rgb", "gray")
-    return ops.threshold(ops.magnitude(*ops.sobel(gray)), 60)
 
 
 GRAPH = graph_of(edges, IMAGE)
