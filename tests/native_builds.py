@@ -1,4 +1,4 @@
-"""Builds of the core for other compilers and processors, kept in build/tests between runs."""
+"""Builds of the core for other compilers and processors, kept in build/ between runs."""
 
 import fcntl
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from support import program
 
 CHECKOUT = Path(__file__).parents[1]
-BUILDS = CHECKOUT / "build" / "tests"
+BUILDS = CHECKOUT / "build"
 # These sets have convolutions of their own, and take the other kernels from their base.
 BASES = {"avx512vnni": "avx512", "neondot": "neon", "neoni8mm": "neon"}
 

@@ -1,5 +1,7 @@
 """armlab as a user installs it: in a fresh environment, outside the checkout, with no Node."""
 
+import functools
+import itertools
 import os
 import shutil
 import subprocess
@@ -12,6 +14,16 @@ from support import missing, program
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 NOTEBOOKS = sorted(path.name for path in (CHECKOUT / "notebooks").glob("*.ipynb"))
+PYTHONS = {"this": sys.executable, "other": os.environ.get("ARMLAB_OTHER_PYTHON")}
+# Each source, compiler and Python at least once, in three builds of the core.
+INSTALLS = [
+    ("wheel", "gcc", "this"),
+    ("wheel", "gcc", "other"),
+    ("sdist", "clang", "other"),
+    ("git", "clang", "this"),
+]
+if os.environ.get("ARMLAB_EVERY_INSTALL"):
+    INSTALLS = list(itertools.product(["wheel", "sdist", "git"], ["gcc", "clang"], PYTHONS))
 
 
 @pytest.fixture(scope="module")
@@ -28,11 +40,14 @@ def shell(tmp_path_factory):
     environment = {
         key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "VIRTUAL_ENV")
     }
+    # Builds then name their sources as those in the checkout do, so a ccache can serve them all.
+    scratch = str(tmp_path_factory.mktemp("builds"))
+    environment |= {"TMPDIR": scratch, "CCACHE_BASEDIR": scratch, "SKBUILD_BUILD_DIR": "build/pip"}
+    environment["SKBUILD_CMAKE_DEFINE"] = "ARMLAB_WERROR=ON"
 
-    def run(*words, cwd):
-        done = subprocess.run(
-            words, cwd=cwd, env=environment | {"PATH": str(folder)}, capture_output=True, text=True
-        )
+    def run(*words, cwd, **variables):
+        variables = environment | {"PATH": str(folder)} | variables
+        done = subprocess.run(words, cwd=cwd, env=variables, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
@@ -60,37 +75,53 @@ def repository(tmp_path_factory, shell):
 
 
 @pytest.fixture(scope="module")
-def pip(tmp_path_factory, shell):
-    """One fresh environment serves both installs, because JupyterLab takes long to unpack."""
-    home = tmp_path_factory.mktemp("environment")
-    shell(sys.executable, "-m", "venv", "--without-pip", home, cwd=home)
+def environment(tmp_path_factory, shell):
+    """A fresh environment for each Python, shared because JupyterLab takes long to unpack."""
 
-    def run(*words):
-        shell(sys.executable, "-m", "pip", "--python", home / "bin" / "python", *words, cwd=home)
+    @functools.cache
+    def programs_of(python):
+        home = tmp_path_factory.mktemp("environment")
+        shell(python, "-m", "venv", "--without-pip", home, cwd=home)
         return home / "bin"
 
-    return run
+    return programs_of
 
 
-def built_wheel(repository, shell, folder):
-    shell(sys.executable, "-m", "build", "--outdir", folder, repository, cwd=folder)
-    (wheel,) = folder.glob("armlab-*-abi3-*.whl")
-    with zipfile.ZipFile(wheel) as archive:
-        assert {"armlab/py.typed", "armlab/ui/static/armlab.js"} <= set(archive.namelist())
-    return wheel
+@pytest.fixture(scope="module")
+def package(tmp_path_factory, repository, shell):
+    """What pip is given for a source. The wheel is built from the sdist."""
+
+    @functools.cache
+    def of(source, compiler):
+        if source == "git":
+            return f"git+{repository.as_uri()}"
+        folder = tmp_path_factory.mktemp(source)
+        only = ["--sdist"] if source == "sdist" else []
+        build = (sys.executable, "-m", "build", *only, "--outdir", folder, repository)
+        shell(*build, cwd=folder, CC=compiler)
+        (built,) = folder.glob("armlab-*.tar.gz" if only else "armlab-*-abi3-*.whl")
+        if source == "wheel":
+            with zipfile.ZipFile(built) as archive:
+                assert {"armlab/py.typed", "armlab/ui/static/armlab.js"} <= set(archive.namelist())
+        return built
+
+    return of
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize(("source", "compiler", "python"), INSTALLS)
 def test_an_installed_armlab_halves_a_ppm_and_finds_its_notebooks(
-    source, repository, shell, pip, tmp_path
+    source, compiler, python, package, environment, shell, tmp_path
 ):
-    package = (
-        built_wheel(repository, shell, tmp_path)
-        if source == "wheel"
-        else f"git+{repository.as_uri()}"
-    )
-    pip("uninstall", "--yes", "armlab")
-    programs = pip("install", "--no-compile", "-c", CHECKOUT / "constraints.txt", package)
+    program(compiler, compiler)
+    if not PYTHONS[python]:
+        missing("set ARMLAB_OTHER_PYTHON to a Python of another version")
+    programs = environment(PYTHONS[python])
+    pip = (sys.executable, "-m", "pip", "--python", programs / "python")
+    # The pinned versions have no wheels for a Python that came after them.
+    pins = ["--constraint", CHECKOUT / "constraints.txt"] if python == "this" else []
+    shell(*pip, "uninstall", "--yes", "armlab", cwd=tmp_path)
+    install = (*pip, "install", "--no-compile", *pins, package(source, compiler))
+    shell(*install, cwd=tmp_path, CC=compiler)
 
     draw = (
         "import armlab as al; g = al.Graph(); x = g.input('image', (8, 8, 3));"

@@ -1,0 +1,82 @@
+"""The whole package in an aarch64 Python under qemu, and the core compiled for Apple silicon."""
+
+import platform
+import re
+import sys
+
+import aarch64_python
+import pytest
+from native_builds import BUILDS, CHECKOUT, build, run
+
+# What crosses between Python and C, and real models against LiteRT's own aarch64 build.
+UNDER_QEMU = [
+    "memory/test_tensor.py",
+    "memory/test_pool.py",
+    "runtime/test_plan.py",
+    "runtime/test_function.py",
+    "formats/test_pipeline_files.py",
+    "ops/test_gradients_and_blur.py",
+    "tflite/test_looking_inside.py",
+]
+READ_A_DIGIT = """
+import armlab as al
+small = al.Graph()
+image = small.input("image", (48, 64, 3))
+small.output("small", al.ops.convert_color(al.ops.scale(image, (28, 28)), "rgb", "gray"))
+shrink, read = al.compile(small), al.compile(al.sample_model("digits_int8"), watch="all")
+pixels = shrink.run(al.sample_image((48, 64)))["small"]
+read.run(pixels.view("int8").reshape(1, 28, 28, 1))
+print(*(step.kernel for step in (*shrink.steps, *read.steps)))
+print(b"".join(each.tobytes() for each in read.watched.values() if each.dtype == "int8").hex())
+"""
+# Zig is Clang with macOS's headers. It has its own spelling of -march.
+ZIG_TOOLS = {
+    "cc": "-target aarch64-macos -fno-sanitize=undefined"
+    ' "${@/#-march=armv8.2-a/-mcpu=generic+v8_2a}" -g0',
+    "ar": '"$@"',
+    "ranlib": '"$@"',
+}
+
+
+@pytest.fixture(scope="module")
+def emulated_python():
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        pytest.skip("aarch64 is emulated only on x86 Linux")
+    aarch64_python.set_up()
+    return aarch64_python.python
+
+
+def test_a_pipeline_and_a_model_give_the_same_bits_on_neon(emulated_python, tmp_path):
+    *kernels, answer = emulated_python("-c", READ_A_DIGIT).split()
+    assert {"resize_bilinear_u8_neon", "convolution_q8_neondot"} <= set(kernels)
+    assert answer == run(sys.executable, "-c", READ_A_DIGIT, cwd=tmp_path).split()[-1]
+
+
+def test_the_package_passes_its_tests_under_qemu(emulated_python):
+    tests = [CHECKOUT / "tests" / name for name in UNDER_QEMU]
+    on_the_cpu = "not opencl and not gles"
+    report = emulated_python(
+        "-m", "pytest", "-q", "-pno:cacheprovider", "--assert=plain", "-k", on_the_cpu, *tests
+    )
+    assert int(re.search(r"(\d+) passed", report)[1]) > 200, report
+
+
+def test_the_core_compiles_and_links_for_apple_silicon():
+    tools = BUILDS / "zig"
+    tools.mkdir(parents=True, exist_ok=True)
+    for tool, words in ZIG_TOOLS.items():
+        script = f'#!/bin/bash\nexec "{sys.executable}" -m ziglang {tool} {words}\n'
+        (tools / tool).write_text(script)
+        (tools / tool).chmod(0o755)
+    folder = build(
+        "apple",
+        "Debug",
+        CMAKE_SYSTEM_NAME="Darwin",
+        CMAKE_SYSTEM_PROCESSOR="arm64",
+        CMAKE_C_COMPILER=tools / "cc",
+        CMAKE_AR=tools / "ar",
+        CMAKE_RANLIB=tools / "ranlib",
+    )
+    program = (folder / "kernel_tests").read_bytes()
+    assert program[:8] == bytes.fromhex("cffaedfe0c000001"), "not a Mach-O file for arm64"
+    assert b"neoni8mm" in program
