@@ -64,10 +64,14 @@ def _memory_chart(rated: list[tuple[Step, StepRate]]) -> RoofChart:
         Dot(step.index, step.bytes_read + step.bytes_written, rate.gbs, rate.peak_gbs or 0)
         for step, rate in rated
     ]
-    x, line = _around([dot.x for dot in dots]), sorted({(dot.x, dot.roof) for dot in dots})
-    line = [(x[0], line[0][1]), *line, (x[1], line[-1][1])]
+    x = _around([dot.x for dot in dots])
+    streamed = {step.index for step, _ in rated if step.stream is not None}
+    # A streamed step's roof depends on its rings too, so it gets a short one of its own.
+    lines = [[(d.x / 1.15, d.roof), (d.x * 1.15, d.roof)] for d in dots if d.step in streamed]
+    if line := sorted({(dot.x, dot.roof) for dot in dots if dot.step not in streamed}):
+        lines.append([(x[0], line[0][1]), *line, (x[1], line[-1][1])])
     legend = _bandwidths(_extremes(dot.roof for dot in dots))
-    return RoofChart("GB/s", "bytes that the step moves", x, _heights(dots), dots, [line], legend)
+    return RoofChart("GB/s", "bytes that the step moves", x, _heights(dots), dots, lines, legend)
 
 
 def _extremes(values: Iterable[float]) -> list[float]:

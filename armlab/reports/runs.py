@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from armlab.compiler.steps import Step
 from armlab.runtime.profile import Profile
-from armlab.runtime.roofline import StepRate, step_rates
+from armlab.runtime.roofline import StepRate, checked_step_rates
 
 _SPREAD = (10, 50, 90)
 Seconds = NDArray[np.float64]
@@ -54,7 +54,7 @@ class Runs:
 
     @cached_property
     def rates(self) -> tuple[StepRate, ...]:
-        return step_rates(self.latest, self.step_spread[1])
+        return checked_step_rates(self.latest, self.step_spread[1].tolist())
 
     @property
     def setting(self) -> str:

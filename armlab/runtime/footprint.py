@@ -41,4 +41,5 @@ class Footprint:
         """They add up to the working bytes."""
         own = sum(self.own_buffers.values())
         scratch = self.working_bytes - self.arena_bytes - own
-        return {"inputs and outputs": own, "scratch": scratch, "arena": self.arena_bytes}
+        parts = {"inputs and outputs": own, "scratch": scratch, "arena": self.arena_bytes}
+        return {name: size for name, size in parts.items() if size}

@@ -99,7 +99,7 @@ def plan_tenants(plan: Plan, memory: str = HOST) -> list[Tenant]:
             sharing=sharing,
             reason=placement.reason,
             ring=_describe_ring(placement.ring) if placement.ring else "",
-            writes=bool(step and step.bytes_written),
+            writes=bool(step.bytes_written) if step else placement.kind == "arena",  # or scratch
             values=[name, *(step.values if step and len(step.outputs) == 1 else ())],
         )
         tenants.append(tenant)

@@ -7,7 +7,7 @@ import re
 from browser.lab_driver import LabDriver
 from playwright.sync_api import expect
 
-SETTLED = "lab.profile_view._shown is not None and not lab.profile_view._has_few_runs"
+SETTLED = "bool(lab.profile_view._shown) and not lab.profile_view._has_few_runs"
 
 
 def break_the_budget(lab):
@@ -45,7 +45,7 @@ def stream_until_it_fits(lab):
     ring.press("Home")
     expect(ring).to_have_attribute("data-rows", re.compile(r"^(-1,?)+$"))
     ring.press("ArrowRight")
-    expect(ring).to_have_attribute("data-rows", re.compile("^0,"))
+    expect(ring).to_have_attribute("data-rows", re.compile(r"^0\b"))
     memory.get_by_title("Play the turns").click()
     lab.notebook.wait_until("lab.memory_view.turn > 3")
     lab.notebook.screenshot(lab.view, "budget-rings")
@@ -54,6 +54,7 @@ def stream_until_it_fits(lab):
 def find_the_slowest_layer(lab, profile):
     expect(profile.locator("[aria-busy=false]")).to_have_count(4)
     lab.notebook.wait_until(SETTLED)
+    lab.notebook.evaluate("lab._deployment._worker.wait()")
     node, bound = lab.notebook.evaluate(
         "(r := lab.profile_view._shown) and "
         "[r.steps[i := int(r.step_spread[1].argmax())].node, r.rates[i].bound]"

@@ -266,3 +266,13 @@ def test_a_model_with_unknown_operators_is_drawn_with_them_marked(on_photo, mode
     assert "armlab lacks" in node(lab, lab._selected)["fault"]
     assert lab.plan.steps
     assert lab._notice == ""
+
+
+def test_each_node_has_a_time_or_the_step_that_it_is_folded_into():
+    lab = al.Lab(al.sample_model("mobilenet_v2_random_int8"))
+    steps = lab.plan.steps
+    folded = {each["name"]: each["foldedInto"] for each in lab._placement["nodes"]}
+    for name in (each["name"] for each in lab._pipeline["nodes"] if each["name"] != "image"):
+        assert name in dict(lab._node_seconds) or name in steps[folded[name]].values
+    assert steps[folded["block_2/add"]].node == "block_2/project"
+    lab.close()

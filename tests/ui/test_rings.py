@@ -66,3 +66,10 @@ def test_choosing_keeps_the_turn_and_stepping_goes_back_to_the_arena():
     assert view._moment["rings"] is None
     with pytest.raises(StateError, match="optimize='memory'"):
         view.turn = 1
+
+
+def test_scratch_in_the_arena_overwrites_like_any_tensor():
+    plan = al.compile(al.sample_model("digits"), optimize="memory", threads=1)
+    scratch = [each for each in plan.show()._arena["tenants"] if "/scratch" in each["name"]]
+    assert scratch
+    assert all(each["writes"] for each in scratch)

@@ -19,7 +19,7 @@ from armlab.ui.pictures import Array
 from armlab.ui.worker import Worker
 
 _TICK_SECONDS = 1 / 15
-_RUNNING_SECONDS = _TICK_SECONDS / 2  # the rest of a tick is left to the browser and the cells
+_RUNNING_SECONDS = _TICK_SECONDS / 3  # the rest of a tick is left to the browser and the cells
 _MOST_RUNS_IN_A_TICK = 30
 
 
@@ -141,8 +141,10 @@ class Deployment:
         if plan := self._plan:
             job.runs(plan)
             runs = min(_MOST_RUNS_IN_A_TICK, max(1, int(_RUNNING_SECONDS / self._run_seconds)))
+            started = time.perf_counter()
             profile = plan.profile(*target.inputs, runs=runs)
-            self._run_seconds = max(1e-6, float(profile.run_seconds.mean()))
+            # Not the profile's own times: beside a busy cell, each run also waits for the GIL.
+            self._run_seconds = max(1e-6, (time.perf_counter() - started) / runs)
             self._on_profile(plan, profile)
 
     def _deploy(self, target: Target, job: Job) -> None:

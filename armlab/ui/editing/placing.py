@@ -56,7 +56,7 @@ def _steps_by_node(plan: Plan, structure: Structure) -> dict[str, list[Step]]:
 def _describe_node(name: str, steps: list[Step]) -> dict[str, Any]:
     return {
         "name": name,
-        "foldedInto": None if any(step.node == name for step in steps) else steps[0].node,
+        "foldedInto": None if any(step.node == name for step in steps) else steps[0].index,
         "backends": list(dict.fromkeys(step.backend for step in steps)),
         "refusals": list(dict.fromkeys(refusal for step in steps for refusal in step.refusals)),
     }

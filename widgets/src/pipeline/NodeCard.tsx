@@ -2,7 +2,7 @@ import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { type CSSProperties, createContext, use, useLayoutEffect, useRef } from "react";
 import { paint } from "../shared/bitmap";
 import { type Model, send } from "../shared/connection";
-import { formatSeconds, shortName } from "../shared/format";
+import { formatSeconds } from "../shared/format";
 import { useTrait } from "../shared/hooks";
 import { BackendTag } from "./Backends";
 import { formatCompact, useCosts } from "./costs";
@@ -69,7 +69,7 @@ function Time({ model, name }: { model: Model; name: string }) {
   const times = useTrait<[string, number][]>(model, "_node_seconds");
   const partitions = useTrait<[string, string][]>(model, "_node_partitions");
   const partition = partitions.find(([node]) => node === name)?.[1];
-  const host = usePlacement(model).nodes.find((each) => each.name === name)?.foldedInto;
+  const step = usePlacement(model).nodes.find((each) => each.name === name)?.foldedInto;
   if (partition) {
     return (
       <span className="al-partition al-ellipsis" title="Its partition, which is timed as a whole">
@@ -77,13 +77,10 @@ function Time({ model, name }: { model: Model; name: string }) {
       </span>
     );
   }
-  if (host) {
+  if (typeof step === "number") {
     return (
-      <span
-        className="al-time al-ellipsis"
-        title={`Folded into the step of ${host}, and timed there`}
-      >
-        in {shortName(host, 14)}
+      <span className="al-time" title="It is folded into another node's step, and timed there">
+        in step {step}
       </span>
     );
   }

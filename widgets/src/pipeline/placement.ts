@@ -5,8 +5,8 @@ import { useTrait } from "../shared/hooks";
 
 export interface Placed {
   name: string;
-  /** The node whose step does its work, if it has none of its own. */
-  foldedInto: string | null;
+  /** The step that does its work, if it has none of its own. */
+  foldedInto: number | null;
   backends: string[];
   refusals: [backend: string, reason: string][];
 }

@@ -121,6 +121,7 @@ export function BarReading({ steps, times, bar, index }: Measured & { bar: Bar; 
     <>
       <div>
         <StepName step={step} />
+        <Figure label="step">{index}</Figure>
         <Figure label={bar.steps.length > 1 ? `${bar.steps.length} steps, median` : "median"}>
           {formatSeconds(median)}
         </Figure>
