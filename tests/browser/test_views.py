@@ -18,10 +18,11 @@ import armlab as al, ipywidgets
 from armlab import memory, ops, ui
 from armlab.formats.scene import draw_scene
 graph = al.Graph()
-gray = ops.convert_color(graph.input("image", (480, 640, 3)), "rgb", "gray")
+gray = ops.convert_color(graph.input("image", (240, 320, 3)), "rgb", "gray")
 dx, dy = ops.sobel(ops.gaussian_blur(gray))
 graph.output("edges", ops.scale(ops.threshold(ops.magnitude(dx, dy), 60), factor=0.5))
-plan, image = al.compile(graph, threads=2), draw_scene()
+plan, image = al.compile(graph, threads=2), draw_scene(240, 320)
+assert not plan.streams
 """
 
 
@@ -93,7 +94,7 @@ def test_stepping_shows_one_tensor_overwrite_another(notebook):
     name, middle = notebook.evaluate(f"[{block}.name, {offset} + {block}.size // 2]")
 
     chart.hover(position=point_in_chart(notebook, chart, 0, middle))
-    expect(story).to_contain_text(f"{name} uint8 480×640 307 kB")
+    expect(story).to_contain_text(f"{name} uint8 240×320 76.8 kB")
     heir = re.search(r"overwritten by ([^ ,]+)", story.text_content())[1]
     chart.click(position=point_in_chart(notebook, chart, 0, middle))
     expect(view.locator(".al-bytes .al-bar > b")).to_have_text(name)
