@@ -209,6 +209,8 @@ class PipelineView(View):
         answers = find_answers(draft.complete(), tensors)
         self._seen = tensors, answers
         self._preview._offer(subjects, answers, exact=not moving)
+        if moving:
+            self._preview._worker.wait()  # the eye is on the preview, so it goes first
         self._thumbnails.update(tensors, answers)
         self._busy = draft is not self._session.draft
         if error:

@@ -41,7 +41,8 @@ def _figure(name: str, contents: Contents, answer: Answer | None) -> str:
     found = f"<div><b>{escape(answer.summary)}</b></div>" if answer else ""
     return (
         '<div style="display:inline-block;vertical-align:top;margin:4px 8px 4px 0;width:150px">'
-        f'<div style="white-space:nowrap"><span style="color:{tensor_colour(name)}">■</span> {escape(short)}</div>'
+        f'<div style="white-space:nowrap">'
+        f'<span style="color:{tensor_colour(name)}">■</span> {escape(short)}</div>'
         f'<img alt="" width="{_SIDE}" '
         f'style="max-height:{_SIDE}px;margin:2px 0;image-rendering:pixelated" src="{source}">'
         f'<div style="color:#888">{escape(describe(contents.info))}</div>{found}</div>'

@@ -52,6 +52,7 @@ def test_prototype(notebook):
     expect(lab.classes).to_have_count(5)
 
     lab.drop_file(notebook.folder / "photos")
+    expect(lab.view.get_by_label("Images")).to_contain_text("1 of 2")
     lab.expect_answer(labels[0])
     shown = lab.preview.locator("strong").first
     answer = shown.get_attribute("title")
