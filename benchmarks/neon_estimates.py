@@ -27,6 +27,7 @@ LOOPS = [  # kernel, set, file, function
     ("convolution_q8", "neondot", "product_tiles", "sweep_q8_4"),
     ("convolution_q8", "neon", "product_tiles", "sweep_q8_4"),
     ("depthwise_f32", "neondot", "depthwise_f32", "row_3"),
+    ("depthwise_f32", "neondot", "depthwise_f32", "row_5"),
     ("depthwise_q8_3x3", "neondot", "depthwise_q8_3x3", "slide_two_rows"),
     ("depthwise_q8_3x3", "neondot", "depthwise_q8_3x3", "slide_row_halved"),
     ("depthwise_q8", "neondot", "depthwise_q8", "al_neondot_depthwise_q8_run"),

@@ -8,11 +8,12 @@
 
 #include "cpu/kernels/convolution/panels.h"
 
-enum { POSITIONS = 16, BLOCK_SQUARES = 24 };
+enum { POSITIONS = 16, MAX_SQUARES = 24 };
 enum { SKEW = 16 };  // floats between squares, so that they do not share the cache's sets
 
 typedef struct {
   ptrdiff_t inputs, outputs, input_pitch, output_pitch;  // in floats
+  ptrdiff_t squares;                                     // in a block
   panelling channels;
   size_t panel_bytes, packed_bytes, work_bytes;
 } winograd_layout;
@@ -29,8 +30,10 @@ static winograd_layout layout_of(const al_step *step) {
                             .channels = divide_channels(false, outputs, 4 * inputs, 4 * inputs)};
   layout.panel_bytes = (size_t)(POSITIONS * layout.channels.vectors * layout.channels.vector_bytes);
   layout.packed_bytes = layout.panel_bytes + (size_t)(outputs + 9 * inputs) * sizeof(float);
+  layout.squares = smaller(MAX_SQUARES, divide_up(al_height(&step->outputs[0]), 2) *
+                                            divide_up(al_width(&step->outputs[0]), 2));
   layout.work_bytes =
-      aligned(4 * (BLOCK_SQUARES * (layout.input_pitch + layout.output_pitch) + inputs + outputs));
+      aligned(4 * (layout.squares * (layout.input_pitch + layout.output_pitch) + inputs + outputs));
   return layout;
 }
 
@@ -185,8 +188,8 @@ void AL_OWN(winograd_run)(const al_task *task) {
     pack(step, &layout, al_filters_of(task), room);
     packed = room;
   }
-  float *inputs = task->scratch, *outputs = inputs + BLOCK_SQUARES * layout.input_pitch;
-  float *zeros = outputs + BLOCK_SQUARES * layout.output_pitch, *discard = zeros + layout.inputs;
+  float *inputs = task->scratch, *outputs = inputs + layout.squares * layout.input_pitch;
+  float *zeros = outputs + layout.squares * layout.output_pitch, *discard = zeros + layout.inputs;
   memset(zeros, 0, (size_t)layout.inputs * sizeof(float));
   pixel_block block;
   block.run_offsets = (const ptrdiff_t[]){0};
@@ -196,9 +199,9 @@ void AL_OWN(winograd_run)(const al_task *task) {
   block.limits[0][0] = -INFINITY, block.limits[0][1] = INFINITY;
   const al_range window = al_input_window(step, AL_IMAGE, task->rows);
   for (corner next = {task->rows.begin / 2 * 2, 0}; next.y < task->rows.end;) {
-    corner squares[BLOCK_SQUARES];
+    corner squares[MAX_SQUARES];
     ptrdiff_t count = 0;
-    for (; count < BLOCK_SQUARES && next.y < task->rows.end; count++) {
+    for (; count < layout.squares && next.y < task->rows.end; count++) {
       squares[count] = next;
       transform_inputs(task, window, next, zeros, inputs + count * layout.input_pitch);
       block.sources[count] = (uint8_t *)(inputs + count * layout.input_pitch);
