@@ -118,7 +118,10 @@ void make_quantized_program(test_step *test) {
       packed_image(byte_type(), 3, random_between(1, 70), random_between(1, 4));
   step->inputs[0] = step->inputs[1] = step->outputs[0] = image;
   if (one_in(4)) step->outputs[0].dtype = byte_type();
-  if (one_in(2)) {
+  if (one_in(4)) {
+    step->inputs[0] = packed_image(AL_FLOAT32, 3, image.shape[2], image.shape[3]);
+    quantize_operands(step);
+  } else if (one_in(2)) {
     fill_randomly(test->constants, AL_INT32, 1, NOISE);
     *program = (al_elementwise){2,
                                 1,

@@ -17,6 +17,7 @@ SIMD_KERNELS = {
     "elementwise_i32",
     "lookup_u8",
     "add_q8",
+    "quantize_f32",
     "xor_u8",
     "reduce_max_u8",
     "pad",

@@ -260,6 +260,7 @@ const al_kernel AL_KERNELS(elementwise)[] = {
     {"threshold_u8", AL_PRIMITIVE_ELEMENTWISE, is_threshold_u8, .run = run_threshold},
     {"threshold_i16", AL_PRIMITIVE_ELEMENTWISE, is_threshold_i16, .run = run_threshold},
     {"add_q8", AL_PRIMITIVE_ELEMENTWISE, is_add_q8, .run = run_add_q8},
+    {"quantize_f32", AL_PRIMITIVE_ELEMENTWISE, is_quantize_f32, .run = run_quantize},
     {"xor_u8", AL_PRIMITIVE_ELEMENTWISE, is_xor_u8, .run = run_xor},
     {"elementwise", AL_PRIMITIVE_ELEMENTWISE, is_float_program, needs, prepare, run},
     {"elementwise_i32", AL_PRIMITIVE_ELEMENTWISE, is_integer_program, needs, prepare, run},
