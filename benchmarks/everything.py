@@ -21,6 +21,7 @@ PARTS = {
     "images": ("Images against OpenCV", "cv2"),
     "models": ("Models against LiteRT with XNNPACK", "ai_edge_litert"),
     "layers": ("Layers against LiteRT with XNNPACK", "ai_edge_litert"),
+    "memory": ("Working bytes against LiteRT, and the time to compile", "ai_edge_litert"),
     "delegate": ("Inside LiteRT, as its delegate", "ai_edge_litert"),
     "devices": ("OpenCL and GLES against the CPU", None),
     "limits": ("At ten times the usual size", None),

@@ -67,8 +67,8 @@ _Spans = Mapping[Storage, tuple[int, int]]  # the first and last step to use eac
 
 
 class Estimator:
-    def __init__(self, costs: Mapping[Work, Cost]) -> None:
-        self._costs = costs
+    def __init__(self, costs: Mapping[Work, Cost], threads: int) -> None:
+        self._costs, self._threads = costs, threads
         self._reaches = {work: list(_reaches(work)) for work in costs}
 
     def candidates(self, works: Sequence[Work]) -> list[Candidate]:
@@ -76,7 +76,7 @@ class Estimator:
         spans, found = spans_of(works), []
         for index, step in enumerate(works):
             found.append(self._alone(step, index, spans))
-            run = _Run(index + 1, spans)
+            run = _Run(index + 1, spans, self._threads)
             for earlier in reversed(works[max(0, run.stop - MOST_STEPS) : run.stop]):
                 if not run.prepend(earlier, self._costs[earlier], self._reaches[earlier]):
                     break
@@ -98,14 +98,14 @@ class Estimator:
 class _Run:
     """A candidate as it grows."""
 
-    def __init__(self, stop: int, spans: _Spans) -> None:
+    def __init__(self, stop: int, spans: _Spans, threads: int) -> None:
         self.first = self.stop = stop
         self.first_writer = stop  # of any of its rings
         self.scratch = self.planes = self.replaced_bytes = 0
         self.height = 1 << 62
         self.work = self.turn_work = self.seam_work = self.unpaired_work = self.ring_traffic = 0.0
         self.ring_bytes = self.ring_bytes_a_row = self.pairing_bytes = 0.0
-        self._spans = spans
+        self._spans, self._threads = spans, threads
         self._demands: dict[Storage, _Demand] = {}
         self._read: set[Storage] = set()
         self._written_whole: set[Storage] = set()
@@ -139,7 +139,7 @@ class _Run:
 
     def _add_ring(self, storage: Storage, demand: _Demand, writer: RowUse) -> None:
         passes, plane = demand.needed * (1 + demand.readers), storage.size / self.planes
-        self.work -= passes * far_time(storage.size)
+        self.work -= passes * far_time(storage.size, self._threads)
         self.ring_traffic += passes * storage.size
         self.ring_bytes += (demand.newest - demand.oldest) * plane
         self.ring_bytes_a_row += demand.chunk * plane

@@ -47,12 +47,12 @@ def farness(size: ArrayLike) -> NDArray[Any]:
 
 
 @functools.lru_cache
-def far_time(size: int) -> float:
-    """What one pass over a whole tensor takes, beyond its time in the cache."""
-    return size * FAR_BYTE * float(farness(size))
+def far_time(size: int, threads: int) -> float:
+    """What one pass over a whole tensor takes, beyond its time in the threads' caches."""
+    return size * FAR_BYTE * float(farness(size / threads))
 
 
-def cost_of(work: Work, infos: Mapping[str, TensorInfo]) -> Cost:
+def cost_of(work: Work, infos: Mapping[str, TensorInfo], threads: int) -> Cost:
     operation = work.operation
     primitive, output = operation.primitive, infos[operation.output]
     sizes = [_size(infos[name]) for name in (*operation.inputs, *operation.outputs)]
@@ -77,7 +77,7 @@ def cost_of(work: Work, infos: Mapping[str, TensorInfo]) -> Cost:
         turn += REPEATED * time * min(shared / read.rows.height, 1) / read.rows.planes
     turn += FAR_CALL * float(farness(sizes[0])) * (not work.inputs[0].rows)
     wasted = unpaired * time if work.use and work.use.pairs_rows else 0
-    return Cost(time + sum(map(far_time, sizes)), turn, wasted)
+    return Cost(time + sum(far_time(size, threads) for size in sizes), turn, wasted)
 
 
 def _size(info: TensorInfo) -> int:

@@ -111,7 +111,8 @@ class _Scheduler:
 
     def _compute(self, member: _Member, until: int) -> None:
         while (begin := member.next_needed[member.done]) < until:
-            end = min(begin + self.rows, until)
+            # Short turns are for the sake of the rings that it reads.
+            end = min(begin + self.rows, until) if member.sources else until
             end += end % 2 if member.use.pairs_rows and self.rows > 1 else 0
             end = min(end, member.next_skipped[begin], member.stop)
             for source in member.sources:

@@ -63,8 +63,8 @@ def _works_of(operations: Sequence[Operation], works: Mapping[str, Work]) -> lis
 def _choose(
     program: Program, works: Mapping[str, Work], goal: Goal
 ) -> tuple[list[Operation], Sequence[Choice]]:
-    costs = {work: cost_of(work, program.infos) for work in works.values()}
-    estimator = Estimator(costs)
+    costs = {work: cost_of(work, program.infos, goal.threads) for work in works.values()}
+    estimator = Estimator(costs, goal.threads)
 
     def chooser(order: Sequence[Operation]) -> Chooser:
         ordered = _works_of(order, works)
