@@ -52,6 +52,15 @@ uint64_t al_trace_record(al_trace *trace, al_span span) {
   return span.end_ns;
 }
 
+// Unless told of PREFETCHW, a compiler for x86 fetches a line only to read it.
+static void fetch_for_writing(const char *byte) {
+#if defined(__x86_64__)
+  __asm__ volatile("prefetchw %0" : : "m"(*byte));
+#else
+  __builtin_prefetch(byte, 1);
+#endif
+}
+
 void al_trace_add(al_trace *trace, al_span span) {
   span.run = span.kind == AL_SPAN_RUN ? trace->run++ : trace->run;
   ring *own = &trace->rings[span.thread];
@@ -63,7 +72,7 @@ void al_trace_add(al_trace *trace, al_span span) {
   own->spans[own->next] = span;
   own->next = own->next + 1 == trace->capacity ? 0 : own->next + 1;
   // The reader's core, or none, has the coming slots, and the kernel in between hides the wait.
-  __builtin_prefetch((char *)&own->spans[own->next + 1] - 1, 1);
+  fetch_for_writing((char *)&own->spans[own->next + 1] - 1);
   atomic_store_explicit(&own->written, written + 1, memory_order_release);
 }
 
