@@ -61,7 +61,7 @@ def click_each_tensor_in_the_arena(lab, layout, steps):
         expect(lab.preview.locator("strong")).to_have_text(block.name)
         expect(lab.view.locator(".al-bytes .al-bar > b")).to_have_text(block.name)
     lab.button("Step").click()
-    expect(lab.view.get_by_label("Steps done")).to_have_text(f"3 of {steps}")
+    expect(lab.view.get_by_label("Steps done")).to_have_text(f"{block.start + 2} of {steps}")
 
 
 def watch_it_live(lab):
