@@ -21,17 +21,28 @@ PRINTED = {
     5: ["(16, 1), offset 21", "allocate → copy → map → unmap → map → unmap"],
     6: ["2,048 bytes, and a[0] is 3"],
     7: [],
-    8: ["[0.0, 0.0, 1.25, -1.0, 33.75]", "stands for 3.375", "float32 reads 7", "int8 reads 7"],
+    8: [
+        "[0.0, 0.0, 1.25, -1.0, 33.75]",
+        ">> 4 =  54, which means 3.375",
+        "float32 reads 7",
+        "int8 reads 7",
+    ],
     9: ["The same result: True", " 1.0\n"],
     10: ["100 200  44", "'python': 0.0"],
 }
+
+# An Explorer shows a refusal in place of its results, and raises nothing.
+EXPLORED = "next(v for v in Out.values() if type(v).__name__ == 'ExplorerView').outputs['result']"
 
 # What the prose says that the widgets show, in the names that the cells leave behind.
 SHOWN = {
     1: ["plan.memory.arena_bytes < 844_800"],
     2: ["numbers.tobytes()[30:32] == bytes([0x17, 0])"],
-    3: ["int(scrambled[0, 0]) == 10 and np.count_nonzero(scrambled) == 12"],
-    4: [],
+    3: [
+        "int(scrambled[0, 0]) == 10 and np.count_nonzero(scrambled) == 12",
+        f"{EXPLORED}[0, 0] == 3",
+    ],
+    4: [f"{EXPLORED}.shape == (10, 10)"],
     5: ["frame.numpy()[2, 3] == 255 and 99 not in frame and camera[21] == 7"],
     6: [
         "memory.plan(blocks, 'first_fit').offsets == (0, 192, 320, 0)",
@@ -43,7 +54,10 @@ SHOWN = {
         "sum('cpu' in (edge.source, edge.target) for edge in plan.edges) == 2",
         "device == 'reference' or len(plan.edges) == 4",
     ],
-    8: ["max(layer.relative_error for layer in al.compare(exact, small, seven).layers) < 0.01"],
+    8: [
+        "max(layer.relative_error for layer in al.compare(exact, small, seven).layers) < 0.01",
+        f"{EXPLORED}.tolist() == [[6, -3]]",
+    ],
     9: [
         "lean.working_bytes <= 512_000 and lean.streams",
         "round(100 * sum(s.multiply_adds for s in fast.steps if 'depthwise' in s.operator)"
@@ -54,9 +68,6 @@ SHOWN = {
         "sum(step.kernel in ('upload', 'download') for step in lab.plan.steps) == 4",
     ],
 }
-
-# An Explorer shows a refusal in place of its results, and raises nothing.
-EXPLORED = "all(view.outputs for view in Out.values() if type(view).__name__ == 'ExplorerView')"
 
 # Likely mistakes, each with a part of the hint that it gets.
 MISTAKES = {
@@ -89,7 +100,7 @@ def take_lesson(number, folder):
         nbformat.v4.new_code_cell(f"{solution(notebook)}\n{mistake}\n{check.source}")
         for mistake in ("", *MISTAKES[number])
     ]
-    claims = [nbformat.v4.new_code_cell(f"assert {claim}") for claim in (*SHOWN[number], EXPLORED)]
+    claims = [nbformat.v4.new_code_cell(f"assert {claim}") for claim in SHOWN[number]]
     notebook.cells += [*claims, *answers]
     resources = {"metadata": {"path": folder}}
     NotebookClient(notebook, timeout=120, store_widget_state=False, resources=resources).execute()

@@ -318,8 +318,9 @@ class Parameter:
     def check(self, value: Any) -> Any:
         converted = None if value is None else self.kind.convert(value)
         if converted is None and not (value is None and self.optional):
-            allowed = self.kind.allowed()
-            raise ArgumentError(f"{self.name} must be {allowed}, not {reprlib.repr(value)}")
+            allowed, other = self.kind.allowed(), self.kind.replaces
+            advice = f"; or give {other}= instead" if other else ""
+            raise ArgumentError(f"{self.name} must be {allowed}, not {reprlib.repr(value)}{advice}")
         return converted
 
     def initial(self) -> Any:

@@ -86,7 +86,7 @@ class BytesView(PollingView):
         super().close()
 
     def _still(self) -> str:
-        return "" if self._shown is None else tensor_html(self._shown)
+        return "" if (tensor := self._shown) is None else tensor_html(tensor)
 
     def _on_move(self, **changes: Any) -> None:
         with self._lock:

@@ -2,7 +2,8 @@
 
 import base64
 import io
-from collections.abc import Iterable, Sequence
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -40,6 +41,16 @@ def tensor_html(tensor: Tensor) -> str:
         return _card(tensor, _picture(anatomy), facts)
     grid, part = _grid(anatomy, tensor_colour(tensor.name))
     return _card(tensor, grid, facts + part)
+
+
+def call_html(operator: str, parameters: Mapping[str, Any], tensors: Iterable[Tensor]) -> str:
+    """An operator's operands and results, side by side."""
+    given = ", ".join(f"{name}={reprlib.repr(value)}" for name, value in parameters.items())
+    cards = "".join(
+        f'<div style="display:inline-block;vertical-align:top;margin:4px 20px 4px 0">{card}</div>'
+        for card in map(tensor_html, tensors)
+    )
+    return f"<div><b>{escape(operator)}</b>({escape(given)})</div>{cards}"
 
 
 def graph_html(graph: Graph) -> str:

@@ -17,12 +17,11 @@ from armlab.explain.work import show
 from armlab.graph.convolution import Convolution
 from armlab.graph.definition import OperatorCall
 from armlab.graph.operator import OPERATORS, Operator, blame
-from armlab.ui.contents import Contents
+from armlab.ui.display import call_html
 from armlab.ui.exploring.choices import on_given, on_scene, with_element
 from armlab.ui.exploring.sheets import Sheet
 from armlab.ui.exploring.working import describe_stages
 from armlab.ui.pictures import Array, thumbnail
-from armlab.ui.stills import gallery
 from armlab.ui.view import View
 
 _MEMORY_PADDING = (0, 3, 2, 0)  # unlike any convolution's, so that the two are told apart
@@ -47,7 +46,7 @@ def explore(operator: OperatorCall | str, /, *operands: Any, **parameters: Any) 
 class ExplorerView(View):
     """What `explore` returns."""
 
-    _STILL_FOLLOWS = ("_controls",)
+    _STILL_FOLLOWS = ("_board",)
     _definition = traitlets.Dict().tag(sync=True)
     _controls = traitlets.Dict().tag(sync=True)
     _pictures = traitlets.List[dict[str, Any]]().tag(sync=True)
@@ -95,8 +94,9 @@ class ExplorerView(View):
         return {sheet.name: sheet.array.copy() for sheet in self._outputs}
 
     def _still(self) -> str:
-        sheets = (*self._inputs, *self._outputs)
-        return gallery({s.name: Contents(s.array, s.tensor.info) for s in sheets}, {}, ())
+        with self._turn:
+            tensors = [sheet.tensor for sheet in (*self._inputs, *self._outputs)]
+            return call_html(self._operator.name, self._sample.parameters, tensors)
 
     def _choose(self, name: str, value: Any) -> None:
         declared = {parameter.name: parameter for parameter in self._operator.parameters}

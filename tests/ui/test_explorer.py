@@ -57,6 +57,16 @@ def test_a_refusal_is_shown_and_can_be_undone():
     assert (view.parameters["size"], view.outputs["result"].shape) == (None, (12, 16))
 
 
+def test_a_saved_notebook_keeps_the_operands_and_the_result():
+    view = al.explore(ops.scale, np.uint8([[17, 51]]), size=(1, 1))
+    assert [text for text in ("size=(1, 1)", ">51<", ">34<") if text not in view._still()] == []
+
+
+def test_a_factor_in_place_of_a_size_gets_advice():
+    with pytest.raises(ValueError, match=r"not 0\.5; or give factor= instead"):
+        al.explore(ops.scale, size=0.5)
+
+
 def test_no_bias_is_made_up_for_the_users_own_weights():
     x, weights = noise((1, 4), "float32"), noise((2, 4), "float32")
     result = al.explore(ops.fully_connected, x, weights).outputs["result"]

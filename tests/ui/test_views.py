@@ -212,6 +212,7 @@ def test_a_tensors_repr_has_its_values_and_padding():
     tensor.copy_from(np.float32([[1.5, np.nan]]))
     html = tensor._repr_html_()
     assert [cell.split(">")[-1] for cell in html.split("</td>")[:-1]] == ["1.5", "nan", "0"]
+    assert tensor.show()._still() == html
     assert "showing [0:20]" in al.Tensor.from_numpy(np.zeros(99, "int8"))._repr_html_()
 
 
