@@ -3,14 +3,14 @@
 
 #include "armlab/plan.h"
 
-enum { MAX_OPERANDS = AL_MAX_INPUTS + 1, MAX_TURNS = 1024 };
+enum { MAX_OPERANDS = AL_MAX_INPUTS + 1, MAX_BUFFERS = 2 * MAX_OPERANDS + 1, MAX_TURNS = 1024 };
 
 typedef struct {
   al_plan_description description;
   al_plan_step steps[1 + MAX_OPERANDS];
   al_step *subject;  // the step under test; any others are copies
-  int64_t buffer_bytes[2 * MAX_OPERANDS];
-  uintptr_t buffers[2 * MAX_OPERANDS];
+  int64_t buffer_bytes[MAX_BUFFERS];
+  uintptr_t buffers[MAX_BUFFERS];
   al_stream stream;
   al_ring rings[MAX_OPERANDS];
   al_turn turns[MAX_TURNS];

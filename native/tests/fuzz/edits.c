@@ -5,7 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/steps.h"
+
 enum { PARAMETER, LENGTH, LENGTHS, PLANES, STRIDE, TYPE, TYPES, COUNTS, TABLE, KINDS };
+enum { PARAMETER_WORDS = (sizeof(al_step) - offsetof(al_step, elementwise)) / 4, SAMPLES = 64 };
 enum { MAX_TABLES = 4, MAX_TABLE_BYTES = 1 << 20 };
 
 al_operand *any_operand(al_step *step, int32_t number) {
@@ -63,19 +66,31 @@ static void change_type(al_step *step, al_dtype from, al_dtype to) {
   }
 }
 
-// Python writes only 0 and 1 into these.
-static void restore_flags(al_step *step) {
-  bool *flags[4] = {0};
-  if (step->primitive == AL_PRIMITIVE_ELEMENTWISE) flags[0] = &step->elementwise.is_integer;
-  if (step->primitive == AL_PRIMITIVE_WARP) flags[0] = &step->warp.bilinear;
-  if (step->primitive == AL_PRIMITIVE_RIDGES) flags[0] = &step->ridges.squared;
-  if (step->primitive == AL_PRIMITIVE_COLLECT) flags[0] = &step->collect.drops_ties;
-  if (step->primitive == AL_PRIMITIVE_LSTM) {
-    al_lstm *lstm = &step->lstm;
-    memcpy(flags, (bool *[]){&lstm->coupled, &lstm->peepholes, &lstm->normalized, &lstm->projected},
-           sizeof flags);
+static char *parameters_of(al_step *step) { return (char *)step + offsetof(al_step, elementwise); }
+
+// The bits that valid steps use in each word of their parameters.
+static uint32_t used_bits[AL_PRIMITIVE_COUNT][PARAMETER_WORDS];
+
+__attribute__((constructor)) static void survey_parameters(void) {
+  static test_step sample;
+  for (int i = 0; i < SAMPLES * AL_PRIMITIVE_COUNT; i++) {
+    const al_primitive primitive = (al_primitive)(i % AL_PRIMITIVE_COUNT);
+    uint32_t words[PARAMETER_WORDS];
+    make_random_step(primitive, &sample);
+    memcpy(words, parameters_of(&sample.step), sizeof words);
+    for (size_t k = 0; k < PARAMETER_WORDS; k++) used_bits[primitive][k] |= words[k];
   }
-  for (size_t i = 0; i < COUNT(flags) && flags[i]; i++) *(uint8_t *)flags[i] &= 1;
+}
+
+// A bool may hold only 0 or 1, so a word that might be bools keeps to that.
+static void edit_parameter(al_step *step, size_t index, edit change) {
+  const uint32_t bools = 0x01010101;
+  uint32_t word;
+  char *place = parameters_of(step) + sizeof word * index;
+  memcpy(&word, place, sizeof word);
+  edit_word(&word, change);
+  if (!(used_bits[step->primitive][index] & ~bools)) word &= bools;
+  memcpy(place, &word, sizeof word);
 }
 
 bool edits_a_table(edit change) { return change.kind % KINDS == TABLE; }
@@ -86,13 +101,11 @@ void edit_step(al_step *step, edit change) {
   const int32_t length = (int32_t)edge_number(operand->shape[axis], change.value);
   const al_dtype dtype = (al_dtype)(change.value % (AL_DTYPE_COUNT + 1));
   // Most primitives have few parameters, so the first words are picked most.
-  const size_t words = (sizeof *step - offsetof(al_step, elementwise)) / 4;
-  const size_t word = change.where % (change.which < 176 ? 16 : words);
+  const size_t word = change.where % (change.which < 176 ? 16 : PARAMETER_WORDS);
   int32_t *const counts[] = {&step->input_count, &step->output_count, &operand->rank};
   switch (change.kind % KINDS) {
     case PARAMETER:
-      edit_word((char *)step + offsetof(al_step, elementwise) + 4 * word, change);
-      restore_flags(step);
+      edit_parameter(step, word, change);
       break;
     case LENGTH:
       operand->shape[axis] = length;

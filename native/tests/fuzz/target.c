@@ -15,7 +15,7 @@
 
 enum { MAX_EDITS = 16, HANG_SECONDS = 20 };
 enum { SMALL_BYTES = 1 << 16 };  // a larger plan is made but not run: it may rightly take long
-enum { CONSTANT_INPUTS = 1, TRACED = 2, STREAMED = 4, TURN_BY_TURN = 8 };
+enum { CONSTANT_INPUTS = 1, TRACED = 2, STREAMED = 4, TURN_BY_TURN = 8, LENT_SCRATCH = 16 };
 enum { FIRST_PLAN_EDIT = 200 };  // the kinds below it edit the step
 
 typedef struct {
@@ -47,16 +47,22 @@ static double give_buffer(draft *plan, al_operand *operand) {
 }
 
 static void edit_plan(draft *plan, edit change) {
-  al_step *step = &plan->steps[change.which % plan->description.step_count].step;
-  al_operand *operand = any_operand(step, change.where);
+  al_plan_step *step = &plan->steps[change.which % plan->description.step_count];
+  al_operand *operand = any_operand(&step->step, change.where);
   al_ring *ring = &plan->rings[change.where % (plan->stream.ring_count + 1) % MAX_OPERANDS];
   al_turn *turn = &plan->turns[change.where % (plan->stream.turn_count + 1) % MAX_TURNS];
   al_stream *stream = &plan->stream;
   int64_t *const wide[] = {&plan->buffer_bytes[change.where % plan->description.buffer_count],
-                           &operand->offset, &operand->strides[1], &ring->offset, &ring->pitch};
-  int32_t *const narrow[] = {
-      &operand->buffer, &ring->buffer,  &ring->rows,         &turn->step,       &turn->band,
-      &turn->row_begin, &turn->row_end, &stream->first_step, &stream->end_step, &stream->lanes};
+                           &operand->offset,
+                           &operand->strides[1],
+                           &ring->offset,
+                           &ring->pitch,
+                           &step->scratch.offset,
+                           &step->scratch.pitch};
+  int32_t *const narrow[] = {&operand->buffer, &ring->buffer,         &ring->rows,
+                             &turn->step,      &turn->band,           &turn->row_begin,
+                             &turn->row_end,   &stream->first_step,   &stream->end_step,
+                             &stream->lanes,   &step->scratch.buffer, &step->scratch.threads};
   const size_t field = change.kind % (COUNT(wide) + COUNT(narrow));
   if (field < COUNT(wide)) {
     *wide[field] = edge_number(*wide[field], change.value);
@@ -76,7 +82,9 @@ static void fill_buffers(draft *plan) {
   for (int32_t i = 0; i < plan->description.buffer_count; i++) {
     const size_t bytes = (size_t)plan->buffer_bytes[i];
     const al_dtype dtype = one_in(2) ? AL_UINT8 : AL_FLOAT32;
-    char *buffer = calloc(1, bytes);
+    void *aligned = NULL;
+    if (posix_memalign(&aligned, AL_ALIGNMENT, bytes)) abort();
+    char *buffer = memset(aligned, 0, bytes);
     // Drawing every byte would take most of the time.
     const size_t drawn = bytes < 1036 ? bytes : 1036;
     fill_randomly(buffer, dtype, (ptrdiff_t)(drawn / al_dtype_size(dtype)),
@@ -128,8 +136,11 @@ static void try_plan(draft *plan, bool is_small, uint8_t options) {
   for (int32_t i = 0; i < plan->description.buffer_count; i++) free((void *)plan->buffers[i]);
 }
 
-static bool is_valid(const al_plan_step *given) {
-  return !al_choose_kernel(&given->step, given->isa, &(al_kernel_choice){0}, &(al_error){0});
+static void lend_scratch(draft *plan, size_t bytes) {
+  const int32_t buffer = plan->description.buffer_count++, threads = plan->description.threads;
+  const int64_t pitch = (int64_t)(bytes / AL_ALIGNMENT + 1) * AL_ALIGNMENT;
+  plan->steps[0].scratch = (al_scratch){buffer, threads, 0, pitch};
+  plan->buffer_bytes[buffer] = pitch * threads;
 }
 
 static void follow(const recipe *given, size_t edit_count) {
@@ -150,8 +161,12 @@ static void follow(const recipe *given, size_t edit_count) {
     for (int i = 0; any_operand(plan.subject, i) != &plan.subject->outputs[0]; i++) {
       bytes += give_buffer(&plan, &plan.subject->inputs[i]);
     }
-    if (given->options & STREAMED && bytes <= SMALL_BYTES && is_valid(&plan.steps[0])) {
-      stream_draft(&plan, given->ringed);
+    al_step_needs needs;
+    const bool valid =
+        !al_survey_step(plan.subject, plan.steps[0].isa, &needs, NULL, &(al_error){0});
+    if (valid && bytes <= SMALL_BYTES && needs.scratch_bytes <= SMALL_BYTES) {
+      if (given->options & LENT_SCRATCH) lend_scratch(&plan, needs.scratch_bytes);
+      if (given->options & STREAMED) stream_draft(&plan, given->ringed);
     }
     for (const edit *change = given->edits; change < end; change++) {
       if (change->kind >= FIRST_PLAN_EDIT) edit_plan(&plan, *change);
