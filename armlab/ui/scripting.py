@@ -196,8 +196,10 @@ def _reading(feed: Feed) -> str | None:
         return None
     text, read = feed.reading
     if feed.encoding:
-        if read.shape[2:] != (3,) or read.dtype != np.uint8:
+        if read.dtype != np.uint8:
             return None
+        if colours := {(): "gray", (4,): "rgba"}.get(read.shape[2:]):
+            text = f"ops.convert_color({text}, {colours!r}, 'rgb')"
         even = tuple(length // 2 * 2 for length in read.shape[:2])
         text = text if even == read.shape[:2] else f"ops.crop({text}, size={even})"
         source, standard, full_range = feed.encoding

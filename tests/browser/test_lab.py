@@ -127,7 +127,9 @@ def test_several_nodes_are_selected_copied_moved_and_deleted(notebook):
     frame.tofile(notebook.folder / "a_640x480.nv12")
     lab.drop_file(notebook.folder / "a_640x480.nv12")
     lab.button("Convert it to RGB").click()
-    lab.wait_for_picture(ops.convert_color(frame, "nv12", "rgb").numpy())
+    expect(lab.picture).to_have_attribute("aria-label", "Picture of convert_color")
+    row, column, values = lab.read_element()
+    assert values == ops.convert_color(frame, "nv12", "rgb").numpy()[row, column].tolist()
 
 
 def test_a_reload_loses_nothing_and_two_labs_keep_apart(notebook):
@@ -232,7 +234,7 @@ def test_no_wire_label_covers_another(notebook):
         "heads = [al.ops.reshape(x := al.ops.flip(x), (1, -1, 4)) for _ in range(6)]\n"
         "for name in 'ab': graph.output(name, al.ops.concatenate(heads, 1))"
     )
-    lab = LabDriver.show(notebook, "graph")
+    lab = LabDriver(notebook, notebook.show("al.Lab(graph)"))
     expect(lab.wires).to_have_count(24)
     measure = "labels => labels.map((label) => label.getBoundingClientRect().toJSON())"
     boxes = lab.view.locator(".al-wire-label").evaluate_all(measure)

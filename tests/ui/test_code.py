@@ -74,8 +74,9 @@ def test_names_stay_text_in_the_script_and_the_still(new_lab):
         assert "<img src=x" not in still
 
 
-def test_the_script_reads_the_labs_own_files_with_its_options(new_lab):
-    al.imwrite("it's.png", PHOTO)
+@pytest.mark.parametrize("channels", [0, [0, 1, 2], [0, 1, 2, 0]], ids=["gray", "rgb", "rgba"])
+def test_the_script_reads_the_labs_own_files_with_its_options(new_lab, channels):
+    al.imwrite("it's.png", PHOTO[..., channels])
     lab = new_lab("it's.png")
     add(lab, "convert_color")
     lab.set_parameters("convert_color", source="nv12", target="rgb", standard="bt709")
