@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from armlab.explain import convolution, elementwise, moves, statistics, warps, windows, yuv
+from armlab.explain import convolution, elementwise, hsv, moves, statistics, warps, windows, yuv
 from armlab.explain.explanation import Element, Explanation, Index, NoTraceError, Row, Stage
 from armlab.explain.work import Rule, Work
 from armlab.graph.external import External
@@ -20,7 +20,7 @@ from armlab.memory.tensor import backing
 MOST_READS = 10_000
 _RULES: dict[type, Rule] = {
     primitive: rule
-    for module in (moves, elementwise, windows, convolution, warps, yuv, statistics)
+    for module in (moves, elementwise, windows, convolution, warps, yuv, hsv, statistics)
     for primitive, rule in module.RULES.items()
 }
 

@@ -119,7 +119,8 @@ def _summed(work: Work, reduce: Reduce, values: list[Any]) -> Any:
         if divisor == 1:
             return total
         return work.line("divide", f"{show(total)} ÷ {divisor}", total / np.float32(divisor))
-    total = work.line(f"sum of {count}", "", sum(map(int, values)))
+    terms = (int(value) ** (1 + reduce.squares) for value in values)
+    total = work.line(f"sum of {count}{' squares' * reduce.squares}", "", sum(terms))
     if reduce.factor:
         factor, (zero_in, zero_out) = np.float32(reduce.factor), reduce.zero_points
         numbers = f"({show(total)} − {count} × {show(zero_in)}) × {show(factor)} ÷ {divisor}"

@@ -114,6 +114,7 @@ class Reduce:
     before: tuple[int, int] = (0, 0)
     factor: float = 0  # rescales a quantised sum or mean
     zero_points: tuple[int, int] = (0, 0)  # of the input and the output
+    squares: bool = False  # a plain sum of uint8 takes each element's square
 
 
 @dataclass(frozen=True)

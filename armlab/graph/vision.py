@@ -47,4 +47,11 @@ class Yuv:
     lowest_luma: int
 
 
-VisionPrimitive: TypeAlias = Stencil | Rank | Warp | Yuv
+@dataclass(frozen=True)
+class Hsv:
+    """From uint8 RGB, or BGR, to HSV with 180 hues."""
+
+    blue_first: bool
+
+
+VisionPrimitive: TypeAlias = Stencil | Rank | Warp | Yuv | Hsv

@@ -1,27 +1,28 @@
-"""Between RGB and HSV, as elementwise programs over single channels."""
+"""Between RGB and HSV, as elementwise programs over single channels, but for uint8 to HSV."""
 
 from armlab.errors import DTypeError
 from armlab.graph.primitives import Term
-from armlab.ops._channels import pick_channels
+from armlab.graph.vision import Hsv
+from armlab.ops._channels import pick_channels, with_channels
 from armlab.ops._formula import Formula, apply, constant, evaluate
 
 
 def to_hsv(x: Term, order: str) -> Term:
     """`order` names the channels of `x`, such as "bgra"."""
-    turn, full = _ranges(x)
+    turn, _ = _ranges(x)
+    if x.dtype == "uint8":
+        return Term(with_channels([x], 3), Hsv(blue_first=order[0] == "b"), (x,))
     r, g, b = (Formula(pick_channels([x], [order.index(name)])) for name in "rgb")
     highest = apply("maximum", apply("maximum", r, g), b)
     value = evaluate(highest, x.dtype)
     v = Formula(value)
     spread = Formula(evaluate(v - apply("minimum", apply("minimum", r, g), b), x.dtype))
-    saturation = evaluate(apply("select", v, spread * constant(full) / v, v), x.dtype)
+    saturation = evaluate(apply("select", v, spread / v, v), x.dtype)
 
     twice = spread + spread
     past_green = apply("select", apply("equal", highest, g), b - r + twice, r - g + twice + twice)
     sixths = apply("select", apply("equal", highest, r), g - b, past_green)
-    # uint8 rounds before it wraps round, so that no hue is a whole turn.
-    signed_type = "int16" if x.dtype == "uint8" else "float32"
-    signed = Formula(evaluate(sixths * constant(turn / 6) / spread, signed_type))
+    signed = Formula(evaluate(sixths * constant(turn / 6) / spread, x.dtype))
     wrapped = apply("select", constant(0) > signed, signed + constant(turn), signed)
     hue = evaluate(apply("select", spread, wrapped, spread), x.dtype)
     return pick_channels([hue, saturation, value], range(3))

@@ -10,7 +10,7 @@ from armlab.graph.definition import operator
 from armlab.graph.features import Histogram, Scan
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integer, Number
-from armlab.graph.primitives import Gather, Lookup, Term
+from armlab.graph.primitives import Gather, Lookup, Reduce, Term
 from armlab.memory import TensorInfo
 from armlab.ops._batches import (
     as_batch,
@@ -28,6 +28,7 @@ from armlab.ops._views import reshaped, sliced
 _LEVELS = tuple(range(256))
 # Threads count bands of rows into bins of their own. A band must be worth clearing those.
 _MOST_BANDS, _PIXELS_FOR_A_BIN = 12, 256
+_PIXELS_IN_A_PATCH = 2**15  # whose squares fit int32
 
 
 @operator("Statistics")
@@ -94,25 +95,7 @@ def mean_deviation(x: Term) -> tuple[Term, Term]:
     """
     require_numbers(x)
     image = valid_part(as_batch(x))
-    if x.dtype == "uint8":
-        pixels = constant(image.shape[1] * image.shape[2])
-        values = constant(_LEVELS, (256,))
-        counts = Formula(convert(_counts(image, 256, 0, 256), "float32"))
-
-        def average(quantity: Formula) -> Term:
-            (total,) = use("sum", evaluate(counts * quantity, "float32"), axis=2, keepdims=True)
-            return evaluate(Formula(total) / pixels, "float32")
-    else:
-        values = Formula(image)
-
-        def average(quantity: Formula) -> Term:
-            # One axis at a time: shorter sums lose fewer digits.
-            (rows,) = use("mean", evaluate(quantity, "float32"), axis=2, keepdims=True)
-            return use("mean", rows, axis=1, keepdims=True)[0]
-
-    mean = average(values)
-    away = values - Formula(mean)
-    deviation = evaluate(Formula(average(away * away)).sqrt(), "float32")
+    mean, deviation = (_byte_moments if x.dtype == "uint8" else _moments)(image)
     return reshaped(mean, channel_shape(x)), reshaped(deviation, channel_shape(x))
 
 
@@ -134,17 +117,57 @@ def min_max_location(x: Term) -> tuple[Term, Term, Term]:
     extremes, indices = [], []
     for extreme in ("min", "max"):
         (by_row,) = use(extreme, image, axis=2, keepdims=True)
-        (y,) = use(f"arg{extreme}", by_row, axis=1, keepdims=True)
+        by_row = reshaped(by_row, (image.shape[0], 1, image.shape[1], 1))  # kernels run along rows
+        (y,) = use(f"arg{extreme}", by_row, axis=2, keepdims=True)
         row_info = TensorInfo((image.shape[0], 1, *image.shape[2:]), x.dtype)
         row = Term(row_info, Gather((image.shape[1],)), (image, y))
         indices += [*use(f"arg{extreme}", row, axis=2, keepdims=True), y]
-        extremes.append(reshaped(use(extreme, by_row, axis=1)[0], channel_shape(x)))
+        extremes.append(reshaped(use(extreme, by_row, axis=2)[0], channel_shape(x)))
     (places,) = use("concatenate", indices, axis=3)
     _, rows, columns, _ = planes.info.valid_region
     if rows.start or columns.start:
         corner = constant((columns.start, rows.start) * 2, (4,))
         places = evaluate_integers(Formula(places) + corner, "int32")
     return extremes[0], extremes[1], reshaped(places, (*channel_shape(x), 2, 2))
+
+
+def _moments(batch: Term) -> tuple[Term, Term]:
+    def average(quantity: Formula) -> Term:
+        # One axis at a time: shorter sums lose fewer digits.
+        (rows,) = use("mean", evaluate(quantity, "float32"), axis=2, keepdims=True)
+        return use("mean", rows, axis=1, keepdims=True)[0]
+
+    mean = average(Formula(batch))
+    away = Formula(batch) - Formula(mean)
+    return mean, evaluate(Formula(average(away * away)).sqrt(), "float32")
+
+
+def _byte_moments(batch: Term) -> tuple[Term, Term]:
+    """From exact sums over patches, taken about the whole number that is nearest the mean."""
+    images, height, width, channels = batch.shape
+    columns = min(width, _PIXELS_IN_A_PATCH)
+    size = min(height, _PIXELS_IN_A_PATCH // columns), columns
+    sides = [
+        np.diff([*range(0, n, step), n]) for n, step in zip((height, width), size, strict=True)
+    ]
+    pixels = np.outer(*sides).astype(np.int32)[..., None]
+    info = TensorInfo((images, *pixels.shape[:2], channels), "int32")
+    sums, squares = (
+        Term(info, Reduce("sum", size, size, squares=squared), (batch,))
+        for squared in (False, True)
+    )
+
+    def average(totals: Term) -> Formula:
+        (total,) = use("sum", convert(totals, "float32"), axis=(1, 2), keepdims=True)
+        return Formula(total) / constant(height * width)
+
+    mean = evaluate(average(sums), "float32")
+    centre = Formula(convert(mean, "uint8"))
+    counts = Formula(Term(TensorInfo(pixels.shape, "int32"), constant=pixels))
+    away = evaluate_integers(Formula(sums) - counts * centre, "int32")
+    spread = evaluate_integers(Formula(squares) - centre * (Formula(sums) + Formula(away)), "int32")
+    shift = average(away)
+    return mean, evaluate((average(spread) - shift * shift).sqrt(), "float32")
 
 
 def _counts(batch: Term, bins: int, low: float, high: float) -> Term:

@@ -102,10 +102,10 @@ def _encode_primitive(step: CData, primitive: Primitive) -> list[CData]:
         case Gather(lengths):
             step.primitive = lib.AL_PRIMITIVE_GATHER
             step.gather.lengths = lengths
-        case Reduce(reduction, size, stride, before, factor, zero_points):
+        case Reduce(reduction, size, stride, before, factor, zero_points, squares):
             step.primitive = lib.AL_PRIMITIVE_REDUCE
             code = getattr(lib, f"AL_REDUCE_{reduction.upper()}")
-            step.reduce = (code, *size, *stride, *before, factor, *zero_points)
+            step.reduce = (code, *size, *stride, *before, factor, *zero_points, squares)
         case Mix(weights, offsets):
             step.primitive = lib.AL_PRIMITIVE_MIX
             step.mix = (weights, offsets)

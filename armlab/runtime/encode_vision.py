@@ -4,7 +4,7 @@ from itertools import chain
 
 from armlab._native import CData, ffi, lib
 from armlab.graph.border import Border
-from armlab.graph.vision import Rank, Stencil, VisionPrimitive, Warp, Yuv
+from armlab.graph.vision import Hsv, Rank, Stencil, VisionPrimitive, Warp, Yuv
 
 
 def encode_vision(step: CData, primitive: VisionPrimitive) -> list[CData]:
@@ -27,6 +27,9 @@ def encode_vision(step: CData, primitive: VisionPrimitive) -> list[CData]:
             packings = (getattr(lib, f"AL_YUV_{name.upper()}") for name in (source, target))
             step.primitive = lib.AL_PRIMITIVE_YUV
             step.yuv = (*packings, factors, offsets, lowest_luma)
+        case Hsv(blue_first):
+            step.primitive = lib.AL_PRIMITIVE_HSV
+            step.hsv = (blue_first,)
     return []
 
 

@@ -15,6 +15,7 @@ al_status al_check_reduce(const al_step *step, al_error *error);
 al_status al_check_stencil(const al_step *step, al_error *error);
 al_status al_check_rank(const al_step *step, al_error *error);
 al_status al_check_warp(const al_step *step, al_error *error);
+al_status al_check_hsv(const al_step *step, al_error *error);
 al_status al_check_yuv(const al_step *step, al_error *error);
 
 // Every input has the output's lengths on the first `axes` axes.

@@ -9,7 +9,7 @@
       al_##set##_filter[], al_##set##_resize[], al_##set##_lookup[], al_##set##_pad[],          \
       al_##set##_gather[], al_##set##_reduce[], al_##set##_convolution[], al_##set##_stencil[], \
       al_##set##_rank[], al_##set##_warp[], al_##set##_yuv[], al_##set##_histogram[],           \
-      al_##set##_scan[], al_##set##_ridges[], al_##set##_arcs[]
+      al_##set##_scan[], al_##set##_ridges[], al_##set##_arcs[], al_##set##_hsv[]
 
 #define AL_KERNEL_LISTS(set)                               \
   {                                                        \
@@ -30,6 +30,7 @@
       [AL_PRIMITIVE_SCAN] = al_##set##_scan,               \
       [AL_PRIMITIVE_RIDGES] = al_##set##_ridges,           \
       [AL_PRIMITIVE_ARCS] = al_##set##_arcs,               \
+      [AL_PRIMITIVE_HSV] = al_##set##_hsv,                 \
       [AL_PRIMITIVE_YUV] = al_##set##_yuv}
 
 AL_DECLARE_KERNEL_LISTS(reference);

@@ -30,6 +30,9 @@ include(CheckSymbolExists)
 check_symbol_exists(__x86_64__ "" ARMLAB_X86_64)
 check_symbol_exists(__aarch64__ "" ARMLAB_AARCH64)
 
+# Where the system stops indirect jumps from being predicted, each costs more than a link of a chain.
+set_source_files_properties(cpu/kernels/elementwise.c PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
+
 add_instruction_set(portable)
 if(ARMLAB_AARCH64)
   # gcc's first scheduling pass hoists so many loads that a tile no longer fits the registers.

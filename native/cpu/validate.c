@@ -220,6 +220,7 @@ al_status al_validate_step(const al_step *step, al_error *error) {
       [AL_PRIMITIVE_STENCIL] = al_check_stencil,
       [AL_PRIMITIVE_RANK] = al_check_rank,
       [AL_PRIMITIVE_WARP] = al_check_warp,
+      [AL_PRIMITIVE_HSV] = al_check_hsv,
       [AL_PRIMITIVE_YUV] = al_check_yuv,
       [AL_PRIMITIVE_HISTOGRAM] = al_check_histogram,
       [AL_PRIMITIVE_SCAN] = al_check_scan,

@@ -32,6 +32,9 @@ al_status al_check_reduce(const al_step *step, al_error *error) {
   REQUIRE((int64_t)reduce->height * reduce->width <= INT32_MAX,
           "a window has more than %d elements", INT32_MAX);
   REQUIRE(reduce->factor == 0 || al_sums(reduce->reduction), "only sums and means are rescaled");
+  REQUIRE(!reduce->squares || (reduce->reduction == AL_REDUCE_SUM && reduce->factor == 0 &&
+                               input->dtype == AL_UINT8),
+          "only a plain sum of uint8 takes squares");
   CHECK(al_check_shared_planes(step, 0, error));
   CHECK(check_windows(step, 1, reduce->height, reduce->vertical_stride, reduce->top, error));
   CHECK(check_windows(step, 2, reduce->width, reduce->horizontal_stride, reduce->left, error));

@@ -107,3 +107,12 @@ al_status al_check_yuv(const al_step *step, al_error *error) {
   }
   return AL_OK;
 }
+
+al_status al_check_hsv(const al_step *step, al_error *error) {
+  const int32_t from = al_channels(&step->inputs[0]), to = al_channels(&step->outputs[0]);
+  CHECK(al_check_types(al_is_u8(step), step, "an HSV conversion", error));
+  CHECK(al_check_leading_axes(step, 3, error));
+  REQUIRE((from == 3 || from == 4) && to == 3,
+          "an HSV conversion makes 3 channels of 3 or 4, not %d of %d", to, from);
+  return al_check_extent(&step->inputs[0], error);
+}

@@ -106,20 +106,6 @@ AL_INLINE vwide wide_add_products(vwide sum, vi16 a, vi16 b, const int16_t weigh
                  add_pair_products(sum.high, _mm256_unpackhi_epi16(a, b), weights)};
 }
 
-// Each part takes eight pixels: four from their first 16 bytes, and four from their last 16.
-AL_INLINE vwide wide_add_pixels(vwide sum, const uint8_t *pixels, int channels,
-                                const int16_t weights[4]) {
-  const int stride = 8 * channels, skip = 16 - 4 * channels;
-  const __m256i head = load_parts(pixels, stride), tail = load_parts(pixels + stride - 16, stride);
-  for (int c = 0; c < 4; c += 2) {
-    const __m256i head_picks = _mm256_broadcastsi128_si256(channel_pair_picks(channels, c, 0));
-    const __m256i tail_picks = _mm256_broadcastsi128_si256(channel_pair_picks(channels, c, skip));
-    sum.low = add_pair_products(sum.low, _mm256_shuffle_epi8(head, head_picks), weights + c);
-    sum.high = add_pair_products(sum.high, _mm256_shuffle_epi8(tail, tail_picks), weights + c);
-  }
-  return sum;
-}
-
 // Floats
 
 AL_INLINE vf32 f32_load(const float *p) { return _mm256_loadu_ps(p); }

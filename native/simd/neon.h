@@ -122,18 +122,6 @@ AL_INLINE vwide wide_add_products(vwide sum, vi16 a, vi16 b, const int16_t weigh
   return add_product(add_product(sum, a, weights[0]), b, weights[1]);
 }
 
-AL_INLINE vwide wide_add_pixels(vwide sum, const uint8_t *pixels, int channels,
-                                const int16_t weights[4]) {
-  if (channels == 3) {
-    const uint8x8x3_t planes = vld3_u8(pixels);
-    for (int c = 0; c < 3; c++) sum = add_product(sum, widen(planes.val[c]), weights[c]);
-  } else {
-    const uint8x8x4_t planes = vld4_u8(pixels);
-    for (int c = 0; c < 4; c++) sum = add_product(sum, widen(planes.val[c]), weights[c]);
-  }
-  return sum;
-}
-
 // Floats
 
 AL_INLINE vf32 f32_load(const float *p) { return vld1q_f32(p); }

@@ -31,3 +31,7 @@ AL_INLINE vu8 i16_as_bytes(vi16 values) {
   memcpy(&bytes, &values, sizeof bytes);
   return bytes;
 }
+
+AL_INLINE vu8 u8_extreme(vu8 a, vu8 b, bool highest) {
+  return highest ? u8_higher(a, b) : u8_lower(a, b);
+}

@@ -137,15 +137,6 @@ AL_INLINE vwide wide_add_products(vwide sum, vi16 a, vi16 b, const int16_t weigh
   RETURN_LANES(vwide, sum.lane[i] + a.lane[i] * weights[0] + b.lane[i] * weights[1]);
 }
 
-// Adds to each lane the weighted channels of one pixel, which has 3 or 4.
-AL_INLINE vwide wide_add_pixels(vwide sum, const uint8_t *pixels, int channels,
-                                const int16_t weights[4]) {
-  for (int c = 0; c < channels; c++) {
-    FOR_LANES(sum) sum.lane[i] += pixels[i * channels + c] * weights[c];
-  }
-  return sum;
-}
-
 // Floats
 
 AL_INLINE vf32 f32_load(const float *p) { RETURN_LANES(vf32, p[i]); }

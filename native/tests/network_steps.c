@@ -106,6 +106,19 @@ void make_transposition(test_step *test) {
   const al_dtype dtype = one_in(2) ? AL_UINT8 : AL_FLOAT32;
   const int32_t width = random_between(3, 40), depth = random_between(3, 40);
   al_operand *input = &test->step.inputs[0];
+  if (one_in(2)) {  // a quarter turn of pixels that have a third axis
+    *input = test->step.outputs[0] = packed_image(AL_UINT8, 2, 2 * width, 2 * depth);
+    al_operand *output = &test->step.outputs[0];
+    const int64_t bytes = random_between(1, 4);
+    input->rank = output->rank = 5;
+    input->shape[4] = output->shape[4] = (int32_t)bytes;
+    input->strides[4] = output->strides[4] = 1;
+    output->strides[2] *= bytes;
+    output->strides[3] *= bytes;
+    input->strides[2] = one_in(2) ? bytes : -bytes;
+    input->strides[3] = (one_in(2) ? bytes : -bytes) * 2 * width;
+    return;
+  }
   *input = test->step.outputs[0] = packed_image(dtype, 2, width, depth);
   input->strides[2] = input->strides[3];
   input->strides[3] *= width;

@@ -54,7 +54,7 @@ static al_step valid_step(al_primitive primitive) {
     step.inputs[1] = packed_image(AL_INT32, 4, 2, 1);
     step.gather = (al_gather){{2, 2}};
   } else if (primitive == AL_PRIMITIVE_REDUCE) {
-    step.reduce = (al_reduce){AL_REDUCE_MEAN, 3, 3, 1, 1, 1, 1, 0, 0, 0};
+    step.reduce = (al_reduce){AL_REDUCE_MEAN, 3, 3, 1, 1, 1, 1, 0, 0, 0, false};
   } else if (primitive == AL_PRIMITIVE_CONVOLUTION) {
     const al_convolution_axis axis = {1, 1, 1, 1};
     step.input_count = 4;
@@ -218,6 +218,8 @@ static void break_vision(void) {
   REFUSED(YUV, step.inputs[0].shape[1] = 7, "does not fit");
   REFUSED(YUV, step.inputs[0].shape[1] = 3, "different sizes");
   REFUSED(YUV, step.yuv.offsets[2] = step.yuv.weights[2][1] = 20000, "overflow");
+  REFUSED(HSV, step.outputs[0] = packed_image(AL_UINT8, 4, 4, 4), "makes 3 channels");
+  REFUSED(REDUCE, step.reduce.squares = true, "takes squares");
 }
 
 int count_missed_refusals(void) {

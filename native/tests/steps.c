@@ -99,11 +99,12 @@ static void add_instruction(al_step *step, al_opcode opcode, int32_t a, int32_t 
   program->instructions[program->instruction_count++] = (al_instruction){opcode, a, b, 0};
 }
 
-static void add_random_instruction(al_step *step) {
+static void add_random_instruction(al_step *step, al_opcode highest) {
   al_opcode opcode;
   do {
-    opcode = one_in(6) ? AL_OP_CONSTANT : (al_opcode)random_between(0, AL_OP_COUNT - 1);
-  } while (!al_has_opcode(step->elementwise.is_integer, opcode));
+    opcode = one_in(6) ? AL_OP_CONSTANT : (al_opcode)random_between(0, highest);
+  } while (!al_has_opcode(step->elementwise.is_integer, opcode) ||
+           (highest == AL_OP_SQRT && (opcode == AL_OP_FLOOR_DIVIDE || opcode == AL_OP_NEGATE)));
   const int32_t last = step->input_count + step->elementwise.instruction_count - 1;
   if (opcode == AL_OP_CONSTANT) {
     const int32_t count = one_in(2) ? 1 : step->outputs[0].shape[3];
@@ -118,7 +119,8 @@ static void add_random_instruction(al_step *step) {
 
 // The programs that have kernels of their own, and near misses that must not get those kernels.
 static al_dtype write_common_program(al_step *step) {
-  const int32_t choice = random_between(0, one_in(2) ? 1 : 3);
+  static const int32_t choices[] = {0, 0, 1, 2, 3, 3};
+  const int32_t choice = choices[random_between(0, 5)];
   const bool miss = one_in(4);
   step->input_count = choice == 0 ? 1 : 2;
   if (choice == 0) {
@@ -132,6 +134,10 @@ static al_dtype write_common_program(al_step *step) {
     add_instruction(step, AL_OP_ADD, 2, 3);
   } else {
     add_instruction(step, choice == 2 ? AL_OP_ADD : AL_OP_MULTIPLY, 0, miss ? 0 : 1);
+    if (choice == 3 && one_in(2)) {
+      add_instruction(step, AL_OP_CONSTANT, 0, 1);
+      add_instruction(step, AL_OP_MULTIPLY, 2, 3);
+    }
   }
   return one_in(6) ? register_type() : choice == 1 ? AL_INT16 : AL_UINT8;
 }
@@ -151,6 +157,7 @@ static void make_elementwise(test_step *test) {
   if (one_in(3)) {
     types[0] = types[1] = output_type = write_common_program(step);
     if (step->input_count == 1 && one_in(2)) types[0] = AL_INT16;
+    if (step->input_count == 2) test->constants[0] = one_in(2) ? 1.0f / 256 : random_real(0, 0.01f);
   } else if (one_in(4)) {
     if (one_in(4)) types[0] = any_type();
   } else {
@@ -161,7 +168,8 @@ static void make_elementwise(test_step *test) {
       output_type = integer_type();
     }
     const int32_t count = random_between(1, one_in(4) ? AL_MAX_INSTRUCTIONS : 3);
-    for (int k = 0; k < count; k++) add_random_instruction(step);
+    const al_opcode highest = one_in(2) ? AL_OP_SQRT : AL_OP_COUNT - 1;  // at times, a chain
+    for (int k = 0; k < count; k++) add_random_instruction(step, highest);
   }
   const int32_t *shape = step->outputs[0].shape;
   for (int i = 0; i < step->input_count; i++)
@@ -249,12 +257,15 @@ static al_resampling make_resampling(resampling_tables *tables, int32_t inputs, 
   return (al_resampling){taps, tables->first, tables->weights};
 }
 
-static al_resampling make_halving(resampling_tables *tables, int32_t outputs) {
+// The mean of two, or a pyramid's blur.
+static al_resampling make_halving(resampling_tables *tables, int32_t outputs, int32_t taps) {
+  static const float blur[] = {1, 4, 6, 4, 1};
   for (int32_t i = 0; i < outputs; i++) {
-    tables->first[i] = 2 * i;
-    tables->weights[2 * i] = tables->weights[2 * i + 1] = 0.5f;
+    tables->first[i] = 2 * i - (taps - 1) / 2;
+    for (int32_t k = 0; k < taps; k++)
+      tables->weights[taps * i + k] = taps == 2 ? 0.5f : blur[k] / 16;
   }
-  return (al_resampling){2, tables->first, tables->weights};
+  return (al_resampling){taps, tables->first, tables->weights};
 }
 
 static int32_t random_taps(int32_t inputs, int32_t outputs) {
@@ -266,7 +277,7 @@ static int32_t random_taps(int32_t inputs, int32_t outputs) {
 static void make_resize(test_step *test) {
   al_step *step = &test->step;
   al_resize *resize = &step->resize;
-  const bool picks = one_in(4), halves = !picks && one_in(6);
+  const bool picks = one_in(4), halves = !picks && one_in(3);
   const al_dtype dtype = picks && one_in(2) ? any_type() : pixel_type();
   const int32_t channels = random_channels(), rows = random_between(1, 9), columns = random_width();
   // Halving an odd size reaches the border if it rounds up.
@@ -276,8 +287,9 @@ static void make_resize(test_step *test) {
   step->inputs[0] = packed_image(dtype, height, width, channels);
   step->outputs[0] = packed_image(dtype, rows, columns, channels);
   if (halves) {
-    resize->vertical = make_halving(&test->vertical, rows);
-    resize->horizontal = make_halving(&test->horizontal, columns);
+    const int32_t taps = one_in(2) ? 2 : 5;
+    resize->vertical = make_halving(&test->vertical, rows, taps);
+    resize->horizontal = make_halving(&test->horizontal, columns, taps);
   } else {
     const int32_t taps = picks ? 1 : one_in(4) ? 2 : 0;
     resize->vertical =
@@ -314,6 +326,7 @@ void make_random_step(al_primitive primitive, test_step *test) {
       [AL_PRIMITIVE_COLLECT] = make_collect,
       [AL_PRIMITIVE_TRACK] = make_track,
       [AL_PRIMITIVE_YUV] = make_yuv,
+      [AL_PRIMITIVE_HSV] = make_hsv,
   };
   memset(&test->step, 0, sizeof test->step);
   test->step.primitive = primitive;
@@ -322,6 +335,8 @@ void make_random_step(al_primitive primitive, test_step *test) {
     make_transposition(test);
   } else if (primitive == AL_PRIMITIVE_ELEMENTWISE && one_in(6)) {
     make_quantized_program(test);
+  } else if (primitive == AL_PRIMITIVE_REDUCE && one_in(4)) {
+    make_pixel_reduce(test);
   } else {
     makers[primitive](test);
   }

@@ -33,6 +33,8 @@ void make_stencil(test_step *test);
 void make_rank(test_step *test);
 void make_warp(test_step *test);
 void make_yuv(test_step *test);
+void make_hsv(test_step *test);
+void make_pixel_reduce(test_step *test);
 void make_byte_program(al_step *step);
 // Turns a mix into one that moves channels about, or that narrowly does more.
 void make_picking_mix(al_step *step);

@@ -110,8 +110,9 @@ void make_yuv(test_step *test) {
 
 void make_picking_mix(al_step *step) {
   const al_operand like = step->inputs[0];
-  const int32_t channels = random_between(1, AL_MAX_MIX_CHANNELS),
-                outputs = random_between(1, AL_MAX_MIX_CHANNELS);
+  const bool triples = one_in(3);
+  const int32_t channels = triples ? 3 : random_between(1, AL_MAX_MIX_CHANNELS),
+                outputs = triples ? 3 : random_between(1, AL_MAX_MIX_CHANNELS);
   step->input_count = 0;
   for (int32_t left = channels, taken; left; left -= taken) {
     taken = one_in(2) ? left : random_between(1, left);
@@ -121,7 +122,7 @@ void make_picking_mix(al_step *step) {
   step->outputs[0] = packed_image(like.dtype, al_height(&like), al_width(&like), outputs);
   step->mix = (al_mix){0};
   for (int32_t o = 0; o < outputs; o++) {
-    const bool constant = one_in(4);
+    const bool constant = one_in(triples ? 12 : 4);
     if (constant || one_in(20)) step->mix.offsets[o] = (float)random_between(-9, 270);
     if (!constant) step->mix.weights[o][random_between(0, channels - 1)] = 1;
     if (one_in(20)) step->mix.weights[o][0] = 1;
@@ -141,4 +142,31 @@ void make_byte_program(al_step *step) {
       .instruction_count = one_in(opcode == AL_OP_SUBTRACT ? 2 : 8) ? 2 : 1,
       .instructions = {{opcode, swapped, !swapped, 0}, {AL_OP_ABS, one_in(8) ? 0 : 2, 0, 0}},
       .is_integer = opcode >= AL_OP_AND || one_in(3)};
+}
+
+void make_hsv(test_step *test) {
+  const int32_t height = random_between(1, 5), width = random_width();
+  test->step.inputs[0] = packed_image(AL_UINT8, height, width, random_between(3, 4));
+  test->step.outputs[0] = packed_image(AL_UINT8, height, width, 3);
+  test->step.hsv.blue_first = one_in(2);
+}
+
+// Wide windows over uint8 pixels.
+void make_pixel_reduce(test_step *test) {
+  al_reduce *reduce = &test->step.reduce;
+  const bool sums = one_in(2);
+  const int32_t height = random_between(1, 5), width = random_width(),
+                channels = sums || one_in(8) ? random_between(1, 5) : 1;
+  reduce->reduction =
+      sums ? AL_REDUCE_SUM : (al_reduction)random_between(AL_REDUCE_MAX, AL_REDUCE_ARGMIN);
+  reduce->squares = sums && one_in(2);
+  reduce->height = reduce->vertical_stride = random_between(1, height);
+  reduce->width = reduce->horizontal_stride = one_in(2) ? width : random_between(1, width);
+  const bool counts = sums || reduce->reduction >= AL_REDUCE_ARGMAX;
+  test->step.inputs[0] = packed_image(AL_UINT8, height, width, channels);
+  test->step.outputs[0] =
+      packed_image(!counts     ? AL_UINT8
+                   : one_in(2) ? AL_INT32
+                               : AL_INT64,
+                   (height - 1) / reduce->height + 1, (width - 1) / reduce->width + 1, channels);
 }

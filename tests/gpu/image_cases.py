@@ -106,6 +106,12 @@ def conversions():
                     yield partial(ops.convert_color, source=source, target=target), noise(shape)
 
 
+def hues():
+    for source, shape in (("rgb", (9, 41, 3)), ("bgra", (2, 3, 7, 4))):
+        for image in (noise(shape), noise(shape) // 64 * 4):  # few levels give ties and grays
+            yield partial(ops.convert_color, source=source, target="hsv"), image
+
+
 def histograms():
     for shape in (*SHAPES, (37, 181, 3)):
         yield ops.histogram, noise(shape)
@@ -143,6 +149,7 @@ IMAGE_CASES = {
     "rank": ranks,
     "resize": resizes,
     "warp": warps,
+    "hsv": hues,
     "mix": mixes,
     "yuv": conversions,
     "histogram": histograms,

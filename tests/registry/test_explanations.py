@@ -73,7 +73,7 @@ def test_every_byte_of_every_yuv_packing(source):
     shape = {"rgb": (6, 4, 3), "yuyv": (6, 4, 2), "uyvy": (6, 4, 2)}.get(source, (9, 4))
     sample = usual_sample("convert_color")
     operands = {"x": Values(np.random.default_rng(0).integers(0, 256, shape, np.uint8))}
-    for target in ["bgra", *YUV_FORMATS]:
+    for target in ["bgra", "hsv", *YUV_FORMATS]:
         formats = {**sample.parameters, "source": source, "target": target}
         trial = Trial(replace(sample, operands=operands, parameters=formats))
         (result,) = (tensor.numpy() for tensor in trial.results.values())

@@ -4,7 +4,7 @@
 // contiguous on both sides, inside up to four strided loops: none for a plain row, one for a pixel
 // that joins a wider one. Short runs get loops of their own, in which a run is one or two moves.
 #include "cpu/kernels/copy_transpose.h"
-#include "cpu/kernels/tiles.h"
+#include "cpu/kernels/planes.h"
 
 typedef struct {
   ptrdiff_t count, source_stride, target_stride;
@@ -53,12 +53,35 @@ AL_INLINE void copy_short_runs(copy_loop loop, size_t bytes, const uint8_t *sour
   }
 }
 
+// `source` is the pixel that comes first, which is the last in memory.
+AL_INLINE void mirror_pixels(const uint8_t *source, int bytes, uint8_t *target, ptrdiff_t width) {
+  vu8 planes[MAX_PLANES];
+  for (ptrdiff_t next = 0, back = pixel_skew(target, bytes); next < width;
+       next += U8_LANES - back, back = 0) {
+    const ptrdiff_t x = smaller(next, width - U8_LANES);
+    const uint8_t *pixels = source - (x + U8_LANES - 1) * bytes;
+    if (bytes == 3 && x > 0 && x < width - U8_LANES) {
+      for (int v = 0; v < 3; v++)
+        u8_store(target + 3 * x + v * U8_LANES,
+                 u8_reverse(reorder_triples(pixels, (const int[]){2, 1, 0}, 2 - v)));
+      continue;
+    }
+    u8_load_planes(pixels, bytes, planes);
+    for (int c = 0; c < bytes; c++) planes[c] = u8_reverse(planes[c]);
+    u8_store_planes(target + x * bytes, bytes, planes);
+  }
+}
+
 // Mirrors a row of pixels by byte shuffles, as far as whole windows reach, and returns how far.
 static ptrdiff_t mirror_runs(copy_loop loop, ptrdiff_t bytes, const uint8_t *source,
                              uint8_t *target) {
   if (loop.source_stride != -bytes || loop.target_stride != bytes || bytes > SHUFFLE_BYTES ||
       loop.count * bytes < 2 * SHUFFLE_WINDOW)
     return 0;
+  if (bytes <= MAX_PLANES && loop.count >= U8_LANES) {
+    WITH_PLANES(bytes, mirror_pixels(source, planes, target, loop.count));
+    return loop.count;
+  }
   const uint8_t size = (uint8_t)bytes, step = SHUFFLE_BYTES / size;
   uint8_t picks[SHUFFLE_BYTES] = {0};
   for (int run = 0; run < step; run++) {
@@ -105,6 +128,11 @@ static bool try_short_runs(copy_loop loop, ptrdiff_t bytes, const uint8_t *sourc
 static bool try_across(const copy_state *state, copy_loop outer, const uint8_t *source,
                        uint8_t *target) {
   const copy_loop inner = state->loops[0];
+  if (outer.source_stride == -state->run_bytes) {  // a quarter turn: take its rows from the last up
+    source += (outer.count - 1) * outer.source_stride;
+    target += (outer.count - 1) * outer.target_stride;
+    outer = (copy_loop){outer.count, -outer.source_stride, -outer.target_stride};
+  }
   const transposition matrix = {inner.count, outer.count, inner.source_stride, outer.target_stride};
   return outer.source_stride == state->run_bytes && inner.target_stride == state->run_bytes &&
          try_transposing(matrix, state->run_bytes, source, target);
@@ -119,6 +147,7 @@ static void copy_loops(const copy_state *state, int32_t loops, const uint8_t *so
   copy_loop loop = state->loops[loops - 1];
   if (loops == 1) {
     const ptrdiff_t mirrored = mirror_runs(loop, state->run_bytes, source, target);
+    if (mirrored == loop.count) return;
     loop.count -= mirrored;
     source += mirrored * loop.source_stride;
     target += mirrored * loop.target_stride;

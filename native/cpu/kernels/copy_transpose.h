@@ -1,4 +1,4 @@
-// A copy that transposes a matrix of 1- or 4-byte elements, in squares of 16 bytes a side.
+// A copy that transposes a matrix. Elements of 1 or 4 bytes go in squares of 16 bytes a side.
 //
 // Interleaving row i of a square with the row half a square below it, as many times as it takes to
 // halve its side down to 1, leaves the square transposed.
@@ -12,7 +12,7 @@ typedef struct {
 } transposition;
 
 static bool is_worth_transposing(transposition matrix, ptrdiff_t size) {
-  return (size == 1 || size == 4) && smaller(matrix.rows, matrix.columns) * size >= 16;
+  return (size == 1 || size == 3 || size == 4) && smaller(matrix.rows, matrix.columns) * size >= 16;
 }
 
 AL_INLINE void transpose_square(transposition matrix, int size, const uint8_t *source,
@@ -43,12 +43,34 @@ AL_INLINE void transpose_squares(transposition matrix, int size, const uint8_t *
   }
 }
 
+// Pixels of three bytes move one at a time, in blocks that stay in cache. Each takes a fourth byte
+// along, which the next overwrites, but for the last of a row on either side.
+static void transpose_triples(transposition matrix, const uint8_t *source, uint8_t *target) {
+  enum { ROWS = 64, COLUMNS = 64 };
+  for (ptrdiff_t left = 0; left < matrix.columns; left += COLUMNS) {
+    for (ptrdiff_t top = 0; top < matrix.rows; top += ROWS) {
+      const ptrdiff_t rows = smaller(ROWS, matrix.rows - top);
+      for (ptrdiff_t x = left; x < smaller(left + COLUMNS, matrix.columns); x++) {
+        const uint8_t *from = source + top * matrix.source_pitch + 3 * x;
+        uint8_t *to = target + x * matrix.target_pitch + 3 * top;
+        const ptrdiff_t roomy = x + 1 == matrix.columns ? 0 : rows - (top + rows == matrix.rows);
+        ptrdiff_t y = 0;
+#pragma GCC unroll 8
+        for (; y < roomy; y++) memcpy(to + 3 * y, from + y * matrix.source_pitch, 4);
+        for (; y < rows; y++) memcpy(to + 3 * y, from + y * matrix.source_pitch, 3);
+      }
+    }
+  }
+}
+
 // Returns whether the matrix suits it.
 static bool try_transposing(transposition matrix, ptrdiff_t size, const uint8_t *source,
                             uint8_t *target) {
   if (!is_worth_transposing(matrix, size)) return false;
   if (size == 1) {
     transpose_squares(matrix, 1, source, target);
+  } else if (size == 3) {
+    transpose_triples(matrix, source, target);
   } else {
     transpose_squares(matrix, 4, source, target);
   }

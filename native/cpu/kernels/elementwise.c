@@ -11,6 +11,7 @@
 // is written once and entered at the block's first channel.
 #include "cpu/kernels/elementwise_blocks.h"
 #include "cpu/kernels/elementwise_bytes.h"
+#include "cpu/kernels/elementwise_chain.h"
 #include "cpu/kernels/elementwise_integer.h"
 #include "cpu/kernels/elementwise_quantized.h"
 #include "cpu/opcodes.h"
@@ -256,12 +257,16 @@ const al_kernel AL_KERNELS(elementwise)[] = {
     {"add_u8", AL_PRIMITIVE_ELEMENTWISE, is_add_u8, .run = run_add},
     {"bytes_u8", AL_PRIMITIVE_ELEMENTWISE, is_byte_program, .run = run_bytes},
     {"multiply_u8", AL_PRIMITIVE_ELEMENTWISE, is_multiply_u8, .run = run_multiply},
+    {"scaled_product_u8", AL_PRIMITIVE_ELEMENTWISE, is_scaled_product_u8,
+     .run = run_scaled_product},
     {"magnitude_l1_i16", AL_PRIMITIVE_ELEMENTWISE, is_magnitude_l1_i16, .run = run_magnitude},
     {"threshold_u8", AL_PRIMITIVE_ELEMENTWISE, is_threshold_u8, .run = run_threshold},
     {"threshold_i16", AL_PRIMITIVE_ELEMENTWISE, is_threshold_i16, .run = run_threshold},
     {"add_q8", AL_PRIMITIVE_ELEMENTWISE, is_add_q8, .run = run_add_q8},
     {"quantize_f32", AL_PRIMITIVE_ELEMENTWISE, is_quantize_f32, .run = run_quantize},
     {"xor_u8", AL_PRIMITIVE_ELEMENTWISE, is_xor_u8, .run = run_xor},
+    {"elementwise_chain", AL_PRIMITIVE_ELEMENTWISE, is_chain, chain_needs, prepare_chain,
+     run_chain},
     {"elementwise", AL_PRIMITIVE_ELEMENTWISE, is_float_program, needs, prepare, run},
     {"elementwise_i32", AL_PRIMITIVE_ELEMENTWISE, is_integer_program, needs, prepare, run},
     {0},

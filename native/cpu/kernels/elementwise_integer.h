@@ -1,5 +1,5 @@
-// Common programs whose float32 result can be had exactly in 8- or 16-bit lanes, which hold four or
-// two times as many elements.
+// Common programs on integers, each as one loop. Most can have their float32 result exactly in 8-
+// or 16-bit lanes, which hold four or two times as many elements.
 #pragma once
 
 #include <math.h>
@@ -68,6 +68,20 @@ static bool find_threshold(const al_step *step, al_dtype from, float *level, flo
                            : find_constant(step, test->b, INT16_MIN, INT16_MAX, level));
 }
 
+// Matches a * b * scale, of uint8.
+static bool find_scale(const al_step *step, float *scale) {
+  if (!has_form(step, AL_UINT8, AL_UINT8, 2, 3)) return false;
+  const al_instruction *scaled = result_of(step, AL_OP_MULTIPLY);
+  const al_instruction *product = scaled ? writer(step, scaled->a, AL_OP_MULTIPLY) : NULL;
+  return product && are_both_inputs(product->a, product->b) &&
+         find_constant(step, scaled->b, -INFINITY, INFINITY, scale);
+}
+
+static bool is_scaled_product_u8(const al_step *step) {
+  float scale;
+  return find_scale(step, &scale);
+}
+
 static bool is_threshold_u8(const al_step *step) {
   float level, value;
   return find_threshold(step, AL_UINT8, &level, &value);
@@ -91,6 +105,16 @@ AL_INLINE vi16 multiply_half(const uint8_t *a, const uint8_t *b, ptrdiff_t x) {
 AL_INLINE vu8 multiply_vector(const void *a, const void *b, const void *nothing) {
   (void)nothing;
   return u8_from_i16(multiply_half(a, b, 0), multiply_half(a, b, I16_LANES));
+}
+
+AL_INLINE vu8 scaled_product_vector(const void *a, const void *b, const void *scale) {
+  vf32 products[4];
+  for (int v = 0; v < 4; v++) {
+    const vf32 product = f32_multiply(f32_load_u8((const uint8_t *)a + v * F32_LANES),
+                                      f32_load_u8((const uint8_t *)b + v * F32_LANES));
+    products[v] = f32_multiply(product, f32_splat(*(const float *)scale));
+  }
+  return u8_round(products);
 }
 
 AL_INLINE vu8 magnitude_vector(const void *dx, const void *dy, const void *nothing) {
@@ -120,6 +144,13 @@ AL_INLINE vu8 threshold_vector_i16(const void *source, const void *same, const v
 static void run_add(const al_task *task) { map_vectors(task, add_vector, NULL, 1); }
 static void run_multiply(const al_task *task) { map_vectors(task, multiply_vector, NULL, 1); }
 static void run_magnitude(const al_task *task) { map_vectors(task, magnitude_vector, NULL, 1); }
+
+static void run_scaled_product(const al_task *task) {
+  float found = 0;
+  find_scale(task->step, &found);
+  const float scale = found;  // a copy, which no store of a byte can change
+  map_vectors(task, scaled_product_vector, &scale, 1);
+}
 
 static void run_threshold(const al_task *task) {
   const al_dtype from = task->step->inputs[0].dtype;

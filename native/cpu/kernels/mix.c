@@ -27,14 +27,21 @@ static bool accepts_u8(const al_step *step) {
 
 static bool accepts_f32(const al_step *step) { return al_is_f32(step) && makes_one_channel(step); }
 
+// There is enough work on each pixel to keep the processor from reading far ahead by itself.
+AL_INLINE vu8 weigh_pixels(const uint8_t *pixels, int channels, const int16_t *weights) {
+  for (int i = 0; i < channels * U8_LANES; i += AL_ALIGNMENT)
+    __builtin_prefetch((const void *)((uintptr_t)pixels + 2048 + (uintptr_t)i));
+  return u8_weigh_pixels(pixels, channels, weights);
+}
+
 AL_INLINE vu8 weigh_three(const void *pixels, const void *same, const void *weights) {
   (void)same;
-  return u8_weigh_pixels(pixels, 3, weights);
+  return weigh_pixels(pixels, 3, weights);
 }
 
 AL_INLINE vu8 weigh_four(const void *pixels, const void *same, const void *weights) {
   (void)same;
-  return u8_weigh_pixels(pixels, 4, weights);
+  return weigh_pixels(pixels, 4, weights);
 }
 
 AL_INLINE vf32 mix_pixels_f32(const float *pixels, int channels, const vf32 *weights) {

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "cpu/element.h"
-#include "cpu/kernels/tiles.h"
-#include "simd/pixels.h"
+#include "cpu/kernels/planes.h"
+#include "cpu/kernels/runs.h"
 
 enum { CONSTANT_CHANNEL = -1, WEIGHED_CHANNEL = -2 };
 
@@ -30,36 +30,53 @@ static bool only_picks(const al_step *step) {
   return al_is_u8(step) && al_width(&step->outputs[0]) >= U8_LANES;
 }
 
-// Spells out each count, so that the vector layer sees a constant.
-#define WITH_CHANNELS(channels, move, pixels, planes) \
-  ((channels) == 1   ? move(pixels, 1, planes)        \
-   : (channels) == 3 ? move(pixels, 3, planes)        \
-   : (channels) == 4 ? move(pixels, 4, planes)        \
-                     : move(pixels, 2, planes))
-
-static void run_pick(const al_task *task) {
+// `inputs`, `each` and `outputs` repeat the step's counts, or `each` is 0 if those of its inputs
+// differ.
+AL_INLINE void pick_runs(const al_task *task, int inputs, int each, int outputs) {
   const al_step *step = task->step;
-  const int32_t inputs = step->input_count, outputs = al_channels(&step->outputs[0]);
-  const ptrdiff_t width = al_width(&step->outputs[0]);
-  vu8 planes[2 * AL_MAX_MIX_CHANNELS];  // the inputs' channels, then the constants
+  vu8 all[2 * AL_MAX_MIX_CHANNELS];  // the inputs' channels, then the constants
   int picks[AL_MAX_MIX_CHANNELS] = {0}, channels[AL_MAX_INPUTS];
-  for (int i = 0; i < inputs; i++) channels[i] = al_channels(&step->inputs[i]);
+  for (int i = 0; i < inputs; i++) channels[i] = each ? each : al_channels(&step->inputs[i]);
   for (int o = 0; o < outputs; o++) {
     picks[o] = picked_channel(step, o);
     if (picks[o] != CONSTANT_CHANNEL) continue;
     picks[o] = AL_MAX_MIX_CHANNELS + o;
-    planes[picks[o]] = u8_splat((uint8_t)step->mix.offsets[o]);
+    all[picks[o]] = u8_splat((uint8_t)step->mix.offsets[o]);
   }
-  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+  const bool reorders = each == 3 && outputs == 3 && picks[0] < 3 && picks[1] < 3 && picks[2] < 3;
+  FOR_EACH_RUN(task) {
+    const ptrdiff_t pixels = (ptrdiff_t)rows * al_width(&step->outputs[0]);
     const uint8_t *sources[AL_MAX_INPUTS];
     uint8_t *target = al_row(&task->outputs[0], y);
     for (int i = 0; i < inputs; i++) sources[i] = al_row(&task->inputs[i], y);
-    for (ptrdiff_t next = 0; next < width; next += U8_LANES) {
-      const ptrdiff_t x = smaller(next, width - U8_LANES);
+    for (ptrdiff_t next = 0, back = pixel_skew(target, outputs); next < pixels;
+         next += U8_LANES - back, back = 0) {
+      const ptrdiff_t x = smaller(next, pixels - U8_LANES);
+      if (reorders && x > 0 && x < pixels - U8_LANES) {
+        for (int v = 0; v < 3; v++)
+          u8_store(target + 3 * x + v * U8_LANES, reorder_triples(sources[0] + 3 * x, picks, v));
+        continue;
+      }
       for (int i = 0, first = 0; i < inputs; first += channels[i++])
-        WITH_CHANNELS(channels[i], u8_load_planes, sources[i] + x * channels[i], planes + first);
-      const vu8 picked[] = {planes[picks[0]], planes[picks[1]], planes[picks[2]], planes[picks[3]]};
-      WITH_CHANNELS(outputs, u8_store_planes, target + x * outputs, picked);
+        WITH_PLANES(channels[i], u8_load_planes(sources[i] + x * planes, planes, all + first));
+      const vu8 picked[] = {all[picks[0]], all[picks[1]], all[picks[2]], all[picks[3]]};
+      WITH_PLANES(outputs, u8_store_planes(target + x * planes, planes, picked));
     }
+  }
+}
+
+// The usual counts get loops of their own.
+static void run_pick(const al_task *task) {
+  const al_step *step = task->step;
+  const int32_t inputs = step->input_count, outputs = al_channels(&step->outputs[0]);
+  const bool from_three = al_mixed_channels(step) == 3;
+  if (from_three && inputs == 1 && outputs == 3) {
+    pick_runs(task, 1, 3, 3);
+  } else if (from_three && inputs == 1 && outputs == 1) {
+    pick_runs(task, 1, 3, 1);
+  } else if (from_three && inputs == 3 && outputs == 3) {
+    pick_runs(task, 3, 1, 3);
+  } else {
+    pick_runs(task, inputs, 0, outputs);
   }
 }

@@ -8,15 +8,11 @@
 #include "cpu/kernels/rank_median.h"
 #include "cpu/kernels/walks.h"
 
-AL_INLINE vu8 extreme(vu8 a, vu8 b, bool highest) {
-  return highest ? u8_higher(a, b) : u8_lower(a, b);
-}
-
 AL_INLINE vu8 extreme_along(walk down, int32_t row, int radius, bool highest) {
   vu8 best = load_tap(down, row, 0);
   for (int k = 1; k <= radius; k++)
-    best =
-        extreme(best, extreme(load_tap(down, row, -k), load_tap(down, row, k), highest), highest);
+    best = u8_extreme(best, u8_extreme(load_tap(down, row, -k), load_tap(down, row, k), highest),
+                      highest);
   return best;
 }
 
@@ -31,8 +27,9 @@ AL_INLINE void extreme_pair(walk down, int radius, bool highest, int32_t y, vu8 
   const int kept = 2 * radius;
   for (int k = 0; k < 2; k++) rows[kept + k] = extreme_along(down, y + kept + k, radius, highest);
   vu8 shared = rows[1];
-  for (int k = 2; k <= kept; k++) shared = extreme(shared, rows[k], highest);
-  store_pair(down, y, extreme(shared, rows[0], highest), extreme(shared, rows[kept + 1], highest));
+  for (int k = 2; k <= kept; k++) shared = u8_extreme(shared, rows[k], highest);
+  store_pair(down, y, u8_extreme(shared, rows[0], highest),
+             u8_extreme(shared, rows[kept + 1], highest));
   for (int k = 0; k < kept; k++) rows[k] = rows[k + 2];
 }
 

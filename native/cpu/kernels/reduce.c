@@ -4,6 +4,7 @@
 // by side in it, and the second half of them is combined onto the first until one pixel is left.
 // So every loop runs over contiguous floats, however few channels there are, and vectorises; and a
 // long sum is taken pairwise, which keeps it accurate.
+#include "cpu/kernels/reduce_pixels.h"
 #include "cpu/kernels/tiles.h"
 #include "cpu/opcodes.h"
 #include "cpu/positions.h"
@@ -283,6 +284,8 @@ static void run_values(const al_task *task) { FOR_THE_INPUT_TYPE(reduce_values, 
 static void run_places(const al_task *task) { FOR_THE_INPUT_TYPE(reduce_to_places, task) }
 
 const al_kernel AL_KERNELS(reduce)[] = {
+    {"reduce_sum_u8", AL_PRIMITIVE_REDUCE, is_sum_of_pixels, .run = run_sum_of_pixels},
+    {"reduce_extreme_u8", AL_PRIMITIVE_REDUCE, is_extreme_of_pixels, .run = run_extreme_of_pixels},
     {"reduce_places", AL_PRIMITIVE_REDUCE, is_place, place_needs, .run = run_places},
     {"reduce_max_u8", AL_PRIMITIVE_REDUCE, is_max_of_bytes, max_of_bytes_needs,
      .run = run_max_of_bytes},

@@ -144,6 +144,8 @@ const al_kernel AL_KERNELS(resize)[] = {
     {"resize_nearest", AL_PRIMITIVE_RESIZE, al_resize_picks, nearest_needs, prepare_nearest,
      run_nearest},
     {"resize_halve_u8", AL_PRIMITIVE_RESIZE, halves_u8, .run = run_halve},
+    {"resize_pyramid_u8", AL_PRIMITIVE_RESIZE, is_pyramid_u8, pyramid_needs, prepare_pyramid,
+     run_pyramid},
     {"resize_bilinear_u8", AL_PRIMITIVE_RESIZE, is_bilinear_u8, bilinear_needs, prepare_bilinear,
      run_bilinear},
     {"resize_u8", AL_PRIMITIVE_RESIZE, al_is_u8, needs, prepare, run_u8},

@@ -16,6 +16,7 @@ typedef struct {
   ptrdiff_t pitch;
   int32_t height, width;
   al_border_mode mode;
+  bool is_small;  // every pixel's offset fits int32
 } source_image;
 
 typedef struct {
@@ -25,8 +26,15 @@ typedef struct {
 
 static source_image source_of(const al_task *task) {
   const al_operand *image = &task->step->inputs[0];
-  return (source_image){task->inputs[0].base, task->state,     task->inputs[0].pitch,
-                        al_height(image),     al_width(image), task->step->warp.border.mode};
+  const ptrdiff_t pitch = task->inputs[0].pitch,
+                  bytes = al_row_length(image) * (ptrdiff_t)al_dtype_size(image->dtype);
+  return (source_image){task->inputs[0].base,
+                        task->state,
+                        pitch,
+                        al_height(image),
+                        al_width(image),
+                        task->step->warp.border.mode,
+                        larger(larger(pitch, -pitch), bytes) < INT32_MAX / al_height(image)};
 }
 
 AL_INLINE const void *pixel_at(const source_image *image, int32_t y, int32_t x, ptrdiff_t bytes) {
@@ -111,8 +119,50 @@ AL_INLINE void split_positions(const source_image *image, span_positions *restri
     }                                                                           \
   }
 
+// A turned row crosses the input's rows, which the processor does not foresee. The next span is
+// taken to go on as this one does.
+AL_INLINE void prefetch_next_span(const uint8_t *first, const int32_t *offsets) {
+  const uintptr_t next = (uintptr_t)first + (uintptr_t)offsets[SPAN - 1] - (uintptr_t)offsets[0];
+#pragma GCC unroll 16
+  for (int i = 0; i < SPAN; i += 4)
+    __builtin_prefetch((const void *)(next + (uintptr_t)offsets[i]));
+}
+
+// Returns whether all the nearest pixels are in the image, and no further right than `last_x`.
+AL_INLINE bool find_nearest(const source_image *image, const span_positions *restrict span,
+                            uint32_t bytes, int32_t last_x, int32_t *restrict offsets) {
+  const int32_t last_y = image->height - 1;
+  const uint32_t pitch = (uint32_t)image->pitch;
+  int32_t all = 0;
+  for (int i = 0; i < SPAN; i++) {
+    const int32_t x = (span->x[i] + ONE / 2) >> AL_WARP_BITS,
+                  y = (span->y[i] + ONE / 2) >> AL_WARP_BITS;
+    offsets[i] = (int32_t)((uint32_t)y * pitch + (uint32_t)x * bytes);
+    all |= x | y | (last_x - x) | (last_y - y);
+  }
+  return all >= 0;
+}
+
 AL_INLINE void pick_span(const source_image *image, const span_positions *span, ptrdiff_t bytes,
                          uint8_t *restrict target, int32_t count) {
+  int32_t offsets[SPAN];
+  const uint8_t *first = image->first;
+  if (bytes == 3 && count == SPAN && image->is_small &&
+      find_nearest(image, span, 3, image->width - 2, offsets)) {
+    // One move takes a fourth byte along, which the next overwrites.
+    prefetch_next_span(first, offsets);
+#pragma GCC unroll 9
+    for (int i = 0; i < SPAN - 1; i++) memcpy(target + 3 * i, first + offsets[i], 4);
+    memcpy(target + 3 * (SPAN - 1), first + offsets[SPAN - 1], 3);
+    return;
+  }
+  if (image->is_small && find_nearest(image, span, (uint32_t)bytes, image->width - 1, offsets)) {
+    prefetch_next_span(first, offsets);
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < count; i++)
+      memcpy(target + i * bytes, first + offsets[i], (size_t)bytes);
+    return;
+  }
   for (int32_t i = 0; i < count; i++) {
     const int32_t x = (span->x[i] + ONE / 2) >> AL_WARP_BITS,
                   y = (span->y[i] + ONE / 2) >> AL_WARP_BITS;
@@ -147,9 +197,8 @@ typedef struct {
 // Returns whether all reads stay in the image.
 AL_INLINE bool find_weights(const source_image *image, const span_positions *restrict span,
                             int channels, span_blend *restrict blend) {
-  const bool small = (image->pitch < 0 ? -image->pitch : image->pitch) < INT32_MAX / image->height;
   const int32_t read = channels == 1 ? 2 : (BLEND_READ + channels - 1) / channels;
-  const int32_t last_x = small ? image->width - read : -1, last_y = image->height - 2;
+  const int32_t last_x = image->is_small ? image->width - read : -1, last_y = image->height - 2;
   const uint32_t pitch = (uint32_t)image->pitch;
   int32_t all = 0;
   for (int i = 0; i < SPAN; i++) {
@@ -191,6 +240,7 @@ AL_INLINE void blend_span_u8(const source_image *image, span_positions *span, in
   span_blend blend;
   split_positions(image, span);
   const bool inside = find_weights(image, span, channels, &blend);
+  prefetch_next_span(image->first + image->pitch, blend.offsets);
   uint8_t stage[SPAN * 4], *whole = count == SPAN ? target : stage;
   for (int i = 0; i < count; i += BLEND_PIXELS) {
     int32_t room = 0;

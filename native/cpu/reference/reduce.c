@@ -49,7 +49,8 @@ static void reduce_window(const al_task *task, int32_t y, int32_t x, int32_t cha
     for (int32_t column = columns.begin; column < columns.end; column++, count++) {
       const number value = read_number(input->dtype, source, column * al_channels(input) + channel);
       if (al_sums(reduction)) {
-        kept = (number){kept.real + value.real, kept.whole + value.whole};
+        const int64_t term = step->reduce.squares ? value.whole * value.whole : value.whole;
+        kept = (number){kept.real + value.real, kept.whole + term};
       } else if (count == 0 || beats(reduction, value, kept)) {
         kept = value;
         place = count;

@@ -100,6 +100,7 @@ typedef enum {
   AL_PRIMITIVE_HYSTERESIS,
   AL_PRIMITIVE_COLLECT,
   AL_PRIMITIVE_TRACK,
+  AL_PRIMITIVE_HSV,
   AL_PRIMITIVE_COUNT,
 } al_primitive;
 
@@ -125,6 +126,7 @@ typedef struct {
     al_rank rank;
     al_warp warp;
     al_yuv yuv;
+    al_hsv hsv;
     al_histogram histogram;
     al_ridges ridges;
     al_arcs arcs;

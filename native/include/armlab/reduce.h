@@ -30,4 +30,5 @@ typedef struct {
   int32_t top, left;
   float factor;  // 0 for none
   int32_t input_zero_point, output_zero_point;
+  bool squares;  // a sum of uint8, with no factor, takes each element's square
 } al_reduce;

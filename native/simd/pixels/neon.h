@@ -97,6 +97,27 @@ AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) {
   return vuzp2q_s16(vreinterpretq_s16_u32(low), vreinterpretq_s16_u32(high));
 }
 
+AL_INLINE vi16 i16_even(vu8 v) {
+  return as_signed(vandq_u16(vreinterpretq_u16_u8(v), vdupq_n_u16(0xff)));
+}
+AL_INLINE vu8 u8_choose(vu8 mask, vu8 chosen, vu8 other) { return vbslq_u8(mask, chosen, other); }
+AL_INLINE vu8 u8_reverse(vu8 v) {
+  const vu8 halves = vrev64q_u8(v);
+  return vextq_u8(halves, halves, 8);
+}
+
+AL_INLINE vf32 f32_equal(vf32 a, vf32 b) { return keep_where(vceqq_f32(a, b), f32_splat(1)); }
+AL_INLINE vf32 f32_select(vf32 a, vf32 b, vf32 c) { return vbslq_f32(vceqzq_f32(a), c, b); }
+AL_INLINE vf32 f32_minimum(vf32 a, vf32 b) { return vminq_f32(a, b); }
+AL_INLINE vf32 f32_maximum(vf32 a, vf32 b) { return vmaxq_f32(a, b); }
+
+AL_INLINE vi16 i16_round(vf32 low, vf32 high) {
+  return vqmovn_high_s32(vqmovn_s32(vcvtnq_s32_f32(low)), vcvtnq_s32_f32(high));
+}
+AL_INLINE vu8 u8_round(const vf32 v[4]) {
+  return u8_from_i16(i16_round(v[0], v[1]), i16_round(v[2], v[3]));
+}
+
 AL_INLINE void f32_store_rounded(int32_t *p, vf32 v) { vst1q_s32(p, vcvtnq_s32_f32(v)); }
 
 // Lanes take one gray pixel each.

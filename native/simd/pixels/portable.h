@@ -81,6 +81,37 @@ AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) {
   RETURN_LANES(vi16, (uint32_t)(uint16_t)a.lane[i] * (uint16_t)b.lane[i] >> 16);
 }
 
+AL_INLINE vi16 i16_even(vu8 v) { RETURN_LANES(vi16, v.lane[2 * i]); }
+// Each byte of `mask` is 0 or 255.
+AL_INLINE vu8 u8_choose(vu8 mask, vu8 chosen, vu8 other) {
+  RETURN_LANES(vu8, (mask.lane[i] ? chosen : other).lane[i]);
+}
+AL_INLINE vu8 u8_reverse(vu8 v) { RETURN_LANES(vu8, v.lane[15 - i]); }
+
+AL_INLINE vf32 f32_equal(vf32 a, vf32 b) {
+  RETURN_LANES(vf32, a.lane[i] == b.lane[i] ? 1.0f : 0.0f);
+}
+// `b` where `a` is not 0, else `c`.
+AL_INLINE vf32 f32_select(vf32 a, vf32 b, vf32 c) {
+  RETURN_LANES(vf32, a.lane[i] != 0 ? b.lane[i] : c.lane[i]);
+}
+// Both give NaN if either is NaN.
+AL_INLINE vf32 f32_minimum(vf32 a, vf32 b) {
+  return f32_select(f32_equal(a, a), f32_lower(a, b), a);
+}
+AL_INLINE vf32 f32_maximum(vf32 a, vf32 b) {
+  return f32_select(f32_equal(a, a), f32_higher(a, b), a);
+}
+
+// Both round half to even and saturate, and NaN gives 0.
+AL_INLINE vi16 i16_round(vf32 low, vf32 high) {
+  return i16_from_f32(f32_round(f32_clamp(low, INT16_MIN, INT16_MAX)),
+                      f32_round(f32_clamp(high, INT16_MIN, INT16_MAX)));
+}
+AL_INLINE vu8 u8_round(const vf32 v[4]) {
+  return u8_from_i16(i16_round(v[0], v[1]), i16_round(v[2], v[3]));
+}
+
 // Rounds values within int32's range half to even.
 AL_INLINE void f32_store_rounded(int32_t *p, vf32 v) {
   FOR_LANES(v) p[i] = (int32_t)rintf(v.lane[i]);

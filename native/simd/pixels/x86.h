@@ -12,8 +12,19 @@ AL_INLINE __m128i pick_end(const uint8_t *p, const end_picks *end) {
 #define BITWISE(name) _mm512_##name##_si512
 
 AL_INLINE vu8 in_each_part(__m128i part) { return _mm512_broadcast_i32x4(part); }
-AL_INLINE vu8 choose_bytes(vu8 mask, vu8 chosen, vu8 other) {
+AL_INLINE vu8 u8_choose(vu8 mask, vu8 chosen, vu8 other) {
   return _mm512_ternarylogic_epi32(mask, chosen, other, 0xca);
+}
+AL_INLINE vu8 u8_load_once(const uint8_t *p) {
+  vu8 v = u8_load(p);
+#if defined(__AVX512F__)
+  __asm__("" : "+v"(v));
+#endif
+  return v;
+}
+// The first and last part of `a`, the second of `b` and the third of `c`.
+AL_INLINE vu8 by_parts(vu8 a, vu8 b, vu8 c) {
+  return _mm512_mask_mov_epi64(_mm512_mask_mov_epi64(a, 0x0c, b), 0x30, c);
 }
 // Stores the first part of each vector, then the second, and so on.
 AL_INLINE void store_parts_in_turn(uint8_t *p, int count, const vu8 *v) {
@@ -22,9 +33,9 @@ AL_INLINE void store_parts_in_turn(uint8_t *p, int count, const vu8 *v) {
     const vu8 a = _mm512_shuffle_i32x4(v[0], v[0], _MM_SHUFFLE(1, 2, 3, 0)),
               b = _mm512_shuffle_i32x4(v[1], v[1], _MM_SHUFFLE(2, 3, 0, 1)),
               c = _mm512_shuffle_i32x4(v[2], v[2], _MM_SHUFFLE(3, 0, 1, 2));
-    u8_store(p, _mm512_mask_mov_epi64(_mm512_mask_mov_epi64(a, 0x0c, b), 0x30, c));
-    u8_store(p + 64, _mm512_mask_mov_epi64(_mm512_mask_mov_epi64(b, 0x0c, c), 0x30, a));
-    u8_store(p + 128, _mm512_mask_mov_epi64(_mm512_mask_mov_epi64(c, 0x0c, a), 0x30, b));
+    u8_store(p, by_parts(a, b, c));
+    u8_store(p + 64, by_parts(b, c, a));
+    u8_store(p + 128, by_parts(c, a, b));
     return;
   }
   for (int k = 0; k < count; k++, p += 16) {
@@ -34,6 +45,22 @@ AL_INLINE void store_parts_in_turn(uint8_t *p, int count, const vu8 *v) {
     _mm_storeu_si128((__m128i *)(p + 48 * count), _mm512_extracti32x4_epi32(v[k], 3));
   }
 }
+// Undoes it.
+AL_INLINE void load_parts_in_turn(const uint8_t *p, int count, vu8 *v) {
+  if (count != 3) {
+    for (int k = 0; k < count; k++) v[k] = load_parts(p + 16 * k, 16 * count);
+    return;
+  }
+  const vu8 first = u8_load_once(p), second = u8_load_once(p + 64), third = u8_load_once(p + 128);
+  const vu8 a = by_parts(first, third, second), b = by_parts(second, first, third),
+            c = by_parts(third, second, first);
+  v[0] = _mm512_shuffle_i32x4(a, a, _MM_SHUFFLE(1, 2, 3, 0));
+  v[1] = _mm512_shuffle_i32x4(b, b, _MM_SHUFFLE(2, 3, 0, 1));
+  v[2] = _mm512_shuffle_i32x4(c, c, _MM_SHUFFLE(3, 0, 1, 2));
+}
+AL_INLINE vu8 reverse_parts(vu8 v) { return _mm512_shuffle_i32x4(v, v, _MM_SHUFFLE(0, 1, 2, 3)); }
+#define FLOATS_WHERE(a, test, b, chosen, other) \
+  _mm512_mask_mov_ps(other, _mm512_cmp_ps_mask(a, b, test), chosen)
 // The pixels of one quarter of a vector of RGB, four in each part.
 AL_INLINE vu8 load_triples(const uint8_t *pixels, int quarter) {
   const vu8 words = _mm512_setr_epi32(0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11, 0);
@@ -52,13 +79,6 @@ AL_INLINE vu8 u8_where_greater_i16(vi16 low, vi16 high, vi16 bound, vu8 value) {
       _mm512_packs_epi16(_mm512_subs_epi16(low, bound), _mm512_subs_epi16(high, bound));
   return _mm512_maskz_mov_epi8(_mm512_cmpgt_epi8_mask(in_order(excess), u8_splat(0)), value);
 }
-AL_INLINE vu8 u8_load_once(const uint8_t *p) {
-  vu8 v = u8_load(p);
-#if defined(__AVX512F__)
-  __asm__("" : "+v"(v));
-#endif
-  return v;
-}
 AL_INLINE vu8 u8_load_start(const uint8_t *p, ptrdiff_t back, const end_picks *end) {
   const __m256i low = _mm256_set_m128i(load_part(p + 16 - back), pick_end(p, end));
   return _mm512_inserti64x4(_mm512_castsi256_si512(low), load_two_parts(p + 32 - back), 1);
@@ -75,7 +95,7 @@ AL_INLINE vu8 u8_count_at_least(vu8 count, vu8 v, vu8 bound) {
 #define BITWISE(name) _mm256_##name##_si256
 
 AL_INLINE vu8 in_each_part(__m128i part) { return _mm256_broadcastsi128_si256(part); }
-AL_INLINE vu8 choose_bytes(vu8 mask, vu8 chosen, vu8 other) {
+AL_INLINE vu8 u8_choose(vu8 mask, vu8 chosen, vu8 other) {
   return _mm256_blendv_epi8(other, chosen, mask);
 }
 AL_INLINE void store_parts_in_turn(uint8_t *p, int count, const vu8 *v) {
@@ -86,6 +106,12 @@ AL_INLINE void store_parts_in_turn(uint8_t *p, int count, const vu8 *v) {
                                        : _mm256_permute2x128_si256(a, b, 0x31));
   }
 }
+AL_INLINE void load_parts_in_turn(const uint8_t *p, int count, vu8 *v) {
+  for (int k = 0; k < count; k++) v[k] = load_parts(p + 16 * k, 16 * count);
+}
+AL_INLINE vu8 reverse_parts(vu8 v) { return _mm256_permute2x128_si256(v, v, 1); }
+#define FLOATS_WHERE(a, test, b, chosen, other) \
+  _mm256_blendv_ps(other, chosen, _mm256_cmp_ps(a, b, test))
 // Here the first part's pixels start at its fifth byte, where a plain load can put them.
 AL_INLINE vu8 load_triples(const uint8_t *pixels, int quarter) {
   if (quarter == 0)
@@ -165,7 +191,7 @@ AL_INLINE vu8 zip_halves(vu8 v) {
 AL_INLINE vu8 by_thirds(vu8 a, vu8 b, vu8 c) {
   const vu8 ones = in_each_part(_mm_setr_epi8(0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0));
   const vu8 twos = in_each_part(_mm_setr_epi8(0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0, 0, -1, 0));
-  return choose_bytes(twos, c, choose_bytes(ones, b, a));
+  return u8_choose(twos, c, u8_choose(ones, b, a));
 }
 
 AL_INLINE void u8_load_planes(const uint8_t *p, int channels, vu8 *planes) {
@@ -174,7 +200,7 @@ AL_INLINE void u8_load_planes(const uint8_t *p, int channels, vu8 *planes) {
     return;
   }
   vu8 v[4];
-  for (int c = 0; c < channels; c++) v[c] = load_parts(p + 16 * c, 16 * channels);
+  load_parts_in_turn(p, channels, v);
   if (channels == 2) {
     for (int c = 0; c < 2; c++)
       v[c] = SHUFFLE_PARTS(v[c], 0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
@@ -254,6 +280,39 @@ AL_INLINE void u8_store_even_and_odd_triples(uint8_t *p, const vi16 even[3], con
 AL_INLINE vi16 i16_subtract(vi16 a, vi16 b) { return X86(sub_epi16, a, b); }
 AL_INLINE vi16 i16_multiply_fraction(vi16 a, vi16 b) { return X86(mulhrs_epi16, a, b); }
 AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) { return X86(mulhi_epu16, a, b); }
+
+AL_INLINE vi16 i16_even(vu8 v) { return X86_BITS(and, v, i16_splat(0xff)); }
+AL_INLINE vu8 u8_reverse(vu8 v) {
+  return reverse_parts(SHUFFLE_PARTS(v, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0));
+}
+
+AL_INLINE vf32 f32_equal(vf32 a, vf32 b) {
+  return FLOATS_WHERE(a, _CMP_EQ_OQ, b, f32_splat(1), f32_splat(0));
+}
+AL_INLINE vf32 f32_select(vf32 a, vf32 b, vf32 c) {
+  return FLOATS_WHERE(a, _CMP_EQ_OQ, f32_splat(0), c, b);
+}
+AL_INLINE vf32 f32_minimum(vf32 a, vf32 b) {
+  return FLOATS_WHERE(a, _CMP_EQ_OQ, a, f32_lower(a, b), a);
+}
+AL_INLINE vf32 f32_maximum(vf32 a, vf32 b) {
+  return FLOATS_WHERE(a, _CMP_EQ_OQ, a, f32_higher(a, b), a);
+}
+
+// NaN, and what is too low, become the lowest int32.
+AL_INLINE vu8 round_and_pack(vf32 low, vf32 high) {
+  const vf32 limit = f32_splat(INT16_MAX);
+  return X86(packs_epi32, X86(cvtps_epi32, f32_lower(limit, low)),
+             X86(cvtps_epi32, f32_lower(limit, high)));
+}
+AL_INLINE vf32 zero_for_nan(vf32 v) { return FLOATS_WHERE(v, _CMP_EQ_OQ, v, v, f32_splat(0)); }
+AL_INLINE vi16 i16_round(vf32 low, vf32 high) {
+  return in_order(round_and_pack(zero_for_nan(low), zero_for_nan(high)));
+}
+AL_INLINE vu8 u8_round(const vf32 v[4]) {
+  return quarters_in_order(
+      X86(packus_epi16, round_and_pack(v[0], v[1]), round_and_pack(v[2], v[3])));
+}
 
 AL_INLINE void f32_store_rounded(int32_t *p, vf32 v) {
   u8_store((uint8_t *)p, X86(cvtps_epi32, v));

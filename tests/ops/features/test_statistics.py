@@ -75,6 +75,16 @@ def test_mean_and_deviation(run, shape, dtype):
     assert_same(deviation, np.float32(planes.std((-2, -1))), within)
 
 
+@pytest.mark.parametrize("shape", [(150, 701), (2, 40_000)])
+def test_the_deviation_of_bytes_is_exact_over_many_patches(run, shape):
+    nearly_white = np.full(shape, 255, np.uint8)
+    nearly_white[-1, -3:] = 254
+    for image in (nearly_white, noise(shape) // 128 * 255):
+        mean, deviation = run(ops.mean_deviation, image)
+        assert mean == pytest.approx(image.mean(), rel=1e-6)
+        assert deviation == pytest.approx(image.std(), rel=1e-5)
+
+
 def test_a_small_deviation_survives_a_large_mean(run):
     image = noise((600, 800), "float32") / 100 + 10000
     mean, deviation = run(ops.mean_deviation, image)

@@ -33,7 +33,7 @@ int taken_as(WITH source_type element) {
 #if SUMS && REAL
   return float_bits(element);
 #elif SUMS
-  return element - INPUT_ZERO;
+  return SQUARES != 0 ? element * element : element - INPUT_ZERO;
 #elif REAL
   int size = magnitude_bits(element);
   return is_nan(element) ? NAN_KEY : (float_bits(element) < 0 ? -size : size) ^ FLIP;

@@ -75,6 +75,7 @@ def _parameters(job: Job, primitive: Reduce) -> dict[str, int | float]:
         "PIXELS": rows * columns,
         "FLIP": -primitive.reduction.endswith("min") ^ (-(2**31) if unsigned else 0),
         "SIGN_MASK": 0 if unsigned else -1,
+        "SQUARES": primitive.squares,
         "IS_MEAN": primitive.reduction == "mean",
         "ROUNDS": image.itemsize <= 2,
         "FACTOR": float(job.step.reduce.factor),

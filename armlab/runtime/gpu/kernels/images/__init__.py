@@ -3,7 +3,7 @@
 Sizes, channels, borders and weights are given at run time, so a program depends on types alone.
 """
 
-from armlab.runtime.gpu.kernels.images.color import mix, yuv
+from armlab.runtime.gpu.kernels.images.color import hsv, mix, yuv
 from armlab.runtime.gpu.kernels.images.features import arcs, ridges
 from armlab.runtime.gpu.kernels.images.sampling import resize, warp
 from armlab.runtime.gpu.kernels.images.statistics import histogram, scan
@@ -14,6 +14,7 @@ IMAGE_KERNELS: dict[str, list[DeviceKernel]] = {
     "arcs": [arcs],
     "filter": [separable_filter],
     "histogram": [histogram],
+    "hsv": [hsv],
     "mix": [mix],
     "rank": [rank],
     "resize": [resize],

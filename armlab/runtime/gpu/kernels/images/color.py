@@ -1,4 +1,4 @@
-"""The mix and the YUV conversion, which weigh a pixel's channels."""
+"""The mix and the HSV and YUV conversions, which work on a pixel's channels."""
 
 from dataclasses import replace
 
@@ -33,6 +33,13 @@ def mix(job: Job) -> Recipe:
         pixel_iterations=2 * channels,
     )
     return Recipe(f"mix_{SHORT_NAMES[job.output.dtype]}", (replace(launch, aligned=["weights"]),))
+
+
+def hsv(job: Job) -> Recipe:
+    red = {"RED": 2 if job.step.hsv.blue_first else 0}
+    reads = {"image": job.inputs[0]}
+    launch = pixel_launch(("hsv",), reads, job.output, red, {"SIXTH": lib.AL_HSV_SIXTH})
+    return Recipe("hsv_u8", (launch,))
 
 
 def yuv(job: Job) -> Recipe:
