@@ -9,6 +9,7 @@
 
 // A shorter run ends before anyone would notice, and is spared the system calls of watching.
 enum { BYTES_WORTH_INTERRUPTING = 1 << 20 };
+enum { TURNS_TIMED_AT_ONCE = 32 };
 
 typedef struct {
   al_plan *plan;
@@ -99,19 +100,23 @@ static uint64_t run_piece(const step_run *run, int32_t thread, int64_t piece, ui
   return end_span(run, span);
 }
 
+// Turns are so short that the clock would slow them. So a few are timed by the processor's own
+// counter, and the clock then says how fast that ran.
 static uint64_t run_band(const step_run *run, int32_t thread, int64_t band, uint64_t now) {
   const al_prepared_stream *stream = run->plan->steps[run->index].stream;
-  const al_turn *turn = stream->given.turns + (band ? stream->band_ends[band - 1] : 0),
+  const al_turn *turns = stream->given.turns + (band ? stream->band_ends[band - 1] : 0),
                 *end = stream->given.turns + stream->band_ends[band];
-  al_span span = {.end_ns = now, .kind = AL_SPAN_ROWS, .thread = thread};
-  for (; turn < end && !is_cancelled(run); turn++) {
-    run_rows(run, &run->plan->steps[turn->step], thread, turn->row_begin, turn->row_end, 0);
-    if (!run->trace) continue;
-    span.start_ns = span.end_ns, span.end_ns = al_now_ns();
-    span.step = turn->step, span.row_begin = turn->row_begin, span.row_end = turn->row_end;
-    al_trace_add(run->trace, span);
+  for (int32_t count; turns < end && !is_cancelled(run); turns += count) {
+    uint64_t ticks[TURNS_TIMED_AT_ONCE + 1];
+    if (run->trace) ticks[0] = al_ticks();
+    for (count = 0; count < TURNS_TIMED_AT_ONCE && turns + count < end && !is_cancelled(run);) {
+      const al_turn *turn = &turns[count++];
+      run_rows(run, &run->plan->steps[turn->step], thread, turn->row_begin, turn->row_end, 0);
+      if (run->trace) ticks[count] = al_ticks();
+    }
+    if (run->trace) now = al_trace_turns(run->trace, thread, turns, ticks, count, now);
   }
-  return span.end_ns;
+  return now;
 }
 
 static void take_pieces(const step_run *run, int32_t thread, int32_t owner, uint64_t *now) {

@@ -78,6 +78,24 @@ void al_trace_add(al_trace *trace, al_span span) {
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
+uint64_t al_trace_turns(al_trace *trace, int32_t thread, const al_turn *turns,
+                        const uint64_t *ticks, int32_t count, uint64_t start_ns) {
+  const uint64_t now = al_now_ns();
+  const double length = (double)(now - start_ns),
+               pace = length / ((double)(ticks[count] - ticks[0]) + 1);
+  al_span span = {.end_ns = start_ns, .kind = AL_SPAN_ROWS, .thread = thread};
+  for (int32_t i = 0; i < count; i++) {
+    // A thread that moves to another core may find the counter a little behind.
+    const double since = (double)(int64_t)(ticks[i + 1] - ticks[0]) * pace;
+    span.start_ns = span.end_ns;
+    if (since > (double)(span.start_ns - start_ns) && since <= length)
+      span.end_ns = start_ns + (uint64_t)since;
+    span.step = turns[i].step, span.row_begin = turns[i].row_begin, span.row_end = turns[i].row_end;
+    al_trace_add(trace, span);
+  }
+  return now;
+}
+
 size_t al_trace_drain(al_trace *trace, al_span *spans, size_t capacity) {
   size_t count = 0;
   for (int32_t i = 0; i < trace->threads; i++) {
