@@ -230,10 +230,12 @@ function Measured({ model, charts, steps, times: latest, choices, choose }: Prop
       </div>
       <Readout>
         {(hover && hoverReading(hover)) ?? stepReading(chosen) ?? (
-          <span className="al-muted">
-            Point at a bar or a dot for its kernel and rates, and click to select its tensor. Pin
-            the runs, then change the threads or the back end to compare.
-          </span>
+          <>
+            <div>Point at a bar or a dot for its kernel and rates. Click to select its tensor.</div>
+            <div className="al-muted">
+              To compare, pin the runs, then change the threads or the back end.
+            </div>
+          </>
         )}
       </Readout>
     </>
