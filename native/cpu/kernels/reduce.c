@@ -162,23 +162,29 @@ AL_INLINE void reduce_values(const al_task *task, al_dtype dtype) {
   }
 }
 
-// Each channel's best value so far, and its place.
-static al_kernel_needs place_needs(const al_step *step) {
-  return (al_kernel_needs){.scratch_bytes = 2 * sizeof(float) * al_channels(&step->inputs[0])};
-}
-
-// The place of a minimum is that of the negated maximum.
+// For `count` channels from `first` on, at most a vector, whose best values so far stay in
+// registers. The place of a minimum is that of the negated maximum.
 AL_INLINE void find_places(const al_task *task, al_dtype dtype, al_range rows, al_range columns,
-                           float *best, int32_t *places) {
+                           ptrdiff_t first, ptrdiff_t count, int32_t *found) {
   const ptrdiff_t channels = al_channels(&task->step->inputs[0]);
   const float sign = task->step->reduce.reduction == AL_REDUCE_ARGMAX ? 1 : -1;
-  for (ptrdiff_t c = 0; c < channels; c++) best[c] = -INFINITY, places[c] = 0;
-  int32_t place = 0;
+  float best[F32_LANES];
+  int32_t places[F32_LANES] = {0}, place = 0;
+  for (int c = 0; c < F32_LANES; c++) best[c] = -INFINITY;
   for (int32_t y = rows.begin; y < rows.end; y++) {
     const void *row = al_row(&task->inputs[0], y);
     for (ptrdiff_t x = columns.begin; x < columns.end; x++, place++) {
-      INDEPENDENT for (ptrdiff_t c = 0; c < channels; c++) {
-        const float value = sign * element(row, dtype, x * channels + c), held = best[c];
+      float values[F32_LANES];
+      if (count == F32_LANES) {
+        const void *pixel = at(row, (size_t)(x * channels + first) * (dtype == AL_FLOAT32 ? 4 : 1));
+        f32_store(values, dtype == AL_FLOAT32 ? f32_load(pixel)
+                          : dtype == AL_INT8  ? f32_load_i8(pixel)
+                                              : f32_load_u8(pixel));
+      }
+#pragma GCC unroll 1
+      for (ptrdiff_t c = 0; c < count; c++) {
+        const float given = count == F32_LANES ? values[c] : element(row, dtype, x * channels + c);
+        const float value = sign * given, held = best[c];
         const int32_t held_place = places[c];
         const bool wins = dtype == AL_FLOAT32 ? !(value <= held) & (held == held) : value > held;
         best[c] = wins ? value : held;
@@ -186,22 +192,31 @@ AL_INLINE void find_places(const al_task *task, al_dtype dtype, al_range rows, a
       }
     }
   }
+  memcpy(found, places, sizeof places);
 }
 
 AL_INLINE void reduce_to_places(const al_task *task, al_dtype dtype) {
   const al_operand *output = &task->step->outputs[0];
-  const ptrdiff_t channels = al_channels(output);
-  int32_t *places = (int32_t *)task->scratch + channels;
+  const ptrdiff_t channels = al_channels(output), count = smaller(channels, F32_LANES);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    const al_range rows = al_reduced_rows(task->step, y);
     void *target = al_row(&task->outputs[0], y);
     for (int32_t x = 0; x < al_width(output); x++) {
-      find_places(task, dtype, al_reduced_rows(task->step, y), al_reduced_columns(task->step, x),
-                  task->scratch, places);
-      for (ptrdiff_t c = 0; c < channels; c++) {
-        if (output->dtype == AL_INT32) {
-          ((int32_t *)target)[x * channels + c] = places[c];
+      const al_range columns = al_reduced_columns(task->step, x);
+      for (ptrdiff_t next = 0; next < channels; next += count) {
+        const ptrdiff_t first = smaller(next, channels - count);
+        int32_t places[F32_LANES];
+        if (channels >= F32_LANES) {
+          find_places(task, dtype, rows, columns, first, F32_LANES, places);
         } else {
-          ((int64_t *)target)[x * channels + c] = places[c];
+          find_places(task, dtype, rows, columns, 0, channels, places);
+        }
+        for (ptrdiff_t c = 0; c < count; c++) {
+          if (output->dtype == AL_INT32) {
+            ((int32_t *)target)[x * channels + first + c] = places[c];
+          } else {
+            ((int64_t *)target)[x * channels + first + c] = places[c];
+          }
         }
       }
     }
@@ -286,7 +301,7 @@ static void run_places(const al_task *task) { FOR_THE_INPUT_TYPE(reduce_to_place
 const al_kernel AL_KERNELS(reduce)[] = {
     {"reduce_sum_u8", AL_PRIMITIVE_REDUCE, is_sum_of_pixels, .run = run_sum_of_pixels},
     {"reduce_extreme_u8", AL_PRIMITIVE_REDUCE, is_extreme_of_pixels, .run = run_extreme_of_pixels},
-    {"reduce_places", AL_PRIMITIVE_REDUCE, is_place, place_needs, .run = run_places},
+    {"reduce_places", AL_PRIMITIVE_REDUCE, is_place, .run = run_places},
     {"reduce_max_u8", AL_PRIMITIVE_REDUCE, is_max_of_bytes, max_of_bytes_needs,
      .run = run_max_of_bytes},
     {"reduce", AL_PRIMITIVE_REDUCE, is_value, value_needs, .run = run_values},
