@@ -9,6 +9,10 @@ _SIXTH = 30  # of a turn of hue
 
 
 def _hsv(work: Work, hsv: Hsv) -> Any:
+    return work.saturate(_channel(work, hsv))
+
+
+def _channel(work: Work, hsv: Hsv) -> Any:
     work.stage.title = ("Hue", "Saturation", "Value")[work.place.channel]
     levels = {}
     for channel, name in enumerate("BGR" if hsv.blue_first else "RGB"):

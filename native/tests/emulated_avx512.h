@@ -62,3 +62,18 @@ static inline simde__m512 emulated_masked_load(unsigned mask, const float *p) {
 }
 #undef _mm512_maskz_loadu_ps
 #define _mm512_maskz_loadu_ps emulated_masked_load
+
+static inline simde__m512i emulated_shuffle_parts(simde__m512i a, simde__m512i b, int picks) {
+  __m128i from[8], to[4];
+  __builtin_memcpy(from, &a, sizeof a);
+  __builtin_memcpy(from + 4, &b, sizeof b);
+  for (int i = 0; i < 4; i++) to[i] = from[i / 2 * 4 + (picks >> 2 * i & 3)];
+  __builtin_memcpy(&a, to, sizeof a);
+  return a;
+}
+#undef _mm512_shuffle_i32x4
+#define _mm512_shuffle_i32x4 emulated_shuffle_parts
+
+#undef _mm512_srai_epi32
+#define _mm512_srai_epi32(v, n) \
+  FROM_HALVES(_mm256_srai_epi32(HALF_OF(v, 0), n), _mm256_srai_epi32(HALF_OF(v, 1), n))
