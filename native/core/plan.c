@@ -24,9 +24,9 @@ al_status al_plan_out_of_memory(al_error *error) {
 }
 
 // Of an operand in a ring, only a row has a place of its own.
-static al_status check_operand(const al_operand *operand, const al_ring *ring,
-                               const al_plan_description *description, al_plan *plan,
-                               al_error *error) {
+static al_status check_operand(const al_operand *operand, const al_ring *ring, int32_t lanes,
+                               const al_scratch *room, const al_plan_description *description,
+                               al_plan *plan, al_error *error) {
   if (operand->buffer < 0 || operand->buffer >= description->buffer_count) {
     return al_fail(error, AL_INVALID, "there is no buffer %d", operand->buffer);
   }
@@ -43,6 +43,12 @@ static al_status check_operand(const al_operand *operand, const al_ring *ring,
   if (ring && (begin < ring->offset || end > ring->offset + ring->pitch ||
                operand->strides[1] != ring->pitch)) {
     return al_fail(error, AL_INVALID, "an operand's rows are not those of its ring");
+  }
+  // Kernels keep pointers in their scratch. In a ring, the row stands for all lanes' slots.
+  if (ring) end = ring->offset + (__int128)ring->pitch * ring->rows * lanes;
+  if (room->threads && room->buffer == operand->buffer && room->offset < end &&
+      begin < room->offset + (__int128)room->pitch * room->threads) {
+    return al_fail(error, AL_INVALID, "the step's scratch overlaps one of its operands");
   }
   if (operand->offset % element) {
     return al_fail(error, AL_INVALID, "an operand's offset %lld is no multiple of %d bytes",
@@ -128,7 +134,8 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
         i < step->input_count ? &step->inputs[i] : &step->outputs[i - step->input_count];
     const al_ring *ring = al_ring_of(stream, operand);
     *(i < step->input_count ? &prepared->input_rings[i] : &prepared->output_ring) = ring;
-    status = check_operand(operand, ring, description, plan, error);
+    status = check_operand(operand, ring, stream ? stream->lanes : 0, &given->scratch, description,
+                           plan, error);
     if (status) return status;
     bytes += operand_bytes(operand);
   }
