@@ -5,9 +5,9 @@ from browser.lab_driver import LabDriver
 from playwright.sync_api import expect
 
 
-def look_inside(lab, operator):
+def look_inside(lab, words):
     """Clicks a layer, and checks that its feature maps and its place in the arena show."""
-    lab.view.get_by_label("Find a layer").fill(operator)
+    lab.view.get_by_label("Find a layer").fill(words)
     lab.page.keyboard.press("Enter")
     expect(lab.view.locator(".al-finder output")).to_contain_text("1 of")
     first = lab.notebook.evaluate("lab._selected")
@@ -23,7 +23,7 @@ def look_inside(lab, operator):
     )
     memory = lab.view.get_by_role("tabpanel")
     expect(memory.locator("[aria-pressed=true]").get_by_title(first).first).to_be_attached()
-    expect(memory).to_contain_text(f"offset {offsets[first]} in arena")
+    expect(memory).to_contain_text(f"in arena from [{offsets[first]}]")
 
 
 def test_mobilenet_calls_chelsea_an_egyptian_cat(notebook):
@@ -34,7 +34,7 @@ def test_mobilenet_calls_chelsea_an_egyptian_cat(notebook):
     lab.drop_file(data / "photos" / "chelsea.png")
     expect(lab.classes.first).to_contain_text("Egyptian cat")
     notebook.screenshot(lab.view, "model-answer")
-    look_inside(lab, "depthwise_conv2d")
+    look_inside(lab, "depthwise_conv2d 1x7x7x960")  # too small to be streamed
     notebook.screenshot(lab.view, "model-layer")
 
 

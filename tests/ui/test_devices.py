@@ -171,3 +171,15 @@ def test_the_timeline_has_the_devices_own_spans(device):
     built = sum(p.end_ns - p.start_ns for p in profile.preparations if p.kind == "build")
     assert totals["build"] == pytest.approx(built / 1e9)
     view.close()
+
+
+def test_the_code_view_shows_the_program_that_the_device_built(device):
+    graph = al.Graph()
+    graph.output("y", ops.dilate(graph.input("x", (16, 16))))
+    plan = al.compile(graph, backends=[device])
+    view = ui.CodeView(graph, plan)
+    view._on_step(next(step.index for step in plan.steps if step.kernel.endswith(device)))
+    listing = view._kernel["listing"]
+    assert "compute(" in listing["text"].splitlines()[listing["line"] - 1]
+    assert ("kernel void run(" if device == "opencl" else "void main()") in listing["text"]
+    view.close()
