@@ -7,6 +7,7 @@ from targets import device_of, noise
 
 import armlab as al
 from armlab import ops, ui
+from armlab.runtime.comparison import compare_keeping
 
 SHAPE, SIZE = (48, 64), 48 * 64
 
@@ -101,9 +102,13 @@ def test_a_missing_device_says_why_and_changes_nothing(new_lab, monkeypatch):
 
 def test_a_rival_back_end_ignores_the_hints(new_lab, device, monkeypatch):
     plans = []
-    monkeypatch.setattr("armlab.ui.editing.rivalry.compare", lambda *given: plans.extend(given[:2]))
+
+    def recording(ours, theirs, *rest, **options):
+        plans.extend((ours, theirs))
+        return compare_keeping(ours, theirs, *rest, **options)
+
+    monkeypatch.setattr("armlab.ui.editing.rivalry.compare_keeping", recording)
     lab = new_lab(chain(dilate=device))
-    monkeypatch.setattr(lab._compare, "_show", lambda comparison: None)
     send(lab, "rival", kind="backend", name="reference")
     lab._comparer.wait()
     used = [{step.backend for step in plan.steps} for plan in plans[:2]]
