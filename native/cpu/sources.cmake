@@ -33,7 +33,11 @@ check_symbol_exists(__aarch64__ "" ARMLAB_AARCH64)
 # Where the system stops indirect jumps from being predicted, each costs more than a link of a chain.
 set_source_files_properties(cpu/kernels/elementwise.c PROPERTIES COMPILE_OPTIONS -fno-jump-tables)
 
-add_instruction_set(portable)
+# Beside a SIMD set this one is seldom chosen, and at -O3 it would take a third of the build's time.
+if(ARMLAB_AARCH64 OR ARMLAB_X86_64)
+  set(portable_flags $<$<CONFIG:Release>:-O2>)
+endif()
+add_instruction_set(portable ${portable_flags})
 if(ARMLAB_AARCH64)
   # gcc's first scheduling pass hoists so many loads that a tile no longer fits the registers.
   # A core that runs in order, such as the Cortex-A55, waits for a pair of vectors loaded together.

@@ -8,7 +8,13 @@
 #include "simd/vector.h"
 
 // A tile's loops must vanish, or its sums would live in memory.
+// Given a count, clang would unroll by it before inlining makes the bounds constant.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 32")
+#endif
 
 // No set's tile is larger.
 enum { MAX_TILE_PIXELS = 8, MAX_TILE_VECTORS = 4 };
@@ -57,7 +63,7 @@ AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vec
                               const float *weights, bool halved) {
   _Pragma("GCC unroll 2") for (ptrdiff_t k = 0; k < steps;
                                k++, offset += 4, weights += vectors * F32_LANES) {
-    vf32 w[MAX_TILE_VECTORS];
+    vf32 w[MAX_TILE_VECTORS] = {0};
     UNROLLED for (int v = 0; v < vectors; v++) w[v] = f32_load_column(weights, v, vectors, halved);
     UNROLLED for (int p = 0; p < pixels; p++) {
       const vf32 value = f32_splat(*(const float *)(sources[p] + offset));
@@ -74,7 +80,7 @@ AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vec
                               const weight_element *weights) {
   _Pragma("GCC unroll 2") for (ptrdiff_t k = 0; k < steps;
                                k++, offset += 4, weights += vectors * F32_LANES * SUM_DEPTH) {
-    vtaps w[MAX_TILE_VECTORS];
+    vtaps w[MAX_TILE_VECTORS] = {0};
     UNROLLED for (int v = 0; v < vectors; v++) w[v] =
         taps_load(weights + v * F32_LANES * SUM_DEPTH);
     UNROLLED for (int p = 0; p < pixels; p++) {
