@@ -1,5 +1,6 @@
 """What all views share: the bundle, and messages to and from the browser."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -67,6 +68,12 @@ class View(anywidget.AnyWidget):
     def _still(self) -> str:
         """HTML that stands in for the view in a notebook with no kernel, if there is any."""
         return ""
+
+    def _send(self, msg: dict[str, Any], buffers: Sequence[bytes] | None = None) -> None:
+        # While Python exits, ZeroMQ fails halfway through a message with buffers, and the browser
+        # would take the next message for their bytes.
+        if threading.main_thread().is_alive():
+            super()._send(msg, buffers)
 
     def _receive(self, _widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
         handler = getattr(self, f"_on_{message['action']}")
