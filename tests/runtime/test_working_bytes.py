@@ -11,6 +11,7 @@ from targets import assert_same, noise
 import armlab as al
 
 BUDGET = 512_000
+STREAM_RECORD = 64  # how many streams a plan has depends on the instruction set
 
 
 @pytest.fixture(scope="module", params=["sample", "trained"])
@@ -38,11 +39,12 @@ def test_mobilenet_fits_512_kb_and_allocates_what_it_says(mobilenet):
         assert result.nbytes <= in_python < result.nbytes + 8192
         assert_same(result, expected)
         assert optimize == "speed" or plan.working_bytes <= BUDGET
-        uncounted.append(in_the_core + image.nbytes + result.nbytes - plan.working_bytes)
+        counted = plan.working_bytes + STREAM_RECORD * len(plan.streams)
+        uncounted.append(in_the_core + image.nbytes + result.nbytes - counted)
         del plan
     # That is the list of steps, which like the weights is the same whatever the plan's bytes are.
     assert 0 <= min(uncounted) <= 2048 * len(first.steps)
-    assert max(uncounted) - min(uncounted) < 512
+    assert max(uncounted) - min(uncounted) < 256
 
 
 def test_a_plan_for_memory_runs_in_a_pool():
