@@ -1,7 +1,7 @@
 """What all views share: the bundle, and messages to and from the browser."""
 
-import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import anywidget
 import ipywidgets
 import traitlets
 
+from armlab.ui.sending import unless_exiting
 from armlab.ui.still_output import Still, publish
 
 _STATIC = Path(__file__).parent / "static"
@@ -70,10 +71,7 @@ class View(anywidget.AnyWidget):
         return ""
 
     def _send(self, msg: dict[str, Any], buffers: Sequence[bytes] | None = None) -> None:
-        # While Python exits, ZeroMQ fails halfway through a message with buffers, and the browser
-        # would take the next message for their bytes.
-        if threading.main_thread().is_alive():
-            super()._send(msg, buffers)
+        unless_exiting(partial(super()._send, msg, buffers))
 
     def _receive(self, _widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
         handler = getattr(self, f"_on_{message['action']}")

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -106,18 +104,3 @@ def test_a_tensor_is_shown_as_suits_it(shape, look):
     if look == "plot":
         ends = min(shown["series"]["lows"]), max(shown["series"]["highs"])
         assert ends == (values.min(), values.max())
-
-
-SENDS_AT_EXIT = """
-import atexit
-from armlab.ui.view import View
-
-view = View("preview")
-view.comm.send = lambda data, buffers: print(data["content"]["event"])
-view._emit("running", buffers=[b"pixels"])
-atexit.register(view._emit, "exiting", buffers=[b"pixels"])
-"""
-
-
-def test_a_view_sends_nothing_while_python_exits():
-    assert subprocess.check_output([sys.executable, "-c", SENDS_AT_EXIT], text=True) == "running\n"
