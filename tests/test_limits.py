@@ -2,6 +2,7 @@
 gets an AllocationError. Both are tried with 256 MiB to spare, so neither can fill the memory first.
 """
 
+import gc
 import json
 import re
 import resource
@@ -29,8 +30,17 @@ HEAD = '{"format": "armlab-pipeline", "version": 1, "nodes": '
 @pytest.fixture(autouse=True)
 def capped(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    gc.collect()
     used = int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1]) << 10
     limits = resource.getrlimit(resource.RLIMIT_AS)
+    # What earlier tests freed is still in the heap, and would be room beyond the cap.
+    resource.setrlimit(resource.RLIMIT_AS, (used + (3 << 20), limits[1]))
+    ballast, refusals = [], 0
+    while refusals < 64:  # each try may be in another of malloc's arenas
+        try:
+            ballast.append(np.empty(4 << 20, "uint8"))
+        except MemoryError:
+            refusals += 1
     resource.setrlimit(resource.RLIMIT_AS, (used + (256 << 20), limits[1]))
     yield
     resource.setrlimit(resource.RLIMIT_AS, limits)

@@ -53,7 +53,7 @@ def test_lacking_operators_saved_as_version_1_keep_their_options():
         al.compile(graph)
 
 
-@pytest.mark.parametrize("saved", sorted(VERSION_1.parent.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("saved", sorted(VERSION_1.parent.glob("*.json")), ids=lambda p: p.name)
 def test_saving_what_was_loaded_gives_the_same_file(tmp_path, saved):
     al.load(saved).save(tmp_path / "once.json")
     al.load(tmp_path / "once.json").save(tmp_path / "twice.json")
