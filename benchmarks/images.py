@@ -20,7 +20,7 @@ from timing import paired_times
 import armlab as al
 from armlab import ops
 
-FLOOR = 0.8
+FLOOR = 0.85
 HELD_TO_FLOOR = ("scale", "gaussian_blur", "sobel")
 EDGE = cv2.BORDER_REPLICATE
 TURN = np.array([[0.96, 0.26, -20.0], [-0.26, 0.96, 40.0]])

@@ -2,7 +2,7 @@
 
 Both sides are called from Python, on the same noise, and hand back new arrays. Without arguments it
 takes its models from the public test data in ARMLAB_TEST_DATA, or else the samples. The exit status
-is 1 if a mean ratio is below the floor, or a model takes too long to load and compile.
+is 1 if a ratio or a mean falls short, or a model takes too long to load and compile.
 """
 
 import argparse
@@ -22,7 +22,8 @@ from timing import paired_times
 
 import armlab as al
 
-FLOOR = 0.7
+TARGETS = {"quantised": 1.4, "float": 1.1}  # for the mean
+FLOOR = 0.85  # for any one model
 MOST_SECONDS_TO_COMPILE = 1
 MODELS = (
     "mobilenet_v2_224_i8",
@@ -93,14 +94,16 @@ def main() -> None:
             )
             ratios[kind_of(plan)][threads].append(peer / ours)
             cells.append(f"{ours * 1e3:.2f} | {peer * 1e3:.2f} | {peer / ours:.2f}")
+            if peer / ours < FLOOR:
+                faults.append(f"{path.stem} with threads={threads} is below {FLOOR}")
         print(f"| {path.stem} | {max(seconds_to_compile):.2f} | {' | '.join(cells)} |", flush=True)
         if max(seconds_to_compile) > MOST_SECONDS_TO_COMPILE:
             faults.append(f"{path.stem} takes over {MOST_SECONDS_TO_COMPILE} s to load and compile")
     for kind, by_threads in ratios.items():
         means = [statistics.geometric_mean(values) for values in by_threads.values()]
         print(f"| Geometric mean, {kind} | | {' | '.join(f'| | {mean:.2f}' for mean in means)} |")
-        if min(means) < FLOOR:
-            faults.append(f"{kind} models run below {FLOOR} times LiteRT's speed")
+        if min(means) < TARGETS[kind]:
+            faults.append(f"{kind} models run below {TARGETS[kind]} times LiteRT's speed")
     if faults:
         sys.exit("; ".join(faults))
 
