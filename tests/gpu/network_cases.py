@@ -77,6 +77,7 @@ CASES = {
         "int8", (3, 2, 4), (4, 2, 2, 4), stride=(3, 1), constant=False
     ),
     "depthwise f32": depthwise("float32", (2, 5, 6, 8), (1, 3, 3, 8), stride=(1, 2)),
+    "depthwise f32, in fours": depthwise("float32", (3, 5, 12), (1, 3, 3, 12)),
     "depthwise q8": depthwise("int8", (5, 3, 8), (1, 3, 5, 8), constant=False),
     "depthwise q8, multiplied": depthwise("uint8", (4, 5, 3), (1, 3, 3, 6), dilation=2),
     "pool f32": (

@@ -1,5 +1,5 @@
-// An invocation keeps a tile of sums in registers: four consecutive pixels by a block of eight output
-// channels, or of four if DEPTHWISE. x counts the blocks of each four pixels, y groups and z planes.
+// An invocation keeps a tile of sums in registers: four consecutive pixels by a BLOCK of four or
+// eight output channels. x counts the blocks of each four pixels, y groups and z planes.
 // It reads its block's packed weights in order. Tiles use no shared memory, which on Mali is the
 // same cache as the rest.
 #define number result_type
@@ -35,6 +35,15 @@
 #endif
 #define READ_ONE(pixel) TAP(outside.pixel, number(0), image_load(at.pixel + c))
 #define READ_FOUR(pixel) TAP(outside.pixel, number4(number(0)), FOUR_CHANNELS(at.pixel + c))
+
+// Adds one tap of the four pixels to four channels, each from its own input.
+#define ADD_TAP(sum0, sum1, sum2, sum3)                         \
+  {                                                             \
+    number4 taps = weights_load4(next);                         \
+    ADD(sum0, READ_FOUR(x), taps) ADD(sum1, READ_FOUR(y), taps) \
+    ADD(sum2, READ_FOUR(z), taps) ADD(sum3, READ_FOUR(w), taps) \
+    next += 4;                                                  \
+  }
 
 // Adds one input channel of the four pixels to the whole tile.
 #define ADD_CHANNEL(p0, p1, p2, p3)                                       \
@@ -85,7 +94,8 @@ void compute(WITH int x, int y, int z) {
   int c = 0;
 #elif DEPTHWISE
   int c = channel;
-#else
+#endif
+#if BLOCK == 8
   number4 high0 = biases(USING channel + 4, left - 4), high1 = high0, high2 = high0, high3 = high0;
 #endif
 
@@ -101,10 +111,11 @@ void compute(WITH int x, int y, int z) {
       int4 at = start + nearest_column * IMAGE_PIXEL;
       int4 outside = (row ^ nearest_row) | (column ^ nearest_column);
 #if DEPTHWISE
-      number4 taps = weights_load4(next);
-      ADD(low0, READ_FOUR(x), taps) ADD(low1, READ_FOUR(y), taps)
-      ADD(low2, READ_FOUR(z), taps) ADD(low3, READ_FOUR(w), taps)
-      next += 4;
+      ADD_TAP(low0, low1, low2, low3)
+#if BLOCK == 8
+      at += 4;
+      ADD_TAP(high0, high1, high2, high3)
+#endif
 #elif READS_FOUR
       for (int c = 0; c < INPUTS; c += 4) {
         number4 p0 = READ_FOUR(x), p1 = READ_FOUR(y), p2 = READ_FOUR(z), p3 = READ_FOUR(w);
@@ -127,7 +138,7 @@ void compute(WITH int x, int y, int z) {
   for (int count = min(4, PIXELS - 4 * tile); count > 0; count--) {
     finish(USING low0, places.x, channel, left);
     low0 = low1, low1 = low2, low2 = low3;
-#if !DEPTHWISE
+#if BLOCK == 8
     if (left > 4) finish(USING high0, places.x + 4, channel + 4, left - 4);
     high0 = high1, high1 = high2, high2 = high3;
 #endif

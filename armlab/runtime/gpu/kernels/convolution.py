@@ -50,10 +50,7 @@ class _Blocks:
     groups: int
     outputs: int  # of a group
     depthwise: bool
-
-    @property
-    def size(self) -> int:
-        return 4 if self.depthwise else 8
+    size: int
 
     @property
     def count(self) -> int:
@@ -67,7 +64,9 @@ def convolution(job: Job) -> Recipe | str:
     _, outputs, height, width, inputs = weights.shape
     depthwise = inputs == 1 and given.groups > 1 and outputs <= 4 * given.groups
     groups = 1 if depthwise else given.groups
-    blocks = _Blocks(groups, outputs // groups, depthwise)
+    # Eight depthwise channels share the work of finding each tap, where all are read as vectors.
+    in_eights = outputs == given.groups and outputs % 8 == 0 and image.is_aligned(3)
+    blocks = _Blocks(groups, outputs // groups, depthwise, 4 if depthwise and not in_eights else 8)
     if weights.strides[0] == 0:
         weights = _taken(weights, {0: range(1)})
     # The last channels are read four at a time too.
