@@ -3,6 +3,7 @@ VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 PIP := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
 export PATH := $(BIN):$(PATH)
+WERROR := $(if $(CI),ON,OFF)
 
 # Folders are listed too, so that removing a source rebuilds.
 BUILD_INPUTS := $(shell find native notebooks -not -path '*/.*' 2>/dev/null)
@@ -29,10 +30,12 @@ bench: install
 
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
 # ASan guesses the size of a loaded driver's thread-local storage, and crashes on a wrong guess.
+# The flags are those of tests/kernels, so that a ccache serves both.
 .PHONY: sanitize
 sanitize: install $(VENV)/.test
 	"$(BIN)/cmake" -S native -B build/sanitize -G Ninja --log-level=WARNING -DSKBUILD=ON \
-		-DPython_EXECUTABLE="$(BIN)/python" -DARMLAB_SANITIZE=address,undefined
+		-DPython_EXECUTABLE="$(BIN)/python" -DCMAKE_BUILD_TYPE=Debug -DARMLAB_WERROR=$(WERROR) \
+		-DARMLAB_SANITIZE=address,undefined,float-cast-overflow
 	"$(BIN)/cmake" --build build/sanitize --target all seeded_plan_fuzzer -- --quiet
 	build/sanitize/seeded_plan_fuzzer 10000
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
@@ -104,5 +107,5 @@ $(VENV)/.build $(VENV)/.test $(VENV)/.lint $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.c
 
 $(VENV)/.installed: $(VENV)/.build $(BUILD_INPUTS)
 	$(PIP) --no-build-isolation --editable . --config-settings build-dir=build/editable \
-		--config-settings cmake.define.ARMLAB_WERROR=$(if $(CI),ON,OFF)
+		--config-settings cmake.define.ARMLAB_WERROR=$(WERROR)
 	touch $@
