@@ -36,7 +36,7 @@ def main(program, seconds):
         )
         count += int(["0", *re.findall(r"^#(\d+)", done.stderr, re.MULTILINE)][-1])
         if done.returncode != -signal.SIGXCPU:
-            place = re.search(r" in (\w+) \S*native/\S*/(\S+)", done.stderr)
+            place = re.search(r"#\d+ \w+ in (\w+) \S*native/\S*/(\S+)", done.stderr)
             kind = re.sub(r"\W", "-", "-".join(place.groups()) if place else "unknown")
             last.replace(faults / kind)
             (faults / f"{kind}.txt").write_text(done.stderr[-8000:])

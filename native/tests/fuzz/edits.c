@@ -82,14 +82,16 @@ __attribute__((constructor)) static void survey_parameters(void) {
   }
 }
 
-// A bool may hold only 0 or 1, so a word that might be bools keeps to that.
+// A bool may hold only 0 or 1, so what might be bools keeps to that. A lone one starts its word,
+// and the padding after it holds anything.
 static void edit_parameter(al_step *step, size_t index, edit change) {
-  const uint32_t bools = 0x01010101;
+  const uint32_t bools = 0x01010101, used = used_bits[step->primitive][index];
   uint32_t word;
   char *place = parameters_of(step) + sizeof word * index;
   memcpy(&word, place, sizeof word);
   edit_word(&word, change);
-  if (!(used_bits[step->primitive][index] & ~bools)) word &= bools;
+  if (!(used & ~bools)) word &= bools;
+  if ((used & 0xff) == 1) word &= ~0xfeu;
   memcpy(place, &word, sizeof word);
 }
 
