@@ -19,6 +19,7 @@ PARTS = {
     "kernels": ("Kernels against the roofline", None),
     "overheads": ("Overheads", None),
     "images": ("Images against OpenCV", "cv2"),
+    "pipelines": ("Pipelines against OpenCV", "cv2"),
     "models": ("Models against LiteRT with XNNPACK", "ai_edge_litert"),
     "layers": ("Layers against LiteRT with XNNPACK", "ai_edge_litert"),
     "memory": ("Working bytes against LiteRT, and the time to compile", "ai_edge_litert"),

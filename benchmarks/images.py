@@ -7,7 +7,7 @@ The exit status is 1 if a scale, blur or Sobel job is below the floor on one thr
 import argparse
 import statistics
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -173,11 +173,14 @@ def warp_job(image: Array, kind: str, interpolation: Any) -> Job:
     )
 
 
+def as_nv12(gray: Array) -> Array:
+    return np.vstack([gray, gray[::2, ::-1] // 2 + 64])
+
+
 def camera_jobs(rgb: Array, gray: Array) -> list[Job]:
-    nv12 = np.vstack([gray, gray[::2, ::-1] // 2 + 64])
     sharpen = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32)
     return [
-        color_job(nv12, "nv12", "rgb", cv2.COLOR_YUV2RGB_NV12),
+        color_job(as_nv12(gray), "nv12", "rgb", cv2.COLOR_YUV2RGB_NV12),
         color_job(rgb, "rgb", "bgr", cv2.COLOR_RGB2BGR),
         color_job(rgb, "rgb", "hsv", cv2.COLOR_RGB2HSV),
         *window_jobs(gray, 3),
@@ -249,10 +252,7 @@ def feature_jobs(gray: Array) -> list[Job]:
     ]
 
 
-def jobs(height: int, width: int) -> Iterator[Job]:
-    noise = np.random.default_rng(0).integers(0, 256, (height // 8, width // 8, 3), np.uint8)
-    rgb = cv2.resize(noise, (width, height), interpolation=cv2.INTER_CUBIC)
-    gray = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+def jobs(rgb: Array, gray: Array) -> Iterator[Job]:
     for kind, image in (("gray", gray), ("RGB", rgb)):
         for interpolation, factors in FACTORS.items():
             yield from (scale_job(image, kind, interpolation, factor) for factor in factors)
@@ -277,14 +277,25 @@ def measure(job: Job, threads: int, seconds: float) -> tuple[float, float]:
     return paired_times(ours, peer, seconds)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def smooth_noise(height: int, width: int) -> tuple[Array, Array]:
+    """In RGB and in gray."""
+    noise = np.random.default_rng(0).integers(0, 256, (height // 8, width // 8, 3), np.uint8)
+    rgb = cv2.resize(noise, (width, height), interpolation=cv2.INTER_CUBIC)
+    return rgb, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+
+
+def compare(
+    description: str, jobs_for: Callable[[Array, Array], Iterable[Job]]
+) -> dict[int, dict[str, float]]:
+    """Prints the table for the command line's choices. The ratios are by threads and job."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("only", nargs="*", help="run the jobs whose name holds one of these")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--size", type=int, nargs=2, default=(1080, 1920), metavar=("H", "W"))
     parser.add_argument("--seconds", type=float, default=0.4, help="for each job and thread count")
     args = parser.parse_args()
-    chosen = [job for job in jobs(*args.size) if any(s in job.name for s in args.only or [""])]
+    every = jobs_for(*smooth_noise(*args.size))
+    chosen = [job for job in every if any(s in job.name for s in args.only or [""])]
     if not chosen:
         parser.error(f"no job's name holds any of {args.only}")
 
@@ -302,6 +313,11 @@ def main() -> None:
         print(f"| {job.name} | {' | '.join(cells)} |", flush=True)
     means = (f"| | {statistics.geometric_mean(r.values()):.2f}" for r in ratios.values())
     print(f"| Geometric mean | {' | '.join(means)} |")
+    return ratios
+
+
+def main() -> None:
+    ratios = compare(__doc__, jobs)
     slow = [n for n, r in ratios.get(1, {}).items() if r < FLOOR and n.startswith(HELD_TO_FLOOR)]
     if slow:
         sys.exit(f"below {FLOOR} times OpenCV's speed on one thread: {'; '.join(slow)}")
