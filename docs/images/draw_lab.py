@@ -48,7 +48,7 @@ with (
     lab.select("sobel")
     lab.button("Peak").click()
     lab.view.get_by_role("application", name="Place in the plane").click(
-        position={"x": 49, "y": 44}
+        position={"x": 68, "y": 12}
     )
     keep(lab, "lab.png")
 
