@@ -2,11 +2,12 @@
 gets an AllocationError. Both are tried with 256 MiB to spare, so neither can fill the memory first.
 """
 
-import gc
 import json
+import os
 import re
 import resource
 import struct
+import subprocess
 import sys
 import zlib
 from pathlib import Path
@@ -27,21 +28,17 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps the memory
 HEAD = '{"format": "armlab-pipeline", "version": 1, "nodes": '
 
 
+def cap_memory():
+    used = int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1]) << 10
+    limits = resource.getrlimit(resource.RLIMIT_AS)
+    resource.setrlimit(resource.RLIMIT_AS, (used + (256 << 20), limits[1]))
+    return limits
+
+
 @pytest.fixture(autouse=True)
 def capped(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    gc.collect()
-    used = int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1]) << 10
-    limits = resource.getrlimit(resource.RLIMIT_AS)
-    # What earlier tests freed is still in the heap, and would be room beyond the cap.
-    resource.setrlimit(resource.RLIMIT_AS, (used + (3 << 20), limits[1]))
-    ballast, refusals = [], 0
-    while refusals < 64:  # each try may be in another of malloc's arenas
-        try:
-            ballast.append(np.empty(4 << 20, "uint8"))
-        except MemoryError:
-            refusals += 1
-    resource.setrlimit(resource.RLIMIT_AS, (used + (256 << 20), limits[1]))
+    limits = cap_memory()
     yield
     resource.setrlimit(resource.RLIMIT_AS, limits)
 
@@ -140,6 +137,16 @@ def test_past_a_limit(name):
 
 @pytest.mark.parametrize("name", TOO_LARGE_HERE)
 def test_too_large_for_the_machine(name):
+    """In a new process, since the heap that earlier tests freed would be room beyond the cap."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    done = subprocess.run(
+        [sys.executable, __file__, name], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+if __name__ == "__main__":
+    cap_memory()
     with pytest.raises(AllocationError, match=r"enough memory|no memory|no room"):
-        TOO_LARGE_HERE[name]()
+        TOO_LARGE_HERE[sys.argv[1]]()
     assert ops.abs(np.int8([-1])).numpy() == 1
