@@ -19,8 +19,8 @@ from armlab.runtime.plan import Plan
 from armlab.runtime.profile import Profile
 
 if TYPE_CHECKING:
-    from armlab.ui.explorer_view import explore
-    from armlab.ui.lab import Lab
+    from armlab.ui.explorer.view import explore
+    from armlab.ui.lab.view import Lab
 
 __all__ = [
     "ArmlabError",
@@ -50,11 +50,11 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     """Imports the widgets on first use, so that `import armlab` loads no Jupyter."""
     if name == "explore":
-        from armlab.ui.explorer_view import explore
+        from armlab.ui.explorer.view import explore
 
         return explore
     if name != "Lab":
         raise AttributeError(f"module 'armlab' has no attribute {name!r}")
-    from armlab.ui.lab import Lab
+    from armlab.ui.lab.view import Lab
 
     return Lab

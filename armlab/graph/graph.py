@@ -23,7 +23,7 @@ from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.info import describe
 
 if TYPE_CHECKING:
-    from armlab.ui.pipeline_view import PipelineView
+    from armlab.ui.pipeline.view import PipelineView
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -166,7 +166,7 @@ class Graph:
 
     def show(self) -> "PipelineView":
         """A widget that draws a copy of the graph, with a picture of each value."""
-        from armlab.ui.pipeline_view import PipelineView
+        from armlab.ui.pipeline.view import PipelineView
 
         return PipelineView(self)
 
@@ -177,7 +177,7 @@ class Graph:
         return _restore, (self._structure.copy(), modules)
 
     def _repr_html_(self) -> str:
-        from armlab.ui.display import graph_html
+        from armlab.ui.shared.display import graph_html
 
         return graph_html(self)
 

@@ -98,7 +98,7 @@ class Layout:
         return MemoryView(self)
 
     def _repr_html_(self) -> str:
-        from armlab.ui.display import layout_html
+        from armlab.ui.shared.display import layout_html
 
         return layout_html(self)
 

@@ -346,7 +346,7 @@ class Tensor:
         return BytesView(self)
 
     def _repr_html_(self) -> str:
-        from armlab.ui.display import tensor_html
+        from armlab.ui.shared.display import tensor_html
 
         return tensor_html(self)
 

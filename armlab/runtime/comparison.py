@@ -56,7 +56,7 @@ class Comparison:
         return CompareView(self)
 
     def _repr_html_(self) -> str:
-        from armlab.ui.display import comparison_html
+        from armlab.ui.shared.display import comparison_html
 
         return comparison_html(self)
 

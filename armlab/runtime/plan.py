@@ -259,7 +259,7 @@ class Plan:
         return self._recipe.compile, (self.inputs,)
 
     def _repr_html_(self) -> str:
-        from armlab.ui.display import plan_html
+        from armlab.ui.shared.display import plan_html
 
         return plan_html(self)
 

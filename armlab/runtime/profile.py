@@ -135,7 +135,7 @@ class Profile:
         return ProfileView(self)
 
     def _repr_html_(self) -> str:
-        from armlab.ui.display import profile_html
+        from armlab.ui.shared.display import profile_html
 
         return profile_html(self)
 

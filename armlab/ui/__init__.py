@@ -1,13 +1,13 @@
 """The widgets' Python side. Python owns their state; `widgets/` in the repository draws it."""
 
-from armlab.ui.bytes_view import BytesView
-from armlab.ui.code_view import CodeView
-from armlab.ui.compare_view import CompareView
-from armlab.ui.memory_view import MemoryView
-from armlab.ui.pipeline_view import PipelineView
-from armlab.ui.preview_view import PreviewView
-from armlab.ui.profile_view import ProfileView
-from armlab.ui.selection import Selection
+from armlab.ui.bytes.view import BytesView
+from armlab.ui.code.view import CodeView
+from armlab.ui.compare.view import CompareView
+from armlab.ui.memory.view import MemoryView
+from armlab.ui.pipeline.view import PipelineView
+from armlab.ui.preview.view import PreviewView
+from armlab.ui.profile.view import ProfileView
+from armlab.ui.shared.selection import Selection
 
 __all__ = [
     "BytesView",

@@ -14,10 +14,10 @@ from armlab.graph.operator import OPERATORS
 from armlab.graph.overlay import Overlay
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
-from armlab.ui import pictures
-from armlab.ui.colours import PALETTE
-from armlab.ui.contents import Contents
-from armlab.ui.pictures import Array, Scale
+from armlab.ui.shared import pictures
+from armlab.ui.shared.colours import PALETTE
+from armlab.ui.shared.contents import Contents
+from armlab.ui.shared.pictures import Array, Scale
 
 _BEST = 5
 _LEAST_BOX_SCORE = 0.5

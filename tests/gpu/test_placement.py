@@ -14,7 +14,7 @@ from armlab import memory, ops
 from armlab.errors import ArgumentError, BackendError, CancelledError, FormatError
 from armlab.runtime.gpu import programs
 from armlab.runtime.gpu.kernels import KERNELS
-from armlab.ui.tenancy import plan_tenants
+from armlab.ui.memory.occupancy import plan_occupants
 
 IMAGE = noise((9, 11)) // 8
 NO_IMPORT = {"opencl": {"import_memory": False}}
@@ -212,7 +212,9 @@ def test_stepping_shows_the_device_arena(backend):
 
 
 def test_the_memory_view_draws_no_device_tensor_in_the_hosts_arena(backend):
-    names = [tenant.name for tenant in plan_tenants(al.compile(doubling(backend, backend, "cpu")))]
+    names = [
+        occupant.name for occupant in plan_occupants(al.compile(doubling(backend, backend, "cpu")))
+    ]
     assert "n2" in names
     assert "n0" not in names
 

@@ -6,7 +6,7 @@ from targets import noise
 
 from armlab import ops
 from armlab.errors import ArgumentError, DTypeError, ShapeError
-from armlab.ui.pictures import as_plane
+from armlab.ui.shared.pictures import as_plane
 
 
 @pytest.mark.parametrize("size", [None, (1, 1), (4, 1), (1, 2), (2, 64)])

@@ -27,7 +27,7 @@ from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.operator import OPERATORS
 from armlab.runtime.backends import available_isas
 from armlab.ui.editing.draft import Draft
-from armlab.ui.exploring.choices import on_scene
+from armlab.ui.explorer.choices import on_scene
 
 # A back end, and the instruction set that it is capped to.
 TARGETS = [("cpu", isa) for isa in available_isas()]

@@ -16,8 +16,9 @@ from armlab.formats.images import encode
 from armlab.formats.scene import draw_scene
 from armlab.graph.graph import add_node
 from armlab.graph.operator import OPERATORS
-from armlab.ui import CodeView, kernel_sources
-from armlab.ui.scripting import write_script
+from armlab.ui import CodeView
+from armlab.ui.code import kernel_sources
+from armlab.ui.code.scripting import write_script
 
 PHOTO = draw_scene(61, 80)
 AWKWARD = ["=1+1", "<img src=x onerror=alert(1)>", "\"'\\", "'); raise SystemExit('", "class", "al"]

@@ -123,7 +123,7 @@ def test_memory_steps_through_both_arenas(device):
     (arena,) = view._device_arenas
     assert (arena["memory"], arena["bytes"]) == (device, plan.arenas[device].arena_bytes)
     on_device = [name for name, where in plan.tensors.items() if where.memory == device]
-    assert [tenant["name"] for tenant in arena["tenants"]] == on_device
+    assert [occupant["name"] for occupant in arena["occupants"]] == on_device
 
     seen = {}
     for step in plan.steps:

@@ -8,7 +8,7 @@ PIXELS = 1 << 17  # ZeroMQ does not copy a buffer this large
 # The last message waits behind a slow one until Python has begun to exit.
 SENDS_AT_EXIT = f"""
 import threading, time
-from armlab.ui.view import View
+from armlab.ui.shared.view import View
 
 view = View("preview")
 

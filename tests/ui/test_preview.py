@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from armlab import ops
-from armlab.ui.pictures import Scale
-from armlab.ui.preview_view import PreviewView
-from armlab.ui.selection import Selection
-from armlab.ui.worker import Worker
+from armlab.ui.preview.view import PreviewView
+from armlab.ui.shared.pictures import Scale
+from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.worker import Worker
 
 
 def picture(view):

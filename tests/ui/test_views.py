@@ -92,8 +92,8 @@ def test_a_tensor_is_called_overwritten_just_when_its_bytes_change(planner):
 
 def test_shared_bytes_are_told_apart_and_lie_at_their_real_addresses():
     view = sharing_plan().show(IMAGE)
-    tenants = {tenant["name"]: tenant for tenant in view._arena["tenants"]}
-    assert {name: t["sharing"] for name, t in tenants.items() if t["sharing"]} == {
+    occupants = {occupant["name"]: occupant for occupant in view._arena["occupants"]}
+    assert {name: t["sharing"] for name, t in occupants.items() if t["sharing"]} == {
         "add": "in place",
         "gaussian_blur_3": "part",
         "multiply": "part",
@@ -101,13 +101,13 @@ def test_shared_bytes_are_told_apart_and_lie_at_their_real_addresses():
         "gaussian_blur_5": "interleaved",
         "reshape": "alias",
     }
-    left, right = tenants["gaussian_blur_4"], tenants["gaussian_blur_5"]
+    left, right = occupants["gaussian_blur_4"], occupants["gaussian_blur_5"]
     assert left["drawn_at"] + left["size"] == right["drawn_at"]
-    for name, tenant in tenants.items():
+    for name, occupant in occupants.items():
         view.selection.tensor = name
         shown = view._bytes._tensor
-        if tenant["kind"] == "arena":
-            assert shown["address"] + shown["first"] == view._arena["address"] + tenant["offset"]
+        if occupant["kind"] == "arena":
+            assert shown["address"] + shown["first"] == view._arena["address"] + occupant["offset"]
         assert len(shown["children"]) == (2 if name.startswith("concatenate") else 0)
 
 
@@ -119,9 +119,9 @@ def test_who_overwrote_whom_matches_a_byte_by_byte_replay():
     ]
     layout = memory.plan(blocks, "first_fit", alignment=4)
     writers = np.full(layout.arena_bytes, -1)
-    for number, tenant in enumerate(layout.show()._arena["tenants"]):
-        held = writers[tenant["offset"] : tenant["stop"]]
-        assert set(tenant["overwrites"]) == set(held) - {-1}
+    for number, occupant in enumerate(layout.show()._arena["occupants"]):
+        held = writers[occupant["offset"] : occupant["stop"]]
+        assert set(occupant["overwrites"]) == set(held) - {-1}
         held[:] = number
 
 

@@ -11,7 +11,7 @@ from armlab.formats.scene import draw_scene
 from armlab.graph.structure import Node, Structure
 from armlab.memory.pixels import PIXEL_FORMATS
 from armlab.ui.editing.draft import Draft, Encoding, Feed
-from armlab.ui.pictures import Array, eight_bits
+from armlab.ui.shared.pictures import Array, eight_bits
 
 YUV = ("nv12", "nv21", "i420", "yuyv", "uyvy")
 

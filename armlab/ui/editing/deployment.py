@@ -15,8 +15,8 @@ from armlab.runtime.profile import Profile
 from armlab.ui.editing.draft import STREAM, Draft, Feed
 from armlab.ui.editing.jobs import Job, Jobs
 from armlab.ui.editing.watching import Options
-from armlab.ui.pictures import Array
-from armlab.ui.worker import Worker
+from armlab.ui.shared.pictures import Array
+from armlab.ui.shared.worker import Worker
 
 _TICK_SECONDS = 1 / 15
 _RUNNING_SECONDS = _TICK_SECONDS / 3  # the rest of a tick is left to the browser and the cells

@@ -12,8 +12,8 @@ from armlab.graph.inference import WaitingError
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
-from armlab.ui.colours import tensor_colour
 from armlab.ui.editing.draft import Draft, Feed
+from armlab.ui.shared.colours import tensor_colour
 
 
 def describe_operators() -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.extend.session import Extensions
 from armlab.ui.editing.album import Album
 from armlab.ui.editing.samples import sample_for
-from armlab.ui.pictures import Array
+from armlab.ui.shared.pictures import Array
 
 STREAM = "fed frames"
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from armlab.errors import ArgumentTypeError, ArmlabError
 from armlab.memory import Tensor, TensorInfo
-from armlab.ui.pictures import Array
+from armlab.ui.shared.pictures import Array
 
 _SHORTEST_FRAME_SECONDS = 1 / 30
 

@@ -16,10 +16,10 @@ from armlab.formats.loading import is_model, loads
 from armlab.formats.raw import RawLayout, is_raw
 from armlab.formats.sounds import decode_sound
 from armlab.graph.structure import Structure
-from armlab.ui.contents import Contents
 from armlab.ui.editing.album import PICTURE_SUFFIXES, is_picture
 from armlab.ui.editing.draft import Feed
-from armlab.ui.pictures import Array, Scale, as_plane
+from armlab.ui.shared.contents import Contents
+from armlab.ui.shared.pictures import Array, Scale, as_plane
 
 MAX_UPLOAD_BYTES = 500_000_000
 _MOST_LISTED = 500

@@ -16,13 +16,13 @@ from armlab.formats.samples import sample_model
 from armlab.graph.graph import structure_of
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
+from armlab.ui.code.scripting import WeightFiles, reading_of
 from armlab.ui.editing import files, fitting
 from armlab.ui.editing.album import Album
 from armlab.ui.editing.attaching import attach
 from armlab.ui.editing.draft import Feed
 from armlab.ui.editing.samples import drawn_seven
 from armlab.ui.editing.session import Session
-from armlab.ui.scripting import WeightFiles, reading_of
 
 Product = Literal["pipeline", "result"]
 

@@ -19,7 +19,7 @@ from armlab.runtime.compile import compile
 from armlab.ui.answers import class_counts
 from armlab.ui.editing import cameras
 from armlab.ui.editing.draft import Draft, Feed, Fronted
-from armlab.ui.pictures import Array, eight_bits
+from armlab.ui.shared.pictures import Array, eight_bits
 
 
 def start(structure: Structure, earlier: Draft | None = None) -> Draft:

@@ -14,9 +14,9 @@ from armlab.runtime.backends import BACKENDS
 from armlab.runtime.comparison import Comparison, compare_keeping
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
-from armlab.ui.contents import Contents
 from armlab.ui.editing.jobs import Job
 from armlab.ui.editing.watching import Options
+from armlab.ui.shared.contents import Contents
 
 
 def compare_with(

@@ -9,7 +9,7 @@ from armlab.formats.scene import draw_scene
 from armlab.graph.image_axes import image_axes
 from armlab.graph.metadata import TensorMetadata
 from armlab.memory import TensorInfo
-from armlab.ui.pictures import Array
+from armlab.ui.shared.pictures import Array
 
 _TONE_HERTZ = 440
 

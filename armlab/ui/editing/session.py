@@ -10,15 +10,15 @@ from armlab.errors import ArmlabError
 from armlab.formats.photos import is_network
 from armlab.graph.structure import Structure
 from armlab.runtime.backends import thread_count
-from armlab.ui.contents import Contents
 from armlab.ui.editing import cameras, fitting
 from armlab.ui.editing.describing import describe_nodes
 from armlab.ui.editing.draft import STREAM, Draft, Feed
 from armlab.ui.editing.history import History
 from armlab.ui.editing.jobs import Jobs
 from armlab.ui.editing.watching import Options, Watcher
-from armlab.ui.selection import Selection
-from armlab.ui.worker import Worker
+from armlab.ui.shared.contents import Contents
+from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.worker import Worker
 
 
 class Session:

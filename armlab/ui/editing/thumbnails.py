@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 
 from armlab.ui.answers import Answer
-from armlab.ui.contents import Contents
+from armlab.ui.shared.contents import Contents
 
 _SIDE, _SIDE_AMONG_MANY, _MANY = 176, 112, 40
 _IN_A_MESSAGE = 50

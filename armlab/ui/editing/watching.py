@@ -15,9 +15,9 @@ from armlab.memory.info import dense
 from armlab.runtime.compile import compile
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.packed_weights import packed_weights_of
-from armlab.ui.contents import Contents
 from armlab.ui.editing.draft import Draft
 from armlab.ui.editing.jobs import Job
+from armlab.ui.shared.contents import Contents
 
 _NODES_IN_A_PLAN = 48  # so that a long model tells how far it is
 

@@ -11,14 +11,14 @@ import {
   scrubbing,
 } from "../shared/surface";
 import {
-  type Anatomy,
+  type TensorLayout,
   CACHE_LINE,
   type Frame,
   offsetOf,
   type Placed,
   type Spot,
   type Surveyor,
-} from "./anatomy";
+} from "./layout";
 import { Marker, type PaneProps } from "./Grid";
 import { differs, paintCell, paintChanged, ROW } from "./paint";
 import { hexByte } from "./values";
@@ -44,7 +44,7 @@ function byteBox(frame: Frame, width: number, offset: number): Rectangle {
   return [LEFT + column * width, 1 + line * ROW, width, ROW - 1];
 }
 
-function isShown(tensor: Anatomy, frame: Frame, offset: number): boolean {
+function isShown(tensor: TensorLayout, frame: Frame, offset: number): boolean {
   const stop = Math.min(tensor.buffer_bytes, frame.start + frame.lines * frame.line);
   return offset >= Math.max(0, frame.start) && offset < stop;
 }
@@ -160,7 +160,7 @@ export function BufferLines({
 }
 
 /** One box, or two for an element that straddles lines. */
-function markedBoxes(tensor: Anatomy, frame: Frame, width: number, spot: Spot): Rectangle[] {
+function markedBoxes(tensor: TensorLayout, frame: Frame, width: number, spot: Spot): Rectangle[] {
   const boxes: Rectangle[] = [];
   for (let offset = spot.offset; offset < spot.offset + spot.size; offset++) {
     if (!isShown(tensor, frame, offset)) continue;

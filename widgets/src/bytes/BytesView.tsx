@@ -7,7 +7,7 @@ import { useSize, useTrait } from "../shared/hooks";
 import { Readout } from "../shared/instrument";
 import { usePolling } from "../shared/polling";
 import type { Picture } from "../shared/surface";
-import { type Anatomy, along, type Frame, type Notation, type Spot, Surveyor } from "./anatomy";
+import { type TensorLayout, along, type Frame, type Notation, type Spot, Surveyor } from "./layout";
 import { BufferLines, BufferRuler, lineFor } from "./Buffer";
 import { GRID_TOP, Grid, type PaneProps } from "./Grid";
 import { Navigator } from "./navigator";
@@ -16,7 +16,7 @@ import { ROW } from "./paint";
 import { Key, SpotReading } from "./Reading";
 
 export function BytesView({ model }: { model: Model }) {
-  const tensor = useTrait<Anatomy | null>(model, "_tensor");
+  const tensor = useTrait<TensorLayout | null>(model, "_tensor");
   const frame = useTrait<Frame | null>(model, "_frame");
   return (
     <div className="al-instrument al-bytes" ref={usePolling(model)}>
@@ -35,7 +35,7 @@ export function BytesView({ model }: { model: Model }) {
 }
 
 /** The frame before this one, if only the bytes differ. */
-function useBefore(tensor: Anatomy, frame: Frame): Frame | null {
+function useBefore(tensor: TensorLayout, frame: Frame): Frame | null {
   const { cells, bytes, ...window } = frame;
   const place = JSON.stringify([window, tensor.address, tensor.first]);
   const [seen, setSeen] = useState({ frame, place, before: null as Frame | null });
@@ -45,7 +45,7 @@ function useBefore(tensor: Anatomy, frame: Frame): Frame | null {
   return before;
 }
 
-function Tensor({ model, tensor, frame }: { model: Model; tensor: Anatomy; frame: Frame }) {
+function Tensor({ model, tensor, frame }: { model: Model; tensor: TensorLayout; frame: Frame }) {
   const note = useTrait<string>(model, "_note") || tensor.advice;
   const picture = useTrait<Picture | null>(model, "_picture");
   const surveyor = useMemo(() => new Surveyor(tensor), [tensor]);
@@ -133,7 +133,7 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: Anatomy; frame
 }
 
 /** An index for each axis. Pressing an axis's name lays it out in the grid. */
-function Axes(props: { tensor: Anatomy; frame: Frame; navigator: Navigator }) {
+function Axes(props: { tensor: TensorLayout; frame: Frame; navigator: Navigator }) {
   const { tensor, frame, navigator } = props;
   const { row_axis, column_axis } = frame;
   const [lastPressed, setLastPressed] = useState<number | null>(null);

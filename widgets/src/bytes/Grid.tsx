@@ -11,7 +11,7 @@ import {
   type Frame,
   type Spot,
   type Surveyor,
-} from "./anatomy";
+} from "./layout";
 import type { Navigator } from "./navigator";
 import { CHARACTER, differs, paintCell, paintChanged, ROW } from "./paint";
 import { cellCharacters, formatToFit, hexElement, quantizationAt, read } from "./values";

@@ -11,7 +11,7 @@ import {
   Surface,
   scrubbing,
 } from "../shared/surface";
-import { along, cellIndex } from "./anatomy";
+import { along, cellIndex } from "./layout";
 import type { PaneProps } from "./Grid";
 
 const THINNEST = 12;

@@ -2,13 +2,13 @@
 import { Swatch } from "../shared/controls";
 import { formatValue } from "../shared/format";
 import { Figure, formatAddress } from "../shared/instrument";
-import { type Anatomy, CACHE_LINE, cellOf, type Frame, locator, type Spot } from "./anatomy";
+import { type TensorLayout, CACHE_LINE, cellOf, type Frame, locator, type Spot } from "./layout";
 import { formatInFull, quantizationAt, read } from "./values";
 
 const signed = (value: number) => (value < 0 ? `(−${-value})` : String(value));
 const brackets = (index: number[]) => `[${index.join(", ")}]`;
 
-function valueAt(tensor: Anatomy, frame: Frame, { index, offset, size }: Spot) {
+function valueAt(tensor: TensorLayout, frame: Frame, { index, offset, size }: Spot) {
   const cell = index && cellOf(frame, index);
   if (cell && frame.cells) {
     return read(tensor, frame.cells, (cell[0] * frame.columns + cell[1]) * size);
@@ -18,7 +18,7 @@ function valueAt(tensor: Anatomy, frame: Frame, { index, offset, size }: Spot) {
   return index ? read(tensor, frame.bytes, at) : frame.bytes.getUint8(at);
 }
 
-function describeValue(tensor: Anatomy, frame: Frame, spot: Spot): string {
+function describeValue(tensor: TensorLayout, frame: Frame, spot: Spot): string {
   const value = valueAt(tensor, frame, spot);
   if (value === null) return "";
   const raw = ` = ${formatInFull(tensor, value)}`;
@@ -29,7 +29,7 @@ function describeValue(tensor: Anatomy, frame: Frame, spot: Spot): string {
   return `${raw} → ${formatValue(scale, 6)}·(${value} − ${signed(zeroPoint)}) = ${real}`;
 }
 
-function describeRole({ parent }: Anatomy, { role, inParent, child }: Spot): string {
+function describeRole({ parent }: TensorLayout, { role, inParent, child }: Spot): string {
   const inside = parent && inParent ? `${parent.name}${brackets(inParent)}` : "";
   const notes = {
     element: [inside],
@@ -46,7 +46,7 @@ export function SpotReading({
   frame,
   spot,
 }: {
-  tensor: Anatomy;
+  tensor: TensorLayout;
   frame: Frame;
   spot: Spot;
 }) {
@@ -75,9 +75,9 @@ export function SpotReading({
   );
 }
 
-export function Key({ tensor }: { tensor: Anatomy }) {
+export function Key({ tensor }: { tensor: TensorLayout }) {
   const { parent, shape, quantization } = tensor;
-  const isPadded = ({ padded, shape }: NonNullable<Anatomy["parent"]>) =>
+  const isPadded = ({ padded, shape }: NonNullable<TensorLayout["parent"]>) =>
     padded.some(([start, stop], axis) => stop - start !== shape[axis]);
   const partlyValid = tensor.valid.some(([start, stop], axis) => stop - start !== shape[axis]);
   const corner = parent && locator(parent)(tensor.first);

@@ -2,14 +2,14 @@ import type { Model } from "../shared/connection";
 import { clamp } from "../shared/instrument";
 import { Requests } from "../shared/polling";
 import {
-  type Anatomy,
+  type TensorLayout,
   cellIndex,
   cellOf,
   distance,
   offsetOf,
   type Spot,
   type Window,
-} from "./anatomy";
+} from "./layout";
 
 /** Asks Python to move the window. */
 export class Navigator extends Requests<Window> {
@@ -28,7 +28,7 @@ export class Navigator extends Requests<Window> {
   }
 
   jump(corner: number[]) {
-    const tensor = this.view.get("_tensor") as Anatomy;
+    const tensor = this.view.get("_tensor") as TensorLayout;
     const { row_axis, column_axis, rows, columns } = this.window;
     const index = tensor.extent.map(([start, stop], axis) => {
       const visible = axis === row_axis ? rows : axis === column_axis ? columns : 1;

@@ -1,6 +1,6 @@
 // How a cell looks. The grid and the buffer paint theirs alike, so that the eye can pair them.
 import type { Painter, Rectangle } from "../shared/surface";
-import type { Spot } from "./anatomy";
+import type { Spot } from "./layout";
 
 export const ROW = 18;
 export const CHARACTER = 6.1;

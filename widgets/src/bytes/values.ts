@@ -1,6 +1,6 @@
 // Reads elements from their little-endian bytes, and writes them out.
 import { formatValue } from "../shared/format";
-import type { Anatomy, Notation } from "./anatomy";
+import type { TensorLayout, Notation } from "./layout";
 
 type Value = number | bigint;
 
@@ -25,12 +25,12 @@ const READERS: Record<string, (view: DataView, at: number) => Value> = {
   float32: (view, at) => view.getFloat32(at, true),
 };
 
-export function read(tensor: Anatomy, view: DataView, at: number): Value {
+export function read(tensor: TensorLayout, view: DataView, at: number): Value {
   return READERS[tensor.dtype]?.(view, at) ?? Number.NaN;
 }
 
 /** The scale and zero point of an element, if it is quantised. */
-export function quantizationAt({ quantization }: Anatomy, index: number[]) {
+export function quantizationAt({ quantization }: TensorLayout, index: number[]) {
   if (!quantization) return null;
   const channel = quantization.axis === null ? 0 : (index[quantization.axis] ?? 0);
   const [scale, zeroPoint] = [quantization.scale[channel], quantization.zero_point[channel]];
@@ -47,13 +47,13 @@ export function hexElement(view: DataView, at: number, size: number): string {
     .join("");
 }
 
-export function formatInFull(tensor: Anatomy, value: Value): string {
+export function formatInFull(tensor: TensorLayout, value: Value): string {
   if (typeof value === "bigint") return String(value);
   return formatValue(value, tensor.dtype === "float16" ? 4 : 7);
 }
 
 /** How many characters a cell has room for. */
-export function cellCharacters(tensor: Anatomy, notation: Notation): number {
+export function cellCharacters(tensor: TensorLayout, notation: Notation): number {
   if (notation === "hex") return Math.max(3, 2 * tensor.itemsize);
   if (notation === "real" || tensor.itemsize > 2 || tensor.dtype === "float16") return 8;
   return (tensor.itemsize === 1 ? 3 : 5) + (tensor.dtype.startsWith("int") ? 1 : 0);

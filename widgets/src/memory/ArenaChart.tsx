@@ -2,10 +2,10 @@ import { type PointerEvent, useCallback, useEffect, useMemo, useRef, useState } 
 import { useSize } from "../shared/hooks";
 import { clamp } from "../shared/instrument";
 import { Canvas, type Painter, type Picture, pointOf, Surface } from "../shared/surface";
-import { type Arena, spanOf, type Tenant } from "./arena";
+import { type Arena, spanOf, type Occupant } from "./arena";
 import { paintBudget, roomOf, type Verdict } from "./budget";
 import { Frame, type Zoom } from "./frame";
-import { paintAxes, paintMarks, paintStrip, paintTenants } from "./paint";
+import { paintAxes, paintMarks, paintStrip, paintOccupants } from "./paint";
 
 /** What the chart and the list beside it both need. */
 export interface Scene {
@@ -13,8 +13,8 @@ export interface Scene {
   position: number;
   verdict: Verdict | null;
   selected: string | null;
-  hovered: Tenant | undefined;
-  onHover: (tenant: Tenant | undefined) => void;
+  hovered: Occupant | undefined;
+  onHover: (occupant: Occupant | undefined) => void;
   onSelect: (name: string | null) => void;
   onSeek: (position: number) => void;
 }
@@ -53,21 +53,21 @@ export function ArenaChart(props: Scene & { picture: Picture | null }) {
       held.moved = true;
       onHover(undefined);
       seekTo(x);
-    } else onHover(frame.tenantAt(x, y, position));
+    } else onHover(frame.occupantAt(x, y, position));
   }
 
   function onPointerUp(event: PointerEvent) {
     if (!drag.current || drag.current.moved) return;
     const [x, y] = pointOf(event);
-    const tenant = frame.tenantAt(x, y, position);
-    if (tenant) onSelect(tenant.name);
+    const occupant = frame.occupantAt(x, y, position);
+    if (occupant) onSelect(occupant.name);
     else if (x < frame.strip[0]) seekTo(x);
   }
 
   const axes = useCallback((painter: Painter) => paintAxes(painter, frame), [frame]);
   const moment = useCallback(
     (painter: Painter) => {
-      paintTenants(painter, frame, position);
+      paintOccupants(painter, frame, position);
       paintStrip(painter, frame, position, picture);
     },
     [frame, position, picture],

@@ -24,7 +24,7 @@ export function Arenas({ scene, arenas, pictures }: Props) {
       <ArenaChart
         {...scene}
         arena={arena}
-        hovered={arena.tenants.find((tenant) => tenant === scene.hovered)}
+        hovered={arena.occupants.find((occupant) => occupant === scene.hovered)}
         picture={pictures[index] ?? null}
       />
     </section>

@@ -9,7 +9,7 @@ import { Requests, usePolling } from "../shared/polling";
 import type { Picture } from "../shared/surface";
 import { ArenaChart, type Scene } from "./ArenaChart";
 import { Arenas, Crossings } from "./Arenas";
-import { type Arena, isChosen, spanOf, type Tenant } from "./arena";
+import { type Arena, isChosen, spanOf, type Occupant } from "./arena";
 import { BudgetBar } from "./BudgetBar";
 import type { Budget } from "./budget";
 import { Events, type HandleEvent } from "./Events";
@@ -79,7 +79,7 @@ export function MemoryView({ model }: { model: Model }) {
   const arena = useTrait<Arena | null>(model, "_arena");
   const onDevices = useTrait<Arena[]>(model, "_device_arenas");
   const arenas = arena ? [arena, ...onDevices] : [];
-  const tenants = arenas.flatMap((each) => each.tenants).sort((a, b) => a.start - b.start);
+  const occupants = arenas.flatMap((each) => each.occupants).sort((a, b) => a.start - b.start);
   const moment = useTrait<Moment>(model, "_moment");
   const { position, picture, device_pictures, crossings, rings } = moment;
   const stream = useTrait<Stream | null>(model, "_stream");
@@ -92,19 +92,19 @@ export function MemoryView({ model }: { model: Model }) {
   const bytes = useChild(model, "_bytes_id");
   const cursor = useMemo(() => new Cursor(model), [model]);
   const turns = useMemo(() => new Requests<{ turn: number }>(model, "turn"), [model]);
-  const [hovered, setHovered] = useState<Tenant>();
+  const [hovered, setHovered] = useState<Occupant>();
   const onSelect = (tensor: string | null) => send(model, "select", { tensor });
   const scene: Scene | null = arena && {
     arena,
     position,
     verdict: budget.verdict,
     selected,
-    hovered: tenants.find((tenant) => tenant === hovered),
+    hovered: occupants.find((occupant) => occupant === hovered),
     onHover: setHovered,
     onSelect,
     onSeek: (wanted) => cursor.ask({ position: wanted }),
   };
-  const chosen = tenants.findIndex((tenant) => isChosen(tenant, selected));
+  const chosen = occupants.findIndex((occupant) => isChosen(occupant, selected));
   const onTurn = (turn: number) => turns.ask({ turn: clamp(turn, 0, stream?.turns ?? 0) });
   const onMove = (count: number) => onTurn((turns.pending.turn ?? rings?.turn ?? 0) + count);
   const walk = tab === "Rings" && scene && stream && rings;
@@ -119,7 +119,7 @@ export function MemoryView({ model }: { model: Model }) {
     }
     if (!arena || tab !== "Arena") return;
     const tensors = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    const next = tenants[clamp(chosen + (tensors ?? 0), 0, tenants.length - 1)];
+    const next = occupants[clamp(chosen + (tensors ?? 0), 0, occupants.length - 1)];
     if (steps) cursor.move(steps);
     else if (tensors) onSelect(next?.name ?? null);
     else if (event.key === "Escape") onSelect(null);
@@ -130,8 +130,8 @@ export function MemoryView({ model }: { model: Model }) {
 
   // The story is that of the arena which holds the hovered tensor, or which the last step wrote.
   const told =
-    arenas.find((each) => each.tenants.some((tenant) => tenant === hovered)) ??
-    onDevices.find((each) => each.tenants.some(({ start }) => start === position - 1));
+    arenas.find((each) => each.occupants.some((occupant) => occupant === hovered)) ??
+    onDevices.find((each) => each.occupants.some(({ start }) => start === position - 1));
   const showsArena = tab === "Arena" && scene;
   const showsBytes = showsArena && scene.arena.address !== null && chosen >= 0 && bytes;
   return (

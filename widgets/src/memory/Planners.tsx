@@ -26,7 +26,7 @@ function excess({ peak }: Arena, { bytes, optimal }: Packing): string {
 function Miniature({ scene, packing, top }: { scene: Scene; packing: Packing; top: number }) {
   const { arena, selected, onSelect } = scene;
   const [sizeRef, size] = useSize();
-  const storage = arena.steps && arena.tenants.find(({ name }) => name === selected)?.storage;
+  const storage = arena.steps && arena.occupants.find(({ name }) => name === selected)?.storage;
   const chosen = arena.names.indexOf(storage ?? selected ?? "");
   const boxes = useCallback(() => {
     const [first, last] = spanOf(arena);

@@ -4,7 +4,7 @@ import { formatBytes, shortName } from "../shared/format";
 import { formatCount, plural } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
 import type { Arena } from "./arena";
-import { tenantOf } from "./budget";
+import { occupantOf } from "./budget";
 
 const MOST_ROWS = 40;
 
@@ -15,9 +15,9 @@ function residents(arena: Arena, step: number) {
     .sort((a, b) => b.size - a.size)
     .map(({ index, size }) => {
       const storage = arena.steps ? arena.names[index] : String(index);
-      const tenants = arena.tenants.filter((tenant) => tenant.storage === storage);
-      const latest = tenants.findLast((tenant) => tenant.start <= step && tenant.size === size);
-      return { index, size, tenant: latest ?? tenants.find(({ name }) => name === storage) };
+      const occupants = arena.occupants.filter((occupant) => occupant.storage === storage);
+      const latest = occupants.findLast((occupant) => occupant.start <= step && occupant.size === size);
+      return { index, size, occupant: latest ?? occupants.find(({ name }) => name === storage) };
     });
 }
 
@@ -39,18 +39,18 @@ function List({ label, rows, figure, note, scene }: ListProps) {
         <b>{figure ?? formatBytes(rows.reduce((sum, { size }) => sum + size, 0))}</b>
       </header>
       {rows.slice(0, MOST_ROWS).map(
-        ({ index, size, tenant }) =>
-          tenant && (
+        ({ index, size, occupant }) =>
+          occupant && (
             <Button
               key={index}
-              pressed={tenant.name === selected}
-              onClick={() => onSelect(tenant.name)}
-              onPointerEnter={() => onHover(tenant)}
+              pressed={occupant.name === selected}
+              onClick={() => onSelect(occupant.name)}
+              onPointerEnter={() => onHover(occupant)}
               onPointerLeave={() => onHover(undefined)}
             >
-              <Swatch colour={tenant.colour} />
-              <span className="al-ellipsis al-keep-end" title={tenant.name}>
-                <bdi>{shortName(tenant.name)}</bdi>
+              <Swatch colour={occupant.colour} />
+              <span className="al-ellipsis al-keep-end" title={occupant.name}>
+                <bdi>{shortName(occupant.name)}</bdi>
               </span>
               <span className="al-muted">{formatBytes(size)}</span>
             </Button>
@@ -69,7 +69,7 @@ export function Residents(scene: Scene) {
   const breakers = verdict?.breakers.map((breaker, index) => ({
     index,
     size: breaker.size,
-    tenant: tenantOf(arena, breaker),
+    occupant: occupantOf(arena, breaker),
   }));
   return (
     <aside className="al-residents">

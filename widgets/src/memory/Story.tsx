@@ -3,59 +3,59 @@ import { Swatch } from "../shared/controls";
 import { formatBytes, shortName } from "../shared/format";
 import { formatAddress, formatCount, Readout } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
-import { type Arena, type Tenant, victimsOf } from "./arena";
+import { type Arena, type Occupant, victimsOf } from "./arena";
 
-function listed(tenants: Tenant[]): string {
-  const names = tenants.slice(0, 3).map(({ name }) => shortName(name));
-  return names.join(", ") + (tenants.length > 3 ? ` and ${tenants.length - 3} more` : "");
+function listed(occupants: Occupant[]): string {
+  const names = occupants.slice(0, 3).map(({ name }) => shortName(name));
+  return names.join(", ") + (occupants.length > 3 ? ` and ${occupants.length - 3} more` : "");
 }
 
-function placeOf(arena: Arena, tenant: Tenant): string {
-  if (tenant.kind !== "arena") return `outside the arena, in the ${tenant.kind}'s own buffer`;
-  const real = arena.address === null ? "" : ` (${formatAddress(arena.address + tenant.offset)})`;
-  const how = tenant.sharing === "interleaved" ? "interleaved from" : "at";
+function placeOf(arena: Arena, occupant: Occupant): string {
+  if (occupant.kind !== "arena") return `outside the arena, in the ${occupant.kind}'s own buffer`;
+  const real = arena.address === null ? "" : ` (${formatAddress(arena.address + occupant.offset)})`;
+  const how = occupant.sharing === "interleaved" ? "interleaved from" : "at";
   const where = arena.device ? ` on ${arena.memory}` : real;
-  return `${how} ${formatCount(tenant.offset)}${where}`;
+  return `${how} ${formatCount(occupant.offset)}${where}`;
 }
 
-function Life({ arena, tenant }: { arena: Arena; tenant: Tenant }) {
-  const victims = victimsOf(arena, tenant);
-  const index = arena.tenants.indexOf(tenant);
-  const heirs = arena.tenants.filter(({ overwrites }) => overwrites.includes(index));
+function Life({ arena, occupant }: { arena: Arena; occupant: Occupant }) {
+  const victims = victimsOf(arena, occupant);
+  const index = arena.occupants.indexOf(occupant);
+  const heirs = arena.occupants.filter(({ overwrites }) => overwrites.includes(index));
   const facts = [
-    `steps ${formatCount(tenant.start)}–${formatCount(tenant.end - 1)}`,
-    tenant.ring,
-    tenant.reason,
-    victims.length > 0 && tenant.sharing !== "in place" && `overwrites ${listed(victims)}`,
+    `steps ${formatCount(occupant.start)}–${formatCount(occupant.end - 1)}`,
+    occupant.ring,
+    occupant.reason,
+    victims.length > 0 && occupant.sharing !== "in place" && `overwrites ${listed(victims)}`,
     heirs.length > 0 && `overwritten by ${listed(heirs)}`,
   ];
   return (
     <>
       <div>
-        <Swatch colour={tenant.colour} /> <b>{shortName(tenant.name)}</b>{" "}
-        <span className="al-muted">{tenant.summary}</span> {formatBytes(tenant.size)}{" "}
-        {placeOf(arena, tenant)}
+        <Swatch colour={occupant.colour} /> <b>{shortName(occupant.name)}</b>{" "}
+        <span className="al-muted">{occupant.summary}</span> {formatBytes(occupant.size)}{" "}
+        {placeOf(arena, occupant)}
       </div>
       <div className="al-muted">{facts.filter(Boolean).join(" · ")}</div>
     </>
   );
 }
 
-function deed(arena: Arena, tenant: Tenant): string {
-  if (!tenant.writes) return `moved no bytes: ${shortName(tenant.name)} was already in place`;
-  const victims = victimsOf(arena, tenant);
-  if (victims.length === 0) return `wrote ${shortName(tenant.name)} ${placeOf(arena, tenant)}`;
-  const how = tenant.sharing === "in place" ? "in place over" : "over";
-  return `wrote ${shortName(tenant.name)} ${how} ${listed(victims)}`;
+function deed(arena: Arena, occupant: Occupant): string {
+  if (!occupant.writes) return `moved no bytes: ${shortName(occupant.name)} was already in place`;
+  const victims = victimsOf(arena, occupant);
+  if (victims.length === 0) return `wrote ${shortName(occupant.name)} ${placeOf(arena, occupant)}`;
+  const how = occupant.sharing === "in place" ? "in place over" : "over";
+  return `wrote ${shortName(occupant.name)} ${how} ${listed(victims)}`;
 }
 
 function LastStep({ arena, position }: Scene) {
   const step = arena.steps?.[position - 1];
-  const born = arena.tenants.filter(
+  const born = arena.occupants.filter(
     ({ start, kind, name, storage }) =>
       start === position - 1 && (kind !== "input" || name !== storage),
   );
-  const dying = arena.tenants.filter(({ end, kind }) => end === position && kind === "arena");
+  const dying = arena.occupants.filter(({ end, kind }) => end === position && kind === "arena");
   const hint =
     arena.steps && arena.address === null
       ? "For the real bytes, give the plan its inputs: plan.show(image)."
@@ -83,7 +83,7 @@ function LastStep({ arena, position }: Scene) {
         </b>{" "}
         {stream
           ? `ran in the stream of steps ${stream[0]}–${stream[1] - 1}; see Rings`
-          : born.map((tenant) => deed(arena, tenant)).join("; ")}
+          : born.map((occupant) => deed(arena, occupant)).join("; ")}
       </div>
       <div className="al-muted">{facts.filter(Boolean).join(" · ")}</div>
     </>
@@ -93,6 +93,6 @@ function LastStep({ arena, position }: Scene) {
 export function Story(scene: Scene) {
   const { arena, hovered } = scene;
   return (
-    <Readout>{hovered ? <Life arena={arena} tenant={hovered} /> : <LastStep {...scene} />}</Readout>
+    <Readout>{hovered ? <Life arena={arena} occupant={hovered} /> : <LastStep {...scene} />}</Readout>
   );
 }

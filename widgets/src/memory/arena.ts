@@ -1,7 +1,7 @@
 // What Python says about an arena, and what follows from it for one step.
 
-/** `Tenant` in armlab/ui/tenancy.py. They come in the order of their first steps. */
-export interface Tenant {
+/** `Occupant` in armlab/ui/memory/occupancy.py. They come in the order of their first steps. */
+export interface Occupant {
   name: string;
   colour: string;
   kind: "arena" | "input" | "output";
@@ -37,7 +37,7 @@ export interface Arena extends Packing {
   colours: string[];
   peak: number;
   peak_step: number | null;
-  tenants: Tenant[];
+  occupants: Occupant[];
   /** Null for a bare layout. */
   steps: { node: string; kernel: string }[] | null;
   /** The steps of each stream. */
@@ -52,16 +52,16 @@ export function spanOf({ stops }: Arena): [first: number, last: number] {
   return [stops[0] ?? 0, stops.at(-1) ?? 0];
 }
 
-export function isAlive({ start, end }: Tenant, step: number): boolean {
+export function isAlive({ start, end }: Occupant, step: number): boolean {
   return start <= step && step < end;
 }
 
-export function isChosen(tenant: Tenant, selected: string | null): boolean {
-  return selected !== null && tenant.values.includes(selected);
+export function isChosen(occupant: Occupant, selected: string | null): boolean {
+  return selected !== null && occupant.values.includes(selected);
 }
 
-export function victimsOf({ tenants }: Arena, tenant: Tenant): Tenant[] {
-  return tenant.overwrites.flatMap((index) => tenants[index] ?? []);
+export function victimsOf({ occupants }: Arena, occupant: Occupant): Occupant[] {
+  return occupant.overwrites.flatMap((index) => occupants[index] ?? []);
 }
 
 /** The bytes that are alive from each step at which that changes. */
@@ -81,8 +81,8 @@ export function liveBytes({ blocks }: Arena): [step: number, bytes: number][] {
 }
 
 /** The last to have been written at an address, once `position` steps are done. */
-export function holderOf({ tenants }: Arena, address: number, position: number) {
-  return tenants.findLast(
+export function holderOf({ occupants }: Arena, address: number, position: number) {
+  return occupants.findLast(
     ({ kind, start, drawn_at, size }) =>
       kind === "arena" && start < position && drawn_at <= address && address < drawn_at + size,
   );

@@ -33,15 +33,15 @@ export function roomOf(arena: Arena, verdict: Verdict | null): number | null {
   return verdict && Math.max(0, arena.bytes + verdict.spare);
 }
 
-export function tenantOf({ steps, tenants }: Arena, { name, block }: Breaker) {
-  return tenants.find((each) => (steps ? each.name === name : each.storage === String(block)));
+export function occupantOf({ steps, occupants }: Arena, { name, block }: Breaker) {
+  return occupants.find((each) => (steps ? each.name === name : each.storage === String(block)));
 }
 
 function boxOf(frame: Frame, breaker: Breaker): Rectangle | undefined {
   const { arena } = frame;
   if (breaker.block === null) {
-    const tenant = tenantOf(arena, breaker);
-    return tenant && frame.boxOf(tenant);
+    const occupant = occupantOf(arena, breaker);
+    return occupant && frame.boxOf(occupant);
   }
   const block = breaker.memory === arena.memory ? arena.blocks[breaker.block] : undefined;
   return block && frame.box(block[0], block[1], arena.offsets[breaker.block] ?? 0, block[2]);

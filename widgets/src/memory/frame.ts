@@ -1,7 +1,7 @@
 // Where things lie in the arena's chart: steps across, addresses up, and the strip beside them.
 import type { Size } from "../shared/hooks";
 import type { Rectangle } from "../shared/surface";
-import { type Arena, holderOf, spanOf, type Tenant } from "./arena";
+import { type Arena, holderOf, spanOf, type Occupant } from "./arena";
 
 export const LEFT = 56;
 const TOP = 22;
@@ -33,7 +33,7 @@ export class Frame {
     /** The bytes that a budget leaves to the arena. */
     readonly room: number | null,
   ) {
-    const outside = arena.tenants.filter(({ kind }) => kind !== "arena");
+    const outside = arena.occupants.filter(({ kind }) => kind !== "arena");
     this.lanes = [...new Set(outside.map(({ storage }) => storage))];
     this.laneHeight = Math.min(LANE, ALL_LANES / this.lanes.length);
     const below = this.lanes.length ? this.lanes.length * this.laneHeight + 6 : 0;
@@ -83,18 +83,18 @@ export class Frame {
     return TOP + this.plot[3] + 6 + this.lanes.indexOf(storage) * this.laneHeight;
   }
 
-  boxOf(tenant: Tenant): Rectangle {
-    const [x, y, width, height] = this.box(tenant.start, tenant.end, tenant.drawn_at, tenant.size);
-    if (tenant.kind === "arena") return [x, y, width, height];
-    return [x, this.laneTop(tenant.storage), width, Math.max(1, this.laneHeight - 1)];
+  boxOf(occupant: Occupant): Rectangle {
+    const [x, y, width, height] = this.box(occupant.start, occupant.end, occupant.drawn_at, occupant.size);
+    if (occupant.kind === "arena") return [x, y, width, height];
+    return [x, this.laneTop(occupant.storage), width, Math.max(1, this.laneHeight - 1)];
   }
 
-  tenantAt(x: number, y: number, position: number): Tenant | undefined {
+  occupantAt(x: number, y: number, position: number): Occupant | undefined {
     if (contains(this.strip, x, y)) return holderOf(this.arena, this.addressAt(y), position);
     if (!contains(this.area, x, y)) return undefined;
     const inPlot = contains(this.plot, x, y);
-    return this.arena.tenants.findLast(
-      (tenant) => (tenant.kind === "arena") === inPlot && contains(this.boxOf(tenant), x, y),
+    return this.arena.occupants.findLast(
+      (occupant) => (occupant.kind === "arena") === inPlot && contains(this.boxOf(occupant), x, y),
     );
   }
 

@@ -3,7 +3,7 @@ import { inkOn } from "../shared/colours";
 import { formatBytes, shortName } from "../shared/format";
 import { clamp, formatCount } from "../shared/instrument";
 import type { Painter, Picture, Rectangle } from "../shared/surface";
-import { isAlive, isChosen, liveBytes, type Tenant, ticks, victimsOf } from "./arena";
+import { isAlive, isChosen, liveBytes, type Occupant, ticks, victimsOf } from "./arena";
 import { type Frame, LEFT } from "./frame";
 
 export function paintAxes(painter: Painter, frame: Frame) {
@@ -31,7 +31,7 @@ export function paintAxes(painter: Painter, frame: Frame) {
     );
   }
   for (const storage of frame.laneHeight > 9 ? frame.lanes : []) {
-    const kind = frame.arena.tenants.find(({ name }) => name === storage)?.kind ?? "";
+    const kind = frame.arena.occupants.find(({ name }) => name === storage)?.kind ?? "";
     const y = frame.laneTop(storage);
     painter.fill([left, y, width, frame.laneHeight - 1], theme.panel);
     painter.text(kind, left - 6, y + frame.laneHeight / 2 - 1, { align: "right" });
@@ -47,42 +47,42 @@ const SIGNS = { "": "", "in place": "↻ ", alias: "= ", part: "⊂ ", interleav
 
 const FADED = 0.42;
 
-function paintTenant(painter: Painter, frame: Frame, tenant: Tenant, solid: boolean) {
-  const box = frame.boxOf(tenant);
+function paintOccupant(painter: Painter, frame: Frame, occupant: Occupant, solid: boolean) {
+  const box = frame.boxOf(occupant);
   const [x, y, width, height] = box;
   if (width > 2 && height > 2) painter.fill([x - 1, y, width + 1, height], painter.theme.panel);
-  painter.fill(box, tenant.colour, solid ? 1 : FADED);
-  if (tenant.sharing === "interleaved") painter.hatch(box, painter.theme.panel, 0.45);
+  painter.fill(box, occupant.colour, solid ? 1 : FADED);
+  if (occupant.sharing === "interleaved") painter.hatch(box, painter.theme.panel, 0.45);
 }
 
-function paintLabel(painter: Painter, frame: Frame, tenant: Tenant, solid: boolean) {
+function paintLabel(painter: Painter, frame: Frame, occupant: Occupant, solid: boolean) {
   const { theme } = painter;
-  const [x, y, width, wholeHeight] = frame.boxOf(tenant);
+  const [x, y, width, wholeHeight] = frame.boxOf(occupant);
   const [left, top] = [Math.max(x, LEFT) + 4, Math.max(y, frame.plot[1])];
   const height = y + wholeHeight - top; // a zoom may leave little or none of it in sight
   if (width < 22 || height < 11) return;
   // The next tensor in the same bytes is drawn over this one's end.
-  const next = frame.arena.tenants.find(
+  const next = frame.arena.occupants.find(
     (other) =>
-      other.storage === tenant.storage &&
-      other.start >= tenant.start &&
-      other !== tenant &&
-      other.drawn_at < tenant.drawn_at + tenant.size &&
-      tenant.drawn_at + tenant.size <= other.drawn_at + other.size,
+      other.storage === occupant.storage &&
+      other.start >= occupant.start &&
+      other !== occupant &&
+      other.drawn_at < occupant.drawn_at + occupant.size &&
+      occupant.drawn_at + occupant.size <= other.drawn_at + other.size,
   );
   const room = Math.min(x + width, next ? frame.x(next.start) : Infinity) - left - 2;
   if (room < 34) return; // only an ellipsis would be left
-  const sign = tenant.ring ? "◎ " : SIGNS[tenant.sharing];
+  const sign = occupant.ring ? "◎ " : SIGNS[occupant.sharing];
   const lines = [
-    sign + shortName(tenant.name, Math.floor(room / 6) - sign.length),
-    formatBytes(tenant.size),
+    sign + shortName(occupant.name, Math.floor(room / 6) - sign.length),
+    formatBytes(occupant.size),
   ];
   lines.slice(0, height > 30 ? 2 : 1).forEach((line, number) => {
     painter.text(line, left, top + Math.min(height / 2, 9) + 13 * number, {
-      colour: solid ? inkOn(tenant.colour) : theme.text,
+      colour: solid ? inkOn(occupant.colour) : theme.text,
       halo: solid
-        ? tenant.colour
-        : `color-mix(in srgb, ${tenant.colour} ${100 * FADED}%, ${theme.panel})`,
+        ? occupant.colour
+        : `color-mix(in srgb, ${occupant.colour} ${100 * FADED}%, ${theme.panel})`,
       width: room,
       bold: solid && number === 0,
     });
@@ -90,15 +90,15 @@ function paintLabel(painter: Painter, frame: Frame, tenant: Tenant, solid: boole
 }
 
 /** Those that are alive at the cursor are solid; before the first step, all are. */
-export function paintTenants(painter: Painter, frame: Frame, position: number) {
+export function paintOccupants(painter: Painter, frame: Frame, position: number) {
   const { arena } = frame;
   const atStart = position === arena.stops[0];
-  const paintAll = (paintOne: typeof paintTenant) => {
+  const paintAll = (paintOne: typeof paintOccupant) => {
     for (const inArena of [true, false]) {
       painter.clipped(inArena ? frame.plot : frame.area, () => {
-        for (const tenant of arena.tenants) {
-          if ((tenant.kind === "arena") !== inArena) continue;
-          paintOne(painter, frame, tenant, atStart || isAlive(tenant, position - 1));
+        for (const occupant of arena.occupants) {
+          if ((occupant.kind === "arena") !== inArena) continue;
+          paintOne(painter, frame, occupant, atStart || isAlive(occupant, position - 1));
         }
       });
     }
@@ -110,7 +110,7 @@ export function paintTenants(painter: Painter, frame: Frame, position: number) {
       painter.fill(box, arena.colours[index] ?? "", 0.12);
     }
   });
-  paintAll(paintTenant);
+  paintAll(paintOccupant);
   if (arena.bytes) paintLiveBytes(painter, frame);
   paintCursor(painter, frame, position);
   paintAll(paintLabel);
@@ -163,12 +163,12 @@ export function paintStrip(
     const pictured: Rectangle = [left + band, y, width - band, height + 1];
     if (picture) painter.picture(picture, pictured);
     const alive: Rectangle[] = [];
-    for (const tenant of arena.tenants) {
-      if (tenant.kind !== "arena" || tenant.start >= position) continue;
-      const [, y, , height] = frame.boxOf(tenant);
+    for (const occupant of arena.occupants) {
+      if (occupant.kind !== "arena" || occupant.start >= position) continue;
+      const [, y, , height] = frame.boxOf(occupant);
       painter.fill([left, y - 1, band, height + 2], theme.panel);
-      painter.fill([left, y, band, height], tenant.colour, isAlive(tenant, position - 1) ? 1 : 0.3);
-      if (isAlive(tenant, position - 1)) alive.push([left + band, y, width - band, height]);
+      painter.fill([left, y, band, height], occupant.colour, isAlive(occupant, position - 1) ? 1 : 0.3);
+      if (isAlive(occupant, position - 1)) alive.push([left + band, y, width - band, height]);
     }
     if (!picture) return;
     // Dead bytes fade.
@@ -185,19 +185,19 @@ function paintCursor(painter: Painter, frame: Frame, position: number) {
   const [left, top, width, height] = area;
   const x = frame.x(position);
   painter.clipped(frame.plot, () => {
-    for (const tenant of arena.tenants) {
-      if (tenant.start !== position - 1) continue;
-      for (const victim of victimsOf(arena, tenant)) {
+    for (const occupant of arena.occupants) {
+      if (occupant.start !== position - 1) continue;
+      for (const victim of victimsOf(arena, occupant)) {
         const [low, high] = [
-          Math.max(tenant.offset, victim.offset),
-          Math.min(tenant.stop, victim.stop),
+          Math.max(occupant.offset, victim.offset),
+          Math.min(occupant.stop, victim.stop),
         ];
         const y = frame.y((low + high) / 2) + 0.5;
-        const [, top, , height] = frame.boxOf(tenant);
-        const inset = tenant.sharing === "interleaved" ? Math.min(8, height / 2) : 0;
+        const [, top, , height] = frame.boxOf(occupant);
+        const inset = occupant.sharing === "interleaved" ? Math.min(8, height / 2) : 0;
         // An interleaved part is not drawn at its true addresses.
         const [tip, level] = [
-          frame.x(tenant.start) + 9,
+          frame.x(occupant.start) + 9,
           clamp(y, top + inset, top + height - inset),
         ];
         const arrow: [number, number][] = [
@@ -225,13 +225,13 @@ export function paintMarks(
   painter: Painter,
   frame: Frame,
   selected: string | null,
-  hovered: Tenant | undefined,
+  hovered: Occupant | undefined,
 ) {
-  for (const tenant of frame.arena.tenants) {
-    const chosen = isChosen(tenant, selected);
-    if (!chosen && tenant !== hovered) continue;
-    painter.clipped(tenant.kind === "arena" ? frame.plot : frame.area, () =>
-      painter.outline(frame.boxOf(tenant), painter.theme.text, chosen ? 2 : 1),
+  for (const occupant of frame.arena.occupants) {
+    const chosen = isChosen(occupant, selected);
+    if (!chosen && occupant !== hovered) continue;
+    painter.clipped(occupant.kind === "arena" ? frame.plot : frame.area, () =>
+      painter.outline(frame.boxOf(occupant), painter.theme.text, chosen ? 2 : 1),
     );
   }
 }

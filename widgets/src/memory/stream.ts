@@ -1,4 +1,4 @@
-// What armlab/ui/stream_walk.py says about a stream, and the picture of one of its tensors.
+// What armlab/ui/memory/stream_walk.py says about a stream, and the picture of one of its tensors.
 import { inkOn } from "../shared/colours";
 import type { Size } from "../shared/hooks";
 import type { Painter, Picture, Rectangle } from "../shared/surface";

@@ -1,4 +1,4 @@
-// What Python says about a plan's runs: `_steps` and `_times` in armlab/ui/profile_view.py.
+// What Python says about a plan's runs: `_steps` and `_times` in armlab/ui/profile/view.py.
 import { bytesOf } from "../shared/connection";
 
 export interface Step {

@@ -1,0 +1,1 @@
+"""The Bytes view, which widgets/src/bytes draws."""

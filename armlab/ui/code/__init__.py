@@ -1,0 +1,1 @@
+"""The Code view, which widgets/src/code draws."""

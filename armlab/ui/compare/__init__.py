@@ -1,0 +1,1 @@
+"""The Compare view, which widgets/src/compare draws."""

@@ -1,0 +1,1 @@
+"""The Delegate view, which widgets/src/delegate draws."""

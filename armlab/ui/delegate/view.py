@@ -1,0 +1,95 @@
+"""The Delegate view: a plan's partitions, the copies between them, its refusals and callbacks."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+import traitlets
+
+from armlab.compiler.steps import Step
+from armlab.runtime.extend.opaque import name_nodes
+from armlab.runtime.plan import Plan
+from armlab.ui.shared.colours import tensor_colour
+from armlab.ui.shared.polling import SelectingView
+from armlab.ui.shared.selection import Selection
+
+
+class DelegateView(SelectingView):
+    _shown = traitlets.Any(None).tag(sync=True)
+
+    def __init__(self, selection: Selection) -> None:
+        super().__init__("delegate", selection)
+
+    def clear(self) -> None:
+        self._shown = None
+
+    def show(self, plan: Plan, step_seconds: Sequence[float]) -> None:
+        self._shown = {
+            "stretches": _stretches(plan, step_seconds),
+            "refusals": _refusals(plan),
+            "callbacks": _callbacks(plan),
+        }
+
+    def _refresh(self) -> None:
+        """It changes only with a new profile."""
+
+
+def _node(name: str, value: str) -> dict[str, str]:
+    return {"name": name, "value": value, "colour": tensor_colour(value)}
+
+
+def _own_nodes(steps: Sequence[Step]) -> list[dict[str, str]]:
+    values = {step.node: step.values[0] for step in reversed(steps) if step.values}
+    nodes = dict.fromkeys(step.node for step in steps)
+    return [_node(name, values.get(name, name)) for name in nodes]
+
+
+def _stretches(plan: Plan, seconds: Sequence[float]) -> list[dict[str, Any]]:
+    """A partition, a copy, or all the steps between them that one back end runs."""
+    partitions, stretches = {each.nodes[0].name: each for each in plan.partitions}, []
+
+    def stretch_of(step: Step) -> object:
+        return step.index if step.operator in ("partition", "transfer") else step.backend
+
+    for _, group in groupby(plan.steps, stretch_of):
+        first, *_ = steps = list(group)
+        kind, nodes = "own", _own_nodes(steps)
+        if first.operator == "partition":
+            members = partitions[first.node].nodes
+            kind, nodes = "partition", [_node(n.name, n.outputs[0].name) for n in members]
+        elif first.operator == "transfer":
+            kind, nodes = first.kernel, [_node(first.inputs[0], first.inputs[0])]
+        stretch = {"kind": kind, "backend": first.backend, "bytes": first.bytes_written}
+        stretches.append(
+            stretch | {"nodes": nodes, "seconds": sum(seconds[s.index] for s in steps)}
+        )
+    return stretches
+
+
+def _refusals(plan: Plan) -> list[dict[str, Any]]:
+    refused: dict[tuple[str, str], list[Step]] = {}
+    for step in plan.steps:
+        for refusal in step.refusals:
+            refused.setdefault(refusal, []).append(step)
+    return [
+        {"backend": backend, "reason": reason, "nodes": _own_nodes(steps)}
+        for (backend, reason), steps in refused.items()
+    ]
+
+
+def _callbacks(plan: Plan) -> list[dict[str, Any]]:
+    """The questions about the nodes share one row."""
+    calls, rows = plan.callbacks, []
+    short = {name_nodes(p.nodes): f"partition {k}" for k, p in enumerate(plan.partitions, start=1)}
+    for _, group in groupby(calls, lambda call: call.owner if call.name == "supports" else call):
+        first, *_ = alike = list(group)
+        subject = short.get(first.subject) or first.subject.partition(" ")[2].strip("'")
+        rows.append(
+            {
+                "owner": first.owner,
+                "name": first.name,
+                "subject": f"{len(alike)} nodes" if len(alike) > 1 else subject,
+                "seconds": sum(call.seconds for call in alike),
+            }
+        )
+    return rows

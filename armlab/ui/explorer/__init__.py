@@ -1,0 +1,1 @@
+"""The Explorer, which widgets/src/explorer draws."""

@@ -1,1 +1,0 @@
-"""What the Explorer tries, and how it describes that to the browser."""

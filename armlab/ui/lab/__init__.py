@@ -1,0 +1,1 @@
+"""The Lab's frame, which widgets/src/lab draws."""

@@ -1,0 +1,1 @@
+"""The Memory view, which widgets/src/memory draws."""

@@ -1,0 +1,1 @@
+"""The Pipeline view, which widgets/src/pipeline draws."""

@@ -1,0 +1,1 @@
+"""The Preview view, which widgets/src/preview draws."""

@@ -1,0 +1,1 @@
+"""The Profile view, which widgets/src/profile draws."""

@@ -1,0 +1,1 @@
+"""The Trace view, which widgets/src/trace draws."""
