@@ -45,12 +45,12 @@ sanitize: install $(VENV)/.test
 		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime))
 
 # Only the code that threads share is compiled for TSan; the installed library has the rest.
-RACING := threads trace executor plan stream kernel_state
+RACING := $(wildcard native/runtime/*.c native/platform/posix/*.c native/host/*.c)
 .PHONY: races
 races: install
 	$(CC) -std=gnu11 -O1 -g -fsanitize=thread -Wall -Wextra -Werror -D_GNU_SOURCE \
 		-Inative -Inative/include -o build/races native/tests/races/main.c \
-		$(RACING:%=native/core/%.c) native/cpu/reference/copy.c build/editable/libarmlab.a -lm -ldl
+		$(RACING) native/cpu/reference/copy.c build/editable/libarmlab.a -lm -ldl
 	TSAN_OPTIONS=halt_on_error=1 build/races
 
 # Needs clang, with its runtime (Debian's libclang-rt-dev). The faults land in build/fuzz.

@@ -16,7 +16,7 @@ from armlab.runtime.compile import compile
 from armlab.runtime.extend.custom_op import custom_op
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import Plan
-from armlab.runtime.profile import Profile
+from armlab.runtime.profiling.profile import Profile
 
 if TYPE_CHECKING:
     from armlab.ui.explorer.view import explore

@@ -11,7 +11,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from armlab.runtime.roofline import roofline
+from armlab.runtime.profiling.roofline import roofline
 
 PEERS = {"cv2": "opencv-python-headless", "ai_edge_litert": "ai-edge-litert"}
 # Each script's title, and the module of the peer that it needs.

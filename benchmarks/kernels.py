@@ -14,7 +14,7 @@ from subjects import model_graphs, noise
 
 import armlab as al
 from armlab import ops
-from armlab.runtime.roofline import roofline
+from armlab.runtime.profiling.roofline import roofline
 
 MODELS = ("mobilenet_v2_224_i8", "mobilenet_v2_224_u8", "hand_landmark_lite_f16", "resnet8_f32")
 SIZES = {"32 kB": 32 << 10, "512 kB": 512 << 10, "4 MB": 4 << 20, "64 MB": 64 << 20}

@@ -21,7 +21,7 @@ import armlab as al
 from armlab import ops
 from armlab._native import ffi, lib
 from armlab.runtime.backends import thread_count
-from armlab.runtime.profile import Trace
+from armlab.runtime.profiling.profile import Trace
 
 MODELS = ("mobilenet_v2_224_i8",)
 RUNS_BETWEEN_DRAINS = 16  # about as in `plan.profile`

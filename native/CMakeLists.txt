@@ -22,7 +22,7 @@ target_compile_definitions(armlab_options INTERFACE _GNU_SOURCE)
 target_compile_options(armlab_options INTERFACE
   -ffp-contract=off -Wall -Wextra -Wshadow -Wvla $<$<BOOL:${ARMLAB_WERROR}>:-Werror>)
 
-file(GLOB core_sources CONFIGURE_DEPENDS core/*.c gpu/*.c gpu/opencl/*.c gpu/gles/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.c platform/posix/*.c host/*.c gpu/*.c)
 add_library(armlab STATIC ${core_sources})
 target_include_directories(armlab PUBLIC include)
 target_link_libraries(armlab PRIVATE armlab_options PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})

@@ -16,8 +16,8 @@ from armlab.graph.graph import Value
 from armlab.runtime.comparison import Comparison, LayerDifference
 from armlab.runtime.extend.opaque import Context, OpaqueNode, OpaqueTensor, Partition
 from armlab.runtime.function import Function
-from armlab.runtime.roofline import StepRate
-from armlab.runtime.stepper import Stepper
+from armlab.runtime.profiling.roofline import StepRate
+from armlab.runtime.stepping.stepper import Stepper
 
 # Users get these from armlab and never make one, so their constructors are not promised.
 HANDED_OUT = [

@@ -16,7 +16,7 @@ from armlab.graph.operator import Operator
 from armlab.graph.parameters import ScaleAndZeroPoint
 from armlab.graph.primitives import Term
 from armlab.memory import Quantization, Tensor, TensorInfo
-from armlab.runtime.workspace import POISON
+from armlab.runtime.stepping.workspace import POISON
 
 _QUANTIZATIONS = {
     "int8": Quantization(0.02, 3),

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from armlab._native import lib
-from armlab.runtime.profile import DEVICE_KINDS, Profile, spans_of
+from armlab.runtime.profiling.profile import DEVICE_KINDS, Profile, spans_of
 
 _LANES = ("building", "transfers", "kernels")
 _HOST = 1

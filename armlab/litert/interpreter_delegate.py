@@ -21,8 +21,8 @@ from armlab.runtime.backends import Options, find_backends, thread_count
 from armlab.runtime.compile import compile
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import MAX_PROFILE_RUNS, Plan
-from armlab.runtime.profile import Profile
-from armlab.runtime.recorder import Recorder
+from armlab.runtime.profiling.profile import Profile
+from armlab.runtime.profiling.recorder import Recorder
 
 
 def delegate(

@@ -14,7 +14,7 @@ from armlab.errors import BackendError
 from armlab.graph.graph import Graph
 from armlab.litert.pieces import Piece, Shape
 from armlab.runtime.plan import Plan
-from armlab.runtime.recorder import Recorder
+from armlab.runtime.profiling.recorder import Recorder
 
 Compile = Callable[[Graph, int], Plan]  # given the interpreter's number of threads
 _IN_USE = b"\xa5\x5a"  # resetting a variable makes all its bytes equal

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from armlab.compiler.steps import Step
 from armlab.reports.runs import Runs
 from armlab.reports.units import rounded
-from armlab.runtime.roofline import StepRate
+from armlab.runtime.profiling.roofline import StepRate
 
 Point = tuple[float, float]
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.compiler.steps import Step
-from armlab.runtime.profile import Profile
-from armlab.runtime.roofline import StepRate, checked_step_rates
+from armlab.runtime.profiling.profile import Profile
+from armlab.runtime.profiling.roofline import StepRate, checked_step_rates
 
 _SPREAD = (10, 50, 90)
 Seconds = NDArray[np.float64]

@@ -6,7 +6,7 @@ from armlab.formats.trace import as_trace
 from armlab.reports.runs import Runs
 from armlab.reports.table import as_csv
 from armlab.reports.units import parse_bytes
-from armlab.runtime.profile import Profile
+from armlab.runtime.profiling.profile import Profile
 
 _KINDS = {
     **dict.fromkeys((".json", ".trace", ""), "trace"),

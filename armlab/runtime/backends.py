@@ -25,14 +25,14 @@ from armlab.graph.external import External
 from armlab.graph.irregular import Irregular
 from armlab.graph.structure import check_name
 from armlab.memory.devices import DEVICE_BACKENDS, HOST, HOST_BACKENDS, choose_device
-from armlab.runtime.buffers import Buffers
 from armlab.runtime.encode import encode, point_to_constants
+from armlab.runtime.execution.buffers import Buffers
+from armlab.runtime.execution.packed_weights import share_packed_weights
 from armlab.runtime.extend.delegate import Delegate, installed_delegates, load_delegate
 from armlab.runtime.extend.delegate_backend import DelegateBackend
 from armlab.runtime.gpu.backend import DeviceBackend
-from armlab.runtime.needs import needs_of
-from armlab.runtime.packed_weights import share_packed_weights
-from armlab.runtime.profile import Preparation
+from armlab.runtime.kernel_requirements import needs_of
+from armlab.runtime.profiling.profile import Preparation
 
 Options = Mapping[str, Mapping[str, Any]]
 

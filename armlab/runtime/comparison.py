@@ -13,7 +13,7 @@ from armlab.errors import ArgumentError, ArgumentTypeError
 from armlab.memory import Tensor, TensorInfo
 from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan, layer_by_layer
-from armlab.runtime.stepper import values_of
+from armlab.runtime.stepping.stepper import values_of
 
 if TYPE_CHECKING:
     from armlab.ui import CompareView

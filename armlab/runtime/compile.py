@@ -12,11 +12,11 @@ from armlab.graph.structure import Structure
 from armlab.memory import Pool, TensorInfo
 from armlab.memory.planners import Planner
 from armlab.runtime.backends import Options, find_backends, thread_count
-from armlab.runtime.executable import Executable
+from armlab.runtime.compile_arguments import CompileArguments
+from armlab.runtime.execution.executable import Executable
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.extend.session import Extensions, hints_of
 from armlab.runtime.plan import Plan, Shapes
-from armlab.runtime.recipe import Recipe
 
 
 def compile(
@@ -60,7 +60,7 @@ def compile(
     with extensions.calls.settled_after_failure():
         request = _Request(structure, extensions, optimize, watch, planner, pool, debug, {})
         plan = request.plan(shapes or {})
-    plan._recipe = Recipe.of(structure, backends, options, watch=watch, **as_given)
+    plan._arguments = CompileArguments.of(structure, backends, options, watch=watch, **as_given)
     return plan
 
 

@@ -11,7 +11,7 @@ from armlab.graph.inference import Inference
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
 from armlab.runtime.backends import find_backends
-from armlab.runtime.executable import Executable
+from armlab.runtime.execution.executable import Executable
 
 
 def compute(term: Term, operands: Sequence[NDArray[Any]]) -> NDArray[Any]:

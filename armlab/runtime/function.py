@@ -22,11 +22,11 @@ from armlab.memory.info import is_dense
 from armlab.memory.tensor import in_use, lend
 from armlab.memory.turns import new_turn
 from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
-from armlab.runtime.executable import Executable
+from armlab.runtime.execution.executable import Executable
+from armlab.runtime.execution.interrupts import ends_loans_if_interrupted
+from armlab.runtime.execution.state import State
 from armlab.runtime.extend.session import Extensions
-from armlab.runtime.interrupts import ends_loans_if_interrupted
-from armlab.runtime.state import State
-from armlab.runtime.workspace import run_checked
+from armlab.runtime.stepping.workspace import run_checked
 
 
 class _Numbers(NamedTuple):

@@ -27,20 +27,20 @@ from armlab.memory.info import is_dense
 from armlab.memory.tensor import backing, lend
 from armlab.memory.turns import new_turn
 from armlab.runtime.backends import current_isa
-from armlab.runtime.direct import DirectRun, bind_directly
-from armlab.runtime.executable import Executable
+from armlab.runtime.compile_arguments import CompileArguments
+from armlab.runtime.execution.executable import Executable
+from armlab.runtime.execution.fast_path import DirectRun, bind_directly
+from armlab.runtime.execution.interrupts import ends_loans_if_interrupted
+from armlab.runtime.execution.pooled_arenas import PooledArenas
+from armlab.runtime.execution.state import State
 from armlab.runtime.extend.calls import Callback
 from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.footprint import Footprint
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
-from armlab.runtime.interrupts import ends_loans_if_interrupted
 from armlab.runtime.loads import Load, loads_of
-from armlab.runtime.pooled import PooledArenas
-from armlab.runtime.profile import Profile, Trace
-from armlab.runtime.recipe import Recipe
-from armlab.runtime.state import State
-from armlab.runtime.stepper import Stepper, values_of
-from armlab.runtime.workspace import run_checked
+from armlab.runtime.profiling.profile import Profile, Trace
+from armlab.runtime.stepping.stepper import Stepper, values_of
+from armlab.runtime.stepping.workspace import run_checked
 
 if TYPE_CHECKING:
     from armlab.ui import MemoryView
@@ -54,7 +54,7 @@ LayerCallback = Callable[[Step, dict[str, NDArray[Any]]], object]
 class Plan:
     """What `compile` returns. Runs from several threads take turns."""
 
-    _recipe: Recipe  # `compile` sets it, and a resize keeps it
+    _arguments: CompileArguments  # `compile` sets it, and a resize keeps it
 
     def __init__(
         self,
@@ -256,7 +256,7 @@ class Plan:
                 "a plan with a pool cannot be pickled or copied, since the pool's memory belongs "
                 "to this process; compile it without pool="
             )
-        return self._recipe.compile, (self.inputs,)
+        return self._arguments.compile, (self.inputs,)
 
     def _repr_html_(self) -> str:
         from armlab.ui.shared.display import plan_html

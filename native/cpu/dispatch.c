@@ -1,7 +1,7 @@
 // Chooses the kernel for a step.
-#include "core/error.h"
 #include "cpu/kernel_lists.h"
 #include "cpu/validate.h"
+#include "runtime/error.h"
 
 AL_DECLARE_KERNEL_LISTS(portable);
 AL_DECLARE_KERNEL_LISTS(avx2);

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "armlab/plan.h"
-#include "core/allocator.h"
-#include "core/error.h"
-#include "core/threads.h"
 #include "cpu/peak/loops.h"
+#include "host/allocator.h"
+#include "platform/threads.h"
+#include "runtime/error.h"
 
 enum {
   TRIALS = 12,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "armlab/primitives.h"
-#include "core/error.h"
+#include "runtime/error.h"
 
 #define REQUIRE(condition, ...)                                       \
   do {                                                                \

@@ -1,7 +1,7 @@
 // Device buffers, and the windows through which the host uses them.
-#include "core/allocator.h"
-#include "core/error.h"
 #include "gpu/driver.h"
+#include "host/allocator.h"
+#include "runtime/error.h"
 
 al_status al_buffer_check_size(const al_device *device, size_t bytes, al_error *error) {
   if (bytes <= (size_t)device->facts.buffer_bytes) return AL_OK;

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/allocator.h"
-#include "core/error.h"
 #include "gpu/driver.h"
+#include "host/allocator.h"
+#include "runtime/error.h"
 
 static struct {
   const al_driver *driver;

@@ -1,10 +1,10 @@
 // Queues the commands of a plan's device steps, and collects their times when they are done.
-#include "core/allocator.h"
-#include "core/error.h"
-#include "core/memory_events.h"
-#include "core/memory_lock.h"
-#include "core/trace.h"
 #include "gpu/driver.h"
+#include "host/allocator.h"
+#include "host/tensors/memory_events.h"
+#include "host/tensors/memory_lock.h"
+#include "runtime/error.h"
+#include "runtime/trace.h"
 
 typedef struct {
   al_ticket ticket;

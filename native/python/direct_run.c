@@ -1,6 +1,6 @@
 // The short way through Plan.run, for packed arrays or tensors in and new arrays out. Through cffi,
-// each check and each pointer would cost as much as a tiny step. armlab/runtime/direct.py calls it.
-// The generated bindings include this file.
+// each check and each pointer would cost as much as a tiny step.
+// armlab/runtime/execution/fast_path.py calls it. The generated bindings include this file.
 #include <Python.h>
 #include <pthread.h>
 

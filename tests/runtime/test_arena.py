@@ -13,7 +13,7 @@ from armlab import ops
 from armlab.compiler import passes
 from armlab.errors import PlanError
 from armlab.memory.planners import PLANNERS
-from armlab.runtime.workspace import POISON
+from armlab.runtime.stepping.workspace import POISON
 
 IMAGE = noise((16, 16))
 

@@ -9,7 +9,7 @@ from targets import assert_same, edges, graph_of, noise
 import armlab as al
 from armlab import memory
 from armlab.runtime.backends import available_isas
-from armlab.runtime.profile import Trace
+from armlab.runtime.profiling.profile import Trace
 
 IMAGE = noise((240, 320, 3))
 

@@ -12,7 +12,7 @@ from armlab.compiler.steps import Step
 from armlab.errors import BackendError
 from armlab.graph.external import External
 from armlab.memory import TensorInfo
-from armlab.runtime.buffers import Buffers
+from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.calls import Calls
 from armlab.runtime.extend.delegate import Delegate, has_handles
 from armlab.runtime.extend.hooks import Run, Views, python_hook
@@ -25,7 +25,7 @@ from armlab.runtime.extend.opaque import (
     mark_stale,
     name_nodes,
 )
-from armlab.runtime.profile import Preparation
+from armlab.runtime.profiling.profile import Preparation
 
 # By a delegate's id. Plans that share one take turns to call it.
 _turns: weakref.WeakValueDictionary[int, threading.RLock] = weakref.WeakValueDictionary()

@@ -11,7 +11,7 @@ from armlab._native import CData, ffi, lib
 from armlab.compiler.steps import Step
 from armlab.memory import Tensor
 from armlab.memory.tensor import backing
-from armlab.runtime.buffers import Buffers
+from armlab.runtime.execution.buffers import Buffers
 
 Owners = Iterable[Tensor | NDArray[Any]]
 Views = list[NDArray[Any]]

@@ -18,7 +18,7 @@ from armlab.graph.structure import Node
 from armlab.memory import Device, TensorInfo
 from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
-from armlab.runtime.buffers import Buffers
+from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.c_code import CCode, scalar_parameters
 from armlab.runtime.extend.calls import Calls
 from armlab.runtime.extend.claiming import opaque_node

@@ -10,8 +10,8 @@ from armlab.compiler.backend import Factory, Kernel
 from armlab.compiler.program import Operation, Program
 from armlab.memory import Device
 from armlab.memory.importing import importable
-from armlab.runtime.buffers import Buffers
 from armlab.runtime.encode import encode
+from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.gpu.kernels import IRREGULAR, KERNELS
 from armlab.runtime.gpu.launch import Job, Launch, Operand, Recipe
 from armlab.runtime.gpu.loader import DeviceLoader, span_of

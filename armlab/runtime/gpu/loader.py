@@ -16,11 +16,11 @@ from armlab.memory import Device
 from armlab.memory.devices import HOST, pointer_of
 from armlab.memory.handle import Owned, c_text
 from armlab.memory.info import dense, reach
-from armlab.runtime.buffers import Buffers
+from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.gpu.launch import Bindable, Launch, Operand, Recipe, Scratch, Table, groups_of
 from armlab.runtime.gpu.programs import build
 from armlab.runtime.gpu.source import ENTRY, ORIGIN, group_shape, parameter_values, program_source
-from armlab.runtime.profile import Preparation
+from armlab.runtime.profiling.profile import Preparation
 
 _MULTIPLY_ADDS_IN_A_BYTE = 2
 # Plans that share a table of packed weights share its upload too.

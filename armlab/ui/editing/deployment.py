@@ -9,9 +9,9 @@ from armlab.errors import ArmlabError, CancelledError
 from armlab.graph.graph import graph_of
 from armlab.graph.structure import Structure
 from armlab.runtime.compile import compile
-from armlab.runtime.packed_weights import packed_weights_of
+from armlab.runtime.execution.packed_weights import packed_weights_of
 from armlab.runtime.plan import Plan
-from armlab.runtime.profile import Profile
+from armlab.runtime.profiling.profile import Profile
 from armlab.ui.editing.draft import STREAM, Draft, Feed
 from armlab.ui.editing.jobs import Job, Jobs
 from armlab.ui.editing.watching import Options

@@ -13,8 +13,8 @@ from armlab.graph.structure import Node, Structure
 from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
 from armlab.runtime.compile import compile
+from armlab.runtime.execution.packed_weights import packed_weights_of
 from armlab.runtime.extend.delegate import Delegate
-from armlab.runtime.packed_weights import packed_weights_of
 from armlab.ui.editing.draft import Draft
 from armlab.ui.editing.jobs import Job
 from armlab.ui.shared.contents import Contents

@@ -20,7 +20,7 @@ from armlab.memory.devices import DEVICE_BACKENDS, choose_device
 from armlab.runtime.backends import BACKENDS, current_isa, find_backends, thread_count
 from armlab.runtime.extend.delegate import Delegate, installed_delegates
 from armlab.runtime.plan import Plan
-from armlab.runtime.profile import Profile
+from armlab.runtime.profiling.profile import Profile
 from armlab.ui.code.view import CodeView
 from armlab.ui.compare.view import CompareView
 from armlab.ui.delegate.view import DelegateView

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense, describe
 from armlab.runtime.plan import Plan
-from armlab.runtime.stepper import Stepper
+from armlab.runtime.stepping.stepper import Stepper
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.shading import shaded, spread, width_and_channels
 

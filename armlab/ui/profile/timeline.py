@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab.runtime.profile import Profile
+from armlab.runtime.profiling.profile import Profile
 
 _KEPT_SPANS = 4000
 _KINDS = ("transfer", "kernel")

@@ -15,7 +15,7 @@ from armlab.reports.runs import Pair, Runs, pair_by_node
 from armlab.reports.saving import export, kind_of
 from armlab.reports.units import parse_bytes
 from armlab.runtime.plan import Plan
-from armlab.runtime.profile import Profile
+from armlab.runtime.profiling.profile import Profile
 from armlab.ui.profile.timeline import device_totals, timeline
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.display import profile_html

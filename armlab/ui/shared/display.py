@@ -16,7 +16,7 @@ from armlab.memory import Layout, Tensor
 from armlab.memory.info import describe, padded_axes
 from armlab.runtime.comparison import Comparison
 from armlab.runtime.plan import Plan
-from armlab.runtime.profile import Profile
+from armlab.runtime.profiling.profile import Profile
 from armlab.ui.bytes.tensor_layout import TensorLayout, examine
 from armlab.ui.shared import pictures
 from armlab.ui.shared.colours import tensor_colour

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/error.h"
 #include "gpu/gles/gles.h"
+#include "runtime/error.h"
 
 // llvmpipe ends a shader's loops after this many iterations in all, and reports nothing.
 enum { LLVMPIPE_LOOP_ITERATIONS = 65535 };

@@ -2,8 +2,8 @@
 // a buffer in a mirror, which is copied through glMapBufferRange when the two differ.
 #include <string.h>
 
-#include "core/error.h"
 #include "gpu/gles/gles.h"
+#include "runtime/error.h"
 
 enum { TARGET = GL_SHADER_STORAGE_BUFFER, ERROR_KINDS = 8 };
 

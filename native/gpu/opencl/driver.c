@@ -2,8 +2,8 @@
 // A buffer that the host may see lies over host memory, so a map gives that very memory back.
 #include <string.h>
 
-#include "core/error.h"
 #include "gpu/opencl/opencl.h"
+#include "runtime/error.h"
 
 static al_opencl_device *opencl(al_device *device) { return (al_opencl_device *)device; }
 static cl_object object_of(const al_resource *resource) { return (cl_object)resource->handle; }

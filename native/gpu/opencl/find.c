@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "core/error.h"
 #include "gpu/opencl/opencl.h"
+#include "runtime/error.h"
 
 al_opencl_api al_cl;
 

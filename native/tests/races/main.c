@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "armlab/plan.h"
-#include "core/kernel_state.h"
-#include "core/threads.h"
+#include "host/kernel_state.h"
+#include "platform/threads.h"
 
 #define CHECK(condition)                                                     \
   do {                                                                       \

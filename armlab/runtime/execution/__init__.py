@@ -1,0 +1,1 @@
+"""A loaded plan, and the memory that its runs use."""

@@ -1,0 +1,1 @@
+"""Where the time of a plan's runs goes."""

@@ -1,0 +1,1 @@
+"""Runs that pause between steps, or check each one."""

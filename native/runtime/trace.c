@@ -1,0 +1,120 @@
+#include "runtime/trace.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "armlab/plan.h"
+#include "host/allocator.h"
+#include "runtime/error.h"
+
+// One writer and one reader. Each ring's counters have a cache line to themselves, and the next,
+// which a core may fetch with it.
+typedef struct {
+  _Alignas(AL_ALIGNMENT) atomic_size_t written;
+  atomic_size_t read;
+  atomic_uint_fast64_t dropped;
+  al_span *spans;
+  size_t next;  // the writer's `written % capacity`, without the division
+  _Alignas(AL_ALIGNMENT) char apart;
+} ring;
+
+struct al_trace {
+  int32_t threads, run;
+  size_t capacity;
+  ring rings[];
+};
+
+al_status al_trace_create(int32_t threads, int32_t capacity, al_trace **trace, al_error *error) {
+  if (threads < 1 || threads > AL_MAX_THREADS || capacity < 1) {
+    return al_fail(error, AL_INVALID, "a trace cannot hold %d spans for each of %d threads",
+                   capacity, threads);
+  }
+  size_t header = sizeof(al_trace) + (size_t)threads * sizeof(ring);
+  const size_t bytes = header + (size_t)threads * (size_t)capacity * sizeof(al_span);
+  al_trace *made = al_allocate(bytes);
+  if (!made) return al_fail(error, AL_NO_MEMORY, "there is no memory left for the trace");
+  memset(made, 0, bytes);  // so that no page fault falls into a span
+  made->threads = threads;
+  made->capacity = (size_t)capacity;
+  al_span *spans = (al_span *)((char *)made + header);
+  for (int32_t i = 0; i < threads; i++) made->rings[i].spans = spans + (size_t)i * made->capacity;
+  *trace = made;
+  return AL_OK;
+}
+
+void al_trace_destroy(al_trace *trace) { al_release(trace); }
+
+int32_t al_trace_threads(const al_trace *trace) { return trace->threads; }
+
+uint64_t al_trace_record(al_trace *trace, al_span span) {
+  span.end_ns = al_now_ns();
+  al_trace_add(trace, span);
+  return span.end_ns;
+}
+
+// Unless told of PREFETCHW, a compiler for x86 fetches a line only to read it.
+static void fetch_for_writing(const char *byte) {
+#if defined(__x86_64__)
+  __asm__ volatile("prefetchw %0" : : "m"(*byte));
+#else
+  __builtin_prefetch(byte, 1);
+#endif
+}
+
+void al_trace_add(al_trace *trace, al_span span) {
+  span.run = span.kind == AL_SPAN_RUN ? trace->run++ : trace->run;
+  ring *own = &trace->rings[span.thread];
+  size_t written = atomic_load_explicit(&own->written, memory_order_relaxed);
+  if (written - atomic_load_explicit(&own->read, memory_order_acquire) == trace->capacity) {
+    atomic_fetch_add_explicit(&own->dropped, 1, memory_order_relaxed);
+    return;
+  }
+  own->spans[own->next] = span;
+  own->next = own->next + 1 == trace->capacity ? 0 : own->next + 1;
+  // The reader's core, or none, has the coming slots, and the kernel in between hides the wait.
+  fetch_for_writing((char *)&own->spans[own->next + 1] - 1);
+  atomic_store_explicit(&own->written, written + 1, memory_order_release);
+}
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+uint64_t al_trace_turns(al_trace *trace, int32_t thread, const al_turn *turns,
+                        const uint64_t *ticks, int32_t count, uint64_t start_ns) {
+  const uint64_t now = al_now_ns();
+  const double length = (double)(now - start_ns),
+               pace = length / ((double)(ticks[count] - ticks[0]) + 1);
+  al_span span = {.end_ns = start_ns, .kind = AL_SPAN_ROWS, .thread = thread};
+  for (int32_t i = 0; i < count; i++) {
+    // A thread that moves to another core may find the counter a little behind.
+    const double since = (double)(int64_t)(ticks[i + 1] - ticks[0]) * pace;
+    span.start_ns = span.end_ns;
+    if (since > (double)(span.start_ns - start_ns) && since <= length)
+      span.end_ns = start_ns + (uint64_t)since;
+    span.step = turns[i].step, span.row_begin = turns[i].row_begin, span.row_end = turns[i].row_end;
+    al_trace_add(trace, span);
+  }
+  return now;
+}
+
+size_t al_trace_drain(al_trace *trace, al_span *spans, size_t capacity) {
+  size_t count = 0;
+  for (int32_t i = 0; i < trace->threads; i++) {
+    ring *source = &trace->rings[i];
+    size_t written = atomic_load_explicit(&source->written, memory_order_acquire);
+    size_t read = atomic_load_explicit(&source->read, memory_order_relaxed);
+    while (read < written && count < capacity) {
+      const size_t first = read % trace->capacity;
+      const size_t run = least(least(written - read, capacity - count), trace->capacity - first);
+      memcpy(spans + count, source->spans + first, run * sizeof *spans);
+      count += run, read += run;
+    }
+    atomic_store_explicit(&source->read, read, memory_order_release);
+  }
+  return count;
+}
+
+uint64_t al_trace_dropped(const al_trace *trace) {
+  uint64_t dropped = 0;
+  for (int32_t i = 0; i < trace->threads; i++) dropped += atomic_load(&trace->rings[i].dropped);
+  return dropped;
+}
