@@ -40,8 +40,8 @@ sanitize: install $(VENV)/.test
 	build/sanitize/seeded_plan_fuzzer 10000
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
 		ASAN_OPTIONS=leak_check_at_exit=0:allocator_may_return_null=1:malloc_context_size=4:intercept_tls_get_addr=0 \
-		LSAN_OPTIONS=suppressions=tests/leaks.supp:print_suppressions=0 \
-		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/sanitize.py \
+		LSAN_OPTIONS=suppressions=tests/sanitize/leaks.supp:print_suppressions=0 \
+		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/sanitize/run.py \
 		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime))
 
 # Only the code that threads share is compiled for TSan; the installed library has the rest.

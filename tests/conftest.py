@@ -1,7 +1,7 @@
 import signal
 
 import pytest
-from targets import backend, run  # noqa: F401
+from helpers.backends import backend, run  # noqa: F401
 
 from armlab.graph.operator import OPERATORS
 

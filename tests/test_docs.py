@@ -6,7 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 
 import pytest
-from targets import DEVICES, device_of
+from helpers.backends import DEVICES, device_of
 
 import armlab as al
 

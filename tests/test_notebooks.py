@@ -5,9 +5,9 @@ import re
 
 import nbformat
 import pytest
-from lessons import LESSONS, read_lesson, solution, tagged
+from helpers.lessons import LESSONS, read_lesson, solution, tagged
+from helpers.support import missing
 from nbclient import NotebookClient
-from support import missing
 
 NUMBERS = range(1, len(LESSONS) + 1)
 WIDGET = "application/vnd.jupyter.widget-view+json"

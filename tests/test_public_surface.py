@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from public_surface import public_surface
+from helpers.public_surface import public_surface
 
 PINNED = Path(__file__).parent / "saved" / "public-surface.txt"
 

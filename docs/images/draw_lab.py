@@ -14,7 +14,7 @@ sys.path.extend(str(Path(__file__).parents[2] / folder) for folder in ("tests", 
 
 from browser.harness import Notebook, jupyterlab, open_page
 from browser.lab_driver import LabDriver
-from extending import tutorial
+from helpers.extending import tutorial
 
 EDGES = """
 import armlab as al

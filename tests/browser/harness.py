@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import support
+from helpers import support
 from playwright.sync_api import Page, expect, sync_playwright
 
 PATIENCE_SECONDS = 60

@@ -3,7 +3,7 @@
 import shutil
 
 from browser.harness import OPEN
-from lessons import LESSONS
+from helpers.lessons import LESSONS
 from playwright.sync_api import expect
 
 

@@ -1,8 +1,8 @@
 """A node is moved to a device in real JupyterLab."""
 
 from browser.lab_driver import LabDriver
+from helpers.backends import device_of
 from playwright.sync_api import expect
-from targets import device_of
 
 GRAPH = """import armlab as al
 from armlab import ops

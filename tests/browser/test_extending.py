@@ -1,7 +1,7 @@
 """A custom operator and a delegate in real JupyterLab."""
 
 from browser.lab_driver import LabDriver
-from extending import tutorial
+from helpers.extending import tutorial
 from playwright.sync_api import expect
 
 BROKEN = '''try:

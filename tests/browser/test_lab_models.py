@@ -1,7 +1,7 @@
 """A model and a photo, dropped on the Lab in real JupyterLab."""
 
-import support
 from browser.lab_driver import LabDriver
+from helpers import support
 from playwright.sync_api import expect
 
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from targets import noise
+from helpers.backends import noise
 
 import armlab as al
 from armlab import ops

@@ -3,8 +3,8 @@ import sys
 
 import numpy as np
 import pytest
-from support import program
-from targets import device_of, graph_of
+from helpers.backends import device_of, graph_of
+from helpers.support import program
 
 import armlab as al
 from armlab import ops

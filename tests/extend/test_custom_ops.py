@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 import numpy as np
 import pytest
-from extending import Keeper, model_around
 from flatbuffers import flexbuffers
-from support import data_folder
+from helpers.extending import Keeper, model_around
+from helpers.support import data_folder
 
 import armlab as al
 from armlab import ops

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from extending import Keeper, Recorder, Sine, model_around, tutorial
-from targets import device_of
+from helpers.backends import device_of
+from helpers.extending import Keeper, Recorder, Sine, model_around, tutorial
 
 import armlab as al
 from armlab import ops

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from extending import Keeper, Sine, model_around
 from flatbuffers import flexbuffers
-from lab_messages import add, node, send, set_parameter
+from helpers.extending import Keeper, Sine, model_around
+from helpers.lab_messages import add, node, send, set_parameter
 
 import armlab as al
 from armlab import ops

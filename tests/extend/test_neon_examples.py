@@ -7,10 +7,10 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
-from extending import tutorial
-from lessons import read_lesson
-from support import program
-from targets import noise
+from helpers.backends import noise
+from helpers.extending import tutorial
+from helpers.lessons import read_lesson
+from helpers.support import program
 
 COUNT = 16 * 5 + 7
 

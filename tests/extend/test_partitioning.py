@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from extending import Keeper, Recorder
+from helpers.extending import Keeper, Recorder
 
 import armlab as al
 from armlab import ops

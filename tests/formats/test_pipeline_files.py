@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from targets import assert_same, noise
+from helpers.backends import assert_same, noise
 
 import armlab as al
 from armlab import ops

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from targets import noise
+from helpers.backends import noise
 
 import armlab as al
 from armlab.memory.pixels import PIXEL_FORMATS

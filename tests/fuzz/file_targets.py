@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from fuzz.damage import damage_model, damage_pipeline
-from one_operator_models import CASES, Case, sparse_model
+from helpers.one_operator_models import CASES, Case, sparse_model
 from tflite_writer import Writer
 
 import armlab as al

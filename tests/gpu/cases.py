@@ -2,7 +2,7 @@
 
 import numpy as np
 from gpu import image_cases, network_cases
-from targets import graph_of, noise
+from helpers.backends import graph_of, noise
 
 import armlab as al
 from armlab import ops

@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from targets import BORDERS, graph_of, noise
+from helpers.backends import BORDERS, graph_of, noise
 
 import armlab as al
 from armlab import ops

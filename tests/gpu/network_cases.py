@@ -3,7 +3,7 @@
 from functools import partial
 
 import numpy as np
-from targets import noise, quantized
+from helpers.backends import noise, quantized
 
 import armlab as al
 from armlab import ops

@@ -7,7 +7,7 @@ import textwrap
 
 import numpy as np
 import pytest
-from targets import device_of, graph_of, noise
+from helpers.backends import device_of, graph_of, noise
 
 import armlab as al
 from armlab import ops

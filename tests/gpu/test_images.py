@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 from gpu.image_cases import IMAGE_CASES, check, compare, kernels_of
-from targets import graph_of, noise
+from helpers.backends import graph_of, noise
 
 import armlab as al
 from armlab import ops

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 from gpu import cases, image_cases
-from support import missing
-from targets import device_of, graph_of
+from helpers.backends import device_of, graph_of
+from helpers.support import missing
 
 import armlab as al
 from armlab.runtime.gpu.kernels import KERNELS

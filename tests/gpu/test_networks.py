@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gpu.cases import compare
 from gpu.network_cases import conv, dense, depthwise, operand, statistics, transposed
-from targets import device_of, graph_of, noise, quantized
+from helpers.backends import device_of, graph_of, noise, quantized
 
 import armlab as al
 from armlab import ops

@@ -6,8 +6,8 @@ import threading
 
 import numpy as np
 import pytest
-from counters import allocations
-from targets import assert_same, device_of, graph_of, noise
+from helpers.backends import assert_same, device_of, graph_of, noise
+from helpers.counters import allocations
 
 import armlab as al
 from armlab import memory, ops

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from gpu import cases, image_cases
 from gpu.test_faults import python
-from support import program
-from targets import device_of, graph_of
+from helpers.backends import device_of, graph_of
+from helpers.support import program
 
 from armlab.compiler.passes import run_passes
 from armlab.graph.graph import structure_of

@@ -5,8 +5,8 @@ import threading
 
 import numpy as np
 import pytest
-from counters import no_leak  # noqa: F401
-from targets import assert_same, device_of, graph_of, noise
+from helpers.backends import assert_same, device_of, graph_of, noise
+from helpers.counters import no_leak  # noqa: F401
 
 import armlab as al
 from armlab import Tensor, TensorInfo, memory, ops

@@ -3,7 +3,7 @@ import sys
 
 import numpy as np
 import pytest
-from targets import assert_same, graph_of, noise
+from helpers.backends import assert_same, graph_of, noise
 
 import armlab as al
 from armlab import ops

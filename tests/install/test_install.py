@@ -10,7 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import missing, program
+from helpers.support import missing, program
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 NOTEBOOKS = sorted(path.name for path in (CHECKOUT / "notebooks").glob("*.ipynb"))

@@ -4,9 +4,9 @@ import platform
 import re
 import sys
 
-import aarch64_python
 import pytest
-from native_builds import BUILDS, CHECKOUT, build, run
+from helpers.native_builds import BUILDS, CHECKOUT, build, run
+from install import aarch64_python
 
 # What crosses between Python and C, and real models against LiteRT's own aarch64 build.
 UNDER_QEMU = [

@@ -5,8 +5,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from native_builds import BASES, build, build_for_aarch64, run
-from support import missing, program
+from helpers.native_builds import BASES, build, build_for_aarch64, run
+from helpers.support import missing, program
 
 ON_X86 = platform.machine() == "x86_64"
 ON_LINUX = platform.system() == "Linux"

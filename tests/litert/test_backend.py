@@ -6,9 +6,9 @@ import sys
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from litert_judge import PLAIN, litert, load, run
-from one_operator_models import CASES, Case
-from support import data_folder
+from helpers.litert_judge import PLAIN, litert, load, run
+from helpers.one_operator_models import CASES, Case
+from helpers.support import data_folder
 from tflite_writer import Writer
 
 import armlab as al

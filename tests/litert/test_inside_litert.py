@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from support import data_folder
+from helpers.support import data_folder
 from tflite_writer import Writer
 
 import armlab as al

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from counters import allocations, no_leak  # noqa: F401
-from support import program
+from helpers.counters import allocations, no_leak  # noqa: F401
+from helpers.support import program
 
 from armlab.errors import ArgumentError, ArmlabError, DTypeError, FileError, ShapeError, StateError
 from armlab.memory import Tensor, TensorInfo

@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support import data_folder
+from helpers.support import data_folder
 
 from armlab.errors import AllocationError, ArgumentError, ArmlabError, DTypeError, ShapeError
 from armlab.memory import Quantization, TensorInfo

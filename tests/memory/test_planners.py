@@ -6,7 +6,7 @@ import signal
 import threading
 
 import pytest
-from support import data_folder
+from helpers.support import data_folder
 
 import armlab as al
 from armlab import memory

@@ -2,7 +2,7 @@ import gc
 
 import numpy as np
 import pytest
-from counters import allocations, no_leak  # noqa: F401
+from helpers.counters import allocations, no_leak  # noqa: F401
 
 from armlab import memory
 from armlab.errors import ArgumentError, PlanError, StateError

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pytest
-from counters import live
+from helpers.backends import DEVICES, device_of
+from helpers.counters import live
 from hypothesis import HealthCheck, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -18,7 +19,6 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from targets import DEVICES, device_of
 
 from armlab import ops
 from armlab.errors import ArgumentError, StateError

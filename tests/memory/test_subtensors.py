@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from counters import no_leak  # noqa: F401
+from helpers.counters import no_leak  # noqa: F401
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import basic_indices

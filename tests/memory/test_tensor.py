@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from counters import live, no_leak  # noqa: F401
+from helpers.counters import live, no_leak  # noqa: F401
 
 from armlab import memory
 from armlab.errors import (

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
-from counters import no_leak  # noqa: F401
+from helpers.counters import no_leak  # noqa: F401
 
 from armlab.errors import StateError
 from armlab.memory import Pool, Tensor, TensorInfo

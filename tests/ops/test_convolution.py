@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from targets import quantized
+from helpers.backends import quantized
 
 import armlab as al
 from armlab import ops

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from targets import assert_same, graph_of, noise
+from helpers.backends import assert_same, graph_of, noise
 
 import armlab as al
 from armlab import ops

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from targets import noise
+from helpers.backends import noise
 
 from armlab import ops
 from armlab.errors import ArgumentError, DTypeError, ShapeError

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from targets import assert_same, noise
+from helpers.backends import assert_same, noise
 
 import armlab as al
 from armlab import ops

@@ -8,9 +8,9 @@ import os
 
 import numpy as np
 import pytest
+from helpers.backends import DEVICES, device_of
 from registry.cases import NAMES, assert_close, label, samples, usual_sample, variations
 from registry.test_matrix import as_graph, run, sums_floats
-from targets import DEVICES, device_of
 
 import armlab as al
 from armlab._native import ffi

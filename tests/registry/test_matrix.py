@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.backends import saturate
 from registry.cases import (
     COMMON_TYPES,
     NAMES,
@@ -16,7 +17,6 @@ from registry.cases import (
     variations,
 )
 from registry.oracles import COMPARED_IN, ORACLES
-from targets import saturate
 
 import armlab as al
 from armlab import ops

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from counters import no_leak  # noqa: F401
-from targets import noise
+from helpers.backends import noise
+from helpers.counters import no_leak  # noqa: F401
 
 import armlab as al
 from armlab import ops

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from targets import assert_same, edges, graph_of, noise
+from helpers.backends import assert_same, edges, graph_of, noise
 
 import armlab as al
 from armlab import memory, ops

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from counters import allocations
-from targets import assert_same, noise
+from helpers.backends import assert_same, noise
+from helpers.counters import allocations
 
 import armlab as al
 from armlab import memory, ops

@@ -2,7 +2,7 @@ import gc
 
 import numpy as np
 import pytest
-from counters import no_leak  # noqa: F401
+from helpers.counters import no_leak  # noqa: F401
 
 import armlab as al
 from armlab import ops

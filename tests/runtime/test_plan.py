@@ -2,9 +2,9 @@ import json
 
 import numpy as np
 import pytest
-from counters import allocations
-from native_builds import BASES
-from targets import assert_same, edges, graph_of, noise
+from helpers.backends import assert_same, edges, graph_of, noise
+from helpers.counters import allocations
+from helpers.native_builds import BASES
 
 import armlab as al
 from armlab import memory

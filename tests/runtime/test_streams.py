@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from counters import allocations
-from random_pipelines import random_pipeline
-from targets import assert_same, graph_of, noise
+from helpers.backends import assert_same, graph_of, noise
+from helpers.counters import allocations
+from helpers.random_pipelines import random_pipeline
 
 import armlab as al
 from armlab import ops

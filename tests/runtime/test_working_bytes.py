@@ -4,9 +4,9 @@ import gc
 import tracemalloc
 
 import pytest
-from counters import allocations, live
-from support import data_folder
-from targets import assert_same, noise
+from helpers.backends import assert_same, noise
+from helpers.counters import allocations, live
+from helpers.support import data_folder
 
 import armlab as al
 

@@ -8,8 +8,8 @@ from importlib.resources import files
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from litert_judge import assert_agrees, litert, load, run
-from one_operator_models import sparse_model
+from helpers.litert_judge import assert_agrees, litert, load, run
+from helpers.one_operator_models import sparse_model
 from tflite_writer import Writer
 
 import armlab as al

@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import pytest
 from drawn_digits import draw_digits
-from litert_judge import assert_agrees, litert, run
+from helpers.litert_judge import assert_agrees, litert, run
 from PIL import Image, ImageDraw, ImageFont
 
 import armlab as al

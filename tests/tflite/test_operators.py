@@ -3,8 +3,8 @@
 import os
 
 import pytest
-from litert_judge import EVERY, PLAIN, assert_agrees, load, opinions, run
-from one_operator_models import CASES, Case
+from helpers.litert_judge import EVERY, PLAIN, assert_agrees, load, opinions, run
+from helpers.one_operator_models import CASES, Case
 
 from armlab.formats.tflite.site import CUSTOM_TRANSLATIONS, TRANSLATIONS
 

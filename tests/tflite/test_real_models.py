@@ -5,9 +5,9 @@ import copy
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
-from litert_judge import EVERY, assert_agrees, opinions, run
+from helpers.litert_judge import EVERY, assert_agrees, opinions, run
+from helpers.support import data_folder
 from PIL import Image
-from support import data_folder
 from tflite_writer import Writer
 
 import armlab as al

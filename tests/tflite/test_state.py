@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from litert_judge import assert_agrees, litert, load
-from one_operator_models import CASES, Case
+from helpers.litert_judge import assert_agrees, litert, load
+from helpers.one_operator_models import CASES, Case
 from tflite_writer import Writer
 
 import armlab as al

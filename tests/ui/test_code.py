@@ -6,8 +6,8 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
-import support
-from lab_messages import add, drop, send
+from helpers import support
+from helpers.lab_messages import add, drop, send
 
 import armlab as al
 from armlab import ops

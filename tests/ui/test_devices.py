@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from lab_messages import node, send
-from targets import device_of, noise
+from helpers.backends import device_of, noise
+from helpers.lab_messages import node, send
 
 import armlab as al
 from armlab import ops, ui

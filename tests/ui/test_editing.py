@@ -9,8 +9,8 @@ import weakref
 import numpy as np
 import pytest
 from browser.harness import wait_until
+from helpers.lab_messages import add, drop, node, send, set_parameter
 from ipywidgets.widgets.widget import _instances as open_widgets
-from lab_messages import add, drop, node, send, set_parameter
 
 import armlab as al
 from armlab import ops

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 import pytest
+from helpers.backends import noise
 from registry.cases import NAMES
-from targets import noise
 
 import armlab as al
 from armlab import ops

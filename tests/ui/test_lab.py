@@ -8,7 +8,7 @@ import threading
 import numpy as np
 import pytest
 from browser.harness import wait_until
-from lab_messages import add, drop, node, send, set_parameter
+from helpers.lab_messages import add, drop, node, send, set_parameter
 
 import armlab as al
 from armlab import ops

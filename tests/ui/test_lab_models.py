@@ -7,8 +7,8 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
-import support
-from lab_messages import add, drop, node, picture, send, set_parameter
+from helpers import support
+from helpers.lab_messages import add, drop, node, picture, send, set_parameter
 
 import armlab as al
 from armlab import ops

@@ -4,9 +4,9 @@ from importlib import import_module
 
 import numpy as np
 import pytest
-import support
-from lab_messages import picture, set_parameter
-from targets import device_of
+from helpers import support
+from helpers.backends import device_of
+from helpers.lab_messages import picture, set_parameter
 
 import armlab as al
 from armlab import ops

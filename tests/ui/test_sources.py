@@ -7,7 +7,7 @@ import threading
 import numpy as np
 import pytest
 from browser.harness import wait_until
-from targets import graph_of, noise
+from helpers.backends import graph_of, noise
 
 import armlab as al
 from armlab import ops

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from targets import noise
+from helpers.backends import noise
 
 
 @pytest.fixture

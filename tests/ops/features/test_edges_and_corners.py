@@ -1,8 +1,8 @@
 import cv2
 import numpy as np
 import pytest
+from helpers.backends import assert_same, graph_of, noise
 from numpy.lib.stride_tricks import sliding_window_view
-from targets import assert_same, graph_of, noise
 
 import armlab as al
 from armlab import ops

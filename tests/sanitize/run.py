@@ -1,6 +1,6 @@
 """Runs pytest on another build of the core, then looks for leaks. `make sanitize` starts it.
 
-Usage: sanitize.py EXTENSION [pytest's arguments], with the ASan runtime preloaded.
+Usage: run.py EXTENSION [pytest's arguments], with the ASan runtime preloaded.
 """
 
 import atexit

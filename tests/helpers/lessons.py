@@ -5,7 +5,7 @@ from pathlib import Path
 
 import nbformat
 
-LESSONS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
+LESSONS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 
 
 def read_lesson(number):

@@ -113,7 +113,7 @@ class Sine(al.Delegate):
 
 def tutorial(containing):
     """The manual's example that has this text."""
-    page = (Path(__file__).parent.parent / "docs" / "extending.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "extending.md").read_text("utf-8")
     return next(
         code for code in re.findall(r"```python\n(.*?)```", page, re.S) if containing in code
     )

@@ -6,9 +6,9 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
-from support import program
+from helpers.support import program
 
-CHECKOUT = Path(__file__).parents[1]
+CHECKOUT = Path(__file__).parents[2]
 BUILDS = CHECKOUT / "build"
 # These sets have convolutions of their own, and take the other kernels from their base.
 BASES = {"avx512vnni": "avx512", "neondot": "neon", "neoni8mm": "neon"}

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from support import missing
+from helpers.support import missing
 
 import armlab as al
 from armlab.errors import BackendError

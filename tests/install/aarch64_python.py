@@ -6,8 +6,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from native_builds import BUILDS, CHECKOUT, aarch64_compiler, build_for_aarch64, run
-from support import program
+from helpers.native_builds import BUILDS, CHECKOUT, aarch64_compiler, build_for_aarch64, run
+from helpers.support import program
 
 SYSROOT = BUILDS / "aarch64-python"
 PACKAGES = SYSROOT / "packages"

@@ -3,7 +3,7 @@
 import random
 
 import numpy as np
-from targets import noise, quantized
+from helpers.backends import noise, quantized
 
 import armlab as al
 from armlab import ops
