@@ -30,7 +30,7 @@ def _picture(info: TensorInfo) -> _Picture | None:
 def is_network(structure: Structure) -> bool:
     """Whether it has layers with weights, or nodes of a model that armlab lacks."""
     layers = ("conv2d", "depthwise_conv2d", "fully_connected")
-    return any(node.operator in layers or node.declared for node in structure.nodes.values())
+    return any(node.operator in layers or node.unsupported for node in structure.nodes.values())
 
 
 def is_image_model(graph: Graph) -> bool:

@@ -24,7 +24,14 @@ from armlab.graph.constants import Constant
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
-from armlab.graph.structure import MAX_NODES, Declared, Node, Structure, check_name, value_names
+from armlab.graph.structure import (
+    MAX_NODES,
+    Node,
+    Structure,
+    UnsupportedOperator,
+    check_name,
+    value_names,
+)
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.exhaustion import memory_to
 
@@ -63,7 +70,7 @@ def dumps(structure: Structure) -> str:
                 inputs=node.inputs,
                 outputs=None if _has_plain_output(node) else node.outputs,
                 parameters=dict(node.parameters),
-                declared=node.declared and _declared(node.declared),
+                declared=node.unsupported and _declared(node.unsupported),
                 backend=node.backend,
             )
             for node in structure.nodes.values()
@@ -224,7 +231,7 @@ def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
         outputs = tuple(_field(entry, "outputs", list, [name]))
     node = Node(name, operator, tuple(inputs), outputs, parameters)
     if declared := _field(entry, "declared", dict, {}):
-        node = replace(node, declared=_read_declared(declared, len(outputs)))
+        node = replace(node, unsupported=_read_declared(declared, len(outputs)))
     structure.insert(node)
     if entry.get("backend") is not None:
         structure.set_hint(name, _field(entry, "backend", str))
@@ -237,17 +244,17 @@ def _has_plain_output(node: Node) -> bool:
     return is_plain and node.outputs == (node.name,)
 
 
-def _declared(declared: Declared) -> dict[str, Any]:
+def _declared(declared: UnsupportedOperator) -> dict[str, Any]:
     types = [{k: v for k, v in _type(info).items() if v is not None} for info in declared.types]
     return {"types": types, "reason": declared.reason}
 
 
-def _read_declared(entry: dict[str, Any], outputs: int) -> Declared:
+def _read_declared(entry: dict[str, Any], outputs: int) -> UnsupportedOperator:
     _only(entry, ["types", "reason"])
     types = _field(entry, "types", list)
     if len(types) != outputs or not all(isinstance(each, dict) for each in types):
         raise FormatError(f"types must hold an object for each of the {outputs} outputs")
-    return Declared(tuple(map(_read_info, types)), _field(entry, "reason", str, ""))
+    return UnsupportedOperator(tuple(map(_read_info, types)), _field(entry, "reason", str, ""))
 
 
 def _set_fields(record: Metadata | TensorMetadata) -> dict[str, Any]:

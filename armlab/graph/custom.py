@@ -118,7 +118,7 @@ def custom_of(node: Node) -> Any:
 
 def resolved(node: Node) -> Node:
     """A model's node as a plain node of the custom operator of its name, if there is one."""
-    if node.declared is None or custom_of(node) is None:
+    if node.unsupported is None or custom_of(node) is None:
         return node
     operator = OPERATORS[node.operator]
     try:
@@ -140,7 +140,7 @@ def resolved(node: Node) -> Node:
     inputs = node.inputs + (None,) * (len(operator.ports) - len(node.inputs))
     if operator.variadic:  # without the scratch tensors, which nothing computes
         inputs = tuple(filter(None, inputs))
-    return replace(node, inputs=inputs, parameters=parameters, declared=None)
+    return replace(node, inputs=inputs, parameters=parameters, unsupported=None)
 
 
 def _flexbuffer_values(options: bytes, keys: list[str]) -> dict[str, Any] | None:

@@ -25,7 +25,7 @@ class WaitingError(GraphError):
     """Nothing is wrong with this node itself: one that it reads has a fault."""
 
 
-class LackingError(GraphError):
+class UnsupportedOperatorError(GraphError):
     """A model's node needs an operator, or a form of one, that armlab lacks."""
 
     def __init__(self, message: str, operator: str = "") -> None:
@@ -33,18 +33,20 @@ class LackingError(GraphError):
         self.operator = operator
 
 
-def lacking(node: Node, refusals: str = "") -> LackingError:
+def unsupported_error(node: Node, refusals: str = "") -> UnsupportedOperatorError:
     """`refusals` says why no delegate took the node."""
-    reason = "; ".join(filter(None, [node.declared.reason if node.declared else "", refusals]))
+    reason = "; ".join(
+        filter(None, [node.unsupported.reason if node.unsupported else "", refusals])
+    )
     operator = f"{node.operator} ({reason})" if reason else node.operator
-    return LackingError(f"armlab lacks the operator {operator}", operator)
+    return UnsupportedOperatorError(f"armlab lacks the operator {operator}", operator)
 
 
 class Extending(Protocol):
     """A plan's custom operators and delegates, which give the results of their nodes."""
 
     @property
-    def takes_lacking(self) -> bool: ...
+    def takes_unsupported(self) -> bool: ...
 
     def lower(self, node: Node, given: Sequence[Term | None]) -> tuple[Term, ...]: ...
 
@@ -63,11 +65,13 @@ class Inference:
 
     def raise_faults(self) -> None:
         """Names the causes, all at once."""
-        lacking = Counter(f.operator for f in self.faults.values() if isinstance(f, LackingError))
-        if lacking:
+        unsupported = Counter(
+            f.operator for f in self.faults.values() if isinstance(f, UnsupportedOperatorError)
+        )
+        if unsupported:
             lines = "".join(
                 f"\n  {operator}, in {count} node{'s' * (count > 1)}"
-                for operator, count in lacking.items()
+                for operator, count in unsupported.items()
             )
             raise GraphError(f"the graph needs operators that armlab lacks:{lines}")
         causes = [
@@ -97,8 +101,8 @@ def infer(
             continue
         try:
             node = resolved(node)
-            if node.declared is not None and not (extensions and extensions.takes_lacking):
-                raise lacking(node)
+            if node.unsupported is not None and not (extensions and extensions.takes_unsupported):
+                raise unsupported_error(node)
             given, results = _lower(
                 node, structure, producers, found.infos, found.constants, extensions
             )
@@ -106,8 +110,8 @@ def infer(
                 folded = fold(results, budget)
         except ArmlabError as fault:
             found.faults[node.name] = fault.with_traceback(None)
-            if node.declared is not None:
-                found.expected.update(zip(node.outputs, node.declared.types, strict=True))
+            if node.unsupported is not None:
+                found.expected.update(zip(node.outputs, node.unsupported.types, strict=True))
             elif isinstance(fault, WaitingError) and found.expected:
                 _expect(node, structure, producers, found)
             continue
@@ -138,7 +142,7 @@ def _lower(
     constants: Mapping[str, NDArray[Any]],
     extensions: Extending | None = None,
 ) -> tuple[list[Term | None], tuple[Term, ...]]:
-    operator = None if node.declared else find_operator(node.operator)
+    operator = None if node.unsupported else find_operator(node.operator)
     ports = () if operator is None or operator.variadic else operator.ports
     given: list[Term | None] = []
     for index, value in enumerate(node.inputs):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from armlab.errors import DTypeError
-from armlab.graph.inference import LackingError, WaitingError, infer
+from armlab.graph.inference import UnsupportedOperatorError, WaitingError, infer
 from armlab.graph.metadata import Metadata
 from armlab.graph.operator import blame
 from armlab.graph.structure import Node, Structure
@@ -25,7 +25,7 @@ def join(host: Structure, guest: Structure, sources: Sequence[Typed]) -> list[Ty
         names[name], given[name] = _fitted(host, name, declared, *source)
     found = infer(guest, given)
     for name, fault in found.faults.items():
-        if not isinstance(fault, LackingError | WaitingError):
+        if not isinstance(fault, UnsupportedOperatorError | WaitingError):
             raise blame(f"node {name!r}", fault)
     infos = found.infos | found.expected
     if any(value not in infos for value in guest.outputs.values()):

@@ -11,6 +11,7 @@ class TensorMetadata:
     """What one input or output means."""
 
     name: str = ""  # the author's own name for it, such as "probability"
+    signature_name: str = ""  # its name in the model's signature, which stands for the tensor's
     description: str = ""
     content: str = ""  # "image", "audio", "boxes" or "features"
     mean: tuple[float, ...] = ()  # the model expects (pixel - mean) / std, before any quantising
@@ -19,6 +20,7 @@ class TensorMetadata:
     labels_name_values: bool = False  # an element is a label's index; else the last axis has them
     box_order: tuple[int, ...] = ()  # where a box has its left, top, right and bottom
     sample_rate: int = 0
+    free_axes: tuple[int, ...] = ()  # of an input: the model takes any length on these
     fixed_shape: tuple[int, ...] = ()  # lengths that parameters were computed from; -1 is free
 
 

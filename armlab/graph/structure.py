@@ -11,7 +11,7 @@ from armlab.errors import ArgumentError, GraphError
 from armlab.graph.constants import Constant
 from armlab.graph.metadata import Metadata
 from armlab.graph.operator import OPERATORS, Operator
-from armlab.graph.origin import Origin
+from armlab.graph.source_operator import SourceOperator
 from armlab.memory import TensorInfo
 
 MAX_NODES = 50_000
@@ -19,11 +19,11 @@ MAX_VALUES = 4 * MAX_NODES  # that nodes give: one split has thousands
 
 
 @dataclass(frozen=True)
-class Declared:
+class UnsupportedOperator:
     """What a model's file says of a node that armlab cannot run, so that it can still be drawn."""
 
     types: tuple[TensorInfo, ...]  # of its outputs
-    reason: str = ""  # what is lacking, if not the whole operator
+    reason: str = ""  # what is missing, if not the whole operator
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,11 @@ class Node:
     inputs: tuple[str | None, ...]  # value names; None is a port with no wire
     outputs: tuple[str, ...]
     parameters: Mapping[str, Any]
-    declared: Declared | None = None
+    unsupported: UnsupportedOperator | None = None
     backend: str | None = None  # a hint, which is tried before the order of preference
-    origin: Origin | None = field(default=None, compare=False, repr=False)  # it is not saved
+    source: SourceOperator | None = field(
+        default=None, compare=False, repr=False
+    )  # it is not saved
 
 
 def find_operator(name: str) -> Operator:
@@ -75,6 +77,18 @@ class Structure:
 
     def producers(self) -> dict[str, Node]:
         return {value: node for node in self.nodes.values() for value in node.outputs}
+
+    def input_aliases(self) -> dict[str, str]:
+        """The input that each name in the model's signature stands for."""
+        return self._aliases({name: name for name in self.inputs})
+
+    def output_aliases(self) -> dict[str, str]:
+        """The output that each name in the model's signature stands for."""
+        return self._aliases(self.outputs)
+
+    def _aliases(self, values: Mapping[str, str]) -> dict[str, str]:
+        found = {self.metadata.tensor(value).signature_name: name for name, value in values.items()}
+        return {alias: name for alias, name in found.items() if alias and alias not in values}
 
     def is_taken(self, name: str) -> bool:
         return any(name in part for part in (self._values, self.inputs, self.constants, self.nodes))

@@ -23,9 +23,9 @@ class LiteRT(Delegate):
         self._xnnpack = xnnpack
 
     def supports(self, node: OpaqueNode) -> bool | str:
-        from armlab.litert.writer import origin_of
+        from armlab.litert.writer import source_of
 
-        if isinstance(reason := origin_of(node), str):
+        if isinstance(reason := source_of(node), str):
             return reason
         if node.lacking:
             try:

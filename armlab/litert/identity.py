@@ -12,7 +12,7 @@ import tflite
 from armlab._native import CData
 from armlab._native.litert_abi import address, memory_holds
 from armlab.errors import FormatError
-from armlab.formats.tflite.model import decoding
+from armlab.formats.tflite.reader import decoding
 
 _NAME_SLOT = 10
 Landmarks = list[tuple[int, str, int]]  # a tensor's index, its field, and the offset in the file

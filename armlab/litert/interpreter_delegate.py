@@ -11,7 +11,7 @@ from armlab._native import CData
 from armlab._native.litert_abi import address, ffi, integers
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, BackendError, FormatError
 from armlab.formats.files import read_bytes
-from armlab.formats.tflite.model import read_model
+from armlab.formats.tflite.reader import read_model
 from armlab.graph.graph import Graph
 from armlab.litert import callbacks
 from armlab.litert.identity import Identity

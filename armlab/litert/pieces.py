@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from armlab.formats.tflite.builder import Builder
-from armlab.formats.tflite.model import Model, OperatorRecord
+from armlab.formats.tflite.reader import Model, OperatorRecord
+from armlab.formats.tflite.translator import Translator
 from armlab.graph.custom import custom_of
 from armlab.graph.graph import Graph, graph_of
-from armlab.graph.inference import lacking
+from armlab.graph.inference import unsupported_error
 
 Shape = tuple[int, ...]
 
@@ -22,7 +22,7 @@ class Piece:
     def build(self, shape_of: Callable[[int], Shape]) -> tuple[Graph, dict[int, Shape]]:
         """Its graph for the inputs' present shapes, and the shape of each tensor that it gives."""
         model = self.model
-        built = Builder(model, {index: shape_of(index) for index in model.inputs})
+        built = Translator(model, {index: shape_of(index) for index in model.inputs})
         values = {i: built.value_of(i) for record in model.operators for i in record.outputs}
         return graph_of(built.structure), {i: v.info.shape for i, v in values.items() if v}
 
@@ -32,7 +32,7 @@ class Division:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        self._built = Builder(model)
+        self._built = Translator(model)
         reasons = enumerate(map(self._refusal, model.operators))
         self.kept = {number: reason for number, reason in reasons if reason}
         self._writers = {
@@ -78,4 +78,8 @@ class Division:
         if not record.outputs or (value := self._built.value_of(record.outputs[0])) is None:
             return f"armlab lacks the operator {record.kind}"
         node = self._built.structure.nodes.get(value.name)
-        return str(lacking(node)) if node and node.declared and not custom_of(node) else ""
+        return (
+            str(unsupported_error(node))
+            if node and node.unsupported and not custom_of(node)
+            else ""
+        )

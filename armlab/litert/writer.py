@@ -8,8 +8,8 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import NDArray
 
-from armlab.formats.tflite.model import IDENTIFIER, VERSION
-from armlab.graph.origin import Origin, Stored
+from armlab.formats.tflite.reader import IDENTIFIER, VERSION
+from armlab.graph.source_operator import SourceOperator, StoredTensor
 from armlab.memory import TensorInfo
 from armlab.runtime.extend.opaque import OpaqueNode, OpaqueTensor, stored_node
 
@@ -17,25 +17,25 @@ _RESHAPES = ("reshape", "squeeze", "expand_dims", "reinterpret")
 _LARGEST_OLD_CODE = 127
 
 
-def origin_of(node: OpaqueNode) -> Origin | str:
+def source_of(node: OpaqueNode) -> SourceOperator | str:
     """The operator to write for it, or why there is none."""
     if node.operator in _RESHAPES and not node.lacking:
         shape = np.array(node.outputs[0].shape, np.int32)
-        lengths = Stored(TensorInfo((shape.size or 1,), "int32"), shape)
-        return Origin("RESHAPE", operands=(0, lengths))
+        lengths = StoredTensor(TensorInfo((shape.size or 1,), "int32"), shape)
+        return SourceOperator("RESHAPE", operands=(0, lengths))
     stored = stored_node(node)
-    if (origin := stored.origin) is None:
+    if (source := stored.source) is None:
         return "LiteRT runs only a node that is one operator of a .tflite file, as load read it"
     constants = [None if tensor is None else tensor.constant for tensor in node.inputs]
-    if stored.parameters is not origin.parameters or any(
-        constants[port] is not array for port, array in origin.derived.items()
+    if stored.parameters is not source.parameters or any(
+        constants[port] is not array for port, array in source.derived.items()
     ):
         return "it is no longer the operator that its .tflite file has"
-    if origin.custom_options is None and not hasattr(schema.BuiltinOperator, origin.kind):
-        return f"this LiteRT has no {origin.kind}"
-    if any("subgraph" in option for option in origin.options):
+    if source.custom_options is None and not hasattr(schema.BuiltinOperator, source.kind):
+        return f"this LiteRT has no {source.kind}"
+    if any("subgraph" in option for option in source.options):
         return "it calls another subgraph, which armlab does not read"
-    return origin
+    return source
 
 
 def write_model(
@@ -65,30 +65,30 @@ class _File:
         return self._indices[tensor.name]
 
     def add_operator(self, node: OpaqueNode) -> None:
-        origin = origin_of(node)
-        assert isinstance(origin, Origin)
+        source = source_of(node)
+        assert isinstance(source, SourceOperator)
         operator = schema.OperatorT(
             opcodeIndex=len(self.model.operatorCodes),
-            inputs=[self._operand(node, operand) for operand in origin.operands],
+            inputs=[self._operand(node, operand) for operand in source.operands],
             outputs=[self.index(tensor) for tensor in node.outputs],
         )
-        is_custom = origin.custom_options is not None
-        number = getattr(schema.BuiltinOperator, "CUSTOM" if is_custom else origin.kind)
-        code = schema.OperatorCodeT(builtinCode=number, version=origin.version)
+        is_custom = source.custom_options is not None
+        number = getattr(schema.BuiltinOperator, "CUSTOM" if is_custom else source.kind)
+        code = schema.OperatorCodeT(builtinCode=number, version=source.version)
         code.deprecatedBuiltinCode = min(number, _LARGEST_OLD_CODE)
-        if origin.custom_options is not None:
-            code.customCode = origin.kind
-            operator.customOptions = np.frombuffer(origin.custom_options, np.uint8)
-        if origin.table:
-            union = "" if hasattr(schema.BuiltinOptions, origin.table) else "2"
-            kind = getattr(getattr(schema, f"BuiltinOptions{union}"), origin.table)
+        if source.custom_options is not None:
+            code.customCode = source.kind
+            operator.customOptions = np.frombuffer(source.custom_options, np.uint8)
+        if source.table:
+            union = "" if hasattr(schema.BuiltinOptions, source.table) else "2"
+            kind = getattr(getattr(schema, f"BuiltinOptions{union}"), source.table)
             setattr(operator, f"builtinOptions{union}Type", kind)
-            setattr(operator, f"builtinOptions{union}", _options(origin))
+            setattr(operator, f"builtinOptions{union}", _options(source))
         self.model.operatorCodes.append(code)
         self.graph.operators.append(operator)
 
-    def _operand(self, node: OpaqueNode, operand: int | Stored | None) -> int:
-        if isinstance(operand, Stored):
+    def _operand(self, node: OpaqueNode, operand: int | StoredTensor | None) -> int:
+        if isinstance(operand, StoredTensor):
             index = self._add_tensor(node.name, *operand)
             self.graph.tensors[index].isVariable = operand.data is None
             return index
@@ -112,11 +112,11 @@ class _File:
         return len(self.graph.tensors) - 1
 
 
-def _options(origin: Origin) -> Any:
+def _options(source: SourceOperator) -> Any:
     """The reader's `stride_h` is the writer's `strideH`."""
-    table = getattr(schema, f"{origin.table}T")()
+    table = getattr(schema, f"{source.table}T")()
     fields = {name.lower(): name for name in vars(table)}
-    for name, value in origin.options.items():
+    for name, value in source.options.items():
         field = fields[name.replace("_", "")]
         is_absent = getattr(table, field) is None and not value  # a list that is absent reads as 0
         setattr(table, field, None if is_absent else value)

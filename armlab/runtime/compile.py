@@ -103,7 +103,7 @@ class _Request:
         )
         is_fused = any(operation.fused for operation in compiled.program.operations)
         # Users' code is prepared for one plan at a time.
-        if is_fused and not extensions.in_use and not extensions.takes_lacking:
+        if is_fused and not extensions.in_use and not extensions.takes_unsupported:
             plan._unfused = replace(self, inputs=inputs)._watching_plan
         return plan
 

@@ -217,7 +217,7 @@ def test_lacking_operators_keep_their_options_and_types_when_saved(tmp_path):
     assert nodes == structure_of(lacking_model()).nodes
     assert nodes["last"].parameters["radius"] == 3
     assert nodes["middle"].parameters["custom_options"] == "AP92ZW5kb3I="
-    assert nodes["middle"].declared.types[0].quantization == al.Quantization(0.5, 3)
+    assert nodes["middle"].unsupported.types[0].quantization == al.Quantization(0.5, 3)
     assert graph.outputs["last"].shape == (4,)
 
 

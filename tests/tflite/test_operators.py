@@ -6,7 +6,7 @@ import pytest
 from helpers.litert_judge import EVERY, PLAIN, assert_agrees, load, opinions, run
 from helpers.one_operator_models import CASES, Case
 
-from armlab.formats.tflite.site import CUSTOM_TRANSLATIONS, TRANSLATIONS
+from armlab.formats.tflite.context import CUSTOM_TRANSLATIONS, TRANSLATIONS
 
 SEEDS = int(os.environ.get("ARMLAB_TEST_SEEDS", "12"))
 

@@ -4,16 +4,16 @@ from contextlib import suppress
 from dataclasses import replace
 
 from armlab.errors import ArmlabError, FormatError
-from armlab.formats.tflite.builder import Builder
 from armlab.formats.tflite.metadata import read_metadata
-from armlab.formats.tflite.model import Model, read_model
+from armlab.formats.tflite.reader import Model, read_model
+from armlab.formats.tflite.translator import Translator
 from armlab.graph.structure import Node, Structure
 
 
 def loads(data: bytes, name: str) -> Structure:
     try:
         model = read_model(data)
-        built = Builder(model)
+        built = Translator(model)
         structure = built.structure
         outputs = list(structure.outputs.values())
         structure.metadata = read_metadata(model.metadata, data, list(structure.inputs), outputs)
@@ -33,7 +33,7 @@ def _free_the_batch(structure: Structure, model: Model) -> bool:
     shapes = {index: model.tensors[index].info.shape for index in model.inputs}
     doubled = {index: (2 * shape[0], *shape[1:]) for index, shape in shapes.items() if shape}
     with suppress(ArmlabError):
-        other = Builder(model, doubled).structure.nodes
+        other = Translator(model, doubled).structure.nodes
         if list(other) == list(structure.nodes):
             nodes = {name: _for_both(node, other[name]) for name, node in structure.nodes.items()}
             if all(nodes.values()):

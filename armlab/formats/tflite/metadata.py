@@ -17,7 +17,7 @@ from flatbuffers import number_types
 from flatbuffers.table import Table
 
 from armlab.errors import FormatError
-from armlab.formats.tflite.model import decoding
+from armlab.formats.tflite.reader import decoding
 from armlab.graph.metadata import Metadata, TensorMetadata
 
 MAX_LABEL_BYTES = 1 << 24

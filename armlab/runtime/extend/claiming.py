@@ -40,25 +40,25 @@ def opaque_node(
     return OpaqueNode(node, tuple(inputs), tuple(tensors.update(*end, None) for end in outputs))
 
 
-def claim_lacking(
+def claim_unsupported(
     node: Node,
     given: Sequence[Term | None],
     backends: Backends[Backend],
     as_filed: Mapping[str, TensorInfo],
 ) -> tuple[Term, ...] | str:
     """Its results, or why no delegate takes it. `as_filed` has the types without a resize."""
-    assert node.declared is not None
+    assert node.unsupported is not None
     refusals: Refusals = ()
     for backend in candidates(node, backends):
         if not isinstance(backend, DelegateBackend):
             continue
-        offered = opaque_node(backend.tensors, node, given, node.declared.types)
+        offered = opaque_node(backend.tensors, node, given, node.unsupported.types)
         if not backend.takes(offered):
             refusals += ((backend.name, str(backend.answers[node.name])),)
             continue
         infos = backend.call("output_infos", f"node {node.name!r}", offered)
         if infos is None:
-            infos = node.declared.types
+            infos = node.unsupported.types
             for tensor in filter(None, offered.inputs):
                 if as_filed.get(tensor.name, tensor).shape != tensor.shape:
                     raise ShapeError(
@@ -167,7 +167,7 @@ def _claim(
             if backend.takes(_offered(backend, node, found)):
                 return backend.name, refusals
             reason = backend.answers[node.name]
-        elif node.declared is not None:
+        elif node.unsupported is not None:
             reason = f"armlab lacks the operator {node.operator}"
         elif not (reason := _refusal(backend, operations, program)):
             return None, refusals

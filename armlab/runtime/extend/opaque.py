@@ -98,7 +98,7 @@ class OpaqueNode:
     @property
     def lacking(self) -> bool:
         """Whether armlab has no operator for it."""
-        return self._node.declared is not None
+        return self._node.unsupported is not None
 
     @property
     def options(self) -> bytes:

@@ -18,7 +18,7 @@ from armlab.compiler.streaming.stream import Goal, Optimize
 from armlab.errors import BackendError, StateError
 from armlab.graph.custom import custom_of
 from armlab.graph.external import External
-from armlab.graph.inference import Inference, infer, lacking
+from armlab.graph.inference import Inference, infer, unsupported_error
 from armlab.graph.operator import OPERATORS
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
@@ -29,7 +29,7 @@ from armlab.runtime.backends import MissingBackend, RuntimeBackend
 from armlab.runtime.extend.calls import Calls
 from armlab.runtime.extend.claiming import (
     Refusals,
-    claim_lacking,
+    claim_unsupported,
     delegate_nodes,
     external_terms,
     name_true_ends,
@@ -67,7 +67,7 @@ class Extensions:
         weakref.finalize(self, self.calls.settle_all)
 
     @property
-    def takes_lacking(self) -> bool:
+    def takes_unsupported(self) -> bool:
         return bool(self._delegates)
 
     @property
@@ -88,16 +88,20 @@ class Extensions:
             yield
 
     def infer(self, structure: Structure, inputs: Mapping[str, TensorInfo]) -> Inference:
-        if inputs and any(node.declared for node in structure.nodes.values()) and self._delegates:
+        if (
+            inputs
+            and any(node.unsupported for node in structure.nodes.values())
+            and self._delegates
+        ):
             filed = infer(structure)
             self._as_filed = filed.expected | filed.infos
         return infer(structure, inputs, self)
 
     def lower(self, node: Node, given: Sequence[Term | None]) -> tuple[Term, ...]:
-        if node.declared is not None:
-            answer = claim_lacking(node, given, self.backends, self._as_filed)
+        if node.unsupported is not None:
+            answer = claim_unsupported(node, given, self.backends, self._as_filed)
             if isinstance(answer, str):
-                raise lacking(node, answer)
+                raise unsupported_error(node, answer)
             return answer
         if node.name not in self._instances:
             operator = OPERATORS[node.operator]

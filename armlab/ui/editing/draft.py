@@ -108,7 +108,7 @@ class Draft:
 
     def infer(self) -> Inference:
         """A node whose operator armlab lacks has no fault if a delegate takes it."""
-        lacks = any(node.declared for node in self.structure.nodes.values())
+        lacks = any(node.unsupported for node in self.structure.nodes.values())
         if lacks and any(each not in BACKENDS for each in self.backends):
             with suppress(BackendError):  # compiling says why a delegate does not load
                 return Extensions(find_backends(self.backends), 1).infer(self.structure, {})
@@ -117,7 +117,7 @@ class Draft:
     def follow_definitions(self) -> None:
         """Fits nodes to their custom operators, which may have other ports and parameters now."""
         for node in self.structure.nodes.values():
-            if custom_of(node) and not node.declared:
+            if custom_of(node) and not node.unsupported:
                 operator, inputs = OPERATORS[node.operator], node.inputs
                 if not operator.variadic:
                     inputs = (inputs + (None,) * len(operator.ports))[: len(operator.ports)]

@@ -10,7 +10,7 @@ from armlab.graph.structure import Node, Structure
 def misfit(structure: Structure, found: Inference, value: str, node: Node, port: int) -> str | None:
     """Why the node would refuse `value` there. While another port is open, nothing is known."""
     operator = OPERATORS.get(node.operator)
-    if operator is None or node.declared is not None:
+    if operator is None or node.unsupported is not None:
         return None
     terms: list[Term | None] = []
     for index, name in enumerate((*node.inputs[:port], value, *node.inputs[port + 1 :])):

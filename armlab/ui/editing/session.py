@@ -112,7 +112,9 @@ class Session:
 
     def select_result(self) -> None:
         """Or the first node that armlab lacks, since that is why there is no result."""
-        lacking = [node.outputs[0] for node in self.draft.structure.nodes.values() if node.declared]
+        lacking = [
+            node.outputs[0] for node in self.draft.structure.nodes.values() if node.unsupported
+        ]
         outputs = self.draft.runnable().outputs.values()
         self.selection.tensor = next(iter([*lacking, *outputs, *self.draft.values()]), None)
 

@@ -156,7 +156,7 @@ def _explain(
     if node is None:
         kind = "a constant" if tensors[name].is_constant else "an input"
         raise NoTraceError(f"this is {kind} of the pipeline, so the trail ends here")
-    if node.declared or not tensors.keys() >= set(filter(None, node.inputs)):
+    if node.unsupported or not tensors.keys() >= set(filter(None, node.inputs)):
         raise ArgumentError(f"armlab does not know the arithmetic of {node.operator}")
     operands = [_tensor(value, tensors[value]) if value else None for value in node.inputs]
     explainer = Explainer(OPERATORS[node.operator], operands, node.parameters)

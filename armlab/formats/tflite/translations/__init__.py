@@ -1,7 +1,7 @@
 """Each of TFLite's operators as a call of armlab's, one module a family."""
 
-from armlab.formats.tflite.model import OperatorRecord
-from armlab.formats.tflite.site import CUSTOM_TRANSLATIONS, TRANSLATIONS, Translation
+from armlab.formats.tflite.context import CUSTOM_TRANSLATIONS, TRANSLATIONS, Translation
+from armlab.formats.tflite.reader import OperatorRecord
 from armlab.formats.tflite.translations import elements, irregular, layers, shapes
 
 __all__ = ["elements", "find_translation", "irregular", "layers", "shapes"]

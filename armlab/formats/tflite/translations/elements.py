@@ -5,7 +5,13 @@ from functools import partial
 import numpy as np
 
 from armlab.errors import GraphError
-from armlab.formats.tflite.site import TRANSLATIONS, Call, Held, Site, translates
+from armlab.formats.tflite.context import (
+    TRANSLATIONS,
+    Call,
+    ConstantTensor,
+    OperatorContext,
+    translates,
+)
 from armlab.graph.constants import Constant
 
 _WITH_ACTIVATION = {"ADD": "add", "SUB": "subtract", "MUL": "multiply", "DIV": "divide"}
@@ -32,14 +38,14 @@ _OF_ONE = {
 }
 
 
-def _plain(operator: str, count: int, site: Site) -> Call:
-    site.refuse_activation()
-    return Call(operator, *(site[index] for index in range(count)), quantization=site.quantization)
+def _plain(operator: str, count: int, op: OperatorContext) -> Call:
+    op.refuse_activation()
+    return Call(operator, *(op[index] for index in range(count)), quantization=op.quantization)
 
 
-def _activated(operator: str, site: Site) -> Call:
-    activation, quantization = site.activation, site.quantization
-    return Call(operator, site[0], site[1], activation=activation, quantization=quantization)
+def _activated(operator: str, op: OperatorContext) -> Call:
+    activation, quantization = op.activation, op.quantization
+    return Call(operator, op[0], op[1], activation=activation, quantization=quantization)
 
 
 TRANSLATIONS.update({kind: partial(_activated, name) for kind, name in _WITH_ACTIVATION.items()})
@@ -47,56 +53,54 @@ TRANSLATIONS.update({kind: partial(_plain, name, 2) for kind, name in _OF_TWO.it
 TRANSLATIONS.update({kind: partial(_plain, name, 1) for kind, name in _OF_ONE.items()})
 
 
-def _number(value: float) -> Held:
-    return Held("", Constant.of(np.array(value, np.float32)))
+def _number(value: float) -> ConstantTensor:
+    return ConstantTensor("", Constant.of(np.array(value, np.float32)))
 
 
 @translates("RELU_N1_TO_1")
-def _clamp(site: Site) -> Call:
-    return Call(
-        "add", site[0], _number(0), activation="relu_n1_to_1", quantization=site.quantization
-    )
+def _clamp(op: OperatorContext) -> Call:
+    return Call("add", op[0], _number(0), activation="relu_n1_to_1", quantization=op.quantization)
 
 
 @translates("SQUARE")
-def _square(site: Site) -> Call:
-    return Call("multiply", site[0], site[0], quantization=site.quantization)
+def _square(op: OperatorContext) -> Call:
+    return Call("multiply", op[0], op[0], quantization=op.quantization)
 
 
 @translates("FLOOR")
-def _floor(site: Site) -> Call:
-    return Call("floor_divide", site[0], _number(1), quantization=site.quantization)
+def _floor(op: OperatorContext) -> Call:
+    return Call("floor_divide", op[0], _number(1), quantization=op.quantization)
 
 
 @translates("LEAKY_RELU")
-def _leaky_relu(site: Site) -> Call:
-    return Call("leaky_relu", site[0], slope=site.option("alpha"), quantization=site.quantization)
+def _leaky_relu(op: OperatorContext) -> Call:
+    return Call("leaky_relu", op[0], slope=op.option("alpha"), quantization=op.quantization)
 
 
 @translates("GELU")
-def _gelu(site: Site) -> Call:
-    approximate = site.option("approximate", False)
-    return Call("gelu", site[0], approximate=approximate, quantization=site.quantization)
+def _gelu(op: OperatorContext) -> Call:
+    approximate = op.option("approximate", False)
+    return Call("gelu", op[0], approximate=approximate, quantization=op.quantization)
 
 
 @translates("QUANTIZE")
-def _quantize(site: Site) -> Call:
-    return Call("quantize", site[0], quantization=site.quantization, dtype=site.result.dtype.name)
+def _quantize(op: OperatorContext) -> Call:
+    return Call("quantize", op[0], quantization=op.quantization, dtype=op.result.dtype.name)
 
 
 @translates("DEQUANTIZE")
-def _dequantize(site: Site) -> Call | Held:
-    x = site[0]
-    return x.real if isinstance(x, Held) else Call("dequantize", x)
+def _dequantize(op: OperatorContext) -> Call | ConstantTensor:
+    x = op[0]
+    return x.real if isinstance(x, ConstantTensor) else Call("dequantize", x)
 
 
 @translates("DENSIFY")
-def _densify(site: Site) -> Held:
-    if not isinstance(x := site[0], Held):
+def _densify(op: OperatorContext) -> ConstantTensor:
+    if not isinstance(x := op[0], ConstantTensor):
         raise GraphError("of anything but a constant")
     return x  # it was expanded as it was read
 
 
 @translates("CAST")
-def _cast(site: Site) -> Call:
-    return Call("cast", site[0], dtype=site.result.dtype.name, truncate=True)
+def _cast(op: OperatorContext) -> Call:
+    return Call("cast", op[0], dtype=op.result.dtype.name, truncate=True)

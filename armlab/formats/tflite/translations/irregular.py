@@ -4,8 +4,14 @@ import numpy as np
 from flatbuffers import flexbuffers
 
 from armlab.errors import FormatError, GraphError
-from armlab.formats.tflite.model import decoding
-from armlab.formats.tflite.site import Call, Held, Live, Site, translates
+from armlab.formats.tflite.context import (
+    Call,
+    ComputedTensor,
+    ConstantTensor,
+    OperatorContext,
+    translates,
+)
+from armlab.formats.tflite.reader import decoding
 from armlab.graph.constants import Constant
 
 # The LSTM's inputs, in the order of the ports of `ops.lstm`. Each range has one tensor for a gate.
@@ -22,51 +28,53 @@ _LSTM_STATE = (18, 19)
 
 
 @translates("UNIDIRECTIONAL_SEQUENCE_LSTM")
-def _lstm(site: Site) -> Call:
-    if site.option("diagonal_recurrent_tensors"):
+def _lstm(op: OperatorContext) -> Call:
+    if op.option("diagonal_recurrent_tensors"):
         raise GraphError("with diagonal recurrent weights")
-    if not all(isinstance(state := site[i], Live) and state.is_variable for i in _LSTM_STATE):
+    if not all(
+        isinstance(state := op[i], ComputedTensor) and state.is_variable for i in _LSTM_STATE
+    ):
         raise GraphError("with a state that is not a variable of its own")
     return Call(
         "lstm",
-        site[0],
-        *(_gates_together(site, port, places) for port, places in _LSTM_PORTS.items()),
-        coupled=site.optional(1) is None,
-        activation=site.activation,
-        cell_clip=site.option("cell_clip"),
-        projection_clip=site.option("proj_clip"),
-        time_major=site.option("time_major", False),
-        quantization=site.quantization,
+        op[0],
+        *(_gates_together(op, port, places) for port, places in _LSTM_PORTS.items()),
+        coupled=op.optional(1) is None,
+        activation=op.activation,
+        cell_clip=op.option("cell_clip"),
+        projection_clip=op.option("proj_clip"),
+        time_major=op.option("time_major", False),
+        quantization=op.quantization,
     )
 
 
-def _gates_together(site: Site, port: str, places: range) -> Held | None:
-    given = [each for place in places if (each := site.optional(place)) is not None]
-    parts = [each.real.known for each in given if isinstance(each, Held)]
+def _gates_together(op: OperatorContext, port: str, places: range) -> ConstantTensor | None:
+    given = [each for place in places if (each := op.optional(place)) is not None]
+    parts = [each.real.known for each in given if isinstance(each, ConstantTensor)]
     if len(parts) < len(given):
         raise GraphError(f"with {port} that are not constants")
     if not parts:
         return None
     if any(part.shape != parts[0].shape or not part.ndim for part in parts):
         raise FormatError(f"the shapes of its {port} differ from gate to gate")
-    return Held(given[0].name, Constant.of(np.concatenate(parts)))
+    return ConstantTensor(given[0].name, Constant.of(np.concatenate(parts)))
 
 
 @translates("RFFT2D")
-def _rfft2(site: Site) -> Call:
-    return Call("rfft2", site[0], size=site.integers(1, 2))
+def _rfft2(op: OperatorContext) -> Call:
+    return Call("rfft2", op[0], size=op.integers(1, 2))
 
 
 @translates("COMPLEX_ABS")
-def _complex_abs(site: Site) -> Call:
-    return Call("complex_abs", site[0])
+def _complex_abs(op: OperatorContext) -> Call:
+    return Call("complex_abs", op[0])
 
 
 @translates("TFLite_Detection_PostProcess", custom=True)
-def _detect_boxes(site: Site) -> Call:
+def _detect_boxes(op: OperatorContext) -> Call:
     def option(name: str, default: float | None = None) -> float:
         with decoding(f"its option {name}"):
-            options = flexbuffers.GetRoot(site.custom_options).AsMap
+            options = flexbuffers.GetRoot(op.custom_options).AsMap
             try:
                 return float(options[name].AsFloat)
             except KeyError:
@@ -74,12 +82,12 @@ def _detect_boxes(site: Site) -> Call:
                     raise FormatError("it is missing") from None
                 return default
 
-    columns, classes = site[1].info.shape[-1:], option("num_classes")
+    columns, classes = op[1].info.shape[-1:], option("num_classes")
     if columns not in ((classes,), (classes + 1,)):
-        raise FormatError(f"scores of shape {site[1].info.shape} do not fit {classes:g} classes")
+        raise FormatError(f"scores of shape {op[1].info.shape} do not fit {classes:g} classes")
     return Call(
         "detect_boxes",
-        *(site[index] for index in range(3)),
+        *(op[index] for index in range(3)),
         detections=option("max_detections"),
         score_threshold=option("nms_score_threshold"),
         iou_threshold=option("nms_iou_threshold"),

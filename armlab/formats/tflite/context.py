@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.errors import FormatError, GraphError
-from armlab.formats.tflite.model import OperatorRecord
+from armlab.formats.tflite.reader import OperatorRecord
 from armlab.graph.constants import Constant
-from armlab.graph.origin import Origin
+from armlab.graph.source_operator import SourceOperator
 from armlab.memory import TensorInfo
 
 _MAX_NUMBERS = 4096
@@ -19,7 +19,7 @@ _ACTIVATIONS = ("none", "relu", "relu_n1_to_1", "relu6", "tanh")
 
 
 @dataclass(frozen=True, eq=False)
-class Live:
+class ComputedTensor:
     """A value that is computed in each run. One that follows from shapes alone is `known` too."""
 
     name: str
@@ -29,7 +29,7 @@ class Live:
 
 
 @dataclass(frozen=True, eq=False)
-class Held:
+class ConstantTensor:
     """A constant, which joins the graph when a node first reads it."""
 
     name: str
@@ -44,14 +44,14 @@ class Held:
         return self.constant.array
 
     @cached_property
-    def real(self) -> "Held":
+    def real(self) -> "ConstantTensor":
         """The float32 values that it stands for."""
         values, quantization = self.known, self.info.quantization
         if values.dtype.kind == "c":
             raise GraphError("on complex weights")
         with np.errstate(all="ignore"):
             values = values if quantization is None else quantization.dequantize(values)
-            return Held(self.name, Constant.of(values.astype(np.float32, copy=False)))
+            return ConstantTensor(self.name, Constant.of(values.astype(np.float32, copy=False)))
 
 
 class Call:
@@ -59,19 +59,19 @@ class Call:
 
     def __init__(self, operator: str, /, *operands: "Operand | None", **parameters: Any) -> None:
         self.operator, self.operands, self.parameters = operator, operands, parameters
-        self.origin: Origin | None = None
+        self.source: SourceOperator | None = None
 
 
-Operand: TypeAlias = Live | Held | Call
+Operand: TypeAlias = ComputedTensor | ConstantTensor | Call
 
 
-class Site:
+class OperatorContext:
     """Raises `FormatError` for what no valid file has, and `GraphError` for what armlab lacks."""
 
     def __init__(
         self,
         record: OperatorRecord,
-        inputs: Sequence[Live | Held | NDArray[Any] | str | None],
+        inputs: Sequence[ComputedTensor | ConstantTensor | NDArray[Any] | str | None],
         results: Sequence[TensorInfo],
     ) -> None:
         """An input may also be an empty array, or the reason why it cannot be read."""
@@ -83,12 +83,12 @@ class Site:
     def __len__(self) -> int:
         return len(self._inputs)
 
-    def __getitem__(self, index: int) -> Live | Held:
+    def __getitem__(self, index: int) -> ComputedTensor | ConstantTensor:
         if (found := self.optional(index)) is None:
             raise FormatError(f"it lacks its input {index}")
         return found
 
-    def optional(self, index: int) -> Live | Held | None:
+    def optional(self, index: int) -> ComputedTensor | ConstantTensor | None:
         found = self._inputs[index] if index < len(self._inputs) else None
         if isinstance(found, str | np.ndarray):
             raise GraphError(found if isinstance(found, str) else f"its input {index} is empty")
@@ -98,7 +98,7 @@ class Site:
         found = self._inputs[index] if index < len(self._inputs) else None
         if isinstance(found, np.ndarray):
             return TensorInfo((1,), found.dtype)
-        return found.info if isinstance(found, Live | Held) else None
+        return found.info if isinstance(found, ComputedTensor | ConstantTensor) else None
 
     def array(self, index: int) -> NDArray[Any]:
         """An input that armlab takes as a parameter, and so must know before any run."""
@@ -109,7 +109,7 @@ class Site:
             raise GraphError(f"its input {index} must be a constant, or follow from shapes alone")
         if source.known.size > _MAX_NUMBERS:
             raise FormatError(f"its input {index} is a parameter of {source.known.size:,} numbers")
-        self.used_shapes |= isinstance(source, Live)
+        self.used_shapes |= isinstance(source, ComputedTensor)
         return source.known
 
     def integers(self, index: int, count: int | None = None) -> tuple[int, ...]:
@@ -155,7 +155,7 @@ class Site:
             raise GraphError(f"with the fused activation {self.activation}")
 
 
-Translation: TypeAlias = Callable[[Site], Call | Held]
+Translation: TypeAlias = Callable[[OperatorContext], Call | ConstantTensor]
 TRANSLATIONS: dict[str, Translation] = {}
 CUSTOM_TRANSLATIONS: dict[str, Translation] = {}
 

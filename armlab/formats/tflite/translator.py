@@ -9,16 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError, FormatError, GraphError
-from armlab.formats.tflite.model import Model, OperatorRecord
-from armlab.formats.tflite.site import Call, Held, Live, Operand, Site
+from armlab.formats.tflite.context import (
+    Call,
+    ComputedTensor,
+    ConstantTensor,
+    Operand,
+    OperatorContext,
+)
+from armlab.formats.tflite.reader import Model, OperatorRecord
 from armlab.formats.tflite.translations import find_translation
 from armlab.graph.constants import Constant
 from armlab.graph.folding import Budget
 from armlab.graph.graph import graph_of
 from armlab.graph.operator import OPERATORS
-from armlab.graph.origin import Origin, Stored
 from armlab.graph.primitives import Term
-from armlab.graph.structure import Declared, Node, Structure
+from armlab.graph.source_operator import SourceOperator, StoredTensor
+from armlab.graph.structure import Node, Structure, UnsupportedOperator
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense
 from armlab.runtime.compile import compile
@@ -26,7 +32,7 @@ from armlab.runtime.compile import compile
 _SHAPE_BYTES = 4096  # the most that is computed from shapes while loading
 
 
-class Builder:
+class Translator:
     """`shapes` replaces the shapes of input tensors, by index."""
 
     def __init__(self, model: Model, shapes: Mapping[int, tuple[int, ...]] | None = None) -> None:
@@ -35,9 +41,11 @@ class Builder:
         self._last_number: dict[str, int] = {}
         self._taken = {tensor.name for tensor in model.tensors}
         self._names = self._name_tensors()
-        self._placed: dict[Held, str] = {}
-        self._values: dict[int, Live | Held] = {
-            index: Held(self._names[index], Constant.of(tensor.data, tensor.info.quantization))
+        self._placed: dict[ConstantTensor, str] = {}
+        self._values: dict[int, ComputedTensor | ConstantTensor] = {
+            index: ConstantTensor(
+                self._names[index], Constant.of(tensor.data, tensor.info.quantization)
+            )
             for index, tensor in enumerate(model.tensors)
             if tensor.data is not None and tensor.data.size and index not in model.inputs
         }
@@ -46,7 +54,7 @@ class Builder:
             info = model.tensors[index].info
             shape = (shapes or {}).get(index, info.shape)
             info = TensorInfo(shape, info.dtype, quantization=info.quantization)
-            self._define(index, Live(self._names[index], info))
+            self._define(index, ComputedTensor(self._names[index], info))
             self.structure.inputs[self._names[index]] = info
         for number, record in enumerate(model.operators):
             try:
@@ -60,7 +68,7 @@ class Builder:
             name = self._unique(name) if name in self.structure.outputs else name
             self.structure.outputs[name] = self._name_of(self._values[index], self.structure)
 
-    def value_of(self, index: int) -> Live | Held | None:
+    def value_of(self, index: int) -> ComputedTensor | ConstantTensor | None:
         return self._values.get(index)
 
     def _name_tensors(self) -> list[str]:
@@ -80,86 +88,92 @@ class Builder:
         self._taken.add(name)
         return name
 
-    def _define(self, index: int, value: Live | Held) -> None:
+    def _define(self, index: int, value: ComputedTensor | ConstantTensor) -> None:
         if index in self._values:
             raise FormatError(f"the tensor {self._names[index]!r} gets its value twice")
         self._values[index] = value
 
     def _add_operator(self, record: OperatorRecord) -> None:
         outputs = [self._model.tensors[index] for index in record.outputs]
-        site = Site(record, [*map(self._input, record.inputs)], [each.info for each in outputs])
+        context = OperatorContext(
+            record, [*map(self._input, record.inputs)], [each.info for each in outputs]
+        )
         translate = find_translation(record)
         if translate is None:
-            self._add_lacking(record, "")
+            self._add_unsupported(record, "")
             return
         if not outputs:
             raise FormatError("it has no output")
         try:
-            if reason := next((each.lacking for each in outputs if each.lacking), None):
+            if reason := next((each.unsupported for each in outputs if each.unsupported), None):
                 raise GraphError(reason)
-            answer = translate(site)
+            answer = translate(context)
             if isinstance(answer, Call):
-                answer.origin = self._origin(record, answer.operands)
-                answer, infos = self._as_declared(answer, site)
+                answer.source = self._source(record, answer.operands)
+                answer, infos = self._as_declared(answer, context)
         except FormatError:
             raise
         except ArmlabError as error:
-            self._add_lacking(record, str(error))
+            self._add_unsupported(record, str(error))
             return
-        self.used_shapes |= site.used_shapes
-        if isinstance(answer, Held):
-            self._define(record.outputs[0], Held(self._names[record.outputs[0]], answer.constant))
+        self.used_shapes |= context.used_shapes
+        if isinstance(answer, ConstantTensor):
+            self._define(
+                record.outputs[0], ConstantTensor(self._names[record.outputs[0]], answer.constant)
+            )
         else:
             self._add_call(answer, record.outputs, infos)
 
-    def _input(self, index: int) -> Live | Held | NDArray[Any] | str | None:
+    def _input(self, index: int) -> ComputedTensor | ConstantTensor | NDArray[Any] | str | None:
         if index < 0:
             return None
         tensor = self._model.tensors[index]
-        if tensor.lacking:
-            return tensor.lacking
+        if tensor.unsupported:
+            return tensor.unsupported
         if index in self._values:
             return self._values[index]
         if tensor.is_variable:
-            return Live(self._names[index], tensor.info, is_variable=True)
+            return ComputedTensor(self._names[index], tensor.info, is_variable=True)
         return f"nothing before it computes {tensor.name!r}" if tensor.data is None else tensor.data
 
-    def _origin(self, record: OperatorRecord, ports: Sequence[Operand | None]) -> Origin | None:
+    def _source(
+        self, record: OperatorRecord, ports: Sequence[Operand | None]
+    ) -> SourceOperator | None:
         """None if the operator takes several nodes, or has a tensor that armlab cannot hold."""
         tensors, given = self._model.tensors, [*map(self._input, record.inputs)]
         if any(isinstance(port, Call) for port in ports) or not record.outputs:
             return None
-        operands: list[int | Stored | None] = []
+        operands: list[int | StoredTensor | None] = []
         for index, value in zip(record.inputs, given, strict=True):
-            if isinstance(value, str) or any(tensors[each].lacking for each in record.outputs):
+            if isinstance(value, str) or any(tensors[each].unsupported for each in record.outputs):
                 return None
             if value is None:
                 operands.append(None)
             elif isinstance(value, np.ndarray):
-                operands.append(Stored(tensors[index].info, value))
+                operands.append(StoredTensor(tensors[index].info, value))
             elif value in ports:
                 operands.append(ports.index(value))
             else:
-                operands.append(Stored(value.info, value.known))
+                operands.append(StoredTensor(value.info, value.known))
         derived = {
             number: port.known
             for number, port in enumerate(ports)
-            if isinstance(port, Held) and number not in operands
+            if isinstance(port, ConstantTensor) and number not in operands
         }
         filed = record.kind, record.version, record.table, record.options, record.custom_options
-        return Origin(*filed, tuple(operands), derived)
+        return SourceOperator(*filed, tuple(operands), derived)
 
-    def _as_declared(self, call: Call, site: Site) -> tuple[Call, list[TensorInfo]]:
+    def _as_declared(self, call: Call, context: OperatorContext) -> tuple[Call, list[TensorInfo]]:
         """Shapes may differ from the file's, which are often left empty. Types may not."""
         infos = [term.info for term in _lower(call)]
-        if len(infos) != len(site.results):
-            raise FormatError(f"it gives {len(infos)} outputs, not {len(site.results)}")
+        if len(infos) != len(context.results):
+            raise FormatError(f"it gives {len(infos)} outputs, not {len(context.results)}")
         # An operator that only moves elements copies raw integers, whatever the two scales.
-        same_integers = [info.dtype for info in infos] == [site.result.dtype]
-        if same_integers and infos[0].quantization != site.result.quantization:
-            call = Call("reinterpret", call, quantization=site.quantization)
+        same_integers = [info.dtype for info in infos] == [context.result.dtype]
+        if same_integers and infos[0].quantization != context.result.quantization:
+            call = Call("reinterpret", call, quantization=context.quantization)
             infos = [term.info for term in _lower(call)]
-        for info, declared in zip(infos, site.results, strict=True):
+        for info, declared in zip(infos, context.results, strict=True):
             if (info.dtype, info.quantization) != (declared.dtype, declared.quantization):
                 raise GraphError(f"giving {declared}")
         return call, infos
@@ -168,13 +182,13 @@ class Builder:
         names, leaves = tuple(self._names[index] for index in outputs), _leaves(call)
         nbytes = sum(dense(info).nbytes for info in infos)
         is_known = call.operator != "lstm" and all(leaf.known is not None for leaf in leaves)
-        is_held = all(isinstance(leaf, Held) for leaf in leaves)
+        is_held = all(isinstance(leaf, ConstantTensor) for leaf in leaves)
         is_known = is_known and (is_held or nbytes <= _SHAPE_BYTES)
         is_known = is_known and self._budget.pays_for(*_primitives(call))
         if is_known and is_held:
             arrays = self._evaluate(call, len(names))
             for index, name, info, array in zip(outputs, names, infos, arrays, strict=True):
-                self._define(index, Held(name, Constant.of(array, info.quantization)))
+                self._define(index, ConstantTensor(name, Constant.of(array, info.quantization)))
             return
         known: Sequence[NDArray[Any] | None] = [None] * len(names)
         if call.operator == "shape":
@@ -182,7 +196,7 @@ class Builder:
         elif is_known:
             known = self._evaluate(call, len(names))
         for index, name, info, value in zip(outputs, names, infos, known, strict=True):
-            self._define(index, Live(name, info, value))
+            self._define(index, ComputedTensor(name, info, value))
         self._emit(call, names, self.structure)
 
     def _evaluate(self, call: Call, count: int) -> list[NDArray[Any]]:
@@ -201,15 +215,15 @@ class Builder:
                 inputs.append(None if operand is None else self._name_of(operand, structure))
         parameters = OPERATORS[call.operator].check_parameters(call.parameters)
         node = Node(names[0], call.operator, tuple(inputs), names, parameters)
-        structure.insert(_with_origin(node, call.origin))
+        structure.insert(_with_source(node, call.source))
 
-    def _name_of(self, value: Live | Held, structure: Structure) -> str:
+    def _name_of(self, value: ComputedTensor | ConstantTensor, structure: Structure) -> str:
         if structure is not self.structure:
             assert value.known is not None
             name = structure.free_name("operand")
             structure.constants[name] = Constant.of(value.known, value.info.quantization)
             return name
-        if isinstance(value, Live):
+        if isinstance(value, ComputedTensor):
             return value.name
         if value not in self._placed:
             is_free = value.name and not structure.is_taken(value.name)
@@ -217,35 +231,37 @@ class Builder:
             self._placed[value], structure.constants[name] = name, value.constant
         return self._placed[value]
 
-    def _add_lacking(self, record: OperatorRecord, reason: str) -> None:
+    def _add_unsupported(self, record: OperatorRecord, reason: str) -> None:
         """Keeps all that the file says of it. An input that nothing gives is a scratch tensor."""
         given = [self._values.get(index) for index in record.inputs]
         inputs = tuple(None if v is None else self._name_of(v, self.structure) for v in given)
         names = tuple(self._names[index] for index in record.outputs)
         types = tuple(self._model.tensors[index].info for index in record.outputs)
         for index, name, info in zip(record.outputs, names, types, strict=True):
-            self._define(index, Live(name, info))
+            self._define(index, ComputedTensor(name, info))
         if not names:  # it works on a resource, and a node needs an output
             names, types = (self._unique(record.kind),), (TensorInfo((), "bool"),)
         parameters = {**record.options, "operator_version": record.version}
         if record.custom_options is not None:
             parameters["custom_options"] = base64.b64encode(record.custom_options).decode()
-        declared = Declared(types, reason)
+        declared = UnsupportedOperator(types, reason)
         node = Node(names[0], record.kind, inputs, names, parameters, declared)
-        self.structure.insert(_with_origin(node, self._origin(record, given)))
+        self.structure.insert(_with_source(node, self._source(record, given)))
 
 
-def _with_origin(node: Node, origin: Origin | None) -> Node:
-    return replace(node, origin=origin and replace(origin, parameters=node.parameters))
+def _with_source(node: Node, source: SourceOperator | None) -> Node:
+    return replace(node, source=source and replace(source, parameters=node.parameters))
 
 
 def _lower(call: Call) -> tuple[Term, ...]:
     def term(operand: Operand) -> Term:
         if isinstance(operand, Call):
             return Term(_lower(operand)[0].info)
-        if isinstance(operand, Live) and operand.is_variable:
+        if isinstance(operand, ComputedTensor) and operand.is_variable:
             raise GraphError(f"reading the variable {operand.name!r}")
-        return operand.constant.term() if isinstance(operand, Held) else Term(operand.info)
+        return (
+            operand.constant.term() if isinstance(operand, ConstantTensor) else Term(operand.info)
+        )
 
     operands = [None if operand is None else term(operand) for operand in call.operands]
     return OPERATORS[call.operator].lower(operands, call.parameters)
@@ -261,6 +277,6 @@ def _primitives(call: Call) -> set[Term]:
     return found
 
 
-def _leaves(call: Call) -> list[Live | Held]:
+def _leaves(call: Call) -> list[ComputedTensor | ConstantTensor]:
     nested = (_leaves(each) if isinstance(each, Call) else [each] for each in call.operands if each)
     return [leaf for leaves in nested for leaf in leaves]

@@ -42,8 +42,8 @@ _OPTIONS = names_of(tflite.BuiltinOptions), names_of(tflite.BuiltinOptions2)
 @dataclass(frozen=True, eq=False)
 class TensorRecord:
     name: str
-    info: TensorInfo  # bytes, if `lacking`
-    lacking: str  # why armlab cannot hold it, if it cannot
+    info: TensorInfo  # bytes, if `unsupported`
+    unsupported: str  # why armlab cannot hold it, if it cannot
     data: NDArray[Any] | None
     is_variable: bool
 
@@ -205,8 +205,8 @@ class _Reader:
                 raise FormatError("its values lie in another file")
             info = TensorInfo(shape, dtype, quantization=self._quantization(tensor, shape, dtype))
         except ArmlabError as error:
-            opaque, lacking = TensorInfo((raw.size or 1,), "uint8"), f"{name!r}: {error}"
-            return TensorRecord(name, opaque, lacking, raw if raw.size else None, False)
+            opaque, unsupported = TensorInfo((raw.size or 1,), "uint8"), f"{name!r}: {error}"
+            return TensorRecord(name, opaque, unsupported, raw if raw.size else None, False)
         if is_empty:  # a list of no axes, or else a shape that is not known yet
             return TensorRecord(name, info, "", np.empty(0, info.dtype), False)
         is_stored = raw.size or tensor.Sparsity() is not None  # sparse zeros take no bytes

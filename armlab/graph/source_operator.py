@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from armlab.memory import TensorInfo
 
 
-class Stored(NamedTuple):
+class StoredTensor(NamedTuple):
     """A tensor that is no input of the node: a constant or, without data, a variable."""
 
     info: TensorInfo
@@ -17,7 +17,7 @@ class Stored(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
+class SourceOperator:
     """It holds only while the node has the very `parameters` and `derived` constants."""
 
     kind: str
@@ -25,6 +25,6 @@ class Origin:
     table: str = ""  # the schema's name for its options
     options: Mapping[str, Any] = field(default_factory=dict)
     custom_options: bytes | None = None
-    operands: tuple[int | Stored | None, ...] = ()  # a number is that of the node's port
-    derived: Mapping[int, NDArray[Any]] = field(default_factory=dict)  # by port, from `Stored`
+    operands: tuple[int | StoredTensor | None, ...] = ()  # a number is that of the node's port
+    derived: Mapping[int, NDArray[Any]] = field(default_factory=dict)  # by port, from stored ones
     parameters: Mapping[str, Any] | None = None
