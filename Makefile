@@ -105,7 +105,13 @@ $(VENV)/.build $(VENV)/.test $(VENV)/.lint $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.c
 	$(PIP) --group $*
 	touch $@
 
-$(VENV)/.installed: $(VENV)/.build $(BUILD_INPUTS)
+# An editable install remembers which names are packages, so it is stale once that list changes.
+$(VENV)/.packages: $(VENV)/.created FORCE
+	@find armlab -name __init__.py | sort >$@.new; cmp -s $@.new $@ || cp $@.new $@; rm $@.new
+
+FORCE:
+
+$(VENV)/.installed: $(VENV)/.build $(VENV)/.packages $(BUILD_INPUTS)
 	$(PIP) --no-build-isolation --editable . --config-settings build-dir=build/editable \
 		--config-settings cmake.define.ARMLAB_WERROR=$(WERROR)
 	touch $@
