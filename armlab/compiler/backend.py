@@ -1,6 +1,6 @@
 """What the compiler asks of a back end. It imports none of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
@@ -8,14 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.compiler.program import Operation, Program
+from armlab.graph.inference import Inference
+from armlab.graph.structure import Node
 from armlab.memory.devices import HOST
 from armlab.memory.importing import importable
+
+Refusals = tuple[tuple[str, str], ...]  # the back ends that said no, each with its reason
 
 
 class Kernel(NamedTuple):
     name: str
     reason: str = ""
-    recipe: object = None  # whatever else the back end needs to run it
+    code: object = None  # whatever else the back end needs to run it
 
 
 class Factory(NamedTuple):
@@ -80,6 +84,33 @@ class RowBackend(Protocol):
     ) -> tuple[int, RowUse | str]:
         """A thread's bytes of scratch, and the rows or else the reason why it cannot stream."""
         ...
+
+
+class Subgraph(NamedTuple):
+    """Nodes that run as one step, producers first. No constant is among the inputs."""
+
+    nodes: tuple[Node, ...]
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
+
+
+class SubgraphKernel(Protocol):
+    def prepare(self, threads: int) -> None: ...
+
+    def select(self, operation: Operation, program: Program) -> Kernel: ...
+
+
+@runtime_checkable
+class NodeBackend(Protocol):
+    """A delegate: a back end that takes whole nodes, before they are lowered to primitives."""
+
+    def refusal(self, node: Node, inference: Inference) -> str | None:
+        """Why it does not take the node, or None if it does."""
+        ...
+
+    def kernels_for(
+        self, subgraphs: Iterable[Subgraph], inference: Inference
+    ) -> Sequence[SubgraphKernel]: ...
 
 
 B_co = TypeVar("B_co", bound=Backend, covariant=True)

@@ -14,15 +14,15 @@ from armlab.memory.info import dense, with_strides
 
 
 def lower(
-    structure: Structure, found: Inference, wanted: Mapping[str, TensorInfo | None]
+    structure: Structure, inference: Inference, wanted: Mapping[str, TensorInfo | None]
 ) -> Program:
     """`wanted` has the values to hand out, each with the strides it must have, if any."""
     constants = {name: constant.array for name, constant in structure.constants.items()}
-    program = Program(dict(found.infos), list(structure.inputs), constants)
+    program = Program(dict(inference.infos), list(structure.inputs), constants)
     for name in program.inputs:
         program.infos[name] = from_first_byte(program.infos[name])
-    for node in found.order:
-        _lower_node(program, node, found)
+    for node in inference.order:
+        _lower_node(program, node, inference)
     for value, target in wanted.items():
         _hand_out(program, value, target)
     _keep_state(program)
@@ -30,8 +30,8 @@ def lower(
     return program
 
 
-def _lower_node(program: Program, node: Node, found: Inference) -> None:
-    given, results = found.lowered[node.name]
+def _lower_node(program: Program, node: Node, inference: Inference) -> None:
+    given, results = inference.lowered[node.name]
     if isinstance(code := results[0].primitive, External):
         first, *more = node.outputs
         program.infos.update(zip(node.outputs, (dense(t.info) for t in results), strict=True))
@@ -43,7 +43,7 @@ def _lower_node(program: Program, node: Node, found: Inference) -> None:
     def emit(term: Term, name: str | None = None) -> str:
         if term in names:
             return names[term]
-        constant = found.folded.get(term, term.constant)
+        constant = inference.folded.get(term, term.constant)
         inputs = tuple(emit(source) for source in term.inputs if constant is None)
         names[term] = name = name or program.temporary(node.name, term.info)
         if constant is not None:

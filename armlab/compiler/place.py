@@ -7,7 +7,7 @@ elements stays where they are, since a transfer would cost more than it does.
 from collections.abc import Mapping
 from dataclasses import replace
 
-from armlab.compiler.backend import Backend, Backends, Kernel
+from armlab.compiler.backend import Backend, Backends, Kernel, Refusals
 from armlab.compiler.program import Operation, Program
 from armlab.errors import BackendError
 from armlab.graph.external import External
@@ -51,11 +51,11 @@ def may_alias(operation: Operation) -> bool:
     return isinstance(operation.primitive, Reshape | View | Concatenate)
 
 
-def refused(operation: Operation, refusals: tuple[tuple[str, str], ...]) -> BackendError:
+def refused(operation: Operation, refusals: Refusals) -> BackendError:
     return BackendError(f"node {operation.node!r}: {explain(refusals)}")
 
 
-def explain(refusals: tuple[tuple[str, str], ...]) -> str:
+def explain(refusals: Refusals) -> str:
     return "; ".join(f"{backend} refused: {reason}" for backend, reason in refusals)
 
 
@@ -91,10 +91,10 @@ def _near_its_input(
 
 def _first_to_accept(
     operation: Operation, program: Program, backends: Backends[Backend], candidates: list[str]
-) -> tuple[str, tuple[tuple[str, str], ...]]:
+) -> tuple[str, Refusals]:
     if len(backends.known) == 1:  # it is asked later in any case
         return candidates[0], ()
-    refusals: tuple[tuple[str, str], ...] = ()
+    refusals: Refusals = ()
     for name in candidates:
         answer = backends[name].select(as_asked(operation), program)
         if isinstance(answer, Kernel):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from armlab.compiler.backend import Backend, Backends
-from armlab.compiler.plan_memory import Placement
+from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.program import Operation, Program
 from armlab.graph.primitives import Transfer
 from armlab.memory.devices import HOST

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from armlab.compiler.streaming.stream import Optimize
+from armlab.compiler.driver import compile_graph
+from armlab.compiler.streaming.stream import Goal, Optimize
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, GraphError
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.operator import blame
@@ -15,7 +16,7 @@ from armlab.runtime.backends import Options, find_backends, thread_count
 from armlab.runtime.compile_arguments import CompileArguments
 from armlab.runtime.execution.executable import Executable
 from armlab.runtime.extend.delegate import Delegate
-from armlab.runtime.extend.session import Extensions, hints_of
+from armlab.runtime.extend.extensions import Extensions, hints_of
 from armlab.runtime.plan import Plan, Shapes
 
 
@@ -57,7 +58,7 @@ def compile(
     if isinstance(watch, Iterable) and not isinstance(watch, str):
         watch = list(watch)
     extensions = Extensions(chosen, threads)
-    with extensions.calls.settled_after_failure():
+    with extensions.callbacks.freeing_on_error():
         request = _Request(structure, extensions, optimize, watch, planner, pool, debug, {})
         plan = request.plan(shapes or {})
     plan._arguments = CompileArguments.of(structure, backends, options, watch=watch, **as_given)
@@ -89,9 +90,11 @@ class _Request:
                     "the graph has no outputs; name one with graph.output(name, value)"
                 )
             wanted = dict.fromkeys([*structure.outputs.values(), *watched.values()])
-            compiled = extensions.run_passes(
-                structure, found, wanted, self.planner, optimize=self.optimize
+            goal = Goal(self.optimize, extensions.threads)
+            compiled = compile_graph(
+                structure, found, wanted, extensions.backends, planner=self.planner, goal=goal
             )
+            extensions.adopt(compiled)
         tensor_of = compiled.program.results
         plan = Plan(
             Executable(compiled, extensions.backends, extensions.threads, extensions),

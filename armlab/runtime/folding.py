@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab.compiler.passes import run_passes
+from armlab.compiler.driver import compile_graph
 from armlab.graph.inference import Inference
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
@@ -21,7 +21,7 @@ def compute(term: Term, operands: Sequence[NDArray[Any]]) -> NDArray[Any]:
     lowered = Term(term.info, term.primitive, tuple(given))
     found = Inference({}, order=[node], lowered={node.name: ([], (lowered,))})
     backends = find_backends("cpu")
-    compiled = run_passes(Structure(), found, {"result": None}, backends, None)
+    compiled = compile_graph(Structure(), found, {"result": None}, backends)
     executable = Executable(compiled, backends, threads=1)
     arena = np.empty(executable.arena_info.nbytes // 8 + 1, np.int64)
     result = np.empty(term.shape, term.dtype)

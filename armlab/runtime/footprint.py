@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from armlab.compiler.plan_memory import Placement
-from armlab.compiler.rings import Ring
+from armlab.compiler.memory.lifetimes import Placement
+from armlab.compiler.streaming.rings import Ring
 from armlab.memory import Layout
 
 

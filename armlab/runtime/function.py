@@ -9,8 +9,10 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from armlab.compiler.backend import Backends
+from armlab.compiler.driver import compile_graph
 from armlab.compiler.geometry import overlap, same_elements
 from armlab.compiler.steps import Step
+from armlab.compiler.streaming.stream import Goal
 from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, ShapeError
 from armlab.graph.constants import Constant, as_constant
 from armlab.graph.operator import Operator
@@ -25,7 +27,7 @@ from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
 from armlab.runtime.execution.executable import Executable
 from armlab.runtime.execution.interrupts import ends_loans_if_interrupted
 from armlab.runtime.execution.state import State
-from armlab.runtime.extend.session import Extensions
+from armlab.runtime.extend.extensions import Extensions
 from armlab.runtime.stepping.workspace import run_checked
 
 
@@ -63,7 +65,7 @@ class Function:
         self._threads, self._debug = thread_count(threads), debug
         self._turn = new_turn()
         self._extensions = Extensions(self._backends, self._threads) if operator.custom else None
-        with self._extensions.calls.settled_after_failure() if self._extensions else nullcontext():
+        with self._extensions.callbacks.freeing_on_error() if self._extensions else nullcontext():
             self._declare(out, lead, name)
 
     def _declare(self, out: Any, lead: Tensor, name: str | None) -> None:
@@ -234,7 +236,11 @@ def _compile_node(
     wanted = dict(zip(node.outputs, targets or [None] * len(node.outputs), strict=True))
     placed = zip([*names, *node.outputs], memories, strict=False)
     on_devices = {value: memory for value, memory in placed if value and memory}
-    compiled = extensions.run_passes(structure, found, wanted, None, on_devices)
+    goal = Goal(threads=extensions.threads)
+    compiled = compile_graph(
+        structure, found, wanted, extensions.backends, on_devices=on_devices, goal=goal
+    )
+    extensions.adopt(compiled)
     return Executable(compiled, extensions.backends, extensions.threads, extensions)
 
 

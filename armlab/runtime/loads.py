@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from armlab.compiler.passes import Compiled
+from armlab.compiler.driver import Compiled
 from armlab.compiler.steps import Step
 from armlab.graph.external import External
 from armlab.memory.devices import HOST_BACKENDS

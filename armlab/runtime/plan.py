@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from armlab._native import CData, ffi
 from armlab.compiler.connect import Edge
-from armlab.compiler.plan_memory import Placement
-from armlab.compiler.rings import Stream
+from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.steps import Step
+from armlab.compiler.streaming.rings import Stream
 from armlab.errors import (
     AllocationError,
     ArgumentError,
@@ -33,7 +33,7 @@ from armlab.runtime.execution.fast_path import DirectRun, bind_directly
 from armlab.runtime.execution.interrupts import ends_loans_if_interrupted
 from armlab.runtime.execution.pooled_arenas import PooledArenas
 from armlab.runtime.execution.state import State
-from armlab.runtime.extend.calls import Callback
+from armlab.runtime.extend.callbacks import Callback
 from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.footprint import Footprint
 from armlab.runtime.inputs import Input, as_planned, bind_inputs
@@ -121,7 +121,7 @@ class Plan:
     @property
     def callbacks(self) -> tuple[Callback, ...]:
         """Each call of custom operators' and delegates' Python; of the runs, the last only."""
-        return self._executable.extensions.calls.log if self._executable.extensions else ()
+        return self._executable.extensions.callbacks.log if self._executable.extensions else ()
 
     @property
     def tensors(self) -> Mapping[str, Placement]:

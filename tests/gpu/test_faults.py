@@ -13,7 +13,7 @@ import armlab as al
 from armlab import ops
 from armlab.errors import AllocationError, BackendError
 from armlab.runtime.gpu.kernels import KERNELS
-from armlab.runtime.gpu.launch import Launch, Recipe, Scratch
+from armlab.runtime.gpu.launch import DeviceKernel, Launch, Scratch
 
 IMAGE = noise((3, 5))
 DOUBLE = graph_of(lambda x: ops.add(x, x), IMAGE)
@@ -80,11 +80,13 @@ def test_without_a_device_the_plan_and_the_doctor_say_why(
 
 
 def stand_in(monkeypatch, body, **fields):
-    def kernel(job):
-        launch = Launch(body, (1,), {}, {"result": job.output, **fields.pop("more", {})}, **fields)
-        return Recipe("broken", (launch,))
+    def build(request):
+        launch = Launch(
+            body, (1,), {}, {"result": request.output, **fields.pop("more", {})}, **fields
+        )
+        return DeviceKernel("broken", (launch,))
 
-    monkeypatch.setitem(KERNELS, "elementwise", [kernel])
+    monkeypatch.setitem(KERNELS, "elementwise", [build])
 
 
 def test_a_failed_build_gives_its_log(backend, monkeypatch):

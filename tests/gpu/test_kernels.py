@@ -12,7 +12,7 @@ from helpers.support import missing
 
 import armlab as al
 from armlab.runtime.gpu.kernels import KERNELS
-from armlab.runtime.gpu.launch import Recipe
+from armlab.runtime.gpu.launch import DeviceKernel
 
 
 @pytest.mark.parametrize("name", cases.CASES)
@@ -24,10 +24,10 @@ def test_every_kernel_has_a_case_for_oclgrind(monkeypatch):
     unused = {kernel for kernels in KERNELS.values() for kernel in kernels}
 
     def watched(kernel):
-        def answer(job):
-            if isinstance(recipe := kernel(job), Recipe):
+        def answer(request):
+            if isinstance(made := kernel(request), DeviceKernel):
                 unused.discard(kernel)
-            return recipe
+            return made
 
         return answer
 

@@ -9,11 +9,11 @@ from gpu.test_faults import python
 from helpers.backends import device_of, graph_of
 from helpers.support import program
 
-from armlab.compiler.passes import run_passes
+from armlab.compiler.driver import compile_graph
 from armlab.graph.graph import structure_of
 from armlab.graph.inference import infer
 from armlab.runtime.backends import find_backends
-from armlab.runtime.gpu.launch import Recipe
+from armlab.runtime.gpu.launch import DeviceKernel
 from armlab.runtime.gpu.source import group_shape, program_source
 
 # Each command checks many files. The first is Khronos's own front end.
@@ -35,10 +35,10 @@ def launches_on(backend):
     for build, *arrays in [*cases.CASES.values(), *of_images]:
         structure = structure_of(graph_of(build, *arrays))
         wanted = dict.fromkeys(structure.outputs.values())
-        compiled = run_passes(structure, infer(structure), wanted, backends, None)
+        compiled = compile_graph(structure, infer(structure), wanted, backends)
         for step, kernel in zip(compiled.steps, compiled.kernels, strict=True):
             computed = sum(compiled.tensors[name].kind != "constant" for name in step.inputs)
-            for launch in kernel.recipe.launches if isinstance(kernel.recipe, Recipe) else ():
+            for launch in kernel.code.launches if isinstance(kernel.code, DeviceKernel) else ():
                 yield launch, computed
 
 

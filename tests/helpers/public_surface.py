@@ -8,9 +8,9 @@ import click
 import armlab
 from armlab import cli, errors, litert, memory, ops, ui
 from armlab.compiler.connect import Edge
-from armlab.compiler.plan_memory import Placement
-from armlab.compiler.rings import Ring, Stream
+from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.steps import Step
+from armlab.compiler.streaming.rings import Ring, Stream
 from armlab.graph.definition import OperatorCall
 from armlab.graph.graph import Value
 from armlab.runtime.comparison import Comparison, LayerDifference

@@ -14,7 +14,7 @@ from registry.test_matrix import as_graph, run, sums_floats
 
 import armlab as al
 from armlab._native import ffi
-from armlab.compiler.passes import run_passes
+from armlab.compiler.driver import compile_graph
 from armlab.graph.graph import structure_of
 from armlab.graph.inference import infer
 from armlab.runtime.backends import find_backends
@@ -49,7 +49,7 @@ def test_the_devices_take_all_regular_work(name):
         structure = structure_of(as_graph(sample))
         found, wanted = infer(structure), dict.fromkeys(structure.outputs.values())
         for backend, backends in orders.items():
-            compiled = run_passes(structure, found, wanted, backends, None)
+            compiled = compile_graph(structure, found, wanted, backends)
             assert_on_device(compiled.steps, backend, sample)
 
 

@@ -10,7 +10,7 @@ from helpers.backends import assert_same, graph_of, noise
 
 import armlab as al
 from armlab import ops
-from armlab.compiler import passes
+from armlab.compiler import driver
 from armlab.errors import PlanError
 from armlab.memory.planners import PLANNERS
 from armlab.runtime.stepping.workspace import POISON
@@ -131,13 +131,13 @@ def test_a_users_planner_is_validated_and_run():
 
 
 def test_the_validator_does_not_trust_the_passes(monkeypatch):
-    share_memory = passes.share_memory
+    share_memory = driver.share_memory
 
     def careless(program):
         homes = share_memory(program)
         return homes | {"b": homes["a"]}
 
-    monkeypatch.setattr(passes, "share_memory", careless)
+    monkeypatch.setattr(driver, "share_memory", careless)
     with pytest.raises(PlanError, match="would overwrite 'a', which is still needed"):
         al.compile(graph_of(three_blurs, IMAGE))
 

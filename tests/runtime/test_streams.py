@@ -13,7 +13,7 @@ from helpers.random_pipelines import random_pipeline
 
 import armlab as al
 from armlab import ops
-from armlab.compiler import passes
+from armlab.compiler import driver
 from armlab.compiler.streaming import choice, stream
 from armlab.errors import ArgumentError, CancelledError, PlanError
 from armlab.runtime.backends import available_isas
@@ -305,7 +305,7 @@ def test_the_core_refuses_a_wrong_schedule(one_stream, monkeypatch, spoil, messa
     ],
 )
 def test_the_validator_refuses_wrong_rings(one_stream, monkeypatch, change, message):
-    find_lifetimes = passes.find_lifetimes
+    find_lifetimes = driver.find_lifetimes
 
     def careless(program, homes):
         tensors = find_lifetimes(program, homes)
@@ -313,7 +313,7 @@ def test_the_validator_refuses_wrong_rings(one_stream, monkeypatch, change, mess
             tensors["gray"] = replace(tensors["gray"], info=tensors["blurred"].info)
         return tensors | {"gray": replace(tensors["gray"], **change)}
 
-    monkeypatch.setattr(passes, "find_lifetimes", careless)
+    monkeypatch.setattr(driver, "find_lifetimes", careless)
     with pytest.raises(PlanError, match=message):
         al.compile(GRAPH, threads=2)
 

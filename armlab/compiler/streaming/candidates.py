@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from armlab.compiler.backend import Read, RowUse
-from armlab.compiler.share_memory import overwritable
+from armlab.compiler.memory.aliasing import overwritable
 from armlab.compiler.streaming.costs import THREAD, Cost, far_time
-from armlab.compiler.streaming.survey import Storage, Work, spans_of
+from armlab.compiler.streaming.dataflow import Storage, Task, spans_of
 
 MOST_STEPS = 32  # in a stream, which keeps the time to compile linear
 
@@ -67,24 +67,24 @@ _Spans = Mapping[Storage, tuple[int, int]]  # the first and last step to use eac
 
 
 class Estimator:
-    def __init__(self, costs: Mapping[Work, Cost], threads: int) -> None:
+    def __init__(self, costs: Mapping[Task, Cost], threads: int) -> None:
         self._costs, self._threads = costs, threads
-        self._reaches = {work: list(_reaches(work)) for work in costs}
+        self._reaches = {task: list(_reaches(task)) for task in costs}
 
-    def candidates(self, works: Sequence[Work]) -> list[Candidate]:
+    def candidates(self, tasks: Sequence[Task]) -> list[Candidate]:
         """In the order of their `stop`."""
-        spans, found = spans_of(works), []
-        for index, step in enumerate(works):
+        spans, found = spans_of(tasks), []
+        for index, step in enumerate(tasks):
             found.append(self._alone(step, index, spans))
             run = _Run(index + 1, spans, self._threads)
-            for earlier in reversed(works[max(0, run.stop - MOST_STEPS) : run.stop]):
+            for earlier in reversed(tasks[max(0, run.stop - MOST_STEPS) : run.stop]):
                 if not run.prepend(earlier, self._costs[earlier], self._reaches[earlier]):
                     break
                 if run.first == run.first_writer:
                     found.append(Candidate._make(_FIELDS(run)))
         return found
 
-    def _alone(self, step: Work, index: int, spans: _Spans) -> Candidate:
+    def _alone(self, step: Task, index: int, spans: _Spans) -> Candidate:
         output, work = step.outputs[0], self._costs[step].work
         sources = step.inputs[: len(overwritable(step.operation))]
         in_place = (output.in_arena and spans[output][0] == index) and any(
@@ -110,7 +110,7 @@ class _Run:
         self._read: set[Storage] = set()
         self._written_whole: set[Storage] = set()
 
-    def prepend(self, step: Work, cost: Cost, reaches: Sequence[_Reach]) -> bool:
+    def prepend(self, step: Task, cost: Cost, reaches: Sequence[_Reach]) -> bool:
         """False if neither this run nor any longer one can be a stream."""
         use, output = step.use, step.outputs[0]
         if use is None or self.planes not in (0, use.planes):
@@ -165,9 +165,9 @@ class _Run:
         asked.paired |= reader.pairs_rows
 
 
-def _reaches(work: Work) -> Iterator[_Reach]:
-    reads: Sequence[Read] = work.use.reads if work.use else ()
-    for storage, (rows, first, end) in zip(work.inputs, reads, strict=False):
+def _reaches(task: Task) -> Iterator[_Reach]:
+    reads: Sequence[Read] = task.use.reads if task.use else ()
+    for storage, (rows, first, end) in zip(task.inputs, reads, strict=False):
         if storage.rows and rows:
             places = np.arange(len(first) + 1) / len(first)
             before = (places[:-1] - first / rows.height).max()

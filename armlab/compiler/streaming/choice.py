@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from armlab.compiler.streaming.candidates import Candidate
 from armlab.compiler.streaming.costs import FAR_BYTE, JOIN, farness
-from armlab.compiler.streaming.survey import Work, spans_of
+from armlab.compiler.streaming.dataflow import Task, spans_of
 
 ROWS = np.array([1, 2, 4, 6, 8, 12, 16, 24, 32, 64, 256])
 DOUBT = 1.03  # a stream must be this much faster, by the model, to be chosen for speed
@@ -39,7 +39,7 @@ class Route(NamedTuple):
 
 class Chooser:
     def __init__(
-        self, works: Sequence[Work], candidates: Sequence[Candidate], threads: int
+        self, tasks: Sequence[Task], candidates: Sequence[Candidate], threads: int
     ) -> None:
         self._candidates = candidates
         counts = sorted({threads, *(1 << k for k in range(threads.bit_length()))})
@@ -54,7 +54,7 @@ class Chooser:
         self._times = np.where(streams, DOUBT, 1) * work / lanes + JOIN * (lanes > 1)
         self._times[lanes > each.planes * each.height] = math.inf
         self._times[streams & (rings >= each.replaced_bytes)] = math.inf
-        born, dead = _births_and_deaths(works)
+        born, dead = _births_and_deaths(tasks)
         touched = born[each.stop.astype(int)] - dead[each.first.astype(int)]
         self._bytes = touched - each.replaced_bytes + lanes * (rings + each.scratch)
 
@@ -87,10 +87,10 @@ class Chooser:
         return Choice(slice(each.first, each.stop), int(self._rows[option]), lanes, in_a_plane)
 
 
-def _births_and_deaths(works: Sequence[Work]) -> NDArray[np.int64]:
+def _births_and_deaths(tasks: Sequence[Task]) -> NDArray[np.int64]:
     """The bytes of the arena's storages that are first used before each step, and last used."""
-    changes = np.zeros((2, len(works) + 1), np.int64)
-    for storage, (first, last) in spans_of(works).items():
+    changes = np.zeros((2, len(tasks) + 1), np.int64)
+    for storage, (first, last) in spans_of(tasks).items():
         changes[0, first + 1] += storage.size * storage.in_arena
         changes[1, last + 1] += storage.size * storage.in_arena
     return changes.cumsum(axis=1)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from armlab.compiler.streaming.survey import Work
+from armlab.compiler.streaming.dataflow import Task
 from armlab.graph.convolution import Convolution
 from armlab.graph.features import Ridges
 from armlab.graph.primitives import Filter
@@ -52,8 +52,8 @@ def far_time(size: int, threads: int) -> float:
     return size * FAR_BYTE * float(farness(size / threads))
 
 
-def cost_of(work: Work, infos: Mapping[str, TensorInfo], threads: int) -> Cost:
-    operation = work.operation
+def cost_of(task: Task, infos: Mapping[str, TensorInfo], threads: int) -> Cost:
+    operation = task.operation
     primitive, output = operation.primitive, infos[operation.output]
     sizes = [_size(infos[name]) for name in (*operation.inputs, *operation.outputs)]
     time, turn, unpaired = sum(sizes) * BYTE, float(CALL), UNPAIRED
@@ -62,7 +62,7 @@ def cost_of(work: Work, infos: Mapping[str, TensorInfo], threads: int) -> Cost:
         image, weights = (infos[name] for name in operation.inputs[:2])
         products = primitive.multiply_adds(math.prod(output.shape), weights.shape)
         time += sizes[-1] * REQUANTISE if output.quantization else 0
-        carries_rows = work.scratch > 0  # or it reads each where it lies
+        carries_rows = task.scratch > 0  # or it reads each where it lies
         if primitive.groups == output.shape[-1] > 1:
             time += products * DEPTHWISE_MULTIPLY_ADD
         else:
@@ -72,11 +72,11 @@ def cost_of(work: Work, infos: Mapping[str, TensorInfo], threads: int) -> Cost:
         turn += math.prod(weights.shape) * image.dtype.itemsize * WEIGHT_BYTE
     else:
         time += _taps(primitive) * sizes[-1] * TAP
-    if carries_rows and work.use and (read := work.use.reads[0]).rows:
+    if carries_rows and task.use and (read := task.use.reads[0]).rows:
         shared = np.maximum(read.end[:-1] - read.first[1:], 0).sum() / len(read.end)
         turn += REPEATED * time * min(shared / read.rows.height, 1) / read.rows.planes
-    turn += FAR_CALL * float(farness(sizes[0])) * (not work.inputs[0].rows)
-    wasted = unpaired * time if work.use and work.use.pairs_rows else 0
+    turn += FAR_CALL * float(farness(sizes[0])) * (not task.inputs[0].rows)
+    wasted = unpaired * time if task.use and task.use.pairs_rows else 0
     return Cost(time + sum(far_time(size, threads) for size in sizes), turn, wasted)
 
 

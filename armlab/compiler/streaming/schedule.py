@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.compiler.backend import RowUse
-from armlab.compiler.rings import TURN
 from armlab.compiler.streaming.choice import Choice
-from armlab.compiler.streaming.survey import Storage, Work
+from armlab.compiler.streaming.dataflow import Storage, Task
+from armlab.compiler.streaming.rings import TURN
 
 
 class Schedule(NamedTuple):
-    turns: NDArray[Any]  # their steps are indices of the works
+    turns: NDArray[Any]  # their steps are indices of the tasks
     ring_rows: dict[Storage, int]
     skipped: list[int]  # rows of each step
 
@@ -45,24 +45,24 @@ class _Member:
     stop: int = 0
 
 
-def schedule(works: Sequence[Work], choice: Choice) -> Schedule:
-    return _Scheduler(works, choice.rows).run(choice.bands)
+def schedule(tasks: Sequence[Task], choice: Choice) -> Schedule:
+    return _Scheduler(tasks, choice.rows).run(choice.bands)
 
 
 class _Scheduler:
-    def __init__(self, works: Sequence[Work], rows: int) -> None:
-        self.rows, read = rows, {storage for work in works for storage in work.inputs}
-        self.ring_rows = {work.outputs[0]: 1 for work in works if work.outputs[0] in read}
+    def __init__(self, tasks: Sequence[Task], rows: int) -> None:
+        self.rows, read = rows, {storage for task in tasks for storage in task.inputs}
+        self.ring_rows = {task.outputs[0]: 1 for task in tasks if task.outputs[0] in read}
         self.turns: list[tuple[int, int, int, int]] = []
         self.band = 0
         self.members: list[_Member] = []
-        for number, work in enumerate(works):
-            assert work.use is not None
-            needed = np.full(work.use.height, work.outputs[0] not in self.ring_rows)
-            self.members.append(_Member(number, work.outputs[0], work.use, needed))
+        for number, task in enumerate(tasks):
+            assert task.use is not None
+            needed = np.full(task.use.height, task.outputs[0] not in self.ring_rows)
+            self.members.append(_Member(number, task.outputs[0], task.use, needed))
         self.ends = [member for member in self.members if member.output not in self.ring_rows]
         for member in reversed(self.members):
-            self._link(member, works[member.number].inputs)
+            self._link(member, tasks[member.number].inputs)
 
     def _link(self, member: _Member, inputs: Sequence[Storage]) -> None:
         """Passes its need for rows on to the steps before."""

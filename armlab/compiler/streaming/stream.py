@@ -7,15 +7,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from armlab.compiler.backend import Backend, Backends
+from armlab.compiler.memory.aliasing import Allocation
 from armlab.compiler.program import Operation, Program
-from armlab.compiler.rings import Ring, Stream
-from armlab.compiler.share_memory import Home
 from armlab.compiler.streaming.candidates import Estimator
 from armlab.compiler.streaming.choice import Choice, Chooser
 from armlab.compiler.streaming.costs import cost_of
+from armlab.compiler.streaming.dataflow import Storage, Task, build_dataflow, row_axis
 from armlab.compiler.streaming.orders import other_orders
+from armlab.compiler.streaming.rings import Ring, Stream
 from armlab.compiler.streaming.schedule import schedule
-from armlab.compiler.streaming.survey import Storage, Work, row_axis, survey
 from armlab.graph.external import External
 from armlab.memory import TensorInfo
 from armlab.memory.info import MAX_AXIS, with_strides
@@ -36,38 +36,38 @@ class Goal(NamedTuple):
 
 
 def stream(
-    program: Program, homes: dict[str, Home], backends: Backends[Backend], goal: Goal
+    program: Program, allocations: dict[str, Allocation], backends: Backends[Backend], goal: Goal
 ) -> None:
     """For memory, it may reorder the operations, and puts their scratch in the arena."""
-    works = survey(program, homes, backends, SMALLEST[goal.optimize])
+    tasks = build_dataflow(program, allocations, backends, SMALLEST[goal.optimize])
     choices: Sequence[Choice] = ()
-    if any(goal.optimize == "memory" or work.outputs[0].rows for work in works.values()):
-        program.operations, choices = _choose(program, works, goal)
+    if any(goal.optimize == "memory" or task.outputs[0].rows for task in tasks.values()):
+        program.operations, choices = _choose(program, tasks, goal)
     places = [index for index, each in enumerate(program.operations) if not each.idle]
-    ordered = _works_of(program.operations, works)
-    for work in ordered:
-        reason = work.obstacle or work.outputs[0].obstacle or _NO_GAIN[goal.optimize]
-        program.streaming[work.operation.output] = f"does not stream: {reason}"
+    ordered = _tasks_of(program.operations, tasks)
+    for task in ordered:
+        reason = task.obstacle or task.outputs[0].obstacle or _NO_GAIN[goal.optimize]
+        program.streaming[task.operation.output] = f"does not stream: {reason}"
     for choice in choices:
         together, indices = ordered[choice.steps], places[choice.steps]
         if len(together) > 1:
             _add_stream(program, together, indices, choice, goal)
         if goal.optimize == "memory" and 0 < (pitch := max(w.scratch for w in together)) < MAX_AXIS:
-            _add_scratch(program, homes, indices, TensorInfo((choice.lanes, pitch), "uint8"))
+            _add_scratch(program, allocations, indices, TensorInfo((choice.lanes, pitch), "uint8"))
 
 
-def _works_of(operations: Sequence[Operation], works: Mapping[str, Work]) -> list[Work]:
-    return [works[each.output] for each in operations if not each.idle]
+def _tasks_of(operations: Sequence[Operation], tasks: Mapping[str, Task]) -> list[Task]:
+    return [tasks[each.output] for each in operations if not each.idle]
 
 
 def _choose(
-    program: Program, works: Mapping[str, Work], goal: Goal
+    program: Program, tasks: Mapping[str, Task], goal: Goal
 ) -> tuple[list[Operation], Sequence[Choice]]:
-    costs = {work: cost_of(work, program.infos, goal.threads) for work in works.values()}
+    costs = {task: cost_of(task, program.infos, goal.threads) for task in tasks.values()}
     estimator = Estimator(costs, goal.threads)
 
     def chooser(order: Sequence[Operation]) -> Chooser:
-        ordered = _works_of(order, works)
+        ordered = _tasks_of(order, tasks)
         return Chooser(ordered, estimator.candidates(ordered), goal.threads)
 
     given = chooser(program.operations)
@@ -80,25 +80,25 @@ def _choose(
     if not program.memories and not any(
         isinstance(each.primitive, External) for each in program.operations
     ):
-        others = other_orders(program.operations, works)
+        others = other_orders(program.operations, tasks)
         routes += [(chooser(order).smallest(allowed), order) for order in others]
     route, order = min(routes, key=lambda pair: (pair[0].time > allowed, *pair[0][:2]))
     return order, route.choices
 
 
 def _add_stream(
-    program: Program, works: Sequence[Work], places: Sequence[int], choice: Choice, goal: Goal
+    program: Program, tasks: Sequence[Task], places: Sequence[int], choice: Choice, goal: Goal
 ) -> None:
-    turns, ring_rows, skipped = schedule(works, choice)
+    turns, ring_rows, skipped = schedule(tasks, choice)
     heights = turns["row_end"] - turns["row_begin"]
-    for number, (work, rows) in enumerate(zip(works, skipped, strict=True)):
-        held = ring_rows.get(work.outputs[0])
+    for number, (task, rows) in enumerate(zip(tasks, skipped, strict=True)):
+        held = ring_rows.get(task.outputs[0])
         into = f"a ring of {_rows(held)}" if held else "a whole tensor"
         skips = f", and skips {_rows(rows)} that no step reads" if rows else ""
         why = "that is faster" if goal.optimize == "speed" else "that saves memory or time"
         most = int(heights[turns["step"] == number].max(initial=0))
         sentence = f"streams, since {why}: it writes up to {_rows(most)} a turn into {into}{skips}"
-        program.streaming[work.operation.output] = sentence
+        program.streaming[task.operation.output] = sentence
     turns["step"] = np.array(places)[turns["step"]]
     turns.flags.writeable = False
     for storage, rows in ring_rows.items():
@@ -108,10 +108,12 @@ def _add_stream(
 
 
 def _add_scratch(
-    program: Program, homes: dict[str, Home], indices: Sequence[int], info: TensorInfo
+    program: Program, allocations: dict[str, Allocation], indices: Sequence[int], info: TensorInfo
 ) -> None:
     name = program.temporary(f"{program.operations[indices[0]].node}/scratch", info)
-    homes[name] = Home(name, "arena", "the kernels' scratch, with a row for each thread")
+    allocations[name] = Allocation(
+        name, "arena", "the kernels' scratch, with a row for each thread"
+    )
     for index in indices:
         program.operations[index] = replace(program.operations[index], scratch=name)
 

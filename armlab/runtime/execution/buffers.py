@@ -1,6 +1,6 @@
 """The numbered buffers over which the core runs a plan."""
 
-from armlab.compiler.passes import Compiled
+from armlab.compiler.driver import Compiled
 from armlab.memory.devices import HOST
 
 

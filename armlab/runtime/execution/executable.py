@@ -4,16 +4,16 @@ import threading
 
 from armlab._native import CData, failure, ffi, lib
 from armlab.compiler.backend import Backends
-from armlab.compiler.passes import Compiled
-from armlab.compiler.rings import Stream
+from armlab.compiler.driver import Compiled
+from armlab.compiler.streaming.rings import Stream
 from armlab.errors import ArmlabError
 from armlab.memory import Device, Tensor, TensorInfo
 from armlab.memory.devices import HOST
 from armlab.memory.turns import new_turn
 from armlab.runtime.backends import Loader, RuntimeBackend
 from armlab.runtime.execution.buffers import Buffers
+from armlab.runtime.extend.extensions import Extensions
 from armlab.runtime.extend.hooks import Owners
-from armlab.runtime.extend.session import Extensions
 from armlab.runtime.gpu.backend import DeviceBackend
 from armlab.runtime.profiling.profile import Preparation
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from numpy.typing import DTypeLike
 
+from armlab.compiler.delegation import external_terms
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, BackendError
 from armlab.graph.custom import parameter_of, register
 from armlab.graph.definition import OperatorCall
@@ -21,11 +22,10 @@ from armlab.graph.structure import Node, check_name, value_names
 from armlab.memory import TensorInfo
 from armlab.memory.devices import choose_device
 from armlab.runtime.extend.c_code import CCode
-from armlab.runtime.extend.calls import Calls
+from armlab.runtime.extend.callbacks import Callbacks
 from armlab.runtime.extend.checking import check_operator
-from armlab.runtime.extend.claiming import external_terms
-from armlab.runtime.extend.hooks import Run
-from armlab.runtime.extend.instance import Custom, Instance
+from armlab.runtime.extend.hooks import RunState
+from armlab.runtime.extend.instance import CustomCode, Instance
 from armlab.runtime.extend.opencl_code import check_opencl
 from armlab.runtime.extend.sources import find_source
 
@@ -151,7 +151,7 @@ def _compiled(
     user_data: Any,
     parameters: Sequence[Parameter],
     frame: FrameType,
-) -> Custom:
+) -> CustomCode:
     """A compiler's errors belong in the cell that defines the operator."""
     texts = [getattr(made_by, language, None) for language in ("c", "opencl")]
     c, opencl = (find_source(text, frame) if isinstance(text, str) else None for text in texts)
@@ -168,7 +168,9 @@ def _compiled(
     flags = shlex.split(flags) if isinstance(flags, str) else flags
     if c and not dtypes:  # the Lab and the Explorer would hand it bytes, and it would overrun them
         dtypes = ("float32",)
-    return Custom(made_by, dtypes, user_data, CCode(c, flags, parameters) if c else None, opencl)
+    return CustomCode(
+        made_by, dtypes, user_data, CCode(c, flags, parameters) if c else None, opencl
+    )
 
 
 def _ask_types(
@@ -177,10 +179,10 @@ def _ask_types(
     """From an object that lives for this question alone."""
     inputs = tuple(f"input {index + 1}" if term else None for index, term in enumerate(given))
     outputs = value_names(operator.name, operator, parameters)
-    node, calls = Node(operator.name, operator.name, inputs, outputs, parameters), Calls()
-    with calls.settled_after_failure():
-        infos = Instance(operator, node, calls, Run()).prepare(given)
-    calls.settle_all()
+    node, callbacks = Node(operator.name, operator.name, inputs, outputs, parameters), Callbacks()
+    with callbacks.freeing_on_error():
+        infos = Instance(operator, node, callbacks, RunState()).prepare(given)
+    callbacks.free_all()
     return infos
 
 

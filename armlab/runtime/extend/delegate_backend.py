@@ -2,20 +2,33 @@
 
 import threading
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from armlab._native import CData
-from armlab.compiler.backend import HOST_FACTORY, Factory, Kernel
+from armlab.compiler.backend import (
+    HOST_FACTORY,
+    Backend,
+    Backends,
+    Factory,
+    Kernel,
+    Refusals,
+    Subgraph,
+)
+from armlab.compiler.delegation import candidates, external_terms
+from armlab.compiler.place import explain
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
-from armlab.errors import BackendError
+from armlab.errors import BackendError, ShapeError
 from armlab.graph.external import External
+from armlab.graph.inference import Inference
+from armlab.graph.primitives import Term
+from armlab.graph.structure import Node
 from armlab.memory import TensorInfo
 from armlab.runtime.execution.buffers import Buffers
-from armlab.runtime.extend.calls import Calls
+from armlab.runtime.extend.callbacks import Callbacks
 from armlab.runtime.extend.delegate import Delegate, has_handles
-from armlab.runtime.extend.hooks import Run, Views, python_hook
+from armlab.runtime.extend.hooks import RunState, Views, python_hook
 from armlab.runtime.extend.opaque import (
     Context,
     OpaqueNode,
@@ -24,6 +37,7 @@ from armlab.runtime.extend.opaque import (
     Tensors,
     mark_stale,
     name_nodes,
+    opaque_node,
 )
 from armlab.runtime.profiling.profile import Preparation
 
@@ -44,16 +58,16 @@ class DelegateBackend:
         self.tensors = Tensors()
         self.answers: dict[str, str | None] = {}  # by node: why it was refused, if it was
         self.kernels: dict[object, PartitionKernel] = {}
-        self.calls: Calls
-        self.run: Run
+        self.callbacks: Callbacks
+        self.run: RunState
 
-    def join(self, calls: Calls, run: Run) -> None:
-        self.calls, self.run = calls, run
+    def join(self, callbacks: Callbacks, run: RunState) -> None:
+        self.callbacks, self.run = callbacks, run
         with _finding_a_turn:
-            calls.turns[self.name] = _turns.setdefault(id(self.delegate), threading.RLock())
+            callbacks.turns[self.name] = _turns.setdefault(id(self.delegate), threading.RLock())
 
     def call(self, name: str, subject: str, *arguments: Any) -> Any:
-        return self.calls.optional(self.name, name, subject, self.delegate, *arguments)
+        return self.callbacks.call_if_defined(self.name, name, subject, self.delegate, *arguments)
 
     def takes(self, node: OpaqueNode) -> bool:
         if node.name not in self.answers:
@@ -63,6 +77,10 @@ class DelegateBackend:
             else:
                 self.answers[node.name] = None
         return self.answers[node.name] is None
+
+    def refusal(self, node: Node, inference: Inference) -> str | None:
+        self.takes(self._offered(node, inference))
+        return self.answers[node.name]
 
     def select(self, operation: Operation, program: Program) -> str:
         """The nodes that it takes are placed before any operation is."""
@@ -75,19 +93,22 @@ class DelegateBackend:
         self.answers.clear()
         tensors = list(self.tensors.known.values())
         try:
-            self.calls.settle(*reversed(tensors))
+            self.callbacks.free(*reversed(tensors))
         finally:
             for tensor in tensors:
                 tensor.buffer_handle = None
                 mark_stale(tensor, False)
 
-    def keep_kernels(self, partitions: Sequence[Partition]) -> list["PartitionKernel"]:
+    def kernels_for(
+        self, subgraphs: Iterable[Subgraph], inference: Inference
+    ) -> list["PartitionKernel"]:
         """A partition that is the same after a resize keeps its kernel."""
+        partitions = [self._partition(subgraph, inference) for subgraph in subgraphs]
         wanted = {
             (tuple(node.name for node in each.nodes), each.inputs, each.outputs): each
             for each in partitions
         }
-        self.calls.settle(*(kernel for key, kernel in self.kernels.items() if key not in wanted))
+        self.callbacks.free(*(kernel for key, kernel in self.kernels.items() if key not in wanted))
         self.kernels = {
             key: self.kernels.get(key) or PartitionKernel(self, each)
             for key, each in wanted.items()
@@ -97,33 +118,79 @@ class DelegateBackend:
     def copy_from(self, tensor: OpaqueTensor, view: Any) -> None:
         self.call("copy_from_buffer_handle", f"tensor {tensor.name!r}", tensor.buffer_handle, view)
 
-    def owe_handles(self, tensors: Sequence[OpaqueTensor | None]) -> None:
+    def defer_free_handles(self, tensors: Sequence[OpaqueTensor | None]) -> None:
         for tensor in tensors:
             if tensor is not None and tensor.buffer_handle is not None:
                 call = "free_buffer_handle", f"tensor {tensor.name!r}", self.delegate
-                self.calls.owe(tensor, self.name, *call, tensor.buffer_handle)
+                self.callbacks.defer_free(tensor, self.name, *call, tensor.buffer_handle)
+
+    def _offered(self, node: Node, inference: Inference) -> OpaqueNode:
+        given, results = inference.lowered[node.name]
+        return opaque_node(self.tensors, node, given, [term.info for term in results])
+
+    def _partition(self, subgraph: Subgraph, inference: Inference) -> Partition:
+        nodes = tuple(self._offered(node, inference) for node in subgraph.nodes)
+        inputs, outputs = (
+            tuple(self.tensors.known[name] for name in ends)
+            for ends in (subgraph.inputs, subgraph.outputs)
+        )
+        return Partition(self.name, nodes, inputs, outputs)
+
+
+def claim_unsupported(
+    node: Node,
+    given: Sequence[Term | None],
+    backends: Backends[Backend],
+    as_filed: Mapping[str, TensorInfo],
+) -> tuple[Term, ...] | str:
+    """Its results, or why no delegate takes it. `as_filed` has the types without a resize."""
+    assert node.unsupported is not None
+    refusals: Refusals = ()
+    for backend in candidates(node, backends):
+        if not isinstance(backend, DelegateBackend):
+            continue
+        offered = opaque_node(backend.tensors, node, given, node.unsupported.types)
+        if not backend.takes(offered):
+            refusals += ((backend.name, str(backend.answers[node.name])),)
+            continue
+        infos = backend.call("output_infos", f"node {node.name!r}", offered)
+        if infos is None:
+            infos = node.unsupported.types
+            for tensor in filter(None, offered.inputs):
+                if as_filed.get(tensor.name, tensor).shape != tensor.shape:
+                    raise ShapeError(
+                        f"{tensor.name!r} is resized, so what {node.operator} gives is unknown; "
+                        f"{backend.name} can say it in output_infos(node)"
+                    )
+        infos = infos if isinstance(infos, list | tuple) else [infos]
+        if len(infos) != len(node.outputs) or not all(isinstance(i, TensorInfo) for i in infos):
+            raise BackendError(f"output_infos of {backend.name} must give a TensorInfo an output")
+        return external_terms(External(), given, infos)
+    return explain(refusals)
 
 
 class PartitionKernel:
     def __init__(self, backend: DelegateBackend, partition: Partition) -> None:
         self.partition, self._subject = partition, name_nodes(partition.nodes)
-        self._backend, self._owner, self._calls = backend, backend.name, backend.calls
+        self._backend, self._owner, self._callbacks = backend, backend.name, backend.callbacks
         self._context = Context(partition.inputs, partition.outputs, partition=partition)
         self._kernel: Any = None
 
     def prepare(self, threads: int) -> None:
-        partition, backend, calls = self.partition, self._backend, self._calls
+        partition, backend, callbacks = self.partition, self._backend, self._callbacks
         ends = (*partition.inputs, *partition.outputs)
         self._context.threads = threads
         try:
             if self._kernel is None:
                 self._initialise()
             infos = [tensor.info for tensor in partition.inputs]
-            given = calls.optional(
+            given = callbacks.call_if_defined(
                 self._owner, "prepare", self._subject, self._kernel, self._context, *infos
             )
         finally:
-            backend.owe_handles([t for n in partition.nodes for t in (*n.inputs, *n.outputs)])
+            backend.defer_free_handles(
+                [t for n in partition.nodes for t in (*n.inputs, *n.outputs)]
+            )
         self._check_outputs(given)
         for tensor in ends if backend.factory.has_handles else ():
             if tensor.buffer_handle is None:
@@ -142,17 +209,17 @@ class PartitionKernel:
             for tensor in self.partition.outputs:
                 mark_stale(tensor, True)
         invoke = self._kernel.invoke
-        self._calls.make(
+        self._callbacks.call(
             self._owner, "invoke", self._subject, invoke, self._context, inputs, outputs
         )
 
     def reset(self) -> None:
-        self._calls.optional(self._owner, "reset", self._subject, self._kernel)
+        self._callbacks.call_if_defined(self._owner, "reset", self._subject, self._kernel)
 
     def _initialise(self) -> None:
         make = self._backend.delegate.kernel
-        kernel = self._calls.make(self._owner, "init", self._subject, make, self.partition)
-        self._calls.owe(self, self._owner, "free", self._subject, kernel)
+        kernel = self._callbacks.call(self._owner, "init", self._subject, make, self.partition)
+        self._callbacks.defer_free(self, self._owner, "free", self._subject, kernel)
         if not callable(getattr(kernel, "invoke", None)):
             raise BackendError(
                 f"{self._subject}: kernel of {self._owner} must return an object with "

@@ -17,7 +17,7 @@ Owners = Iterable[Tensor | NDArray[Any]]
 Views = list[NDArray[Any]]
 
 
-class Run:
+class RunState:
     """What the callbacks of a plan share with the run in progress."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ def python_hook(
     native: CData,
     step: Step,
     buffers: Buffers,
-    run: Run,
+    run: RunState,
     function: Callable[[Views, Views], object],
 ) -> CData:
     """Has the step call `function` with views of its inputs and outputs that are on the host.
@@ -85,7 +85,7 @@ def _place(buffers: Buffers, name: str, read_only: bool) -> Callable[[CData], ND
     return place
 
 
-def _take_back(lent: Sequence[tuple[weakref.ref[Any], weakref.ref[Any]]], run: Run) -> None:
+def _take_back(lent: Sequence[tuple[weakref.ref[Any], weakref.ref[Any]]], run: RunState) -> None:
     for view, base in lent:
         if (array := view()) is not None:
             array.flags.writeable = False

@@ -20,16 +20,15 @@ from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.c_code import CCode, scalar_parameters
-from armlab.runtime.extend.calls import Calls
-from armlab.runtime.extend.claiming import opaque_node
-from armlab.runtime.extend.hooks import Run, Views, python_hook
-from armlab.runtime.extend.opaque import Context, Tensors
-from armlab.runtime.extend.opencl_code import opencl_recipe
+from armlab.runtime.extend.callbacks import Callbacks
+from armlab.runtime.extend.hooks import RunState, Views, python_hook
+from armlab.runtime.extend.opaque import Context, Tensors, opaque_node
+from armlab.runtime.extend.opencl_code import opencl_kernel
 from armlab.runtime.extend.sources import Source
 
 
 @dataclass(frozen=True, eq=False)
-class Custom:
+class CustomCode:
     """What `Operator.custom` holds."""
 
     made_by: type
@@ -53,9 +52,9 @@ class Custom:
 
 
 class Instance:
-    def __init__(self, operator: Operator, node: Node, calls: Calls, run: Run) -> None:
-        self._operator, self._node, self._calls, self._run = operator, node, calls, run
-        self.custom: Custom = operator.custom
+    def __init__(self, operator: Operator, node: Node, callbacks: Callbacks, run: RunState) -> None:
+        self._operator, self._node, self._callbacks, self._run = operator, node, callbacks, run
+        self.custom: CustomCode = operator.custom
         self._values = operator.check_parameters(node.parameters)
         self._tensors, self._context = Tensors(), Context(user_data=self.custom.user_data)
         self._prepared_for: list[TensorInfo | None] | None = None
@@ -67,7 +66,7 @@ class Instance:
             if isinstance(parameter.kind, Bytes) and given[parameter.name] is not None:
                 given[parameter.name] = bytes.fromhex(given[parameter.name])
         self._object = self._call("init", partial(self.custom.made_by, **given))
-        calls.owe(self, operator.name, "free", self._subject, self._object)
+        callbacks.defer_free(self, operator.name, "free", self._subject, self._object)
 
     def prepare(self, given: Sequence[Term | None], threads: int = 1) -> list[TensorInfo]:
         """The outputs' types. The object is asked only if the inputs' types are new."""
@@ -94,10 +93,10 @@ class Instance:
         if arguments is None:
             arguments = [self._values[p.name] for p in scalar_parameters(self._operator.parameters)]
         try:
-            recipe = opencl_recipe(self.custom.opencl, self.device, program, ends, size, arguments)
+            kernel = opencl_kernel(self.custom.opencl, self.device, program, ends, size, arguments)
         except ArmlabError as error:
             raise blame(self._subject, error) from None
-        return Kernel(name, recipe=recipe)
+        return Kernel(name, code=kernel)
 
     def load(self, native: CData, step: Step, buffers: Buffers) -> list[object]:
         """Makes the step's hook, and returns what that points to."""
@@ -107,12 +106,12 @@ class Instance:
         return self.custom.c.load(native, operands, buffers, self._context, self._values)
 
     def reset(self) -> None:
-        self._calls.optional(self._operator.name, "reset", self._subject, self._object)
+        self._callbacks.call_if_defined(self._operator.name, "reset", self._subject, self._object)
 
     def _invoke(self, inputs: Views, outputs: Views) -> None:
         arguments = self._context, self._by_port(inputs), outputs
         invoke, name = self._object.invoke, self._operator.name
-        result = self._calls.make(name, "invoke", self._subject, invoke, *arguments)
+        result = self._callbacks.call(name, "invoke", self._subject, invoke, *arguments)
         if result is not None and not any(result is view for view in (outputs, *outputs)):
             raise CallbackError(
                 f"{self._subject}: invoke of {name} returned something, which nobody reads; "
@@ -125,7 +124,9 @@ class Instance:
 
     def _call(self, name: str, function: Any, *arguments: Any) -> Any:
         operator = self._operator.name
-        return self._calls.make(operator, name, self._subject, function, *arguments, named=False)
+        return self._callbacks.call(
+            operator, name, self._subject, function, *arguments, named=False
+        )
 
     def _check_types(self, given: Sequence[Term | None]) -> None:
         for term in filter(None, given) if self.custom.dtypes else ():

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from armlab.graph.constants import Constant
 from armlab.graph.graph import Graph, graph_of
+from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense, describe
@@ -107,6 +108,17 @@ class OpaqueNode:
 
     def __repr__(self) -> str:
         return f"<Node {self.name!r}: {self.operator}>"
+
+
+def opaque_node(
+    tensors: Tensors, node: Node, given: Sequence[Term | None], results: Sequence[TensorInfo]
+) -> OpaqueNode:
+    inputs = (
+        None if name is None or term is None else tensors.update(name, term.info, term.constant)
+        for name, term in zip(node.inputs, given, strict=True)
+    )
+    outputs = zip(node.outputs, results, strict=False)
+    return OpaqueNode(node, tuple(inputs), tuple(tensors.update(*end, None) for end in outputs))
 
 
 def stored_node(node: OpaqueNode) -> Node:

@@ -10,7 +10,7 @@ from armlab.compiler.program import Program
 from armlab.errors import ArgumentError, BackendError, CompileError, DTypeError
 from armlab.memory import Device, TensorInfo
 from armlab.runtime.extend.sources import Source
-from armlab.runtime.gpu.launch import Launch, Operand, Recipe, groups_of
+from armlab.runtime.gpu.launch import DeviceKernel, Launch, Operand, groups_of
 from armlab.runtime.gpu.programs import build
 from armlab.runtime.gpu.source import ENTRY, OWN
 
@@ -39,14 +39,14 @@ def check_opencl(source: Source, device: Device, text: str | None = None) -> Non
         raise CompileError(source.explain(f"its OpenCL C does not build: {error}")) from None
 
 
-def opencl_recipe(
+def opencl_kernel(
     source: Source,
     device: Device,
     program: Program,
     ends: tuple[Sequence[str], Sequence[str]],
     global_size: Sequence[int],
     arguments: Sequence[int | float],
-) -> Recipe:
+) -> DeviceKernel:
     """The user's kernel gets pointers to the inputs and the outputs, then the `arguments`."""
     reads, writes = (
         {f"al_{side}{k}": _operand(name, program.infos[name]) for k, name in enumerate(names)}
@@ -82,7 +82,7 @@ def opencl_recipe(
     across = max(size for size in range(1, widest + 1) if grid[0] % size == 0)
     numbered = {str(index): value for index, value in enumerate(arguments)}
     launch = Launch(text, grid, reads, writes, numbered, group=(across, 1, 1), is_program=True)
-    return Recipe("custom", (launch,))
+    return DeviceKernel("custom", (launch,))
 
 
 def _check_pointers(source: Source, operands: Sequence[Operand]) -> None:

@@ -13,7 +13,7 @@ from armlab.memory.importing import importable
 from armlab.runtime.encode import encode
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.gpu.kernels import IRREGULAR, KERNELS
-from armlab.runtime.gpu.launch import Job, Launch, Operand, Recipe
+from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Launch, Operand
 from armlab.runtime.gpu.loader import DeviceLoader, span_of
 from armlab.runtime.gpu.source import OWN, group_shape
 
@@ -57,13 +57,13 @@ class DeviceBackend:
             if operand is None:
                 return f"the strides of {name!r} are not whole elements"
             operands.append(operand)
-        job = Job(step, operation, tuple(operands[:-1]), operands[-1], self.device)
+        request = KernelRequest(step, operation, tuple(operands[:-1]), operands[-1], self.device)
         for kernel in KERNELS[primitive]:
-            answer = kernel(job)
-            if isinstance(answer, Recipe):
+            answer = kernel(request)
+            if isinstance(answer, DeviceKernel):
                 excess = next(filter(None, map(self._excess, answer.launches)), "")
                 if not excess:
-                    return Kernel(f"{answer.name}_{self.name}", recipe=answer)
+                    return Kernel(f"{answer.name}_{self.name}", code=answer)
                 answer = excess
             refusal = answer
         return refusal

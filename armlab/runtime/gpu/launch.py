@@ -107,7 +107,7 @@ class Launch:
         return (*self.grid, 1, 1)[:3]
 
 
-class Recipe(NamedTuple):
+class DeviceKernel(NamedTuple):
     """A kernel's name, such as "filter_u8", and its launches in order."""
 
     name: str
@@ -115,7 +115,7 @@ class Recipe(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class KernelRequest:
     """A step that has passed the core's checks. `step` is its `al_step`."""
 
     step: CData
@@ -125,8 +125,8 @@ class Job:
     device: Device
 
 
-# Answers with a recipe, or with the reason why it does not take the job.
-DeviceKernel = Callable[[Job], Recipe | str]
+# Answers with a kernel, or with the reason why it does not take the request.
+KernelBuilder = Callable[[KernelRequest], DeviceKernel | str]
 
 
 @cache

@@ -17,7 +17,15 @@ from armlab.memory.devices import HOST, pointer_of
 from armlab.memory.handle import Owned, c_text
 from armlab.memory.info import dense, reach
 from armlab.runtime.execution.buffers import Buffers
-from armlab.runtime.gpu.launch import Bindable, Launch, Operand, Recipe, Scratch, Table, groups_of
+from armlab.runtime.gpu.launch import (
+    Bindable,
+    DeviceKernel,
+    Launch,
+    Operand,
+    Scratch,
+    Table,
+    groups_of,
+)
 from armlab.runtime.gpu.programs import build
 from armlab.runtime.gpu.source import ENTRY, ORIGIN, group_shape, parameter_values, program_source
 from armlab.runtime.profiling.profile import Preparation
@@ -36,22 +44,20 @@ class DeviceLoader:
         self._uploaded: dict[object, Owned] = {}
         self.preparations: list[Preparation] = []
         steps = zip(self._compiled.steps, self._compiled.kernels, strict=True)
-        own = {
-            step.index: kernel.recipe for step, kernel in steps if step.backend == device.backend
-        }
-        self._recipes = {index: r for index, r in own.items() if isinstance(r, Recipe)}
-        launches = [launch for recipe in self._recipes.values() for launch in recipe.launches]
+        own = {step.index: kernel.code for step, kernel in steps if step.backend == device.backend}
+        self._kernels = {index: r for index, r in own.items() if isinstance(r, DeviceKernel)}
+        launches = [launch for kernel in self._kernels.values() for launch in kernel.launches]
         count = len(own) + sum(len(list(self._pieces(launch))) for launch in launches)
         create, destroy = lib.al_queue_create, lib.al_queue_destroy
         self._queue = Owned("al_queue", create, destroy, pointer_of(device), count, subject="plan")
-        self.scratch_bytes = max((_scratch(r)[1] for r in self._recipes.values()), default=0)
+        self.scratch_bytes = max((_scratch(r)[1] for r in self._kernels.values()), default=0)
         if self.scratch_bytes:
             self._scratch = self._buffer(ffi.NULL, self.scratch_bytes)
 
     def load(self, native: CData, step: Step) -> None:
         try:
-            recipe = self._recipes.get(step.index)
-            listed = list(self._launches(step, recipe)) if recipe else [self._transfer(step)]
+            kernel = self._kernels.get(step.index)
+            listed = list(self._launches(step, kernel)) if kernel else [self._transfer(step)]
         except ArmlabError as error:
             raise blame(f"node {step.node!r} ({step.kernel})", error) from None
         commands = ffi.new("al_command[]", listed)
@@ -70,9 +76,9 @@ class DeviceLoader:
         kind = lib.AL_COMMAND_UPLOAD if ends[0].memory == HOST else lib.AL_COMMAND_DOWNLOAD
         return {"kind": kind, "binding_count": 2, "bindings": bindings}
 
-    def _launches(self, step: Step, recipe: Recipe) -> Iterator[dict[str, Any]]:
-        places, _ = _scratch(recipe)
-        for launch in recipe.launches:
+    def _launches(self, step: Step, kernel: DeviceKernel) -> Iterator[dict[str, Any]]:
+        places, _ = _scratch(kernel)
+        for launch in kernel.launches:
             began = lib.al_now_ns()
             program = build(self._device, program_source(launch, self._device), ENTRY)
             self._kept.append(program)
@@ -168,11 +174,11 @@ def span_of(bound: Bindable) -> tuple[int, int]:
     return 0, bound.array.nbytes if isinstance(bound, Table) else bound.nbytes
 
 
-def _scratch(recipe: Recipe) -> tuple[dict[Scratch, int], int]:
+def _scratch(kernel: DeviceKernel) -> tuple[dict[Scratch, int], int]:
     """Where each piece lies in the device's scratch buffer, and where the last one ends."""
     places: dict[Scratch, int] = {}
     end = 0
-    for launch in recipe.launches:
+    for launch in kernel.launches:
         for bound in launch.bindings.values():
             if isinstance(bound, Scratch) and bound not in places:
                 places[bound] = end

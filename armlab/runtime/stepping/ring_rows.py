@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab.compiler.passes import Compiled
-from armlab.compiler.rings import Ring
+from armlab.compiler.driver import Compiled
+from armlab.compiler.streaming.rings import Ring
 from armlab.memory.tensor import backing
 from armlab.runtime.stepping.workspace import Workspace
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from armlab.compiler.steps import Step
 from armlab.graph.operator import OPERATORS
 from armlab.memory.devices import HOST_BACKENDS
-from armlab.runtime.gpu.launch import Recipe
+from armlab.runtime.gpu.launch import DeviceKernel
 from armlab.runtime.gpu.source import program_source
 from armlab.runtime.plan import Plan
 
@@ -28,9 +28,9 @@ class Listing(NamedTuple):
 
 def listings_of(plan: Plan, step: Step) -> list[Listing]:
     """The most telling first. A transfer, an alias or a delegate's partition has none."""
-    recipe = plan._executable.compiled.kernels[step.index].recipe
-    if isinstance(recipe, Recipe):
-        texts = [program_source(each, plan.devices[step.backend]) for each in recipe.launches]
+    code = plan._executable.compiled.kernels[step.index].code
+    if isinstance(code, DeviceKernel):
+        texts = [program_source(each, plan.devices[step.backend]) for each in code.launches]
         return [
             Listing(f"launch {number} of {len(texts)}", text, _line(text, r"^void compute\("))
             for number, text in enumerate(texts, start=1)

@@ -14,7 +14,7 @@ from armlab.graph.structure import Structure
 from armlab.memory import TensorInfo
 from armlab.runtime.backends import BACKENDS, find_backends
 from armlab.runtime.extend.delegate import Delegate
-from armlab.runtime.extend.session import Extensions
+from armlab.runtime.extend.extensions import Extensions
 from armlab.ui.editing.album import Album
 from armlab.ui.editing.samples import sample_for
 from armlab.ui.shared.pictures import Array

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from armlab.compiler.rings import Ring
+from armlab.compiler.streaming.rings import Ring
 from armlab.errors import ArgumentError
 from armlab.memory import Layout, TensorInfo
 from armlab.memory.devices import HOST

@@ -6,10 +6,10 @@ from armlab.runtime.gpu.kernels.elementwise import elementwise
 from armlab.runtime.gpu.kernels.images import IMAGE_KERNELS
 from armlab.runtime.gpu.kernels.movement import gather, lookup, pad
 from armlab.runtime.gpu.kernels.reduce import reduce
-from armlab.runtime.gpu.launch import DeviceKernel
+from armlab.runtime.gpu.launch import KernelBuilder
 
 # The keys are the names of the core's `al_primitive`.
-KERNELS: dict[str, list[DeviceKernel]] = {
+KERNELS: dict[str, list[KernelBuilder]] = {
     "copy": [copy],
     "elementwise": [elementwise],
     "convolution": [convolution],

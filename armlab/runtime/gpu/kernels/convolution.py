@@ -14,10 +14,10 @@ from armlab._native import CData, ffi
 from armlab.graph.convolution import Slide
 from armlab.runtime.gpu.launch import (
     Bindable,
-    Job,
+    DeviceKernel,
+    KernelRequest,
     Launch,
     Operand,
-    Recipe,
     Scratch,
     Table,
     body,
@@ -57,8 +57,8 @@ class _Blocks:
         return groups_of(self.outputs, self.size)
 
 
-def convolution(job: Job) -> Recipe | str:
-    (image, weights, *_), result, given = job.inputs, job.output, job.step.convolution
+def convolution(request: KernelRequest) -> DeviceKernel | str:
+    (image, weights, *_), result, given = request.inputs, request.output, request.step.convolution
     if (phases := given.vertical.spacing * given.horizontal.spacing) > _MOST_PHASES:
         return f"these strides take {phases:,} launches, and a step may have {_MOST_PHASES:,}"
     _, outputs, height, width, inputs = weights.shape
@@ -72,7 +72,7 @@ def convolution(job: Job) -> Recipe | str:
     # The last channels are read four at a time too.
     scales = np.frombuffer(ffi.buffer(given.scales, 4 * outputs), np.float32)
     padded_scales = Table(np.pad(scales, (0, 3)))
-    shared = _channel_tables(job, padded_scales)
+    shared = _channel_tables(request, padded_scales)
     launches = []
     for down, across in itertools.product(
         _phases(given.vertical, height, image.shape[1], result.shape[1]),
@@ -81,17 +81,17 @@ def convolution(job: Job) -> Recipe | str:
         filters = _taken(weights, {2: down.taps, 3: across.taps})
         packed: Bindable
         if filters.constant is None:
-            packed, packing = _pack_on_device(job, filters, blocks, padded_scales)
+            packed, packing = _pack_on_device(request, filters, blocks, padded_scales)
             launches.append(packing)
         else:
-            packed = _packed_once(job, filters, blocks, scales)
-        launches.append(_tiles(job, down, across, blocks, shared | {"weights": packed}))
+            packed = _packed_once(request, filters, blocks, scales)
+        launches.append(_tiles(request, down, across, blocks, shared | {"weights": packed}))
     kind = "depthwise" if depthwise else "gemm" if height == width == 1 else "convolution"
-    return Recipe(f"{kind}_{'q8' if _is_quantised(job) else 'f32'}", tuple(launches))
+    return DeviceKernel(f"{kind}_{'q8' if _is_quantised(request) else 'f32'}", tuple(launches))
 
 
-def _is_quantised(job: Job) -> bool:
-    return job.output.dtype != "float32"
+def _is_quantised(request: KernelRequest) -> bool:
+    return request.output.dtype != "float32"
 
 
 def _phases(axis: CData, taps: int, inputs: int, outputs: int) -> Iterator[_Phase]:
@@ -125,46 +125,54 @@ def _taken(operand: Operand, picks: dict[int, range]) -> Operand:
     )
 
 
-def _channel_tables(job: Job, scales: Table) -> dict[str, Bindable]:
+def _channel_tables(request: KernelRequest, scales: Table) -> dict[str, Bindable]:
     """The bias and, for a quantised result, the scales: after the bias, if that is constant."""
-    bias = np.zeros(_first_scale(job), np.int32 if _is_quantised(job) else np.float32)
-    for given in job.inputs[2:3]:
+    bias = np.zeros(_first_scale(request), np.int32 if _is_quantised(request) else np.float32)
+    for given in request.inputs[2:3]:
         if given.constant is None:
-            return {"bias": given, "scales": scales} if _is_quantised(job) else {"bias": given}
-        bias[: job.output.shape[3]] = given.constant[0, 0, 0]
-    if _is_quantised(job):
+            return {"bias": given, "scales": scales} if _is_quantised(request) else {"bias": given}
+        bias[: request.output.shape[3]] = given.constant[0, 0, 0]
+    if _is_quantised(request):
         bias = np.concatenate([bias, scales.array.view(np.int32)])
     return {"bias": Table(bias)}
 
 
-def _first_scale(job: Job) -> int:
-    return 4 * groups_of(job.output.shape[3], 4)
+def _first_scale(request: KernelRequest) -> int:
+    return 4 * groups_of(request.output.shape[3], 4)
 
 
-def _packed_type(job: Job) -> str:
+def _packed_type(request: KernelRequest) -> str:
     """Quantised weights are kept less their zero point, which takes nine bits."""
-    return "int16" if _is_quantised(job) else "float32"
+    return "int16" if _is_quantised(request) else "float32"
 
 
-def _packed_once(job: Job, filters: Operand, blocks: _Blocks, scales: NDArray[np.float32]) -> Table:
+def _packed_once(
+    request: KernelRequest, filters: Operand, blocks: _Blocks, scales: NDArray[np.float32]
+) -> Table:
     """Plans that are alive together share the table."""
     assert filters.constant is not None
     source = filters.constant.ctypes.data, filters.dtype, filters.shape, filters.strides
-    key = source, blocks, _packed_type(job), job.step.convolution.weight_zero, scales.tobytes()
+    key = (
+        source,
+        blocks,
+        _packed_type(request),
+        request.step.convolution.weight_zero,
+        scales.tobytes(),
+    )
     return _packed.get(key) or _packed.setdefault(
-        key, _Packed(_pack_now(job, filters, blocks, scales), filters.constant)
+        key, _Packed(_pack_now(request, filters, blocks, scales), filters.constant)
     )
 
 
 def _pack_now(
-    job: Job, filters: Operand, blocks: _Blocks, scales: NDArray[np.float32]
+    request: KernelRequest, filters: Operand, blocks: _Blocks, scales: NDArray[np.float32]
 ) -> NDArray[Any]:
     """As (planes, groups, blocks, the weights of a filter, the channels of a block)."""
     assert filters.constant is not None
-    values = filters.constant.astype(_packed_type(job))
+    values = filters.constant.astype(_packed_type(request))
     if filters.itemsize == 1:
-        values -= job.step.convolution.weight_zero
-        if not _is_quantised(job):
+        values -= request.step.convolution.weight_zero
+        if not _is_quantised(request):
             values *= scales.reshape(-1, 1, 1, 1)
     outer = len(values), blocks.groups
     spare = (0, 0), (0, 0), (0, -blocks.outputs % blocks.size), (0, 0)
@@ -173,13 +181,13 @@ def _pack_now(
 
 
 def _pack_on_device(
-    job: Job, filters: Operand, blocks: _Blocks, scales: Bindable
+    request: KernelRequest, filters: Operand, blocks: _Blocks, scales: Bindable
 ) -> tuple[Scratch, Launch]:
     planes, _, height, width, inputs = filters.shape
     length = blocks.groups * blocks.count * blocks.size * height * width * inputs
-    packed = Scratch(_packed_type(job), planes * length)
-    scaled = filters.itemsize == 1 and not _is_quantised(job)
-    zero = job.step.convolution.weight_zero if filters.itemsize == 1 else 0
+    packed = Scratch(_packed_type(request), planes * length)
+    scaled = filters.itemsize == 1 and not _is_quantised(request)
+    zero = request.step.convolution.weight_zero if filters.itemsize == 1 else 0
     steps = "PLANE_STEP", "OUTPUT_STEP", "ROW_STEP", "COLUMN_STEP", "INPUT_STEP"
     return packed, Launch(
         body("pack_weights.cl"),
@@ -194,7 +202,7 @@ def _pack_on_device(
             "OUTPUTS": blocks.outputs,
             "BLOCK": blocks.size,
             "BLOCKS": blocks.count,
-            "WEIGHT_ZERO": zero if _is_quantised(job) else float(zero),
+            "WEIGHT_ZERO": zero if _is_quantised(request) else float(zero),
         },
         constants={"SCALED": scaled},
         aligned=["packed"],
@@ -202,10 +210,14 @@ def _pack_on_device(
 
 
 def _tiles(
-    job: Job, down: _Phase, across: _Phase, blocks: _Blocks, tables: dict[str, Bindable]
+    request: KernelRequest,
+    down: _Phase,
+    across: _Phase,
+    blocks: _Blocks,
+    tables: dict[str, Bindable],
 ) -> Launch:
-    (image, weights, *_), given = job.inputs, job.step.convolution
-    result = _taken(job.output, {1: down.outputs, 2: across.outputs})
+    (image, weights, *_), given = request.inputs, request.step.convolution
+    result = _taken(request.output, {1: down.outputs, 2: across.outputs})
     planes, rows, columns, outputs = result.shape
     inputs, multiplier = weights.shape[4], outputs // given.groups
     taps = len(down.taps) * len(across.taps)
@@ -215,7 +227,7 @@ def _tiles(
     padded = _reads_padding(down, image.shape[1]) or _reads_padding(across, image.shape[2])
     plain = taps == 1 and not padded and not blocks.depthwise
     window = {"TAPS_Y": len(down.taps), "TAPS_X": len(across.taps)}
-    number = int if _is_quantised(job) else float
+    number = int if _is_quantised(request) else float
     length = blocks.groups * blocks.count * blocks.size * taps * inputs
     parameters: dict[str, int | float] = {
         **dict(zip(("IMAGE_PLANE", "IMAGE_PITCH", "IMAGE_PIXEL"), image.strides, strict=False)),
@@ -231,14 +243,14 @@ def _tiles(
         "MULTIPLIER": multiplier,
         "BLOCKS": blocks.count,
         "WEIGHTS_PLANE": length if weights.strides[0] else 0,
-        "FIRST_SCALE": _first_scale(job),
+        "FIRST_SCALE": _first_scale(request),
         "INPUT_ZERO": given.input_zero,
         "OUTPUT_ZERO": given.output_zero,
         "LOW": number(given.low),
         "HIGH": number(given.high),
     }
     constants = {
-        "QUANTISED": _is_quantised(job),
+        "QUANTISED": _is_quantised(request),
         "SCALES_IN_BIAS": "scales" not in tables,
         "DEPTHWISE": blocks.depthwise,
         "BLOCK": blocks.size,

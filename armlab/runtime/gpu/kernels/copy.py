@@ -3,11 +3,11 @@
 import math
 from dataclasses import replace
 
-from armlab.runtime.gpu.launch import Job, Launch, Operand, Recipe, body, groups_of
+from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Launch, Operand, body, groups_of
 
 
-def copy(job: Job) -> Recipe:
-    source, target = merge_axes([as_bits(job.inputs[0]), as_bits(job.output)], fewest=2)
+def copy(request: KernelRequest) -> DeviceKernel:
+    source, target = merge_axes([as_bits(request.inputs[0]), as_bits(request.output)], fewest=2)
     parameters = {}
     for k, axis in enumerate(reversed(range(len(target.shape)))):
         parameters[f"LENGTH_{k}"] = target.shape[axis]
@@ -29,7 +29,7 @@ def copy(job: Job) -> Recipe:
         },
         aligned=[name for name, end in ends.items() if end.is_aligned(len(end.shape) - 1)],
     )
-    return Recipe("copy", (launch,))
+    return DeviceKernel("copy", (launch,))
 
 
 def as_bits(operand: Operand) -> Operand:

@@ -7,7 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from armlab.graph.primitives import Elementwise
-from armlab.runtime.gpu.launch import Bindable, Job, Launch, Operand, Recipe, Table, body, groups_of
+from armlab.runtime.gpu.launch import (
+    Bindable,
+    DeviceKernel,
+    KernelRequest,
+    Launch,
+    Operand,
+    Table,
+    body,
+    groups_of,
+)
 from armlab.runtime.gpu.source import literal
 
 _FLOAT_OPCODES = {
@@ -58,12 +67,12 @@ _INTEGER_OPCODES = {
 }
 
 
-def elementwise(job: Job) -> Recipe | str:
-    program = job.operation.primitive
+def elementwise(request: KernelRequest) -> DeviceKernel | str:
+    program = request.operation.primitive
     assert isinstance(program, Elementwise)
-    if wide := [o.dtype for o in (*job.inputs, job.output) if o.itemsize == 8]:
+    if wide := [o.dtype for o in (*request.inputs, request.output) if o.itemsize == 8]:
         return f"its kernels compute in 32 bits, and this step has {wide[0]}"
-    *inputs, result = _join_rows([*job.inputs, job.output])
+    *inputs, result = _join_rows([*request.inputs, request.output])
     named = {f"in{k}": operand for k, operand in enumerate(inputs)}
     everything = named | {"result": result}
     planes, height, width, channels = result.shape
@@ -84,7 +93,7 @@ def elementwise(job: Job) -> Recipe | str:
         constants=_loads(named, result),
         aligned=[name for name, operand in everything.items() if operand.is_aligned()],
     )
-    return Recipe("elementwise" if program.instructions else "convert", (launch,))
+    return DeviceKernel("elementwise" if program.instructions else "convert", (launch,))
 
 
 def _join_rows(operands: list[Operand]) -> list[Operand]:

@@ -6,20 +6,28 @@ import numpy as np
 
 from armlab.graph.primitives import Reduce
 from armlab.runtime.gpu.kernels.copy import as_bits
-from armlab.runtime.gpu.launch import Bindable, Job, Launch, Recipe, Scratch, body, groups_of
+from armlab.runtime.gpu.launch import (
+    Bindable,
+    DeviceKernel,
+    KernelRequest,
+    Launch,
+    Scratch,
+    body,
+    groups_of,
+)
 
 _ENOUGH_INVOCATIONS = 16384  # to fill a large Mali
 _SHORTEST_PART, _LONGEST_PART = 256, 4096
 _DIVISION_ITERATIONS = 4 * 33
 
 
-def reduce(job: Job) -> Recipe | str:
-    (image,), primitive = job.inputs, job.operation.primitive
+def reduce(request: KernelRequest) -> DeviceKernel | str:
+    (image,), primitive = request.inputs, request.operation.primitive
     assert isinstance(primitive, Reduce)
     if image.itemsize == 8:
         return f"its kernels compute in 32 bits, and this step has {image.dtype}"
-    result = as_bits(job.output) if job.output.itemsize == 8 else job.output
-    planes, rows, columns, channels = job.output.shape
+    result = as_bits(request.output) if request.output.itemsize == 8 else request.output
+    planes, rows, columns, channels = request.output.shape
     lanes = 4 if channels % 4 == 0 and image.is_aligned() and result.is_aligned() else 1
     windows = rows * columns * channels // lanes
     constants = {
@@ -27,9 +35,9 @@ def reduce(job: Job) -> Recipe | str:
         "PLACES": primitive.reduction.startswith("arg"),
         "REAL": image.dtype == "float32",
         "LANES": lanes,
-        "WORDS": 2 if job.output.itemsize == 8 else 1,
+        "WORDS": 2 if request.output.itemsize == 8 else 1,
     }
-    parameters = _parameters(job, primitive) | {
+    parameters = _parameters(request, primitive) | {
         "RESULT_PLANE": result.strides[0],
         "RESULT_PITCH": result.strides[1],
     }
@@ -54,14 +62,14 @@ def reduce(job: Job) -> Recipe | str:
         )
         launches.append(launch)
         source, length = target, parts
-    return Recipe("reduce_split" if len(launches) > 1 else "reduce", tuple(launches))
+    return DeviceKernel("reduce_split" if len(launches) > 1 else "reduce", tuple(launches))
 
 
-def _parameters(job: Job, primitive: Reduce) -> dict[str, int | float]:
-    (image,), (_, rows, columns, channels) = job.inputs, job.output.shape
+def _parameters(request: KernelRequest, primitive: Reduce) -> dict[str, int | float]:
+    (image,), (_, rows, columns, channels) = request.inputs, request.output.shape
     unsigned = image.dtype == "uint32"  # it loads as its bits
-    rescaled = job.step.reduce.factor != 0
-    limits = np.iinfo(job.output.dtype if rescaled else "int32")
+    rescaled = request.step.reduce.factor != 0
+    limits = np.iinfo(request.output.dtype if rescaled else "int32")
     return {
         **dict(zip(("SIZE_Y", "SIZE_X"), primitive.size, strict=True)),
         **dict(zip(("STRIDE_Y", "STRIDE_X"), primitive.stride, strict=True)),
@@ -78,7 +86,7 @@ def _parameters(job: Job, primitive: Reduce) -> dict[str, int | float]:
         "SQUARES": primitive.squares,
         "IS_MEAN": primitive.reduction == "mean",
         "ROUNDS": image.itemsize <= 2,
-        "FACTOR": float(job.step.reduce.factor),
+        "FACTOR": float(request.step.reduce.factor),
         "INPUT_ZERO": primitive.zero_points[0] * rescaled,
         "OUTPUT_ZERO": primitive.zero_points[1],
         "LOW": limits.min,

@@ -8,9 +8,9 @@ from armlab.runtime.gpu.kernels.images.features import arcs, ridges
 from armlab.runtime.gpu.kernels.images.sampling import resize, warp
 from armlab.runtime.gpu.kernels.images.statistics import histogram, scan
 from armlab.runtime.gpu.kernels.images.windows import rank, separable_filter, stencil
-from armlab.runtime.gpu.launch import DeviceKernel
+from armlab.runtime.gpu.launch import KernelBuilder
 
-IMAGE_KERNELS: dict[str, list[DeviceKernel]] = {
+IMAGE_KERNELS: dict[str, list[KernelBuilder]] = {
     "arcs": [arcs],
     "filter": [separable_filter],
     "histogram": [histogram],

@@ -6,7 +6,7 @@ import numpy as np
 
 from armlab._native import ffi, lib
 from armlab.runtime.gpu.kernels.images.launching import SHORT_NAMES, copy_of, pixel_launch
-from armlab.runtime.gpu.launch import Bindable, Job, Recipe, Table
+from armlab.runtime.gpu.launch import Bindable, DeviceKernel, KernelRequest, Table
 
 _MIX_BITS = 15
 _PACKINGS = {
@@ -15,10 +15,10 @@ _PACKINGS = {
 }
 
 
-def mix(job: Job) -> Recipe:
-    step, whole = job.step.mix, job.output.dtype == "uint8"
-    images = {f"image{k}": image for k, image in enumerate(job.inputs)}
-    channels, outputs = sum(image.shape[3] for image in job.inputs), job.output.shape[3]
+def mix(request: KernelRequest) -> DeviceKernel:
+    step, whole = request.step.mix, request.output.dtype == "uint8"
+    images = {f"image{k}": image for k, image in enumerate(request.inputs)}
+    channels, outputs = sum(image.shape[3] for image in request.inputs), request.output.shape[3]
     table = np.zeros((outputs, 8), np.float32)
     table[:, 4 - channels : 4] = copy_of(step.weights, "float32", outputs, 4)[:, :channels]
     table[:, 4] = copy_of(step.offsets, "float32", outputs)
@@ -27,23 +27,25 @@ def mix(job: Job) -> Recipe:
     launch = pixel_launch(
         ("mix",),
         {**images, "weights": Table(weights)},
-        job.output,
+        request.output,
         {},
         {"WHOLE": whole, "FRACTION_BITS": _MIX_BITS, "TAKE_ALL": " ".join(takes)},
         pixel_iterations=2 * channels,
     )
-    return Recipe(f"mix_{SHORT_NAMES[job.output.dtype]}", (replace(launch, aligned=["weights"]),))
+    return DeviceKernel(
+        f"mix_{SHORT_NAMES[request.output.dtype]}", (replace(launch, aligned=["weights"]),)
+    )
 
 
-def hsv(job: Job) -> Recipe:
-    red = {"RED": 2 if job.step.hsv.blue_first else 0}
-    reads = {"image": job.inputs[0]}
-    launch = pixel_launch(("hsv",), reads, job.output, red, {"SIXTH": lib.AL_HSV_SIXTH})
-    return Recipe("hsv_u8", (launch,))
+def hsv(request: KernelRequest) -> DeviceKernel:
+    red = {"RED": 2 if request.step.hsv.blue_first else 0}
+    reads = {"image": request.inputs[0]}
+    launch = pixel_launch(("hsv",), reads, request.output, red, {"SIXTH": lib.AL_HSV_SIXTH})
+    return DeviceKernel("hsv_u8", (launch,))
 
 
-def yuv(job: Job) -> Recipe:
-    step, source, target = job.step.yuv, job.inputs[0], job.output
+def yuv(request: KernelRequest) -> DeviceKernel:
+    step, source, target = request.step.yuv, request.inputs[0], request.output
     table = np.zeros((4, 4), np.int32)
     table[:, :3] = copy_of(step.weights, "int16", 4, 3)
     table[:, 3] = copy_of(step.offsets, "int16", 4)
@@ -62,4 +64,4 @@ def yuv(job: Job) -> Recipe:
     }
     reads: dict[str, Bindable] = {"source": source, "weights": Table(table)}
     launch = pixel_launch(("yuv",), reads, target, numbers, _PACKINGS, pixel_iterations=5)
-    return Recipe("yuv", (replace(launch, aligned=["weights"]),))
+    return DeviceKernel("yuv", (replace(launch, aligned=["weights"]),))

@@ -10,37 +10,37 @@ from armlab.runtime.gpu.kernels.images.launching import (
     image_of_bits,
     pixel_launch,
 )
-from armlab.runtime.gpu.launch import Job, Recipe, Table
+from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Table
 
 
-def resize(job: Job) -> Recipe:
-    step, source = job.step.resize, image_of_bits(job.inputs[0])
-    axes = list(zip((step.vertical, step.horizontal), job.output.shape[1:3], strict=True))
+def resize(request: KernelRequest) -> DeviceKernel:
+    step, source = request.step.resize, image_of_bits(request.inputs[0])
+    axes = list(zip((step.vertical, step.horizontal), request.output.shape[1:3], strict=True))
     first = np.concatenate([copy_of(axis.first, "int32", n) for axis, n in axes])
     weights = np.concatenate([copy_of(axis.weights, "float32", n * axis.taps) for axis, n in axes])
     down, across = step.vertical.taps, step.horizontal.taps
     launch = pixel_launch(
         ("borders", "resize"),
         {"source": source, "first": Table(first), "weights": Table(weights)},
-        image_of_bits(job.output),
-        {"DOWN": down, "ACROSS": across} | border_numbers(step.border, job.output.dtype, True),
+        image_of_bits(request.output),
+        {"DOWN": down, "ACROSS": across} | border_numbers(step.border, request.output.dtype, True),
         {"BYTES": source.itemsize},
         element_iterations=(down + 2) * (across + 2),
     )
-    return Recipe(_name("resize", job, blends=down * across > 1), (launch,))
+    return DeviceKernel(_name("resize", request, blends=down * across > 1), (launch,))
 
 
-def warp(job: Job) -> Recipe:
-    step, source = job.step.warp, image_of_bits(job.inputs[0])
-    maps = dict(zip(("map_x", "map_y"), job.inputs[1:], strict=False))
-    numbers = border_numbers(step.border, job.output.dtype, True) | {"BILINEAR": step.bilinear}
+def warp(request: KernelRequest) -> DeviceKernel:
+    step, source = request.step.warp, image_of_bits(request.inputs[0])
+    maps = dict(zip(("map_x", "map_y"), request.inputs[1:], strict=False))
+    numbers = border_numbers(step.border, request.output.dtype, True) | {"BILINEAR": step.bilinear}
     if not maps:
         numbers |= {f"M{i}{k}": step.matrix[i][k] for i in range(3) for k in range(3)}
         numbers["DIVIDES"] = list(step.matrix[2]) != [0, 0, 1]
     launch = pixel_launch(
         ("borders", "warp"),
         {"source": source, **maps},
-        image_of_bits(job.output),
+        image_of_bits(request.output),
         numbers,
         {
             "BYTES": source.itemsize,
@@ -49,8 +49,8 @@ def warp(job: Job) -> Recipe:
             "REACH": lib.AL_WARP_REACH,
         },
     )
-    return Recipe(_name("warp", job, blends=step.bilinear), (launch,))
+    return DeviceKernel(_name("warp", request, blends=step.bilinear), (launch,))
 
 
-def _name(primitive: str, job: Job, blends: bool) -> str:
-    return f"{primitive}_{SHORT_NAMES[job.output.dtype] if blends else 'nearest'}"
+def _name(primitive: str, request: KernelRequest, blends: bool) -> str:
+    return f"{primitive}_{SHORT_NAMES[request.output.dtype] if blends else 'nearest'}"

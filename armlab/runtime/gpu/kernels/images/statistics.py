@@ -12,14 +12,14 @@ from armlab.runtime.gpu.kernels.images.launching import (
     image_launch,
     image_of_bits,
 )
-from armlab.runtime.gpu.launch import Bindable, Job, Recipe, Table, groups_of
+from armlab.runtime.gpu.launch import Bindable, DeviceKernel, KernelRequest, Table, groups_of
 
 _PIECE_HEIGHT, _PIECE_LENGTH = 32, 512
 _TALLY = 1024  # 256 bins of four channels
 
 
-def histogram(job: Job) -> Recipe:
-    step, source, target = job.step.histogram, job.inputs[0], job.output
+def histogram(request: KernelRequest) -> DeviceKernel:
+    step, source, target = request.step.histogram, request.inputs[0], request.output
     planes, cells_down, cells_across, _ = target.shape
     _, height, width, channels = source.shape
     height, width = min(step.cell_height, height), min(step.cell_width, width)
@@ -29,10 +29,10 @@ def histogram(job: Job) -> Recipe:
     reads: dict[str, Bindable] = {"source": image_of_bits(source), "table": Table(table)}
     numbers = {"BINS": step.bins, "CELL_HEIGHT": height, "CELL_LENGTH": width * channels}
     search = 1 if whole else step.bins.bit_length() + 2
-    if len(job.inputs) == 2:
+    if len(request.inputs) == 2:
         fill = image_launch(
             ("bins", "votes"),
-            reads | {"votes": job.inputs[1]},
+            reads | {"votes": request.inputs[1]},
             target,
             numbers,
             {"WHOLE": whole},
@@ -54,25 +54,25 @@ def histogram(job: Job) -> Recipe:
             iterations=(_PIECE_LENGTH * (_PIECE_HEIGHT + 2) * search + 4 * _TALLY) // LINE[0],
         )
     clear = image_launch(("clear",), {}, image_of_bits(target), {})
-    return Recipe(f"histogram_{SHORT_NAMES[source.dtype]}", (clear, fill))
+    return DeviceKernel(f"histogram_{SHORT_NAMES[source.dtype]}", (clear, fill))
 
 
-def scan(job: Job) -> Recipe:
-    planes, height, width, channels = job.output.shape
+def scan(request: KernelRequest) -> DeviceKernel:
+    planes, height, width, channels = request.output.shape
     launches = (
         image_launch(
             ("scan",),
-            {"source": job.inputs[0]},
-            job.output,
+            {"source": request.inputs[0]},
+            request.output,
             {"ALONG": along},
-            {"WHOLE": job.output.dtype == "int32"},
+            {"WHOLE": request.output.dtype == "int32"},
             grid=(lines * channels, 1, planes),
             group=LINE,
             iterations=length + 4,
         )
         for along, lines, length in ((False, width, height), (True, height - 1, width))
     )
-    return Recipe("scan", tuple(launches))
+    return DeviceKernel("scan", tuple(launches))
 
 
 def _bins_of_bytes(edges: NDArray[Any]) -> NDArray[np.int32]:

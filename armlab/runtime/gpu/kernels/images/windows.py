@@ -14,33 +14,33 @@ from armlab.runtime.gpu.kernels.images.launching import (
     image_launch,
     image_of_bits,
 )
-from armlab.runtime.gpu.launch import Job, Operand, Recipe, Table
+from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Operand, Table
 
 _STRETCH = 4 * LINE[0]
 _MOST_BESIDE = 256  # elements that a stretch reads beside its own: 63 taps of four channels fit
 _KEPT = 5  # by near_an_end in rank.cl
 
 
-def separable_filter(job: Job) -> Recipe:
-    step = job.step.filter
+def separable_filter(request: KernelRequest) -> DeviceKernel:
+    step = request.step.filter
     down, across = (
         copy_of(t.weights, "float32", t.count) for t in (step.vertical, step.horizontal)
     )
-    if _fits_a_group(job, across):
-        return _in_two_passes(job, down, across, 1 << step.shift, step.border)
-    return _tap_by_tap(job, np.outer(down, across), 1 << step.shift, step.border)
+    if _fits_a_group(request, across):
+        return _in_two_passes(request, down, across, 1 << step.shift, step.border)
+    return _tap_by_tap(request, np.outer(down, across), 1 << step.shift, step.border)
 
 
-def stencil(job: Job) -> Recipe:
-    step = job.step.stencil
+def stencil(request: KernelRequest) -> DeviceKernel:
+    step = request.step.stencil
     weights = copy_of(step.weights, "float32", step.height, step.width)
-    if (weights == weights[0]).all() and _fits_a_group(job, weights[0]):  # such as a box
-        return _in_two_passes(job, np.ones(step.height), weights[0], step.divisor, step.border)
-    return _tap_by_tap(job, weights, step.divisor, step.border)
+    if (weights == weights[0]).all() and _fits_a_group(request, weights[0]):  # such as a box
+        return _in_two_passes(request, np.ones(step.height), weights[0], step.divisor, step.border)
+    return _tap_by_tap(request, weights, step.divisor, step.border)
 
 
-def rank(job: Job) -> Recipe:
-    step, source = job.step.rank, job.inputs[0]
+def rank(request: KernelRequest) -> DeviceKernel:
+    step, source = request.step.rank, request.inputs[0]
     mask = copy_of(step.mask, "uint8", step.height, step.width)
     taps, bits = int(np.count_nonzero(mask)), 8 * source.itemsize
     from_end = min(step.index, taps - 1 - step.index)
@@ -49,52 +49,54 @@ def rank(job: Job) -> Recipe:
     launch = image_launch(
         ("borders", "rank"),
         {"source": image_of_bits(source), "places": _places(mask, source)},
-        image_of_bits(job.output),
+        image_of_bits(request.output),
         numbers | border_numbers(step.border, source.dtype, as_bits=True),
         {"BITS": bits, "KEPT": _KEPT},
         iterations=(taps + 2) * (1 if from_end < _KEPT else bits) + 8,
     )
-    return Recipe(f"rank_{SHORT_NAMES[source.dtype]}", (launch,))
+    return DeviceKernel(f"rank_{SHORT_NAMES[source.dtype]}", (launch,))
 
 
-def _fits_a_group(job: Job, across: NDArray[Any]) -> bool:
-    return (len(across) - 1) * job.output.shape[3] <= _MOST_BESIDE
+def _fits_a_group(request: KernelRequest, across: NDArray[Any]) -> bool:
+    return (len(across) - 1) * request.output.shape[3] <= _MOST_BESIDE
 
 
 def _in_two_passes(
-    job: Job, down: NDArray[Any], across: NDArray[Any], divisor: int, border: CData
-) -> Recipe:
-    source = job.inputs[0]
+    request: KernelRequest, down: NDArray[Any], across: NDArray[Any], divisor: int, border: CData
+) -> DeviceKernel:
+    source = request.inputs[0]
     kind = "float" if source.dtype == "float32" else "int"
     launch = image_launch(
         ("borders", "sums", "filter"),
         {"source": source, "weights": _weights(np.concatenate([down, across]), source)},
-        job.output,
-        {"DOWN": len(down), "ACROSS": len(across), **_ending(job, divisor, border)},
+        request.output,
+        {"DOWN": len(down), "ACROSS": len(across), **_ending(request, divisor, border)},
         group=LINE,
         shared={"columns": (kind, _STRETCH + _MOST_BESIDE)},
         iterations=2 * (len(down) + 2) + len(across) + 8,
     )
-    return Recipe(f"filter_{SHORT_NAMES[source.dtype]}", (launch,))
+    return DeviceKernel(f"filter_{SHORT_NAMES[source.dtype]}", (launch,))
 
 
-def _tap_by_tap(job: Job, weights: NDArray[Any], divisor: int, border: CData) -> Recipe:
-    source, used = job.inputs[0], weights[weights != 0]
+def _tap_by_tap(
+    request: KernelRequest, weights: NDArray[Any], divisor: int, border: CData
+) -> DeviceKernel:
+    source, used = request.inputs[0], weights[weights != 0]
     launch = image_launch(
         ("borders", "sums", "stencil"),
         {"source": source, "places": _places(weights, source), "weights": _weights(used, source)},
-        job.output,
-        {"TAPS": len(used), **_ending(job, divisor, border)},
+        request.output,
+        {"TAPS": len(used), **_ending(request, divisor, border)},
         iterations=len(used) + 8,
     )
-    return Recipe(f"stencil_{SHORT_NAMES[source.dtype]}", (launch,))
+    return DeviceKernel(f"stencil_{SHORT_NAMES[source.dtype]}", (launch,))
 
 
-def _ending(job: Job, divisor: int, border: CData) -> dict[str, int | float]:
-    numbers = border_numbers(border, job.inputs[0].dtype)
-    if job.output.dtype == "float32":
+def _ending(request: KernelRequest, divisor: int, border: CData) -> dict[str, int | float]:
+    numbers = border_numbers(border, request.inputs[0].dtype)
+    if request.output.dtype == "float32":
         return numbers
-    limits = np.iinfo(job.output.dtype)
+    limits = np.iinfo(request.output.dtype)
     numbers |= {"DIVISOR": divisor, "SHIFT": divisor.bit_length() - 1}
     return numbers | {"LOWEST": limits.min, "HIGHEST": limits.max}
 

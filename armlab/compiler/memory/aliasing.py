@@ -18,7 +18,7 @@ StorageKind = Literal["arena", "input", "output", "constant", "handle"]
 
 
 @dataclass(frozen=True)
-class Home:
+class Allocation:
     """A storage is named after the tensor that it was made for."""
 
     storage: str
@@ -26,20 +26,20 @@ class Home:
     reason: str = ""
 
 
-def share_memory(program: Program) -> dict[str, Home]:
+def share_memory(program: Program) -> dict[str, Allocation]:
     """Also moves each tensor's strides and offset to its place in its storage."""
-    homes = {name: Home(name, "input") for name in program.inputs}
-    homes |= {name: Home(name, "constant") for name in program.constants}
-    homes |= {name: Home(name, "output") for name in program.results.values()}
-    homes |= {name: Home(name, "handle") for name in program.handles}
-    _Destinations(program, homes).assign()
-    _make_views(program, homes)
-    return homes
+    allocations = {name: Allocation(name, "input") for name in program.inputs}
+    allocations |= {name: Allocation(name, "constant") for name in program.constants}
+    allocations |= {name: Allocation(name, "output") for name in program.results.values()}
+    allocations |= {name: Allocation(name, "handle") for name in program.handles}
+    _Destinations(program, allocations).assign()
+    _make_views(program, allocations)
+    return allocations
 
 
 class _Destinations:
-    def __init__(self, program: Program, homes: dict[str, Home]) -> None:
-        self.program, self.homes = program, homes
+    def __init__(self, program: Program, allocations: dict[str, Allocation]) -> None:
+        self.program, self.allocations = program, allocations
         self.users: dict[str, list[Operation]] = {}
         for operation in program.operations:
             for name in (*operation.inputs, *operation.outputs):
@@ -50,7 +50,7 @@ class _Destinations:
         for operation in reversed(self.program.operations):
             if isinstance(operation.primitive, Concatenate):
                 backwards += self._concatenate(operation, operation.primitive.axis)[::-1]
-            elif isinstance(operation.primitive, Reshape) and operation.output in self.homes:
+            elif isinstance(operation.primitive, Reshape) and operation.output in self.allocations:
                 backwards.append(self._reshape(operation))
             else:
                 backwards.append(operation)
@@ -58,8 +58,10 @@ class _Destinations:
 
     def _concatenate(self, operation: Operation, axis: int) -> list[Operation]:
         whole = self.program.infos[operation.output]
-        home = self.homes.setdefault(operation.output, Home(operation.output, "arena"))
-        home = replace(home, reason=f"a sub-tensor of {operation.output!r}")
+        allocation = self.allocations.setdefault(
+            operation.output, Allocation(operation.output, "arena")
+        )
+        allocation = replace(allocation, reason=f"a sub-tensor of {operation.output!r}")
         copies, parts, offset = [], [], whole.offset
         for name in operation.inputs:
             view = with_strides(self.program.infos[name], whole.strides, offset)
@@ -69,7 +71,7 @@ class _Destinations:
                 part = self.program.temporary(operation.output, view)
                 copy = replace(operation, primitive=Copy(), inputs=(name,), output=part)
                 copies.append(replace(copy, reason=obstacle))
-            self.program.infos[part], self.homes[part] = view, home
+            self.program.infos[part], self.allocations[part] = view, allocation
             parts.append(part)
         reason = "each part was written in its place"
         return [*copies, replace(operation, inputs=tuple(parts), idle=True, reason=reason)]
@@ -80,13 +82,20 @@ class _Destinations:
         if obstacle := self._obstacle(name, view):
             return replace(operation, reason=obstacle)
         reason = f"the same bytes as {operation.output!r}"
-        infos[name], self.homes[name] = view, replace(self.homes[operation.output], reason=reason)
+        infos[name], self.allocations[name] = (
+            view,
+            replace(self.allocations[operation.output], reason=reason),
+        )
         return replace(operation, idle=True, reason=f"{name!r} was written in its place")
 
     def _obstacle(self, name: str, view: TensorInfo) -> str:
         """Why the tensor cannot live in `view`, if it cannot."""
-        if home := self.homes.get(name):
-            where = f"lies in {home.storage!r}" if home.reason else f"is the plan's {home.kind}"
+        if allocation := self.allocations.get(name):
+            where = (
+                f"lies in {allocation.storage!r}"
+                if allocation.reason
+                else f"is the plan's {allocation.kind}"
+            )
             return f"copied, because {name!r} already {where}"
         return _needs_packing(self.program, self.users[name], name, view)
 
@@ -105,11 +114,11 @@ def _needs_packing(program: Program, users: list[Operation], name: str, view: Te
     return ""
 
 
-def _make_views(program: Program, homes: dict[str, Home]) -> None:
+def _make_views(program: Program, allocations: dict[str, Allocation]) -> None:
     readers = program.readers()
     for index, operation in enumerate(program.operations):
         output, primitive = operation.output, operation.primitive
-        if output not in homes and isinstance(primitive, Reshape | View):
+        if output not in allocations and isinstance(primitive, Reshape | View):
             (source,), obstacle = operation.inputs, ""
             if isinstance(primitive, Reshape):
                 view = _packed_at(program.infos[output], program.infos[source].offset)
@@ -120,43 +129,52 @@ def _make_views(program: Program, homes: dict[str, Home]) -> None:
             reason = obstacle or f"a view of {source!r}"
             program.operations[index] = replace(operation, idle=not obstacle, reason=reason)
             if not obstacle:
-                program.infos[output], homes[output] = view, replace(homes[source], reason=reason)
+                program.infos[output], allocations[output] = (
+                    view,
+                    replace(allocations[source], reason=reason),
+                )
         for name in operation.outputs:
-            homes.setdefault(name, Home(name, "arena"))
+            allocations.setdefault(name, Allocation(name, "arena"))
 
 
-def compute_in_place(program: Program, homes: dict[str, Home]) -> None:
+def compute_in_place(program: Program, allocations: dict[str, Allocation]) -> None:
     """Lets an elementwise step write over an input that nothing reads again, unless it streams."""
     last_reads: dict[str, int] = {}  # of each storage
-    residents: dict[str, list[str]] = {}
+    tensors_in: dict[str, list[str]] = {}
     for name, readers in program.readers().items():
-        storage = homes[name].storage
+        storage = allocations[name].storage
         last_reads[storage] = max(last_reads.get(storage, -1), readers[-1])
-    for name, home in homes.items():
-        residents.setdefault(home.storage, []).append(name)
+    for name, allocation in allocations.items():
+        tensors_in.setdefault(allocation.storage, []).append(name)
     streamed = program.stream_numbers()
     for index, operation in enumerate(program.operations):
         output = operation.output
-        if index in streamed or homes[output] != Home(output, "arena"):
+        if index in streamed or allocations[output] != Allocation(output, "arena"):
             continue
         for source in overwritable(operation):
-            storage = homes[source].storage
-            if last_reads[storage] == index and _can_overwrite(program, homes, operation, source):
+            storage = allocations[source].storage
+            if last_reads[storage] == index and _can_overwrite(
+                program, allocations, operation, source
+            ):
                 reason = f"computed in place over {source!r}"
-                homes |= {name: replace(homes[name], storage=storage) for name in residents[output]}
-                homes[output] = replace(homes[output], reason=reason)
+                allocations |= {
+                    name: replace(allocations[name], storage=storage) for name in tensors_in[output]
+                }
+                allocations[output] = replace(allocations[output], reason=reason)
                 last_reads[storage] = last_reads.get(output, index)
                 program.operations[index] = replace(operation, reason=reason)
                 break
 
 
 def _can_overwrite(
-    program: Program, homes: dict[str, Home], operation: Operation, source: str
+    program: Program, allocations: dict[str, Allocation], operation: Operation, source: str
 ) -> bool:
     """Only in the arena, and only if every input in that storage fills it, element for element."""
-    storage, result = homes[source].storage, program.infos[operation.output]
+    storage, result = allocations[source].storage, program.infos[operation.output]
     size = result.nbytes
-    sharing = [program.infos[name] for name in operation.inputs if homes[name].storage == storage]
+    sharing = [
+        program.infos[name] for name in operation.inputs if allocations[name].storage == storage
+    ]
     fills = all(
         is_dense(info) and (info.shape, info.nbytes) == (result.shape, size) for info in sharing
     )
@@ -164,7 +182,7 @@ def _can_overwrite(
         return False
     if operation.output in program.exported:  # the device would import the same bytes twice
         return False
-    return homes[source].kind == "arena" and fills and program.infos[storage].nbytes == size
+    return allocations[source].kind == "arena" and fills and program.infos[storage].nbytes == size
 
 
 def _packed_at(info: TensorInfo, offset: int) -> TensorInfo:

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from armlab.compiler.backend import Backend, Backends, RowBackend, Rows, RowUse
+from armlab.compiler.memory.aliasing import Allocation
 from armlab.compiler.program import Operation, Program
-from armlab.compiler.share_memory import Home
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
 
@@ -19,13 +19,13 @@ class Storage:
     size: int
     in_arena: bool
     tensors: list[str] = field(default_factory=list)
-    users: list["Work"] = field(default_factory=list)
+    users: list["Task"] = field(default_factory=list)
     rows: Rows | None = None
     obstacle: str = ""
 
 
 @dataclass(eq=False)
-class Work:
+class Task:
     """An operation that is not idle. With no `use` of rows, `obstacle` says why."""
 
     operation: Operation
@@ -36,44 +36,49 @@ class Work:
     obstacle: str = ""
 
 
-def survey(
-    program: Program, homes: Mapping[str, Home], backends: Backends[Backend], smallest: int
-) -> dict[str, Work]:
-    """The work that writes each tensor. Steps on tensors under `smallest` bytes are not asked."""
+def build_dataflow(
+    program: Program,
+    allocations: Mapping[str, Allocation],
+    backends: Backends[Backend],
+    smallest: int,
+) -> dict[str, Task]:
+    """The task that writes each tensor. Steps on tensors under `smallest` bytes are not asked."""
     storages: dict[str, Storage] = {}
-    for name, home in homes.items():
-        if home.storage not in storages:
-            in_arena = home.kind == "arena" and program.memory_of(home.storage) == HOST
-            storage = Storage(home.storage, program.infos[home.storage].nbytes, in_arena)
-            storage.obstacle = _plain_obstacle(storage, home, smallest)
-            storages[home.storage] = storage
-        storages[home.storage].tensors.append(name)
+    for name, allocation in allocations.items():
+        if allocation.storage not in storages:
+            in_arena = allocation.kind == "arena" and program.memory_of(allocation.storage) == HOST
+            storage = Storage(
+                allocation.storage, program.infos[allocation.storage].nbytes, in_arena
+            )
+            storage.obstacle = _plain_obstacle(storage, allocation, smallest)
+            storages[allocation.storage] = storage
+        storages[allocation.storage].tensors.append(name)
     on_rows = {each.name: each for each in backends.known if isinstance(each, RowBackend)}
-    works = {}
+    tasks = {}
     for operation in program.operations:
         if operation.idle:
             continue
         sides = operation.inputs, operation.outputs
-        inputs, outputs = ([storages[homes[name].storage] for name in side] for side in sides)
-        work = works[operation.output] = Work(operation, inputs, outputs)
+        inputs, outputs = ([storages[allocations[name].storage] for name in side] for side in sides)
+        task = tasks[operation.output] = Task(operation, inputs, outputs)
         for storage in dict.fromkeys(inputs + outputs):
-            storage.users.append(work)
+            storage.users.append(task)
         if operation.backend not in on_rows:
-            work.obstacle = f"it runs on {operation.backend}, and only the CPU's kernels stream"
+            task.obstacle = f"it runs on {operation.backend}, and only the CPU's kernels stream"
         elif not smallest or not all(storage.obstacle for storage in inputs + outputs):
             constants = [program.constants.get(storage.name) for storage in inputs]
-            work.scratch, answer = on_rows[operation.backend].needs(operation, program, constants)
-            work.use, work.obstacle = (None, answer) if isinstance(answer, str) else (answer, "")
+            task.scratch, answer = on_rows[operation.backend].needs(operation, program, constants)
+            task.use, task.obstacle = (None, answer) if isinstance(answer, str) else (answer, "")
     for storage in storages.values():
         storage.obstacle = storage.obstacle or _find_rows(storage, program.infos)
-    return works
+    return tasks
 
 
-def spans_of(works: Sequence[Work]) -> dict[Storage, tuple[int, int]]:
-    """The index of the first and of the last work that uses each storage."""
+def spans_of(tasks: Sequence[Task]) -> dict[Storage, tuple[int, int]]:
+    """The index of the first and of the last task that uses each storage."""
     spans: dict[Storage, tuple[int, int]] = {}
-    for index, work in enumerate(works):
-        for storage in work.inputs + work.outputs:
+    for index, task in enumerate(tasks):
+        for storage in task.inputs + task.outputs:
             spans[storage] = spans.get(storage, (index,))[0], index
     return spans
 
@@ -86,8 +91,8 @@ def row_axis(info: TensorInfo, rows: Rows) -> int | None:
     return None
 
 
-def _plain_obstacle(storage: Storage, home: Home, smallest: int) -> str:
-    if home.kind == "output":
+def _plain_obstacle(storage: Storage, allocation: Allocation, smallest: int) -> str:
+    if allocation.kind == "output":
         return f"{storage.name!r} is an output or is watched, so it is kept whole"
     if not storage.in_arena:
         return f"{storage.name!r} is not in the host's arena"
@@ -99,15 +104,15 @@ def _plain_obstacle(storage: Storage, home: Home, smallest: int) -> str:
 def _find_rows(storage: Storage, infos: Mapping[str, TensorInfo]) -> str:
     """Returns the obstacle, if there is one."""
     seen: set[Rows | None] = set()
-    for work in storage.users:
-        if work.use is None:
-            return f"{work.operation.node!r} needs {storage.name!r} whole"
-        if storage in work.outputs:
-            seen.add(work.use.output)
-        for source, read in zip(work.inputs, work.use.reads, strict=True):
+    for task in storage.users:
+        if task.use is None:
+            return f"{task.operation.node!r} needs {storage.name!r} whole"
+        if storage in task.outputs:
+            seen.add(task.use.output)
+        for source, read in zip(task.inputs, task.use.reads, strict=True):
             if source is storage:
                 if read.rows and (read.end - read.first).max() >= read.rows.height:
-                    return f"one row of {work.operation.node!r} reads all of {storage.name!r}"
+                    return f"one row of {task.operation.node!r} reads all of {storage.name!r}"
                 seen.add(read.rows)
     rows = seen.pop() if len(seen) == 1 else None
     fills = rows is not None and math.prod(rows) == storage.size

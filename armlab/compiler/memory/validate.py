@@ -7,11 +7,11 @@ The core rehearses each stream's turns, and so checks the rows inside each ring.
 from collections.abc import Mapping, Sequence
 
 from armlab.compiler.geometry import overlap, same_elements
-from armlab.compiler.plan_memory import Placement
+from armlab.compiler.memory.aliasing import overwritable
+from armlab.compiler.memory.lifetimes import Placement
+from armlab.compiler.memory.overlap_index import OverlapIndex
 from armlab.compiler.program import Operation
-from armlab.compiler.residents import Residents
-from armlab.compiler.rings import Stream
-from armlab.compiler.share_memory import overwritable
+from armlab.compiler.streaming.rings import Stream
 from armlab.errors import PlanError
 
 
@@ -22,7 +22,7 @@ def validate(
 ) -> None:
     _check_streams(operations, tensors, streams)
     streamed = {index for stream in streams for index in stream.steps}
-    residents = Residents(tensors, [name for each in operations for name in each.outputs])
+    nearby = OverlapIndex(tensors, [name for each in operations for name in each.outputs])
     writes = ((k, each, name) for k, each in enumerate(operations) for name in each.outputs)
     for index, operation, output in writes:
         written = tensors[output]
@@ -35,7 +35,7 @@ def validate(
             continue
         if written.kind in ("input", "constant"):
             raise PlanError(f"{subject} would write into the {written.kind} {written.storage!r}")
-        for name in residents.near(output, index):
+        for name in nearby.near(output, index):
             other = tensors[name]
             in_place = (
                 bool(overwritable(operation))

@@ -4,17 +4,16 @@ import threading
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab.compiler.backend import Backends
-from armlab.compiler.passes import Compiled, run_passes
+from armlab.compiler.backend import Backends, Refusals
+from armlab.compiler.delegation import external_terms
+from armlab.compiler.driver import Compiled
 from armlab.compiler.place import explain
 from armlab.compiler.program import Program
-from armlab.compiler.streaming.stream import Goal, Optimize
 from armlab.errors import BackendError, StateError
 from armlab.graph.custom import custom_of
 from armlab.graph.external import External
@@ -23,20 +22,17 @@ from armlab.graph.operator import OPERATORS
 from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
-from armlab.memory.planners import Planner
 from armlab.memory.turns import new_turn
 from armlab.runtime.backends import MissingBackend, RuntimeBackend
-from armlab.runtime.extend.calls import Calls
-from armlab.runtime.extend.claiming import (
-    Refusals,
+from armlab.runtime.extend.callbacks import Callbacks
+from armlab.runtime.extend.delegate_backend import (
+    DelegateBackend,
+    PartitionKernel,
+    behind_handle,
     claim_unsupported,
-    delegate_nodes,
-    external_terms,
-    name_true_ends,
 )
-from armlab.runtime.extend.delegate_backend import DelegateBackend, PartitionKernel, behind_handle
-from armlab.runtime.extend.hooks import Owners, Run
-from armlab.runtime.extend.instance import Custom, Instance
+from armlab.runtime.extend.hooks import Owners, RunState
+from armlab.runtime.extend.instance import CustomCode, Instance
 from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.gpu.backend import DeviceBackend
 
@@ -53,10 +49,10 @@ class Extensions:
 
     def __init__(self, backends: Backends[RuntimeBackend], threads: int) -> None:
         self.backends, self.threads = backends, threads
-        self.calls, self._run = Calls(), Run()
+        self.callbacks, self._run = Callbacks(), RunState()
         self._delegates = [each for each in backends.known if isinstance(each, DelegateBackend)]
         for backend in self._delegates:
-            backend.join(self.calls, self._run)
+            backend.join(self.callbacks, self._run)
         self._instances: dict[str, Instance] = {}
         self._kernels: list[PartitionKernel] = []
         self._as_filed: Mapping[str, TensorInfo] = {}
@@ -64,7 +60,7 @@ class Extensions:
         self._paused_at: tuple[list[int], int] | None = None
         self._turn = new_turn()
         self._busy: int | None = None  # a thread; in a forked child, perhaps one that is gone
-        weakref.finalize(self, self.calls.settle_all)
+        weakref.finalize(self, self.callbacks.free_all)
 
     @property
     def takes_unsupported(self) -> bool:
@@ -105,7 +101,7 @@ class Extensions:
             return answer
         if node.name not in self._instances:
             operator = OPERATORS[node.operator]
-            self._instances[node.name] = Instance(operator, node, self.calls, self._run)
+            self._instances[node.name] = Instance(operator, node, self.callbacks, self._run)
         instance = self._instances[node.name]
         infos = instance.prepare(given, self.threads)
         backend, refusals = self._place(node, instance.custom)
@@ -113,23 +109,12 @@ class Extensions:
         instance.device = backend.device if isinstance(backend, DeviceBackend) else None
         return external_terms(External(instance, backend.name, refusals), given, infos)
 
-    def run_passes(
-        self,
-        structure: Structure,
-        found: Inference,
-        wanted: Mapping[str, TensorInfo | None],
-        planner: Planner | None,
-        on_devices: Mapping[str, str] | None = None,
-        optimize: Optimize = "speed",
-    ) -> Compiled:
-        if self._delegates:
-            found, self._kernels = delegate_nodes(structure, found, wanted, self.backends)
-            for kernel in self._kernels:
-                kernel.prepare(self.threads)
-        goal = Goal(optimize, self.threads)
-        compiled = run_passes(structure, found, wanted, self.backends, planner, on_devices, goal)
-        self._current = replace(compiled, edges=name_true_ends(compiled.edges, self.partitions))
-        return self._current
+    def adopt(self, compiled: Compiled) -> None:
+        """Records the program that the custom operators and delegates are now prepared for."""
+        primitives = (operation.primitive for operation in compiled.program.operations)
+        codes = (each.code for each in primitives if isinstance(each, External))
+        self._kernels = [code for code in codes if isinstance(code, PartitionKernel)]
+        self._current = compiled
 
     @contextmanager
     def running(
@@ -141,7 +126,7 @@ class Extensions:
             resumes = self._paused_at == (buffers[:1], steps.start)
             first = steps.start if resumes or not compiled.program.handles else 0
             if first == 0:
-                self.calls.begin_run()
+                self.callbacks.begin_run()
             self._run.owners, self._paused_at = owners, None
             try:
                 yield first
@@ -172,7 +157,7 @@ class Extensions:
     def close(self) -> None:
         with self._alone():
             self._current = None
-            self.calls.settle_all()
+            self.callbacks.free_all()
 
     def check_current(self, compiled: Compiled) -> None:
         if compiled is not self._current:
@@ -192,7 +177,7 @@ class Extensions:
             finally:
                 self._busy = None
 
-    def _place(self, node: Node, custom: Custom) -> tuple[RuntimeBackend, Refusals]:
+    def _place(self, node: Node, custom: CustomCode) -> tuple[RuntimeBackend, Refusals]:
         refusals: Refusals = ()
         names = [node.backend, *self.backends.preferred, *custom.hints]
         for backend in (self.backends[name] for name in dict.fromkeys(filter(None, names))):

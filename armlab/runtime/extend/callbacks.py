@@ -26,12 +26,12 @@ class Callback(NamedTuple):
 _OF_A_RUN = ("invoke", "copy_to_buffer_handle", "copy_from_buffer_handle", "reset")
 
 
-class Calls:
+class Callbacks:
     def __init__(self) -> None:
         self.turns: dict[str, AbstractContextManager[object]] = {}  # of owners that plans share
         self._lasting: list[Callback] = []
         self._last_run: list[Callback] = []
-        self._owed: dict[object, Callable[[], object]] = {}
+        self._deferred: dict[object, Callable[[], object]] = {}
 
     @property
     def log(self) -> tuple[Callback, ...]:
@@ -40,7 +40,7 @@ class Calls:
     def begin_run(self) -> None:
         self._last_run = []
 
-    def make(
+    def call(
         self,
         owner: str,
         name: str,
@@ -62,38 +62,40 @@ class Calls:
             record = Callback(owner, name, subject, start, lib.al_now_ns())
             (self._last_run if name in _OF_A_RUN else self._lasting).append(record)
 
-    def optional(self, owner: str, name: str, subject: str, target: object, *arguments: Any) -> Any:
+    def call_if_defined(
+        self, owner: str, name: str, subject: str, target: object, *arguments: Any
+    ) -> Any:
         """Calls the target's method `name`, if it has one."""
         method = getattr(target, name, None)
-        return None if method is None else self.make(owner, name, subject, method, *arguments)
+        return None if method is None else self.call(owner, name, subject, method, *arguments)
 
-    def owe(self, key: object, owner: str, name: str, subject: str, *call: Any) -> None:
-        """Has `settle` make an optional call, which frees something."""
-        self._owed[key] = lambda: self.optional(owner, name, subject, *call)
+    def defer_free(self, key: object, owner: str, name: str, subject: str, *call: Any) -> None:
+        """Records an optional call that frees something, for `free` to make later."""
+        self._deferred[key] = lambda: self.call_if_defined(owner, name, subject, *call)
 
-    def settle(self, *keys: object) -> None:
-        """Makes the calls owed under these keys, even if one raises; the first error follows."""
+    def free(self, *keys: object) -> None:
+        """Makes the calls deferred under these keys, then raises the first error, if any."""
         errors: list[BaseException] = []
         for key in keys:
             try:
-                if free := self._owed.pop(key, None):
+                if free := self._deferred.pop(key, None):
                     free()
             except BaseException as error:
                 errors.append(error)
         if errors:
             raise errors[0]
 
-    def settle_all(self) -> None:
+    def free_all(self) -> None:
         """The newest first."""
-        self.settle(*reversed(self._owed))
+        self.free(*reversed(self._deferred))
 
     @contextmanager
-    def settled_after_failure(self) -> Iterator[None]:
+    def freeing_on_error(self) -> Iterator[None]:
         try:
             yield
         except BaseException:
             with suppress(CallbackError):  # it would hide the cause
-                self.settle_all()
+                self.free_all()
             raise
 
 

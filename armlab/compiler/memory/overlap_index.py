@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from armlab.compiler.plan_memory import Placement
+from armlab.compiler.memory.lifetimes import Placement
 from armlab.memory.info import reach
 
 
-class Residents:
+class OverlapIndex:
     def __init__(self, tensors: Mapping[str, Placement], written: Sequence[str]) -> None:
         """`written` is in the order of the steps."""
         self._tensors = tensors

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from armlab.compiler.memory.aliasing import Allocation, StorageKind
 from armlab.compiler.program import Program
-from armlab.compiler.rings import Ring
-from armlab.compiler.share_memory import Home, StorageKind
+from armlab.compiler.streaming.rings import Ring
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
 from armlab.memory.layout import Block, Layout
@@ -32,7 +32,7 @@ class Placement:
     ring: Ring | None = None
 
 
-def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Placement]:
+def find_lifetimes(program: Program, allocations: Mapping[str, Allocation]) -> dict[str, Placement]:
     """A stream's steps all run together, so what one of them uses lives through them all."""
     together = {index: stream.steps for stream in program.streams for index in stream.steps}
     readers, count = program.readers(), len(program.operations)
@@ -43,14 +43,14 @@ def find_lifetimes(program: Program, homes: Mapping[str, Home]) -> dict[str, Pla
             starts.setdefault(operation.scratch, index)
     placements = {}
     for name, start in starts.items():
-        home = homes[name]
-        outlives_run = home.kind != "arena" and home.storage == name
+        allocation = allocations[name]
+        outlives_run = allocation.kind != "arena" and allocation.storage == name
         end = count if outlives_run else readers.get(name, [start])[-1] + 1
         start = together[start].start if start in together else start
         end = together[end - 1].stop if end - 1 in together else end
         ring, info = program.rings.get(name, (None, program.infos[name]))
-        where = home.reason, program.memory_of(home.storage), ring
-        placements[name] = Placement(info, home.storage, home.kind, start, end, *where)
+        where = allocation.reason, program.memory_of(allocation.storage), ring
+        placements[name] = Placement(info, allocation.storage, allocation.kind, start, end, *where)
     return placements
 
 

@@ -1,20 +1,21 @@
-"""The passes in their order. None of them changes the user's graph."""
+"""The compiler's driver: the passes in their order. None of them changes the user's graph."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from armlab.compiler.backend import Backend, Backends, Kernel
 from armlab.compiler.connect import Edge, connect
+from armlab.compiler.delegation import delegate_nodes, name_true_ends
 from armlab.compiler.fuse import fuse
 from armlab.compiler.lower import lower
+from armlab.compiler.memory.aliasing import compute_in_place, share_memory
+from armlab.compiler.memory.lifetimes import Placement, find_lifetimes, pack_arenas
+from armlab.compiler.memory.validate import validate
 from armlab.compiler.pack_rows import pack_rows
 from armlab.compiler.place import place
-from armlab.compiler.plan_memory import Placement, find_lifetimes, pack_arenas
 from armlab.compiler.program import Program
-from armlab.compiler.share_memory import compute_in_place, share_memory
 from armlab.compiler.steps import Step, choose_kernels, describe_steps
 from armlab.compiler.streaming.stream import Goal, stream
-from armlab.compiler.validate import validate
 from armlab.compiler.waits import find_waits
 from armlab.graph.inference import Inference
 from armlab.graph.structure import Structure
@@ -39,28 +40,33 @@ class Compiled:
         return self.arenas[HOST]
 
 
-def run_passes(
+def compile_graph(
     structure: Structure,
-    found: Inference,
+    inference: Inference,
     wanted: Mapping[str, TensorInfo | None],
     backends: Backends[Backend],
-    planner: Planner | None,
+    *,
+    planner: Planner | None = None,
     on_devices: Mapping[str, str] | None = None,
     goal: Goal = Goal(),  # noqa: B008
 ) -> Compiled:
-    """`on_devices` has the memory of each input and wanted value that is not on the host."""
-    program = lower(structure, found, wanted)
+    """Compiles the `wanted` values, each with the strides that it must have, if any.
+
+    `on_devices` has the memory of each input and wanted value that is not on the host.
+    """
+    inference, partitions = delegate_nodes(structure, inference, wanted, backends, goal.threads)
+    program = lower(structure, inference, wanted)
     for value, memory in (on_devices or {}).items():
         _put_on_device(program, value, memory, structure.inputs.get(value) or wanted[value])
     pack_rows(program)
-    place(program, backends, {n.name: n.backend for n in found.order if n.backend})
+    place(program, backends, {n.name: n.backend for n in inference.order if n.backend})
     fuse(program, backends)
-    names = _known_names(structure, found, program)
-    edges = connect(program, backends)
-    homes = share_memory(program)
-    stream(program, homes, backends, goal)
-    compute_in_place(program, homes)
-    tensors = find_lifetimes(program, homes)
+    names = _known_names(structure, inference, program)
+    edges = name_true_ends(connect(program, backends), partitions)
+    allocations = share_memory(program)
+    stream(program, allocations, backends, goal)
+    compute_in_place(program, allocations)
+    tensors = find_lifetimes(program, allocations)
     validate(program.operations, tensors, program.streams)
     kernels, arenas = choose_kernels(program, backends), pack_arenas(tensors, planner)
     waits = find_waits(program, backends, tensors, arenas[HOST])
@@ -77,8 +83,10 @@ def _put_on_device(program: Program, value: str, memory: str, given: TensorInfo 
     program.memories[name] = memory
 
 
-def _known_names(structure: Structure, found: Inference, program: Program) -> dict[str, list[str]]:
-    names = {value: [value] for value in found.infos}
+def _known_names(
+    structure: Structure, inference: Inference, program: Program
+) -> dict[str, list[str]]:
+    names = {value: [value] for value in inference.infos}
     for output, value in structure.outputs.items():
         known = names.setdefault(program.results[value], [])
         if output not in known:
