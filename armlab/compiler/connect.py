@@ -10,10 +10,10 @@ from typing import Literal
 from armlab.compiler.backend import Backend, Backends
 from armlab.compiler.place import may_alias
 from armlab.compiler.program import Operation, Program
-from armlab.graph.primitives import Copy, Transfer
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
 from armlab.memory.info import dense, is_dense
+from armlab.primitives import Copy, Transfer
 
 Strategy = Literal["direct", "export", "copy"]
 

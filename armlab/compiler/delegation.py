@@ -20,12 +20,11 @@ from armlab.compiler.place import as_asked, explain
 from armlab.compiler.program import Operation, Program
 from armlab.errors import BackendError
 from armlab.graph.custom import custom_of
-from armlab.graph.external import External
 from armlab.graph.inference import Inference
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
+from armlab.primitives import External, Term
 
 
 def candidates(node: Node, backends: Backends[Backend]) -> list[Backend]:

@@ -10,10 +10,9 @@ from dataclasses import replace
 import numpy as np
 
 from armlab.compiler.backend import Backend, Backends, Kernel
-from armlab.compiler.geometry import geometry
 from armlab.compiler.program import Operation, Program
-from armlab.graph.convolution import OPEN, Convolution, Limits, Residual
-from armlab.graph.primitives import Elementwise, Lookup, Pad
+from armlab.primitives import Convolution, Elementwise, Lookup, Pad
+from armlab.primitives.tensor.convolution import OPEN, Limits, Residual
 
 _BACKEND = "cpu"  # `reference` runs each primitive as it stands, to be compared with
 _WITH_BIAS = 3  # inputs; a residual comes after them
@@ -56,7 +55,7 @@ class _Fuser:
         output = infos[fused.output]
         if (
             any(infos[n].layout == "NCHW" for part in parts for n in (*part.inputs, part.output))
-            or any(not geometry(primitive, infos[n], output) for n in (*fused.inputs, fused.output))
+            or any(not primitive.geometry(infos[n], output) for n in (*fused.inputs, fused.output))
             or not isinstance(self.backend.select(fused, self.program), Kernel)
         ):
             return None

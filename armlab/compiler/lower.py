@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from armlab.compiler.geometry import from_first_byte
 from armlab.compiler.program import Operation, Program
-from armlab.graph.external import External
 from armlab.graph.inference import Inference
-from armlab.graph.primitives import Copy, Reshape, Term
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense, with_strides
+from armlab.primitives import Copy, External, Reshape, Term
 
 
 def lower(

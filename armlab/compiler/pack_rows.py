@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from armlab.compiler.geometry import geometry
 from armlab.compiler.program import Operation, Program
-from armlab.graph.primitives import Copy
 from armlab.memory.info import dense
+from armlab.primitives import Copy
 
 
 def pack_rows(program: Program) -> None:
@@ -32,7 +31,7 @@ def pack_rows(program: Program) -> None:
 
 def _fits(program: Program, operation: Operation, name: str) -> bool:
     output = program.infos[operation.output]
-    return geometry(operation.primitive, program.infos[name], output) is not None
+    return operation.primitive.geometry(program.infos[name], output) is not None
 
 
 def _copy(program: Program, beside: Operation, source: str, target: str, cause: str) -> Operation:

@@ -10,9 +10,8 @@ from dataclasses import replace
 from armlab.compiler.backend import Backend, Backends, Kernel, Refusals
 from armlab.compiler.program import Operation, Program
 from armlab.errors import BackendError
-from armlab.graph.external import External
-from armlab.graph.primitives import Concatenate, Copy, Reshape, View
 from armlab.memory.devices import HOST
+from armlab.primitives import Concatenate, Copy, External, Reshape, View
 
 
 def place(program: Program, backends: Backends[Backend], hints: Mapping[str, str]) -> None:

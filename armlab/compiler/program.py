@@ -6,9 +6,9 @@ from typing import Any
 from numpy.typing import NDArray
 
 from armlab.compiler.streaming.rings import Ring, Stream
-from armlab.graph.primitives import Primitive
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
+from armlab.primitives import Primitive
 
 
 @dataclass(frozen=True)

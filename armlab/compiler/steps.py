@@ -1,18 +1,15 @@
 """Chooses each operation's kernel, now that its strides are known, and describes the step."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from armlab.compiler.backend import Backend, Backends, Kernel
 from armlab.compiler.place import explain, refused
 from armlab.compiler.program import Operation, Program
-from armlab.graph.convolution import Convolution
-from armlab.graph.external import External
-from armlab.graph.primitives import Transfer
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
 from armlab.memory.info import dense
+from armlab.primitives import External, Transfer
 
 
 @dataclass(frozen=True)
@@ -98,10 +95,8 @@ def describe_steps(
 
 
 def _multiply_adds(operation: Operation, infos: Mapping[str, TensorInfo]) -> int:
-    if not isinstance(operation.primitive, Convolution):
-        return 0
-    outputs = math.prod(infos[operation.output].shape)
-    return operation.primitive.multiply_adds(outputs, infos[operation.inputs[1]].shape)
+    inputs = [infos[name] for name in operation.inputs]
+    return operation.primitive.cost(inputs, infos[operation.outputs[0]]).multiply_adds
 
 
 def _choose(operation: Operation, program: Program, backend: Backend) -> Kernel:

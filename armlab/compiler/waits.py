@@ -10,9 +10,9 @@ from typing import NamedTuple
 from armlab.compiler.backend import Backend, Backends
 from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.program import Operation, Program
-from armlab.graph.primitives import Transfer
 from armlab.memory.devices import HOST
 from armlab.memory.layout import Layout
+from armlab.primitives import Transfer
 
 
 class _Use(NamedTuple):

@@ -9,8 +9,8 @@ import numpy as np
 from armlab.explain.elementwise import add_zero_point
 from armlab.explain.explanation import Element
 from armlab.explain.work import Place, Rule, Work, reindexed, show
-from armlab.graph.convolution import Convolution, Slide
-from armlab.runtime.encode_convolution import Scaling, scaling_of
+from armlab.primitives import Convolution
+from armlab.primitives.tensor.convolution import ConvolutionAxis, Scaling, scaling_of
 
 
 def _convolution(work: Work, convolution: Convolution) -> Any:
@@ -33,7 +33,7 @@ def _convolution(work: Work, convolution: Convolution) -> Any:
     return work.dtype.type(value)
 
 
-def _position(slide: Slide, output: int, tap: int) -> int | None:
+def _position(slide: ConvolutionAxis, output: int, tap: int) -> int | None:
     """None between two inputs of a transposed convolution."""
     position, rest = divmod(
         output * slide.stride + tap * slide.dilation - slide.before, slide.spacing

@@ -8,8 +8,9 @@ import numpy as np
 
 from armlab.explain.moves import broadcast
 from armlab.explain.work import Rule, Work, show
-from armlab.graph.primitives import Elementwise, Mix, Opcode, Term
 from armlab.memory import TensorInfo
+from armlab.primitives import Elementwise, Mix, Term
+from armlab.primitives.tensor.elementwise import Opcode
 from armlab.runtime.folding import compute
 
 # How each opcode is written, if not as a function of one register.

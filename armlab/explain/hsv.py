@@ -3,7 +3,7 @@
 from typing import Any
 
 from armlab.explain.work import Rule, Work
-from armlab.graph.vision import Hsv
+from armlab.primitives import Hsv
 
 _SIXTH = 30  # of a turn of hue
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from armlab.explain.explanation import Element, Index
 from armlab.explain.work import Place, Rule, Work, reindexed
-from armlab.graph.primitives import Concatenate, Copy, Gather, Lookup, Pad, Reshape, View
+from armlab.primitives import Concatenate, Copy, Gather, Lookup, Pad, Reshape, View
 
 
 def broadcast(index: Index, shape: tuple[int, ...]) -> Index:

@@ -14,8 +14,8 @@ from armlab.errors import ArmlabError
 from armlab.graph.example import Operand
 from armlab.graph.operator import Operator
 from armlab.graph.parameters import ScaleAndZeroPoint
-from armlab.graph.primitives import Term
 from armlab.memory import Quantization, Tensor, TensorInfo
+from armlab.primitives import Term
 from armlab.runtime.stepping.workspace import POISON
 
 _QUANTIZATIONS = {

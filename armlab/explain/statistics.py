@@ -6,8 +6,8 @@ import numpy as np
 
 from armlab.explain.explanation import NoTraceError, Row
 from armlab.explain.work import Rule, Work, show
-from armlab.graph.features import Histogram, Scan
-from armlab.runtime.encode_features import bin_edges
+from armlab.primitives import Histogram, Scan
+from armlab.primitives.image.histogram import bin_edges
 
 _MOST_TERMS = 16
 

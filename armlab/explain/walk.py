@@ -11,11 +11,18 @@ import numpy as np
 from armlab.explain import convolution, elementwise, hsv, moves, statistics, warps, windows, yuv
 from armlab.explain.explanation import Element, Explanation, Index, NoTraceError, Row, Stage
 from armlab.explain.work import Rule, Work
-from armlab.graph.external import External
 from armlab.graph.operator import Operator
-from armlab.graph.primitives import Elementwise, Term
 from armlab.memory import Tensor
 from armlab.memory.tensor import backing
+from armlab.primitives import (
+    EdgeThinning,
+    Elementwise,
+    External,
+    FastCorners,
+    Term,
+    core_primitives,
+    require_all,
+)
 
 MOST_READS = 10_000
 _RULES: dict[type, Rule] = {
@@ -23,6 +30,9 @@ _RULES: dict[type, Rule] = {
     for module in (moves, elementwise, windows, convolution, warps, yuv, hsv, statistics)
     for primitive, rule in module.RULES.items()
 }
+# The Explorer says that it does not spell these out.
+_WITHOUT_RULE = (EdgeThinning, FastCorners, *(p for p in core_primitives() if p.irregular))
+require_all([*_RULES, *_WITHOUT_RULE], "rule that explains it")
 
 
 class Explainer:

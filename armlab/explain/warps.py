@@ -6,7 +6,7 @@ import numpy as np
 
 from armlab._native import lib
 from armlab.explain.work import Rule, Work, show
-from armlab.graph.vision import Warp
+from armlab.primitives import Warp
 
 _ONE: int = 1 << lib.AL_WARP_BITS
 

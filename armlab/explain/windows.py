@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from armlab.explain.elementwise import add_zero_point, divided
 from armlab.explain.explanation import Element
 from armlab.explain.work import Rule, Work, show
-from armlab.graph.border import Border
-from armlab.graph.primitives import Filter, Reduce, Resampling, Resize
-from armlab.graph.vision import Rank, Stencil
+from armlab.primitives import Filter, Rank, Reduce, Resize, Stencil
+from armlab.primitives.border import Border
+from armlab.primitives.image.resize import Resampling
 
 
 def _under(work: Work, window: NDArray[Any], border: Border) -> Iterator[tuple[Element, Any]]:

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from armlab.compiler.geometry import geometry
 from armlab.explain.explanation import Element, Explanation, Index, Row, Stage
-from armlab.graph.border import Border
 from armlab.graph.image_axes import kernel_axes
-from armlab.graph.primitives import Term
 from armlab.memory.info import dense
+from armlab.primitives import Term
+from armlab.primitives.border import Border
 
 
 class Place(NamedTuple):
@@ -51,7 +50,7 @@ class Work:
     def extent(self, term: Term) -> Place:
         if term not in self._extents:
             assert self.term.primitive is not None
-            seen = geometry(self.term.primitive, dense(term.info), dense(self.term.info))
+            seen = self.term.primitive.geometry(dense(term.info), dense(self.term.info))
             assert seen is not None
             self._extents[term] = Place(*seen.shape)
         return self._extents[term]

@@ -3,7 +3,8 @@
 from typing import Any
 
 from armlab.explain.work import Place, Rule, Work, show
-from armlab.graph.vision import Packing, Yuv
+from armlab.primitives import Yuv
+from armlab.primitives.image.yuv import Packing
 
 _INTERLEAVED = ("yuyv", "uyvy")
 _Pixel = tuple[int, int]

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.errors import ArgumentTypeError
-from armlab.graph.primitives import Term
 from armlab.memory import Quantization, Tensor, TensorInfo
+from armlab.primitives import Term
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from armlab.graph.graph import Value, add_node
 from armlab.graph.operator import OPERATORS, Definition, Operator, OutputNames, blame
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Parameter
-from armlab.graph.primitives import Term
 from armlab.memory import Tensor
+from armlab.primitives import Term
 
 if TYPE_CHECKING:
     from armlab.runtime.function import Function

@@ -1,20 +1,17 @@
 """Computes whatever depends on constants alone, such as dequantised weights, once."""
 
-import math
 import weakref
 from collections.abc import Hashable, Iterable
 from typing import Any
 
 from numpy.typing import NDArray
 
-from armlab.graph.convolution import Convolution
-from armlab.graph.external import External
-from armlab.graph.irregular import Irregular
-from armlab.graph.primitives import Filter, Gather, Reduce, Term, View
-from armlab.graph.vision import Rank, Stencil
+from armlab.primitives import (
+    External,
+    Term,
+)
 
 _LEAST_WORK, _WORK_FOR_A_BYTE = 1 << 26, 16
-_IRREGULAR_WORK = 1024  # for each element, as a guess
 _REMEMBERED = 16  # results for each constant
 
 # By the id of a primitive's first operand, for as long as that lives. An entry holds the other
@@ -40,24 +37,10 @@ class Budget:
 
 def _work(term: Term) -> int:
     """The bytes that its primitive writes, and the elements that it reads for them."""
-    outputs = math.prod(term.shape)
-    read = max((math.prod(source.shape) for source in term.inputs), default=0)
-    match term.primitive:
-        case None:
-            return 0
-        case Convolution() as layer:
-            read = layer.multiply_adds(outputs, term.inputs[1].shape)
-        case Reduce(size=size):
-            read = outputs * min(math.prod(size), read)
-        case Filter(vertical=down, horizontal=across):
-            read = outputs * len(down) * len(across)
-        case Stencil(weights=window) | Rank(mask=window):
-            read = outputs * len(window) * len(window[0])
-        case irregular if isinstance(irregular, Irregular):
-            read = max(read, outputs) * _IRREGULAR_WORK
-        case View() | Gather():
-            read = outputs
-    return term.info.nbytes + read
+    if term.primitive is None:
+        return 0
+    cost = term.primitive.cost([source.info for source in term.inputs], term.info)
+    return term.info.nbytes + cost.reads
 
 
 def fold(terms: Iterable[Term], budget: Budget) -> dict[Term, NDArray[Any]]:

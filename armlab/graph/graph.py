@@ -17,10 +17,10 @@ from armlab.graph.inference import infer
 from armlab.graph.joining import join
 from armlab.graph.metadata import Metadata
 from armlab.graph.operator import Operator
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Structure, check_name
 from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.info import describe
+from armlab.primitives import Term
 
 if TYPE_CHECKING:
     from armlab.ui.pipeline.view import PipelineView

@@ -13,10 +13,10 @@ from armlab.errors import ArmlabError, GraphError
 from armlab.graph.custom import custom_of, resolved
 from armlab.graph.folding import Budget, fold
 from armlab.graph.operator import blame
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure, find_operator
 from armlab.memory import TensorInfo
 from armlab.memory.exhaustion import memory_to
+from armlab.primitives import Term
 
 _SHOWN = 8  # of the faults in a graph, or the nodes in a cycle
 

@@ -8,8 +8,8 @@ from armlab.errors import ArgumentTypeError, ArmlabError, GraphError
 from armlab.graph.example import Example
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Parameter
-from armlab.graph.primitives import Term
 from armlab.memory.exhaustion import memory_to
+from armlab.primitives import Term
 
 Definition = Callable[..., Term | tuple[Term, ...]]
 # The names of an operator's outputs, or a function that finds them from its parameters.

@@ -5,10 +5,10 @@ from typing import Any
 from armlab.errors import ShapeError
 from armlab.graph.image_axes import image_axes
 from armlab.graph.operator import OPERATORS
-from armlab.graph.primitives import Term
 from armlab.ops._channels import with_channels
 from armlab.ops._rules import span
 from armlab.ops._views import is_whole, nothing_valid, reshaped, sliced, transposed
+from armlab.primitives import Term
 
 
 def use(name: str, x: Term | list[Term], **parameters: Any) -> tuple[Term, ...]:

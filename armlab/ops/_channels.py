@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from armlab.graph.image_axes import has_channels_last, image_axes
-from armlab.graph.primitives import Concatenate, Copy, Mix, Term
 from armlab.memory import TensorInfo
 from armlab.ops._rules import common_span, derive, span
 from armlab.ops._views import refuse_channel_quantisation, reshaped, sliced_along
+from armlab.primitives import Concatenate, Copy, Mix, Term
 
 _MIXED_CHANNELS = 4  # the most that a mix reads or writes
 

@@ -10,9 +10,10 @@ import numpy as np
 from armlab.errors import DTypeError, ShapeError
 from armlab.graph.image_axes import has_channels_last, kernel_axes
 from armlab.graph.parameters import FLOAT32_MAX
-from armlab.graph.primitives import Affine, Copy, Elementwise, Instruction, Opcode, Reshape, Term
 from armlab.memory import Quantization, TensorInfo
 from armlab.ops._rules import common_span, convert, derive
+from armlab.primitives import Copy, Elementwise, Reshape, Term
+from armlab.primitives.tensor.elementwise import Affine, Instruction, Opcode
 
 # Kernels round half to even. Between quantised tensors ties are common, and TFLite rounds them away
 # from zero; so do the kernels, once the result is this much larger.

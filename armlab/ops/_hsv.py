@@ -1,10 +1,9 @@
 """Between RGB and HSV, as elementwise programs over single channels, but for uint8 to HSV."""
 
 from armlab.errors import DTypeError
-from armlab.graph.primitives import Term
-from armlab.graph.vision import Hsv
 from armlab.ops._channels import pick_channels, with_channels
 from armlab.ops._formula import Formula, apply, constant, evaluate
+from armlab.primitives import Hsv, Term
 
 
 def to_hsv(x: Term, order: str) -> Term:

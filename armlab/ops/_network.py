@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 import numpy as np
 
 from armlab.errors import ArgumentError, DTypeError
-from armlab.graph.convolution import OPEN
 from armlab.graph.parameters import Integers, ScaleAndZeroPoint, WindowPadding
-from armlab.graph.primitives import Lookup, Term
 from armlab.memory import Quantization
 from armlab.ops._formula import Formula, apply, constant, evaluate, evaluate_integers, real
 from armlab.ops._rules import convert, derive
 from armlab.ops._views import reshaped
+from armlab.primitives import Lookup, Term
+from armlab.primitives.tensor.convolution import OPEN
 
 Activation = Literal["none", "relu", "relu6", "relu_n1_to_1"]
 Sides = tuple[tuple[int, int], tuple[int, int]]

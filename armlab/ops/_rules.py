@@ -7,9 +7,10 @@ import numpy as np
 
 from armlab.errors import ArgumentError, DTypeError
 from armlab.graph.parameters import Number
-from armlab.graph.primitives import Border, Elementwise, Term
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import with_valid_region
+from armlab.primitives import Elementwise, Term
+from armlab.primitives.border import Border
 
 BorderName = Literal["replicate", "constant", "reflect", "undefined"]
 Overflow = Literal["saturate", "wrap"]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from armlab.errors import ArgumentError, DTypeError
-from armlab.graph.primitives import Reshape, Term, View
 from armlab.memory import Quantization, TensorInfo
 from armlab.ops._rules import derive, span
+from armlab.primitives import Reshape, Term, View
 
 
 def find_axis(axis: int, rank: int, shape: tuple[int, ...]) -> int:

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.graph.image_axes import image_axes
-from armlab.graph.primitives import Filter, Term
-from armlab.graph.vision import Stencil
 from armlab.memory import TensorInfo
 from armlab.ops._rules import BorderName, derive, make_border, span
+from armlab.primitives import Filter, Stencil, Term
 
 MAX_WINDOW = 63
 

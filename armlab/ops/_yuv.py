@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from armlab.errors import DTypeError, ShapeError
 from armlab.graph.image_axes import image_axes
-from armlab.graph.primitives import Term
-from armlab.graph.vision import Packing, Yuv
 from armlab.memory import TensorInfo
 from armlab.ops._channels import channel_count, with_channels
 from armlab.ops._rules import derive, span
 from armlab.ops._views import is_whole, nothing_valid
+from armlab.primitives import Term, Yuv
+from armlab.primitives.image.yuv import Packing
 
 Standard = Literal["bt601", "bt709"]
 LUMA = {

@@ -7,7 +7,6 @@ import numpy as np
 from armlab.errors import DTypeError
 from armlab.graph.definition import operator
 from armlab.graph.parameters import Number
-from armlab.graph.primitives import Opcode, Term
 from armlab.ops._formula import (
     Formula,
     apply,
@@ -25,6 +24,8 @@ from armlab.ops._network import (
     scale_and_zero_point,
 )
 from armlab.ops._rules import ARITHMETIC_TYPES, Overflow, require_numbers
+from armlab.primitives import Term
+from armlab.primitives.tensor.elementwise import Opcode
 
 
 @operator("Arithmetic")

@@ -4,9 +4,10 @@ import numpy as np
 
 from armlab.errors import ArgumentError, DTypeError
 from armlab.graph.definition import operator
-from armlab.graph.primitives import Opcode, Term
 from armlab.ops._formula import Formula, apply, constant, evaluate_integers
 from armlab.ops._rules import require_numbers
+from armlab.primitives import Term
+from armlab.primitives.tensor.elementwise import Opcode
 
 _TYPES = ("bool", "uint8", "int8", "uint16", "int16", "uint32", "int32")
 

@@ -11,7 +11,6 @@ from armlab.graph.definition import operator
 from armlab.graph.example import Example
 from armlab.graph.image_axes import image_axes, kernel_axes
 from armlab.graph.parameters import MAX_SIDE, Integer, Integers, Number, Widths
-from armlab.graph.primitives import Pad, PadMode, Term
 from armlab.ops._rules import derive, span
 from armlab.ops._views import (
     is_whole,
@@ -21,6 +20,8 @@ from armlab.ops._views import (
     sliced,
     transposed,
 )
+from armlab.primitives import Pad, Term
+from armlab.primitives.tensor.pad import PadMode
 
 Block = Annotated[int, Integer(1, MAX_SIDE, initial=1)]
 Blocks = Annotated[tuple[int, ...], Integers(1, MAX_SIDE, initial=(1,))]

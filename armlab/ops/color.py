@@ -8,11 +8,11 @@ from armlab.graph.definition import operator
 from armlab.graph.example import Example
 from armlab.graph.image_axes import has_channels_last, image_axes
 from armlab.graph.parameters import Choice, Integer
-from armlab.graph.primitives import Mix, Term
 from armlab.ops._channels import channel_count, pick_channels, with_channels
 from armlab.ops._hsv import from_hsv, to_hsv
 from armlab.ops._rules import full_scale, require_numbers, through_float32
 from armlab.ops._yuv import LUMA, YUV_FORMATS, Standard, convert_yuv
+from armlab.primitives import Mix, Term
 
 _FORMATS = ("rgb", "bgr", "rgba", "bgra", "gray", "hsv", *YUV_FORMATS)
 

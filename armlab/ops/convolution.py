@@ -8,16 +8,16 @@ from typing import Annotated
 import numpy as np
 
 from armlab.errors import ArgumentError, DTypeError, ShapeError
-from armlab.graph.convolution import Convolution, Slide
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Size
-from armlab.graph.primitives import Copy, Reshape, Term
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import describe, with_valid_region
 from armlab.ops._network import LIMITS, Activation, Padding, Result, Sides, Steps, padded
 from armlab.ops._rules import span
 from armlab.ops._views import transposed
+from armlab.primitives import Convolution, Copy, Reshape, Term
+from armlab.primitives.tensor.convolution import ConvolutionAxis
 
 _EIGHT_BITS = ("int8", "uint8")
 _REALS = ("float32", "float16")
@@ -123,7 +123,7 @@ def transpose_conv2d(
                 f"a result of {length} {('rows', 'columns')[axis]} does not shrink to the {given} "
                 f"of x under this kernel and stride; change {'size' if size else 'padding'}"
             )
-        slides.append(Slide(before=taps - 1 - before, spacing=step))
+        slides.append(ConvolutionAxis(before=taps - 1 - before, spacing=step))
         lengths.append(length)
     primitive = Convolution("OHWI", LIMITS[activation], slides[0], slides[1], flipped=True)
     return _apply(primitive, x, weights, bias, (*x.shape[:-3], *lengths), quantization)
@@ -217,7 +217,7 @@ def _slide(
         before, length = padded(given, reach, stride[axis], padding, axis)
         if length < 1:
             raise ShapeError(f"the kernel spans {reach} {unit}, but x has {given}; add padding")
-        slides.append(Slide(stride[axis], dilation[axis], before))
+        slides.append(ConvolutionAxis(stride[axis], dilation[axis], before))
         lengths.append(length)
     primitive = replace(primitive, vertical=slides[0], horizontal=slides[1])
     return _apply(primitive, x, weights, bias, (*x.shape[:-3], *lengths), quantization)

@@ -7,11 +7,8 @@ import numpy as np
 
 from armlab.graph.definition import operator
 from armlab.graph.example import Example
-from armlab.graph.features import Arcs
-from armlab.graph.irregular import Collect
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integer, Number
-from armlab.graph.primitives import Copy, Pad, Term
 from armlab.memory import TensorInfo
 from armlab.ops._batches import (
     as_gray,
@@ -25,6 +22,7 @@ from armlab.ops._formula import Formula, constant, evaluate
 from armlab.ops._rules import BorderName, BorderValue, convert, make_border, require_numbers
 from armlab.ops._views import reshaped, sliced
 from armlab.ops._windows import MAX_WINDOW, separable, windowed
+from armlab.primitives import Copy, FastCorners, Pad, Peaks, Term
 
 Capacity = Annotated[int, Integer(1, 2**20, slider=(1, 2000))]
 Block = Annotated[int, Integer(1, MAX_WINDOW, odd=True)]
@@ -84,7 +82,7 @@ def harris_corners(
     circle around a point that they kept. OpenCV also leaves out the outermost pixels.
     """
     response = _response(x, block, k, size, border, border_value)
-    return _listed(response, Collect(spacing, drops_ties=False, share=quality), capacity, x)
+    return _listed(response, Peaks(spacing, drops_ties=False, share=quality), capacity, x)
 
 
 @operator(
@@ -122,8 +120,8 @@ def fast_corners(
         (gray,),
     )
     info = windowed(gray, (2 * _RADIUS + 1,) * 2, "uint8", border)
-    scores = Term(info, Arcs(threshold), (padded,))
-    return _listed(scores, Collect(int(suppress), drops_ties=True), capacity, x)
+    scores = Term(info, FastCorners(threshold), (padded,))
+    return _listed(scores, Peaks(int(suppress), drops_ties=True), capacity, x)
 
 
 def _response(
@@ -144,15 +142,15 @@ def _response(
     return evaluate(xx * yy - xy * xy - constant(k) * trace * trace, "float32")
 
 
-def _listed(scores: Term, collect: Collect, capacity: int, x: Term) -> tuple[Term, Term, Term]:
+def _listed(scores: Term, peaks: Peaks, capacity: int, x: Term) -> tuple[Term, Term, Term]:
     images = scores.shape[0]
     if has_valid_pixels(scores):
         _, rows, columns, _ = scores.info.valid_region
-        scores, collect = valid_part(scores), replace(collect, left=columns.start, top=rows.start)
+        scores, peaks = valid_part(scores), replace(peaks, left=columns.start, top=rows.start)
     else:
         zero = Term(TensorInfo((), "uint8"), constant=np.zeros((), np.uint8))
         scores = Term(TensorInfo((images, 1, 1, 1), "uint8"), Copy(), (zero,))
-    table = Term(TensorInfo((images, 1, 3 * capacity + 1, 1), "float32"), collect, (scores,))
+    table = Term(TensorInfo((images, 1, 3 * capacity + 1, 1), "float32"), peaks, (scores,))
     points, heights, count = (
         sliced(table, [range(images), 0, pick, 0])
         for pick in (range(2 * capacity), range(2 * capacity, 3 * capacity), 3 * capacity)

@@ -9,9 +9,7 @@ import numpy as np
 from armlab.errors import ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example
-from armlab.graph.features import Histogram
 from armlab.graph.parameters import Integer
-from armlab.graph.primitives import Term
 from armlab.ops._batches import as_gray, use
 from armlab.ops._formula import Formula, apply, constant, evaluate
 from armlab.ops._rules import (
@@ -25,6 +23,7 @@ from armlab.ops._rules import (
 )
 from armlab.ops._views import reshaped, sliced, sliced_along
 from armlab.ops._windows import separable
+from armlab.primitives import Histogram, Term
 
 _EPSILON = 1e-5  # keeps a flat block at 0
 _HYSTERESIS_LIMIT = 0.2

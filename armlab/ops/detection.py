@@ -5,13 +5,12 @@ from typing import Annotated
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
-from armlab.graph.irregular import Suppress
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integer, Number, Numbers
-from armlab.graph.primitives import Term
 from armlab.memory import TensorInfo
 from armlab.ops._network import real_values
 from armlab.ops._views import reshaped, sliced, valid_if_whole
+from armlab.primitives import NonMaxSuppression, Term
 
 Count = Annotated[int, Integer(1, 4096)]
 Share = Annotated[float, Number(slider=(0, 1), step=0.01)]
@@ -62,7 +61,7 @@ def detect_boxes(
         )
     if len(scales) != 4 or 0 in scales:
         raise ArgumentError(f"scales must be four numbers other than 0, not {scales}")
-    primitive = Suppress(
+    primitive = NonMaxSuppression(
         classes=class_scores.shape[2] - background,
         detections=detections,
         classes_per_box=classes_per_box,

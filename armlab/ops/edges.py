@@ -3,10 +3,7 @@
 from typing import Annotated, Literal
 
 from armlab.graph.definition import operator
-from armlab.graph.features import Ridges
-from armlab.graph.irregular import Hysteresis
 from armlab.graph.parameters import Number
-from armlab.graph.primitives import Pad, Term
 from armlab.memory import TensorInfo
 from armlab.ops._batches import as_batch, has_valid_pixels, like_one_channel, use, valid_part
 from armlab.ops._channels import with_channels
@@ -14,6 +11,7 @@ from armlab.ops._formula import Formula, apply, constant, evaluate
 from armlab.ops._rules import BorderName, BorderValue, require_numbers
 from armlab.ops._views import is_whole, reshaped, valid_if_whole
 from armlab.ops._windows import windowed
+from armlab.primitives import EdgeThinning, Hysteresis, Pad, Term
 
 _LONGEST = 32767  # no gradient of uint8 is as long
 
@@ -48,7 +46,7 @@ def canny(
     dx, dy = use("sobel", as_batch(x), size=size, border=border, border_value=border_value)
     limits = (int(min(limit, _LONGEST) ** (2 if norm == "l2" else 1)) for limit in (low, high))
     info = windowed(Term(with_channels([dx], 1)), (3, 3), "uint8", border)
-    marks = Term(info, Ridges(norm == "l2", *sorted(limits)), (dx, dy))
+    marks = Term(info, EdgeThinning(norm == "l2", *sorted(limits)), (dx, dy))
     if is_whole(marks) or not has_valid_pixels(marks):
         return like_one_channel(valid_if_whole(_joined(marks), marks), x)
     _, rows, columns, _ = info.valid_region

@@ -9,7 +9,6 @@ import numpy as np
 from armlab.errors import DTypeError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.parameters import Integer, Number
-from armlab.graph.primitives import Term
 from armlab.ops._formula import Formula, apply, constant, evaluate
 from armlab.ops._rules import (
     BorderName,
@@ -20,6 +19,7 @@ from armlab.ops._rules import (
     through_float32,
 )
 from armlab.ops._windows import separable, stencil
+from armlab.primitives import Term
 
 _WEIGHT_BITS = 8  # of a uint8 filter's weights, on each axis
 

@@ -6,15 +6,14 @@ from typing import Annotated
 from armlab.errors import ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
-from armlab.graph.irregular import Track
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integer, Number
-from armlab.graph.primitives import Term
 from armlab.memory import TensorInfo
 from armlab.ops._batches import as_batch, as_gray, batch_shape, use, valid_part
 from armlab.ops._formula import Formula, apply, constant, evaluate
 from armlab.ops._rules import ARITHMETIC_TYPES, common_span, convert, require_numbers
 from armlab.ops._views import reshaped, sliced, valid_if_whole
+from armlab.primitives import OpticalFlow, Term
 
 
 @operator(
@@ -75,7 +74,7 @@ def optical_flow(
         starts = evaluate(Formula(starts) - constant(corner, (2, 1)), "float32")
     tracks: tuple[Term, ...] = ()
     for level in reversed(range(levels)):
-        track = Track(level, window, iterations, epsilon, min_eigenvalue)
+        track = OpticalFlow(level, window, iterations, epsilon, min_eigenvalue)
         operands = (pyramids[0][level], pyramids[1][level], starts, *tracks)
         tracks = (Term(TensorInfo((planes, count, 4, 1), "float32"), track, operands),)
     moved, found, error = (

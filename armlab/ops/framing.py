@@ -11,12 +11,12 @@ from armlab.graph.example import Example, Operand
 from armlab.graph.image_axes import image_axes
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import MAX_SIDE, Integer, Integers, Size
-from armlab.graph.primitives import Term
 from armlab.ops._formula import Formula, apply, constant, evaluate
 from armlab.ops._rules import ARITHMETIC_TYPES, BorderValue, convert, derive, require_numbers
 from armlab.ops._views import reshaped, sliced, sliced_along, transposed
 from armlab.ops.blocks import pad
 from armlab.ops.geometry import Interpolation, scale
+from armlab.primitives import Term
 
 Align = Literal["center", "top_left"]
 FrameSize = Annotated[tuple[int, int], Size(initial=(224, 224))]

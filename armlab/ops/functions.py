@@ -13,11 +13,12 @@ import numpy as np
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Number
-from armlab.graph.primitives import Opcode, Term
 from armlab.memory import TensorInfo
 from armlab.ops._formula import Formula, apply, constant, evaluate, evaluate_integers
 from armlab.ops._network import Result, activate, look_up, result_quantization, unit_range
 from armlab.ops._rules import ARITHMETIC_TYPES, require_numbers
+from armlab.primitives import Term
+from armlab.primitives.tensor.elementwise import Opcode
 
 _EVERY_BYTE = {
     name: np.arange(256).astype(name).reshape(1, 1, 1, 256) for name in ("uint8", "int8")

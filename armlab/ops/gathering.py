@@ -9,11 +9,11 @@ from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Integer
-from armlab.graph.primitives import Copy, Gather, Term
 from armlab.memory import TensorInfo
 from armlab.ops._formula import as_integers, raw
 from armlab.ops._rules import convert, derive
 from armlab.ops._views import find_axis, is_whole, nothing_valid, reshaped
+from armlab.primitives import Copy, Gather, Term
 
 
 @operator(

@@ -11,7 +11,6 @@ from armlab.errors import ArgumentError, DTypeError
 from armlab.graph.definition import operator
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import MAX_SIDE, Number, Size
-from armlab.graph.primitives import Resampling, Resize, Term
 from armlab.ops._network import flip_sign, scale_and_zero_point
 from armlab.ops._rules import (
     BorderName,
@@ -22,6 +21,8 @@ from armlab.ops._rules import (
     span,
     through_float32,
 )
+from armlab.primitives import Resize, Term
+from armlab.primitives.image.resize import Resampling
 
 Interpolation = Literal["nearest", "bilinear", "area"]
 Sampling = Literal["center", "top_left", "align_corners"]

@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 from armlab.errors import ArgumentError
 from armlab.graph.definition import operator
 from armlab.graph.parameters import DType, Matrix, Numbers
-from armlab.graph.primitives import Term
-from armlab.graph.vision import Rows
 from armlab.ops._rules import (
     ARITHMETIC_TYPES,
     BorderName,
@@ -19,6 +17,8 @@ from armlab.ops._rules import (
     require_numbers,
 )
 from armlab.ops._windows import MAX_WINDOW, centred, separable, stencil
+from armlab.primitives import Term
+from armlab.primitives.image.stencil import Rows
 
 ResultType = Annotated[str | None, DType(ARITHMETIC_TYPES)]
 Taps = Annotated[tuple[float, ...], Numbers(initial=(0.25, 0.5, 0.25), meaning="a list of them")]

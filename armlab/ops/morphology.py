@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from armlab.errors import ArgumentError
 from armlab.graph.definition import operator
 from armlab.graph.parameters import Integer, Matrix
-from armlab.graph.primitives import Term
-from armlab.graph.vision import Rank, Rows
 from armlab.ops._rules import BorderName, BorderValue, make_border, require_numbers, through_float32
 from armlab.ops._windows import MAX_WINDOW, centred, windowed
+from armlab.primitives import Rank, Term
+from armlab.primitives.image.stencil import Rows
 
 Side = Annotated[int, Integer(1, MAX_WINDOW, odd=True)]
 Outline = Literal["rectangle", "cross", "ellipse"]

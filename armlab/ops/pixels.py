@@ -8,12 +8,12 @@ from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import DType, Number, Numbers
-from armlab.graph.primitives import Term
 from armlab.memory import TensorInfo
 from armlab.ops._channels import channel_count, pick_channels
 from armlab.ops._formula import Formula, apply, constant, evaluate
 from armlab.ops._network import look_up
 from armlab.ops._rules import ARITHMETIC_TYPES, require_numbers
+from armlab.primitives import Term
 
 _MAX_RANGE_CHANNELS = 512  # each is a step
 

@@ -11,10 +11,11 @@ from armlab.graph.definition import operator
 from armlab.graph.example import Example
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import Integer
-from armlab.graph.primitives import Resampling, Term
 from armlab.ops._formula import Formula, evaluate
 from armlab.ops._rules import BorderName, BorderValue, make_border, require_numbers, through_float32
 from armlab.ops.geometry import resample
+from armlab.primitives import Term
+from armlab.primitives.image.resize import Resampling
 
 Levels = Annotated[int, Integer(1, 17)]
 

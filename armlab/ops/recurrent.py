@@ -9,13 +9,13 @@ import numpy as np
 from armlab.errors import ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
-from armlab.graph.irregular import Lstm, LstmActivation
 from armlab.graph.operator import OPERATORS
 from armlab.graph.parameters import Number
-from armlab.graph.primitives import Concatenate, Term
 from armlab.memory import TensorInfo
 from armlab.ops._network import Result, real_values, requantize, result_quantization
 from armlab.ops._views import reshaped, sliced, transposed, valid_if_whole
+from armlab.primitives import Concatenate, Lstm, Term
+from armlab.primitives.tensor.lstm import LstmActivation
 
 Clip = Annotated[float, Number(0, slider=(0, 20), step=0.1)]
 

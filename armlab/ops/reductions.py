@@ -12,7 +12,6 @@ from armlab.graph.definition import operator
 from armlab.graph.example import Example
 from armlab.graph.image_axes import image_axes, kernel_axes
 from armlab.graph.parameters import FLOAT32_MAX, MAX_SIDE, DType, Integer, Integers, Number
-from armlab.graph.primitives import Reduce, Reduction, Term
 from armlab.memory import Quantization, TensorInfo
 from armlab.ops._formula import Formula, apply, constant, evaluate, evaluate_integers
 from armlab.ops._network import (
@@ -30,6 +29,8 @@ from armlab.ops._network import (
 )
 from armlab.ops._rules import ARITHMETIC_TYPES, convert, derive, require_numbers, span
 from armlab.ops._views import find_axis, is_whole, nothing_valid, reshaped, transposed
+from armlab.primitives import Reduce, Term
+from armlab.primitives.tensor.reduce import Reduction
 
 Axis = Annotated[int, Integer(-6, 5)]
 Axes = Annotated[tuple[int, ...] | None, Integers(-6, 5, suggested=(0,))]

@@ -11,7 +11,6 @@ from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example
 from armlab.graph.parameters import DType, Integer, Integers, Shape
-from armlab.graph.primitives import Concatenate, Term
 from armlab.memory import TensorInfo
 from armlab.ops._network import Result, requantize, result_quantization
 from armlab.ops._rules import common_span, derive, span
@@ -23,6 +22,7 @@ from armlab.ops._views import (
     sliced_along,
     transposed,
 )
+from armlab.primitives import Concatenate, Term
 
 Axis = Annotated[int, Integer(-6, 5)]
 Axes = Annotated[tuple[int, ...] | None, Integers(-6, 5, suggested=(0,))]

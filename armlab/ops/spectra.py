@@ -6,13 +6,12 @@ from typing import Annotated
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example
-from armlab.graph.irregular import Fft
 from armlab.graph.parameters import Integers
-from armlab.graph.primitives import Mix, Reshape, Term
 from armlab.memory import TensorInfo
 from armlab.ops._formula import Formula, evaluate
 from armlab.ops._network import real_values
 from armlab.ops._views import reshaped, valid_if_whole
+from armlab.primitives import Fft, Mix, Reshape, Term
 
 Lengths = Annotated[tuple[int, int] | None, Integers(1, 1 << 20, count=2, suggested=(256, 256))]
 

@@ -7,10 +7,8 @@ import numpy as np
 
 from armlab.errors import ArgumentError
 from armlab.graph.definition import operator
-from armlab.graph.features import Histogram, Scan
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integer, Number
-from armlab.graph.primitives import Gather, Lookup, Reduce, Term
 from armlab.memory import TensorInfo
 from armlab.ops._batches import (
     as_batch,
@@ -24,6 +22,7 @@ from armlab.ops._batches import (
 from armlab.ops._formula import Formula, apply, constant, evaluate, evaluate_integers
 from armlab.ops._rules import ARITHMETIC_TYPES, convert, derive, require_numbers, span
 from armlab.ops._views import reshaped, sliced
+from armlab.primitives import Gather, Histogram, Lookup, Reduce, Scan, Term
 
 _LEVELS = tuple(range(256))
 # Threads count bands of rows into bins of their own. A band must be worth clearing those.

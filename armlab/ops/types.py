@@ -7,7 +7,6 @@ import numpy as np
 from armlab.errors import DTypeError
 from armlab.graph.definition import operator
 from armlab.graph.parameters import DType, Number, ScaleAndZeroPoint
-from armlab.graph.primitives import Reshape, Term
 from armlab.memory import Quantization
 from armlab.ops._formula import (
     Formula,
@@ -27,6 +26,7 @@ from armlab.ops._rules import (
     full_scale,
     require_numbers,
 )
+from armlab.primitives import Reshape, Term
 
 _ALL_TYPES = (*ARITHMETIC_TYPES, "uint32", "int32", "uint64", "int64", "bool")
 

@@ -11,8 +11,6 @@ from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import FLOAT32_MAX, MAX_SIDE, Matrix, Size
-from armlab.graph.primitives import Term
-from armlab.graph.vision import Rows, Warp
 from armlab.ops._rules import (
     ARITHMETIC_TYPES,
     BorderName,
@@ -25,6 +23,8 @@ from armlab.ops._rules import (
     through_float32,
 )
 from armlab.ops._views import is_whole, refuse_channel_quantisation, reshaped
+from armlab.primitives import Term, Warp
+from armlab.primitives.image.stencil import Rows
 
 Interpolation = Literal["nearest", "bilinear"]
 OutputSize = Annotated[tuple[int, int] | None, Size(suggested=(224, 224))]

@@ -20,12 +20,10 @@ from armlab.compiler.backend import (
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
-from armlab.graph.convolution import Convolution
-from armlab.graph.external import External
-from armlab.graph.irregular import Irregular
 from armlab.graph.structure import check_name
 from armlab.memory.devices import DEVICE_BACKENDS, HOST, HOST_BACKENDS, choose_device
-from armlab.runtime.encode import encode, point_to_constants
+from armlab.primitives import Convolution, External
+from armlab.primitives.encoding import encode, point_to_constants
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.execution.packed_weights import share_packed_weights
 from armlab.runtime.extend.delegate import Delegate, installed_delegates, load_delegate
@@ -80,7 +78,7 @@ class CpuBackend:
         if lib.al_choose_kernel(step, self.isa, choice, error):
             return text(error.message)
         name = f"{text(choice.name)}_{text(lib.al_isa_name(choice.isa))}"
-        if isinstance(operation.primitive, Irregular):
+        if operation.primitive.irregular:
             return Kernel(name, "irregular work, which stays on the CPU as a plain loop")
         plain = choice.isa == lib.AL_ISA_REFERENCE and self.isa != lib.AL_ISA_REFERENCE
         return Kernel(name, "no SIMD kernel takes this step, so a plain loop runs" if plain else "")

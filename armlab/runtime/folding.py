@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from armlab.compiler.driver import compile_graph
 from armlab.graph.inference import Inference
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
+from armlab.primitives import Term
 from armlab.runtime.backends import find_backends
 from armlab.runtime.execution.executable import Executable
 

@@ -16,13 +16,13 @@ from armlab.compiler.streaming.stream import Goal
 from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, ShapeError
 from armlab.graph.constants import Constant, as_constant
 from armlab.graph.operator import Operator
-from armlab.graph.primitives import Elementwise, Transfer
 from armlab.graph.structure import Structure
 from armlab.memory import Tensor, TensorInfo
 from armlab.memory.devices import DEVICE_BACKENDS, choose_device
 from armlab.memory.info import is_dense
 from armlab.memory.tensor import in_use, lend
 from armlab.memory.turns import new_turn
+from armlab.primitives import Elementwise, Transfer
 from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
 from armlab.runtime.execution.executable import Executable
 from armlab.runtime.execution.interrupts import ends_loans_if_interrupted

@@ -5,12 +5,9 @@ import numpy as np
 from armlab._native import CData, ffi, lib, text
 from armlab.compiler.backend import Constants, Read, Rows, RowUse
 from armlab.compiler.program import Operation, Program
-from armlab.graph.convolution import Convolution
-from armlab.graph.external import External
-from armlab.graph.features import Scan
-from armlab.graph.irregular import Irregular
 from armlab.memory.info import reach
-from armlab.runtime.encode import encode, point_to_constants
+from armlab.primitives import External
+from armlab.primitives.encoding import encode, point_to_constants
 
 MOST_ROWS = 1 << 20  # each has a window and may have a turn
 
@@ -35,10 +32,9 @@ def needs_of(
 
 
 def _obstacle(operation: Operation, constants: Constants, rows: int) -> str:
-    if isinstance(operation.primitive, Irregular | Scan):
-        return f"{operation.operator} works on whole tensors"
-    if isinstance(operation.primitive, Convolution) and any(c is None for c in constants[1:3]):
-        return "its weights are not constant, so each turn would pack them again"
+    known = [constant is not None for constant in constants]
+    if reason := operation.primitive.why_not_by_rows(operation.operator, known):
+        return reason
     return f"it has over {MOST_ROWS:,} rows" if rows > MOST_ROWS else ""
 
 

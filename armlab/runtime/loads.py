@@ -6,9 +6,9 @@ import numpy as np
 
 from armlab.compiler.driver import Compiled
 from armlab.compiler.steps import Step
-from armlab.graph.external import External
 from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
+from armlab.primitives import External
 
 Arithmetic = Literal["float32", "int8"]
 

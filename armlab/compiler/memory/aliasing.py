@@ -8,11 +8,10 @@ input; so does a slice or a transposition, if its readers take the strides.
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from armlab.compiler.geometry import geometry, viewed
 from armlab.compiler.program import Operation, Program
-from armlab.graph.primitives import Concatenate, Copy, Elementwise, Lookup, Reshape, View
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense, is_dense, with_strides
+from armlab.primitives import Concatenate, Copy, Reshape, View
 
 StorageKind = Literal["arena", "input", "output", "constant", "handle"]
 
@@ -102,14 +101,12 @@ class _Destinations:
 
 def overwritable(operation: Operation) -> tuple[str, ...]:
     """The inputs whose very bytes a kernel can write its output on."""
-    if isinstance(operation.primitive, Lookup):
-        return operation.inputs[:1]
-    return operation.inputs if isinstance(operation.primitive, Elementwise) else ()
+    return operation.inputs[: operation.primitive.overwrites]
 
 
 def _needs_packing(program: Program, users: list[Operation], name: str, view: TensorInfo) -> str:
     for user in users:
-        if geometry(user.primitive, view, program.infos[user.output]) is None:
+        if user.primitive.geometry(view, program.infos[user.output]) is None:
             return f"copied, because {user.operator} needs {name!r} in contiguous memory"
     return ""
 
@@ -123,7 +120,7 @@ def _make_views(program: Program, allocations: dict[str, Allocation]) -> None:
             if isinstance(primitive, Reshape):
                 view = _packed_at(program.infos[output], program.infos[source].offset)
             else:
-                view = viewed(primitive, program.infos[source], program.infos[output])
+                view = primitive.operand(program.infos[source], program.infos[output])
                 users = [program.operations[reader] for reader in readers[output]]
                 obstacle = _needs_packing(program, users, output, view)
             reason = obstacle or f"a view of {source!r}"

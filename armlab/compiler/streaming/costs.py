@@ -12,10 +12,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from armlab.compiler.streaming.dataflow import Task
-from armlab.graph.convolution import Convolution
-from armlab.graph.features import Ridges
-from armlab.graph.primitives import Filter
-from armlab.graph.vision import Rank, Stencil
 from armlab.memory import TensorInfo
 
 BYTE = 0.015  # that a kernel reads or writes in the cache
@@ -57,21 +53,20 @@ def cost_of(task: Task, infos: Mapping[str, TensorInfo], threads: int) -> Cost:
     primitive, output = operation.primitive, infos[operation.output]
     sizes = [_size(infos[name]) for name in (*operation.inputs, *operation.outputs)]
     time, turn, unpaired = sum(sizes) * BYTE, float(CALL), UNPAIRED
-    carries_rows = isinstance(primitive, Filter | Stencil | Rank | Ridges)
-    if isinstance(primitive, Convolution):
-        image, weights = (infos[name] for name in operation.inputs[:2])
-        products = primitive.multiply_adds(math.prod(output.shape), weights.shape)
+    inputs = [infos[name] for name in operation.inputs]
+    counts, carries_rows = primitive.cost(inputs, output), primitive.carries_rows
+    time += counts.taps * sizes[-1] * TAP
+    if counts.weights:
+        products, element = counts.multiply_adds, inputs[0].dtype.itemsize
         time += sizes[-1] * REQUANTISE if output.quantization else 0
         carries_rows = task.scratch > 0  # or it reads each where it lies
-        if primitive.groups == output.shape[-1] > 1:
+        if counts.depthwise:
             time += products * DEPTHWISE_MULTIPLY_ADD
         else:
-            time += products * MULTIPLY_ADD[image.dtype.itemsize]
+            time += products * MULTIPLY_ADD[element]
             unpaired = 1  # Winograd computes both rows of its squares
             turn += IDLE_PIXELS * time / math.prod(output.shape[:-1])
-        turn += math.prod(weights.shape) * image.dtype.itemsize * WEIGHT_BYTE
-    else:
-        time += _taps(primitive) * sizes[-1] * TAP
+        turn += counts.weights * element * WEIGHT_BYTE
     if carries_rows and task.use and (read := task.use.reads[0]).rows:
         shared = np.maximum(read.end[:-1] - read.first[1:], 0).sum() / len(read.end)
         turn += REPEATED * time * min(shared / read.rows.height, 1) / read.rows.planes
@@ -82,12 +77,3 @@ def cost_of(task: Task, infos: Mapping[str, TensorInfo], threads: int) -> Cost:
 
 def _size(info: TensorInfo) -> int:
     return math.prod(info.shape) * info.dtype.itemsize
-
-
-def _taps(primitive: object) -> int:
-    match primitive:
-        case Filter(vertical, horizontal):
-            return len(vertical) + len(horizontal)
-        case Stencil(rows) | Rank(rows):
-            return len(rows) + len(rows[0])
-    return 0

@@ -16,9 +16,9 @@ from armlab.compiler.streaming.dataflow import Storage, Task, build_dataflow, ro
 from armlab.compiler.streaming.orders import other_orders
 from armlab.compiler.streaming.rings import Ring, Stream
 from armlab.compiler.streaming.schedule import schedule
-from armlab.graph.external import External
 from armlab.memory import TensorInfo
 from armlab.memory.info import MAX_AXIS, with_strides
+from armlab.primitives import External
 
 Optimize = Literal["speed", "memory"]
 

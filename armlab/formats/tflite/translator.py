@@ -22,11 +22,11 @@ from armlab.graph.constants import Constant
 from armlab.graph.folding import Budget
 from armlab.graph.graph import graph_of
 from armlab.graph.operator import OPERATORS
-from armlab.graph.primitives import Term
 from armlab.graph.source_operator import SourceOperator, StoredTensor
 from armlab.graph.structure import Node, Structure, UnsupportedOperator
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense
+from armlab.primitives import Term
 from armlab.runtime.compile import compile
 
 _SHAPE_BYTES = 4096  # the most that is computed from shapes while loading

@@ -14,13 +14,12 @@ from armlab.compiler.delegation import external_terms
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, BackendError
 from armlab.graph.custom import parameter_of, register
 from armlab.graph.definition import OperatorCall
-from armlab.graph.external import External
 from armlab.graph.operator import Operator, blame
 from armlab.graph.parameters import Parameter
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, check_name, value_names
 from armlab.memory import TensorInfo
 from armlab.memory.devices import choose_device
+from armlab.primitives import External, Term
 from armlab.runtime.extend.c_code import CCode
 from armlab.runtime.extend.callbacks import Callbacks
 from armlab.runtime.extend.checking import check_operator

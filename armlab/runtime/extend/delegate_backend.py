@@ -20,11 +20,10 @@ from armlab.compiler.place import explain
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
 from armlab.errors import BackendError, ShapeError
-from armlab.graph.external import External
 from armlab.graph.inference import Inference
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node
 from armlab.memory import TensorInfo
+from armlab.primitives import External, Term
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.callbacks import Callbacks
 from armlab.runtime.extend.delegate import Delegate, has_handles

@@ -16,13 +16,12 @@ from armlab.compiler.place import explain
 from armlab.compiler.program import Program
 from armlab.errors import BackendError, StateError
 from armlab.graph.custom import custom_of
-from armlab.graph.external import External
 from armlab.graph.inference import Inference, infer, unsupported_error
 from armlab.graph.operator import OPERATORS
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 from armlab.memory.turns import new_turn
+from armlab.primitives import External, Term
 from armlab.runtime.backends import MissingBackend, RuntimeBackend
 from armlab.runtime.extend.callbacks import Callbacks
 from armlab.runtime.extend.delegate_backend import (

@@ -13,11 +13,11 @@ from armlab.compiler.steps import Step
 from armlab.errors import ArmlabError, CallbackError, DTypeError
 from armlab.graph.custom import Bytes
 from armlab.graph.operator import Operator, blame
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node
 from armlab.memory import Device, TensorInfo
 from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
+from armlab.primitives import Term
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.c_code import CCode, scalar_parameters
 from armlab.runtime.extend.callbacks import Callbacks

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from armlab.graph.constants import Constant
 from armlab.graph.graph import Graph, graph_of
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 from armlab.memory.info import dense, describe
+from armlab.primitives import Term
 
 
 class OpaqueTensor:

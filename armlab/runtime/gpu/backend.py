@@ -10,17 +10,12 @@ from armlab.compiler.backend import Factory, Kernel
 from armlab.compiler.program import Operation, Program
 from armlab.memory import Device
 from armlab.memory.importing import importable
-from armlab.runtime.encode import encode
+from armlab.primitives.encoding import encode
 from armlab.runtime.execution.buffers import Buffers
-from armlab.runtime.gpu.kernels import IRREGULAR, KERNELS
+from armlab.runtime.gpu.kernels import KERNELS
 from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Launch, Operand
 from armlab.runtime.gpu.loader import DeviceLoader, span_of
 from armlab.runtime.gpu.source import OWN, group_shape
-
-_PRIMITIVES = {
-    code: name.removeprefix("AL_PRIMITIVE_").lower()
-    for code, name in ffi.typeof("al_primitive").elements.items()
-}
 
 
 @dataclass(frozen=True)
@@ -45,11 +40,9 @@ class DeviceBackend:
         _tables = encode(step, operation, program.infos, lambda name: (0, 0))
         if lib.al_choose_kernel(step, lib.AL_ISA_REFERENCE, ffi.new("al_kernel_choice *"), error):
             return text(error.message)
-        primitive = _PRIMITIVES[step.primitive]
-        if primitive in IRREGULAR:
-            return f"{primitive} is irregular work: {IRREGULAR[primitive]}"
-        if primitive not in KERNELS:
-            return f"it has no {primitive} kernel"
+        primitive = operation.primitive
+        if primitive.irregular:
+            return f"{primitive.name} is irregular work: {primitive.irregular}"
         operands = []
         natives = [*step.inputs[0 : step.input_count], step.outputs[0]]
         for name, native in zip((*operation.inputs, operation.output), natives, strict=True):
@@ -58,7 +51,7 @@ class DeviceBackend:
                 return f"the strides of {name!r} are not whole elements"
             operands.append(operand)
         request = KernelRequest(step, operation, tuple(operands[:-1]), operands[-1], self.device)
-        for kernel in KERNELS[primitive]:
+        for kernel in KERNELS[primitive.name]:
             answer = kernel(request)
             if isinstance(answer, DeviceKernel):
                 excess = next(filter(None, map(self._excess, answer.launches)), "")

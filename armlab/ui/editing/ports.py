@@ -3,8 +3,8 @@
 from armlab.errors import ArmlabError
 from armlab.graph.inference import Inference
 from armlab.graph.operator import OPERATORS
-from armlab.graph.primitives import Term
 from armlab.graph.structure import Node, Structure
+from armlab.primitives import Term
 
 
 def misfit(structure: Structure, found: Inference, value: str, node: Node, port: int) -> str | None:

@@ -14,9 +14,9 @@ from armlab.explain.explanation import Explanation, NoTraceError
 from armlab.explain.samples import Sample, make_sample, usual_forms
 from armlab.explain.trial import Trial
 from armlab.explain.work import show
-from armlab.graph.convolution import Convolution
 from armlab.graph.definition import OperatorCall
 from armlab.graph.operator import OPERATORS, Operator, blame
+from armlab.primitives import Convolution
 from armlab.ui.explorer.choices import on_given, on_scene, with_element
 from armlab.ui.explorer.sheets import Sheet
 from armlab.ui.explorer.working import describe_stages

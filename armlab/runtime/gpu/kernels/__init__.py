@@ -1,5 +1,6 @@
 """The device kernels of each primitive, the most specialised first."""
 
+from armlab.primitives import core_primitives, require_all
 from armlab.runtime.gpu.kernels.convolution import convolution
 from armlab.runtime.gpu.kernels.copy import copy
 from armlab.runtime.gpu.kernels.elementwise import elementwise
@@ -8,7 +9,7 @@ from armlab.runtime.gpu.kernels.movement import gather, lookup, pad
 from armlab.runtime.gpu.kernels.reduce import reduce
 from armlab.runtime.gpu.launch import KernelBuilder
 
-# The keys are the names of the core's `al_primitive`.
+# The keys are the names of the primitives.
 KERNELS: dict[str, list[KernelBuilder]] = {
     "copy": [copy],
     "elementwise": [elementwise],
@@ -20,12 +21,6 @@ KERNELS: dict[str, list[KernelBuilder]] = {
     **IMAGE_KERNELS,
 }
 
-# Why the other primitives stay on the CPU.
-IRREGULAR = {
-    "lstm": "each step in time waits for the one before it",
-    "fft": "its short passes wait for each other",
-    "suppress": "each box depends on the boxes that were kept before it",
-    "hysteresis": "it follows edges from pixel to pixel",
-    "collect": "it sorts a list whose length depends on the pixels",
-    "track": "each point takes its own number of steps",
-}
+# Irregular work stays on the CPU, and its primitive says why.
+_REFUSED = [primitive for primitive in core_primitives() if primitive.irregular]
+require_all([*KERNELS, *_REFUSED], "device kernel, nor a reason to have none")

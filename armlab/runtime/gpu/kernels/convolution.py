@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import CData, ffi
-from armlab.graph.convolution import Slide
+from armlab.primitives.tensor.convolution import ConvolutionAxis
 from armlab.runtime.gpu.launch import (
     Bindable,
     DeviceKernel,
@@ -40,7 +40,7 @@ class _Phase(NamedTuple):
 
     outputs: range
     taps: range
-    slide: Slide
+    slide: ConvolutionAxis
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,11 @@ def _phases(axis: CData, taps: int, inputs: int, outputs: int) -> Iterator[_Phas
                 phase * axis.stride + tap * axis.dilation - axis.before, axis.spacing
             )
             if gap == 0:
-                slide = Slide(axis.stride, axis.dilation // common, -first)
+                slide = ConvolutionAxis(axis.stride, axis.dilation // common, -first)
                 yield _Phase(own, range(tap, taps, period), slide)
                 break
         else:  # a tap past the image leaves the bias alone
-            yield _Phase(own, range(1), Slide(before=-inputs))
+            yield _Phase(own, range(1), ConvolutionAxis(before=-inputs))
 
 
 def _taken(operand: Operand, picks: dict[int, range]) -> Operand:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from armlab.graph.primitives import Elementwise
+from armlab.primitives import Elementwise
 from armlab.runtime.gpu.launch import (
     Bindable,
     DeviceKernel,

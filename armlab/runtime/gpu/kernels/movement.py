@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from armlab.graph.primitives import Gather, Pad
+from armlab.primitives import Gather, Pad
 from armlab.runtime.gpu.kernels.copy import as_bits
 from armlab.runtime.gpu.launch import (
     Bindable,

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from armlab.primitives.primitive import enum_value
+
 BorderMode = Literal["replicate", "constant", "reflect"]
 
 
@@ -10,3 +12,6 @@ BorderMode = Literal["replicate", "constant", "reflect"]
 class Border:
     mode: BorderMode
     value: float
+
+    def encoded(self) -> tuple[int, float]:
+        return enum_value("BORDER", self.mode), self.value

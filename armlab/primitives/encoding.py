@@ -1,0 +1,62 @@
+"""Writes a primitive on its operands into the core's `al_step`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from armlab._native import CData, dtype_code, ffi
+from armlab.errors import PlanError
+from armlab.memory import TensorInfo
+from armlab.primitives.primitive import Primitive, Tables
+
+# For a tensor's name: which buffer holds its storage, and where in that buffer the storage starts.
+Locate = Callable[[str], tuple[int, int]]
+
+
+class Operation(Protocol):
+    """The compiler's, as far as a step shows it."""
+
+    @property
+    def primitive(self) -> Primitive: ...
+    @property
+    def node(self) -> str: ...
+    @property
+    def inputs(self) -> tuple[str, ...]: ...
+    @property
+    def output(self) -> str: ...
+
+
+def encode(
+    step: CData, operation: Operation, infos: Mapping[str, TensorInfo], locate: Locate
+) -> list[CData]:
+    """Returns the tables that `step` points to, which must be kept for as long as it is."""
+    primitive, output = operation.primitive, infos[operation.output]
+
+    def operand(name: str, info: TensorInfo) -> dict[str, object]:
+        seen = primitive.geometry(info, output)
+        if seen is None:
+            raise PlanError(f"node {operation.node!r}: no kernel takes the strides of {name!r}")
+        buffer, start = locate(name)
+        return {
+            "dtype": dtype_code(info.dtype.name),
+            "rank": len(seen.shape),
+            "shape": seen.shape,
+            "strides": seen.strides,
+            "buffer": buffer,
+            "offset": start + info.offset,
+        }
+
+    inputs, tables = [primitive.operand(infos[name], output) for name in operation.inputs], Tables()
+    step.primitive, step.input_count, step.output_count = primitive.number, len(inputs), 1
+    step.inputs = list(map(operand, operation.inputs, inputs))
+    step.outputs = [operand(operation.output, output)]
+    primitive.encode(step, inputs, output, tables)
+    return tables.kept
+
+
+def point_to_constants(step: CData, constants: Sequence[NDArray[Any] | None]) -> None:
+    """Lets the kernel pack them once."""
+    for operand, array in zip(step.inputs, constants, strict=False):
+        if array is not None:
+            operand.constant = ffi.cast("void *", array.ctypes.data + operand.offset)

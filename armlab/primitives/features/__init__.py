@@ -1,0 +1,1 @@
+"""The primitives that find edges, corners and objects, and follow them."""

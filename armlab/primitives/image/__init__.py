@@ -1,0 +1,1 @@
+"""The primitives of camera pipelines: colours, neighbourhoods, geometry and statistics."""

@@ -1,0 +1,1 @@
+"""The primitives of networks, which take tensors of any meaning."""
