@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from armlab import memory, ops
 from armlab.errors import ArmlabError
-from armlab.formats.arrays import imread
 from armlab.formats.images import imwrite
-from armlab.formats.loading import load
+from armlab.formats.loading import imread, load
+from armlab.formats.preprocessing import preprocess
 from armlab.formats.samples import sample_image, sample_model
 from armlab.graph.graph import Graph
 from armlab.memory import Quantization, Tensor, TensorInfo
@@ -42,6 +42,7 @@ __all__ = [
     "load",
     "memory",
     "ops",
+    "preprocess",
     "sample_image",
     "sample_model",
 ]

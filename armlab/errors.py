@@ -9,6 +9,10 @@ class ArgumentError(ArmlabError, ValueError):
     """A parameter, option or name has a value that is not allowed."""
 
 
+class PixelRangeError(ArgumentError):
+    """A model does not say what values it expects for black and white, so the caller must."""
+
+
 class ExportError(ArgumentError, BufferError):
     """A tensor's bytes cannot be handed out without a copy."""
 

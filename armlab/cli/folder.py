@@ -16,20 +16,23 @@ from armlab.cli.classes import best_classes
 from armlab.cli.plans import Job
 from armlab.cli.printing import counted, one_line, print_line, printable
 from armlab.errors import ArgumentError, ArmlabError, FileError
-from armlab.formats.arrays import encode_array, holds_array
 from armlab.formats.files import as_path, write_atomically
-from armlab.formats.images import WRITTEN_SUFFIXES
-from armlab.formats.photos import is_network
+from armlab.formats.preprocessing import is_network
+from armlab.formats.registry import FRAME_KINDS, encode_array, endings, kind_of
 from armlab.graph.graph import structure_of
 
-ENDINGS = (*WRITTEN_SUFFIXES, ".npy")
+ENDINGS = endings(*FRAME_KINDS, writable=True)
 
 
 def run_folder(job: Job, name: str, targets: Mapping[str, str], ending: str | None) -> None:
     """Input `name` gets each file of its folder. `targets` has a folder for each output."""
     folder = as_path(job.paths[name])
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    files = [path for path in entries if holds_array(path.name, job.layout) and not path.is_dir()]
+    files = [
+        path
+        for path in entries
+        if kind_of(path.name, layout=job.layout) in FRAME_KINDS and not path.is_dir()
+    ]
     if not files:
         raise ArgumentError(f"the folder '{folder}' holds no images, raw frames or .npy files")
     folders = {output: _checked_target(as_path(path), folder) for output, path in targets.items()}
@@ -44,10 +47,10 @@ def run_folder(job: Job, name: str, targets: Mapping[str, str], ending: str | No
                 graph, plan, arrays = job.prepare(job.paths | {name: str(path)})
                 plan.reset()
                 results = plan.run(**arrays)
-                endings = [ending] if ending else [path.suffix, ".png", ".npy"]
+                choices = [ending] if ending else [path.suffix, ".png", ".npy"]
                 # All are encoded first, so that a file gets all of its results or none.
                 encoded = [
-                    _encoded(results[output], target / stems[path], endings)
+                    _encoded(results[output], target / stems[path], choices)
                     for output, target in folders.items()
                 ]
                 for result_path, data in encoded:
@@ -91,9 +94,9 @@ def _stems(files: list[Path]) -> dict[Path, str]:
         stems |= {path: path.name for path in clashing}
 
 
-def _encoded(array: NDArray[Any], stem: Path, endings: list[str]) -> tuple[str, bytes]:
+def _encoded(array: NDArray[Any], stem: Path, choices: list[str]) -> tuple[str, bytes]:
     """In the first of the formats that can hold it."""
-    *preferred, last = (f"{stem}{ending}" for ending in endings)
+    *preferred, last = (f"{stem}{ending}" for ending in choices)
     for path in preferred:
         with suppress(ArmlabError):
             return path, encode_array(array, path)

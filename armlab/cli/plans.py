@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 import armlab as al
 from armlab.errors import ArgumentError, ArmlabError, DTypeError
-from armlab.formats.arrays import decode_array, holds_picture
 from armlab.formats.files import read_bytes
-from armlab.formats.photos import behind_photo, is_image_model
+from armlab.formats.preprocessing import is_image_model
 from armlab.formats.raw import TYPED_FIELDS, RawLayout
+from armlab.formats.registry import read_data
 from armlab.graph.operator import blame
 from armlab.memory.planners import PLANNERS
 from armlab.runtime.backends import BACKENDS
@@ -64,16 +64,15 @@ class Job:
 
     def prepare(self, paths: Mapping[str, str]) -> tuple[al.Graph, al.Plan, Arrays]:
         """The graph that takes these files, its plan for their sizes, and their arrays by name."""
-        arrays = {name: decode_array(read_bytes(p), p, self.layout) for name, p in paths.items()}
-        is_photo = is_image_model(self.graph) and any(
-            holds_picture(path, self.layout) for path in paths.values()
-        )
+        files = {name: read_data(read_bytes(p), p, self.layout) for name, p in paths.items()}
+        arrays = {name: file.array for name, file in files.items()}
+        is_photo = is_image_model(self.graph) and any(f.kind == "picture" for f in files.values())
         if is_photo:
             (name,) = paths
             paths, arrays = {"photo": paths[name]}, {"photo": arrays[name]}
         key = is_photo, *((name, array.shape, array.dtype) for name, array in arrays.items())
         if key not in self._plans:
-            graph = behind_photo(self.graph, arrays["photo"].shape) if is_photo else self.graph
+            graph = al.preprocess(self.graph, arrays["photo"]) if is_photo else self.graph
             self._plans[key] = graph, self._compile(graph, paths, arrays)
             if len(self._plans) > _KEPT_PLANS:
                 del self._plans[next(iter(self._plans))]

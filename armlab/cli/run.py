@@ -11,8 +11,8 @@ from armlab.cli.folder import ENDINGS, run_folder
 from armlab.cli.plans import Job, assign_files, plan_parameters
 from armlab.cli.printing import print_line, print_table, shortened
 from armlab.errors import ArgumentError
-from armlab.formats.arrays import encode_array
 from armlab.formats.files import as_path, write_atomically
+from armlab.formats.registry import encode_array
 
 
 @click.command()

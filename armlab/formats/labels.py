@@ -7,7 +7,6 @@ import re
 
 from armlab.errors import FormatError
 
-SUFFIXES = (".txt", ".csv", ".labels", ".names")
 MAX_LABELS = 200_000
 _MAX_BYTES = 1 << 24
 # "0 person", "0: 'tench',", perhaps as the lines of a Python dictionary.
@@ -18,14 +17,22 @@ _NUMBER = re.compile(r"\d{1,9}(\.0+)?")
 _HEADINGS = ("displayname", "labelname", "classname", "label", "name", "class")  # the best first
 
 
-def decode_labels(data: bytes, name: str) -> tuple[str, ...]:
+def decode_lines(data: bytes, name: str) -> tuple[str, ...]:
+    return _decode(data, name, False)
+
+
+def decode_table(data: bytes, name: str) -> tuple[str, ...]:
+    return _decode(data, name, True)
+
+
+def _decode(data: bytes, name: str, is_table: bool) -> tuple[str, ...]:
     """One label a line, in order or after its number; or a table with a column of them."""
     if len(data) > _MAX_BYTES:
         raise FormatError(f"cannot read '{name}': labels have at most {_MAX_BYTES:,} bytes")
     is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         text = data.decode("utf-16" if is_wide else "utf-8-sig").rstrip()
-        labels = _of_table(text) if name.lower().endswith(".csv") else _of_lines(text)
+        labels = _of_table(text) if is_table else _of_lines(text)
     except UnicodeDecodeError:
         raise FormatError(f"cannot read '{name}': it is not UTF-8 text; save it as that") from None
     except csv.Error as error:

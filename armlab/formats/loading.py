@@ -1,29 +1,57 @@
-"""`armlab.load`: a graph from a file of any format that holds one."""
+"""The public functions that read and write files by their paths, in any registered format."""
 
-from os import PathLike, fspath
-
-from armlab.formats import pipeline
-from armlab.formats.files import read_bytes
-from armlab.graph.graph import Graph, graph_of
-from armlab.graph.structure import Structure
+from armlab.errors import ArgumentError, FormatError
+from armlab.formats import registry
+from armlab.formats.files import MAX_FILE_BYTES, FilePath, as_path, read_bytes, write_atomically
+from armlab.formats.raw import NO_LAYOUT, RawLayout
+from armlab.graph.graph import Graph, graph_of, structure_of
+from armlab.memory import Tensor, TensorInfo
 from armlab.memory.exhaustion import memory_to
 
 
-def load(path: str | PathLike[str]) -> Graph:
+def load(path: FilePath) -> Graph:
     """Reads a pipeline file or a TensorFlow Lite model. Loading runs no code from the file."""
-    return graph_of(loads(read_bytes(path), fspath(path)))
+    return graph_of(registry.read_graph(read_bytes(path), str(as_path(path))))
 
 
-def is_model(data: bytes, name: str) -> bool:
-    """The content decides. The ending only chooses the error for a file that is neither."""
-    is_json = data[:64].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-    return data[4:8] == b"TFL3" or (name.lower().endswith(".tflite") and not is_json)
+def save(graph: Graph, path: FilePath) -> None:
+    with memory_to(f"save '{path}'"):
+        data = registry.encode_graph(structure_of(graph), str(as_path(path)))
+    if len(data) > MAX_FILE_BYTES:  # it could not be opened again
+        raise FormatError(f"cannot save '{path}': it is past the limit of {MAX_FILE_BYTES:,} bytes")
+    write_atomically(path, data)
 
 
-def loads(data: bytes, name: str) -> Structure:
-    with memory_to(f"open '{name}'"):
-        if not is_model(data, name):
-            return pipeline.loads(data, name)
-        from armlab.formats.tflite import importer  # its 190 modules would slow every start
+def imread(
+    path: FilePath,
+    *,
+    size: tuple[int, int] | None = None,
+    pixel_format: str | None = None,
+    pitch: int | None = None,
+    frame: int | None = None,
+) -> Tensor:
+    """Reads an image as a viewer shows it: upright, and (H, W), (H, W, 3) RGB or (H, W, 4) RGBA.
 
-        return importer.loads(data, name)
+    Reads PBM, PGM, PPM, PNG, JPEG, BMP, TIFF, WebP and GIF of up to 150 million pixels. The result
+    is uint8, except that a file of more than 8 bits a sample keeps its depth. A .npy file gives
+    its array as it is.
+
+    A raw camera frame needs its `size`, (height, width), and `pixel_format`, unless it is named
+    like "a_640x480.nv12". `pitch` is the bytes from row to row, and `frame` picks one of several.
+    The result has its rows packed, and its colours as they are.
+    """
+    path, layout = as_path(path), RawLayout(size, pixel_format, pitch, frame)
+    read = registry.read_data(read_bytes(path), str(path), layout)
+    if read.layout.size and read.pixel_format:
+        tensor = Tensor(TensorInfo.image(read.layout.size, read.pixel_format), name=path.name)
+        tensor.allocate()
+        tensor.copy_from(read.array)
+        return tensor
+    if read.kind == "sound":
+        raise FormatError(f"cannot read '{path}': it is a sound, not an image")
+    if layout != NO_LAYOUT:
+        raise ArgumentError(
+            f"'{path}' is not a raw frame; leave out size, pixel_format, pitch and frame"
+        )
+    axes = None if read.kind == "array" else "HW" if read.array.ndim == 2 else "HWC"
+    return Tensor.from_numpy(read.array, layout=axes, name=path.name)

@@ -13,15 +13,12 @@ import sys
 import typing
 from collections.abc import Collection
 from dataclasses import replace
-from os import PathLike
 from typing import Any, TypeVar
 
 import numpy as np
 
 from armlab.errors import ArmlabError, FormatError
-from armlab.formats.files import MAX_FILE_BYTES, write_atomically
 from armlab.graph.constants import Constant
-from armlab.graph.graph import Graph, structure_of
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import (
@@ -33,7 +30,6 @@ from armlab.graph.structure import (
     value_names,
 )
 from armlab.memory import Quantization, TensorInfo
-from armlab.memory.exhaustion import memory_to
 
 FORMAT, VERSION = "armlab-pipeline", 1
 MAX_NESTING = 32
@@ -43,14 +39,6 @@ _READABLE_ELEMENTS = 64  # a larger constant is written as base64
 _JSON_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
 T = TypeVar("T")
-
-
-def save(graph: Graph, path: str | PathLike[str]) -> None:
-    with memory_to(f"save '{path}'"):
-        data = dumps(structure_of(graph)).encode()
-    if len(data) > MAX_FILE_BYTES:  # it could not be opened again
-        raise FormatError(f"cannot save '{path}': it is past the limit of {MAX_FILE_BYTES:,} bytes")
-    write_atomically(path, data)
 
 
 def dumps(structure: Structure) -> str:

@@ -15,7 +15,7 @@ from armlab.graph.parameters import Integer, Parameter, Size
 from armlab.memory.pixels import PIXEL_FORMATS, PixelFormat, pixel_format_named
 
 # The format that each ending names, if it names one.
-RAW_SUFFIXES = {f".{name}": name for name in PIXEL_FORMATS if name != "uv"} | {
+ENDINGS = {f".{name}": name for name in PIXEL_FORMATS if name != "uv"} | {
     ".yuy2": "yuyv",
     ".yuv": None,
     ".raw": None,
@@ -52,41 +52,54 @@ class RawLayout:
         return cls(None, pixel_format, pitch, frame)
 
 
-def is_raw(name: str) -> bool:
-    return PurePath(name).suffix.lower() in RAW_SUFFIXES
+NO_LAYOUT = RawLayout()
 
 
-def decode(data: bytes, name: str, layout: RawLayout) -> tuple[NDArray[np.uint8], str]:
-    """One frame with its rows packed, and its format."""
+def decode(
+    data: bytes, name: str, layout: RawLayout = NO_LAYOUT, defaults: RawLayout = NO_LAYOUT
+) -> tuple[NDArray[np.uint8], RawLayout]:
+    """One frame with its rows packed, and the layout that it was read with.
+
+    `layout` beats what the file's name says, and the name beats `defaults`.
+    """
     try:
-        pixels = _format(name, layout.pixel_format)
-        size = _SIZE.check(_size_in(name) if layout.size is None else layout.size)
-        frame = _cut(data, pixels, size, _PITCH.check(layout.pitch), _FRAME.check(layout.frame))
+        given = _SIZE.check(layout.size) if layout.size is not None else None
+        size, chosen = given or _size_in(name), layout.pixel_format or _format_in(name)
+        if size and defaults.size not in (None, size):
+            defaults = RawLayout(pixel_format=defaults.pixel_format)  # the rest was for that size
+        pixels = _checked_format(chosen or defaults.pixel_format)
+        if (size := size or defaults.size) is None:
+            raise ArgumentError(
+                "a raw frame does not say its size; give its width and height, "
+                "or put them in its name, as in frame_640x480.nv12"
+            )
+        size = _SIZE.check(size)
+        if len(data) == np.prod(pixels.shape(*size), dtype=object):
+            defaults = NO_LAYOUT  # it is one packed frame, whatever other files were
+        pitch = _PITCH.check(defaults.pitch if layout.pitch is None else layout.pitch)
+        frame = _FRAME.check(defaults.frame if layout.frame is None else layout.frame)
+        return _cut(data, pixels, size, pitch, frame), RawLayout(size, pixels.name, pitch, frame)
     except ArmlabError as error:
         raise blame(f"cannot read '{name}'", error) from None
-    return frame, pixels.name
 
 
-def _format(name: str, given: str | None) -> PixelFormat:
+def _format_in(name: str) -> str | None:
     path = PurePath(name.lower())
     spelled = set(re.split(r"[^a-z\d]+", path.stem)) & set(PIXEL_FORMATS)
-    chosen = given or RAW_SUFFIXES.get(path.suffix) or (len(spelled) == 1 and spelled.pop())
-    if not chosen:
+    return ENDINGS.get(path.suffix) or (spelled.pop() if len(spelled) == 1 else None)
+
+
+def _size_in(name: str) -> tuple[int, int] | None:
+    sizes = {(int(h), int(w)) for w, h in _SIZE_IN_NAME.findall(PurePath(name.lower()).stem)}
+    return sizes.pop() if len(sizes) == 1 else None
+
+
+def _checked_format(name: str | None) -> PixelFormat:
+    if not name:
         raise ArgumentError(
             f"a raw frame does not say its pixel format; give one of {', '.join(PIXEL_FORMATS)}"
         )
-    return pixel_format_named(chosen.strip().lower() if isinstance(chosen, str) else chosen)
-
-
-def _size_in(name: str) -> tuple[int, int]:
-    sizes = set(_SIZE_IN_NAME.findall(PurePath(name.lower()).stem))
-    if len(sizes) != 1:
-        raise ArgumentError(
-            "a raw frame does not say its size; give its width and height, "
-            "or put them in its name, as in frame_640x480.nv12"
-        )
-    width, height = sizes.pop()
-    return int(height), int(width)
+    return pixel_format_named(name.strip().lower() if isinstance(name, str) else name)
 
 
 def _rows(pixels: PixelFormat, size: tuple[int, int]) -> tuple[int, int]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from armlab.errors import FormatError
 
 
-def decode_sound(data: bytes, name: str) -> tuple[NDArray[np.float32], int]:
+def decode(data: bytes, name: str) -> tuple[NDArray[np.float32], int]:
     """The mean of the channels from -1 to 1, and the samples in a second."""
     try:
         with wave.open(io.BytesIO(data)) as file:

@@ -160,7 +160,7 @@ class Graph:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes one self-contained JSON file, which `load` reads."""
-        from armlab.formats.pipeline import save
+        from armlab.formats.loading import save
 
         save(self, path)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import ImageColor
 
-from armlab.formats.photos import is_network
+from armlab.formats.preprocessing import is_network
 from armlab.graph.operator import OPERATORS
 from armlab.graph.overlay import Overlay
 from armlab.graph.structure import Node, Structure

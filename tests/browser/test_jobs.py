@@ -10,7 +10,6 @@ from browser.lab_driver import LabDriver
 from playwright.sync_api import expect
 
 import armlab as al
-from armlab.formats.photos import behind_photo
 from armlab.formats.scene import draw_scene
 from armlab.ui.editing.samples import drawn_seven
 
@@ -116,7 +115,7 @@ def test_find_a_fault(notebook):
     # The same question, asked of two plans outside the Lab.
     graphs = [al.load(path) for path in (quantised, real)]
     (entry,) = graphs[0].inputs.values()
-    front = al.compile(behind_photo(graphs[0], (96, 96, 3)), watch="all")
+    front = al.compile(al.preprocess(graphs[0], (96, 96, 3)), watch="all")
     front.run(draw_scene(96, 96))
     given = next(
         a for a in front.watched.values() if (a.shape, a.dtype) == (entry.shape, entry.dtype)

@@ -1,7 +1,7 @@
 import pytest
 
 import armlab as al
-from armlab.formats.labels import decode_labels
+from armlab.formats.registry import read_labels
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -18,19 +18,19 @@ from armlab.formats.labels import decode_labels
     ],
 )
 def test_labels_as_people_save_them(name, text, encoding):
-    assert decode_labels(text.encode(encoding), name) == ("café", "sea lion, seal")
+    assert read_labels(text.encode(encoding), name) == ("café", "sea lion, seal")
 
 
 def test_numbers_may_leave_gaps_or_be_the_labels():
-    assert decode_labels(b"0 a\n2 b", "a.txt") == ("a", "", "b")
-    assert decode_labels(b"10\n11", "a.txt") == ("10", "11")
-    assert decode_labels(b"5 euro\n10 euro", "a.txt") == ("5 euro", "10 euro")
+    assert read_labels(b"0 a\n2 b", "a.txt") == ("a", "", "b")
+    assert read_labels(b"10\n11", "a.txt") == ("10", "11")
+    assert read_labels(b"5 euro\n10 euro", "a.txt") == ("5 euro", "10 euro")
 
 
 @pytest.mark.parametrize(("data", "cause"), [(b"\n", "lines of labels"), (b"caf\xe9", "UTF-8")])
 def test_what_is_no_list_of_labels_is_refused(data, cause):
     with pytest.raises(al.ArmlabError, match=f"'a.txt'.*{cause}"):
-        decode_labels(data, "a.txt")
+        read_labels(data, "a.txt")
 
 
 @pytest.mark.parametrize(
@@ -46,4 +46,4 @@ def test_what_is_no_list_of_labels_is_refused(data, cause):
     ],
 )
 def test_tables_as_spreadsheets_save_them(text):
-    assert decode_labels(text.encode(), "a.CSV") == ("café", "sea lion, seal")
+    assert read_labels(text.encode(), "a.CSV") == ("café", "sea lion, seal")

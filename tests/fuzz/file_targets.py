@@ -13,7 +13,7 @@ from tflite_writer import Writer
 import armlab as al
 from armlab.explain.samples import make_sample, usual_forms
 from armlab.formats import pipeline
-from armlab.formats.loading import loads
+from armlab.formats.registry import read_graph
 from armlab.graph.graph import add_node, graph_of, structure_of
 from armlab.graph.operator import OPERATORS
 
@@ -68,7 +68,7 @@ def try_file(data, name):
     """Opens, saves, compiles and runs it, and says how far it got. Any exception is a fault."""
     reached = "refused"
     with warnings.catch_warnings(action="error", category=RuntimeWarning), suppress(al.ArmlabError):
-        structure = loads(data, name)
+        structure = read_graph(data, name)
         reached = "opened"
         _check_saving(structure)
         random = np.random.default_rng(zlib.crc32(data))

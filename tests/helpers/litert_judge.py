@@ -6,7 +6,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 import armlab as al
-from armlab.formats.loading import loads
+from armlab.formats.registry import read_graph
 from armlab.graph.graph import graph_of
 
 PLAIN = (OpResolverType.BUILTIN_REF, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES)
@@ -14,7 +14,7 @@ EVERY = (*PLAIN, OpResolverType.AUTO)
 
 
 def load(data):
-    return graph_of(loads(data, "model.tflite"))
+    return graph_of(read_graph(data, "model.tflite"))
 
 
 def litert(data, kernels=PLAIN[1]):

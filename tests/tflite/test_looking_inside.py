@@ -13,7 +13,6 @@ import armlab as al
 from armlab import ops
 from armlab.cli import main
 from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, ShapeError
-from armlab.formats.photos import behind_photo
 
 SAMPLES = files("armlab.formats.samples")
 PIXELS, DIGITS = draw_digits(100, seed=2)
@@ -37,7 +36,7 @@ def test_the_digit_classifiers_are_real_files_that_read_digits(name, images):
 @pytest.mark.parametrize("name", ["digits", "digits_int8"])
 @pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
 def test_a_photo_of_any_kind_goes_in_front_of_a_model(name, mode):
-    graph = behind_photo(al.sample_model(name), typed(0, mode).shape)
+    graph = al.preprocess(al.sample_model(name), typed(0, mode).shape)
     plan, labels = al.compile(graph), graph.labels["probabilities"]
     read = [labels[plan.run(typed(digit, mode))["probabilities"].argmax()] for digit in range(10)]
     assert "".join(read) == "0123456789"
@@ -46,7 +45,7 @@ def test_a_photo_of_any_kind_goes_in_front_of_a_model(name, mode):
 def test_the_random_mobilenet_has_the_real_ones_size_and_says_what_it_is():
     graph = al.sample_model("mobilenet_v2_random")
     assert "random weights" in repr(graph)
-    plan = al.compile(behind_photo(graph, (140, 140)), watch=["features"])
+    plan = al.compile(al.preprocess(graph, (140, 140)), watch=["features"])
     assert sum(step.multiply_adds for step in plan.steps) == 300_774_272
     assert 3_480_000 < sum(step.parameters for step in plan.steps) < 3_500_000
     assert plan.run(typed(3, "L"))["random_scores"].sum() == pytest.approx(1)
@@ -55,7 +54,7 @@ def test_the_random_mobilenet_has_the_real_ones_size_and_says_what_it_is():
 
 def test_the_int8_random_mobilenet_follows_the_float_one():
     models = (al.sample_model(f"mobilenet_v2_random{end}") for end in ("", "_int8"))
-    plans = [al.compile(behind_photo(model, (140, 140)), watch=["features"]) for model in models]
+    plans = [al.compile(al.preprocess(model, (140, 140)), watch=["features"]) for model in models]
     for plan in plans:
         plan.run(typed(3, "L"))
     assert plans[1].watched["features"].dtype == np.int8

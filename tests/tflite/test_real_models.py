@@ -11,7 +11,6 @@ from PIL import Image
 from tflite_writer import Writer
 
 import armlab as al
-from armlab.formats.photos import behind_photo
 from armlab.graph.graph import structure_of
 
 MODELS = """
@@ -97,14 +96,14 @@ def test_the_reference_agrees_with_the_simd_kernels(name):
 )
 def test_a_classifier_names_what_is_in_a_photo(name):
     picture = photo("coffee")
-    graph = behind_photo(al.load(path_of(name)), picture.shape)
+    graph = al.preprocess(al.load(path_of(name)), picture.shape)
     ((output, labels),) = graph.labels.items()
     assert labels[al.compile(graph).run(picture)[output].argmax()] == "espresso"
 
 
 def test_a_detector_finds_the_cat():
     picture = photo("chelsea")
-    graph = behind_photo(al.load(path_of("ssd_mobilenet_v1_u8")), picture.shape)
+    graph = al.preprocess(al.load(path_of("ssd_mobilenet_v1_u8")), picture.shape)
     boxes, classes, _, _ = (graph.metadata.tensor(value.name) for value in graph.outputs.values())
     assert (boxes.content, boxes.box_order, classes.labels_name_values) == (
         "boxes",

@@ -3,7 +3,7 @@
 from importlib.resources import files
 
 from armlab.errors import ArgumentError
-from armlab.formats.loading import loads
+from armlab.formats.registry import read_graph
 from armlab.formats.samples.mobilenet import random_mobilenet_v2
 from armlab.formats.scene import draw_scene
 from armlab.graph.graph import Graph, graph_of
@@ -30,4 +30,4 @@ def sample_model(name: str) -> Graph:
     if name.startswith("mobilenet"):
         return random_mobilenet_v2(quantised=name.endswith("int8"))
     file = files(__name__) / f"{name}.tflite"
-    return graph_of(loads(file.read_bytes(), file.name))
+    return graph_of(read_graph(file.read_bytes(), file.name))

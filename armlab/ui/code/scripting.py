@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from armlab.formats.raw import RawLayout, is_raw
+from armlab.formats.raw import RawLayout
 from armlab.graph.constants import Constant
 from armlab.graph.inference import infer
 from armlab.graph.operator import OPERATORS
@@ -43,7 +43,7 @@ class WeightFiles:
 
 def reading_of(path: str, layout: RawLayout) -> str:
     told = {name: value for name, value in vars(layout).items() if value is not None}
-    return _call("al.imread", [repr(path)], told if is_raw(path) or told else {})
+    return _call("al.imread", [repr(path)], told)
 
 
 def abridged(script: str) -> str:

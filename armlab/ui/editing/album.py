@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from armlab.errors import ArgumentError, FileError
-from armlab.formats.images import WRITTEN_SUFFIXES
-from armlab.formats.raw import RAW_SUFFIXES, RawLayout
+from armlab.formats.raw import RawLayout
+from armlab.formats.registry import FRAME_KINDS, endings
 
-PICTURE_SUFFIXES = (*WRITTEN_SUFFIXES, ".gif", ".npy", *RAW_SUFFIXES)
+PICTURE_SUFFIXES = endings(*FRAME_KINDS)
 
 
 @dataclass(eq=False)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from armlab import ops
 from armlab.errors import GraphError
-from armlab.formats.photos import behind_photo, is_image_model
+from armlab.formats.preprocessing import is_image_model
 from armlab.graph.graph import Graph, Value, graph_of, structure_of
 from armlab.graph.structure import Structure
 from armlab.memory import TensorInfo
 from armlab.ui.editing.draft import Draft
+from armlab.ui.editing.fitting import behind_photo
 
 
 def attach(draft: Draft, model: Structure, after: str | None) -> str:

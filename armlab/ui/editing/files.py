@@ -1,6 +1,5 @@
 """Opening and saving from the Lab."""
 
-import codecs
 import io
 import os
 from itertools import islice
@@ -9,14 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from armlab.errors import FileError
-from armlab.formats import images, labels, raw
-from armlab.formats.arrays import decode_array, holds_picture, is_npy
+from armlab.formats import images, registry
 from armlab.formats.files import write_atomically
-from armlab.formats.loading import is_model, loads
-from armlab.formats.raw import RawLayout, is_raw
-from armlab.formats.sounds import decode_sound
+from armlab.formats.raw import RawLayout
 from armlab.graph.structure import Structure
-from armlab.ui.editing.album import PICTURE_SUFFIXES, is_picture
+from armlab.ui.editing.album import is_picture
 from armlab.ui.editing.draft import Feed
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.pictures import Array, Scale, as_plane
@@ -31,25 +27,16 @@ SAMPLES = {
 }
 
 
-def is_graph(data: bytes, name: str) -> bool:
-    opening = data[:4096].removeprefix(codecs.BOM_UTF8).lstrip()
-    if is_raw(name):
-        return False
-    return name.lower().endswith(".json") or opening.startswith(b"{") or is_model(data, name)
-
-
-def parse(data: bytes, name: str, layout: RawLayout) -> Structure | Feed:
+def parse(data: bytes, name: str, layout: RawLayout, defaults: RawLayout) -> Structure | Feed:
     """A pipeline, a model, an array, a sound or an image, whichever the file is."""
-    origin = Path(name).name
-    if is_graph(data, name):
-        return loads(data, name)
-    if name.lower().endswith(".wav"):
-        samples, rate = decode_sound(data, name)
-        return Feed(samples, origin, "sound", rate)
-    if holds_picture(name, layout) or is_npy(name):
-        return Feed(decode_array(data, name, layout), origin, "array" if is_npy(name) else "image")
-    frame, pixel_format = raw.decode(data, name, layout)
-    return Feed(frame, origin, "array", pixel_format=pixel_format)
+    if registry.kind_of(name, data) in registry.GRAPH_KINDS:
+        return registry.read_graph(data, name)
+    read, origin = registry.read_data(data, name, layout, defaults), Path(name).name
+    if read.kind == "sound":
+        return Feed(read.array, origin, "sound", read.sample_rate)
+    if read.kind == "picture":
+        return Feed(read.array, origin, "image")
+    return Feed(read.array, origin, "array", pixel_format=read.pixel_format)
 
 
 def is_on_disk(data: bytes, name: str) -> bool:
@@ -62,7 +49,7 @@ def is_on_disk(data: bytes, name: str) -> bool:
 
 def openable_files() -> list[str]:
     """The working folder's folders of images, each ending in a slash, and the files it reads."""
-    suffixes = (".json", ".tflite", ".wav", *labels.SUFFIXES, *PICTURE_SUFFIXES)
+    suffixes = registry.endings()
     paths = sorted(path for path in Path().iterdir() if path.name.isprintable())
     folders = [f"{path.name}/" for path in paths if _holds_pictures(path)]
     return [*folders, *(p.name for p in paths if p.suffix.lower() in suffixes)][:_MOST_LISTED]

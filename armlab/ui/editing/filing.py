@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from armlab.errors import ArgumentError, ArmlabError, GraphError
-from armlab.formats import labels, pipeline
+from armlab.formats import pipeline, registry
 from armlab.formats.files import FilePath, as_path, read_bytes
-from armlab.formats.loading import is_model
-from armlab.formats.photos import is_network
-from armlab.formats.raw import TYPED_FIELDS, RawLayout, is_raw
+from armlab.formats.preprocessing import is_network
+from armlab.formats.raw import TYPED_FIELDS, RawLayout
 from armlab.formats.samples import sample_model
 from armlab.graph.graph import structure_of
 from armlab.graph.inference import infer
@@ -45,8 +44,7 @@ class Filing:
             self.open_album(Album.of_folder(path, layout))
             return
         self.open_data(data := read_bytes(path), name := str(path), None, layout, joins)
-        is_labels = name.lower().endswith(labels.SUFFIXES)
-        if files.is_graph(data, name) and not (is_model(data, name) or is_labels or joins):
+        if registry.kind_of(name, data) == "pipeline" and not joins:
             self.pipeline_path = path
             self._own_files.claim(path, "pipeline")
 
@@ -60,9 +58,9 @@ class Filing:
     ) -> None:
         """A pipeline or a model replaces this one. Data goes to `target`, or the selected input."""
         session = self._session
-        if name.lower().endswith(labels.SUFFIXES) and is_network(session.draft.structure):
+        if registry.kind_of(name, data) == "labels" and is_network(session.draft.structure):
             with session.editing() as draft:
-                value = fitting.give_labels(draft, labels.decode_labels(data, name), name)
+                value = fitting.give_labels(draft, registry.read_labels(data, name), name)
             session.selection.tensor = value
             return
         opened = self._parse(data, name, layout)
@@ -142,14 +140,16 @@ class Filing:
         return _file_name(name, ".png" if is_image and not contents.is_vector else ".npy")
 
     def _parse(self, data: bytes, name: str, layout: RawLayout | None) -> Structure | Feed:
-        if layout is None or layout == RawLayout():
-            layout = RawLayout.typed(self.raw_fields if is_raw(name) else {})
-        opened = files.parse(data, name, layout)
+        layout = layout or RawLayout()
+        defaults = RawLayout.typed(self.raw_fields if registry.kind_of(name) == "raw frame" else {})
+        opened = files.parse(data, name, layout, defaults)
         if not files.is_on_disk(data, name):
             return opened
         if isinstance(opened, Structure):
             self.weight_files.note(opened, f"al.load({name!r})")
         elif opened.kind != "sound":
+            if opened.pixel_format and defaults != RawLayout():
+                layout = registry.read_data(data, name, layout, defaults).layout
             return replace(opened, reading=(reading_of(name, layout), opened.array))
         return opened
 

@@ -8,9 +8,10 @@ from PIL import Image
 
 from armlab import ops
 from armlab.errors import ShapeError
-from armlab.formats.photos import behind_photo, is_image_model, is_network
+from armlab.formats.pixel_range import pixel_range
+from armlab.formats.preprocessing import is_image_model, is_network, preprocess
 from armlab.formats.scene import draw_scene
-from armlab.graph.graph import graph_of, structure_of
+from armlab.graph.graph import Graph, graph_of, structure_of
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
 from armlab.memory import TensorInfo
@@ -20,6 +21,10 @@ from armlab.ui.answers import class_counts
 from armlab.ui.editing import cameras
 from armlab.ui.editing.draft import Draft, Feed, Fronted
 from armlab.ui.shared.pictures import Array, eight_bits
+
+
+def behind_photo(model: Graph, shape: tuple[int, ...]) -> Graph:
+    return preprocess(model, shape, pixels=None if pixel_range(model) else (-1, 1))
 
 
 def start(structure: Structure, earlier: Draft | None = None) -> Draft:

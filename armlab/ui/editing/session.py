@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from armlab.errors import ArmlabError
-from armlab.formats.photos import is_network
+from armlab.formats.preprocessing import is_network
 from armlab.graph.structure import Structure
 from armlab.runtime.backends import thread_count
 from armlab.ui.editing import cameras, fitting

@@ -9,7 +9,7 @@ import numpy as np
 
 from armlab.errors import ArgumentError, ArgumentTypeError
 from armlab.explain.samples import Form, Sample, Values, make_sample
-from armlab.formats.arrays import imread
+from armlab.formats.loading import imread
 from armlab.formats.scene import draw_scene
 from armlab.graph.operator import Operator
 from armlab.memory import Tensor

@@ -12,7 +12,7 @@ import traitlets
 
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, CancelledError, StateError
 from armlab.formats.files import FilePath, read_bytes
-from armlab.formats.loading import loads
+from armlab.formats.registry import read_graph
 from armlab.formats.samples import sample_model
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.structure import Structure
@@ -345,7 +345,7 @@ class Lab(PipelineView):
 
     def _on_rival(self, kind: str, name: str) -> None:
         if kind == "file":
-            self._set_rival(Path(name).name, loads(read_bytes(name), name))
+            self._set_rival(Path(name).name, read_graph(read_bytes(name), name))
         elif kind == "sample":
             self._set_rival(files.SAMPLES[name], structure_of(sample_model(name)))
         else:
@@ -353,7 +353,7 @@ class Lab(PipelineView):
 
     def _on_upload_rival(self, key: str, name: str, size: int, buffers: list[memoryview]) -> bool:
         if (data := self._uploads.add(key, name, size, buffers[0])) is not None:
-            self._set_rival(name, loads(data, name))
+            self._set_rival(name, read_graph(data, name))
         return data is None
 
     def _set_rival(self, name: str, rival: str | Structure) -> None:

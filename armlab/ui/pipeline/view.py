@@ -8,10 +8,10 @@ from typing import Any
 import traitlets
 
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, CancelledError, GraphError
-from armlab.formats import labels
 from armlab.formats.files import FilePath
-from armlab.formats.photos import is_network
+from armlab.formats.preprocessing import is_network
 from armlab.formats.raw import RawLayout
+from armlab.formats.registry import kind_of
 from armlab.graph.custom import on_registration
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.inference import infer
@@ -377,7 +377,7 @@ class PipelineView(View):
             self._filing.turn_album(album.index + by if index is None else index)
 
     def _refuse_file(self, name: str, target: str | None, error: ArmlabError) -> None:
-        is_labels = name.lower().endswith(labels.SUFFIXES)
+        is_labels = kind_of(name) == "labels"
         has_classes = is_network(self._session.draft.structure)
         if not name.lower().endswith((".json", ".tflite")) and not (is_labels and has_classes):
             self._session.blame_input(target, error)
