@@ -41,7 +41,12 @@ def imread(
     The result has its rows packed, and its colours as they are.
     """
     path, layout = as_path(path), RawLayout(size, pixel_format, pitch, frame)
-    read = registry.read_data(read_bytes(path), str(path), layout)
+    data = read_bytes(path)
+    if layout != NO_LAYOUT and registry.kind_of(str(path), data, layout) != "raw frame":
+        raise ArgumentError(
+            f"'{path}' is not a raw frame; leave out size, pixel_format, pitch and frame"
+        )
+    read = registry.read_data(data, str(path), layout)
     if read.layout.size and read.pixel_format:
         tensor = Tensor(TensorInfo.image(read.layout.size, read.pixel_format), name=path.name)
         tensor.allocate()
@@ -49,9 +54,5 @@ def imread(
         return tensor
     if read.kind == "sound":
         raise FormatError(f"cannot read '{path}': it is a sound, not an image")
-    if layout != NO_LAYOUT:
-        raise ArgumentError(
-            f"'{path}' is not a raw frame; leave out size, pixel_format, pitch and frame"
-        )
     axes = None if read.kind == "array" else "HW" if read.array.ndim == 2 else "HWC"
     return Tensor.from_numpy(read.array, layout=axes, name=path.name)

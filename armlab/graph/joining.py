@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from armlab.errors import DTypeError
 from armlab.graph.inference import UnsupportedOperatorError, WaitingError, infer
 from armlab.graph.metadata import Metadata
@@ -55,7 +57,7 @@ def _fitted(
         raise DTypeError(
             f"input {name!r} takes {describe(declared)} with {declared.quantization or 'no scale'}"
             f", but {value!r} is {describe(info)} with {info.quantization or 'no scale'}; "
-            f"convert it with ops.{advice or 'cast or ops.normalize'}"
+            + conversion_advice(info.dtype, declared, f"ops.{advice or 'cast or ops.normalize'}")
         )
 
     def through(operator: str, **parameters: Any) -> str:
@@ -74,6 +76,17 @@ def _fitted(
         value = through("reinterpret", quantization=(wanted.scale, wanted.zero_point))
     layout = info.layout if shape == info.shape else None
     return value, TensorInfo(shape, info.dtype, layout=layout, quantization=wanted)
+
+
+def conversion_advice(given: np.dtype[Any], wanted: TensorInfo, otherwise: str) -> str:
+    """How to convert a value. Casting or quantising a photo's pixels would wrap or saturate."""
+    if given == np.uint8 and given != wanted.dtype and wanted.quantization:
+        return "if it is an image, armlab.preprocess(model, image) gives a graph that takes it"
+    if given.kind == "f" and wanted.quantization:
+        otherwise = "ops.quantize"
+    is_pixels = given == np.uint8 and wanted.dtype.kind == "f"
+    also = ", or fit an image to a model with armlab.preprocess" if is_pixels else ""
+    return f"convert it with {otherwise}{also}"
 
 
 def _merged(host: Metadata, guest: Metadata, names: Mapping[str, str]) -> Metadata:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.errors import ArgumentTypeError, DTypeError, ShapeError
+from armlab.graph.joining import conversion_advice
 from armlab.memory import Tensor, TensorInfo
 from armlab.memory.tensor import in_use
 
@@ -33,7 +34,7 @@ def bind_inputs(
         if given.dtype != info.dtype:
             raise DTypeError(
                 f"input {name!r} is {given.dtype}, but this plan takes {info.dtype}; "
-                f"convert it with astype({info.dtype.name!r})"
+                + conversion_advice(given.dtype, info, f"astype({info.dtype.name!r})")
             )
     return positional
 
