@@ -220,7 +220,9 @@ def test_a_package_adds_a_delegate_through_an_entry_point(tmp_path, monkeypatch)
     (record := tmp_path / "vendor-1.0.dist-info").mkdir()
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: vendor\nVersion: 1.0\n")
     (record / "entry_points.txt").write_text("[armlab.delegates]\nvendor = vendor_npu:make\n")
-    source = "from extending import Keeper\ndef make(operator='add'): return Keeper(operator)\n"
+    source = (
+        "from helpers.extending import Keeper\ndef make(operator='add'): return Keeper(operator)\n"
+    )
     (tmp_path / "vendor_npu.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     options = {"vendor": {"operator": "maximum"}}
