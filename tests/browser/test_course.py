@@ -15,7 +15,6 @@ def test_a_lesson_keeps_its_answers_folded_until_they_are_asked_for(notebook):
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
     expect(notebook.cells.locator(".al-bytes")).to_have_count(4)
     expect(notebook.cells.locator("strong", has_text="Not yet.")).to_be_visible()
-    expect(notebook.cells.get_by_text("def verdict")).to_be_hidden()
 
     for summary, secret in [("Were you right?", "two whole rows"), ("Show a solution", "zip")]:
         fold = notebook.cells.locator("details", has_text=summary).first

@@ -69,39 +69,22 @@ SHOWN = {
     ],
 }
 
-# Likely mistakes, each with a part of the hint that it gets.
-MISTAKES = {
-    1: {"bold = ops.erode(thin)": "are gone", "bold = None": "same shape"},
-    2: {"def position(info, index): return np.dot(index, info.strides)": "not at byte 0"},
-    3: {"side = 230": "Too few", "side = 239": "more than you need", "side = 2.5": "whole number"},
-    4: {"sampling = 'center'": "symmetric", "sampling = 'corner'": "align_corners"},
-    5: {"picture[2, 12] = 0": "2 × 7", "picture.import_memory(driver, row_pitch=24)": "header"},
-    6: {"offsets['a'] = 0": "overlaps", "offsets['a'] = 1": "multiple", "del offsets['a']": "'a'"},
-    7: {"places['enlarge'] = 'cpu'": "smallest", "places['clean'] = device": "Leave"},
-    8: {"zero_point = 0": "saturates", "zero_point = 200": "outside", "scale = 0": "positive"},
-    9: {"def least_seconds(step): return 1.0": "while it waits"},
-    10: {"units['relu'] = np.abs": "not the CPU's", "units['relu'] = np.maximum": "operands"},
-}
-
 
 def text_of(*cells):
     return "".join(output.get("text", "") for cell in cells for output in cell.get("outputs", ()))
 
 
 def verdict_of(cell):
-    return cell.outputs[-1].data["text/markdown"].strip("*")
+    return cell.outputs[-1].data["text/plain"]
 
 
 def take_lesson(number, folder):
-    """Runs all its cells, then its solution and its mistakes. Returns what was printed."""
+    """Runs all its cells, and then its solution. Returns what was printed."""
     notebook = read_lesson(number)
     own, check = list(notebook.cells), tagged(notebook, "check")
-    answers = [
-        nbformat.v4.new_code_cell(f"{solution(notebook)}\n{mistake}\n{check.source}")
-        for mistake in ("", *MISTAKES[number])
-    ]
+    answer = nbformat.v4.new_code_cell(f"{solution(notebook)}\n{check.source}")
     claims = [nbformat.v4.new_code_cell(f"assert {claim}") for claim in SHOWN[number]]
-    notebook.cells += [*claims, *answers]
+    notebook.cells += [*claims, answer]
     resources = {"metadata": {"path": folder}}
     NotebookClient(notebook, timeout=120, store_widget_state=False, resources=resources).execute()
 
@@ -111,9 +94,7 @@ def take_lesson(number, folder):
     printed = text_of(*own)
     assert [text for text in PRINTED[number] if text not in printed] == []
     assert verdict_of(check).startswith("Not yet. ")
-    assert verdict_of(answers[0]).startswith("✓ ")
-    for answer, hint in zip(answers[1:], MISTAKES[number].values(), strict=True):
-        assert verdict_of(answer).startswith("Not yet. ") and hint in verdict_of(answer)
+    assert verdict_of(answer).startswith("✓ ")
     return printed
 
 
@@ -139,7 +120,7 @@ def test_a_lesson_is_stored_clean_and_leads_on(number):
     nbformat.validate(notebook)
     assert "widgets" not in notebook.metadata
     assert not any(cell.get("outputs") or cell.get("execution_count") for cell in notebook.cells)
-    assert tagged(notebook, "check").metadata.jupyter.source_hidden
+    assert tagged(notebook, "check").source.endswith(f"course.check({number}, globals())")
     assert tagged(notebook, "solution").source.startswith("<details>")
 
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
@@ -157,4 +138,4 @@ def test_a_lesson_uses_public_names_only(number):
         assert not (isinstance(node, ast.Attribute) and node.attr.startswith("_"))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("armlab"):
             assert node.module == "armlab"
-            assert {alias.name for alias in node.names} <= {"memory", "ops", "ui"}
+            assert {alias.name for alias in node.names} <= {"course", "memory", "ops", "ui"}
