@@ -42,7 +42,7 @@ sanitize: install $(VENV)/.test
 		ASAN_OPTIONS=leak_check_at_exit=0:allocator_may_return_null=1:malloc_context_size=4:intercept_tls_get_addr=0 \
 		LSAN_OPTIONS=suppressions=tests/sanitize/leaks.supp:print_suppressions=0 \
 		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/sanitize/run.py \
-		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime))
+		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime tests/compiler))
 
 # Only the code that threads share is compiled for TSan; the installed library has the rest.
 RACING := $(wildcard native/runtime/*.c native/platform/posix/*.c native/host/*.c)

@@ -24,8 +24,11 @@ def overlap(a: TensorInfo, a_buffer: int, b: TensorInfo, b_buffer: int) -> bool:
 
 def same_elements(a: TensorInfo, a_buffer: int, b: TensorInfo, b_buffer: int) -> bool:
     """Whether each element of one lies on the very bytes of the same element of the other."""
-    alike = (a.shape, a.strides, a.dtype.itemsize) == (b.shape, b.strides, b.dtype.itemsize)
-    return alike and a_buffer + a.offset == b_buffer + b.offset
+    if (a.shape, a.dtype.itemsize) != (b.shape, b.dtype.itemsize):
+        return False
+    axes = zip(a.shape, a.strides, b.strides, strict=True)
+    in_step = all(length == 1 or ours == theirs for length, ours, theirs in axes)
+    return in_step and a_buffer + a.offset == b_buffer + b.offset
 
 
 def _footprint(info: TensorInfo, buffer: int) -> NDArray[Any]:
