@@ -5,6 +5,8 @@ import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from armlab._native import CData
 from armlab.compiler.backend import (
     HOST_FACTORY,
@@ -19,7 +21,7 @@ from armlab.compiler.delegation import candidates, external_terms
 from armlab.compiler.place import explain
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.steps import Step
-from armlab.errors import BackendError, ShapeError
+from armlab.errors import BackendError, CallbackError, ShapeError
 from armlab.graph.inference import Inference
 from armlab.graph.structure import Node
 from armlab.memory import TensorInfo
@@ -27,7 +29,13 @@ from armlab.primitives import External, Term
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.callbacks import Callbacks
 from armlab.runtime.extend.delegate import Delegate, has_handles
-from armlab.runtime.extend.hooks import RunState, Views, python_hook
+from armlab.runtime.extend.hooks import (
+    RunState,
+    Views,
+    python_hook,
+    refuse_returned,
+    store_assigned,
+)
 from armlab.runtime.extend.opaque import (
     Context,
     OpaqueNode,
@@ -207,10 +215,17 @@ class PartitionKernel:
             outputs = [tensor.buffer_handle for tensor in self.partition.outputs]
             for tensor in self.partition.outputs:
                 mark_stale(tensor, True)
-        invoke = self._kernel.invoke
-        self._callbacks.call(
-            self._owner, "invoke", self._subject, invoke, self._context, inputs, outputs
-        )
+        call = self._kernel.invoke, self._context, inputs, (given := list(outputs))
+        result = self._callbacks.call(self._owner, "invoke", self._subject, *call)
+        who = f"{self._subject}: invoke of {self._owner}"
+        if not self._backend.factory.has_handles:
+            store_assigned(given, outputs, who)
+            if isinstance(result, np.ndarray | list | tuple):  # a driver's status is harmless
+                refuse_returned(result, [*outputs, *given], who)
+        elif list(map(id, given)) != list(map(id, outputs)):
+            raise CallbackError(
+                f"{who} changed outputs, which holds buffer handles; write into their memory"
+            )
 
     def reset(self) -> None:
         self._callbacks.call_if_defined(self._owner, "reset", self._subject, self._kernel)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from armlab._native import CData, ffi, lib
 from armlab.compiler.steps import Step
+from armlab.errors import CallbackError
 from armlab.memory import Tensor
 from armlab.memory.tensor import backing
 from armlab.runtime.execution.buffers import Buffers
@@ -68,6 +69,35 @@ def python_hook(
     native.hook.run = kept = ffi.callback(signature, call_back, lib.AL_CANCELLED, run.fail)
     native.hook.work = step.bytes_read + step.bytes_written
     return kept
+
+
+def store_assigned(given: Sequence[Any], outputs: Views, who: str) -> None:
+    """Makes `outputs[0] = result` work: `given` is the list as the callback left it."""
+    if len(given) != len(outputs):
+        raise CallbackError(f"{who} changed the length of outputs; assign to each of its items")
+    # A result may be a view of another output, so each is read before any is written.
+    assigned = {k: np.array(result) for k, result in enumerate(given) if result is not outputs[k]}
+    for index, result in assigned.items():
+        view = outputs[index]
+        if result.shape != view.shape or not np.can_cast(result.dtype, view.dtype, "same_kind"):
+            raise CallbackError(
+                f"{who} assigned {result.dtype} {result.shape} to outputs[{index}], "
+                f"which is {view.dtype} {view.shape}; reshape it or convert it with astype"
+            )
+        view[...] = result
+
+
+def refuse_returned(result: object, outputs: Views, who: str) -> None:
+    """A view of an output is fine, since NumPy's functions return their `out`."""
+    for each in result if isinstance(result, list | tuple) else [result]:
+        is_array = isinstance(each, np.ndarray)
+        if each is not None and not (
+            is_array and any(np.may_share_memory(each, o) for o in outputs)
+        ):
+            raise CallbackError(
+                f"{who} returned something, which nobody reads; "
+                "write into the outputs, as in outputs[0][...] = result"
+            )
 
 
 def _place(buffers: Buffers, name: str, read_only: bool) -> Callable[[CData], NDArray[Any]]:

@@ -21,7 +21,13 @@ from armlab.primitives import Term
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.c_code import CCode, scalar_parameters
 from armlab.runtime.extend.callbacks import Callbacks
-from armlab.runtime.extend.hooks import RunState, Views, python_hook
+from armlab.runtime.extend.hooks import (
+    RunState,
+    Views,
+    python_hook,
+    refuse_returned,
+    store_assigned,
+)
 from armlab.runtime.extend.opaque import Context, Tensors, opaque_node
 from armlab.runtime.extend.opencl_code import opencl_kernel
 from armlab.runtime.extend.sources import Source
@@ -109,14 +115,12 @@ class Instance:
         self._callbacks.call_if_defined(self._operator.name, "reset", self._subject, self._object)
 
     def _invoke(self, inputs: Views, outputs: Views) -> None:
-        arguments = self._context, self._by_port(inputs), outputs
+        arguments = self._context, self._by_port(inputs), (given := list(outputs))
         invoke, name = self._object.invoke, self._operator.name
         result = self._callbacks.call(name, "invoke", self._subject, invoke, *arguments)
-        if result is not None and not any(result is view for view in (outputs, *outputs)):
-            raise CallbackError(
-                f"{self._subject}: invoke of {name} returned something, which nobody reads; "
-                "write into the outputs, as in outputs[0][...] = result"
-            )
+        who = f"{self._subject}: invoke of {name}"
+        store_assigned(given, outputs, who)
+        refuse_returned(result, [*outputs, *given], who)
 
     def _by_port(self, given: Sequence[Any]) -> list[Any]:
         remaining = iter(given)
