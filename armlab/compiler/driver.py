@@ -11,6 +11,7 @@ from armlab.compiler.lower import lower
 from armlab.compiler.memory.aliasing import compute_in_place, share_memory
 from armlab.compiler.memory.lifetimes import Placement, find_lifetimes, pack_arenas
 from armlab.compiler.memory.validate import validate
+from armlab.compiler.notes import ValueNote, describe_values
 from armlab.compiler.pack_rows import pack_rows
 from armlab.compiler.place import place
 from armlab.compiler.program import Program
@@ -34,6 +35,7 @@ class Compiled:
     arenas: dict[str, Layout]
     kernels: tuple[Kernel, ...]
     edges: tuple[Edge, ...]
+    value_notes: dict[str, ValueNote]
 
     @property
     def memory(self) -> Layout:
@@ -71,7 +73,8 @@ def compile_graph(
     kernels, arenas = choose_kernels(program, backends), pack_arenas(tensors, planner)
     waits = find_waits(program, backends, tensors, arenas[HOST])
     steps = describe_steps(program, kernels, names, waits)
-    return Compiled(program, steps, tensors, arenas, kernels, edges)
+    notes = describe_values(program, tensors, names)
+    return Compiled(program, steps, tensors, arenas, kernels, edges, notes)
 
 
 def _put_on_device(program: Program, value: str, memory: str, given: TensorInfo | None) -> None:

@@ -24,9 +24,7 @@ class Operation:
     placement: str = ""  # why there, if not by the order of preference
     refusals: tuple[tuple[str, str], ...] = ()  # the back ends asked before, with their reasons
     more_outputs: tuple[str, ...] = ()  # only users' code has any
-    scratch: str = (
-        ""  # a tensor with a row for each thread, if its kernel's scratch is in the arena
-    )
+    scratch: str = ""  # a tensor of the arena, with a row of its kernel's scratch for each thread
     fused: tuple[str, ...] = ()  # the tensors that it computes on the way, and never stores
 
     @property
@@ -49,6 +47,7 @@ class Program:
     streams: list[Stream] = field(default_factory=list)
     rings: dict[str, tuple[Ring, TensorInfo]] = field(default_factory=dict)  # with the slots' type
     streaming: dict[str, str] = field(default_factory=dict)  # why its writer streams, or does not
+    rewritten: dict[str, str] = field(default_factory=dict)  # why a rule removed each tensor
     _numbers: dict[str, int] = field(default_factory=dict)  # of each stem's last temporary
 
     def memory_of(self, tensor: str) -> str:
