@@ -67,6 +67,7 @@ def preprocess(
     `image` is gray, RGB or RGBA in uint8 or uint16, or the shape of a uint8 image. A camera frame
     needs its `pixel_format`, unless it is a tensor that has one. Ordinary nodes in front of the
     model convert, resize, normalise and quantise it. A model of any size gets the whole image.
+    Compiled for another shape, the graph takes any other gray, RGB or RGBA image too.
 
     The model's metadata or its input's quantisation says what values it expects. Where nothing
     does, a `PixelRangeError` asks for `pixels`, the values of black and of white, or for the `mean`
@@ -87,8 +88,13 @@ def preprocess(
             f"the model does not say what values its input {name!r} expects; give those of black "
             "and white, as in pixels=(0, 1), (-1, 1) or (0, 255), or give mean= and std="
         )
-    x = _in_range(_with_channels(x, picture.channels), wanted, expected)
-    results = model(ops.transpose(x, (2, 0, 1)) if picture.channels_first else x)
+    x = ops.convert_pixels(x, "gray" if picture.channels == 1 else "rgb")
+    if picture.channels == 1:
+        x = ops.expand_dims(x, -1, name="channel_axis")
+    x = _in_range(x, wanted, expected)
+    if picture.channels_first:
+        x = ops.transpose(x, (2, 0, 1))
+    results = model(ops.expand_dims(x, 0, name="batch_axis"))
     values = results if isinstance(results, tuple) else (results,)
     for output, value in zip(structure.outputs, values, strict=True):
         graph.output(output, value)
@@ -98,7 +104,7 @@ def preprocess(
 def _photo(
     graph: Graph, image: Tensor | NDArray[Any] | Sequence[int], pixel_format: str | None
 ) -> Value:
-    """Declares the input, and gives it as gray, RGB or RGBA in uint8."""
+    """Declares the input, and gives it as gray, RGB or RGBA."""
     if isinstance(image, Tensor):
         info, pixel_format = image.info, pixel_format or image.info.pixel_format
     elif isinstance(image, Sequence):
@@ -117,8 +123,6 @@ def _photo(
             f"an image is (H, W), (H, W, 3) or (H, W, 4), not {x.shape}; "
             "a camera frame needs its pixel_format"
         )
-    if x.dtype == np.uint16:
-        x = ops.reinterpret(ops.quantize(x, (257, 0), "uint8", name="to_8_bits"), None)
     return x
 
 
@@ -130,19 +134,6 @@ def _resized(photo: Value, picture: ImageInput) -> Value:
     how = "area" if all(given >= 2 * side for side, given in sides) else "bilinear"
     resized: Value = ops.scale(photo, [side for side, _ in sides], how, name="resize")
     return resized
-
-
-def _with_channels(x: Value, channels: int) -> Value:
-    given = x.shape[2] if len(x.shape) == 3 else 1
-    if given > 1 and channels == 1:
-        x = ops.convert_color(x, "rgba"[:given], "gray")
-    elif given == 4:
-        x = ops.strided_slice(x, stop=(*x.shape[:2], 3), name="drop_alpha")
-    if len(x.shape) == 2:
-        x = ops.expand_dims(x, -1)
-    if x.shape[2] < channels:
-        x = ops.concatenate([x] * channels, -1, name="gray_to_rgb")
-    return x
 
 
 def _in_range(x: Value, wanted: TensorInfo, expected: PixelRange) -> Value:

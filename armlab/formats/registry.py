@@ -143,8 +143,8 @@ def endings(*kinds: Kind, writable: bool = False) -> tuple[str, ...]:
 def read_graph(data: bytes, name: str, **options: Any) -> Structure:
     """A pipeline or a model. The `options` go to a model's importer."""
     found = format_of(name, data)
-    if (found is None or found.kind not in GRAPH_KINDS) and re.match(_BOM + rb"\s*\{", data):
-        found = _PIPELINE  # it is JSON, so that reader says best what is wrong
+    if (found is None or found.kind == "labels") and b"{" in data[:16]:
+        found = _PIPELINE  # it looks like JSON, so that reader says best what is wrong
     found = _require(found, GRAPH_KINDS, name, "a model or a pipeline")
     with memory_to(f"open '{name}'"):
         structure: Structure = found.read(data, name, **(options if found.kind == "model" else {}))

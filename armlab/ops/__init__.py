@@ -57,6 +57,7 @@ from armlab.ops.gathering import gather, gather_nd
 from armlab.ops.geometry import scale
 from armlab.ops.linear_filters import filter2d, separable_filter
 from armlab.ops.morphology import dilate, erode, median_blur
+from armlab.ops.photos import convert_pixels
 from armlab.ops.pixels import in_range, lookup, normalize, threshold
 from armlab.ops.pyramids import gaussian_pyramid, laplacian_pyramid, reconstruct_pyramid
 from armlab.ops.recurrent import lstm
@@ -118,6 +119,7 @@ __all__ = [
     "conv2d",
     "convert_color",
     "convert_depth",
+    "convert_pixels",
     "crop",
     "depth_to_space",
     "depthwise_conv2d",

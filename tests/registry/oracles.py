@@ -99,6 +99,7 @@ ORACLES = {
     "complex_abs": lambda x: np.abs(x),
     "concatenate": lambda tensors0, tensors1, axis: np.concatenate([tensors0, tensors1], axis),
     "conv2d": lambda x, weights, bias: np.einsum("yxcij,oijc->yxo", windows(x), weights) + bias,
+    "convert_pixels": lambda x, raw: x[..., :3] / (257 if raw.dtype == np.uint16 else 1),
     "convert_color": lambda x: cv2.cvtColor(x, cv2.COLOR_RGB2GRAY),
     "convert_depth": lambda x: x / 255 if x.max() > 3 else x,
     "crop": lambda x, origin: x[origin[0] :, origin[1] :],

@@ -1,0 +1,136 @@
+"""What a model's results say: a classifier's best classes, and a detector's boxes."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab.errors import ShapeError
+from armlab.graph.inference import infer
+from armlab.graph.metadata import Metadata, TensorMetadata
+from armlab.graph.operator import OPERATORS
+from armlab.graph.overlay import Overlay
+from armlab.graph.structure import Node, Structure
+from armlab.memory import TensorInfo
+
+LEAST_BOX_SCORE = 0.5
+_KEEPS_VALUES = ("quantize", "dequantize", "reshape", "squeeze", "reinterpret", "cast")
+
+
+class RankedClass(NamedTuple):
+    number: int
+    label: str
+    score: float
+
+
+class Detection(NamedTuple):
+    number: int
+    label: str
+    score: float
+    box: tuple[float, ...]  # top, left, bottom and right, as shares of the image's sides
+
+
+def label_of(labels: Sequence[str], number: int) -> str:
+    return (labels[number] if 0 <= number < len(labels) else "") or f"class {number}"
+
+
+def best_classes(
+    scores: NDArray[Any], meaning: TensorMetadata, count: int = 5
+) -> list[RankedClass]:
+    """The highest of the real `scores`, the best first."""
+    scores = np.ravel(scores).astype(np.float32)
+    order = np.argsort(-scores, kind="stable")[:count].tolist()  # NaN comes last
+    return [RankedClass(i, label_of(meaning.labels, i), float(scores[i])) for i in order]
+
+
+def is_vector(shape: tuple[int, ...]) -> bool:
+    return math.prod(shape) == max(shape, default=0) > 1
+
+
+def holds_scores(structure: Structure, value: str, shape: tuple[int, ...]) -> bool:
+    """Whether the value is one score a class: it has a label for each, or a softmax gave it."""
+    meaning = structure.metadata.tensor(value)
+    is_labelled = len(meaning.labels) == math.prod(shape) and not meaning.labels_name_values
+    ends_in_softmax = last_operator(structure, value) in ("softmax", "log_softmax")
+    return is_vector(shape) and (is_labelled or ends_in_softmax)
+
+
+def holds_class_numbers(info: TensorInfo) -> bool:
+    """Whether it is a segmentation whose elements are classes."""
+    is_index = info.dtype.name in ("int32", "int64") and info.quantization is None
+    return is_index and len(info.shape) >= 3 and info.shape[3:] in ((), (1,))
+
+
+def last_operator(structure: Structure, value: str | None) -> str | None:
+    """The operator that computed the value, whatever reshaped or converted it since."""
+    producers = structure.producers()
+    while value is not None and (node := producers.pop(value, None)):
+        if node.operator not in _KEEPS_VALUES:
+            return node.operator
+        value = node.inputs[0]
+    return None
+
+
+def overlays(structure: Structure) -> Iterator[tuple[Node, Overlay, dict[str, str]]]:
+    """Each node that can be drawn over an image, with the value behind each field it fills."""
+    for node in structure.nodes.values():
+        if (operator := OPERATORS.get(node.operator)) and operator.overlay:
+            names = (*operator.ports, *operator.output_names(node.parameters))
+            values = dict(zip(names, (*node.inputs, *node.outputs), strict=False))
+            fields = {field: values.get(name) for field, name in vars(operator.overlay).items()}
+            yield node, operator.overlay, {f: v for f, v in fields.items() if v and f != "kind"}
+
+
+def detections(
+    structure: Structure, fields: Mapping[str, str], real: Mapping[str, NDArray[Any]]
+) -> list[Detection]:
+    """All that a detector found, however weak. `fields` is from `overlays`, and has "classes"."""
+    parts = {field: real[value] for field, value in fields.items()}
+    boxes, classes = parts["places"].reshape(-1, 4), parts["classes"].ravel()
+    scores, count = parts["scores"].ravel(), int(parts["count"].ravel()[0])
+    labels = structure.metadata.tensor(fields["classes"]).labels
+    return [
+        Detection(int(number), label_of(labels, int(number)), float(score), tuple(box.tolist()))
+        for number, score, box in zip(classes[:count], scores, boxes, strict=False)
+        if np.isfinite(box).all()
+    ]
+
+
+def class_counts(structure: Structure) -> dict[str, int | None]:
+    """How many labels each value could take: any number, if its elements are classes."""
+    for _, _, fields in overlays(structure):
+        if "classes" in fields:
+            return {fields["classes"]: None}
+    found = infer(structure)
+    infos = found.infos | found.expected
+    return {
+        value: None if holds_class_numbers(info) else _class_axis(info.shape)
+        for value in structure.outputs.values()
+        if (info := infos.get(value)) and info.shape
+    }
+
+
+def _class_axis(shape: tuple[int, ...]) -> int:
+    return max(shape) if is_vector(shape) else shape[-1]
+
+
+def with_labels(structure: Structure, labels: tuple[str, ...], file: str) -> tuple[Metadata, str]:
+    """The metadata with `labels` on the output that has as many classes, and that value."""
+    counts = class_counts(structure)
+    fitting = [value for value, count in counts.items() if count in (len(labels), None)]
+    if not fitting:
+        has = " or ".join(f"{count:,}" for count in dict.fromkeys(counts.values()))
+        advice = ""
+        if len(labels) - 1 in counts.values():
+            advice = f"; if {labels[0]!r} is a heading or the background, remove it"
+        elif len(labels) + 1 in counts.values():
+            advice = "; does only the model count the background?"
+        raise ShapeError(
+            f"'{file}' has {len(labels):,} labels, but the model has {has or 'no'} classes{advice}"
+        )
+    value, metadata = fitting[0], structure.metadata
+    meaning = replace(metadata.tensor(value), labels=labels)
+    return replace(metadata, tensors={**metadata.tensors, value: meaning}), value
