@@ -80,9 +80,14 @@ format: $(VENV)/.lint
 	"$(BIN)/ruff" format .
 	"$(BIN)/clang-format" -i $(C_SOURCES)
 
-# These three need Node. The built bundle is committed, so nothing else does.
+# These need Node. The built bundle is committed, so nothing else does.
 widgets: widgets/node_modules/.package-lock.json
+	"$(BIN)/python" widgets/write_messages.py
 	npm --prefix widgets run --silent build
+
+.PHONY: test-widgets
+test-widgets: widgets/node_modules/.package-lock.json
+	npm --prefix widgets run --silent test
 
 lint-widgets: widgets/node_modules/.package-lock.json
 	npm --prefix widgets run --silent lint

@@ -175,7 +175,7 @@ def test_compare_holds_the_pipeline_against_a_back_end_or_a_model(digits):
     convolutions = [each for each in compared(digits)["layers"] if each["operator"] == "conv2d"]
     assert len(convolutions) == len(layers(digits, "conv2d"))
     assert all(0 < layer["relative"] < 0.1 for layer in convolutions)
-    send(digits._compare, "select", name=convolutions[0]["name"])
+    send(digits._compare, "select", tensor=convolutions[0]["name"])
     assert picture(digits)["name"] == convolutions[0]["name"]
 
     send(digits, "rival", kind="sample", name="mobilenet_v2_random")

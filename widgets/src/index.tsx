@@ -1,9 +1,10 @@
 import "./shared/theme.css";
 import "./shared/controls.css";
 import { createRoot } from "react-dom/client";
-import { VIEWS } from "./registry";
-import type { Model } from "./shared/connection";
-import { onRestart } from "./shared/reload";
+import { stateOf } from "./shared/connection";
+import { Framed, Waiting } from "./shared/frame";
+import type { SharedModel } from "./shared/messages";
+import { onKernelStatus } from "./shared/reload";
 
 const MODIFIERS = new Set(["Shift", "Control", "Alt", "Meta"]);
 
@@ -14,21 +15,23 @@ function keepKeyInside(event: KeyboardEvent) {
 }
 
 /** Draws a widget into `element`, and returns what removes it again. */
-export function mount(model: Model, element: HTMLElement): () => void {
-  const kind = model.get("_kind") as string;
-  const View = VIEWS[kind];
-  if (!View) throw new Error(`armlab has no view called ${kind}`);
+export function mount(model: SharedModel, element: HTMLElement): () => void {
   const frame = document.createElement("div");
   frame.className = "al-root";
   frame.tabIndex = 0;
-  frame.dataset.view = kind;
+  frame.dataset.view = stateOf(model, "_kind");
   frame.dataset.lmSuppressShortcuts = "true";
   frame.dataset.jpSuppressContextMenu = "true";
   frame.addEventListener("keydown", keepKeyInside);
   element.append(frame);
   const root = createRoot(frame);
-  root.render(<View model={model} />);
-  const stopWatching = onRestart(model, remove);
+  root.render(
+    <>
+      <Framed model={model} />
+      <Waiting model={model} />
+    </>,
+  );
+  const stopWatching = onKernelStatus(model, (status) => status.endsWith("restarting") && remove());
   // With the frame gone, the view's still picture shows, and says to run the cell again.
   function remove() {
     stopWatching();

@@ -1,10 +1,11 @@
 // The only script that every widget carries. It finds the bundle, which a kernel sends once.
-import { assetText, type Model } from "./shared/connection";
+import { type AnyModel, assetText } from "./shared/connection";
+import type { SharedModel } from "./shared/messages";
 import { LAST_PAUSE_MILLISECONDS, showIfMissed } from "./shared/reload";
 
 type Bundle = typeof import("./index");
 
-async function load(model: Model): Promise<Bundle> {
+async function load(model: SharedModel): Promise<Bundle> {
   const style = document.getElementById("armlab-style") ?? document.createElement("style");
   style.id = "armlab-style";
   style.textContent = await assetText(model, model.get("_style") as string);
@@ -19,13 +20,13 @@ async function load(model: Model): Promise<Bundle> {
 }
 
 export default {
-  initialize({ model }: { model: Model }) {
+  initialize({ model }: { model: SharedModel }) {
     setTimeout(() => showIfMissed(model), LAST_PAUSE_MILLISECONDS);
   },
 
-  async render({ model, el }: { model: Model; el: HTMLElement }) {
+  async render({ model, el }: { model: SharedModel; el: HTMLElement }) {
     // Each widget gets its own copy of this module, so the loaded bundle is kept on the asset.
-    const script: Model & { bundle?: Promise<Bundle> } = await model.widget_manager.get_model(
+    const script: AnyModel & { bundle?: Promise<Bundle> } = await model.widget_manager.get_model(
       model.get("_script") as string,
     );
     script.bundle ??= load(model);

@@ -13,7 +13,7 @@ import type { Model } from "./shared/connection";
 import { TraceView } from "./trace/TraceView";
 
 /** The component for each Python view, by its `_kind`. */
-export const VIEWS: Record<string, ComponentType<{ model: Model }>> = {
+export const VIEWS: Record<string, ComponentType<{ model: Model<never> }>> = {
   bytes: BytesView,
   code: CodeView,
   compare: CompareView,

@@ -13,8 +13,8 @@ from armlab.runtime.plan import Plan
 from armlab.ui.code.kernel_sources import listings_of
 from armlab.ui.code.scripting import abridged, write_script
 from armlab.ui.shared.colours import tensor_colour
-from armlab.ui.shared.polling import SelectingView
 from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.view import SelectingView
 
 _LINES_IN_A_STILL = 40
 
@@ -92,12 +92,9 @@ class CodeView(SelectingView):
             "listing": listings[min(listing, len(listings) - 1)]._asdict() if listings else None,
         }
 
-    def _refresh(self) -> None:
-        """Nothing here changes of itself."""
-
-    def _follow_selection(self, change: object) -> None:
+    def _follow_selection(self) -> None:
         with self._lock:
-            super()._follow_selection(change)
+            super()._follow_selection()
             self._show_step(self._step_of(self._selected, self._step))
 
     def _on_step(self, index: int) -> None:

@@ -1,25 +1,45 @@
 """The Compare view: the error between two plans, layer by layer."""
 
 import math
-from collections.abc import Callable
-from typing import Any
-
-import traitlets
+from collections.abc import Callable, Sequence
+from typing import TypedDict
 
 from armlab.errors import ArgumentTypeError
 from armlab.runtime.comparison import Comparison, LayerDifference
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.display import comparison_html
+from armlab.ui.shared.messages import State
 from armlab.ui.shared.selection import Selection
-from armlab.ui.shared.view import View
+from armlab.ui.shared.view import SelectingView
 
 
-class CompareView(View):
+class Layer(TypedDict):
+    """JSON has no infinity, so such an error is None."""
+
+    name: str
+    other_name: str
+    colour: str
+    operator: str
+    shape: str
+    max: float | None
+    rms: float | None
+    relative: float | None
+    steps: int | None
+    diverges: bool
+
+
+class Shown(TypedDict):
+    layers: list[Layer]
+    unmatched: int
+    not_run: list[str]
+    can_follow: bool
+    hint: str
+
+
+class CompareView(SelectingView):
     """Shows what `armlab.compare` found. A click on a layer selects its tensor."""
 
-    _shown = traitlets.Dict().tag(sync=True)
-    _can_follow = traitlets.Bool().tag(sync=True)
-    _selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
+    _shown = State[Shown](Shown(layers=[], unmatched=0, not_run=[], can_follow=False, hint=""))
 
     def __init__(
         self, comparison: Comparison | None = None, selection: Selection | None = None
@@ -27,47 +47,61 @@ class CompareView(View):
         if not isinstance(comparison, Comparison | None):
             given = type(comparison).__name__
             raise ArgumentTypeError(f"CompareView shows what armlab.compare gives, not a {given}")
-        self._selection = selection or Selection()
-        self._comparison = comparison
-        self._on_follow: Callable[[str], None] = self._on_select
-        super().__init__("compare", _selected=self._selection.tensor)
-        self._selection.observe(self._show_selection, "tensor")
+        super().__init__("compare", selection)
         if comparison is None:
-            self._say("Nothing has been compared yet; see armlab.compare.")
+            self.clear("Nothing has been compared yet; see armlab.compare.")
         else:
-            self._show(comparison)
+            self.set_comparison(comparison)
 
-    def close(self) -> None:
-        if getattr(self, "comm", None) is not None:
-            self._selection.unobserve(self._show_selection, "tensor")
-        super().close()
+    def set_comparison(
+        self,
+        comparison: Comparison,
+        *,
+        not_run: Sequence[str] = (),
+        follow: Callable[[str], None] | None = None,
+    ) -> None:
+        """`not_run` names the nodes that neither plan holds. "Follow it" calls `follow(name)`."""
+        with self._lock, self.hold_sync():
+            self._comparison: Comparison | None = comparison
+            self._follow = follow
+            self._shown = Shown(
+                layers=[_describe(layer) for layer in comparison.layers],
+                unmatched=len(comparison.unmatched),
+                not_run=list(not_run),
+                can_follow=follow is not None,
+                hint="",
+            )
+            self.mark_current()
+
+    def clear(self, hint: str) -> None:
+        """Shows `hint` in place of a comparison."""
+        with self._lock, self.hold_sync():
+            self._comparison = self._follow = None
+            self._shown = Shown(layers=[], unmatched=0, not_run=[], can_follow=False, hint=hint)
+            self.mark_current()
 
     def _still(self) -> str:
         return comparison_html(self._comparison) if self._comparison else ""
 
-    def _say(self, hint: str) -> None:
-        self._shown = {"layers": [], "unmatched": 0, "hint": hint}
-
-    def _show(self, comparison: Comparison) -> None:
-        layers = [_describe(layer) for layer in comparison.layers]
-        self._shown = {"layers": layers, "unmatched": len(comparison.unmatched), "hint": ""}
-
-    def _show_selection(self, _change: object) -> None:
-        self._selected = self._selection.tensor
-
-    def _on_select(self, name: str) -> None:
-        self._selection.tensor = name
+    def _on_follow(self, name: str) -> None:
+        if follow := self._follow:
+            follow(name)
 
 
-def _describe(layer: LayerDifference) -> dict[str, Any]:
-    """JSON has no infinity, so such an error is null."""
-    errors = {"max": layer.max_error, "rms": layer.rms_error, "relative": layer.relative_error}
-    return {
-        "name": layer.name,
-        "otherName": layer.other_name,
-        "colour": tensor_colour(layer.name),
-        "operator": layer.operator,
-        "shape": "×".join(map(str, layer.shape)),
-        "steps": layer.steps,
-        "diverges": layer.diverges,
-    } | {key: error if math.isfinite(error) else None for key, error in errors.items()}
+def _describe(layer: LayerDifference) -> Layer:
+    return Layer(
+        name=layer.name,
+        other_name=layer.other_name,
+        colour=tensor_colour(layer.name),
+        operator=layer.operator,
+        shape="×".join(map(str, layer.shape)),
+        max=_finite(layer.max_error),
+        rms=_finite(layer.rms_error),
+        relative=_finite(layer.relative_error),
+        steps=layer.steps,
+        diverges=layer.diverges,
+    )
+
+
+def _finite(error: float) -> float | None:
+    return error if math.isfinite(error) else None

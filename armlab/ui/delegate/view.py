@@ -10,8 +10,8 @@ from armlab.compiler.steps import Step
 from armlab.runtime.extend.opaque import name_nodes
 from armlab.runtime.plan import Plan
 from armlab.ui.shared.colours import tensor_colour
-from armlab.ui.shared.polling import SelectingView
 from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.view import SelectingView
 
 
 class DelegateView(SelectingView):

@@ -228,10 +228,10 @@ class ExplorerView(View):
 
     def _receive(self, widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
         with self._turn:
-            try:
-                super()._receive(widget, message, buffers)
-            except ArmlabError as error:
-                self._show_controls(str(error))
+            super()._receive(widget, message, buffers)
+
+    def _refuse(self, error: ArmlabError) -> None:
+        self._show_controls(str(error))
 
     def _on_set(self, name: str, value: Any) -> None:
         self._choose(name, value)

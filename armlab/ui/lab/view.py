@@ -81,8 +81,8 @@ class Lab(PipelineView):
         self._feeder: Feeder | None = None
         self._rival: str | Structure = "reference"
         self._compared: tuple[Target, str | Structure] | None = None
-        self._comparer = Worker(self._compare_now, "compare")
-        self._coder = Worker(self._show_code, "code")
+        self._comparer = Worker(self.guarded(self._compare_now), "compare")
+        self._coder = Worker(self.guarded(self._show_code), "code")
         super().__init__(source)
 
     @property
@@ -194,7 +194,6 @@ class Lab(PipelineView):
         self._compare = CompareView(selection=self._selection)
         self._trace = TraceView(self._selection, self._show_bytes)
         self._code = CodeView(selection=self._selection)
-        self._compare._can_follow, self._compare._on_follow = True, self._follow_error
         self._preview._on_element = self._trace.start_at
         self._delegate = DelegateView(self._selection)
         self._session.options = replace(self._session.options, delegates=self._delegates)
@@ -376,9 +375,9 @@ class Lab(PipelineView):
             return
         self._compared = target, rival
         if not target.structure.nodes:
-            self._compare._say("Add an operator or open a model, to compare its layers here.")
+            self._compare.clear("Add an operator or open a model, to compare its layers here.")
             return
-        self._compare._say(f"Comparing with {name}…")
+        self._compare.clear(f"Comparing with {name}…")
         try:
             with session.jobs.doing("Comparing") as job:
                 comparison, theirs = compare_with(
@@ -386,12 +385,12 @@ class Lab(PipelineView):
                 )
         except CancelledError:
             self._compared = None
-            self._compare._say("Stopped. Open this tab again to compare.")
+            self._compare.clear("Stopped. Open this tab again to compare.")
         except ArmlabError as error:
-            self._compare._say(f"Cannot compare with {name}: {error}")
+            self._compare.clear(f"Cannot compare with {name}: {error}")
         else:
             self._trace.set_rival(name, theirs)
-            self._compare._show(comparison)
+            self._compare.set_comparison(comparison, follow=self._follow_error)
 
     def _on_run(self) -> None:
         self._tab = "Profile"

@@ -26,8 +26,9 @@ from armlab.ui.memory.stream_walk import StreamWalk
 from armlab.ui.memory.walkthrough import Walkthrough
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.display import layout_html
-from armlab.ui.shared.polling import SelectingView
+from armlab.ui.shared.polling import PollingView
 from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.view import SelectingView
 
 _TABS = ("Arena", "Rings", "Planners", "Events")
 _KEPT_EVENTS = 200
@@ -35,7 +36,7 @@ _SEARCH_SECONDS = 0.3
 _OPENING_SHARE = 0.3  # of a stream's turns, so that the rings open with something in them
 
 
-class MemoryView(SelectingView):
+class MemoryView(SelectingView, PollingView):
     """The arena of a plan, a layout or a pool. Given a plan's inputs, it steps the real run."""
 
     _STILL_FOLLOWS = ("_arena",)
@@ -260,10 +261,10 @@ class MemoryView(SelectingView):
             else occupant.start + 1
         )
 
-    def _follow_selection(self, change: object) -> None:
+    def _follow_selection(self) -> None:
         """A tensor that is not alive at the cursor brings the cursor to it."""
         with self._lock, self.hold_sync():
-            super()._follow_selection(change)
+            super()._follow_selection()
             chosen, position = self._chosen(), self.position
             if walk := self._walk:
                 if chosen and chosen.ring and chosen.storage not in walk.stream.rings:

@@ -220,11 +220,8 @@ class PipelineView(View):
         self._was_stopped = isinstance(error, CancelledError)
         self._notice = _STOPPED if self._was_stopped else str(error)
 
-    def _receive(self, widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
-        try:
-            super()._receive(widget, message, buffers)
-        except ArmlabError as error:
-            self._notice = str(error)
+    def _refuse(self, error: ArmlabError) -> None:
+        self._notice = str(error)
 
     def _on_dismiss(self) -> None:
         self._notice = ""

@@ -47,7 +47,7 @@ class PreviewView(View):
         self._stage = Stage()
         self._sight: Sight | None = None
         self._on_element: Callable[[str, tuple[int, ...]], None] = lambda *_: None
-        self._worker = Worker(self._draw, "preview")
+        self._worker = Worker(self.guarded(self._draw), "preview")
         super().__init__("preview")
         self._selection.observe(self._follow_selection, "tensor")
         self._offer(contents, {}, exact=True)

@@ -19,16 +19,16 @@ from armlab.runtime.profiling.profile import Profile
 from armlab.ui.profile.timeline import device_totals, timeline
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.display import profile_html
-from armlab.ui.shared.polling import SelectingView
+from armlab.ui.shared.polling import PollingView
 from armlab.ui.shared.selection import Selection
-from armlab.ui.shared.view import asset
+from armlab.ui.shared.view import SelectingView, asset
 
 _KEPT_RUNS = 500
 _ENOUGH_RUNS, _ENOUGH_SECONDS = 20, 1.0
 _SPREAD = ("low", "median", "high")
 
 
-class ProfileView(SelectingView):
+class ProfileView(SelectingView, PollingView):
     """Charts of a plan's latest 500 runs. `add` more from any thread, and they follow."""
 
     _STILL_FOLLOWS = ("_times",)
@@ -68,7 +68,7 @@ class ProfileView(SelectingView):
             self._shown = earlier.followed_by(profile, _KEPT_RUNS)
             self._runs += len(profile.run_seconds)
             self._dropped += profile.dropped
-            self._stale = True
+            self._has_news = True
 
     def pin(self, profile: Profile | None = None) -> None:
         """Keeps the runs that are shown, or this profile's, and compares later ones by node."""
@@ -112,22 +112,22 @@ class ProfileView(SelectingView):
         return self._shown
 
     def _set_pinned(self, pinned: Runs | None) -> None:
-        self._pinned, self._comparison, self._stale = pinned, None, True
+        self._pinned, self._comparison, self._has_news = pinned, None, True
         self._refresh()
 
     def _start(self, steps: Sequence[Step]) -> None:
         self._shown = self._comparison = None
         self._runs = self._dropped = 0
-        self._stale = False
+        self._has_news = False
         with self.hold_sync():
             self._steps = [_describe(step) for step in steps]
             self._times = None
 
     def _refresh(self) -> None:
         runs = self._shown
-        if not self._stale or runs is None:
+        if not self._has_news or runs is None:
             return
-        self._stale = False
+        self._has_news = False
         if self._charts is None:
             # Bokeh takes a second to import, which a Lab that never profiles need not spend.
             from armlab.ui.profile import charts

@@ -1,72 +1,66 @@
 """Views that follow changing memory: one thread looks again at those that are on screen."""
 
-import logging
 import threading
+import weakref
 from typing import Any
 
-import traitlets
+from IPython.core.getipython import get_ipython
 
-from armlab.errors import ArgumentTypeError
-from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.messages import State
 from armlab.ui.shared.view import View
 
 _INTERVAL_SECONDS = 1 / 30
 
 _changed = threading.Condition()
 _on_screen: set["PollingView"] = set()
+_displayed: weakref.WeakSet["PollingView"] = weakref.WeakSet()
 _thread: threading.Thread | None = None
 
 
 class PollingView(View):
-    """A view whose `_refresh` is called 30 times a second while the browser shows it.
+    """A view whose `_refresh` is called 30 times a second while any copy of it is on screen.
 
-    Cells, the browser's messages and the polling each have a thread, so `_lock` guards the state.
+    Off screen it is called after each cell, so that the view's still picture misses no write.
     """
 
+    _polls = State[bool](True)
+
     def __init__(self, kind: str, **traits: Any) -> None:
-        self._lock = threading.RLock()
+        self._visible_copies: set[str] = set()
         super().__init__(kind, **traits)
 
     def close(self) -> None:
         _unwatch(self)
+        _displayed.discard(self)
         super().close()
+
+    def _ipython_display_(self) -> None:
+        if self.comm is not None and (shell := get_ipython()):
+            _displayed.add(self)
+            shell.events.register("post_run_cell", _after_cell)  # which keeps it only once
+        super()._ipython_display_()
 
     def _refresh(self) -> None:
-        """Brings the synced traits up to date. Equal values send nothing."""
+        """Brings the state up to date. Equal values send nothing."""
         raise NotImplementedError
 
-    def _on_visible(self, visible: bool) -> None:
-        if visible and self.comm is not None:
-            _watch(self)
-        else:
-            _unwatch(self)
-
-
-class SelectingView(PollingView):
-    """A view that lights up the tensor of a `selection`, which it may share with others."""
-
-    _selected = traitlets.Unicode(None, allow_none=True).tag(sync=True)
-
-    def __init__(self, kind: str, selection: Selection | None, **traits: Any) -> None:
-        if not isinstance(selection, Selection | None):
-            raise ArgumentTypeError(
-                f"selection must be another view's selection, not {selection!r}"
-            )
-        self.selection = selection or Selection()
-        super().__init__(kind, _selected=self.selection.tensor, **traits)
-        self.selection.observe(self._follow_selection, "tensor")
-
-    def close(self) -> None:
-        if self.comm is not None:
-            self.selection.unobserve(self._follow_selection, "tensor")
-        super().close()
-
-    def _follow_selection(self, _change: object) -> None:
+    def _poll(self) -> None:
         with self._lock:
-            self._selected = self.selection.tensor
+            self.guarded(self._refresh)()
 
-    def _on_select(self, tensor: str | None) -> None:
-        self.selection.tensor = tensor
+    def _on_visible(self, copy: str, visible: bool) -> None:
+        with self._lock:
+            copies = self._visible_copies
+            self._visible_copies = copies | {copy} if visible else copies - {copy}
+            if self._visible_copies and self.comm is not None:
+                _watch(self)
+            else:
+                _unwatch(self)
+
+
+def _after_cell(_result: object) -> None:
+    for view in list(_displayed):
+        view._poll()
 
 
 def _watch(view: PollingView) -> None:
@@ -99,10 +93,4 @@ def _refresh_all() -> None:
     with _changed:
         views = list(_on_screen)
     for view in views:
-        try:
-            with view._lock:
-                view._refresh()
-        except Exception:
-            # One broken view must not freeze the others.
-            logging.getLogger(__name__).exception("%s stopped updating", type(view).__name__)
-            _unwatch(view)
+        view._poll()

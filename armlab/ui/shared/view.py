@@ -1,6 +1,9 @@
-"""What all views share: the bundle, and messages to and from the browser."""
+"""What all views share: the bundle, requests from the browser, and a place for failures."""
 
-from collections.abc import Sequence
+import logging
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -9,6 +12,9 @@ import anywidget
 import ipywidgets
 import traitlets
 
+from armlab.errors import ArgumentTypeError, ArmlabError
+from armlab.ui.shared.messages import State, as_json
+from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.sending import unless_exiting
 from armlab.ui.shared.still_output import Still, publish
 
@@ -31,26 +37,65 @@ def asset(path: Path) -> str:
     return str(_assets[path].model_id)
 
 
+@dataclass(frozen=True)
+class Failure:
+    text: str
+    outdates: bool  # a request that was refused leaves the view as true as it was
+
+
 class View(anywidget.AnyWidget):
     """A widget drawn by the component that `widgets/src/registry.ts` lists under `kind`.
 
-    State goes to the browser in synced traits, whose names start with an underscore. The browser
-    changes none: `send(model, "pick", {name})` there calls `_on_pick(name=...)` here, perhaps on
-    another thread than the notebook's cells.
+    Python owns its state, and the browser only makes requests; see `messages.py`. Cells, requests
+    and background work may each have a thread, so `_lock` guards the state.
     """
 
     _STILL_FOLLOWS: tuple[str, ...] = ()  # the traits whose changes outdate `_still`
     _esm = (_STATIC / "loader.js").read_text(encoding="utf-8")
-    _kind = traitlets.Unicode().tag(sync=True)
-    _script = traitlets.Unicode().tag(sync=True)
-    _style = traitlets.Unicode().tag(sync=True)
+    _kind = State[str]("")
+    _script = State[str]("")
+    _style = State[str]("")
+    _stale = State[bool](False)
+    _failure = State[Failure | None](None)
 
     def __init__(self, kind: str, **traits: Any) -> None:
+        self._lock = threading.RLock()
+        self._failures: dict[object, Failure] = {}  # by what failed
         script, style = asset(_STATIC / "armlab.js"), asset(_STATIC / "armlab.css")
         super().__init__(_kind=kind, _script=script, _style=style, **traits)
         self.on_msg(self._receive)
         self._still_output = Still(self._still)
         self.observe(self._still_output.follow, self._STILL_FOLLOWS)
+
+    def mark_stale(self) -> None:
+        """Fades what is shown, and says that it is being updated, until `mark_current`."""
+        with self._lock:
+            self._stale = True
+
+    def mark_current(self) -> None:
+        """Says that a new result is shown. It ends `mark_stale` and `show_failure`."""
+        with self._lock:
+            self._stale = False
+            self._report("result", None)
+            self._report("request", None)
+
+    def show_failure(self, error: Exception) -> None:
+        """Says why there is no new result, and fades the old one, until `mark_current`."""
+        self._report("result", _failure_of(error))
+
+    def guarded(self, job: Callable[[], None]) -> Callable[[], None]:
+        """`job`, for another thread. If it fails, the view says so until it next succeeds."""
+
+        def run() -> None:
+            try:
+                job()
+            except Exception as error:
+                if self._report(job, _failure_of(error)) and not isinstance(error, ArmlabError):
+                    logging.getLogger("armlab").exception("%s failed", type(self).__name__)
+            else:
+                self._report(job, None)
+
+        return run
 
     def close(self) -> None:
         if getattr(self, "comm", None) is not None:
@@ -73,15 +118,76 @@ class View(anywidget.AnyWidget):
     def _send(self, msg: dict[str, Any], buffers: Sequence[bytes] | None = None) -> None:
         unless_exiting(partial(super()._send, msg, buffers))
 
+    def _report(self, source: object, failure: Failure | None) -> bool:
+        """Records how `source` last ended, and returns whether that is news."""
+        if self._failures.get(source) == failure:
+            return False
+        with self._lock:
+            self._failures.pop(source, None)
+            if failure:
+                self._failures[source] = failure
+            self._failure = max(self._failures.values(), key=lambda f: f.outdates, default=None)
+        return True
+
+    def _refuse(self, error: ArmlabError) -> None:
+        """Shows why a request was refused."""
+        self._report("request", Failure(str(error), outdates=False))
+
     def _receive(self, _widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
-        handler = getattr(self, f"_on_{message['action']}")
-        answer = None
+        action, answer = message["action"], None
         try:
+            handler = getattr(self, f"_on_{action}")
             answer = handler(**message["values"], **({"buffers": buffers} if buffers else {}))
+            if action != "visible":  # scrolling mends nothing
+                self._report("request", None)
+        except ArmlabError as error:
+            self._refuse(error)
+        except Exception as error:
+            self._report("request", _failure_of(error))
+            raise
         finally:
             if "ticket" in message:  # the browser used `ask`, and waits
-                self.send({"ticket": message["ticket"], "answer": answer})
+                self.send({"ticket": message["ticket"], "answer": as_json(answer)})
+
+    def _on_dismiss_failure(self) -> None:
+        """Like any request that succeeds, it takes away the last one's failure."""
 
     def _emit(self, event: str, values: object = None, buffers: Sequence[bytes] = ()) -> None:
         """Sends what need not outlive a page reload, for `useMessage` to hear."""
         self.send({"event": event, "values": values}, list(buffers))
+
+
+class SelectingView(View):
+    """A view that lights up the tensor of a `selection`, which it may share with others."""
+
+    _selected = State[str | None](None)
+
+    def __init__(self, kind: str, selection: Selection | None, **traits: Any) -> None:
+        if not isinstance(selection, Selection | None):
+            raise ArgumentTypeError(
+                f"selection must be another view's selection, not {selection!r}"
+            )
+        self.selection = selection or Selection()
+        super().__init__(kind, _selected=self.selection.tensor, **traits)
+        self.selection.observe(self._selection_changed, "tensor")
+
+    def close(self) -> None:
+        if self.comm is not None:
+            self.selection.unobserve(self._selection_changed, "tensor")
+        super().close()
+
+    def _selection_changed(self, _change: object) -> None:
+        """Guarded, or one view's failure would keep the selection from the others."""
+        self.guarded(self._follow_selection)()
+
+    def _follow_selection(self) -> None:
+        with self._lock:
+            self._selected = self.selection.tensor
+
+    def _on_select(self, tensor: str | None) -> None:
+        self.selection.tensor = tensor
+
+
+def _failure_of(error: Exception) -> Failure:
+    text = str(error) if isinstance(error, ArmlabError) else f"{type(error).__name__}: {error}"
+    return Failure(text, outdates=True)

@@ -1,6 +1,5 @@
 """The Trace tab: one element's arithmetic, from which any input can be followed further back."""
 
-import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -36,8 +35,7 @@ class TraceView(View):
         self._rival: tuple[str, Mapping[str, Contents]] = "", {}
         self._trail: list[Place] = []
         self._is_open = False
-        self._lock = threading.Lock()
-        self._worker = Worker(self._draw, "trace")
+        self._worker = Worker(self.guarded(self._draw), "trace")
         super().__init__("trace")
         selection.observe(self._follow, "tensor")
 

@@ -10,16 +10,16 @@ import {
   Surface,
   scrubbing,
 } from "../shared/surface";
+import { Marker, type PaneProps } from "./Grid";
 import {
-  type TensorLayout,
   CACHE_LINE,
   type Frame,
   offsetOf,
   type Placed,
   type Spot,
   type Surveyor,
+  type TensorLayout,
 } from "./layout";
-import { Marker, type PaneProps } from "./Grid";
 import { differs, paintCell, paintChanged, ROW } from "./paint";
 import { hexByte } from "./values";
 import { useWheel } from "./wheel";

@@ -5,11 +5,10 @@ import { Button, Empty, Segments, Swatch } from "../shared/controls";
 import { shortName } from "../shared/format";
 import { useSize, useTrait } from "../shared/hooks";
 import { Readout } from "../shared/instrument";
-import { usePolling } from "../shared/polling";
 import type { Picture } from "../shared/surface";
-import { type TensorLayout, along, type Frame, type Notation, type Spot, Surveyor } from "./layout";
 import { BufferLines, BufferRuler, lineFor } from "./Buffer";
 import { GRID_TOP, Grid, type PaneProps } from "./Grid";
+import { along, type Frame, type Notation, type Spot, Surveyor, type TensorLayout } from "./layout";
 import { Navigator } from "./navigator";
 import { PlaneMap } from "./PlaneMap";
 import { ROW } from "./paint";
@@ -19,7 +18,7 @@ export function BytesView({ model }: { model: Model }) {
   const tensor = useTrait<TensorLayout | null>(model, "_tensor");
   const frame = useTrait<Frame | null>(model, "_frame");
   return (
-    <div className="al-instrument al-bytes" ref={usePolling(model)}>
+    <div className="al-instrument al-bytes">
       {tensor && frame ? (
         <Tensor
           key={`${tensor.name} ${tensor.summary}`}

@@ -11,8 +11,8 @@ import {
   Surface,
   scrubbing,
 } from "../shared/surface";
-import { along, cellIndex } from "./layout";
 import type { PaneProps } from "./Grid";
+import { along, cellIndex } from "./layout";
 
 const THINNEST = 12;
 

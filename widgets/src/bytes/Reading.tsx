@@ -2,7 +2,7 @@
 import { Swatch } from "../shared/controls";
 import { formatValue } from "../shared/format";
 import { Figure, formatAddress } from "../shared/instrument";
-import { type TensorLayout, CACHE_LINE, cellOf, type Frame, locator, type Spot } from "./layout";
+import { CACHE_LINE, cellOf, type Frame, locator, type Spot, type TensorLayout } from "./layout";
 import { formatInFull, quantizationAt, read } from "./values";
 
 const signed = (value: number) => (value < 0 ? `(−${-value})` : String(value));

@@ -1,18 +1,18 @@
-import type { Model } from "../shared/connection";
+import type { Model, Undeclared } from "../shared/connection";
+import { Requests } from "../shared/connection";
 import { clamp } from "../shared/instrument";
-import { Requests } from "../shared/polling";
 import {
-  type TensorLayout,
   cellIndex,
   cellOf,
   distance,
   offsetOf,
   type Spot,
+  type TensorLayout,
   type Window,
 } from "./layout";
 
 /** Asks Python to move the window. */
-export class Navigator extends Requests<Window> {
+export class Navigator extends Requests<Undeclared, "move"> {
   constructor(private readonly view: Model) {
     super(view, "move");
   }

@@ -1,6 +1,6 @@
 // Reads elements from their little-endian bytes, and writes them out.
 import { formatValue } from "../shared/format";
-import type { TensorLayout, Notation } from "./layout";
+import type { Notation, TensorLayout } from "./layout";
 
 type Value = number | bigint;
 

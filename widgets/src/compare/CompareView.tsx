@@ -1,30 +1,11 @@
 import "./compare.css";
 import { useEffect, useRef } from "react";
-import { type Model, send } from "../shared/connection";
+import { send } from "../shared/connection";
 import { Button, Empty, Swatch } from "../shared/controls";
 import { formatValue, shortName } from "../shared/format";
 import { useTrait } from "../shared/hooks";
 import { clamp, Figure, plural } from "../shared/instrument";
-
-/** An error is null if it is not finite. */
-interface Layer {
-  name: string;
-  otherName: string;
-  colour: string;
-  operator: string;
-  shape: string;
-  max: number | null;
-  rms: number | null;
-  relative: number | null;
-  steps: number | null;
-  diverges: boolean;
-}
-
-interface Shown {
-  layers: Layer[];
-  unmatched: number;
-  hint: string;
-}
+import type { CompareModel, Layer } from "./messages";
 
 interface Props {
   layers: Layer[];
@@ -107,7 +88,7 @@ function Table({ layers, selected, onSelect }: Props) {
               tabIndex={0}
               aria-selected={layer.name === selected}
               data-diverges={layer.diverges}
-              title={`${layer.name}, ${layer.shape}\nagainst ${layer.otherName}`}
+              title={`${layer.name}, ${layer.shape}\nagainst ${layer.other_name}`}
               onClick={() => onSelect(layer)}
               onKeyDown={(event) => event.key === "Enter" && onSelect(layer)}
             >
@@ -167,11 +148,10 @@ function Verdict({ layers, onSelect, onFollow }: Props & { onFollow?: (layer: La
   );
 }
 
-export function CompareView({ model }: { model: Model }) {
-  const { layers, unmatched, hint } = useTrait<Shown>(model, "_shown");
-  const selected = useTrait<string | null>(model, "_selected");
-  const onSelect = ({ name }: Layer) => send(model, "select", { name });
-  const canFollow = useTrait<boolean>(model, "_can_follow");
+export function CompareView({ model }: { model: CompareModel }) {
+  const { layers, unmatched, hint, can_follow } = useTrait(model, "_shown");
+  const selected = useTrait(model, "_selected");
+  const onSelect = ({ name }: Layer) => send(model, "select", { tensor: name });
   const onFollow = ({ name }: Layer) => send(model, "follow", { name });
   const props = { layers, selected, onSelect };
   return (
@@ -181,7 +161,7 @@ export function CompareView({ model }: { model: Model }) {
       ) : (
         <>
           <div className="al-bar">
-            <Verdict {...props} onFollow={canFollow ? onFollow : undefined} />
+            <Verdict {...props} onFollow={can_follow ? onFollow : undefined} />
             <span className="al-spacer" />
             <span className="al-muted al-ellipsis">
               {plural(layers.length, "layer")}

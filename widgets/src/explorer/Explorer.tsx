@@ -1,13 +1,12 @@
 import "./explorer.css";
 import { type CSSProperties, Fragment, type KeyboardEvent, useMemo, useState } from "react";
 import { ParameterForm } from "../pipeline/ParameterForm";
-import { ask, type Model, send } from "../shared/connection";
+import { ask, type Model, Requests, send } from "../shared/connection";
 import { Segments, Select } from "../shared/controls";
 import { useTrait } from "../shared/hooks";
 import { plural } from "../shared/instrument";
-import { Requests } from "../shared/polling";
 import { Numbers, SheetCard } from "./Sheets";
-import type { Board, Controls, Definition, Focus, Picture, Point, Sheet, Sides } from "./types";
+import type { Board, Controls, Definition, Picture, Point, Sheet, Sides } from "./types";
 import { Working } from "./Working";
 
 const MOVES: Record<string, Point> = {
@@ -121,7 +120,7 @@ export function Explorer({ model }: { model: Model }) {
   const { values, fault } = useTrait<Controls>(model, "_controls");
   const board = useTrait<Board | null>(model, "_board");
   const pictures = useTrait<Picture[]>(model, "_pictures");
-  const focusing = useMemo(() => new Requests<Focus>(model, "focus"), [model]);
+  const focusing = useMemo(() => new Requests(model, "focus"), [model]);
   const [pinned, setPinned] = useState(false);
   if (!board) return null;
   const focus = () => ({ ...board.focus, ...focusing.pending });

@@ -1,10 +1,10 @@
 import "./lab.css";
 import { Pipeline } from "../pipeline/Pipeline";
-import { VIEWS } from "../registry";
 import { type Model, send } from "../shared/connection";
 import { Button, Select, Tabs } from "../shared/controls";
 import { formatBytes, formatSeconds } from "../shared/format";
-import { useChild, useTrait } from "../shared/hooks";
+import { Embedded } from "../shared/frame";
+import { useTrait } from "../shared/hooks";
 import { Rival } from "./Rival";
 
 interface Options {
@@ -114,11 +114,10 @@ function RunTools({ model }: { model: Model }) {
 }
 
 function Panel({ model, tab }: { model: Model; tab: Tab }) {
-  const child = useChild(model, TABS[tab]);
-  const View = child && VIEWS[child.get("_kind") as string];
+  const id = useTrait<string>(model, TABS[tab]);
   return (
     <div className="al-lab-panel" role="tabpanel" aria-label={tab}>
-      {View && <View model={child} />}
+      <Embedded model={model} id={id} />
     </div>
   );
 }

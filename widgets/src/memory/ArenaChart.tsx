@@ -2,10 +2,10 @@ import { type PointerEvent, useCallback, useEffect, useMemo, useRef, useState } 
 import { useSize } from "../shared/hooks";
 import { clamp } from "../shared/instrument";
 import { Canvas, type Painter, type Picture, pointOf, Surface } from "../shared/surface";
-import { type Arena, spanOf, type Occupant } from "./arena";
+import { type Arena, type Occupant, spanOf } from "./arena";
 import { paintBudget, roomOf, type Verdict } from "./budget";
 import { Frame, type Zoom } from "./frame";
-import { paintAxes, paintMarks, paintStrip, paintOccupants } from "./paint";
+import { paintAxes, paintMarks, paintOccupants, paintStrip } from "./paint";
 
 /** What the chart and the list beside it both need. */
 export interface Scene {

@@ -1,15 +1,14 @@
 import "./memory.css";
 import { type KeyboardEvent, useMemo, useState } from "react";
-import { BytesView } from "../bytes/BytesView";
-import { type Model, send } from "../shared/connection";
+import { type Model, Requests, send, type Undeclared } from "../shared/connection";
 import { Button, Empty, Segments } from "../shared/controls";
-import { useChild, useTrait } from "../shared/hooks";
+import { Embedded } from "../shared/frame";
+import { useTrait } from "../shared/hooks";
 import { clamp, formatCount } from "../shared/instrument";
-import { Requests, usePolling } from "../shared/polling";
 import type { Picture } from "../shared/surface";
 import { ArenaChart, type Scene } from "./ArenaChart";
 import { Arenas, Crossings } from "./Arenas";
-import { type Arena, isChosen, spanOf, type Occupant } from "./arena";
+import { type Arena, isChosen, type Occupant, spanOf } from "./arena";
 import { BudgetBar } from "./BudgetBar";
 import type { Budget } from "./budget";
 import { Events, type HandleEvent } from "./Events";
@@ -31,14 +30,15 @@ interface Moment {
 }
 
 /** Moves the cursor. Keys pressed while Python is busy still count. */
-class Cursor extends Requests<{ position: number }> {
+class Cursor extends Requests<Undeclared, "seek"> {
   constructor(private readonly view: Model) {
     super(view, "seek");
   }
 
   move(count: number) {
     const stops = (this.view.get("_arena") as Arena | null)?.stops ?? [0];
-    const position = this.pending.position ?? (this.view.get("_moment") as Moment).position;
+    const position =
+      (this.pending.position as number) ?? (this.view.get("_moment") as Moment).position;
     const from =
       count > 0
         ? stops.findLastIndex((stop) => stop <= position)
@@ -89,9 +89,9 @@ export function MemoryView({ model }: { model: Model }) {
   const events = useTrait<HandleEvent[]>(model, "_events");
   const notice = useTrait<string>(model, "_notice");
   const budget = useTrait<Budget>(model, "_budget");
-  const bytes = useChild(model, "_bytes_id");
+  const bytes = useTrait<string>(model, "_bytes_id");
   const cursor = useMemo(() => new Cursor(model), [model]);
-  const turns = useMemo(() => new Requests<{ turn: number }>(model, "turn"), [model]);
+  const turns = useMemo(() => new Requests(model, "turn"), [model]);
   const [hovered, setHovered] = useState<Occupant>();
   const onSelect = (tensor: string | null) => send(model, "select", { tensor });
   const scene: Scene | null = arena && {
@@ -106,7 +106,8 @@ export function MemoryView({ model }: { model: Model }) {
   };
   const chosen = occupants.findIndex((occupant) => isChosen(occupant, selected));
   const onTurn = (turn: number) => turns.ask({ turn: clamp(turn, 0, stream?.turns ?? 0) });
-  const onMove = (count: number) => onTurn((turns.pending.turn ?? rings?.turn ?? 0) + count);
+  const onMove = (count: number) =>
+    onTurn(((turns.pending.turn as number) ?? rings?.turn ?? 0) + count);
   const walk = tab === "Rings" && scene && stream && rings;
   const streamed = walk && { scene, stream, moment: rings, onTurn, onMove };
 
@@ -133,9 +134,9 @@ export function MemoryView({ model }: { model: Model }) {
     arenas.find((each) => each.occupants.some((occupant) => occupant === hovered)) ??
     onDevices.find((each) => each.occupants.some(({ start }) => start === position - 1));
   const showsArena = tab === "Arena" && scene;
-  const showsBytes = showsArena && scene.arena.address !== null && chosen >= 0 && bytes;
+  const showsBytes = showsArena && scene.arena.address !== null && chosen >= 0;
   return (
-    <div className="al-memory" ref={usePolling(model)}>
+    <div className="al-memory">
       <section className="al-instrument" aria-label="Memory" onKeyDown={onKeyDown}>
         <div className="al-bar">
           <Segments
@@ -182,7 +183,7 @@ export function MemoryView({ model }: { model: Model }) {
           </>
         )}
       </section>
-      {showsBytes && <BytesView model={bytes} />}
+      {showsBytes && <Embedded model={model} id={bytes} />}
     </div>
   );
 }

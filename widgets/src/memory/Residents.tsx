@@ -16,7 +16,9 @@ function residents(arena: Arena, step: number) {
     .map(({ index, size }) => {
       const storage = arena.steps ? arena.names[index] : String(index);
       const occupants = arena.occupants.filter((occupant) => occupant.storage === storage);
-      const latest = occupants.findLast((occupant) => occupant.start <= step && occupant.size === size);
+      const latest = occupants.findLast(
+        (occupant) => occupant.start <= step && occupant.size === size,
+      );
       return { index, size, occupant: latest ?? occupants.find(({ name }) => name === storage) };
     });
 }

@@ -93,6 +93,8 @@ function LastStep({ arena, position }: Scene) {
 export function Story(scene: Scene) {
   const { arena, hovered } = scene;
   return (
-    <Readout>{hovered ? <Life arena={arena} occupant={hovered} /> : <LastStep {...scene} />}</Readout>
+    <Readout>
+      {hovered ? <Life arena={arena} occupant={hovered} /> : <LastStep {...scene} />}
+    </Readout>
   );
 }

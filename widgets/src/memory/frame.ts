@@ -1,7 +1,7 @@
 // Where things lie in the arena's chart: steps across, addresses up, and the strip beside them.
 import type { Size } from "../shared/hooks";
 import type { Rectangle } from "../shared/surface";
-import { type Arena, holderOf, spanOf, type Occupant } from "./arena";
+import { type Arena, holderOf, type Occupant, spanOf } from "./arena";
 
 export const LEFT = 56;
 const TOP = 22;
@@ -84,7 +84,12 @@ export class Frame {
   }
 
   boxOf(occupant: Occupant): Rectangle {
-    const [x, y, width, height] = this.box(occupant.start, occupant.end, occupant.drawn_at, occupant.size);
+    const [x, y, width, height] = this.box(
+      occupant.start,
+      occupant.end,
+      occupant.drawn_at,
+      occupant.size,
+    );
     if (occupant.kind === "arena") return [x, y, width, height];
     return [x, this.laneTop(occupant.storage), width, Math.max(1, this.laneHeight - 1)];
   }

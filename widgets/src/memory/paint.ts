@@ -167,7 +167,11 @@ export function paintStrip(
       if (occupant.kind !== "arena" || occupant.start >= position) continue;
       const [, y, , height] = frame.boxOf(occupant);
       painter.fill([left, y - 1, band, height + 2], theme.panel);
-      painter.fill([left, y, band, height], occupant.colour, isAlive(occupant, position - 1) ? 1 : 0.3);
+      painter.fill(
+        [left, y, band, height],
+        occupant.colour,
+        isAlive(occupant, position - 1) ? 1 : 0.3,
+      );
       if (isAlive(occupant, position - 1)) alive.push([left + band, y, width - band, height]);
     }
     if (!picture) return;

@@ -3,10 +3,10 @@ import "./pipeline.css";
 import "./nodes.css";
 import { ReactFlowProvider } from "@xyflow/react";
 import { type DragEvent, type KeyboardEvent, type ReactNode, useState } from "react";
-import { Preview } from "../preview/Preview";
 import { type Model, send } from "../shared/connection";
 import { Button } from "../shared/controls";
-import { useChild, useSize, useTrait } from "../shared/hooks";
+import { Embedded } from "../shared/frame";
+import { useSize, useTrait } from "../shared/hooks";
 import { Canvas } from "./Canvas";
 import { Inspector } from "./Inspector";
 import { Menu } from "./Menu";
@@ -28,7 +28,7 @@ interface Props {
 export function Pipeline({ model, tools, children }: Props) {
   const { nodes, canUndo, canRedo, isNetwork } = useTrait<PipelineState>(model, "_pipeline");
   const operators = useTrait<Operator[]>(model, "_operators");
-  const preview = useChild(model, "_preview_id");
+  const preview = useTrait<string>(model, "_preview_id");
   const [canvasRef, size] = useSize();
   const [fileAbove, setFileAbove] = useState(false);
   const [progress, setProgress] = useState<number | null>(null);
@@ -119,7 +119,7 @@ export function Pipeline({ model, tools, children }: Props) {
           <Overlays model={model} />
         </div>
         <div className="al-side">
-          {preview && <Preview model={preview} />}
+          <Embedded model={model} id={preview} />
           <Inspector model={model} nodes={nodes} operators={operators} />
         </div>
         {fileAbove && (

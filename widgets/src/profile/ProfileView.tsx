@@ -12,7 +12,6 @@ import { Button, Empty, Segments } from "../shared/controls";
 import { formatSeconds } from "../shared/format";
 import { type Size, useTrait } from "../shared/hooks";
 import { clamp, Figure, formatCount, plural, Readout } from "../shared/instrument";
-import { usePolling } from "../shared/polling";
 import { ChartPanel, type Charts } from "./ChartPanel";
 import type { Limit } from "./contents";
 import * as contents from "./contents";
@@ -35,7 +34,7 @@ export function ProfileView({ model }: { model: Model }) {
   const [choices, setChoices] = useState<Choices>({ order: "slowest", unit: null });
   const choose = (changes: Partial<Choices>) => setChoices({ ...choices, ...changes });
   return (
-    <div className="al-instrument al-profile" ref={usePolling(model)}>
+    <div className="al-instrument al-profile">
       {charts && times ? (
         <Measured {...{ model, charts, steps, times, choices, choose }} />
       ) : (

@@ -1,36 +1,128 @@
-// The link to a Python `View`.
+// The link to a Python `View`. Each folder's messages.ts has the types that Python declares.
+
+export interface Messages {
+  state: object;
+  requests: object;
+  events: object;
+}
+
+/** A view that does not declare its messages. */
+export interface Undeclared {
+  state: Record<string, unknown> & { undeclared: true };
+  requests: Record<string, { values: Record<string, unknown>; answer: unknown }>;
+  events: Record<string, unknown>;
+}
 
 type Listener = (...values: never[]) => void;
 
-export interface Model {
+export interface Model<M extends Messages = Undeclared> {
+  /** For the type checker only. */
+  readonly messages: M;
   get(name: string): unknown;
   on(event: string, listener: Listener): void;
   off(event: string, listener: Listener): void;
   send(content: unknown, callbacks?: object, buffers?: ArrayBuffer[]): void;
-  widget_manager: { get_model(id: string): Promise<Model> };
+  widget_manager: { get_model(id: string): Promise<Model<never>> };
+}
+
+export type AnyModel = Model<Messages>;
+
+export type Action<M extends Messages> = keyof M["requests"] & string;
+
+export type Values<M extends Messages, A extends Action<M>> = M["requests"][A] extends {
+  values: infer V;
+}
+  ? V
+  : never;
+
+type Answer<M extends Messages, A extends Action<M>> = M["requests"][A] extends { answer: infer T }
+  ? T
+  : never;
+
+/** The values may be left out only if Python needs none. */
+type Arguments<V> =
+  Record<string, never> extends V
+    ? [values?: V, buffers?: ArrayBuffer[]]
+    : [values: V, buffers?: ArrayBuffer[]];
+
+/** The present value of a `State`. A component reads it with `useTrait` instead. */
+export function stateOf<M extends Messages, K extends keyof M["state"] & string>(
+  model: Model<M>,
+  name: K,
+) {
+  return model.get(name) as M["state"][K];
 }
 
 /** Calls the Python view's `_on_<action>(**values)`, with `buffers=` if there are any. */
-export function send(model: Model, action: string, values: object = {}, buffers?: ArrayBuffer[]) {
-  model.send({ action, values }, undefined, buffers);
+export function send<M extends Messages, A extends Action<M>>(
+  model: Model<M>,
+  action: A,
+  ...[values, buffers]: Arguments<Values<M, A>>
+) {
+  model.send({ action, values: values ?? {} }, undefined, buffers);
 }
 
-/** Like `send`, but resolves to what the Python method returns. */
-export function ask<T>(model: Model, action: string, values: object = {}, buffers?: ArrayBuffer[]) {
+/** Like `send`, but resolves to what the Python method returns, or to null if it raises. */
+export function ask<T>(
+  model: Model<Undeclared>,
+  action: string,
+  values?: object,
+  buffers?: ArrayBuffer[],
+): Promise<T>;
+export function ask<M extends Messages, A extends Action<M>>(
+  model: Model<M>,
+  action: A,
+  ...rest: Arguments<Values<M, A>>
+): Promise<Answer<M, A> | null>;
+export function ask(model: AnyModel, action: string, ...[values, buffers]: unknown[]) {
   const ticket = Math.random();
-  return new Promise<T>((resolve) => {
-    const listener = (message: { ticket?: number; answer: T }) => {
+  return new Promise((resolve) => {
+    const listener = (message: { ticket?: number; answer: unknown }) => {
       if (message.ticket !== ticket) return;
       model.off("msg:custom", listener);
       resolve(message.answer);
     };
     model.on("msg:custom", listener);
-    model.send({ action, values, ticket }, undefined, buffers);
+    model.send({ action, values: values ?? {}, ticket }, undefined, buffers as ArrayBuffer[]);
   });
 }
 
+/**
+ * Makes one kind of request, one message at a time. Those made while Python is busy are merged, so
+ * a drag never builds a queue.
+ */
+export class Requests<M extends Messages, A extends Action<M>> {
+  private waiting: Values<M, A> | null = null;
+  private sent: Values<M, A> | null = null;
+
+  constructor(
+    protected readonly model: Model<M>,
+    private readonly action: A,
+  ) {}
+
+  /** What has been asked for and may not have come back yet. */
+  get pending(): Partial<Values<M, A>> {
+    return Object.assign({}, this.sent, this.waiting);
+  }
+
+  ask(changes: Values<M, A>) {
+    this.waiting = Object.assign({}, this.waiting, changes);
+    if (!this.sent) this.sendNext();
+  }
+
+  private sendNext() {
+    this.sent = this.waiting;
+    this.waiting = null;
+    if (!this.sent) return;
+    const status = (message: { content: { execution_state: string } }) => {
+      if (message.content.execution_state === "idle") this.sendNext();
+    };
+    this.model.send({ action: this.action, values: this.sent }, { iopub: { status } });
+  }
+}
+
 /** The text of a file that Python shared with `asset(path)`. */
-export async function assetText(model: Model, id: string): Promise<string> {
+export async function assetText(model: AnyModel, id: string): Promise<string> {
   const asset = await model.widget_manager.get_model(id);
   return new TextDecoder().decode(asset.get("data") as DataView);
 }

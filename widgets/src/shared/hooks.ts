@@ -1,8 +1,13 @@
 import { useCallback, useEffect, useEffectEvent, useState, useSyncExternalStore } from "react";
-import type { Model } from "./connection";
+import type { AnyModel, Messages, Model } from "./connection";
 
-/** The value of a synced trait. Python owns it: change it by `send`ing an action. */
-export function useTrait<T>(model: Model, name: string): T {
+/** The value of a `State`. Python owns it: change it by `send`ing a request. */
+export function useTrait<T>(model: Model, name: string): T;
+export function useTrait<M extends Messages, K extends keyof M["state"] & string>(
+  model: Model<M>,
+  name: K,
+): M["state"][K];
+export function useTrait(model: AnyModel, name: string) {
   const subscribe = useCallback(
     (notify: () => void) => {
       model.on(`change:${name}`, notify);
@@ -10,33 +15,33 @@ export function useTrait<T>(model: Model, name: string): T {
     },
     [model, name],
   );
-  return useSyncExternalStore(subscribe, () => model.get(name) as T);
+  return useSyncExternalStore(subscribe, () => model.get(name));
 }
 
-/** Hears what the Python view sends with `_emit(event, values, buffers)`. */
+/** Hears an `Event` of the Python view. */
 export function useMessage<T>(
   model: Model,
   event: string,
   handle: (values: T, buffers: DataView[]) => void,
+): void;
+export function useMessage<M extends Messages, E extends keyof M["events"] & string>(
+  model: Model<M>,
+  event: E,
+  handle: (values: M["events"][E], buffers: DataView[]) => void,
+): void;
+export function useMessage(
+  model: AnyModel,
+  event: string,
+  handle: (values: never, buffers: DataView[]) => void,
 ) {
   const onMessage = useEffectEvent(handle);
   useEffect(() => {
-    const listener = (message: { event: string; values: T }, buffers: DataView[]) => {
+    const listener = (message: { event: string; values: never }, buffers: DataView[]) => {
       if (message.event === event) onMessage(message.values, buffers);
     };
     model.on("msg:custom", listener);
     return () => model.off("msg:custom", listener);
   }, [model, event]);
-}
-
-/** The model of another view, whose `model_id` is in a trait. Null until it has arrived. */
-export function useChild(model: Model, trait: string): Model | null {
-  const id = useTrait<string>(model, trait);
-  const [child, setChild] = useState<Model | null>(null);
-  useEffect(() => {
-    model.widget_manager.get_model(id).then(setChild);
-  }, [model, id]);
-  return child;
 }
 
 function watchTheme(notify: () => void) {

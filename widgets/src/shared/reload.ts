@@ -1,5 +1,5 @@
 // What a page reload and a kernel restart need from JupyterLab itself.
-import type { Model } from "./connection";
+import type { AnyModel } from "./connection";
 
 export const LAST_PAUSE_MILLISECONDS = 150;
 
@@ -13,25 +13,29 @@ interface Outputs {
 type Listener = (kernel: unknown, status: string) => unknown;
 
 /** JupyterLab's manager of a notebook's widgets. */
-type Manager = Model["widget_manager"] & {
-  kernel?: { statusChanged: Record<"connect" | "disconnect", (listener: Listener) => void> };
+type Manager = AnyModel["widget_manager"] & {
+  kernel?: {
+    status: string;
+    statusChanged: Record<"connect" | "disconnect", (listener: Listener) => void>;
+  };
   has_model(id: string): boolean;
   context?: { model: { dirty: boolean; cells: Iterable<{ outputs?: Outputs }> } };
 };
 
-/** Returns what stops watching. */
-export function onRestart(model: Model, restarts: () => void): () => void {
-  const statuses = (model.widget_manager as Manager).kernel?.statusChanged;
-  const listener: Listener = (_, status) => status.endsWith("restarting") && restarts();
-  statuses?.connect(listener);
-  return () => statuses?.disconnect(listener);
+/** Tells the kernel's status, now and whenever it changes. Returns what stops that. */
+export function onKernelStatus(model: AnyModel, hear: (status: string) => void): () => void {
+  const { kernel } = model.widget_manager as Manager;
+  const listener: Listener = (_, status) => hear(status);
+  kernel?.statusChanged.connect(listener);
+  if (kernel?.status === "busy") hear(kernel.status);
+  return () => kernel?.statusChanged.disconnect(listener);
 }
 
 /**
  * After a reload, ipywidgets polls 2 s for an output's model, and does not look again after its last
  * pause. If the models arrive in that pause, it says "model not found" until this draws them again.
  */
-export async function showIfMissed(model: Model) {
+export async function showIfMissed(model: AnyModel) {
   const manager = model.widget_manager as Manager;
   const notebook = manager.context?.model;
   const empty = [...document.querySelectorAll(".jp-OutputArea-output.jupyter-widgets")];

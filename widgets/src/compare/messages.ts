@@ -1,0 +1,49 @@
+// `make widgets` writes this from armlab/ui/compare/view.py.
+import type { Model } from "../shared/connection";
+
+export interface Failure {
+  text: string;
+  outdates: boolean;
+}
+
+export interface Layer {
+  name: string;
+  other_name: string;
+  colour: string;
+  operator: string;
+  shape: string;
+  max: number | null;
+  rms: number | null;
+  relative: number | null;
+  steps: number | null;
+  diverges: boolean;
+}
+
+export interface Shown {
+  layers: Layer[];
+  unmatched: number;
+  not_run: string[];
+  can_follow: boolean;
+  hint: string;
+}
+
+export interface Messages {
+  state: {
+    _failure: Failure | null;
+    _kind: string;
+    _script: string;
+    _selected: string | null;
+    _shown: Shown;
+    _stale: boolean;
+    _style: string;
+  };
+  requests: {
+    dismiss_failure: { values: Record<string, never>; answer: null };
+    follow: { values: { name: string }; answer: null };
+    select: { values: { tensor: string | null }; answer: null };
+  };
+  events: {
+  };
+}
+
+export type CompareModel = Model<Messages>;
