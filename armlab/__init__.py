@@ -17,6 +17,7 @@ from armlab.runtime.extend.custom_op import custom_op
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
+from armlab.targets.target import Target, targets
 
 if TYPE_CHECKING:
     from armlab.ui.explorer.view import explore
@@ -30,6 +31,7 @@ __all__ = [
     "Plan",
     "Profile",
     "Quantization",
+    "Target",
     "Tensor",
     "TensorInfo",
     "compare",
@@ -45,6 +47,7 @@ __all__ = [
     "preprocess",
     "sample_image",
     "sample_model",
+    "targets",
 ]
 
 

@@ -19,9 +19,9 @@ from subjects import model_graphs, noise
 
 import armlab as al
 from armlab import ops
-from armlab._native import ffi, lib
-from armlab.runtime.backends import thread_count
-from armlab.runtime.profiling.profile import Trace
+from armlab._native import lib
+from armlab.runtime.profiling.trace import Trace
+from armlab.targets.host import thread_count
 
 MODELS = ("mobilenet_v2_224_i8",)
 RUNS_BETWEEN_DRAINS = 16  # about as in `plan.profile`
@@ -72,16 +72,17 @@ def tiny_runs(seconds: float) -> Iterator[Row]:
 def tracing(name: str, graph: al.Graph, seconds: float) -> Iterator[Row]:
     for threads in sorted({1, thread_count()}):
         plan = al.compile(graph, threads=threads)
-        inputs, results = [noise(info) for info in plan.inputs.values()], plan._new_results()
-        trace = Trace(threads, plan._executable.spans_in_a_run * RUNS_BETWEEN_DRAINS)
+        runner, inputs = plan._build.runner, [noise(info) for info in plan.inputs.values()]
+        run = partial(runner.run_into, runner.new_results(), inputs)
+        trace = Trace(threads, plan._build.executable.spans_in_a_run * RUNS_BETWEEN_DRAINS)
         count = itertools.count(1)
 
-        def traced(plan=plan, inputs=inputs, results=results, trace=trace, count=count) -> None:
-            plan._run(inputs, results, trace.handle)
+        def traced(run=run, trace=trace, count=count) -> None:
+            run(trace.handle)
             if next(count) % RUNS_BETWEEN_DRAINS == 0:
                 trace.drain()
 
-        times = alternate(traced, partial(plan._run, inputs, results, ffi.NULL), 2 * seconds)
+        times = alternate(traced, run, 2 * seconds)
         what = f"{name} on {threads} thread{'s' * (threads > 1)}, traced"
         yield Row(what, "untraced", *times, 1.02)
 
@@ -117,7 +118,8 @@ def hand_over(seconds: float) -> Row:
     image = np.zeros(x.shape, "uint8")
     # Watching every value keeps the steps apart, and they write to the same arrays in each run.
     plans = [al.compile(graph, threads=threads, watch="all") for threads in (2, 1)]
-    runs = [partial(plan._run, [image], plan._new_results(), ffi.NULL) for plan in plans]
+    runners = [plan._build.runner for plan in plans]
+    runs = [partial(runner.run_into, runner.new_results(), [image]) for runner in runners]
     return Row("50 small steps on 2 threads", "1 thread", *alternate(*runs, seconds, calls=10))
 
 

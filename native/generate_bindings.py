@@ -18,7 +18,7 @@ def main(target: str) -> None:
         ffi.cdef(re.sub(r"(?m)^#.*$", "", texts[name]))
     ffi.cdef("void al_python_extend(unsigned long main_thread_ident);")
     source = "".join(f'#include "armlab/{name}"\n' for name in texts)
-    ffi.set_source("armlab._native._core", source + '#include "../python/direct_run.c"\n')
+    ffi.set_source("armlab._native._core", source + '#include "../python/module.c"\n')
     ffi.emit_c_code(target)
 
 

@@ -17,9 +17,9 @@ except ModuleNotFoundError as missing:
     ) from missing
 
 lib.al_python_extend(threading.main_thread().ident)
-from armlab._native._core import direct_run  # noqa: E402  # which that call adds
+from armlab._native._core import fast_run, finalizer  # noqa: E402  # which that call adds
 
-__all__ = ["CData", "call", "direct_run", "dtype_code", "failure", "ffi", "lib", "text"]
+__all__ = ["CData", "call", "dtype_code", "failure", "fast_run", "ffi", "finalizer", "lib", "text"]
 
 CData = Any
 

@@ -2,4 +2,5 @@ from typing import Any
 
 ffi: Any
 lib: Any
-direct_run: Any
+fast_run: Any
+finalizer: Any

@@ -13,7 +13,8 @@ from armlab.cli.printing import print_table
 from armlab.errors import BackendError
 from armlab.formats.scene import draw_scene
 from armlab.memory.devices import DEVICE_BACKENDS, Device
-from armlab.runtime.backends import BACKENDS, available_isas, current_isa, thread_count
+from armlab.runtime.backends import BACKENDS
+from armlab.targets.host import available_isas, current_isa, thread_count
 
 _NEEDS = {
     "x86_64": {

@@ -17,12 +17,13 @@ from armlab.litert import callbacks
 from armlab.litert.identity import Identity
 from armlab.litert.kernel import Compile, Kernel, Shared, bytes_of
 from armlab.litert.pieces import Division
-from armlab.runtime.backends import Options, find_backends, thread_count
+from armlab.runtime.backends import Options, find_backends
 from armlab.runtime.compile import compile
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import MAX_PROFILE_RUNS, Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.runtime.profiling.recorder import Recorder
+from armlab.targets.host import thread_count
 
 
 def delegate(

@@ -8,10 +8,11 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab._native import CData, call, dtype_code, ffi, lib
+from armlab._native import CData, call, dtype_code, ffi, finalizer, lib
 from armlab.errors import ArgumentTypeError
 from armlab.memory.info import TensorInfo, margins
-from armlab.memory.turns import new_turn
+from armlab.memory.locks import new_lock
+from armlab.memory.meaning import Meaning, meaning_of
 
 _WAIT_MILLISECONDS = 50  # between chances for Ctrl-C
 
@@ -19,11 +20,8 @@ _WAIT_MILLISECONDS = 50  # between chances for Ctrl-C
 class Owned:
     """An object of the core, destroyed with this one.
 
-    In a garbage cycle other finalisers may still come afterwards. They find None, which cffi
-    refuses, where `ffi.gc` would hand them a dangling pointer.
+    No Python code runs then, so Ctrl-C can neither be lost nor leave the object behind.
     """
-
-    pointer: CData = None
 
     def __init__(
         self,
@@ -34,12 +32,10 @@ class Owned:
         subject: str,
     ) -> None:
         self.subject = subject
-        self._destroy = destroy
-        cell = ffi.new(f"{kind} **")
-        try:
-            call(create, *arguments, cell, subject=subject)
-        finally:
-            self.pointer = cell[0] or None
+        cell = ffi.new(f"{kind} *[1]")
+        self._finalizer = finalizer(destroy, cell)
+        call(create, *arguments, cell, subject=subject)
+        self.pointer: CData = cell[0]
 
     def call(self, function: Callable[..., int], *arguments: object) -> None:
         call(function, self.pointer, *arguments, subject=self.subject)
@@ -49,11 +45,6 @@ class Owned:
             f"{self.subject}: it cannot be pickled or copied, since it belongs to this process"
         )
 
-    def __del__(self) -> None:
-        pointer, self.pointer = self.pointer, None
-        if pointer is not None:
-            self._destroy(pointer)
-
 
 class Binding:
     """What a tensor shares with its sub-tensors: the owner of imported host memory.
@@ -62,7 +53,7 @@ class Binding:
     """
 
     def __init__(self) -> None:
-        self.lock = new_turn()
+        self.lock = new_lock()
         self.owner: object = None
 
 
@@ -80,11 +71,8 @@ class Handle(Owned):
         self.info = info
         self.name = name
         self.binding = binding
-        self.address = int(ffi.cast("uintptr_t", self.pointer))  # for direct_run.c
-
-    def __del__(self) -> None:
-        self.address = 0
-        super().__del__()
+        self.address = int(ffi.cast("uintptr_t", self.pointer))  # for fast_path.c
+        self.meaning = None if (meaning := meaning_of(info)) == Meaning() else meaning  # likewise
 
     @classmethod
     def declare(
@@ -192,8 +180,7 @@ class Access(Owned):
             pass
 
     def end(self) -> None:
-        if self.pointer is not None:
-            lib.al_access_end(self.pointer)
+        lib.al_access_end(self.pointer)
 
     def __enter__(self) -> "Access":
         """Waits for runs on other threads."""

@@ -1,9 +1,12 @@
 """A tensor's bytes as a NumPy array, from map to unmap."""
 
+import operator
+from functools import partial
 from typing import Any
 
 from numpy.typing import NDArray
 
+from armlab._native import finalizer, lib
 from armlab.errors import StateError
 from armlab.memory.handle import Access
 
@@ -13,7 +16,14 @@ class Mapping:
 
     def __init__(self, access: Access) -> None:
         self._subject = access.subject
-        self._open: tuple[Access, NDArray[Any]] | None = (access, access.array())
+        array = access.array()
+        self._open: tuple[Access, NDArray[Any]] | None = (access, array)
+        # Both are native calls, which may be repeated. The array keeps the access alive.
+        self._closing = [
+            partial(array.setflags, write=False),
+            partial(lib.al_access_end, access.pointer),
+        ]
+        self._finalizer = finalizer(operator.call, self._closing)
 
     @property
     def array(self) -> NDArray[Any]:
@@ -39,20 +49,16 @@ class Mapping:
     def __exit__(self, *exception: object) -> None:
         self._close()
 
-    def __del__(self) -> None:
-        self._close()
-
     def _opened(self) -> tuple[Access, NDArray[Any]]:
         if (opened := self._open) is None:
             raise StateError(f"{self._subject}: this mapping was unmapped. Call map() again.")
         return opened
 
     def _close(self) -> None:
-        opened, self._open = self._open, None
-        if opened is not None:
-            access, array = opened
-            array.flags.writeable = False
-            access.end()
+        self._open = None
+        for close in self._closing.copy():
+            close()
+        self._closing.clear()
 
 
 def is_open(mapping: Mapping) -> bool:

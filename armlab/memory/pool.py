@@ -1,7 +1,6 @@
 """Pools: memory that tensors share by their lifetimes, and that groups of tensors take in turn."""
 
 import itertools
-import weakref
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from armlab.memory.devices import Device, pointer_of, resolve
 from armlab.memory.handle import Handle, Owned, c_text
 from armlab.memory.layout import Block, Layout
 from armlab.memory.planners import Planner, check_planner, plan
+from armlab.memory.weak import WeakValues
 
 if TYPE_CHECKING:
     from armlab.ui import MemoryView
@@ -108,7 +108,8 @@ class Pool:
             subject="pool",
         )
         self._own_group = MemoryGroup(self, "pool", "pool")
-        self._groups = weakref.WeakValueDictionary({0: self._own_group})
+        self._groups: WeakValues[int, MemoryGroup] = WeakValues()
+        self._groups[0] = self._own_group
         self._numbers = itertools.count(1)
 
     def group(self, name: str | None = None) -> MemoryGroup:
@@ -142,9 +143,7 @@ class Pool:
         """Where its tensors lie. Groups follow each other in time, and blobs in address."""
         blocks: list[Block] = []
         places: list[tuple[int, int]] = []
-        for reference in self._groups.valuerefs():
-            if (group := reference()) is None:
-                continue
+        for group in self._groups.values():
             group._place()
             begin = max((block.end for block in blocks), default=0)
             for member in group._members():

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import weakref
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
@@ -22,6 +21,7 @@ from armlab.memory.info import TensorInfo, dense, describe, reach, with_strides,
 from armlab.memory.mapping import Mapping, is_open
 from armlab.memory.pool import MemoryGroup, Pool, add_to_group
 from armlab.memory.quantization import Quantization
+from armlab.memory.weak import WeakValues
 
 if TYPE_CHECKING:
     from armlab.ui import BytesView
@@ -74,7 +74,7 @@ class Tensor:
         self._parent = parent
         self._declared = handle.info  # without the strides of an import
         self._mappings: list[Mapping] = []
-        self._subtensors: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
+        self._subtensors: WeakValues[int, Tensor] = WeakValues()
 
     @classmethod
     def from_numpy(
@@ -413,8 +413,7 @@ def view_of(tensor: Tensor, byte_offset: int, info: TensorInfo, name: str | None
 
 def subtensors_of(tensor: Tensor) -> list[Tensor]:
     """Those that are still alive, oldest first."""
-    found = (reference() for reference in tensor._subtensors.valuerefs())
-    return [view for view in found if view is not None]
+    return tensor._subtensors.values()
 
 
 def is_mapped(tensor: Tensor) -> bool:

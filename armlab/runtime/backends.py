@@ -1,11 +1,8 @@
 """The back ends by name, and what this machine offers them."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
-
-import numpy as np
 
 from armlab._native import CData, ffi, lib, text
 from armlab.compiler.backend import (
@@ -31,13 +28,13 @@ from armlab.runtime.extend.delegate_backend import DelegateBackend
 from armlab.runtime.gpu.backend import DeviceBackend
 from armlab.runtime.kernel_requirements import needs_of
 from armlab.runtime.profiling.profile import Preparation
+from armlab.targets.host import ISA_CODES, current_isa
+from armlab.targets.target import Target
 
 Options = Mapping[str, Mapping[str, Any]]
 
 BACKENDS = (*HOST_BACKENDS, *DEVICE_BACKENDS)
 _OPTIONS = {"opencl": ("device", "import_memory"), "gles": ("device",)}
-ISA_CODES = {text(lib.al_isa_name(code)): code for code in range(1, lib.AL_ISA_COUNT)}
-_AVAILABLE = [name for name, code in ISA_CODES.items() if lib.al_isa_available(code)]
 
 
 class Loader(Protocol):
@@ -129,42 +126,30 @@ class MissingBackend:
         raise BackendError(self.reason)
 
 
-def available_isas() -> list[str]:
-    """The instruction sets that this processor runs, the best last."""
-    return list(_AVAILABLE)
-
-
-def current_isa() -> str:
-    """The best instruction set, or the best that ARMLAB_ISA allows."""
-    cap = os.environ.get("ARMLAB_ISA", "").strip().lower()
-    if not cap:
-        return _AVAILABLE[-1]
-    if cap not in ISA_CODES:
-        raise BackendError(f"ARMLAB_ISA is {cap!r}, but must be one of {', '.join(ISA_CODES)}")
-    same_family = [name for name in _AVAILABLE[1:] if name[:3] == cap[:3]]
-    if cap != "portable" and not same_family:
-        raise BackendError(f"ARMLAB_ISA is {cap!r}, but this processor has {', '.join(_AVAILABLE)}")
-    return [name for name in _AVAILABLE if ISA_CODES[name] <= ISA_CODES[cap]][-1]
-
-
 def find_backends(
     names: Sequence[str | Delegate] | str | Delegate,
     options: Options | None = None,
     hints: Iterable[str] = (),
+    target: Target | None = None,
 ) -> Backends[RuntimeBackend]:
-    """Opens a driver only if `names` or `hints` has its back end."""
+    """Opens a driver only if `names` or `hints` has its back end. By default, for this machine."""
     names = [names] if isinstance(names, str | Delegate) else names
     if not isinstance(names, list | tuple) or not names:
         raise ArgumentError(f"backends must be a list of names, such as ['cpu'], not {names!r}")
     given = _given_delegates(names)
     preferred = tuple(dict.fromkeys(n.name if isinstance(n, Delegate) else n for n in names))
+    for name in preferred:
+        if reason := _not_on(target, name):
+            raise BackendError(reason)
     options = _checked_options({} if options is None else options)
     known = [
-        DelegateBackend(given[name]) if name in given else _find(name, options.get(name, {}))
+        DelegateBackend(given[name])
+        if name in given
+        else _find(name, options.get(name, {}), target)
         for name in dict.fromkeys([*preferred, *hints])
     ]
     if not any(isinstance(backend, CpuBackend) for backend in known):
-        known.append(_find("cpu", {}))
+        known.append(_find("cpu", {}, target))
     known.sort(key=lambda backend: isinstance(backend, DelegateBackend))
     return Backends(preferred, tuple(known))
 
@@ -188,9 +173,18 @@ def _given_delegates(backends: Sequence[object]) -> dict[str, Delegate]:
     return given
 
 
-def _find(name: str, options: Mapping[str, Any]) -> RuntimeBackend:
+def _not_on(target: Target | None, name: str) -> str:
+    if target is None or target.is_host or name in HOST_BACKENDS:
+        return ""
+    return f"{name} belongs to this machine, so a plan for {target.name} cannot use it"
+
+
+def _find(name: str, options: Mapping[str, Any], target: Target | None) -> RuntimeBackend:
     if name in HOST_BACKENDS:
-        return CpuBackend(name, ISA_CODES[current_isa()] if name == "cpu" else lib.AL_ISA_REFERENCE)
+        isa = target.isa if target else current_isa()
+        return CpuBackend(name, ISA_CODES[isa] if name == "cpu" else lib.AL_ISA_REFERENCE)
+    if reason := _not_on(target, name):
+        return MissingBackend(name, reason)
     if name not in DEVICE_BACKENDS:
         if name in installed_delegates():
             return DelegateBackend(load_delegate(name, options))
@@ -222,14 +216,3 @@ def _checked_options(options: Options) -> Options:
         if not isinstance(flag := given.get("import_memory", True), bool):
             raise ArgumentTypeError(f"import_memory is True or False, not {flag!r}")
     return options
-
-
-def thread_count(threads: int | None = None) -> int:
-    """By default, the cores that this process may use."""
-    limit: int = lib.AL_MAX_THREADS
-    if threads is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, limit)
-    if not isinstance(threads, int | np.integer) or not 1 <= threads <= limit:
-        raise ArgumentError(f"threads must be a whole number from 1 to {limit}, not {threads!r}")
-    return int(threads)

@@ -7,22 +7,30 @@ from typing import Literal
 from armlab.compiler.driver import compile_graph
 from armlab.compiler.streaming.stream import Goal, Optimize
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, GraphError
+from armlab.graph.aliases import resolve_aliases
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
 from armlab.memory import Pool, TensorInfo
 from armlab.memory.planners import Planner
-from armlab.runtime.backends import Options, find_backends, thread_count
+from armlab.runtime.backends import Options, find_backends
+from armlab.runtime.build import Build, Shapes
 from armlab.runtime.compile_arguments import CompileArguments
 from armlab.runtime.execution.executable import Executable
+from armlab.runtime.execution.state import State
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.extend.extensions import Extensions, hints_of
-from armlab.runtime.plan import Plan, Shapes
+from armlab.runtime.plan import Plan
+from armlab.runtime.runners.local import LocalRunner
+from armlab.runtime.runners.runner import NoRunner, Runner
+from armlab.targets.host import thread_count
+from armlab.targets.target import Target, as_target
 
 
 def compile(
     graph: Graph,
     *,
+    target: str | Target = "host",
     backends: Sequence[str | Delegate] = ("cpu",),
     options: Options | None = None,
     threads: int | None = None,
@@ -35,9 +43,10 @@ def compile(
 ) -> Plan:
     """Turns a graph into a plan for fixed shapes.
 
+    target: the processor to compile for: "host", which is this machine, or another of `targets()`.
     backends: an order of preference among "cpu", "reference", "opencl", "gles" and delegates.
     options: for each back end, such as {"opencl": {"device": "Mali", "import_memory": False}}.
-    threads: by default, the cores that this process may use.
+    threads: by default, the target's cores. The host's are those that this process may use.
     optimize: "speed" streams rows between steps where that is faster. "memory" streams and orders
         steps for the fewest working bytes within 1.5 times the time. The results are the same.
     watch: "all", or the names of the values to keep in `plan.watched`.
@@ -48,7 +57,9 @@ def compile(
     """
     structure = structure_of(graph).copy()
     as_given = {"threads": threads, "optimize": optimize, "planner": planner, "debug": debug}
-    chosen, threads = find_backends(backends, options, hints_of(structure)), thread_count(threads)
+    target = as_target(target)
+    chosen = find_backends(backends, options, hints_of(structure), target)
+    threads = thread_count(target.cores if threads is None else threads)
     if optimize not in ("speed", "memory"):
         raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
     if pool is not None and not isinstance(pool, Pool):
@@ -59,10 +70,12 @@ def compile(
         watch = list(watch)
     extensions = Extensions(chosen, threads)
     with extensions.callbacks.freeing_on_error():
-        request = _Request(structure, extensions, optimize, watch, planner, pool, debug, {})
-        plan = request.plan(shapes or {})
-    plan._arguments = CompileArguments.of(structure, backends, options, watch=watch, **as_given)
-    return plan
+        request = _Request(structure, target, extensions, optimize, watch, planner, pool, debug, {})
+        build = request.build(shapes or {})
+    arguments = CompileArguments.of(
+        structure, backends, options, target=target, watch=watch, pool=pool, **as_given
+    )
+    return Plan(build, arguments, structure.input_aliases(), structure.output_aliases())
 
 
 @dataclass(frozen=True)
@@ -70,6 +83,7 @@ class _Request:
     """What a plan was compiled from, so that it can be resized."""
 
     structure: Structure
+    target: Target
     extensions: Extensions
     optimize: Optimize
     watch: str | Iterable[str] | None
@@ -78,7 +92,7 @@ class _Request:
     debug: bool
     inputs: dict[str, TensorInfo]
 
-    def plan(self, shapes: Shapes) -> Plan:
+    def build(self, shapes: Shapes) -> Build:
         structure, extensions = self.structure, self.extensions
         inputs = self.inputs | _input_infos(structure, shapes)
         with extensions.building():
@@ -90,36 +104,43 @@ class _Request:
                     "the graph has no outputs; name one with graph.output(name, value)"
                 )
             wanted = dict.fromkeys([*structure.outputs.values(), *watched.values()])
-            goal = Goal(self.optimize, extensions.threads)
+            goal = Goal(self.optimize, extensions.threads, self.target.costs)
             compiled = compile_graph(
                 structure, found, wanted, extensions.backends, planner=self.planner, goal=goal
             )
             extensions.adopt(compiled)
         tensor_of = compiled.program.results
-        plan = Plan(
-            Executable(compiled, extensions.backends, extensions.threads, extensions),
-            {name: tensor_of[value] for name, value in structure.outputs.items()},
-            {name: tensor_of[value] for name, value in watched.items()},
-            self.pool,
-            self.debug,
-            replace(self, inputs=inputs).plan,
-        )
+        executable = Executable(compiled, extensions.backends, extensions.threads, extensions)
+        current = replace(self, inputs=inputs)
         is_fused = any(operation.fused for operation in compiled.program.operations)
         # Users' code is prepared for one plan at a time.
-        if is_fused and not extensions.in_use and not extensions.takes_unsupported:
-            plan._unfused = replace(self, inputs=inputs)._watching_plan
-        return plan
+        can_unfuse = is_fused and not extensions.in_use and not extensions.takes_unsupported
+        return Build(
+            self.target,
+            executable,
+            self._runner(executable),
+            State(executable),
+            outputs={name: tensor_of[value] for name, value in structure.outputs.items()},
+            watched={name: tensor_of[value] for name, value in watched.items()},
+            resized=current.build,
+            unfused=current._watching_all if can_unfuse else None,
+        )
 
-    def _watching_plan(self) -> Plan:
+    def _runner(self, executable: Executable) -> Runner:
+        if self.target.runs_here:
+            return LocalRunner(executable, self.pool, self.debug)
+        return NoRunner(self.target)
+
+    def _watching_all(self) -> Build:
         extensions = Extensions(self.extensions.backends, self.extensions.threads)
-        return replace(self, extensions=extensions, watch="all", pool=None).plan({})
+        return replace(self, extensions=extensions, watch="all", pool=None).build({})
 
 
 def _input_infos(structure: Structure, shapes: Shapes) -> dict[str, TensorInfo]:
     if not isinstance(shapes, Mapping):
         raise ArgumentTypeError(f"shapes must map input names to shapes, not be {shapes!r}")
     infos = {}
-    for name, shape in shapes.items():
+    for name, shape in resolve_aliases(shapes, structure.input_aliases()).items():
         if name not in structure.inputs:
             raise ArgumentError(
                 f"shapes names {name!r}, but the inputs are {list(structure.inputs)}"
@@ -152,6 +173,8 @@ def _watched_values(
     if watch is None:
         return {}
     names = list(watch) if isinstance(watch, Iterable) and not isinstance(watch, str) else [watch]
+    aliases = structure.input_aliases() | structure.output_aliases()
+    names = [aliases.get(name, name) if isinstance(name, str) else name for name in names]
     for name in names:
         if not isinstance(name, str) or name not in known:
             some = ", ".join(map(repr, list(known)[:12])) + (", …" if len(known) > 12 else "")

@@ -27,6 +27,10 @@ class CompileArguments:
         keywords["options"] = {backend: dict(given) for backend, given in (options or {}).items()}
         return cls(graph_of(structure), keywords)
 
+    @property
+    def uses_pool(self) -> bool:
+        return self.keywords["pool"] is not None
+
     def compile(self, inputs: Mapping[str, TensorInfo]) -> "Plan":
         from armlab.runtime.compile import compile
 

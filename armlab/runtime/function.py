@@ -20,15 +20,16 @@ from armlab.graph.structure import Structure
 from armlab.memory import Tensor, TensorInfo
 from armlab.memory.devices import DEVICE_BACKENDS, choose_device
 from armlab.memory.info import is_dense
+from armlab.memory.locks import new_lock
 from armlab.memory.tensor import in_use, lend
-from armlab.memory.turns import new_turn
 from armlab.primitives import Elementwise, Transfer
-from armlab.runtime.backends import RuntimeBackend, find_backends, thread_count
+from armlab.runtime.backends import RuntimeBackend, find_backends
 from armlab.runtime.execution.executable import Executable
 from armlab.runtime.execution.interrupts import ends_loans_if_interrupted
 from armlab.runtime.execution.state import State
 from armlab.runtime.extend.extensions import Extensions
 from armlab.runtime.stepping.workspace import run_checked
+from armlab.targets.host import thread_count
 
 
 class _Numbers(NamedTuple):
@@ -63,7 +64,7 @@ class Function:
             lead, tensors, operator.custom.hints if operator.custom else ()
         )
         self._threads, self._debug = thread_count(threads), debug
-        self._turn = new_turn()
+        self._lock = new_lock()
         self._extensions = Extensions(self._backends, self._threads) if operator.custom else None
         with self._extensions.callbacks.freeing_on_error() if self._extensions else nullcontext():
             self._declare(out, lead, name)
@@ -93,7 +94,7 @@ class Function:
     @ends_loans_if_interrupted
     def run(self) -> None:
         """Computes the outputs from what the inputs hold now. All need memory by this time."""
-        with self._turn, ExitStack() as stack:
+        with self._lock, ExitStack() as stack:
             if self._infos() != self._configured_for:  # padded or imported since
                 self._configure()
             executable = self._executable
@@ -115,7 +116,7 @@ class Function:
 
     def reset(self) -> None:
         """Makes a recurrent layer forget the earlier runs."""
-        with self._turn:
+        with self._lock:
             self._state.reset()
             if self._extensions:
                 self._extensions.reset()

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab.errors import ArgumentTypeError, DTypeError, ShapeError
+from armlab.errors import ArgumentTypeError, ArmlabError, DTypeError, ShapeError
 from armlab.graph.joining import conversion_advice
-from armlab.memory import Tensor, TensorInfo
+from armlab.memory import Quantization, Tensor, TensorInfo
+from armlab.memory.meaning import Meaning, meaning_of
 from armlab.memory.tensor import in_use
 
 Input = NDArray[Any] | Tensor
@@ -17,7 +18,7 @@ Input = NDArray[Any] | Tensor
 def bind_inputs(
     infos: Mapping[str, TensorInfo], positional: Sequence[Input], named: Mapping[str, Input]
 ) -> Sequence[Input]:
-    """The inputs in the plan's order, with their shapes and types checked."""
+    """The inputs in the plan's order, with their shapes, types and meanings checked."""
     if named or len(positional) != len(infos):
         positional = _in_order(list(infos), positional, named)
     for (name, info), given in zip(infos.items(), positional, strict=True):
@@ -36,7 +37,40 @@ def bind_inputs(
                 f"input {name!r} is {given.dtype}, but this plan takes {info.dtype}; "
                 + conversion_advice(given.dtype, info, f"astype({info.dtype.name!r})")
             )
+        if isinstance(given, Tensor) and (fault := misreading(meaning_of(given.info), info)):
+            raise type(fault)(
+                f"input {name!r} {fault}. To use its elements as they are, pass its .numpy()"
+            )
     return positional
+
+
+def misreading(given: Meaning, planned: TensorInfo) -> ArmlabError | None:
+    """How the plan would misread a tensor. One that says nothing is taken as an array is."""
+    if given.quantization and not _same_numbers(given.quantization, planned.quantization):
+        return DTypeError(
+            f"has {given.quantization}, but this plan takes "
+            f"{planned.quantization or 'plain integers'}; dequantize it and convert it"
+        )
+    if given.layout and (given.layout == "NCHW") != (planned.layout == "NCHW"):
+        return ShapeError(
+            f"is {given.layout}, but this plan takes {planned.layout or 'channels last'}; permute "
+            f"it, or declare the input with layout={given.layout!r}"
+        )
+    if given.pixel_format and planned.pixel_format not in (None, given.pixel_format):
+        return DTypeError(
+            f"is {given.pixel_format}, but this plan takes {planned.pixel_format}; convert it "
+            "with ops.convert_color"
+        )
+    return None
+
+
+def _same_numbers(given: Quantization, planned: Quantization | None) -> bool:
+    """Kernels and model files hold scales as float32."""
+    planned = planned or Quantization(1)
+    if None not in (given.axis, planned.axis) and given.axis != planned.axis:
+        return False
+    scales = np.array(given.scale, np.float32) == np.array(planned.scale, np.float32)
+    return bool(np.all(scales) and np.all(np.equal(given.zero_point, planned.zero_point)))
 
 
 def _in_order(

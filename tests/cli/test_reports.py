@@ -6,7 +6,7 @@ import pytest
 
 import armlab as al
 from armlab import ops
-from armlab.runtime.backends import current_isa
+from armlab.targets.host import current_isa
 
 
 def test_profile_times_every_step_and_writes_a_trace(armlab):

@@ -16,7 +16,7 @@ from armlab import ops
 from armlab.compiler import driver
 from armlab.compiler.streaming import choice, stream
 from armlab.errors import ArgumentError, CancelledError, PlanError
-from armlab.runtime.backends import available_isas
+from armlab.targets.host import available_isas
 
 IMAGE = noise((96, 128, 3))
 

@@ -8,7 +8,7 @@ from helpers.support import missing
 import armlab as al
 from armlab.errors import BackendError
 from armlab.memory.devices import choose_device
-from armlab.runtime.backends import available_isas
+from armlab.targets.host import available_isas
 
 BORDERS = {
     "replicate": cv2.BORDER_REPLICATE,

@@ -8,7 +8,7 @@ from helpers.backends import quantized
 
 import armlab as al
 from armlab import ops
-from armlab.runtime.backends import available_isas
+from armlab.targets.host import available_isas
 
 LIMITS = {"none": (-np.inf, np.inf), "relu": (0, np.inf), "relu6": (0, 6), "relu_n1_to_1": (-1, 1)}
 # The image's type and the weights'.

@@ -25,7 +25,7 @@ from armlab.explain.trial import Trial
 from armlab.formats.pipeline import dumps
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.operator import OPERATORS
-from armlab.runtime.backends import available_isas
+from armlab.targets.host import available_isas
 from armlab.ui.editing.draft import Draft
 from armlab.ui.explorer.choices import on_scene
 

@@ -153,7 +153,7 @@ def test_debug_mode_poisons_dead_bytes():
 def test_debug_mode_names_the_step_that_writes_outside_its_tensor():
     plan = al.compile(graph_of(three_blurs, IMAGE), planner="separate", debug=True)
     # No kernel strays, so the plan is told that "b" is a row shorter than its step writes.
-    tensors = plan._executable.compiled.tensors
+    tensors = plan._compiled.tensors
     tensors["b"] = replace(tensors["b"], info=al.TensorInfo((15, 16), "uint8"))
     with pytest.raises(
         PlanError, match=r"step 1 \('b', .* outside its output 'b', first at byte 49"

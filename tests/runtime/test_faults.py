@@ -6,10 +6,9 @@ import os
 import signal
 import sys
 import threading
-import traceback
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from helpers.backends import assert_same, edges, graph_of, noise
 
 import armlab as al
 from armlab import memory, ops
-from armlab.errors import CancelledError, StateError
+from armlab.errors import CancelledError, ShapeError, StateError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 swallowed_in_generators = pytest.mark.filterwarnings(
@@ -123,6 +122,83 @@ def test_resizing_during_runs_gives_each_a_whole_plan(expected):
         while not resizing.done():
             assert_same(plan.run(IMAGE)["0"], expected)
     resizing.result()
+
+
+def test_a_profile_that_a_resize_overtakes_keeps_its_size_and_can_be_cancelled():
+    small = IMAGE[:8, :8].copy()
+    plan = al.compile(graph_of(edges, small), threads=1)
+    runner, started, go_on = plan._build.runner, threading.Event(), threading.Event()
+    run_into = runner.run_into
+
+    def paused(*arguments):
+        started.set()
+        go_on.wait()
+        run_into(*arguments)
+
+    runner.run_into, working_bytes = paused, plan.working_bytes
+    with ThreadPoolExecutor(2) as threads:
+        short, long = (threads.submit(plan.profile, small, runs=runs) for runs in (3, 100_000))
+        assert started.wait(60)
+        plan.resize({"in0": (2000, 2000, 3)})
+        go_on.set()
+        assert short.result()._footprint.working_bytes == working_bytes
+        plan.cancel()
+        with pytest.raises(CancelledError):
+            long.result()
+
+
+class Identity:
+    def prepare(self, context, x):
+        return x
+
+    def invoke(self, context, inputs, outputs):
+        outputs[0][...] = inputs[0]
+
+
+SIZES = [noise((8, 8, 3)), noise((96, 128, 3))]
+
+
+def stepped(plan, image):
+    stepper = plan.stepper(image)
+    stepper.seek(1)
+
+
+METHODS = {
+    "run": lambda plan, image: assert_same(plan.run(image)["0"], edges(image).numpy()),
+    "run_with": lambda plan, image: assert_same(
+        plan.run_with(lambda *_: None, image)["0"], edges(image).numpy()
+    ),
+    "profile": lambda plan, image: plan.profile(image, runs=20),
+    "stepper": stepped,
+    "resize": lambda plan, image: plan.resize({"in0": image.shape}),
+    "reset": lambda plan, image: plan.reset(),
+    "cancel": lambda plan, image: plan.cancel(),
+    "close": lambda plan, image: plan.close(),
+    "read": lambda plan, image: (repr(plan), plan.outputs, plan.partitions, plan.__reduce__()),
+}
+
+
+@pytest.mark.parametrize("custom", [False, True])
+def test_every_pair_of_methods_on_two_threads_ends_rightly_or_says_why_not(custom):
+    first = al.custom_op("identity_for_threads")(Identity) if custom else lambda x: x
+    graph = graph_of(lambda x: edges(first(x)), SIZES[0])
+
+    def repeat(name):
+        for image in SIZES * 2:
+            with suppress(ShapeError, CancelledError, *[StateError] * custom):
+                METHODS[name](plan, image)
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(2) as threads:
+            for pair in itertools.combinations_with_replacement(METHODS, 2):
+                plan = al.compile(graph, threads=1)
+                list(threads.map(repeat, pair, timeout=60))
+                if not (custom and "close" in pair):
+                    METHODS["run"](plan, noise(plan.inputs["in0"].shape))
+    finally:
+        sys.setswitchinterval(interval)
 
 
 def test_an_input_cannot_be_freed_during_a_run(expected):
@@ -237,8 +313,6 @@ def interrupts_of(action):
         moments = iter(range(moment, -1, -1))
 
         def watch(frame, event, argument, moments=moments):
-            if any(each.f_code.co_name == "__del__" for each, _ in traceback.walk_stack(frame)):
-                return  # Python would swallow it
             if event in ("call", "c_return") and next(moments, None) == 0:
                 raise KeyboardInterrupt
 
@@ -271,3 +345,31 @@ def test_an_interrupt_at_any_point_gives_a_functions_tensors_back():
         for tensor in (source, target):
             tensor.free()
             tensor.allocate()
+
+
+def test_no_python_runs_when_tensors_are_dropped_so_no_interrupt_is_lost():
+    pool, tensor = memory.Pool(), tensor_of(IMAGE)
+    part = tensor[:2]
+    held = [pool, pool.group(), tensor, part, part.map(), np.asarray(tensor), edges(IMAGE)]
+    del pool, tensor, part
+    gc.collect()
+    called = []
+    sys.setprofile(lambda frame, event, _: event == "call" and called.append(frame.f_code))
+    held.clear()
+    sys.setprofile(None)
+    assert called == []
+
+
+def test_an_interrupt_while_a_plan_is_dropped_arrives_afterwards():
+    held, frames = [al.compile(GRAPH)], []
+
+    def interrupt(frame, event, _):
+        if event == "call":
+            frames.append(frame.f_code)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sys.setprofile(interrupt)
+        held.clear()
+        sys.setprofile(None)
+    assert len(frames) == 1

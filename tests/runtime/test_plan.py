@@ -8,8 +8,8 @@ from helpers.native_builds import BASES
 
 import armlab as al
 from armlab import memory
-from armlab.runtime.backends import available_isas
-from armlab.runtime.profiling.profile import Trace
+from armlab.runtime.profiling.trace import Trace
+from armlab.targets.host import available_isas
 
 IMAGE = noise((240, 320, 3))
 
@@ -121,7 +121,8 @@ def test_a_profile_accounts_for_every_row_of_every_step():
 
 def test_a_full_ring_counts_what_it_drops():
     plan, trace = al.compile(GRAPH, threads=1), Trace(1, 4)
-    plan._run([IMAGE], plan._new_results(), trace.handle)
+    runner = plan._build.runner
+    runner.run_into(runner.new_results(), [IMAGE], trace.handle)
     assert len(trace.drain()) == 4
     assert trace.dropped == 2 * len(plan.steps) + 1 - 4
 

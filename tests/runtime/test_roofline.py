@@ -6,9 +6,9 @@ import pytest
 import armlab as al
 from armlab import ops
 from armlab._native import call, ffi, lib
-from armlab.runtime.backends import available_isas
 from armlab.runtime.profiling import roofline as module
 from armlab.runtime.profiling.roofline import roofline, step_rates
+from armlab.targets.host import available_isas
 
 
 def profile_of(graph, **options):

@@ -14,8 +14,9 @@ import numpy as np
 
 from armlab.compiler.backend import Read, RowUse
 from armlab.compiler.memory.aliasing import overwritable
-from armlab.compiler.streaming.costs import THREAD, Cost, far_time
+from armlab.compiler.streaming.costs import Cost, far_time
 from armlab.compiler.streaming.dataflow import Storage, Task, spans_of
+from armlab.targets.costs import Costs
 
 MOST_STEPS = 32  # in a stream, which keeps the time to compile linear
 
@@ -67,45 +68,45 @@ _Spans = Mapping[Storage, tuple[int, int]]  # the first and last step to use eac
 
 
 class Estimator:
-    def __init__(self, costs: Mapping[Task, Cost], threads: int) -> None:
-        self._costs, self._threads = costs, threads
-        self._reaches = {task: list(_reaches(task)) for task in costs}
+    def __init__(self, step_costs: Mapping[Task, Cost], threads: int, costs: Costs) -> None:
+        self._step_costs, self._threads, self._costs = step_costs, threads, costs
+        self._reaches = {task: list(_reaches(task)) for task in step_costs}
 
     def candidates(self, tasks: Sequence[Task]) -> list[Candidate]:
         """In the order of their `stop`."""
         spans, found = spans_of(tasks), []
         for index, step in enumerate(tasks):
             found.append(self._alone(step, index, spans))
-            run = _Run(index + 1, spans, self._threads)
+            run = _Run(index + 1, spans, self._threads, self._costs)
             for earlier in reversed(tasks[max(0, run.stop - MOST_STEPS) : run.stop]):
-                if not run.prepend(earlier, self._costs[earlier], self._reaches[earlier]):
+                if not run.prepend(earlier, self._step_costs[earlier], self._reaches[earlier]):
                     break
                 if run.first == run.first_writer:
                     found.append(Candidate._make(_FIELDS(run)))
         return found
 
     def _alone(self, step: Task, index: int, spans: _Spans) -> Candidate:
-        output, work = step.outputs[0], self._costs[step].work
+        output, work = step.outputs[0], self._step_costs[step].work
         sources = step.inputs[: len(overwritable(step.operation))]
         in_place = (output.in_arena and spans[output][0] == index) and any(
             source.in_arena and (spans[source][1], source.size) == (index, output.size)
             for source in sources
         )
-        threads = max(1, int(work / THREAD))
+        threads = max(1, int(work / self._costs.thread))
         return Candidate(index, index + 1, work, step.scratch, 1, threads, in_place * output.size)
 
 
 class _Run:
     """A candidate as it grows."""
 
-    def __init__(self, stop: int, spans: _Spans, threads: int) -> None:
+    def __init__(self, stop: int, spans: _Spans, threads: int, costs: Costs) -> None:
         self.first = self.stop = stop
         self.first_writer = stop  # of any of its rings
         self.scratch = self.planes = self.replaced_bytes = 0
         self.height = 1 << 62
         self.work = self.turn_work = self.seam_work = self.unpaired_work = self.ring_traffic = 0.0
         self.ring_bytes = self.ring_bytes_a_row = self.pairing_bytes = 0.0
-        self._spans, self._threads = spans, threads
+        self._spans, self._threads, self._costs = spans, threads, costs
         self._demands: dict[Storage, _Demand] = {}
         self._read: set[Storage] = set()
         self._written_whole: set[Storage] = set()
@@ -139,7 +140,7 @@ class _Run:
 
     def _add_ring(self, storage: Storage, demand: _Demand, writer: RowUse) -> None:
         passes, plane = demand.needed * (1 + demand.readers), storage.size / self.planes
-        self.work -= passes * far_time(storage.size, self._threads)
+        self.work -= passes * far_time(storage.size, self._threads, self._costs)
         self.ring_traffic += passes * storage.size
         self.ring_bytes += (demand.newest - demand.oldest) * plane
         self.ring_bytes_a_row += demand.chunk * plane

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.compiler.streaming.candidates import Candidate
-from armlab.compiler.streaming.costs import FAR_BYTE, JOIN, farness
+from armlab.compiler.streaming.costs import farness
 from armlab.compiler.streaming.dataflow import Task, spans_of
+from armlab.targets.costs import Costs
 
 ROWS = np.array([1, 2, 4, 6, 8, 12, 16, 24, 32, 64, 256])
 DOUBT = 1.03  # a stream must be this much faster, by the model, to be chosen for speed
@@ -39,7 +40,7 @@ class Route(NamedTuple):
 
 class Chooser:
     def __init__(
-        self, tasks: Sequence[Task], candidates: Sequence[Candidate], threads: int
+        self, tasks: Sequence[Task], candidates: Sequence[Candidate], threads: int, costs: Costs
     ) -> None:
         self._candidates = candidates
         counts = sorted({threads, *(1 << k for k in range(threads.bit_length()))})
@@ -48,10 +49,11 @@ class Chooser:
         each: Any = Candidate(*np.array(candidates).T[..., None])
         streams = each.stop - each.first > 1
         rings = each.ring_bytes + each.ring_bytes_a_row * rows + each.pairing_bytes * (rows > 1)
-        work = each.work + each.turn_work / rows + each.ring_traffic * FAR_BYTE * farness(rings)
+        far = each.ring_traffic * costs.far_byte * farness(rings, costs)
+        work = each.work + each.turn_work / rows + far
         work += each.unpaired_work * (rows == 1)
         work += each.planes * (np.ceil(lanes / each.planes) - 1) * each.seam_work
-        self._times = np.where(streams, DOUBT, 1) * work / lanes + JOIN * (lanes > 1)
+        self._times = np.where(streams, DOUBT, 1) * work / lanes + costs.join * (lanes > 1)
         self._times[lanes > each.planes * each.height] = math.inf
         self._times[streams & (rings >= each.replaced_bytes)] = math.inf
         born, dead = _births_and_deaths(tasks)

@@ -19,10 +19,10 @@ from armlab.compiler.streaming.schedule import schedule
 from armlab.memory import TensorInfo
 from armlab.memory.info import MAX_AXIS, with_strides
 from armlab.primitives import External
+from armlab.targets.costs import Costs
 
 Optimize = Literal["speed", "memory"]
 
-SMALLEST = {"speed": 256 << 10, "memory": 0}  # bytes of a tensor that a ring may replace
 SLOWDOWN = 1.3  # by the model, which leaves room for its errors under the promised 1.5
 _NO_GAIN = {
     "speed": "streaming would not be faster",
@@ -33,13 +33,15 @@ _NO_GAIN = {
 class Goal(NamedTuple):
     optimize: Optimize = "speed"
     threads: int = 1
+    costs: Costs = Costs()
 
 
 def stream(
     program: Program, allocations: dict[str, Allocation], backends: Backends[Backend], goal: Goal
 ) -> None:
     """For memory, it may reorder the operations, and puts their scratch in the arena."""
-    tasks = build_dataflow(program, allocations, backends, SMALLEST[goal.optimize])
+    smallest_ring = goal.costs.cached_bytes if goal.optimize == "speed" else 0
+    tasks = build_dataflow(program, allocations, backends, smallest_ring)
     choices: Sequence[Choice] = ()
     if any(goal.optimize == "memory" or task.outputs[0].rows for task in tasks.values()):
         program.operations, choices = _choose(program, tasks, goal)
@@ -63,12 +65,14 @@ def _tasks_of(operations: Sequence[Operation], tasks: Mapping[str, Task]) -> lis
 def _choose(
     program: Program, tasks: Mapping[str, Task], goal: Goal
 ) -> tuple[list[Operation], Sequence[Choice]]:
-    costs = {task: cost_of(task, program.infos, goal.threads) for task in tasks.values()}
-    estimator = Estimator(costs, goal.threads)
+    costs = {
+        task: cost_of(task, program.infos, goal.threads, goal.costs) for task in tasks.values()
+    }
+    estimator = Estimator(costs, goal.threads, goal.costs)
 
     def chooser(order: Sequence[Operation]) -> Chooser:
         ordered = _tasks_of(order, tasks)
-        return Chooser(ordered, estimator.candidates(ordered), goal.threads)
+        return Chooser(ordered, estimator.candidates(ordered), goal.threads, goal.costs)
 
     given = chooser(program.operations)
     fastest = given.fastest()

@@ -9,7 +9,7 @@ from armlab.compiler.streaming.rings import Stream
 from armlab.errors import ArmlabError
 from armlab.memory import Device, Tensor, TensorInfo
 from armlab.memory.devices import HOST
-from armlab.memory.turns import new_turn
+from armlab.memory.locks import new_lock
 from armlab.runtime.backends import Loader, RuntimeBackend
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.extensions import Extensions
@@ -63,7 +63,7 @@ class Executable:
         if status := lib.al_plan_create(description, made, self._error):
             raise self._failure(status)
         self._plan = ffi.gc(made[0], lib.al_plan_destroy)
-        self._turn = new_turn()  # runs share the scratch memory
+        self._lock = new_lock()  # runs share the scratch memory
 
     @property
     def scratch_bytes(self) -> int:
@@ -111,7 +111,7 @@ class Executable:
     def _run(self, buffers: list[int], first: int, last: int, trace: CData) -> None:
         interruptible = threading.get_ident() == threading.main_thread().ident
         addresses = buffers + self._buffers.constants
-        with self._turn:
+        with self._lock:
             status = lib.al_plan_run(
                 self._plan, addresses, first, last, trace, interruptible, self._error
             )
@@ -121,7 +121,7 @@ class Executable:
     def take_turns(self, buffers: list[int], stream: int, turns: range) -> None:
         """Runs a part of a stream, on this thread."""
         addresses = buffers + self._buffers.constants
-        with self._turn:
+        with self._lock:
             status = lib.al_plan_take_turns(
                 self._plan, addresses, stream, turns.start, turns.stop, self._error
             )

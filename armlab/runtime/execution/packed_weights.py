@@ -3,7 +3,6 @@
 So compiling again with one parameter changed packs only what that parameter touches.
 """
 
-import weakref
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from armlab._native import CData, ffi, lib
 from armlab.memory.handle import Owned
+from armlab.memory.weak import WeakValues
 
 if TYPE_CHECKING:
     from armlab.runtime.plan import Plan
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # Lowering may make a small constant, such as a bias, anew each time, so its bytes identify it.
 _LARGEST_COMPARED = 32 << 10
 
-_keepers: "weakref.WeakValueDictionary[Hashable, _Keeper]" = weakref.WeakValueDictionary()
+_keepers: "WeakValues[Hashable, _Keeper]" = WeakValues()
 
 
 class _Keeper(Owned):
@@ -30,7 +30,7 @@ class _Keeper(Owned):
 
 def packed_weights_of(plan: "Plan") -> object:
     """Whoever holds this can drop the plan, and later plans still find its packed weights."""
-    return plan._executable._buffers.shared
+    return plan._build.executable._buffers.shared
 
 
 def share_packed_weights(

@@ -4,11 +4,13 @@ import threading
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import call
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from armlab._native import finalizer
 from armlab.compiler.backend import Backends, Refusals
 from armlab.compiler.delegation import external_terms
 from armlab.compiler.driver import Compiled
@@ -20,7 +22,7 @@ from armlab.graph.inference import Inference, infer, unsupported_error
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
-from armlab.memory.turns import new_turn
+from armlab.memory.locks import new_lock
 from armlab.primitives import External, Term
 from armlab.runtime.backends import MissingBackend, RuntimeBackend
 from armlab.runtime.extend.callbacks import Callbacks
@@ -57,9 +59,11 @@ class Extensions:
         self._as_filed: Mapping[str, TensorInfo] = {}
         self._current: Compiled | None = None  # what the kernels are prepared for
         self._paused_at: tuple[list[int], int] | None = None
-        self._turn = new_turn()
+        self._turn = new_lock()
         self._busy: int | None = None  # a thread; in a forked child, perhaps one that is gone
-        weakref.finalize(self, self.callbacks.free_all)
+        # It runs when this is collected, or else at exit. `finalizer` passes a Ctrl-C on.
+        free_all = weakref.finalize(self.callbacks, self.callbacks.free_all)
+        self._finalizer = finalizer(call, [free_all])
 
     @property
     def takes_unsupported(self) -> bool:

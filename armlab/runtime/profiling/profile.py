@@ -1,32 +1,26 @@
 """Where the time of some runs went, from the core's own clocks."""
 
 import functools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab._native import call, ffi, lib
+from armlab._native import lib
+from armlab.compiler.steps import Step
+from armlab.memory import Device
+from armlab.runtime.footprint import Footprint
+from armlab.runtime.loads import Load
 from armlab.runtime.profiling.stream_times import share_stream_times
+from armlab.runtime.profiling.trace import SPAN, SPAN_BYTES
+from armlab.targets.target import Target
 
 if TYPE_CHECKING:
-    from armlab.runtime.plan import Plan
     from armlab.runtime.profiling.roofline import StepRate
     from armlab.ui import ProfileView
 
-_SPAN = np.dtype(
-    [
-        ("start_ns", "u8"),
-        ("end_ns", "u8"),
-        *((name, "i4") for name in ("kind", "step", "thread", "run")),
-        ("row_begin", "i8"),
-        ("row_end", "i8"),
-    ]
-)
-# NumPy copies records field by field, and plain bytes many times faster.
-_SPAN_BYTES = np.dtype(f"V{_SPAN.itemsize}")
 _EVENT_FIELDS = ["run", "step", "thread", "row_begin", "row_end", "start_ns", "end_ns"]
 DEVICE_KINDS = {
     lib.AL_SPAN_WAIT: "wait",
@@ -44,27 +38,8 @@ class Preparation(NamedTuple):
     end_ns: int
 
 
-class Trace:
-    """The core's rings, one for each thread."""
-
-    def __init__(self, threads: int, capacity: int) -> None:
-        made = ffi.new("al_trace **")
-        call(lib.al_trace_create, threads, capacity, made)
-        self.handle = ffi.gc(made[0], lib.al_trace_destroy)
-        self._spans = np.empty(threads * capacity, _SPAN_BYTES)
-        self._target = ffi.from_buffer("al_span[]", self._spans)
-
-    @property
-    def dropped(self) -> int:
-        return int(lib.al_trace_dropped(self.handle))
-
-    def drain(self) -> NDArray[Any]:
-        count = lib.al_trace_drain(self.handle, self._target, len(self._spans))
-        return self._spans[:count].copy().view(_SPAN)
-
-
 class Profile:
-    """The timings of a plan's runs.
+    """The timings of a plan's runs. It is plain data, and holds none of the plan's memory.
 
     `step_seconds[run, step]` is the time from a step's start until its last thread was done, or its
     share of its stream's time. `run_seconds[run]` is that of the whole native call. `events` has a
@@ -76,13 +51,23 @@ class Profile:
     that the host had to "wait" (before step -1 at a run's end). `preparations` came first.
     """
 
-    def __init__(self, plan: "Plan", spans: Iterable[NDArray[Any]], dropped: int) -> None:
-        self.preparations, self.devices = tuple(plan._executable.preparations), plan.devices
-        self.steps, self.dropped = plan.steps, dropped
-        self.threads, self.isa = plan.threads, plan._isa
-        self._footprint = plan._footprint
-        self._loads = plan._loads
-        self._spans = np.concatenate([each.view(_SPAN_BYTES) for each in spans]).view(_SPAN)
+    def __init__(
+        self,
+        spans: Iterable[NDArray[Any]],
+        dropped: int,
+        *,
+        steps: tuple[Step, ...],
+        target: Target,
+        footprint: Footprint,
+        loads: tuple[Load, ...],
+        devices: Mapping[str, Device],
+        preparations: Iterable[Preparation],
+    ) -> None:
+        self.preparations, self.devices = tuple(preparations), dict(devices)
+        self.steps, self.dropped = steps, dropped
+        self.target, self.threads, self.isa = target.name, footprint.threads, target.isa
+        self._footprint, self._loads = footprint, loads
+        self._spans = np.concatenate([each.view(SPAN_BYTES) for each in spans]).view(SPAN)
         runs, timed = (_of_kinds(self._spans, [k]) for k in (lib.AL_SPAN_RUN, lib.AL_SPAN_STEP))
         count = int(self._spans["run"].max()) + 1
         self.run_seconds: NDArray[np.float64] = np.zeros(count)
@@ -157,7 +142,7 @@ def _of_kinds(spans: NDArray[Any], kinds: Iterable[int]) -> NDArray[Any]:
 def _device_events(spans: NDArray[Any]) -> NDArray[Any]:
     spans = spans[np.argsort(spans["start_ns"])]
     numbers = ["run", "step", "start_ns", "end_ns"]
-    events = np.empty(len(spans), [("kind", "U8"), *((name, _SPAN[name]) for name in numbers)])
+    events = np.empty(len(spans), [("kind", "U8"), *((name, SPAN[name]) for name in numbers)])
     events["kind"] = [DEVICE_KINDS[kind] for kind in spans["kind"].tolist()]
     events[numbers] = spans[numbers]
     return events

@@ -4,25 +4,27 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from armlab.runtime.inputs import Input, bind_inputs
+from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
-from armlab.runtime.profiling.profile import Profile, Trace
+from armlab.runtime.profiling.profile import Profile
 
 
 class Recorder:
+    """Records the plan as it is now, whatever it is resized to later."""
+
     def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+        self.plan, self._build = plan, plan._build
         self.spans: list[NDArray[Any]] = []  # of each run
-        self._trace = Trace(plan.threads, plan._executable.spans_in_a_run)
+        self._dropped = 0
 
     def run(self, *inputs: Input) -> dict[str, NDArray[Any]]:
-        plan = self.plan
-        given = bind_inputs(plan.inputs, inputs, {})
-        with plan._turn:
-            given = [*given, *plan._state.arrays]
-            results = plan._run(given, plan._new_results(), self._trace.handle)
-            self.spans.append(self._trace.drain())
-            return plan._finish(results)
+        plan, build = self.plan, self._build
+        with plan._lock:
+            results, (spans,), dropped = build.runner.record(plan._bind(build, inputs, {}), 1)
+            spans["run"] = len(self.spans)
+            self.spans.append(spans)
+            self._dropped += dropped
+            return plan._finish(build, results)
 
     def profile(self) -> Profile:
-        return Profile(self.plan, self.spans, self._trace.dropped)
+        return self._build.profile_of(self.spans, self._dropped)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from armlab._native import call, ffi, lib
-from armlab.runtime.backends import ISA_CODES, current_isa, thread_count
 from armlab.runtime.loads import Arithmetic, Load
 from armlab.runtime.profiling.profile import Profile
+from armlab.targets.host import ISA_CODES, current_isa, thread_count
 
 # Every first-level cache holds the smallest working set, and few last-level ones the largest.
 _SMALLEST_SET, _LARGEST_SET = 16 << 10, 128 << 20

@@ -28,7 +28,7 @@ class Listing(NamedTuple):
 
 def listings_of(plan: Plan, step: Step) -> list[Listing]:
     """The most telling first. A transfer, an alias or a delegate's partition has none."""
-    code = plan._executable.compiled.kernels[step.index].code
+    code = plan._compiled.kernels[step.index].code
     if isinstance(code, DeviceKernel):
         texts = [program_source(each, plan.devices[step.backend]) for each in code.launches]
         return [

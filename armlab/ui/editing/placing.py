@@ -8,8 +8,9 @@ from armlab.compiler.steps import Step
 from armlab.errors import ArmlabError
 from armlab.graph.structure import Structure
 from armlab.memory.devices import DEVICE_BACKENDS, choose_device
-from armlab.runtime.backends import BACKENDS, current_isa
+from armlab.runtime.backends import BACKENDS
 from armlab.runtime.plan import Plan
+from armlab.targets.host import current_isa
 
 
 def find_devices() -> tuple[dict[str, str], dict[str, str]]:

@@ -9,7 +9,7 @@ from typing import Any
 from armlab.errors import ArmlabError
 from armlab.formats.preprocessing import is_network
 from armlab.graph.structure import Structure
-from armlab.runtime.backends import thread_count
+from armlab.targets.host import thread_count
 from armlab.ui.editing import cameras, fitting
 from armlab.ui.editing.describing import describe_nodes
 from armlab.ui.editing.draft import STREAM, Draft, Feed

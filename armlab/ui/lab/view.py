@@ -17,10 +17,11 @@ from armlab.formats.samples import sample_model
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.structure import Structure
 from armlab.memory.devices import DEVICE_BACKENDS, choose_device
-from armlab.runtime.backends import BACKENDS, current_isa, find_backends, thread_count
+from armlab.runtime.backends import BACKENDS, find_backends
 from armlab.runtime.extend.delegate import Delegate, installed_delegates
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
+from armlab.targets.host import current_isa, thread_count
 from armlab.ui.code.view import CodeView
 from armlab.ui.compare.view import CompareView
 from armlab.ui.delegate.view import DelegateView

@@ -15,7 +15,7 @@ from armlab.formats.registry import kind_of
 from armlab.graph.custom import on_registration
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.inference import infer
-from armlab.runtime.backends import thread_count
+from armlab.targets.host import thread_count
 from armlab.ui.answers import Answer, find_answers
 from armlab.ui.code.scripting import write_script
 from armlab.ui.editing import cameras, clipboard, files, fitting

@@ -11,9 +11,9 @@ from collections.abc import Callable
 
 import zmq.utils.garbage  # noqa: F401  (its exit handler is registered first, so runs after ours)
 
-from armlab.memory.turns import new_turn
+from armlab.memory.locks import new_lock
 
-_turn = new_turn()
+_turn = new_lock()
 _stopped = threading.Event()
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import armlab as al
-from armlab.runtime.backends import available_isas
+from armlab.targets.host import available_isas
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
-"""The short way through `Plan.run`, for packed arrays or tensors in and new arrays out.
+"""The fast path of `Plan.run`, for packed arrays or tensors in and new arrays out.
 
-native/python/direct_run.c takes it. Whatever is unusual, or wrong, is left to the long way, which
+native/python/fast_path.c takes it. Whatever is unusual, or wrong, is left to the long way, which
 copies or explains it.
 """
 
@@ -11,18 +11,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab._native import CData, direct_run, ffi
+from armlab._native import CData, fast_run, ffi
 from armlab.memory import TensorInfo
 from armlab.memory.handle import geometry
+from armlab.memory.meaning import Meaning
 from armlab.memory.tensor import Tensor, backing
 from armlab.runtime.execution.executable import Executable
+from armlab.runtime.inputs import misreading
 
 # Takes the inputs by position and by name. None says that it did nothing.
-DirectRun = Callable[[tuple[Any, ...], Mapping[str, Any]], dict[str, NDArray[Any]] | None]
+FastRun = Callable[[tuple[Any, ...], Mapping[str, Any]], dict[str, NDArray[Any]] | None]
 
 
-def bind_directly(executable: Executable, outputs: Iterable[str], arena: Tensor) -> DirectRun:
-    """`outputs` names each of the results, in their order."""
+def bind_fast_path(
+    executable: Executable, outputs: Iterable[str], arena: Tensor, owner: object
+) -> FastRun:
+    """`outputs` names each of the results, in their order. A run keeps `owner` alive."""
     memory, _ = backing(arena)
     arrays = [0] * (len(executable.inputs) + len(executable.results))
     buffers = ffi.new("uintptr_t[]", [memory.ctypes.data, *arrays, *executable._buffers.constants])
@@ -33,8 +37,8 @@ def bind_directly(executable: Executable, outputs: Iterable[str], arena: Tensor)
     binding = (
         *map(_address, (executable._plan, executable._error, buffers)),
         len(executable.compiled.steps),
-        executable._turn.acquire,
-        executable._turn.release,
+        executable._lock.acquire,
+        executable._lock.release,
         executable._failure,
         np.ndarray,
         Tensor,
@@ -42,9 +46,9 @@ def bind_directly(executable: Executable, outputs: Iterable[str], arena: Tensor)
         tuple(map(_address, planned)),
         _ports(executable.inputs, executable.inputs.values()),
         _ports(outputs, executable.results.values()),
-        (memory, buffers, planned),  # kept alive
+        (memory, buffers, planned, owner),  # kept alive
     )
-    return functools.partial(direct_run, binding)
+    return functools.partial(fast_run, binding)
 
 
 def _address(pointer: CData) -> int:
@@ -52,4 +56,9 @@ def _address(pointer: CData) -> int:
 
 
 def _ports(names: Iterable[str], infos: Iterable[TensorInfo]) -> tuple[object, ...]:
-    return tuple((name, info.shape, info.dtype) for name, info in zip(names, infos, strict=True))
+    pairs = zip(names, infos, strict=True)
+    return tuple((name, info.shape, info.dtype, _acceptor(info)) for name, info in pairs)
+
+
+def _acceptor(info: TensorInfo) -> Callable[[Meaning], bool]:
+    return functools.lru_cache(maxsize=4)(lambda meaning: not misreading(meaning, info))

@@ -1,4 +1,4 @@
-"""The short way through `Plan.run` must answer exactly as the long way does."""
+"""The fast path of `Plan.run` must answer exactly as the long way does."""
 
 import numpy as np
 import pytest
@@ -53,8 +53,8 @@ def outcomes(*inputs, **named):
     graph.output("less", ops.subtract(a, b))
     graph.output("more", ops.add(a, b))
     short, long = al.compile(graph), al.compile(graph)
-    assert short._direct
-    long._direct = None
+    assert short._fast_path
+    long._fast_path = None
     for plan in (short, long):
         try:
             yield [(name, r.tolist()) for name, r in plan.run(*inputs, **named).items()]

@@ -1,8 +1,6 @@
-// The short way through Plan.run, for packed arrays or tensors in and new arrays out. Through cffi,
-// each check and each pointer would cost as much as a tiny step.
-// armlab/runtime/execution/fast_path.py calls it. The generated bindings include this file.
+// The fast path of Plan.run, for packed arrays or tensors in and new arrays out. Through cffi, each
+// check and each pointer would cost as much as a tiny step. Its other half is fast_path.py.
 #include <Python.h>
-#include <pthread.h>
 
 #include "armlab/plan.h"
 #include "armlab/tensor.h"
@@ -10,11 +8,11 @@
 // The items of a binding, and of each port in its INPUTS and OUTPUTS.
 enum { PLAN, ERROR, BUFFERS, STEPS, ACQUIRE, RELEASE, FAILURE };
 enum { ARRAY_TYPE = FAILURE + 1, TENSOR_TYPE, EMPTY, GEOMETRIES, INPUTS, OUTPUTS };
-enum { NAME, SHAPE, DTYPE };
+enum { NAME, SHAPE, DTYPE, ACCEPTS };
 #define ITEM PyTuple_GetItem
 
 static unsigned long main_thread;
-static PyObject *dtype_word, *handle_word, *address_word;
+static PyObject *dtype_word, *handle_word, *address_word, *meaning_word;
 
 // The inputs that are tensors, whose bytes a run borrows.
 enum { MOST_TENSORS = 8 };
@@ -28,9 +26,23 @@ typedef struct {
   lender each[MOST_TENSORS];
 } lenders;
 
-static bool add_lender(lenders *found, PyObject *tensor, PyObject *geometry, uintptr_t *target) {
+// Few tensors say more of their elements than the type, so Python is seldom asked.
+static bool means_as_planned(PyObject *handle, PyObject *port) {
+  PyObject *meaning = PyObject_GetAttr(handle, meaning_word);
+  PyObject *answer = meaning && meaning != Py_None
+                         ? PyObject_CallFunctionObjArgs(ITEM(port, ACCEPTS), meaning, NULL)
+                         : NULL;
+  const bool fits = meaning == Py_None || answer == Py_True;
+  Py_XDECREF(answer);
+  Py_XDECREF(meaning);
+  return fits;
+}
+
+static bool add_lender(lenders *found, PyObject *tensor, PyObject *port, PyObject *geometry,
+                       uintptr_t *target) {
   PyObject *handle = PyObject_GetAttr(tensor, handle_word);
-  PyObject *address = handle ? PyObject_GetAttr(handle, address_word) : NULL;
+  PyObject *address =
+      handle && means_as_planned(handle, port) ? PyObject_GetAttr(handle, address_word) : NULL;
   al_tensor *native = address ? PyLong_AsVoidPtr(address) : NULL;
   Py_XDECREF(address);
   Py_XDECREF(handle);
@@ -99,7 +111,8 @@ static bool find_inputs(PyObject *binding, PyObject *given, PyObject *named, uin
     PyObject *array = i < positional ? ITEM(given, i) : PyDict_GetItem(named, ITEM(port, NAME));
     PyObject *type = array ? (PyObject *)Py_TYPE(array) : NULL;
     if (type == ITEM(binding, TENSOR_TYPE)) {
-      if (add_lender(tensors, array, ITEM(ITEM(binding, GEOMETRIES), i), &addresses[i])) continue;
+      if (add_lender(tensors, array, port, ITEM(ITEM(binding, GEOMETRIES), i), &addresses[i]))
+        continue;
       return false;
     }
     if (type != ITEM(binding, ARRAY_TYPE)) return false;
@@ -123,14 +136,15 @@ static bool make_outputs(PyObject *binding, PyObject *results, uintptr_t *addres
 }
 
 // Returns the results, None or an exception, borrowing none.
-static PyObject *run_in_turn(PyObject *binding, PyObject *given, PyObject *named,
-                             PyObject *results) {
+static PyObject *run_locked(PyObject *binding, PyObject *given, PyObject *named,
+                            PyObject *results) {
   uintptr_t *buffers = PyLong_AsVoidPtr(ITEM(binding, BUFFERS));
   uintptr_t *inputs = buffers + 1, *outputs = inputs + PyTuple_Size(ITEM(binding, INPUTS));
   lenders tensors;
   tensors.count = 0;
   if (!find_inputs(binding, given, named, inputs, &tensors) ||
       !make_outputs(binding, results, outputs)) {
+    if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception)) return NULL;  // Ctrl-C
     PyErr_Clear();
     Py_RETURN_NONE;
   }
@@ -151,12 +165,12 @@ static bool call(PyObject *function) {
   return result;
 }
 
-static PyObject *direct_run(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
+static PyObject *fast_run(PyObject *module, PyObject *const *arguments, Py_ssize_t count) {
   (void)module;
   if (count != 3) return PyErr_Format(PyExc_TypeError, "it takes a binding, a tuple and a dict");
   PyObject *binding = arguments[0], *results = PyDict_New(), *answer = NULL;
   if (results && call(ITEM(binding, ACQUIRE))) {
-    answer = run_in_turn(binding, arguments[1], arguments[2], results);
+    answer = run_locked(binding, arguments[1], arguments[2], results);
     PyObject *type, *value, *traceback;  // of Ctrl-C, if that came while the failure was worded
     PyErr_Fetch(&type, &value, &traceback);
     call(ITEM(binding, RELEASE));
@@ -167,21 +181,4 @@ static PyObject *direct_run(PyObject *module, PyObject *const *arguments, Py_ssi
   PyErr_SetObject((PyObject *)Py_TYPE(answer), answer);
   Py_DECREF(answer);
   return NULL;
-}
-
-static void become_main_thread(void) { main_thread = PyThread_get_thread_ident(); }
-
-// Adds `direct_run` to cffi's module, which has no way to hand over Python's objects.
-static void al_python_extend(unsigned long main_thread_ident) {
-  static PyMethodDef functions[] = {
-      {"direct_run", (PyCFunction)(void (*)(void))direct_run, METH_FASTCALL, NULL}, {0}};
-  main_thread = main_thread_ident;
-  pthread_atfork(NULL, NULL, become_main_thread);
-  const PyGILState_STATE state = PyGILState_Ensure();
-  PyObject *module = PyImport_AddModule("armlab._native._core");
-  dtype_word = PyUnicode_InternFromString("dtype");
-  handle_word = PyUnicode_InternFromString("_handle");
-  address_word = PyUnicode_InternFromString("address");
-  if (PyErr_Occurred() || PyModule_AddFunctions(module, functions)) PyErr_Print();
-  PyGILState_Release(state);
 }

@@ -1,0 +1,1 @@
+"""A runner runs a plan's image somewhere, and returns the results and the events."""

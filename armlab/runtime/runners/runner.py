@@ -1,0 +1,55 @@
+"""What a plan asks of its runner."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn, Protocol
+
+from numpy.typing import NDArray
+
+from armlab.errors import BackendError
+from armlab.runtime.inputs import Input
+from armlab.runtime.stepping.stepper import Stepper
+from armlab.targets.host import current_isa
+from armlab.targets.target import Target
+
+Results = dict[str, NDArray[Any]]  # by the plan's tensor: outputs, watched values, the next state
+
+
+class Recording(NamedTuple):
+    results: Results  # of the last run
+    spans: list[NDArray[Any]]  # `al_span` records, in batches
+    dropped: int  # records that were lost to a full ring
+
+
+class Runner(Protocol):
+    """`inputs` are in the plan's order, with the state last, and have been checked."""
+
+    def run(self, inputs: Sequence[Input]) -> Results: ...
+
+    def record(self, inputs: Sequence[Input], runs: int) -> Recording:
+        """Times that many runs on the same inputs."""
+        ...
+
+    def stepper(self, inputs: Sequence[Input]) -> Stepper: ...
+
+    def cancel(self) -> None:
+        """From another thread, makes the run or recording in progress raise."""
+        ...
+
+
+class NoRunner:
+    """Stands in where nothing can run the target's code, and says so."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+
+    def run(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise BackendError(
+            f"this plan is for {self._target.name}, whose {self._target.isa} kernels this "
+            f"machine ({current_isa()}) cannot run. Its steps and memory are exact; to get "
+            "results here, compile the graph again without target="
+        )
+
+    record = stepper = run
+
+    def cancel(self) -> None:
+        """Nothing is ever in progress."""

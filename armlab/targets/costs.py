@@ -1,0 +1,30 @@
+"""What work costs on a processor, for the compiler's rough model of time."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Costs:
+    """In nanoseconds, though only their ratios matter.
+
+    The defaults were fitted to profiles on an x86 core with 1 MB of second-level cache.
+    """
+
+    cache_bytes: int = 1 << 20  # one core's share of the second level
+    byte: float = 0.015  # that a kernel reads or writes in the cache
+    far_byte: float = 0.015  # more, if it is not there
+    tap: float = 0.004  # of an image filter, for each byte of output
+    int8_multiply_add: float = 1 / 220
+    float_multiply_add: float = 1 / 55
+    depthwise_multiply_add: float = 1 / 60
+    requantise: float = 0.05  # an element
+    call: float = 100  # of a kernel
+    far_call: float = 700  # more, to start fetching an input that is not in the cache
+    weight_byte: float = 0.005  # that each call reads again
+    thread: float = 1500  # the least work for which a thread is called
+    join: float = 1000  # of threads, after a step or a stream
+
+    @property
+    def cached_bytes(self) -> int:
+        """A tensor up to this size is still in the cache when the next step reads it."""
+        return self.cache_bytes // 4
