@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from armlab.compiler.connect import Edge
 from armlab.compiler.driver import Compiled
 from armlab.compiler.memory.lifetimes import Placement
+from armlab.compiler.notes import ValueNote
 from armlab.compiler.steps import Step
 from armlab.compiler.streaming.rings import Stream
 from armlab.errors import ArgumentError, ArgumentTypeError
@@ -102,6 +103,11 @@ class Plan:
     def tensors(self) -> Mapping[str, Placement]:
         """Where each tensor that a step reads or writes lies."""
         return MappingProxyType(self._compiled.tensors)
+
+    @property
+    def value_notes(self) -> Mapping[str, ValueNote]:
+        """What became of each named value that has no whole tensor of its own."""
+        return MappingProxyType(self._compiled.value_notes)
 
     @property
     def inputs(self) -> dict[str, TensorInfo]:

@@ -7,7 +7,7 @@ from armlab import ops
 
 
 def notes_of(graph, **options):
-    return al.compile(graph, **options)._executable.compiled.value_notes
+    return al.compile(graph, **options).value_notes
 
 
 def test_fused_values_views_and_values_computed_in_place():
