@@ -1,4 +1,4 @@
-"""Image files, through Pillow."""
+"""Image files, through Pillow. deep_color.py has the colour of 16 bits that it cannot keep."""
 
 import codecs
 import io
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from armlab.errors import (
     AllocationError,
@@ -18,6 +18,7 @@ from armlab.errors import (
     FormatError,
     ShapeError,
 )
+from armlab.formats import deep_color
 from armlab.formats.files import FilePath, as_path, write_atomically
 from armlab.memory.exhaustion import memory_to
 from armlab.memory.tensor import Tensor
@@ -35,16 +36,17 @@ class _Format:
 
 _GRAY, _RGB, _RGBA = "uint8 gray", "uint8 RGB", "uint8 RGBA"
 _GRAY_16, _GRAY_FLOAT, _BILEVEL = "uint16 gray", "float32 gray", "bool gray"
+_RGB_16, _RGBA_16 = "uint16 RGB", "uint16 RGBA"
 _CHANNEL_NAMES: dict[tuple[int, ...], str] = {(): "gray", (3,): "RGB", (4,): "RGBA"}
 
 _JPEG = _Format("JPEG", (_GRAY, _RGB), 65_500, {"quality": 95})
-_TIFF = _Format("TIFF", (_GRAY, _RGB, _RGBA, _GRAY_16, _GRAY_FLOAT))
+_TIFF = _Format("TIFF", (_GRAY, _RGB, _RGBA, _GRAY_16, _RGB_16, _RGBA_16, _GRAY_FLOAT))
 _FORMATS = {
-    ".png": _Format("PNG", (_GRAY, _RGB, _RGBA, _GRAY_16)),
+    ".png": _Format("PNG", (_GRAY, _RGB, _RGBA, _GRAY_16, _RGB_16, _RGBA_16)),
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
-    ".ppm": _Format("PPM", (_GRAY, _RGB, _GRAY_16)),
-    ".pnm": _Format("PPM", (_GRAY, _RGB, _GRAY_16)),
+    ".ppm": _Format("PPM", (_GRAY, _RGB, _GRAY_16, _RGB_16)),
+    ".pnm": _Format("PPM", (_GRAY, _RGB, _GRAY_16, _RGB_16)),
     ".pgm": _Format("PPM", (_GRAY, _GRAY_16)),
     ".pbm": _Format("PPM", (_BILEVEL,)),
     ".pfm": _Format("PPM", (_GRAY_FLOAT,)),
@@ -53,7 +55,6 @@ _FORMATS = {
     ".tiff": _TIFF,
     ".webp": _Format("WEBP", (_GRAY, _RGB, _RGBA), 16_383, {"lossless": True, "exact": True}),
 }
-WRITTEN_SUFFIXES = tuple(_FORMATS)
 # Named, because some of Pillow's other readers start programs.
 _READERS = ("PPM", "PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF")
 
@@ -80,7 +81,8 @@ def decode(data: bytes, name: str) -> NDArray[Any]:
             image = Image.open(io.BytesIO(data), formats=_READERS)
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            return _shown_pixels(image)
+            deep = deep_color.read(image, data)
+            return _shown_pixels(image) if deep is None else _upright(deep, image)
     except AllocationError:
         raise
     except Image.DecompressionBombError:
@@ -92,6 +94,16 @@ def decode(data: bytes, name: str) -> NDArray[Any]:
         ) from None
     except Exception as error:  # Pillow's decoders raise many kinds
         raise FormatError(f"{subject}: the image is cut short or damaged ({error})") from None
+
+
+def _upright(pixels: NDArray[Any], image: Image.Image) -> NDArray[Any]:
+    """EXIF's orientations 5 to 8 swap the axes, and each four then mirror in the same ways."""
+    orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    down = -1 if orientation in (3, 4, 7, 8) else 1
+    across = -1 if orientation in (2, 3, 6, 7) else 1
+    return np.ascontiguousarray(pixels[::down, ::across])
 
 
 def _shown_pixels(image: Image.Image) -> NDArray[Any]:
@@ -124,6 +136,8 @@ def encode(image: Tensor | ArrayLike, suffix: str, name: str = "the image") -> b
             f"{subject}: a {suffix} file is at most {target.longest_side:,} pixels a side, "
             f"and the shape is {pixels.shape}; use .png"
         )
+    if _kind(pixels) in (_RGB_16, _RGBA_16):
+        return deep_color.write(pixels, target.pillow_name)
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, target.pillow_name, **target.options)
     return file.getvalue()

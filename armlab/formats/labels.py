@@ -1,86 +1,216 @@
-"""Files that name a model's classes, as people save them."""
+"""Files that name a model's classes: lists of one label a line, and tables.
 
-import codecs
+docs/sources.md states the rules. Where they leave doubt, the file is refused with the reason.
+"""
+
 import csv
 import io
 import re
+from collections.abc import Callable, Sequence
 
 from armlab.errors import FormatError
 
 MAX_LABELS = 200_000
 _MAX_BYTES = 1 << 24
-# "0 person", "0: 'tench',", perhaps as the lines of a Python dictionary.
-_NUMBERED = re.compile(r"\{?\s*(\d{1,9})(?:\s*[:,;]\s*|\s+)(\S.*?)\}?")
+
+# Headings, in lower case and without spaces or punctuation. The most telling come first.
+_LABEL_HEADING = (
+    "displaynames?",
+    "(label|class|category)(names?|labels?|text)",
+    "names?",
+    "labels?",
+    "class(es)?|category|categories",
+)
+_NUMBER_HEADING = "(label|class|category)?(id|index|idx|number|no|#)|#?|label|class|category"
+_COUNT_HEADING = r"\w*(counts?|total|frequency|samples|images|size|weight)|n"
+
+# "0 person", "0 - person", "0. person", or "{0: 'tench'," from a Python dictionary.
+_NUMBERED = re.compile(
+    r"""\{?\s*['"]?(\d{1,9})['"]?(\s*[:,;=|]\s*|[.)]?\s+(?:[-–]\s+)?)(\S.*?)\}?"""
+)
 _QUOTED = re.compile(r"""^(['"])(.*)\1,?$""")
 _SYNSET = re.compile(r"^n\d{8}\s+")
-_NUMBER = re.compile(r"\d{1,9}(\.0+)?")
-_HEADINGS = ("displayname", "labelname", "classname", "label", "name", "class")  # the best first
+_WHOLE_NUMBER = re.compile(r"\d{1,9}(\.0+)?")
+_ANY_NUMBER = re.compile(r"[-+\d.,%\s]*")
+_ADVICE = "save it as a .csv table, with the labels under the heading 'label' and any numbers 'id'"
+
+Column = Sequence[str]
 
 
 def decode_lines(data: bytes, name: str) -> tuple[str, ...]:
-    return _decode(data, name, False)
+    return _decode(data, name, _of_list)
 
 
 def decode_table(data: bytes, name: str) -> tuple[str, ...]:
-    return _decode(data, name, True)
+    return _decode(data, name, _of_table)
 
 
-def _decode(data: bytes, name: str, is_table: bool) -> tuple[str, ...]:
-    """One label a line, in order or after its number; or a table with a column of them."""
-    if len(data) > _MAX_BYTES:
-        raise FormatError(f"cannot read '{name}': labels have at most {_MAX_BYTES:,} bytes")
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+def _decode(data: bytes, name: str, parse: Callable[[str], Column]) -> tuple[str, ...]:
     try:
-        text = data.decode("utf-16" if is_wide else "utf-8-sig").rstrip()
-        labels = _of_table(text) if is_table else _of_lines(text)
-    except UnicodeDecodeError:
-        raise FormatError(f"cannot read '{name}': it is not UTF-8 text; save it as that") from None
-    except csv.Error as error:
+        labels = parse(_text(data).rstrip())
+        if not 0 < len(labels) <= MAX_LABELS:
+            raise FormatError(f"it needs 1 to {MAX_LABELS:,} lines of labels")
+    except (FormatError, csv.Error) as error:
         raise FormatError(f"cannot read '{name}': {error}") from None
-    if not 0 < len(labels) <= MAX_LABELS:
-        raise FormatError(f"cannot read '{name}': it needs 1 to {MAX_LABELS:,} lines of labels")
     return tuple(_SYNSET.sub("", label) for label in labels)
 
 
-def _of_lines(text: str) -> list[str]:
-    lines = [line.strip() for line in text.splitlines()]
-    matches = [_NUMBERED.fullmatch(line) for line in lines if line]
-    numbered = [(int(match[1]), _QUOTED.sub(r"\2", match[2])) for match in matches if match]
-    return (len(numbered) == len(matches) and _by_number(numbered)) or lines
+def _text(data: bytes) -> str:
+    from bs4.dammit import UnicodeDammit  # it would slow every start
+
+    if len(data) > _MAX_BYTES:
+        raise FormatError(f"labels have at most {_MAX_BYTES:,} bytes")
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    # Another script's code page would read as runs of accented letters.
+    is_unicode = (decoded.original_encoding or "utf").startswith("utf")
+    is_western = decoded.original_encoding == "windows-1252" and not re.search(r"[^\0-~]{3}", text)
+    if not (is_unicode or is_western) or decoded.contains_replacement_characters or "\0" in text:
+        raise FormatError("it is not UTF-8 text; save it as that")
+    return text
 
 
-def _by_number(numbered: list[tuple[int, str]]) -> list[str]:
-    """Nothing, unless each has a number of its own and they start at 0 or 1."""
-    labels = dict(numbered)
-    if not labels or len(labels) < len(numbered) or min(labels) > 1 or max(labels) >= MAX_LABELS:
+def _of_list(text: str) -> Column:
+    lines = [line.strip() for line in io.StringIO(text, None)]
+    if sum("\t" in line for line in lines) > len(list(filter(None, lines))) / 2:
+        return _of_table(text)  # a spreadsheet's "text" has tabs between its columns
+    return _of_lines(lines)
+
+
+def _of_lines(lines: Column) -> Column:
+    """An empty line keeps its place, as a class with no name, unless the lines are numbered."""
+    first = next((k for k, line in enumerate(lines) if line), None)
+    if first is None:
         return []
-    return [labels.get(number, "") for number in range(min(labels), max(labels) + 1)]
+    if _label_column([lines[first]]) is not None:
+        lines = lines[first + 1 :]
+    filled = [line for line in lines if line not in ("", "{", "}")]
+    # Numbers from 0 show where the labels begin, whatever title or heading stands above them.
+    start = next((k for k, line in enumerate(filled) if _NUMBERED.fullmatch(line)), 0)
+    if start > len(filled) / 2 or not "".join(filled[start : start + 1]).lstrip("{").startswith(
+        "0"
+    ):
+        start = 0
+    matches = [match for line in filled[start:] if (match := _NUMBERED.fullmatch(line))]
+    if len(matches) == len(filled) - start and _are_class_numbers(matches):
+        numbers = [int(match[1]) for match in matches]
+        return _by_number(numbers, [_QUOTED.sub(r"\2", match[3]) for match in matches])
+    return [_QUOTED.sub(r"\2", line) for line in lines]
 
 
-def _of_table(text: str) -> list[str]:
-    """The column with a telling heading, or else the last that has text. Titles may come first."""
-    readings = (list(csv.reader(io.StringIO(text, None), delimiter=mark)) for mark in ",;\t")
+def _are_class_numbers(lines: list[re.Match[str]]) -> bool:
+    """Whether the numbers that begin the lines count them, or are part of the labels."""
+    numbers = [int(line[1]) for line in lines]
+    if not _can_count(numbers):
+        return False
+    if all(line[2].strip() in (":", ",", ";", "=", "|") for line in lines):
+        return True
+    units = {line[3].lower().removesuffix("s") for line in lines}  # as in "1 cent", "2 cents"
+    if len(units) <= len(lines) / 2:
+        return False
+    if max(numbers) - min(numbers) >= 2 * len(numbers):
+        raise FormatError(
+            f"the number in {max(lines, key=lambda line: int(line[1]))[0]!r} may be the class's "
+            f"or a part of its label; {_ADVICE}"
+        )
+    return True
+
+
+def _can_count(numbers: Sequence[int]) -> bool:
+    is_distinct = len(set(numbers)) == len(numbers) > 0
+    return is_distinct and min(numbers) <= 1 and max(numbers) < MAX_LABELS
+
+
+def _by_number(numbers: Sequence[int], labels: Column) -> Column:
+    """The lowest number is the first class."""
+    named = dict(zip(numbers, labels, strict=True))
+    return [named.get(number, "") for number in range(min(named), max(named) + 1)]
+
+
+def _of_table(text: str) -> Column:
+    readings = (list(csv.reader(io.StringIO(text, None), delimiter=mark)) for mark in "\t;,")
     split = max(readings, key=lambda rows: sum(len(row) > 1 for row in rows))
-    rows = [cells for row in split if any(cells := [cell.strip() for cell in row])]
-    for place in (0, -1):  # of the numbers
-        first = next((k for k, row in enumerate(rows) if _NUMBER.fullmatch(row[place])), len(rows))
-        body = rows[first:]
-        if body and all(len(row) > 1 and _NUMBER.fullmatch(row[place]) for row in body):
-            labels = _column(rows[first - 1] if first else [], body)
-            numbers = [int(float(row[place])) for row in body]
-            return _by_number(list(zip(numbers, labels, strict=True))) or labels
-    has_heading = bool(rows) and bool(_headed(rows[0]))
-    return _column(rows[0] if has_heading else [], rows[has_heading:])
+    rows = [[" ".join(cell.split()) for cell in row] for row in split]
+    rows = [row for row in rows if any(row) and not row[0].startswith("sep=")]
+    heading, body = _split_heading(rows)
+    if not body:
+        return []
+    if not heading and len(body) == 1:
+        return list(filter(None, body[0]))  # one row of labels
+    width = max(map(len, [heading, *body]))
+    if width * len(body) > _MAX_BYTES:
+        raise FormatError(f"its table has more than {_MAX_BYTES:,} cells")
+    titles, *cells = ([*row, *[""] * (width - len(row))] for row in (heading, *body))
+    pairs = zip(titles, zip(*cells, strict=True), strict=True)
+    titles, columns = map(list, zip(*(pair for pair in pairs if any(pair[1])), strict=True))
+    if not heading and len(columns) == 1:
+        return _of_lines(columns[0])
+    chosen = _choose_labels(titles, columns)
+    labels = columns.pop(chosen)
+    del titles[chosen]
+    numbers = _class_numbers(titles, columns, leads=chosen > 0)
+    return _by_number(numbers, labels) if numbers else labels
 
 
-def _headed(heading: list[str]) -> list[int]:
-    words = [re.sub(r"[\W_]", "", cell).lower() for cell in heading]
-    return [words.index(word) for word in _HEADINGS if word in words]
+def _split_heading(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
+    """The heading, which may be empty, and the rows below it. Titles above it are dropped."""
+    widths = [sum(map(bool, row)) for row in rows]
+    if sum(width > 1 for width in widths) > len(rows) / 2:
+        rows = rows[next(k for k, width in enumerate(widths) if width > 1) :]
+    for k, row in enumerate(rows[:10]):
+        if any(cell and _ANY_NUMBER.fullmatch(cell) for cell in row):
+            has_heading = k > 0 and sum(map(bool, row)) > 1  # words above a column of numbers
+            return (rows[k - 1], rows[k:]) if has_heading else ([], rows)
+        if _label_column(row) is not None and (len(row) > 1 or k < len(rows) / 3):
+            return row, rows[k + 1 :]
+    return [], rows
 
 
-def _column(heading: list[str], body: list[list[str]]) -> list[str]:
-    worded = {
-        k for row in body for k, cell in enumerate(row) if cell and not _NUMBER.fullmatch(cell)
-    }
-    column = next((k for k in _headed(heading) if k in worded), max(worded, default=0))
-    return [row[column] if column < len(row) else "" for row in body]
+def _label_column(titles: Sequence[str]) -> int | None:
+    return next((k for p in _LABEL_HEADING for k, t in enumerate(titles) if _says(p, t)), None)
+
+
+def _says(pattern: str, title: str) -> bool:
+    return re.fullmatch(pattern, re.sub(r"[^\w#]|_", "", title).lower()) is not None
+
+
+def _choose_labels(titles: list[str], columns: list[Column]) -> int:
+    """The column with a telling heading, or else the only one that has words."""
+    worded = [k for k, cells in enumerate(columns) if not all(map(_ANY_NUMBER.fullmatch, cells))]
+    if (headed := _label_column([titles[k] for k in worded])) is not None:
+        return worded[headed]
+    headed = _label_column(titles)
+    if headed is not None and not (worded and _can_count(_whole_numbers(columns[headed]))):
+        return headed  # the labels are numbers
+    worded = [k for k in worded if not _says("m?id", titles[k])] or worded
+    if len(worded) == 1:
+        return worded[0]
+    rivals = " or ".join(repr(titles[k] or columns[k][0]) for k in worded or range(len(columns)))
+    raise FormatError(f"the labels may be the column of {rivals}; head the right one 'label'")
+
+
+def _class_numbers(titles: list[str], columns: list[Column], leads: bool) -> list[int]:
+    """The column that numbers the classes, if there is one. Without a heading, it must lead."""
+    doubtful = None
+    for k, (title, cells) in enumerate(zip(titles, columns, strict=True)):
+        numbers = _whole_numbers(cells)
+        is_headed = _says(_NUMBER_HEADING, title) and (bool(title) or (leads and k == 0))
+        if is_headed and _can_count(numbers):
+            return numbers
+        if is_headed and title and not numbers and any(map(_WHOLE_NUMBER.fullmatch, cells)):
+            odd = next(cell for cell in cells if not _WHOLE_NUMBER.fullmatch(cell))
+            raise FormatError(f"the column {title!r} has {odd!r} where a class's number belongs")
+        may_count = (is_headed or _can_count(numbers)) and not _says(_COUNT_HEADING, title)
+        if may_count and numbers != sorted(set(numbers)):
+            doubtful = repr(title) if title else f"that begins with {cells[0]}"
+    if doubtful:
+        raise FormatError(
+            f"it is unclear whether the column {doubtful} orders the classes; if it does, head it "
+            "'id' and give each class its own number from 0, and otherwise remove it"
+        )
+    return []
+
+
+def _whole_numbers(cells: Column) -> list[int]:
+    """Nothing, unless every cell has one."""
+    return [int(float(c)) for c in cells] if all(map(_WHOLE_NUMBER.fullmatch, cells)) else []

@@ -120,6 +120,9 @@ def _class_axis(shape: tuple[int, ...]) -> int:
 def with_labels(structure: Structure, labels: tuple[str, ...], file: str) -> tuple[Metadata, str]:
     """The metadata with `labels` on the output that has as many classes, and that value."""
     counts = class_counts(structure)
+    named = tuple(filter(None, labels))
+    if len(named) in counts.values() and len(labels) not in counts.values():
+        labels = named  # the empty lines were no classes
     fitting = [value for value, count in counts.items() if count in (len(labels), None)]
     if not fitting:
         has = " or ".join(f"{count:,}" for count in dict.fromkeys(counts.values()))

@@ -1,12 +1,16 @@
 import contextlib
+import io
 import random
 
+import cv2
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image
 
 import armlab as al
-from armlab.formats.images import WRITTEN_SUFFIXES, decode, encode
+from armlab.formats.images import decode, encode
+from armlab.formats.registry import endings
 from armlab.formats.scene import draw_scene
 
 
@@ -21,6 +25,8 @@ def noise(shape, dtype="uint8"):
         (".png .pgm .ppm .bmp .tiff", noise((5, 7))),
         (".png .tif .webp", noise((5, 7, 4))),
         (".png .pgm .tif", noise((5, 7), "uint16")),
+        (".png .ppm .tif", noise((5, 7, 3), "uint16")),
+        (".png .tif", noise((3, 7, 4), "uint16")),
         (".png .pgm", noise((5, 7), ">u2")),
         (".pfm .tif", noise((5, 7), "float32") / 7),
         (".pbm", noise((5, 11)) // 128 * 255),
@@ -44,6 +50,8 @@ def test_lossless_formats_give_the_pixels_back(tmp_path, suffixes, pixels):
         (b"\xef\xbb\xbfP2\n2 1\n255\n7 9\n", [[7, 9]]),
         (b"P2\n2 1\n65535\n258 65535\n", [[258, 65535]]),
         (b"P3\n1 1\n255\n1 2 3\n", [[[1, 2, 3]]]),
+        (b"P3\n# deep\n1 1\n65535\n1 2 300\n", [[[1, 2, 300]]]),
+        (b"P6\n1 1\n1023\n\0\0\0\1\3\xff", [[[0, 64, 65535]]]),
         (b"P4\n3 1\n\xa0", [[0, 255, 0]]),
         (b"P5\n2 1\n65535\n\x01\x02\xff\xff", [[258, 65535]]),
         (b"P6\n1 1\n255\n\n\r ", [[[10, 13, 32]]]),
@@ -58,6 +66,38 @@ def test_a_photo_is_turned_upright(tmp_path):
     exif[0x0112] = 6  # the camera was turned: show it a quarter turn clockwise
     Image.fromarray(pixels).save(tmp_path / "turned.png", exif=exif)
     assert np.array_equal(al.imread(tmp_path / "turned.png").numpy(), np.rot90(pixels, -1))
+
+
+@pytest.mark.parametrize(
+    ("suffix", "channels"), [(".png", 3), (".png", 4), (".tif", 3), (".ppm", 3)]
+)
+def test_ten_bit_colour_keeps_its_values_to_and_from_opencv(suffix, channels):
+    pixels, order = noise((5, 7, channels), "uint16") // 64, [2, 1, 0, 3][:channels]
+    data = cv2.imencode(suffix, pixels[..., order])[1].tobytes()
+    assert np.array_equal(decode(data, "sensor"), pixels)
+    written = np.frombuffer(encode(pixels, suffix), np.uint8)
+    assert np.array_equal(cv2.imdecode(written, cv2.IMREAD_UNCHANGED)[..., order], pixels)
+    with pytest.raises(al.ArmlabError, match="'cut'"):
+        decode(data[: len(data) // 2], "cut")
+
+
+def test_deep_planes_and_deep_gray_with_alpha():
+    planes = noise((3, 5, 7), "uint16")
+    data = imagecodecs.tiff_encode(planes, photometric="rgb", planarconfig="separate")
+    assert np.array_equal(decode(data, "planar"), planes.transpose(1, 2, 0))
+    data = imagecodecs.png_encode(np.uint16([[[300, 7]]]))
+    assert decode(data, "alpha").tolist() == [[[300, 300, 300, 7]]]
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_deep_colour_is_turned_as_8_bits_are(orientation):
+    pixels, exif, file = noise((4, 6, 3)), Image.Exif(), io.BytesIO()
+    exif[0x0112] = orientation
+    Image.fromarray(pixels).save(file, "PNG", exif=exif)
+    shallow, deep = file.getvalue(), encode(pixels.astype("uint16") * 257, ".png")
+    chunk = shallow[shallow.index(b"eXIf") - 4 : shallow.index(b"IDAT") - 4]
+    turned = decode(deep[:33] + chunk + deep[33:], "deep")
+    assert np.array_equal(turned // 257, decode(shallow, "shallow"))
 
 
 def test_a_palette_becomes_colours_with_its_transparency(tmp_path):
@@ -93,7 +133,9 @@ def test_a_bad_file_is_named_with_its_fault(data, message):
         decode(data, "bad.ppm")
 
 
-@pytest.mark.parametrize("suffix", sorted(set(WRITTEN_SUFFIXES) - {".pbm", ".pfm"}))
+@pytest.mark.parametrize(
+    "suffix", sorted(set(endings("picture", writable=True)) - {".pbm", ".pfm"})
+)
 def test_cut_files_are_refused_and_damaged_ones_raise_nothing_else(suffix):
     data, draw = encode(noise((24, 32)), suffix), random.Random(0)
     for length in range(1, len(data) * 3 // 4, 13):
