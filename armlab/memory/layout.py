@@ -97,10 +97,10 @@ class Layout:
 
         return MemoryView(self)
 
-    def _repr_html_(self) -> str:
-        from armlab.ui.shared.display import layout_html
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        from armlab.ui.shared.display import layout_png
 
-        return layout_html(self)
+        return layout_png(self)
 
     def __repr__(self) -> str:
         return (

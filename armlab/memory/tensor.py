@@ -345,10 +345,15 @@ class Tensor:
 
         return BytesView(self)
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         from armlab.ui.shared.display import tensor_html
 
         return tensor_html(self)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]] | None:
+        from armlab.ui.shared.display import tensor_png
+
+        return tensor_png(self)
 
     def __repr__(self) -> str:
         facts = [describe(self.info), self.info.pixel_format or self.info.layout]

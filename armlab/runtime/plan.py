@@ -230,6 +230,11 @@ class Plan:
             )
         return self._arguments.compile, (dict(self._build.inputs),)
 
+    def _ipython_display_(self) -> None:
+        from armlab.ui.shared.display import display_plan
+
+        display_plan(self)
+
     def _repr_html_(self) -> str:
         from armlab.ui.shared.display import plan_html
 

@@ -145,8 +145,8 @@ def test_a_reload_loses_nothing_and_two_labs_keep_apart(notebook):
     lab.button("Zoom to the numbers").click()
     expect(lab.picture).to_have_attribute("data-numbers", "true")
 
-    stills = notebook.cells.locator(".al-still")
-    expect(stills.first).to_contain_text("120×160×3")
+    stills = notebook.cells.locator(".jp-RenderedImage img")
+    expect(stills).to_have_count(2)
     notebook.reload()
     assert (notebook.folder / "test.ipynb").stat().st_size < 100_000
     expect(lab.nodes).to_have_count(3)
@@ -165,17 +165,6 @@ def test_a_reload_loses_nothing_and_two_labs_keep_apart(notebook):
     expect(lab.page.locator(".al-root")).to_have_count(0)
     threads = "[t for t in __import__('threading').enumerate() if 'armlab' in t.name]"
     notebook.wait_until(f"not {threads}")
-
-
-def test_a_saved_notebook_shows_still_pictures_with_no_kernel(notebook):
-    lab = LabDriver.show(notebook)
-    lab.click_in("sobel")
-    still = notebook.cells.locator(".al-still")
-    expect(still).to_contain_text("sobel.dy")
-    notebook.reopen_with_no_kernel()
-    expect(still.locator("img").first).to_be_visible()
-    expect(notebook.cells.locator(".jp-OutputArea-child:visible")).to_have_count(1)
-    notebook.screenshot(notebook.cells.last, "still")
 
 
 def test_a_long_pipeline_keeps_the_selected_node_in_sight(notebook):

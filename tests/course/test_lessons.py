@@ -8,6 +8,7 @@ import pytest
 from helpers.lessons import LESSONS, read_lesson, solution, tagged
 from helpers.support import missing
 from nbclient import NotebookClient
+from nbconvert import HTMLExporter
 
 NUMBERS = range(1, len(LESSONS) + 1)
 WIDGET = "application/vnd.jupyter.widget-view+json"
@@ -78,6 +79,19 @@ def verdict_of(cell):
     return cell.outputs[-1].data["text/plain"]
 
 
+def check_export(cells):
+    """JupyterLab's export sanitises by default, and then prints most tags as text."""
+    code = nbformat.v4.new_notebook(cells=[cell for cell in cells if cell.cell_type == "code"])
+    data = [output.get("data", {}) for cell in code.cells for output in cell.outputs]
+    pictures = sum("image/png" in each for each in data)
+    assert pictures >= sum(WIDGET in each for each in data)
+    for sanitize in (True, False):
+        html, _ = HTMLExporter(sanitize_html=sanitize, exclude_input=True).from_notebook_node(code)
+        assert len(re.findall(r'<img [^>]*src="data:image/png', html)) == pictures
+        assert not re.search(r"&lt;/?(img|style|div|t[a-z]*)\b", html)
+    assert len(nbformat.writes(code)) < 200_000
+
+
 def take_lesson(number, folder):
     """Runs all its cells, and then its solution. Returns what was printed."""
     notebook = read_lesson(number)
@@ -91,6 +105,7 @@ def take_lesson(number, folder):
     outputs = [output for cell in own for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     assert any(WIDGET in output.get("data", {}) for output in outputs)
+    check_export(own)
     printed = text_of(*own)
     assert [text for text in PRINTED[number] if text not in printed] == []
     assert verdict_of(check).startswith("Not yet. ")

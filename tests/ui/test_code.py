@@ -71,8 +71,7 @@ def test_names_stay_text_in_the_script_and_the_still(new_lab):
         "run",
     }
     for still in (lab._still(), CodeView(graph)._still()):
-        assert "onerror=alert(1)&gt;" in still
-        assert "<img src=x" not in still
+        assert "onerror=alert(1)>" in repr(still) and still.png()
 
 
 @pytest.mark.parametrize("channels", [0, [0, 1, 2], [0, 1, 2, 0]], ids=["gray", "rgb", "rgba"])

@@ -59,7 +59,9 @@ def test_a_refusal_is_shown_and_can_be_undone():
 
 def test_a_saved_notebook_keeps_the_operands_and_the_result():
     view = al.explore(ops.scale, np.uint8([[17, 51]]), size=(1, 1))
-    assert [text for text in ("size=(1, 1)", ">51<", ">34<") if text not in view._still()] == []
+    assert [
+        text for text in ("size=(1, 1)", "'51'", "'34'") if text not in repr(view._still())
+    ] == []
 
 
 def test_a_factor_in_place_of_a_size_gets_advice():

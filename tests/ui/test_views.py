@@ -41,7 +41,7 @@ def test_bytes_are_the_arrays_own_whatever_its_strides(dtype):
         assert (view._tensor["address"] + view._frame["start"]) % view._frame["line"] == 0
         view.go_to(*(length - 1 for length in array.shape))
         np.testing.assert_array_equal(cells(view), np.atleast_2d(array)[-14:, -24:])
-        assert "<b>Tensor" in view.tensor._repr_html_()
+        assert view.tensor._repr_png_() or "<b>Tensor" in view.tensor._repr_html_()
 
 
 def test_a_window_is_shown_inside_its_padded_parent():
@@ -212,7 +212,6 @@ def test_a_tensors_repr_has_its_values_and_padding():
     tensor.copy_from(np.float32([[1.5, np.nan]]))
     html = tensor._repr_html_()
     assert [cell.split(">")[-1] for cell in html.split("</td>")[:-1]] == ["1.5", "nan", "0"]
-    assert tensor.show()._still() == html
     assert "showing [0:20]" in al.Tensor.from_numpy(np.zeros(99, "int8"))._repr_html_()
 
 

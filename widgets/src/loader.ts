@@ -1,7 +1,7 @@
 // The only script that every widget carries. It finds the bundle, which a kernel sends once.
 import { type AnyModel, assetText } from "./shared/connection";
 import type { SharedModel } from "./shared/messages";
-import { LAST_PAUSE_MILLISECONDS, showIfMissed } from "./shared/reload";
+import { followStill, LAST_PAUSE_MILLISECONDS, showIfMissed } from "./shared/reload";
 
 type Bundle = typeof import("./index");
 
@@ -21,6 +21,7 @@ async function load(model: SharedModel): Promise<Bundle> {
 
 export default {
   initialize({ model }: { model: SharedModel }) {
+    followStill(model);
     setTimeout(() => showIfMissed(model), LAST_PAUSE_MILLISECONDS);
   },
 

@@ -10,10 +10,11 @@ import traitlets
 from armlab.errors import ArgumentError, ArgumentTypeError
 from armlab.memory import Tensor
 from armlab.memory.info import TensorInfo, describe, padded_axes
+from armlab.ui.bytes.still import bytes_still
 from armlab.ui.bytes.tensor_layout import TensorLayout, examine, for_browser
-from armlab.ui.shared.display import tensor_html
 from armlab.ui.shared.polling import PollingView
 from armlab.ui.shared.shading import shaded, spread
+from armlab.ui.still import Still
 
 _PICTURE_SIDE = 160
 
@@ -85,8 +86,9 @@ class BytesView(PollingView):
         self._shown = None
         super().close()
 
-    def _still(self) -> str:
-        return "" if (tensor := self._shown) is None else tensor_html(tensor)
+    def _still(self) -> Still:
+        with self._lock:
+            return bytes_still(self._shown, (self._window.row_axis, self._window.column_axis))
 
     def _on_move(self, **changes: Any) -> None:
         with self._lock:

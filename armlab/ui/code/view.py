@@ -1,6 +1,5 @@
 """The Code view: a pipeline as Python, beside the source of the kernel of the chosen step."""
 
-from html import escape
 from typing import Any
 
 import traitlets
@@ -12,11 +11,11 @@ from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
 from armlab.ui.code.kernel_sources import listings_of
 from armlab.ui.code.scripting import abridged, write_script
+from armlab.ui.code.still import code_still
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import SelectingView
-
-_LINES_IN_A_STILL = 40
+from armlab.ui.still import Still
 
 
 class CodeView(SelectingView):
@@ -52,10 +51,8 @@ class CodeView(SelectingView):
         self._python, self._plan = "", None
         super().close()
 
-    def _still(self) -> str:
-        lines = abridged(self._python).splitlines()
-        text = "\n".join(lines[:_LINES_IN_A_STILL] + ["…"] * (len(lines) > _LINES_IN_A_STILL))
-        return f"<pre>{escape(text)}</pre>" if text else ""
+    def _still(self) -> Still:
+        return code_still(abridged(self._python))
 
     def _show(self, script: str, plan: Plan | None) -> None:
         text = abridged(script)

@@ -6,11 +6,12 @@ from typing import TypedDict
 
 from armlab.errors import ArgumentTypeError
 from armlab.runtime.comparison import Comparison, LayerDifference
+from armlab.ui.compare.still import compare_still
 from armlab.ui.shared.colours import tensor_colour
-from armlab.ui.shared.display import comparison_html
 from armlab.ui.shared.messages import State
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import SelectingView
+from armlab.ui.still import Still
 
 
 class Layer(TypedDict):
@@ -80,8 +81,8 @@ class CompareView(SelectingView):
             self._shown = Shown(layers=[], unmatched=0, not_run=[], can_follow=False, hint=hint)
             self.mark_current()
 
-    def _still(self) -> str:
-        return comparison_html(self._comparison) if self._comparison else ""
+    def _still(self) -> Still:
+        return compare_still(self._comparison)
 
     def _on_follow(self, name: str) -> None:
         if follow := self._follow:

@@ -19,10 +19,11 @@ from armlab.graph.operator import OPERATORS, Operator, blame
 from armlab.primitives import Convolution
 from armlab.ui.explorer.choices import on_given, on_scene, with_element
 from armlab.ui.explorer.sheets import Sheet
+from armlab.ui.explorer.still import explorer_still
 from armlab.ui.explorer.working import describe_stages
-from armlab.ui.shared.display import call_html
 from armlab.ui.shared.pictures import Array, thumbnail
 from armlab.ui.shared.view import View
+from armlab.ui.still import Still
 
 _MEMORY_PADDING = (0, 3, 2, 0)  # unlike any convolution's, so that the two are told apart
 _PICTURE_SIDE = 320
@@ -93,10 +94,10 @@ class ExplorerView(View):
         """Copies of the results, or none while the operator refuses its operands."""
         return {sheet.name: sheet.array.copy() for sheet in self._outputs}
 
-    def _still(self) -> str:
+    def _still(self) -> Still:
         with self._turn:
-            tensors = [sheet.tensor for sheet in (*self._inputs, *self._outputs)]
-            return call_html(self._operator.name, self._sample.parameters, tensors)
+            parameters, fault = self._sample.parameters, self._controls["fault"]
+            return explorer_still(self._operator.name, parameters, self._board, fault)
 
     def _choose(self, name: str, value: Any) -> None:
         declared = {parameter.name: parameter for parameter in self._operator.parameters}

@@ -24,6 +24,7 @@ from armlab.runtime.profiling.profile import Profile
 from armlab.targets.host import current_isa, thread_count
 from armlab.ui.code.view import CodeView
 from armlab.ui.compare.view import CompareView
+from armlab.ui.delegate.still import delegate_still
 from armlab.ui.delegate.view import DelegateView
 from armlab.ui.editing import files
 from armlab.ui.editing.deployment import Deployment, Target
@@ -35,9 +36,9 @@ from armlab.ui.editing.rivalry import compare_with
 from armlab.ui.memory.view import MemoryView
 from armlab.ui.pipeline.view import PipelineView
 from armlab.ui.profile.view import ProfileView
-from armlab.ui.shared.display import layout_html
 from armlab.ui.shared.pictures import Array
 from armlab.ui.shared.worker import Worker
+from armlab.ui.still import Still
 from armlab.ui.trace.view import TraceView
 
 _CLOSED = "this Lab is closed; make a new one with al.Lab(lab.graph)"
@@ -248,9 +249,9 @@ class Lab(PipelineView):
             self._trace.set_tensors(draft.structure, self._session.tensors)
             self._follow_with_tab()
 
-    def _still(self) -> str:
-        pictures, plan = super()._still(), self._shown_plan
-        return pictures + (layout_html(plan.memory) if plan else "")
+    def _still(self) -> Still:
+        still, plan = super()._still() + self._memory._still(), self._shown_plan
+        return still + delegate_still(plan) if plan and plan.partitions else still
 
     def _show_code(self) -> None:
         self._code._show(self.python, self._shown_plan)

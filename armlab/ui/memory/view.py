@@ -22,13 +22,14 @@ from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
 from armlab.ui.bytes.view import BytesView
 from armlab.ui.memory.occupancy import Occupant, fate, layout_occupants, plan_occupants
+from armlab.ui.memory.still import memory_still, planners_still
 from armlab.ui.memory.stream_walk import StreamWalk
 from armlab.ui.memory.walkthrough import Walkthrough
 from armlab.ui.shared.colours import tensor_colour
-from armlab.ui.shared.display import layout_html
 from armlab.ui.shared.polling import PollingView
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import SelectingView
+from armlab.ui.still import Still
 
 _TABS = ("Arena", "Rings", "Planners", "Events")
 _KEPT_EVENTS = 200
@@ -39,7 +40,7 @@ _OPENING_SHARE = 0.3  # of a stream's turns, so that the rings open with somethi
 class MemoryView(SelectingView, PollingView):
     """The arena of a plan, a layout or a pool. Given a plan's inputs, it steps the real run."""
 
-    _STILL_FOLLOWS = ("_arena",)
+    _STILL_FOLLOWS = ("_arena", "_budget", "_rivals", "_tab")
     _arena = traitlets.Any().tag(sync=True)
     _device_arenas = traitlets.List[dict[str, Any]]().tag(sync=True)
     _moment = traitlets.Dict().tag(sync=True)
@@ -182,8 +183,11 @@ class MemoryView(SelectingView, PollingView):
             self._bytes.close()
         super().close()
 
-    def _still(self) -> str:
-        return layout_html(self._layout) if self._layout else ""
+    def _still(self) -> Still:
+        with self._lock:
+            if self._tab == "Planners" and self._layout and self._rivals:
+                return planners_still(self._layout, self._rivals["layouts"])
+            return memory_still(self._footprint, self._limit)
 
     def _set_layout(self, layout: Layout | None) -> None:
         if layout is None or not layout.blocks:

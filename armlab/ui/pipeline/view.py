@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from functools import partial
-from html import escape
 from typing import Any
 
 import traitlets
@@ -27,12 +26,13 @@ from armlab.ui.editing.live_graph import LiveGraph
 from armlab.ui.editing.ports import misfit
 from armlab.ui.editing.session import Session
 from armlab.ui.editing.thumbnails import Thumbnails
+from armlab.ui.preview.still import gallery_still
 from armlab.ui.preview.view import PreviewView
-from armlab.ui.shared import stills
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.pictures import Array
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import View
+from armlab.ui.still import Still
 
 _Positions = Iterable[tuple[str, dict[str, float]]]
 _SECONDS_FOR_A_FIRST_STILL = 2
@@ -173,13 +173,16 @@ class PipelineView(View):
             self._thumbnails.sent, self._uploads = {}, files.Uploads()
         super().close()
 
-    def _still(self) -> str:
-        self._session.wait(_SECONDS_FOR_A_FIRST_STILL)
+    def _still(self) -> Still:
         draft = self._session.draft
-        title = draft.structure.metadata.name or "Pipeline"
+        title = (
+            f"{draft.structure.metadata.name or 'Pipeline'} of {len(draft.structure.nodes):,} nodes"
+        )
         wanted = [self._selection.tensor, *draft.feeds, *draft.complete().outputs.values()]
-        heading = f"<div><b>{escape(title)}</b> of {len(draft.structure.nodes):,} nodes</div>"
-        return heading + stills.gallery(*self._seen, wanted)
+        return gallery_still(title, *self._seen, wanted)
+
+    def _settle(self) -> None:
+        self._session.wait(_SECONDS_FOR_A_FIRST_STILL)
 
     def _add_panels(self) -> dict[str, Any]:
         """Lets the Lab make its other views, and returns their traits."""

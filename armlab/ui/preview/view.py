@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from armlab.memory import Tensor, TensorInfo
 from armlab.ui.answers import Answer
+from armlab.ui.preview.still import gallery_still
 from armlab.ui.preview.viewport import Sight, Stage, looks
-from armlab.ui.shared import stills
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import View
 from armlab.ui.shared.worker import Worker
+from armlab.ui.still import Still
 
 _Subjects = Mapping[str, Contents | str]  # each tensor's contents, or why it has none
 
@@ -59,10 +60,10 @@ class PreviewView(View):
             self._subjects, self._sight = ({}, {}, True), None
         super().close()
 
-    def _still(self) -> str:
+    def _still(self) -> Still:
         subjects, answers, _ = self._subjects
         tensors = {name: each for name, each in subjects.items() if isinstance(each, Contents)}
-        return stills.gallery(tensors, answers, [self._name])
+        return gallery_still("Preview", tensors, answers, [self._name])
 
     def _offer(self, subjects: _Subjects, answers: Mapping[str, Answer], exact: bool) -> None:
         """Unless `exact`, speed comes before detail."""

@@ -16,12 +16,13 @@ from armlab.reports.saving import export, kind_of
 from armlab.reports.units import parse_bytes
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
+from armlab.ui.profile.still import profile_still
 from armlab.ui.profile.timeline import device_totals, timeline
 from armlab.ui.shared.colours import tensor_colour
-from armlab.ui.shared.display import profile_html
 from armlab.ui.shared.polling import PollingView
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import SelectingView, asset
+from armlab.ui.still import Still
 
 _KEPT_RUNS = 500
 _ENOUGH_RUNS, _ENOUGH_SECONDS = 20, 1.0
@@ -96,8 +97,8 @@ class ProfileView(SelectingView, PollingView):
             return False
         return len(runs.run_seconds) < _ENOUGH_RUNS and sum(runs.run_seconds) < _ENOUGH_SECONDS
 
-    def _still(self) -> str:
-        return profile_html(runs.latest) if (runs := self._shown) else ""
+    def _still(self) -> Still:
+        return profile_still(self._shown, self._pinned)
 
     def _export(self, kind: str, title: str | None, budget: int | str | None) -> bytes:
         with self._lock:

@@ -61,6 +61,7 @@ class PollingView(View):
 def _after_cell(_result: object) -> None:
     for view in list(_displayed):
         view._poll()
+        view._still_output.update()
 
 
 def _watch(view: PollingView) -> None:

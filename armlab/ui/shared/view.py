@@ -16,7 +16,8 @@ from armlab.errors import ArgumentTypeError, ArmlabError
 from armlab.ui.shared.messages import State, as_json
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.sending import unless_exiting
-from armlab.ui.shared.still_output import Still, publish
+from armlab.ui.still import Still
+from armlab.ui.still.output import LatestStill, StillOutput
 
 _STATIC = Path(__file__).parents[1] / "static"
 
@@ -55,6 +56,7 @@ class View(anywidget.AnyWidget):
     _kind = State[str]("")
     _script = State[str]("")
     _style = State[str]("")
+    _latest_still = State[LatestStill | None](None)
     _stale = State[bool](False)
     _failure = State[Failure | None](None)
 
@@ -64,7 +66,7 @@ class View(anywidget.AnyWidget):
         script, style = asset(_STATIC / "armlab.js"), asset(_STATIC / "armlab.css")
         super().__init__(_kind=kind, _script=script, _style=style, **traits)
         self.on_msg(self._receive)
-        self._still_output = Still(self._still)
+        self._still_output = StillOutput(self._still, partial(setattr, self, "_latest_still"))
         self.observe(self._still_output.follow, self._STILL_FOLLOWS)
 
     def mark_stale(self) -> None:
@@ -107,13 +109,17 @@ class View(anywidget.AnyWidget):
         return f"<armlab {type(self).__name__}: run this cell in JupyterLab to see it>"
 
     def _ipython_display_(self) -> None:
-        if self.comm is not None and (bundle := self._repr_mimebundle_()):
-            publish(*bundle)
-        self._still_output.show()
+        is_live = self.comm is not None
+        if is_live:
+            self._settle()
+        self._still_output.show(self._repr_mimebundle_() if is_live else None)
 
-    def _still(self) -> str:
-        """HTML that stands in for the view in a notebook with no kernel, if there is any."""
-        return ""
+    def _settle(self) -> None:
+        """Waits a moment for the view's first result, so that its first still shows that."""
+
+    def _still(self) -> Still:
+        """What stands in for the view in a notebook with no kernel."""
+        return Still(type(self).__name__, note="Run the cell to see this view.")
 
     def _send(self, msg: dict[str, Any], buffers: Sequence[bytes] | None = None) -> None:
         unless_exiting(partial(super()._send, msg, buffers))

@@ -6,6 +6,12 @@ export interface Failure {
   outdates: boolean;
 }
 
+export interface LatestStill {
+  id: string;
+  png: string;
+  width: number;
+}
+
 export interface Layer {
   name: string;
   other_name: string;
@@ -31,6 +37,7 @@ export interface Messages {
   state: {
     _failure: Failure | null;
     _kind: string;
+    _latest_still: LatestStill | null;
     _script: string;
     _selected: string | null;
     _shown: Shown;

@@ -6,10 +6,17 @@ export interface Failure {
   outdates: boolean;
 }
 
+export interface LatestStill {
+  id: string;
+  png: string;
+  width: number;
+}
+
 export interface Messages {
   state: {
     _failure: Failure | null;
     _kind: string;
+    _latest_still: LatestStill | null;
     _script: string;
     _stale: boolean;
     _style: string;

@@ -1,12 +1,18 @@
 // What a page reload and a kernel restart need from JupyterLab itself.
 import type { AnyModel } from "./connection";
+import type { LatestStill, SharedModel } from "./messages";
 
 export const LAST_PAUSE_MILLISECONDS = 150;
 
 const WIDGET = "application/vnd.jupyter.widget-view+json";
 
+interface Output {
+  data?: Record<string, { model_id: string }>;
+  metadata?: { armlab_still?: string };
+}
+
 interface Outputs {
-  toJSON(): { data?: Record<string, { model_id: string }> }[];
+  toJSON(): Output[];
   set(index: number, output: object): void;
 }
 
@@ -29,6 +35,28 @@ export function onKernelStatus(model: AnyModel, hear: (status: string) => void):
   kernel?.statusChanged.connect(listener);
   if (kernel?.status === "busy") hear(kernel.status);
   return () => kernel?.statusChanged.disconnect(listener);
+}
+
+/**
+ * Jupyter updates an output only in the page that ran its cell. So after a reload, this writes the
+ * view's latest still into the notebook, whether or not the view is on screen.
+ */
+export function followStill(model: SharedModel) {
+  const write = () => {
+    const latest = model.get("_latest_still") as LatestStill | null;
+    if (!latest) return;
+    for (const { outputs } of (model.widget_manager as Manager).context?.model.cells ?? []) {
+      for (const [index, output] of outputs?.toJSON().entries() ?? []) {
+        if (output.metadata?.armlab_still !== latest.id) continue;
+        if (String(output.data?.["image/png"]) === latest.png) continue;
+        const data = { ...output.data, "image/png": latest.png };
+        const metadata = { ...output.metadata, "image/png": { width: latest.width } };
+        outputs?.set(index, { ...output, data, metadata });
+      }
+    }
+  };
+  model.on("change:_latest_still", write);
+  write();
 }
 
 /**

@@ -1,0 +1,25 @@
+"""The Compare view's still: the error of each layer, or of the worst ones."""
+
+from armlab.runtime.comparison import Comparison
+from armlab.ui.shared.colours import tensor_colour
+from armlab.ui.still import Panel, Still
+from armlab.ui.still.charts import bar_chart
+
+_MOST_BARS = 20
+
+
+def compare_still(comparison: Comparison | None) -> Still:
+    if comparison is None or not comparison.layers:
+        return Still("Compare", note="No layers have been compared.")
+    layers, first = comparison.layers, comparison.first_divergence
+    worst = sorted(layers, key=lambda layer: (layer is not first, -layer.relative_error))
+    shown = [layer for layer in layers if layer in worst[:_MOST_BARS]]
+    bars = [(layer.name, layer.relative_error, tensor_colour(layer.name)) for layer in shown]
+    chart = bar_chart(bars, _percent, "largest error, as a share of the layer's range")
+    heading = f"The {len(shown)} worst layers" if len(shown) < len(layers) else "Error by layer"
+    verdict = f"the first to diverge is {first.name}" if first else "none diverges"
+    return Still(f"Comparison of {len(layers):,} layers: {verdict}", [Panel(heading, chart)])
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.3g}%"
