@@ -47,7 +47,7 @@ def decode_table(data: bytes, name: str) -> tuple[str, ...]:
 
 def _decode(data: bytes, name: str, parse: Callable[[str], Column]) -> tuple[str, ...]:
     try:
-        labels = parse(_text(data).rstrip())
+        labels = parse(_text(data).rstrip()) if data else []
         if not 0 < len(labels) <= MAX_LABELS:
             raise FormatError(f"it needs 1 to {MAX_LABELS:,} lines of labels")
     except (FormatError, csv.Error) as error:
@@ -63,11 +63,11 @@ def _text(data: bytes) -> str:
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
     text = decoded.unicode_markup or ""
     # Another script's code page would read as runs of accented letters.
-    is_unicode = (decoded.original_encoding or "utf").startswith("utf")
+    is_unicode = str(decoded.original_encoding).startswith("utf")
     is_western = decoded.original_encoding == "windows-1252" and not re.search(r"[^\0-~]{3}", text)
     if not (is_unicode or is_western) or decoded.contains_replacement_characters or "\0" in text:
         raise FormatError("it is not UTF-8 text; save it as that")
-    return text
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _of_list(text: str) -> Column:
@@ -133,6 +133,8 @@ def _of_table(text: str) -> Column:
     rows = [[" ".join(cell.split()) for cell in row] for row in split]
     rows = [row for row in rows if any(row) and not row[0].startswith("sep=")]
     heading, body = _split_heading(rows)
+    if len(heading) > 1 and body and _says("(grand)?total", body[-1][0]):
+        body.pop()
     if not body:
         return []
     if not heading and len(body) == 1:

@@ -67,7 +67,13 @@ def given_range(
     if pixels is None and mean is None and std is None:
         return None
     if pixels is None and mean is not None and std is not None:
-        return PixelRange(_MEAN.check(mean), _STD.check(std))
+        given = PixelRange(_MEAN.check(mean), _STD.check(std))
+        if all(0 < each < 1 for each in (*given.mean, *given.std)):
+            raise ArgumentError(
+                "mean and std are for pixels from 0 to 255, but these are all below 1; "
+                "multiply them by 255"
+            )
+        return given
     if mean is not None or std is not None:
         raise ArgumentError("give either pixels, or both mean and std")
     ends = _PIXELS.check(pixels)

@@ -10,7 +10,7 @@ from armlab._native import lib
 from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
 from armlab.memory.devices import Device
 from armlab.memory.handle import Handle
-from armlab.memory.info import MAX_BYTES, TensorInfo, padded_axes, with_strides
+from armlab.memory.info import MAX_BYTES, TensorInfo, padded_axes, with_chroma_pitch, with_strides
 
 SOURCES = {"host": lib.AL_SOURCE_HOST, "file": lib.AL_SOURCE_FILE, "dma_buf": lib.AL_SOURCE_DMA_BUF}
 
@@ -28,9 +28,9 @@ def checked_flags(flags: Iterable[str] | None, device: Device | None) -> frozens
     listed = list(flags) if isinstance(flags, Iterable) else [flags]
     if not all(isinstance(flag, str) and flag in SOURCES for flag in listed):
         raise ArgumentError(f"import_flags is a list from {', '.join(SOURCES)}, not {flags!r}")
-    if device is not None and (lacking := sorted(set(listed) - importable(device))):
+    if device is not None and (unsupported := sorted(set(listed) - importable(device))):
         raise BackendError(
-            f"{device.name} cannot import {lacking[0]!r} memory with no copy. "
+            f"{device.name} cannot import {unsupported[0]!r} memory with no copy. "
             "Allocate the tensor and use copy_from()."
         )
     return frozenset(listed)
@@ -70,10 +70,9 @@ def _pitched(info: TensorInfo, pitch: int, subject: str) -> TensorInfo:
     if pitch < row_bytes:
         raise ArgumentError(f"{subject}: row_pitch {pitch} is less than a row's {row_bytes} bytes")
     if info.pixel_format == "i420" and pitch != row_bytes:
-        raise ArgumentError(
-            f"{subject}: i420's chroma rows have a pitch of their own. "
-            "Import each plane into its own tensor, with offset= and row_pitch=."
-        )
+        if pitch % 2:
+            raise ArgumentError(f"{subject}: i420 needs an even row_pitch, half of it for U and V")
+        return with_chroma_pitch(info, pitch)
     for axis in range(row_axis + 1):
         strides[axis] = strides[axis] // row_bytes * pitch
     return with_strides(info, strides, 0)

@@ -58,6 +58,7 @@ class TensorInfo:
     strides: tuple[int, ...]
     offset: int
     nbytes: int
+    chroma_pitch: int | None  # of an imported i420 frame with padded rows, which strides cannot say
     _valid: tuple[tuple[int, int], ...] | None  # None when all is valid; slices cannot be hashed
 
     def __init__(
@@ -207,6 +208,14 @@ def with_strides(info: TensorInfo, strides: Sequence[int], offset: int) -> Tenso
     return _copy(info, padding=_NO_PADDING, strides=steps, offset=int(offset), nbytes=nbytes)
 
 
+def with_chroma_pitch(info: TensorInfo, pitch: int) -> TensorInfo:
+    """An i420 frame as cameras pad it: Y's rows lie `pitch` bytes apart, and U's and V's half."""
+    rows, width = info.shape
+    nbytes = rows * pitch - (pitch - width) // 2
+    _check_bytes(info, nbytes)
+    return _copy(with_strides(info, (pitch, 1), 0), chroma_pitch=pitch // 2, nbytes=nbytes)
+
+
 def reach(shape: Sequence[int], strides: Sequence[int]) -> tuple[int, int]:
     """How many bytes before and after the first element the farthest elements start."""
     spans = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
@@ -281,6 +290,7 @@ def _pack(info: TensorInfo, padding: Padding) -> None:
         step //= length
         strides.append(step)
     _set(info, "padding", padding)
+    _set(info, "chroma_pitch", None)
     _set(info, "strides", tuple(strides))
     _set(info, "offset", sum(map(operator.mul, leading, strides)) if leading else 0)
     _set(info, "nbytes", nbytes)

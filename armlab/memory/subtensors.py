@@ -64,7 +64,7 @@ def planes(info: TensorInfo, subject: str) -> dict[str, TensorInfo]:
         return {"y": luma, "u": u, "v": v}
     chroma = window(info, slice(height, None), subject)
     if name == "i420":
-        return {"y": luma, **_halves(chroma, subject)}
+        return {"y": luma, **_halves(chroma, info.chroma_pitch, subject)}
     return {"y": luma, "uv" if name == "nv12" else "vu": _pairs(chroma)}
 
 
@@ -77,9 +77,9 @@ def _pairs(chroma: TensorInfo) -> TensorInfo:
     return with_valid_region(plane, (rows, whole_pairs, slice(None)))
 
 
-def _halves(chroma: TensorInfo, subject: str) -> dict[str, TensorInfo]:
+def _halves(chroma: TensorInfo, pitch: int | None, subject: str) -> dict[str, TensorInfo]:
     (height, width), (row, column) = chroma.shape, chroma.strides
-    if row != width * column:
+    if pitch is None and row != width * column:
         raise ShapeError(
             f"{subject}: i420 packs two chroma rows into each row of the tensor, so it has planes "
             "only without gaps between rows. Copy it to a tensor with no left or right padding."

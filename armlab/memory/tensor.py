@@ -224,6 +224,7 @@ class Tensor:
         `mode` is "read", "write" or "readwrite"; by default, all that the memory allows.
         A blocking map waits for runs on other threads. Otherwise see `Mapping.ready`.
         """
+        self._require_strides("map")
         bits = self._widest_mode() if mode is None else _choose(_MODES, mode, "mode")
         mapping = Mapping(Access(self._handle, lib.AL_FOR_MAP, bits))
         if blocking:
@@ -247,11 +248,20 @@ class Tensor:
     def copy_from(self, source: ArrayLike) -> None:
         """Copies in an array or tensor of the same shape. The padding stays as it is."""
         elements = as_elements(source, self.shape, self.dtype, self._handle.subject)
+        if self.info.chroma_pitch:
+            planes = self.planes.values()
+            ends = np.cumsum([math.prod(plane.shape) for plane in planes])
+            for plane, part in zip(planes, np.split(elements.flatten(), ends), strict=False):
+                plane.copy_from(part.reshape(plane.shape))
+            return
         with Access(self._handle, lib.AL_FOR_COPY, lib.AL_WRITE) as access:
             access.copy(lib.AL_WRITE, elements)
 
     def numpy(self) -> NDArray[Any]:
         """A packed copy of the elements."""
+        if self.info.chroma_pitch:
+            parts = [plane.numpy().ravel() for plane in self.planes.values()]
+            return np.concatenate(parts).reshape(self.shape)
         with Access(self._handle, lib.AL_FOR_COPY, lib.AL_READ) as access:
             with memory_to(f"copy {access.subject}"):
                 copy = np.empty(self.shape, self.dtype)
@@ -260,6 +270,7 @@ class Tensor:
 
     def fill_border(self, border: str = "replicate", border_value: float = 0) -> None:
         """Fills all that lies round the valid region, padding included."""
+        self._require_strides("fill the border of")
         mode = _choose(_BORDERS, border, "border")
         element = as_elements(border_value, (), self.dtype, self._handle.subject).tobytes()
         with Access(self._handle, lib.AL_FOR_COPY, _MODES["readwrite"]) as access:
@@ -275,16 +286,25 @@ class Tensor:
         row_delimiter: str = "\n",
     ) -> str:
         """The "valid", "unpadded" or "full" elements, row by row. `precision` counts decimals."""
+        self._require_strides("format")
         printing.check_options(region, precision, delimiter, row_delimiter)
         with Access(self._handle, lib.AL_FOR_MAP, lib.AL_READ) as access:
             planes = printing.planes_of(access, region)
             return printing.format_planes(planes, precision, align, delimiter, row_delimiter)
+
+    def _require_strides(self, action: str) -> None:
+        if self.info.chroma_pitch:
+            raise ExportError(
+                f"{self._handle.subject}: cannot {action} it whole, since its U and V rows have a "
+                "pitch of their own. Its planes are in place, and numpy() gives a packed copy."
+            )
 
     def _widest_mode(self) -> int:
         read_only = lib.al_tensor_is_read_only(self._handle.pointer)
         return int(_MODES["read" if read_only else "readwrite"])
 
     def __getitem__(self, index: object) -> "Tensor":
+        self._require_strides("index")
         with self._handle.binding.lock:
             info = subtensors.window(self.info, index, self._handle.subject)
             return view_of(self, 0, info, subtensors.window_name(self.name, index))
@@ -316,6 +336,9 @@ class Tensor:
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """A view, except of pooled, device or dma-buf memory, whose contents do not last."""
+        if self.info.chroma_pitch and copy is not False:
+            return np.asarray(self.numpy(), dtype)
+        self._require_strides("view")
         with Access(self._handle, lib.AL_FOR_MAP, self._widest_mode()) as access:
             if access.pointer.transient and copy is False:
                 raise ExportError(
@@ -361,7 +384,7 @@ class Tensor:
         return f"<Tensor {self.name!r}: {' '.join(filter(None, facts))}, {self.state}>"
 
     def __str__(self) -> str:
-        if not has_memory(self):
+        if not has_memory(self) or self.info.chroma_pitch:
             return repr(self)
         if math.prod(self.shape) <= printing.MOST_PRINTED:
             return f"{self!r}\n{self.format()}"
@@ -373,6 +396,7 @@ class in_use:
     """Yields the first element's address, and keeps the bytes alive and bound during a run."""
 
     def __init__(self, tensor: Tensor, writes: bool) -> None:
+        tensor._require_strides("configure an operator on")
         self._handle = tensor._handle
         self._mode = _MODES["readwrite" if writes else "read"]
         self._accesses: list[Access] = []

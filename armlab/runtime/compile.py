@@ -12,6 +12,7 @@ from armlab.graph.graph import Graph, structure_of
 from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
 from armlab.memory import Pool, TensorInfo
+from armlab.memory.info import dense
 from armlab.memory.planners import Planner
 from armlab.runtime.backends import Options, find_backends
 from armlab.runtime.build import Build, Shapes
@@ -146,6 +147,8 @@ def _input_infos(structure: Structure, shapes: Shapes) -> dict[str, TensorInfo]:
                 f"shapes names {name!r}, but the inputs are {list(structure.inputs)}"
             )
         declared = structure.inputs[name]
+        if isinstance(shape, TensorInfo) and shape.chroma_pitch:
+            shape = dense(shape)  # a kernel's rows have one pitch, so a run packs the frame
         try:
             infos[name] = (
                 shape

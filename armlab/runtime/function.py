@@ -193,6 +193,7 @@ class Function:
 def call_eagerly(
     operator: Operator, operands: Sequence[Any], parameters: Mapping[str, Any], name: str | None
 ) -> tuple[Tensor, ...]:
+    operands = [_with_strides(operand) for operand in operands]
     function = Function(operator, operands, parameters, name=name)
     try:
         for tensor in function.outputs:
@@ -202,6 +203,13 @@ def call_eagerly(
         if function._extensions:
             function._extensions.close()
     return function.outputs
+
+
+def _with_strides(operand: Any) -> Any:
+    """A kernel's rows have one pitch, so an i420 frame that has two is packed first."""
+    if isinstance(operand, Tensor) and operand.info.chroma_pitch:
+        return Tensor.from_numpy(operand.numpy(), pixel_format="i420", name=operand.name)
+    return operand
 
 
 @functools.lru_cache(maxsize=32)

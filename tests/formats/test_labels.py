@@ -35,7 +35,7 @@ def test_numbers_may_leave_gaps_or_be_the_labels():
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"\n", "lines of labels"), ("кошка".encode("cp1251"), "UTF-8"), (b"a\0\1", "UTF-8")],
+    [(b"", "lines of labels"), ("кошка".encode("cp1251"), "UTF-8"), (b"a\0\1", "UTF-8")],
 )
 def test_what_is_no_list_of_labels_is_refused(data, cause):
     with pytest.raises(al.ArmlabError, match=f"'a.txt'.*{cause}"):
@@ -51,6 +51,7 @@ def test_what_is_no_list_of_labels_is_refused(data, cause):
         'sep=,\nTitle\nid,Display Name,note,\n1.0,café,new,\n,,,\n2.0,"sea lion, seal",old,\n,,,',
         'name,index\n"sea lion, seal",1\ncafé,0',
         'name,count\ncafé,2\n"sea lion, seal",1',
+        'name,count\ncafé,2\n"sea\xa0lion, seal",1\nTotal,3',
         'count,species\n1,café\n0,"sea lion, seal"',
         'class,description\n1,"sea lion, seal"\n0,café',
         ',name\n1,"sea lion, seal"\n0,café',
@@ -99,7 +100,7 @@ def test_a_heading_makes_numbers_the_labels():
         ("a.csv", "name,rank\ncat,2\ndog,1", "whether the column 'rank' orders"),
         ("a.csv", "cat,1\ndog,0", "whether the column that begins with 1 orders"),
         ("a.csv", "id,name\n0,cat\n0,dog", "its own number"),
-        ("a.csv", "id,name\n0,cat\n1,dog\nTotal,2", "has 'Total' where"),
+        ("a.csv", "id,name\n0,cat\n?,dog", r"has '\?' where"),
     ],
 )
 def test_doubt_is_named(name, text, cause):

@@ -79,6 +79,7 @@ def test_arguments_overrule_the_file():
     [
         ({"pixels": (1, 1)}, "two different values"),
         ({"pixels": 255}, "two different values"),
+        ({"mean": (0.485, 0.456, 0.406), "std": 0.225}, "multiply them by 255"),
         ({"mean": 0}, "both mean and std"),
         ({"pixels": (0, 1), "std": 1}, "either pixels"),
         ({"mean": 0, "std": 0}, "std must not be 0"),

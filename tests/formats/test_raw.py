@@ -75,3 +75,31 @@ def test_npy_files_keep_their_values():
     np.save("words.npy", np.array(["a"]))
     with pytest.raises(al.ArmlabError, match=r"words\.npy"):
         al.imread("words.npy")
+
+
+@pytest.mark.parametrize("height", [4, 6])
+def test_a_padded_i420_frame_is_imported_in_place(tmp_path, height):
+    width, pitch = 6, 16
+    buffer = np.random.default_rng(0).integers(0, 256, height * 3 // 2 * pitch, np.uint8)
+    buffer.tofile(path := tmp_path / f"a_{width}x{height}.i420")
+    packed = al.imread(path, pitch=pitch)
+    frame = al.Tensor(packed.info)
+    frame.import_memory(buffer, row_pitch=pitch)
+    for name, plane in frame.planes.items():
+        assert np.shares_memory(np.asarray(plane), buffer)
+        assert np.array_equal(plane, packed.planes[name])
+    assert np.array_equal(frame, packed)
+
+    rgb, graph = al.ops.convert_color(packed, "i420", "rgb"), al.Graph()
+    graph.output("rgb", al.ops.convert_color(graph.input("x", frame.shape), "i420", "rgb"))
+    assert np.array_equal(al.ops.convert_color(frame, "i420", "rgb"), rgb)
+    for shapes in (None, {"x": frame.info}):
+        assert np.array_equal(al.compile(graph, shapes=shapes).run(frame)["rgb"], rgb)
+    for whole in (frame.map, lambda: frame[1:]):
+        with pytest.raises(al.ArmlabError, match="pitch of their own"):
+            whole()
+
+    before = buffer.copy()
+    frame.copy_from(~packed.numpy())
+    assert np.array_equal(frame, ~packed.numpy())
+    assert (buffer != before).sum() == packed.numpy().size  # the gaps are the owner's

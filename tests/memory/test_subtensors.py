@@ -152,7 +152,7 @@ def test_planes_that_strides_cannot_describe_are_refused():
     i420 = TensorInfo.image((4, 6), "i420")
     with pytest.raises(ShapeError, match="without gaps"):
         _ = Tensor(i420.auto_padding()).planes
-    with pytest.raises(ArgumentError, match="each plane"):
-        Tensor(i420).import_memory(bytes(99), row_pitch=8)
+    with pytest.raises(ArgumentError, match="even row_pitch"):
+        Tensor(i420).import_memory(bytes(99), row_pitch=7)
     with pytest.raises(ShapeError, match="have planes"):
         _ = Tensor(TensorInfo.image((4, 6), "rgb")).planes
