@@ -9,9 +9,15 @@ from armlab.memory import Tensor, TensorInfo
 from armlab.memory.exhaustion import memory_to
 
 
-def load(path: FilePath) -> Graph:
-    """Reads a pipeline file or a TensorFlow Lite model. Loading runs no code from the file."""
-    return graph_of(registry.read_graph(read_bytes(path), str(as_path(path))))
+def load(path: FilePath, *, signature: str | None = None) -> Graph:
+    """Reads a pipeline file or a TensorFlow Lite model. Loading runs no code from the file.
+
+    `signature` picks one of a model's several functions, which `metadata.signatures` lists.
+    """
+    structure = registry.read_graph(read_bytes(path), str(as_path(path)), signature=signature)
+    if signature not in (None, structure.metadata.signature):
+        raise ArgumentError(f"'{path}' is a pipeline file, which has no signature {signature!r}")
+    return graph_of(structure)
 
 
 def save(graph: Graph, path: FilePath) -> None:

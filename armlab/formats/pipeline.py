@@ -31,11 +31,15 @@ from armlab.graph.structure import (
 )
 from armlab.memory import Quantization, TensorInfo
 
-FORMAT, VERSION = "armlab-pipeline", 1
+FORMAT, VERSION = "armlab-pipeline", 2
 MAX_NESTING = 32
 _TOO_DEEP = f"its lists and objects are nested past the limit of {MAX_NESTING}"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _READABLE_ELEMENTS = 64  # a larger constant is written as base64
+_NODE_KEYS = (
+    *("operator", "inputs", "outputs", "parameters"),
+    *("computed", "unsupported", "declared_types", "backend"),
+)
 _JSON_NAMES = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
 T = TypeVar("T")
@@ -58,7 +62,9 @@ def dumps(structure: Structure) -> str:
                 inputs=node.inputs,
                 outputs=None if _has_plain_output(node) else node.outputs,
                 parameters=dict(node.parameters),
-                declared=node.unsupported and _declared(node.unsupported),
+                computed=node.computed or None,
+                unsupported=node.unsupported and node.unsupported.reason,
+                declared_types=_declared_types(node) or None,
                 backend=node.backend,
             )
             for node in structure.nodes.values()
@@ -70,7 +76,7 @@ def dumps(structure: Structure) -> str:
         described = _set_fields(structure.metadata)
         tensors = described.pop("tensors", {})
         lines.append(f'  "metadata": {json.dumps(described, ensure_ascii=False)}')
-        sections["meanings"] = [{"value": name, **_set_fields(t)} for name, t in tensors.items()]
+        sections["tensors"] = [{"value": name, **_set_fields(t)} for name, t in tensors.items()]
     for key, entries in sections.items():
         rows = ",\n".join(f"    {json.dumps(entry, ensure_ascii=False)}" for entry in entries)
         lines.append(f'  "{key}": [\n{rows}\n  ]' if entries else f'  "{key}": []')
@@ -94,18 +100,20 @@ def loads(data: bytes, name: str) -> Structure:
 
 def _read(document: dict[str, Any]) -> Structure:
     version = _field(document, "version", int)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         advice = "; a newer armlab wrote it, so upgrade" if version > VERSION else ""
         raise FormatError(
-            f"it has format version {version}, but this armlab reads {VERSION}{advice}"
+            f"it has format version {version}, but this armlab reads 1 to {VERSION}{advice}"
         )
     _check_plain(document)
+    if version == 1:
+        _migrate_from_1(document)
     readers = {
         "inputs": _read_input,
         "constants": _read_constant,
         "nodes": _read_node,
         "outputs": _read_output,
-        "meanings": _read_meaning,
+        "tensors": _read_tensor_metadata,
     }
     _only(document, ["format", "version", "metadata", *readers])
     described = _field(document, "metadata", dict, {})
@@ -126,6 +134,19 @@ def _read(document: dict[str, Any]) -> Structure:
         if value not in given:
             raise FormatError(f"output {output!r} is {value!r}, which nothing in the file gives")
     return structure
+
+
+def _migrate_from_1(document: dict[str, Any]) -> None:
+    """Version 1 had "meanings" for "tensors", and one object for what a model's file declared."""
+    if "meanings" in document:
+        document["tensors"] = document.pop("meanings")
+    for node in _field(document, "nodes", list, []):
+        if isinstance(node, dict) and (declared := _field(node, "declared", dict, {})):
+            _only(declared, ["types", "reason"])
+            node["declared_types"] = _field(declared, "types", list)
+            node["unsupported"] = _field(declared, "reason", str, "")
+        if isinstance(node, dict):
+            node.pop("declared", None)
 
 
 def _check_plain(document: dict[str, Any]) -> None:
@@ -206,9 +227,7 @@ def _read_constant(structure: Structure, entry: dict[str, Any]) -> None:
 
 
 def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
-    name = _read_name(
-        structure, entry, "operator", "inputs", "outputs", "parameters", "declared", "backend"
-    )
+    name = _read_name(structure, entry, *_NODE_KEYS)
     operator, inputs = _field(entry, "operator", str), _field(entry, "inputs", list)
     if not all(value is None or isinstance(value, str) for value in inputs):
         raise FormatError(f"the inputs of {name!r} must be names of values, or null")
@@ -217,10 +236,11 @@ def _read_node(structure: Structure, entry: dict[str, Any]) -> None:
         outputs = value_names(name, OPERATORS[operator], parameters)
     else:
         outputs = tuple(_field(entry, "outputs", list, [name]))
-    node = Node(name, operator, tuple(inputs), outputs, parameters)
-    if declared := _field(entry, "declared", dict, {}):
-        node = replace(node, unsupported=_read_declared(declared, len(outputs)))
-    structure.insert(node)
+    computed = _field(entry, "computed", list, [])
+    if len(computed) > len(inputs) or not all(isinstance(each, str) for each in computed):
+        raise FormatError("computed must name a parameter for each of the node's last inputs")
+    node = Node(name, operator, tuple(inputs), outputs, parameters, computed=tuple(computed))
+    structure.insert(_with_declared_types(node, entry))
     if entry.get("backend") is not None:
         structure.set_hint(name, _field(entry, "backend", str))
 
@@ -232,43 +252,61 @@ def _has_plain_output(node: Node) -> bool:
     return is_plain and node.outputs == (node.name,)
 
 
-def _declared(declared: UnsupportedOperator) -> dict[str, Any]:
-    types = [{k: v for k, v in _type(info).items() if v is not None} for info in declared.types]
-    return {"types": types, "reason": declared.reason}
+def _declared_types(node: Node) -> list[dict[str, Any]]:
+    types = node.unsupported.types if node.unsupported else node.declared_types
+    return [{k: v for k, v in _type(info).items() if v is not None} for info in types]
 
 
-def _read_declared(entry: dict[str, Any], outputs: int) -> UnsupportedOperator:
-    _only(entry, ["types", "reason"])
-    types = _field(entry, "types", list)
-    if len(types) != outputs or not all(isinstance(each, dict) for each in types):
-        raise FormatError(f"types must hold an object for each of the {outputs} outputs")
-    return UnsupportedOperator(tuple(map(_read_info, types)), _field(entry, "reason", str, ""))
+def _with_declared_types(node: Node, entry: dict[str, Any]) -> Node:
+    types, is_unsupported = _field(entry, "declared_types", list, []), "unsupported" in entry
+    if not types and not is_unsupported:
+        return node
+    if len(types) != len(node.outputs) or not all(isinstance(each, dict) for each in types):
+        count = len(node.outputs)
+        raise FormatError(f"declared_types must hold an object for each of the {count} outputs")
+    infos = tuple(map(_read_info, types))
+    if not is_unsupported:
+        return replace(node, declared_types=infos)
+    return replace(node, unsupported=UnsupportedOperator(infos, _field(entry, "unsupported", str)))
 
 
 def _set_fields(record: Metadata | TensorMetadata) -> dict[str, Any]:
-    return {f.name: value for f in dataclasses.fields(record) if (value := getattr(record, f.name))}
+    """Those that differ from their defaults."""
+    defaults = vars(type(record)())
+    return {name: value for name, value in vars(record).items() if value != defaults[name]}
 
 
 def _typed_fields(record: type, entry: dict[str, Any]) -> dict[str, Any]:
     """The entry as arguments for a record whose fields are plain values, or tuples of them."""
-    declared: dict[str, Any] = {
-        f.name: f.type for f in dataclasses.fields(record) if f.name != "tensors"
-    }
+    declared = {f.name: f.type for f in dataclasses.fields(record) if f.name != "tensors"}
     _only(entry, declared)
     for key, value in entry.items():
-        kind, *many = typing.get_args(declared[key]) or [declared[key]]
-        items, kinds = value if many else [value], (int, float) if kind is float else (kind,)
-        if not isinstance(items, list) or not all(type(item) in kinds for item in items):
-            wanted = f"{'a list of ' * len(many)}{kind.__name__}"
-            raise FormatError(f"{key!r} must be {wanted}, not {reprlib.repr(value)}")
+        if not _is_a(declared[key], value):
+            raise FormatError(f"{key!r} must be {_title(declared[key])}, not {reprlib.repr(value)}")
     return {key: _frozen(value) for key, value in entry.items()}
 
 
-def _read_meaning(structure: Structure, entry: dict[str, Any]) -> None:
+def _is_a(kind: Any, value: Any) -> bool:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is tuple:
+        return isinstance(value, list) and all(_is_a(arguments[0], item) for item in value)
+    if origin is typing.Literal:
+        return value in arguments
+    return type(value) is kind or (kind is float and type(value) is int)
+
+
+def _title(kind: Any) -> str:
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is tuple:
+        return f"a list of {_title(arguments[0])}"
+    return " or ".join(map(repr, arguments)) if origin else kind.__name__
+
+
+def _read_tensor_metadata(structure: Structure, entry: dict[str, Any]) -> None:
     value = _field(entry, "value", str)
-    meaning = _typed_fields(TensorMetadata, {k: v for k, v in entry.items() if k != "value"})
+    fields = _typed_fields(TensorMetadata, {k: v for k, v in entry.items() if k != "value"})
     # Nobody else has these metadata yet, and a copy for each entry would take quadratic time.
-    typing.cast(dict[str, Any], structure.metadata.tensors)[value] = TensorMetadata(**meaning)
+    typing.cast(dict[str, Any], structure.metadata.tensors)[value] = TensorMetadata(**fields)
 
 
 def _frozen(value: Any, depth: int = 4) -> Any:

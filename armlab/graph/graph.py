@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from armlab.errors import ArgumentError, ArgumentTypeError, GraphError
+from armlab.graph.aliases import resolve_aliases, with_aliases
 from armlab.graph.constants import Constant, as_constant
 from armlab.graph.custom import custom_of
 from armlab.graph.inference import infer
@@ -92,12 +93,14 @@ class Graph:
         name = node.name if isinstance(node, Value) else node
         check_name(name)
         with self._editing() as structure:
+            name = structure.value_aliases().get(name, name)
             producer = structure.producers().get(name)
             structure.set_hint(producer.name if producer else name, backend)
 
     @property
     def inputs(self) -> dict[str, Value]:
-        return {name: Value(self, name, info) for name, info in self._structure.inputs.items()}
+        values = {name: Value(self, name, info) for name, info in self._structure.inputs.items()}
+        return with_aliases(values, self._structure.input_aliases())
 
     @property
     def outputs(self) -> dict[str, Value]:
@@ -105,14 +108,16 @@ class Graph:
         named, infos = self._structure.outputs.items(), found.infos | found.expected
         if not found.expected or any(value not in infos for _, value in named):
             found.raise_faults()
-        return {name: Value(self, value, infos[value]) for name, value in named}
+        values = {name: Value(self, value, infos[value]) for name, value in named}
+        return with_aliases(values, self._structure.output_aliases())
 
     @property
     def values(self) -> dict[str, Value]:
         """The inputs, and what each node without a fault gives, by name."""
         structure = self._structure
         infos = infer(structure).infos.items()
-        return {n: Value(self, n, info) for n, info in infos if n not in structure.constants}
+        values = {n: Value(self, n, info) for n, info in infos if n not in structure.constants}
+        return with_aliases(values, structure.value_aliases())
 
     @property
     def constants(self) -> dict[str, Tensor]:
@@ -125,14 +130,16 @@ class Graph:
     @property
     def metadata(self) -> Metadata:
         """What a model's author says about it and about its inputs and outputs."""
-        return self._structure.metadata
+        metadata, aliases = self._structure.metadata, self._structure.value_aliases()
+        return replace(metadata, tensors=with_aliases(dict(metadata.tensors), aliases))
 
     @property
     def labels(self) -> dict[str, tuple[str, ...]]:
         """The names of the classes, for each output that has them."""
-        named = self._structure.outputs.items()
-        labels = {name: self.metadata.tensor(value).labels for name, value in named}
-        return {name: found for name, found in labels.items() if found}
+        structure = self._structure
+        labels = {n: structure.metadata.tensor(v).labels for n, v in structure.outputs.items()}
+        labelled = {name: found for name, found in labels.items() if found}
+        return with_aliases(labelled, structure.output_aliases())
 
     def __call__(self, /, *values: Value, **named: Value) -> Any:
         """Adds this graph's nodes to the graph of `values`, which feed its inputs.
@@ -141,6 +148,7 @@ class Graph:
         it lacks, and plain integers are read as the raw values of a quantised input.
         """
         names = list(self._structure.inputs)
+        named = resolve_aliases(named, self._structure.input_aliases())
         given = dict(zip(names, values, strict=False)) | named
         complete = len(values) + len(named) == len(names) and set(given) == set(names)
         if not names or not complete or not all(isinstance(v, Value) for v in given.values()):

@@ -43,7 +43,11 @@ def join(host: Structure, guest: Structure, sources: Sequence[Typed]) -> list[Ty
     for node in guest.nodes.values():
         inputs = tuple(value and names[value] for value in node.inputs)
         outputs = tuple(names[value] for value in node.outputs)
-        host.insert(replace(node, name=names[node.name], inputs=inputs, outputs=outputs))
+        renamed = replace(node, name=names[node.name], inputs=inputs, outputs=outputs)
+        if node.source and node.computed:
+            operands = (names[o] if isinstance(o, str) else o for o in node.source.operands)
+            renamed = replace(renamed, source=replace(node.source, operands=tuple(operands)))
+        host.insert(renamed)
     host.metadata = _merged(host.metadata, guest.metadata, names)
     return [(names[value], infos[value]) for value in guest.outputs.values()]
 
@@ -65,13 +69,11 @@ def _fitted(
         host.insert(Node(node, operator, (value,), (node,), parameters))
         return node
 
-    shape = info.shape
+    shape = info.shape  # a reshape would tie the host to this size
     if len(shape) == 2 and declared.shape[3:] == (1,):
-        shape = (1, *shape, 1)
-    elif len(shape) + 1 == len(declared.shape):
-        shape = (1, *shape)
-    if shape != info.shape:
-        value = through("reshape", shape=shape)
+        shape, value = (*shape, 1), through("expand_dims", axis=-1)
+    if len(shape) + 1 == len(declared.shape):
+        shape, value = (1, *shape), through("expand_dims", axis=0)
     if (wanted := declared.quantization) and info.quantization is None:
         value = through("reinterpret", quantization=(wanted.scale, wanted.zero_point))
     layout = info.layout if shape == info.shape else None

@@ -2,8 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Literal
 
-from armlab.errors import ShapeError
+from armlab.errors import ArgumentError, ShapeError
+
+# Two corners; the top left corner, then the width and height; or the centre, then those.
+BoxType = Literal["corners", "top_left", "center"]
+BoxCoordinates = Literal["fractions", "pixels"]  # of the model's input
+ScoreTransform = Literal["identity", "log", "logit"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -11,17 +17,38 @@ class TensorMetadata:
     """What one input or output means."""
 
     name: str = ""  # the author's own name for it, such as "probability"
-    signature_name: str = ""  # its name in the model's signature, which stands for the tensor's
+    signature_names: tuple[str, ...] = ()  # in the model's signature; they stand for the tensor's
     description: str = ""
     content: str = ""  # "image", "audio", "boxes" or "features"
     mean: tuple[float, ...] = ()  # the model expects (pixel - mean) / std, before any quantising
     std: tuple[float, ...] = ()
+    pixel_range_source: str = ""  # where `mean` and `std` came from, if not from the author
     labels: tuple[str, ...] = field(default=(), repr=False)
     labels_name_values: bool = False  # an element is a label's index; else the last axis has them
-    box_order: tuple[int, ...] = ()  # where a box has its left, top, right and bottom
+    box_type: BoxType = "corners"
+    box_order: tuple[int, ...] = ()  # where a box has each of its four numbers, x before y
+    box_coordinates: BoxCoordinates = "fractions"
+    # For each class, nothing or (scale, slope, offset[, least score]); see `calibrated_scores`.
+    score_calibration: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
+    score_transform: ScoreTransform = "identity"
+    default_score: float = 0.0
+    score_threshold: float = 0.0  # the author would drop a result that scores less
     sample_rate: int = 0
     free_axes: tuple[int, ...] = ()  # of an input: the model takes any length on these
     fixed_shape: tuple[int, ...] = ()  # lengths that parameters were computed from; -1 is free
+
+    def __post_init__(self) -> None:
+        if self.box_order and sorted(self.box_order) != [0, 1, 2, 3]:
+            raise ArgumentError(f"a box's order must have 0, 1, 2 and 3, not be {self.box_order}")
+        for index, numbers in enumerate(self.score_calibration):
+            if len(numbers) not in (0, 3, 4):
+                raise ArgumentError(
+                    f"the calibration of class {index} has {len(numbers)} numbers, not 0, 3 or 4"
+                )
+
+    @property
+    def signature_name(self) -> str:
+        return self.signature_names[0] if self.signature_names else ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +58,8 @@ class Metadata:
     version: str = ""
     author: str = ""
     license: str = ""
+    signature: str = ""  # the one that this graph computes
+    signatures: tuple[str, ...] = ()  # all that the model's file has
     tensors: Mapping[str, TensorMetadata] = field(default_factory=dict)  # by value name
 
     def tensor(self, value: str) -> TensorMetadata:

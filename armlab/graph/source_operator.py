@@ -25,6 +25,8 @@ class SourceOperator:
     table: str = ""  # the schema's name for its options
     options: Mapping[str, Any] = field(default_factory=dict)
     custom_options: bytes | None = None
-    operands: tuple[int | StoredTensor | None, ...] = ()  # a number is that of the node's port
+    # A number is that of the node's port. A name is of a value that is known when compiling.
+    operands: tuple[int | str | StoredTensor | None, ...] = ()
     derived: Mapping[int, NDArray[Any]] = field(default_factory=dict)  # by port, from stored ones
+    intermediates: tuple[TensorInfo, ...] = ()  # they carry the scales inside an integer LSTM
     parameters: Mapping[str, Any] | None = None

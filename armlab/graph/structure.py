@@ -35,9 +35,16 @@ class Node:
     parameters: Mapping[str, Any]
     unsupported: UnsupportedOperator | None = None
     backend: str | None = None  # a hint, which is tried before the order of preference
-    source: SourceOperator | None = field(
-        default=None, compare=False, repr=False
-    )  # it is not saved
+    source: SourceOperator | None = field(default=None, compare=False, repr=False)  # not saved
+    # The parameters that its last inputs give, such as a shape that follows from an input's.
+    computed: tuple[str, ...] = ()
+    # What a model's file says that it gives, for when its own types cannot be derived.
+    declared_types: tuple[TensorInfo, ...] = ()
+
+    @property
+    def operands(self) -> tuple[str | None, ...]:
+        """The inputs that go to its operator's ports."""
+        return self.inputs[: len(self.inputs) - len(self.computed)]
 
 
 def find_operator(name: str) -> Operator:
@@ -86,9 +93,19 @@ class Structure:
         """The output that each name in the model's signature stands for."""
         return self._aliases(self.outputs)
 
+    def value_aliases(self) -> dict[str, str]:
+        """The value that each name in the model's signature stands for, if the name is free."""
+        outputs = {alias: self.outputs[name] for alias, name in self.output_aliases().items()}
+        aliases = self.input_aliases() | outputs
+        return {alias: value for alias, value in aliases.items() if not self.is_taken(alias)}
+
     def _aliases(self, values: Mapping[str, str]) -> dict[str, str]:
-        found = {self.metadata.tensor(value).signature_name: name for name, value in values.items()}
-        return {alias: name for alias, name in found.items() if alias and alias not in values}
+        return {
+            alias: name
+            for name, value in reversed([*values.items()])
+            for alias in self.metadata.tensor(value).signature_names
+            if alias not in values
+        }
 
     def is_taken(self, name: str) -> bool:
         return any(name in part for part in (self._values, self.inputs, self.constants, self.nodes))
@@ -135,11 +152,14 @@ class Structure:
         """Wires a port. One past the last port of a list operator adds a port."""
         target = self._node(node)
         defined = OPERATORS.get(target.operator)
-        room = len(target.inputs) + (defined is not None and defined.variadic)
+        takes_more = defined is not None and defined.variadic and not target.computed
+        room = len(target.inputs) + takes_more
         if not 0 <= port < room:
             raise GraphError(f"node {node!r} has no port {port}")
         inputs = (*target.inputs[:port], value, *target.inputs[port + 1 :])
-        self.nodes[node] = replace(target, inputs=inputs)
+        # The file's operator would go on reading the value that gave a parameter before.
+        source = None if target.computed else target.source
+        self.nodes[node] = replace(target, inputs=inputs, source=source)
 
     def disconnect(self, node: str, port: int) -> None:
         self.connect(None, node, port)
@@ -151,6 +171,8 @@ class Structure:
         declared = {p.name: p for p in defined.parameters}
         if name not in declared:
             raise ArgumentError(f"{target.operator} has no parameter {name!r}")
+        if name in target.computed:
+            raise ArgumentError(f"the graph computes {name!r} of {node!r}, so it cannot be set")
         parameters = {**target.parameters, name: declared[name].check(value)}
         if value is not None and (replaced := declared[name].kind.replaces):
             parameters[replaced] = None

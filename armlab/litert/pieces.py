@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from armlab.formats.tflite.calls import ConstantTensor
 from armlab.formats.tflite.reader import Model, OperatorRecord
 from armlab.formats.tflite.translator import Translator
 from armlab.graph.custom import custom_of
@@ -72,7 +73,7 @@ class Division:
 
     def _is_known(self, index: int) -> bool:
         value = self._built.value_of(index)
-        return value is not None and value.known is not None
+        return isinstance(value, ConstantTensor) or (value is not None and value.is_static)
 
     def _refusal(self, record: OperatorRecord) -> str:
         if not record.outputs or (value := self._built.value_of(record.outputs[0])) is None:

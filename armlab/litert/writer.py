@@ -8,7 +8,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import NDArray
 
-from armlab.formats.tflite.reader import IDENTIFIER, VERSION
+from armlab.formats.tflite.schema import IDENTIFIER, VERSION
 from armlab.graph.source_operator import SourceOperator, StoredTensor
 from armlab.memory import TensorInfo
 from armlab.runtime.extend.opaque import OpaqueNode, OpaqueTensor, stored_node
@@ -87,7 +87,8 @@ class _File:
         self.model.operatorCodes.append(code)
         self.graph.operators.append(operator)
 
-    def _operand(self, node: OpaqueNode, operand: int | StoredTensor | None) -> int:
+    def _operand(self, node: OpaqueNode, operand: int | str | StoredTensor | None) -> int:
+        assert not isinstance(operand, str)
         if isinstance(operand, StoredTensor):
             index = self._add_tensor(node.name, *operand)
             self.graph.tensors[index].isVariable = operand.data is None

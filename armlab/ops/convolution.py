@@ -212,11 +212,12 @@ def _slide(
     quantization: tuple[float, int] | None,
 ) -> Term:
     slides, lengths = [], []
-    for axis, unit in enumerate(("rows", "columns")):
+    for axis, unit in enumerate(("rows high", "columns wide")):
         given, reach = x.shape[axis - 3], (weights.shape[axis + 1] - 1) * dilation[axis] + 1
         before, length = padded(given, reach, stride[axis], padding, axis)
         if length < 1:
-            raise ShapeError(f"the kernel spans {reach} {unit}, but x has {given}; add padding")
+            least = reach - (0 if isinstance(padding, str) else sum(padding[axis]))
+            raise ShapeError(f"it needs an input at least {least} {unit}, not {given}; add padding")
         slides.append(ConvolutionAxis(stride[axis], dilation[axis], before))
         lengths.append(length)
     primitive = replace(primitive, vertical=slides[0], horizontal=slides[1])

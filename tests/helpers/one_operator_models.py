@@ -201,12 +201,13 @@ def broadcasting(m):
 @case("MUL", ANY, table="Mul")
 @case("DIV", (*REAL, "uint8", "int32"), table="Div")
 @case("FLOOR_DIV", (*REAL, "int32"), table=None)
+@case("FLOOR_MOD", ("int32",), table=None)
 @case("SQUARED_DIFFERENCE", (*SIGNED, "int32"), table=None)
 def arithmetic(m, table):
     first, second = broadcasting(m)
     # LiteRT's uint8 division gives the raw value 0 for a numerator within a few steps of zero.
     a = m.operand(first, 1 if m.kind == "DIV" and m.quantised else -4)
-    b = m.operand(second, 0.5 if "DIV" in m.kind else -3, 3, constant=m.flag())
+    b = m.operand(second, 0.5 if m.kind[-3:] in ("DIV", "MOD") else -3, 3, constant=m.flag())
     m.finish([a, b], m.covering(-12, 16), table, **(m.activation() if table else {}))
 
 

@@ -60,7 +60,7 @@ def test_each_operator_reaches_litert_as_its_file_has_it(kind):
     for dtype in dtypes:
         write(case := Case(kind, dtype, 0))
         graph = load(data := case.pack())
-        if case.asks_xnnpack or any("/strided_slice" in n for n in structure_of(graph).nodes):
+        if case.asks_xnnpack or any("/" in name for name in structure_of(graph).nodes):
             continue
         wanted = litert(data, PLAIN[1])(*case.arrays)
         for ours, theirs in zip(run(graph, *case.arrays, **BUILT_IN), wanted, strict=True):

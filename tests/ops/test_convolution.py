@@ -254,7 +254,7 @@ def as_int8(array, quantization=None):
         (lambda: ops.conv2d(IMAGE[0], FILTERS), r"\(H, W, C\)"),
         (lambda: ops.conv2d(IMAGE, FILTERS[..., :3]), "4 channels"),
         (lambda: ops.conv2d(IMAGE, FILTERS, [1, 2]), r"bias must be \(6,\)"),
-        (lambda: ops.conv2d(IMAGE, FILTERS, dilation=3, padding="valid"), "spans 7 rows"),
+        (lambda: ops.conv2d(IMAGE, FILTERS, dilation=3, padding="valid"), "at least 7 rows"),
         (lambda: ops.conv2d(IMAGE, FILTERS, padding=(1, 2, 3, 4)), "top, bottom"),
         (lambda: ops.conv2d(IMAGE, FILTERS, stride=0), "from 1 to 1024"),
         (lambda: ops.conv2d(IMAGE.astype("u1"), FILTERS), "cast it to float32"),

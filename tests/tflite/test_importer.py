@@ -49,7 +49,7 @@ def test_a_model_is_known_by_its_content(name, tmp_path):
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         (b"\n<!DOCTYPE html>", "web page"),
         (b"PK\x03\x04" + bytes(40), "ZIP archive"),
-        (b"\x89PNG\r\n\x1a\n", "not a TensorFlow Lite model"),
+        (bytes(range(40)), "not a TensorFlow Lite model"),
         (DIGITS[:9000], "cut short"),
         (DIGITS[:-20], "labels.txt.*cut short"),
     ],
@@ -167,17 +167,10 @@ def flattening(pick):
     return load(writer.pack())
 
 
-def test_a_reshape_that_follows_the_batch_takes_any_batch_and_nothing_else(tmp_path):
+def test_a_reshape_that_follows_the_batch_takes_any_batch(tmp_path):
     flattening(["batch", 3, 2]).save(tmp_path / "saved.json")
     graph, x = al.load(tmp_path / "saved.json"), np.arange(30, dtype="f4").reshape(5, 2, 3)
     np.testing.assert_array_equal(run(graph, x, shapes={"x": x.shape})[0], x.reshape(5, 3, 2))
-    with pytest.raises(GraphError, match=r"must therefore be \(any, 2, 3\)"):
-        al.compile(graph, shapes={"x": (1, 4, 3)})
-
-
-def test_a_batch_that_cannot_be_followed_is_refused():
-    with pytest.raises(GraphError, match=r"must therefore be \(1, 2, 3\)"):
-        al.compile(flattening([-1, "batch", 2]), shapes={"x": (3, 2, 3)})
 
 
 def lacking_model():

@@ -1,62 +1,65 @@
 """Turns a .tflite file into a graph of armlab's operators."""
 
-from contextlib import suppress
 from dataclasses import replace
 
-from armlab.errors import ArmlabError, FormatError
+from armlab.errors import ArgumentError, ArmlabError, FormatError
 from armlab.formats.tflite.metadata import read_metadata
-from armlab.formats.tflite.reader import Model, read_model
+from armlab.formats.tflite.reader import Model, Signature, read_model, read_signatures
 from armlab.formats.tflite.translator import Translator
-from armlab.graph.structure import Node, Structure
+from armlab.graph.metadata import Metadata, TensorMetadata
+from armlab.graph.structure import Structure
 
 
-def loads(data: bytes, name: str) -> Structure:
+def loads(data: bytes, name: str, signature: str | None = None) -> Structure:
+    """Without a `signature`, it opens the file's first subgraph."""
+    listed = _signatures(data, name)
+    if signature is None:
+        chosen = listed[0] if listed and listed[0].subgraph == 0 else Signature()
+    elif (found := next((each for each in listed if each.key == signature), None)) is None:
+        has = f"it has {', '.join(repr(each.key) for each in listed) or 'none'}"
+        raise ArgumentError(f"'{name}' has no signature {signature!r}; {has}")
+    else:
+        chosen = found
     try:
-        model = read_model(data)
-        built = Translator(model)
-        structure = built.structure
-        outputs = list(structure.outputs.values())
-        structure.metadata = read_metadata(model.metadata, data, list(structure.inputs), outputs)
-        if built.used_shapes:
-            _fix_input_shapes(structure, any_batch=_free_the_batch(structure, model))
+        model = read_model(data, chosen.subgraph)
+        structure = Translator(model).structure
+        inputs, outputs = list(structure.inputs), list(structure.outputs.values())
+        metadata = read_metadata(model.metadata, data, chosen.subgraph, inputs, outputs)
     except ArmlabError as error:
         raise FormatError(f"cannot open '{name}': {error}") from None
+    structure.metadata = replace(
+        metadata,
+        signature=chosen.key,
+        signatures=tuple(each.key for each in listed),
+        tensors=_with_signature(metadata, model, chosen, [*inputs, *outputs]),
+    )
     return structure
 
 
-def _free_the_batch(structure: Structure, model: Model) -> bool:
-    """A model that computes with shapes has had the results written into its parameters.
-
-    Building it again with twice the batch shows which of them follow the batch. If each is one
-    length of a reshape, that becomes -1, and the graph is right for any batch.
-    """
-    shapes = {index: model.tensors[index].info.shape for index in model.inputs}
-    doubled = {index: (2 * shape[0], *shape[1:]) for index, shape in shapes.items() if shape}
-    with suppress(ArmlabError):
-        other = Translator(model, doubled).structure.nodes
-        if list(other) == list(structure.nodes):
-            nodes = {name: _for_both(node, other[name]) for name, node in structure.nodes.items()}
-            if all(nodes.values()):
-                structure.nodes = {name: node for name, node in nodes.items() if node}
-                return True
-    return False
+def signatures(data: bytes, name: str) -> tuple[str, ...]:
+    """The names of the file's signatures. The one that opens by default comes first."""
+    return tuple(each.key for each in _signatures(data, name))
 
 
-def _for_both(node: Node, other: Node) -> Node | None:
-    if node == other:
-        return node
-    if not node.operator == other.operator == "reshape":
-        return None
-    ours, theirs = node.parameters["shape"], other.parameters["shape"]
-    shape = tuple(a if a == b else -1 for a, b in zip(ours, theirs, strict=False))
-    if len(ours) != len(theirs) or shape.count(-1) > 1:
-        return None
-    return replace(node, parameters={"shape": shape})
+def _signatures(data: bytes, name: str) -> list[Signature]:
+    try:
+        return sorted(read_signatures(data), key=lambda each: each.subgraph != 0)
+    except ArmlabError as error:
+        raise FormatError(f"cannot open '{name}': {error}") from None
 
 
-def _fix_input_shapes(structure: Structure, any_batch: bool) -> None:
-    tensors = dict(structure.metadata.tensors)
-    for name, info in structure.inputs.items():
-        fixed = (-1, *info.shape[1:]) if any_batch and info.shape else info.shape
-        tensors[name] = replace(structure.metadata.tensor(name), fixed_shape=fixed)
-    structure.metadata = replace(structure.metadata, tensors=tensors)
+def _with_signature(
+    metadata: Metadata, model: Model, signature: Signature, values: list[str]
+) -> dict[str, TensorMetadata]:
+    """Adds the signature's names and the free axes. `values` are the inputs, then the outputs."""
+    names: dict[int, dict[str, None]] = {}
+    for alias, index in signature.tensors:
+        names.setdefault(index, {})[alias] = None
+    tensors = dict(metadata.tensors)
+    for place, (index, value) in enumerate(zip(model.inputs + model.outputs, values, strict=True)):
+        given, aliases = tensors.get(value, TensorMetadata()), tuple(names.get(index, ()))
+        free = model.tensors[index].free_axes if place < len(model.inputs) else given.free_axes
+        if aliases or free:
+            name = given.name or next(iter(aliases), "")
+            tensors[value] = replace(given, name=name, signature_names=aliases, free_axes=free)
+    return tensors

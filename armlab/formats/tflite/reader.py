@@ -1,8 +1,6 @@
 """A .tflite file as plain records, with every index, length and type checked."""
 
-import functools
 import math
-import re
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,28 +13,18 @@ from flatbuffers import number_types
 from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError, FormatError
+from armlab.formats.tflite import schema
+from armlab.formats.tflite.schema import IDENTIFIER, VERSION, slot
 from armlab.formats.tflite.sparse import densify
 from armlab.graph.structure import MAX_NODES, MAX_VALUES
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import DTYPE_NAMES
 
-IDENTIFIER, VERSION = b"TFL3", 3
 # Many tables can point at one vector, and a sparse tensor can be of any size, so a small file
 # could otherwise ask for any amount of time and memory.
 TABLE_GROWTH, TABLE_FLOOR = 8, 1 << 20
 WEIGHT_GROWTH, WEIGHT_FLOOR = 64, 1 << 28
-_BUILTIN_CODE_SLOT = 10
-# The schema has grown since its binding was made.
-_EXTERNAL_BUFFER_SLOT, _QUANT_SPEC_SLOT = 24, 14
-_NEWER_TYPES = {19: "INT2", 20: "UINT4", 21: "FLOAT8_E4M3FN", 22: "FLOAT8_E5M2"}
-
-
-def names_of(enumeration: type) -> dict[int, str]:
-    return {code: name for name, code in vars(enumeration).items() if not name.startswith("_")}
-
-
-_OPERATORS, _TYPES = names_of(tflite.BuiltinOperator), names_of(tflite.TensorType) | _NEWER_TYPES
-_OPTIONS = names_of(tflite.BuiltinOptions), names_of(tflite.BuiltinOptions2)
+_BUILTIN_CODE_FIELD = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +33,12 @@ class TensorRecord:
     info: TensorInfo  # bytes, if `unsupported`
     unsupported: str  # why armlab cannot hold it, if it cannot
     data: NDArray[Any] | None
-    is_variable: bool
+    is_variable: bool = False
+    free_axes: tuple[int, ...] = ()  # `info` has the length 1 there, unless the file gave another
+
+    @property
+    def is_empty(self) -> bool:
+        return self.data is not None and not self.data.size
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +50,16 @@ class OperatorRecord:
     outputs: tuple[int, ...]
     options: dict[str, Any]
     table: str  # the schema's name for them
+    intermediates: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A subgraph, with its author's names for the inputs and the outputs."""
+
+    key: str = ""
+    subgraph: int = 0
+    tensors: tuple[tuple[str, int], ...] = ()  # each a name and an index
 
 
 class Allowance:
@@ -75,7 +78,7 @@ class Allowance:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """The first subgraph, which is the one that runs."""
+    """One subgraph."""
 
     tensors: list[TensorRecord]
     operators: list[OperatorRecord]
@@ -95,14 +98,12 @@ def decoding(what: str) -> Iterator[None]:
         raise FormatError(f"{what} cannot be read, so the file is cut short or damaged") from None
 
 
-def is_model(data: bytes) -> bool:
-    return data[4:8] == IDENTIFIER
+def read_model(data: bytes, subgraph: int = 0) -> Model:
+    return _Reader(data).model(subgraph)
 
 
-def read_model(data: bytes) -> Model:
-    if not is_model(data):
-        raise FormatError(f"it is not a TensorFlow Lite model: {_what_it_is(data)}")
-    return _Reader(data).read()
+def read_signatures(data: bytes) -> list[Signature]:
+    return _Reader(data).signatures()
 
 
 def _what_it_is(data: bytes) -> str:
@@ -119,18 +120,37 @@ def _what_it_is(data: bytes) -> str:
 
 class _Reader:
     def __init__(self, data: bytes) -> None:
+        if data[4:8] != IDENTIFIER:
+            raise FormatError(f"it is not a TensorFlow Lite model: {_what_it_is(data)}")
         self._data = data
         self._tables = Allowance(TABLE_FLOOR + TABLE_GROWTH * len(data), "names and lists")
         self._weights = Allowance(WEIGHT_FLOOR + WEIGHT_GROWTH * len(data), "weights")
-
-    def read(self) -> Model:
         with decoding("the header"):
             self._root = root = tflite.Model.GetRootAs(self._data)
             if root.Version() != VERSION:
                 raise FormatError(f"its schema version is {root.Version()}, not {VERSION}")
             if not root.SubgraphsLength():
                 raise FormatError("it holds no graph")
-            graph = root.Subgraphs(0)
+
+    def signatures(self) -> list[Signature]:
+        with decoding("its signatures"):
+            listed = _limited(self._root.SignatureDefsLength(), MAX_NODES, "signatures")
+        return _each("signature", listed, lambda i: self._signature(self._root.SignatureDefs(i)))
+
+    def _signature(self, signature: Any) -> Signature:
+        if (subgraph := signature.SubgraphIndex()) >= (count := self._root.SubgraphsLength()):
+            raise FormatError(f"it names subgraph {subgraph}, but there are {count}")
+        inputs, outputs = signature.InputsLength(), signature.OutputsLength()
+        self._tables.spend(64 * (inputs + outputs))
+        entries = [*map(signature.Inputs, range(inputs)), *map(signature.Outputs, range(outputs))]
+        tensors = [(self._text(entry.Name()), entry.TensorIndex()) for entry in entries]
+        named = tuple((name, index) for name, index in tensors if name)
+        return Signature(self._text(signature.SignatureKey()), subgraph, named)
+
+    def model(self, subgraph: int) -> Model:
+        root = self._root
+        with decoding("the header"):
+            graph = root.Subgraphs(subgraph)
             self._buffer_count, self._tensor_count = root.BuffersLength(), graph.TensorsLength()
             tensors = _limited(self._tensor_count, MAX_VALUES, "tensors")
             operators = _limited(graph.OperatorsLength(), MAX_NODES, "operators")
@@ -139,7 +159,7 @@ class _Reader:
             outputs = self._indices(graph.OutputsAsNumpy())
             entries = map(root.Metadata, _limited(root.MetadataLength(), MAX_NODES, "notes"))
             notes = {self._text(entry.Name()): entry.Buffer() for entry in entries}
-            metadata = notes.get("TFLITE_METADATA")
+            metadata = notes.get(schema.METADATA_NAME)
             metadata = None if metadata is None else self._buffer(metadata).tobytes()
         self._codes = _each("operator code", codes, lambda i: self._code(root.OperatorCodes(i)))
         return Model(
@@ -185,33 +205,36 @@ class _Reader:
 
     def _code(self, code: Any) -> tuple[str, bool, int]:
         # Either field may be the only one set, and the binding hides the newer one below 127.
-        newer = code._tab.GetSlot(_BUILTIN_CODE_SLOT, 0, number_types.Int32Flags)
+        newer = code._tab.GetSlot(slot(_BUILTIN_CODE_FIELD), 0, number_types.Int32Flags)
         number = max(newer, code.DeprecatedBuiltinCode())
         if number == tflite.BuiltinOperator.CUSTOM:
             return self._text(code.CustomCode()) or "CUSTOM", True, code.Version()
-        return _OPERATORS.get(number, f"BUILTIN_{number}"), False, code.Version()
+        return schema.OPERATOR_NAMES.get(number, f"BUILTIN_{number}"), False, code.Version()
 
     def _tensor(self, tensor: Any) -> TensorRecord:
         name, shape = self._text(tensor.Name()), self._list(tensor.ShapeAsNumpy())
-        kind = _TYPES.get(tensor.Type(), f"type {tensor.Type()}").lower()
+        kind = schema.TYPE_NAMES.get(tensor.Type(), f"type {tensor.Type()}")
         dtype, raw = "int8" if kind == "int4" else kind, self._buffer(tensor.Buffer())
+        lengths = self._list(tensor.ShapeSignatureAsNumpy())
+        lengths = lengths if len(lengths) == len(shape) else shape
+        free = tuple(axis for axis, length in enumerate(lengths) if length == -1)
         is_empty, shape = 0 in shape, [1 if length in (-1, 0) else length for length in shape]
         if min(shape, default=0) < 0:
             raise FormatError(f"{name!r} has the shape {shape}")
         try:
             if dtype not in DTYPE_NAMES or (kind == "int4" and not raw.size):
                 raise FormatError(f"it holds {kind}")
-            if tensor._tab.GetSlot(_EXTERNAL_BUFFER_SLOT, 0, number_types.Uint32Flags):
+            if tensor._tab.GetSlot(slot(schema.EXTERNAL_BUFFER_FIELD), 0, number_types.Uint32Flags):
                 raise FormatError("its values lie in another file")
             info = TensorInfo(shape, dtype, quantization=self._quantization(tensor, shape, dtype))
         except ArmlabError as error:
             opaque, unsupported = TensorInfo((raw.size or 1,), "uint8"), f"{name!r}: {error}"
-            return TensorRecord(name, opaque, unsupported, raw if raw.size else None, False)
+            return TensorRecord(name, opaque, unsupported, raw if raw.size else None)
         if is_empty:  # a list of no axes, or else a shape that is not known yet
-            return TensorRecord(name, info, "", np.empty(0, info.dtype), False)
+            return TensorRecord(name, info, "", np.empty(0, info.dtype), False, free)
         is_stored = raw.size or tensor.Sparsity() is not None  # sparse zeros take no bytes
         data = self._elements(tensor, name, raw, info, kind) if is_stored else None
-        return TensorRecord(name, info, "", data, bool(tensor.IsVariable()))
+        return TensorRecord(name, info, "", data, bool(tensor.IsVariable()), free)
 
     def _quantization(self, tensor: Any, shape: list[int], dtype: str) -> Quantization | None:
         table = tensor.Quantization()
@@ -260,27 +283,34 @@ class _Reader:
         large = operator.LargeCustomOptionsOffset(), operator.LargeCustomOptionsSize()
         custom = self._span(operator.CustomOptionsAsNumpy(), *large)
         self._tables.spend(custom.size)
-        first = _OPTIONS[0].get(operator.BuiltinOptionsType())
-        second = _OPTIONS[1].get(operator.BuiltinOptions2Type())
+        first = schema.OPTION_TABLES[0].get(operator.BuiltinOptionsType())
+        second = schema.OPTION_TABLES[1].get(operator.BuiltinOptions2Type())
         options = self._options(first, operator.BuiltinOptions())
         options |= self._options(second, operator.BuiltinOptions2())
         table = next((name for name in (first, second) if name and name != "NONE"), "")
         inputs = self._indices(operator.InputsAsNumpy(), lowest=-1)
         outputs = self._indices(operator.OutputsAsNumpy())
         raw = custom.tobytes() if is_custom else None
-        return OperatorRecord(kind, raw, version, inputs, outputs, options, table)
+        inner = self._indices(operator.IntermediatesAsNumpy())
+        return OperatorRecord(kind, raw, version, inputs, outputs, options, table, inner)
 
     def _options(self, name: str | None, table: Any) -> dict[str, Any]:
-        """Every field of an options table, under its name in the schema."""
+        """Every field under its name in the schema, and a newer one that is set as "field_7"."""
         if table is None or name is None or name == "NONE":
             return {}
         options = getattr(tflite, name)()
         options.Init(table.Bytes, table.Pos)
-        fields = {key: self._plain(read(options)) for key, read in _fields(name)}
-        if name == "FullyConnectedOptions" and (spec := table.Offset(_QUANT_SPEC_SLOT)):
-            fields["quant_spec"] = self._plain(
-                table.GetVectorAsNumpy(number_types.Uint8Flags, spec)
-            )
+        fields = {key: self._plain(read(options)) for key, read in schema.accessors(name).items()}
+        index = table.Pos - table.Get(number_types.SOffsetTFlags, table.Pos)
+        self._tables.spend(index_bytes := table.Get(number_types.VOffsetTFlags, index))
+        for number in range(schema.field_count(name), (index_bytes - slot(0)) // 2):
+            if not (offset := table.Offset(slot(number))):
+                continue
+            if (name, number) == ("FullyConnectedOptions", schema.QUANT_SPEC_FIELD):
+                spec = table.GetVectorAsNumpy(number_types.Uint8Flags, offset)
+                fields["quant_spec"] = self._plain(spec)
+            else:
+                fields[f"field_{number}"] = True
         return fields
 
     def _plain(self, value: Any) -> Any:
@@ -289,18 +319,6 @@ class _Reader:
         if isinstance(value, float) and not math.isfinite(value):
             raise FormatError(f"one of its options is {value}")
         return self._text(value) if isinstance(value, bytes) else value
-
-
-@functools.cache
-def _fields(table: str) -> list[tuple[str, Callable[[Any], Any]]]:
-    """A scalar has one accessor with no argument; a vector has several, of which one is NumPy's."""
-    fields = []
-    for name, method in vars(getattr(tflite, table)).items():
-        is_accessor = hasattr(method, "__code__") and method.__code__.co_argcount == 1
-        stem = name.removesuffix("AsNumpy")
-        if is_accessor and (stem != name or not name.endswith(("Length", "IsNone"))):
-            fields.append((re.sub(r"(?<!^)(?=[A-Z])", "_", stem).lower(), method))
-    return fields
 
 
 def _limited(count: int, limit: int, what: str) -> range:

@@ -2,9 +2,9 @@
 
 from armlab.formats.tflite.context import CUSTOM_TRANSLATIONS, TRANSLATIONS, Translation
 from armlab.formats.tflite.reader import OperatorRecord
-from armlab.formats.tflite.translations import elements, irregular, layers, shapes
+from armlab.formats.tflite.translations import elements, irregular, layers, shapes, slices
 
-__all__ = ["elements", "find_translation", "irregular", "layers", "shapes"]
+__all__ = ["elements", "find_translation", "irregular", "layers", "shapes", "slices"]
 
 
 def find_translation(record: OperatorRecord) -> Translation | None:

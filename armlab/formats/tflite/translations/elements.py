@@ -5,14 +5,8 @@ from functools import partial
 import numpy as np
 
 from armlab.errors import GraphError
-from armlab.formats.tflite.context import (
-    TRANSLATIONS,
-    Call,
-    ConstantTensor,
-    OperatorContext,
-    translates,
-)
-from armlab.graph.constants import Constant
+from armlab.formats.tflite.calls import Call, ConstantTensor
+from armlab.formats.tflite.context import TRANSLATIONS, OperatorContext, translates
 
 _WITH_ACTIVATION = {"ADD": "add", "SUB": "subtract", "MUL": "multiply", "DIV": "divide"}
 _OF_TWO = {
@@ -39,13 +33,15 @@ _OF_ONE = {
 
 
 def _plain(operator: str, count: int, op: OperatorContext) -> Call:
-    op.refuse_activation()
+    op.activation(supported=["none"])  # the schema gives some of them one that no runtime applies
+    op.require_one_kind(*range(count))
     return Call(operator, *(op[index] for index in range(count)), quantization=op.quantization)
 
 
 def _activated(operator: str, op: OperatorContext) -> Call:
-    activation, quantization = op.activation, op.quantization
-    return Call(operator, op[0], op[1], activation=activation, quantization=quantization)
+    op.option("pot_scale_int16")  # it only lets LiteRT shift where it would multiply
+    op.require_one_kind(0, 1)
+    return Call(operator, op[0], op[1], activation=op.activation(), quantization=op.quantization)
 
 
 TRANSLATIONS.update({kind: partial(_activated, name) for kind, name in _WITH_ACTIVATION.items()})
@@ -54,7 +50,7 @@ TRANSLATIONS.update({kind: partial(_plain, name, 1) for kind, name in _OF_ONE.it
 
 
 def _number(value: float) -> ConstantTensor:
-    return ConstantTensor("", Constant.of(np.array(value, np.float32)))
+    return ConstantTensor.of(np.array(value, np.float32))
 
 
 @translates("RELU_N1_TO_1")
@@ -70,6 +66,15 @@ def _square(op: OperatorContext) -> Call:
 @translates("FLOOR")
 def _floor(op: OperatorContext) -> Call:
     return Call("floor_divide", op[0], _number(1), quantization=op.quantization)
+
+
+@translates("FLOOR_MOD")
+def _floor_mod(op: OperatorContext) -> Call:
+    """Models that take any size work out their padding with it."""
+    op.require_one_kind(0, 1)
+    if op.result.dtype != np.int32:
+        raise GraphError(f"on {op.result.dtype}")
+    return Call("subtract", op[0], Call("multiply", Call("floor_divide", op[0], op[1]), op[1]))
 
 
 @translates("LEAKY_RELU")
@@ -103,4 +108,6 @@ def _densify(op: OperatorContext) -> ConstantTensor:
 
 @translates("CAST")
 def _cast(op: OperatorContext) -> Call:
+    op.confirm("in_data_type", op[0].info.dtype)
+    op.confirm("out_data_type", op.result.dtype)
     return Call("cast", op[0], dtype=op.result.dtype.name, truncate=True)

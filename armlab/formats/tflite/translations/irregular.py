@@ -4,15 +4,9 @@ import numpy as np
 from flatbuffers import flexbuffers
 
 from armlab.errors import FormatError, GraphError
-from armlab.formats.tflite.context import (
-    Call,
-    ComputedTensor,
-    ConstantTensor,
-    OperatorContext,
-    translates,
-)
+from armlab.formats.tflite.calls import Call, ConstantTensor
+from armlab.formats.tflite.context import CLAMPS, OperatorContext, translates
 from armlab.formats.tflite.reader import decoding
-from armlab.graph.constants import Constant
 
 # The LSTM's inputs, in the order of the ports of `ops.lstm`. Each range has one tensor for a gate.
 _LSTM_PORTS = {
@@ -31,16 +25,15 @@ _LSTM_STATE = (18, 19)
 def _lstm(op: OperatorContext) -> Call:
     if op.option("diagonal_recurrent_tensors"):
         raise GraphError("with diagonal recurrent weights")
-    if not all(
-        isinstance(state := op[i], ComputedTensor) and state.is_variable for i in _LSTM_STATE
-    ):
-        raise GraphError("with a state that is not a variable of its own")
+    op.option("asymmetric_quantize_inputs")  # armlab never quantises a float input
+    for place in _LSTM_STATE:
+        op.variable(place)
     return Call(
         "lstm",
         op[0],
         *(_gates_together(op, port, places) for port, places in _LSTM_PORTS.items()),
         coupled=op.optional(1) is None,
-        activation=op.activation,
+        activation=op.activation([*CLAMPS, "tanh"]),
         cell_clip=op.option("cell_clip"),
         projection_clip=op.option("proj_clip"),
         time_major=op.option("time_major", False),
@@ -50,19 +43,19 @@ def _lstm(op: OperatorContext) -> Call:
 
 def _gates_together(op: OperatorContext, port: str, places: range) -> ConstantTensor | None:
     given = [each for place in places if (each := op.optional(place)) is not None]
-    parts = [each.real.known for each in given if isinstance(each, ConstantTensor)]
+    parts = [each.real_weights.known for each in given if isinstance(each, ConstantTensor)]
     if len(parts) < len(given):
         raise GraphError(f"with {port} that are not constants")
     if not parts:
         return None
     if any(part.shape != parts[0].shape or not part.ndim for part in parts):
         raise FormatError(f"the shapes of its {port} differ from gate to gate")
-    return ConstantTensor(given[0].name, Constant.of(np.concatenate(parts)))
+    return ConstantTensor.of(np.concatenate(parts), given[0].name)
 
 
 @translates("RFFT2D")
 def _rfft2(op: OperatorContext) -> Call:
-    return Call("rfft2", op[0], size=op.integers(1, 2))
+    return Call("rfft2", op[0], size=op.lengths(1, 2))
 
 
 @translates("COMPLEX_ABS")

@@ -4,45 +4,61 @@ import struct
 from functools import partial
 from typing import Any
 
+import tflite
+
 from armlab.errors import FormatError, GraphError
-from armlab.formats.tflite.context import (
-    TRANSLATIONS,
-    Call,
-    ComputedTensor,
-    ConstantTensor,
-    OperatorContext,
-    translates,
-)
+from armlab.formats.tflite.calls import Call, ConstantTensor, Operand, Tensor
+from armlab.formats.tflite.context import TRANSLATIONS, OperatorContext, translates
 
 _C_PADDINGS = {1: "same", 2: "valid"}  # the C API's numbers, which are not the schema's
 
 
-def _weighted(
-    op: OperatorContext, x: int, weights: int, bias: int
-) -> list[ComputedTensor | ConstantTensor | None]:
+def _weighted(op: OperatorContext, x: int, weights: int, bias: int) -> list[Operand | None]:
     """The operands at these places. Weights for float32 become float32, once."""
-    given = [op[weights], op.optional(bias)]
-    if op[x].info.dtype == "float32":
-        given = [each.real if isinstance(each, ConstantTensor) else each for each in given]
-    return [op[x], *given]
+    # It says how LiteRT quantises a float input for 8-bit weights, which armlab never does.
+    op.option("asymmetric_quantize_inputs")
+    if op.option("quantized_bias_type") not in (0, tflite.TensorType.INT32):
+        raise GraphError("with sums that are not int32")
+    given, offsets = op[weights], op.optional(bias)
+    op.require_one_kind(x)
+    if op[x].info.dtype.kind != "f":
+        op.require_one_kind(weights)
+    elif op[x].info.dtype == "float32":
+        if isinstance(given, ConstantTensor):
+            given = given.real_weights
+        elif given.info.dtype == "uint8":
+            raise GraphError("with uint8 weights that are not constants")
+        offsets = offsets.real if isinstance(offsets, ConstantTensor) else offsets
+    return [op[x], given, offsets and _flat(offsets)]
+
+
+def _flat(bias: Tensor) -> Operand:
+    """A bias may have any shape, such as (1, N), that holds a number for each output."""
+    if len(bias.info.shape) == 1:
+        return bias
+    if isinstance(bias, ConstantTensor):
+        return ConstantTensor.of(bias.known.reshape(-1), bias.name)
+    return Call("reshape", bias, shape=(-1,))
 
 
 def _result(op: OperatorContext) -> dict[str, Any]:
-    return {"activation": op.activation, "quantization": op.quantization}
+    return {"activation": op.activation(), "quantization": op.quantization}
 
 
 def _window(op: OperatorContext) -> dict[str, Any]:
-    return {"stride": op.stride, "padding": op.padding, **_result(op)}
+    stride = op.option("stride_h"), op.option("stride_w")
+    return {"stride": stride, "padding": op.choice("padding", ["same", "valid"]), **_result(op)}
 
 
 def _convolution(operator: str, op: OperatorContext) -> Call:
+    op.option("depth_multiplier")  # converters leave it wrong; LiteRT too goes by the weights
     dilation = op.option("dilation_h_factor", 1), op.option("dilation_w_factor", 1)
     return Call(operator, *_weighted(op, 0, 1, 2), dilation=dilation, **_window(op))
 
 
 @translates("TRANSPOSE_CONV")
 def _transposed(op: OperatorContext) -> Call:
-    size = op.integers(0, 4)[1:3]
+    size = op.lengths(0, 4)[1:3]
     return Call("transpose_conv2d", *_weighted(op, 2, 1, 3), size=size, **_window(op))
 
 
@@ -84,12 +100,13 @@ def _pool(operator: str, op: OperatorContext) -> Call:
 
 def _reduction(operator: str, op: OperatorContext) -> Call:
     keep = op.option("keep_dims", False)
-    axes = op.integers(1)
+    axes = op.lengths(1)
     return Call(operator, op[0], axis=axes, keepdims=keep, quantization=op.quantization)
 
 
 def _extreme(operator: str, op: OperatorContext) -> Call:
-    return Call(operator, op[0], axis=op.integers(1, 1)[0], dtype=op.result.dtype.name)
+    op.confirm("output_type", op.result.dtype)
+    return Call(operator, op[0], axis=op.lengths(1, 1)[0], dtype=op.result.dtype.name)
 
 
 @translates("SOFTMAX")
@@ -101,10 +118,11 @@ def _resize(interpolation: str, op: OperatorContext) -> Call:
     sampling = "center" if op.option("half_pixel_centers") else "top_left"
     if op.option("align_corners"):
         if sampling == "center":
-            raise GraphError("with both aligned corners and half-pixel centres")
+            error = FormatError if interpolation == "bilinear" else GraphError
+            raise error("with both aligned corners and half-pixel centres")
         sampling = "align_corners"
     options = {"interpolation": interpolation, "sampling": sampling, "float_positions": True}
-    return Call("scale", op[0], size=op.integers(1, 2), **options)
+    return Call("scale", op[0], size=op.lengths(1, 2), **options)
 
 
 TRANSLATIONS.update(

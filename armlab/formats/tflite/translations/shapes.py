@@ -5,20 +5,17 @@ from functools import partial
 import numpy as np
 
 from armlab.errors import FormatError
-from armlab.formats.tflite.context import TRANSLATIONS, Call, OperatorContext, translates
+from armlab.formats.tflite.calls import Call, Length
+from armlab.formats.tflite.context import TRANSLATIONS, OperatorContext, translates
 from armlab.graph.parameters import FLOAT32_MAX
-
-_END = 2**31  # past any axis, so that an open bound holds for every batch size
-_MASK_BITS = 32
 
 
 @translates("RESHAPE")
 def _reshape(op: OperatorContext) -> Call:
     """The shape is the second input if that is a list of lengths, and else an option."""
-    second = op.info(1)
-    if second is not None and len(second.shape) == 1 and second.dtype.kind == "i":
-        return Call("reshape", op[0], shape=op.integers(1))
     shape = op.option("new_shape") or ()
+    if op.is_list(1):
+        return Call("reshape", op[0], shape=op.lengths(1))
     return Call("reshape", op[0], shape=() if shape == (0,) else shape)  # old files' scalar
 
 
@@ -29,78 +26,38 @@ def _squeeze(op: OperatorContext) -> Call:
 
 @translates("EXPAND_DIMS")
 def _expand_dims(op: OperatorContext) -> Call:
-    return Call("expand_dims", op[0], axis=op.integers(1, 1)[0])
+    return Call("expand_dims", op[0], axis=op.lengths(1, 1)[0])
 
 
 @translates("TRANSPOSE")
 def _transpose(op: OperatorContext) -> Call:
-    return Call("transpose", op[0], axes=op.integers(1))
+    return Call("transpose", op[0], axes=op.lengths(1))
 
 
 def _join(operator: str, op: OperatorContext) -> Call:
-    op.refuse_activation()
+    op.activation(supported=["none"])  # no runtime applies the one that the schema gives it
+    op.confirm("values_count", len(op))
+    op.require_one_kind(*range(len(op) or 1))
     parts = [op[index] for index in range(len(op))]
     return Call(operator, *parts, axis=op.option("axis"), quantization=op.quantization)
 
 
 @translates("SPLIT")
 def _split(op: OperatorContext) -> Call:
-    return Call("split", op[1], count=len(op.results), axis=op.integers(0, 1)[0])
+    op.confirm("num_splits", count := len(op.results))
+    return Call("split", op[1], count=count, axis=op.lengths(0, 1)[0])
 
 
 @translates("SPLIT_V")
 def _split_by_sizes(op: OperatorContext) -> Call:
-    return Call("split", op[0], sizes=op.integers(1), axis=op.integers(2, 1)[0])
+    op.confirm("num_splits", count := len(op.results))
+    return Call("split", op[0], count=count, sizes=op.lengths(1, count), axis=op.lengths(2, 1)[0])
 
 
 @translates("UNPACK")
 def _unpack(op: OperatorContext) -> Call:
-    return Call("unstack", op[0], count=len(op.results), axis=op.option("axis"))
-
-
-@translates("SLICE")
-def _slice(op: OperatorContext) -> Call:
-    start = op.integers(1)
-    sizes = op.integers(2, len(start))
-    stop = [_END if size == -1 else first + size for first, size in zip(start, sizes, strict=True)]
-    return Call("strided_slice", op[0], start=start, stop=stop)
-
-
-@translates("STRIDED_SLICE")
-def _strided_slice(op: OperatorContext) -> Call:
-    """Bit i of each mask speaks of entry i, which stands for one axis, several or a new one."""
-    begins, rank = op.integers(1), len(op[0].info.shape)
-    if len(begins) > _MASK_BITS:
-        raise FormatError(f"it has {len(begins)} entries, and its masks {_MASK_BITS} bits")
-    entries = zip(begins, op.integers(2, len(begins)), op.integers(3, len(begins)), strict=True)
-
-    def marked(mask: str) -> list[int]:
-        return [index for index in range(len(begins)) if op.option(f"{mask}_mask") >> index & 1]
-
-    ellipsis = marked("ellipsis")[:1]
-    new = [index for index in marked("new_axis") if index not in ellipsis]
-    bounds: list[tuple[int, int, int]] = []
-    dropped: list[int] = []
-    added: list[int] = []
-    for index, (start, stop, step) in enumerate(entries):
-        if index in ellipsis:
-            bounds += [(0, _END, 1)] * (rank + len(new) + 1 - len(begins))
-        elif index in new:
-            added.append(len(bounds) - len(dropped) + len(added))
-        else:
-            stop += start if op.option("offset") else 0
-            if index in marked("begin"):
-                start = 0 if step > 0 else -1
-            if index in marked("end"):
-                stop = _END if step > 0 else -_END
-            if index in marked("shrink_axis"):
-                dropped.append(len(bounds))
-            bounds.append((start, stop, step))
-    starts, stops, steps = zip(*bounds, strict=True) if bounds else ((), (), ())
-    call = Call("strided_slice", op[0], start=starts, stop=stops, step=steps, drop=dropped)
-    for axis in added:
-        call = Call("expand_dims", call, axis=axis)
-    return call
+    op.confirm("num", count := len(op.results))
+    return Call("unstack", op[0], count=count, axis=op.option("axis"))
 
 
 @translates("GATHER")
@@ -114,8 +71,9 @@ def _gather_nd(op: OperatorContext) -> Call:
     return Call("gather_nd", op[0], op[1])
 
 
-def _widths(op: OperatorContext) -> tuple[int, ...]:
-    return op.integers(1, 2 * len(op[0].info.shape))
+def _widths(op: OperatorContext) -> tuple[Length, ...]:
+    rank = op.rank(0)
+    return op.lengths(1, None if rank is None else 2 * rank)
 
 
 @translates("PAD")
@@ -134,12 +92,13 @@ def _pad(op: OperatorContext) -> Call:
 
 @translates("MIRROR_PAD")
 def _mirror_pad(op: OperatorContext) -> Call:
-    mode = "symmetric" if op.option("mode") else "reflect"
+    mode = op.choice("mode", ["reflect", "symmetric"])
     return Call("pad", op[0], widths=_widths(op), mode=mode)
 
 
 @translates("SHAPE")
 def _shape(op: OperatorContext) -> Call:
+    op.confirm("out_type", op.result.dtype)
     return Call("shape", op[0], dtype=op.result.dtype.name)
 
 
@@ -148,8 +107,8 @@ def _depth(operator: str, op: OperatorContext) -> Call:
 
 
 def _batches(operator: str, edges: str, op: OperatorContext) -> Call:
-    block = op.integers(1)
-    return Call(operator, op[0], block=block, **{edges: op.integers(2, 2 * len(block))})
+    block = op.lengths(1)
+    return Call(operator, op[0], block=block, **{edges: op.lengths(2, 2 * len(block))})
 
 
 TRANSLATIONS.update(
