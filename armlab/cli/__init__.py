@@ -1,5 +1,8 @@
 """The `armlab` command. Each subcommand has a module."""
 
+import difflib
+import os
+import re
 import sys
 from collections.abc import Sequence
 
@@ -37,6 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if not words or words[0] not in (*_armlab.commands, *_HELP_OPTIONS, "--version"):
         words.insert(0, "lab")
+        if len(words) > 1 and _is_bare_word(words[1]):
+            return _fail(_no_such_command(words[1]), _FAILED)
     try:
         return _armlab.main(words, "armlab", standalone_mode=False) or 0
     except click.UsageError as error:
@@ -46,6 +51,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail("interrupted", _INTERRUPTED)
     except (ArmlabError, OSError) as error:
         return _fail(str(error), _FAILED)
+
+
+def _is_bare_word(word: str) -> bool:
+    """Whether it is neither an option nor a file, and is not written like one."""
+    return re.fullmatch(r"\w[\w-]*", word) is not None and not os.path.lexists(word)
+
+
+def _no_such_command(word: str) -> str:
+    close = difflib.get_close_matches(word.lower(), [*_armlab.commands, "version", "help"], 1)
+    meant = [each if each in _armlab.commands else f"--{each}" for each in close]
+    advice = f"did you mean `armlab {meant[0]}`?" if meant else "see `armlab --help`"
+    return f"there is no command or file '{word}'; {advice}"
 
 
 def _fail(message: str, status: int) -> int:

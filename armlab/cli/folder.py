@@ -1,6 +1,5 @@
 """`armlab run` on a folder: one file after another, and a bad one loses nothing else."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Mapping
@@ -12,60 +11,54 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from armlab.cli.classes import best_classes
-from armlab.cli.plans import Job
+from armlab.cli.answers import find_answers
+from armlab.cli.inputs import LoadedGraph
+from armlab.cli.outputs import OutputGuard, missing_output
 from armlab.cli.printing import counted, one_line, print_line, printable
-from armlab.errors import ArgumentError, ArmlabError, FileError
-from armlab.formats.files import as_path, write_atomically
+from armlab.errors import ArgumentError, ArmlabError, FileError, PixelRangeError
+from armlab.formats.files import FilePath, as_path, write_atomically
 from armlab.formats.preprocessing import is_network
 from armlab.formats.registry import FRAME_KINDS, encode_array, endings, kind_of
-from armlab.graph.graph import structure_of
 
 ENDINGS = endings(*FRAME_KINDS, writable=True)
 
 
-def run_folder(job: Job, name: str, targets: Mapping[str, str], ending: str | None) -> None:
+def run_folder(
+    loaded: LoadedGraph, name: str, targets: Mapping[str, str], ending: str | None
+) -> None:
     """Input `name` gets each file of its folder. `targets` has a folder for each output."""
-    folder = as_path(job.paths[name])
+    folder = as_path(loaded.paths[name])
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    files = [
-        path
-        for path in entries
-        if kind_of(path.name, layout=job.layout) in FRAME_KINDS and not path.is_dir()
-    ]
-    if not files:
+    frames = (path for path in entries if kind_of(path.name, b"", loaded.layout) in FRAME_KINDS)
+    if not (files := [path for path in frames if not path.is_dir()]):
         raise ArgumentError(f"the folder '{folder}' holds no images, raw frames or .npy files")
-    folders = {output: _checked_target(as_path(path), folder) for output, path in targets.items()}
-    for target in folders.values():
-        target.mkdir(parents=True, exist_ok=True)
-    if ending is None and is_network(structure_of(job.graph)):
+    if not loaded.free_inputs():
+        loaded.prepare({})  # so that a fault of the graph or an option is not said for each file
+    if ending is None and is_network(loaded.structure):
         ending = ".npy"  # its results are no pictures, even where they would fit one
-    stems, failed = _stems(files), 0
+    writer = _ResultWriter(folder, files, targets, ending, [*loaded.files_read, *entries])
+    failed = 0
     with _progress_bar() as bar:
         for path in bar.track(files):
             try:
-                graph, plan, arrays = job.prepare(job.paths | {name: str(path)})
-                plan.reset()
-                results = plan.run(**arrays)
-                choices = [ending] if ending else [path.suffix, ".png", ".npy"]
-                # All are encoded first, so that a file gets all of its results or none.
-                encoded = [
-                    _encoded(results[output], target / stems[path], choices)
-                    for output, target in folders.items()
-                ]
-                for result_path, data in encoded:
-                    write_atomically(result_path, data)
+                prepared = loaded.prepare(loaded.paths | {name: str(path)}, in_folder=True)
+                prepared.plan.reset()
+                results = prepared.plan.run(**prepared.arrays)
+                writer.write(path, results)
+            except PixelRangeError:
+                raise  # every other file would fail in the same way
             except ArmlabError as error:
                 failed += 1
                 cause = str(error) if f"'{path}'" in str(error) else f"'{path}': {error}"
                 bar.console.print(f"armlab: {one_line(cause)}")
                 continue
-            for (label, score), *_ in best_classes(graph, plan, results).values():
-                line = f"{path}: {label} {score:.3f}"
+            if not (answers := find_answers(prepared, results, bool(targets))) and not targets:
+                raise missing_output(loaded.structure)
+            for answer in answers:
                 if sys.stdout.isatty() and bar.console.is_terminal:
-                    bar.console.print(printable(line))  # above the bar
+                    bar.console.print(printable(f"{path}: {answer.summary}"))  # above the bar
                 else:
-                    print_line(line)
+                    print_line(f"{path}: {answer.summary}")
     passed_over = len(entries) - len(files)
     others = f", and passed over {counted(passed_over, 'other name')}" if passed_over else ""
     print_line(f"Ran {counted(len(files) - failed, 'file')} of '{folder}'{others}.")
@@ -73,12 +66,35 @@ def run_folder(job: Job, name: str, targets: Mapping[str, str], ending: str | No
         raise FileError(f"{failed:,} of {counted(len(files), 'file')} failed")
 
 
-def _checked_target(target: Path, source: Path) -> Path:
-    if os.path.realpath(target) == os.path.realpath(source):
-        raise ArgumentError(f"results would overwrite the files of '{source}'; give another -o")
-    if not target.is_dir() and (target.exists() or target.suffix.lower() in ENDINGS):
-        raise ArgumentError(f"'{source}' is a folder, so -o needs a folder too, not '{target}'")
-    return target
+class _ResultWriter:
+    """Gives each file of a folder all of its results or none, in a folder for each output."""
+
+    def __init__(
+        self,
+        folder: Path,
+        files: list[Path],
+        targets: Mapping[str, str],
+        ending: str | None,
+        files_read: list[FilePath],
+    ) -> None:
+        self._targets = {output: as_path(path) for output, path in targets.items()}
+        for target in self._targets.values():
+            if not target.is_dir() and (target.exists() or target.suffix.lower() in ENDINGS):
+                raise ArgumentError(
+                    f"'{folder}' is a folder, so -o needs a folder too, not '{target}'"
+                )
+        self._stems, self._ending, self._guard = _stems(files), ending, OutputGuard(files_read)
+
+    def write(self, source: Path, results: Mapping[str, NDArray[Any]]) -> None:
+        choices = [self._ending] if self._ending else [source.suffix, ".png", ".npy"]
+        encoded = {}
+        for output, target in self._targets.items():
+            path, data = _encoded(results[output], target / self._stems[source], choices)
+            self._guard.reserve(path, f"output {output!r} of '{source}'")
+            encoded[Path(path)] = data
+        for result, data in encoded.items():
+            result.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(result, data)
 
 
 def _stems(files: list[Path]) -> dict[Path, str]:

@@ -11,7 +11,7 @@ import click
 
 from armlab.cli.course import copy_notebooks, shipped_notebooks
 from armlab.cli.printing import print_line
-from armlab.errors import FileError, MissingFileError
+from armlab.errors import FileError
 from armlab.formats.files import as_path, read_bytes, write_atomically
 
 
@@ -37,8 +37,8 @@ class _PassingOn(click.Command):
 def lab(jupyter_options: list[str], file: str | None, folder: str) -> None:
     """Open JupyterLab; this is the default command.
 
-    It opens the course, or the Lab on FILE, a pipeline, a model or an image. Options after -- go to
-    JupyterLab, as in: armlab -- --no-browser --port 9000
+    It opens the course, or the Lab on FILE: a pipeline, a model, an image or a folder. Options
+    after -- go to JupyterLab, as in: armlab -- --no-browser --port 9000
     """
     source = None if file is None else _existing(file)
     root = as_path(folder).absolute()
@@ -59,9 +59,8 @@ def lab(jupyter_options: list[str], file: str | None, folder: str) -> None:
 
 def _existing(file: str) -> Path:
     path = as_path(file)
-    if not path.suffix and not path.exists():
-        raise MissingFileError(f"there is no command or file '{file}'; see `armlab --help`")
-    read_bytes(path)  # so that a wrong path is reported here, and not in the browser
+    if not path.is_dir():
+        read_bytes(path)  # so that a wrong path is reported here, and not in the browser
     return path.resolve()
 
 

@@ -3,24 +3,23 @@
 from dataclasses import asdict
 from typing import Any
 
-import click
-
 import armlab as al
-from armlab.cli.plans import json_option, plan_parameters, prepare
+from armlab.cli.inputs import LoadedGraph
+from armlab.cli.options import json_option, plan_command
 from armlab.cli.printing import print_json, print_line, print_table, shortened
 from armlab.memory.devices import HOST
 from armlab.memory.planners import PLANNERS
 
 
-@click.command()
-@plan_parameters
+@plan_command
 @json_option
 def memory(as_json: bool, **parameters: Any) -> None:
     """Show GRAPH's arena, and the planners side by side.
 
     An input with no file keeps its saved shape.
     """
-    _, plan, _ = prepare(**parameters)
+    loaded = LoadedGraph(needs_range=False, **parameters)
+    plan = loaded.prepare(loaded.paths).plan
     (print_json if as_json else _print_report)(_report(plan))
 
 

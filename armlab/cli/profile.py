@@ -9,13 +9,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 import armlab as al
-from armlab.cli.plans import json_option, plan_parameters, prepare
+from armlab.cli.inputs import LoadedGraph
+from armlab.cli.options import json_option, plan_command
+from armlab.cli.outputs import OutputGuard
 from armlab.cli.printing import counted, print_json, print_line, print_table, shortened
+from armlab.formats.registry import check_ending
 from armlab.reports.saving import save
 
+_EXPORTS = {
+    "trace": (".json", "a trace"),
+    "csv": (".csv", "a table"),
+    "report": (".html", "a web page"),
+}
 
-@click.command()
-@plan_parameters
+
+@plan_command
 @click.option("--runs", type=int, default=50, show_default=True, help="How many runs to time.")
 @click.option("--trace", metavar="FILE", help="Also write a Chrome trace, for Perfetto.")
 @click.option("--csv", metavar="FILE", help="Also write a table by step.")
@@ -27,16 +35,20 @@ def profile(runs: int, budget: str | None, as_json: bool, **parameters: Any) -> 
 
     An input with no file gets seeded noise of its saved shape.
     """
-    files = {kind: parameters.pop(kind) for kind in ("trace", "csv", "report")}
-    if budget is not None and files["report"] is None:
+    files = {kind: path for kind in _EXPORTS if (path := parameters.pop(kind)) is not None}
+    if budget is not None and "report" not in files:
         raise click.UsageError("--budget is for the report, so give --report FILE too")
-    _, plan, given = prepare(**parameters)
+    loaded = LoadedGraph(needs_range=False, **parameters)
+    guard = OutputGuard(loaded.files_read)
+    for kind, path in files.items():
+        guard.reserve(path, f"--{kind}")
+        check_ending(path, *_EXPORTS[kind])
+    _, plan, given, _ = loaded.prepare(loaded.paths)
     inputs = [given[name] if name in given else _noise(info) for name, info in plan.inputs.items()]
     plan.run(*inputs)  # starts the threads and touches the arena's pages
     measured = plan.profile(*inputs, runs=runs)
     for kind, path in files.items():
-        if path is not None:
-            save(measured, path, Path(parameters["graph"]).name, budget, kind)
+        save(measured, path, Path(parameters["graph"]).name, budget, kind)
     report = {
         "runs": runs,
         "threads": plan.threads,

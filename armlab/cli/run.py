@@ -1,22 +1,22 @@
 """`armlab run`: files in, files out."""
 
-import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import click
 
-from armlab.cli.classes import best_classes, classifier_labels
+from armlab.cli.answers import find_answers
 from armlab.cli.folder import ENDINGS, run_folder
-from armlab.cli.plans import Job, assign_files, plan_parameters
-from armlab.cli.printing import print_line, print_table, shortened
+from armlab.cli.inputs import LoadedGraph
+from armlab.cli.options import assign_files, plan_command, shown_names
+from armlab.cli.outputs import OutputGuard, missing_output
+from armlab.cli.printing import print_line
 from armlab.errors import ArgumentError
 from armlab.formats.files import as_path, write_atomically
 from armlab.formats.registry import encode_array
 
 
-@click.command()
-@plan_parameters
+@plan_command
 @click.option(
     "-o",
     "--output",
@@ -25,6 +25,7 @@ from armlab.formats.registry import encode_array
     metavar="[NAME=]FILE",
     help="An image, a .npy file or a folder; repeat it for several outputs.",
 )
+@click.option("--labels", metavar="FILE", help="The names of a model's classes.")
 @click.option(
     "--ending",
     type=click.Choice([ending[1:] for ending in ENDINGS], case_sensitive=False),
@@ -33,47 +34,44 @@ from armlab.formats.registry import encode_array
 def run(outputs: Sequence[str], ending: str | None, **parameters: Any) -> None:
     """Run GRAPH on images, raw frames or .npy files of any size, or on a folder of them.
 
-    A model gets a photo resized and normalised. A classifier with labels prints its best classes,
-    and needs no -o.
+    A model gets a photo or a frame converted, resized and normalised. A classifier prints its best
+    classes and a detector what it found, so they need no -o.
     """
-    job, context = Job(**parameters), click.get_current_context()
-    folders = [name for name, path in job.paths.items() if as_path(path).is_dir()]
+    loaded = LoadedGraph(**parameters)
+    structure = loaded.structure
+    folders = [name for name, path in loaded.paths.items() if as_path(path).is_dir()]
     if len(folders) > 1:
         raise ArgumentError(f"only one input can be a folder, but {folders} are")
     if ending and not folders:
-        raise click.UsageError("--ending is for a folder; a file's own ending counts.", context)
-    # For a folder, this has a fault of the graph or an option said once, and not for each file.
-    graph, plan, arrays = job.prepare({} if folders else job.paths)
-    if not outputs and not classifier_labels(graph, plan):
-        raise click.UsageError("Missing option '-o' / '--output'.", context)
-    if missing := [name for name in job.graph.inputs if name not in job.paths]:
+        raise click.UsageError("--ending is for a folder; a file's own ending counts.")
+    if missing := [name for name in structure.inputs if name not in loaded.paths]:
+        aliases = structure.input_aliases()
         raise ArgumentError(
-            f"input {missing[0]!r} has no file; give one for each of {list(plan.inputs)}"
+            f"input {shown_names(missing, aliases)[0]!r} has no file; "
+            f"give one for each of {shown_names(structure.inputs, aliases)}"
         )
-    paths = _output_paths(outputs, plan.outputs)
+    aliases = structure.output_aliases()
+    titles = dict(zip(structure.outputs, shown_names(structure.outputs, aliases), strict=True))
+    paths = assign_files(outputs, structure.outputs, aliases, "output")
+    if len(paths) < len(titles) and any(path in outputs for path in paths.values()):
+        raise ArgumentError(
+            f"the graph's outputs are {list(titles.values())}; "
+            "give -o FILE for each, or pick some with -o NAME=FILE"
+        )
+    guard = OutputGuard(loaded.files_read)
+    for name, path in paths.items():
+        guard.reserve(path, f"output {titles[name]!r}")
     if folders:
-        run_folder(job, folders[0], paths, ending and f".{ending}")
+        run_folder(loaded, folders[0], paths, ending and f".{ending}")
         return
-    results = plan.run(**arrays)
+    prepared = loaded.prepare(loaded.paths)
+    results = prepared.plan.run(**prepared.arrays)
+    if not (answers := find_answers(prepared, results, bool(paths))) and not paths:
+        raise missing_output(structure)
     # All are encoded first, so that a result that its format cannot hold changes no file.
     files = {name: encode_array(results[name], path) for name, path in paths.items()}
     for name, path in paths.items():
         write_atomically(path, files[name])
-        print_line(f"{path}: {name}, {results[name].dtype} {results[name].shape}")
-    for name, ranked in best_classes(graph, plan, results).items():
-        rows = [(label, f"{score:.3f}") for label, score in ranked]
-        print_table([shortened(name), "score"], rows, numeric={"score"})
-
-
-def _output_paths(arguments: Sequence[str], names: Collection[str]) -> dict[str, str]:
-    paths = assign_files(arguments, names, "output")
-    if len(paths) < len(names) and any(path in arguments for path in paths.values()):
-        raise ArgumentError(
-            f"the graph's outputs are {list(names)}; "
-            "give -o FILE for each, or pick some with -o NAME=FILE"
-        )
-    seen: dict[str, str] = {}
-    for name, path in paths.items():
-        if (other := seen.setdefault(os.path.realpath(as_path(path)), name)) != name:
-            raise ArgumentError(f"outputs {other!r} and {name!r} would both be written to '{path}'")
-    return paths
+        print_line(f"{path}: {titles[name]}, {results[name].dtype} {results[name].shape}")
+    for answer in answers:
+        answer.print()

@@ -73,8 +73,9 @@ def test_a_classifier_names_each_files_class(armlab, photos):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ("photos -o photos/../photos", "would overwrite the files of 'photos'"),
-        ("photos -o halve.json", "needs a folder too"),
+        ("photos -o photos/../photos", "would overwrite 'photos'"),
+        ("photos -o halve.json", "would overwrite 'halve.json'"),
+        ("photos -o edges.json", "needs a folder too"),
         ("photos/deeper.png -o out", "holds no images"),
         ("photos -o out --backend npu", "there is no back end 'npu'"),
     ],

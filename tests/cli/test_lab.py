@@ -44,6 +44,7 @@ def test_a_file_gets_a_notebook_that_is_then_the_users(armlab, launched):
     ("words", "message"),
     [
         (["rnu"], "there is no command or file 'rnu'"),
+        (["profle", "halve.json", "--runs", "2"], "did you mean `armlab profile`?"),
         (["none.json"], "'none.json': there is no such file"),
         (["--folder", "photo.ppm"], "cannot make the working folder"),
     ],

@@ -1,0 +1,178 @@
+"""From the files that a command names to a plan and the arrays that it runs on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import armlab as al
+from armlab.cli.options import assign_files
+from armlab.errors import ArgumentError, ArmlabError, DTypeError, FormatError, PixelRangeError
+from armlab.formats import registry
+from armlab.formats.files import read_bytes
+from armlab.formats.pixel_range import given_range, pixel_range
+from armlab.formats.preprocessing import is_image_model
+from armlab.formats.raw import NO_LAYOUT, TYPED_FIELDS, RawLayout
+from armlab.graph.graph import graph_of, structure_of
+from armlab.graph.operator import blame
+from armlab.graph.structure import Structure
+from armlab.reports.answers import with_labels
+
+_KEPT_PLANS = 4  # a folder often has a few sizes, such as upright and lying
+_IMAGE_LAYOUTS = {2: "HW", 3: "HWC"}
+_YUV = ("nv12", "nv21", "i420", "yuyv", "uyvy")
+
+
+class Prepared(NamedTuple):
+    """`structure` has any nodes that were put in front, and `arrays` go by its inputs' names."""
+
+    structure: Structure
+    plan: al.Plan
+    arrays: dict[str, NDArray[Any]]
+    picture_size: tuple[int, int] | None  # of the photo, if the model sees all of it
+
+
+class LoadedGraph:
+    """A graph, the files of its inputs by name, and the options for both.
+
+    With `needs_range` false, a model that does not say its pixel range gets any: the time and the
+    memory do not depend on it.
+    """
+
+    def __init__(
+        self,
+        graph: str,
+        inputs: Sequence[str],
+        signature: str | None,
+        labels: str | None = None,
+        needs_range: bool = True,
+        **options: Any,
+    ) -> None:
+        chosen = {} if signature is None else {"signature": signature}
+        self.file, self.structure = graph, structure_of(al.load(graph, **chosen))
+        if labels is not None:
+            names = registry.read_labels(read_bytes(labels), labels)
+            self.structure.metadata, _ = with_labels(self.structure, names, labels)
+        aliases = self.structure.input_aliases()
+        self.paths = assign_files(inputs, self.structure.inputs, aliases, "input")
+        self.files_read = [graph, *self.paths.values(), *filter(None, [labels])]
+        self.layout = RawLayout.typed({field: options.pop(field) for field in TYPED_FIELDS})
+        self._range = given_range(*(options.pop(name) for name in ("pixels", "mean", "std")))
+        self._needs_range, self._options = needs_range, options
+        self._plans: dict[object, tuple[Structure, al.Plan]] = {}
+
+    def prepare(self, paths: Mapping[str, str], in_folder: bool = False) -> Prepared:
+        """Reads these files, and compiles for their sizes unless it has lately."""
+        files = {name: self._read(path, in_folder) for name, path in paths.items()}
+        pictures = [file for file in files.values() if file.kind != "array"]
+        is_photo = bool(pictures) and is_image_model(graph_of(self.structure))
+        if self._range and files and not is_photo:
+            raise ArgumentError(
+                "--pixels, --mean and --std are for an image that goes to a model of one picture, "
+                f"but '{next(iter(paths.values()))}' goes into '{self.file}' as it is"
+            )
+        if is_photo:
+            paths, files = {"photo": next(iter(paths.values()))}, {"photo": pictures[0]}
+        key = tuple((n, f.array.shape, f.array.dtype, f.pixel_format) for n, f in files.items())
+        if key not in self._plans:
+            fitted = (
+                self._preprocessed(pictures[0]) if is_photo else _for_frames(self.structure, files)
+            )
+            self._plans[key] = fitted, self._compile(fitted, paths, files)
+            if len(self._plans) > _KEPT_PLANS:
+                del self._plans[next(iter(self._plans))]
+        arrays = {name: file.array for name, file in files.items()}
+        size = (pictures[0].layout.size or pictures[0].array.shape[:2]) if is_photo else None
+        return Prepared(*self._plans[key], arrays, size)
+
+    def free_inputs(self) -> list[str]:
+        """The inputs that have no size of their own. A free batch is a batch of one."""
+        described = self.structure.metadata.tensor
+        return [name for name in self.structure.inputs if any(described(name).free_axes)]
+
+    def _read(self, path: str, in_folder: bool) -> registry.Data:
+        """In a folder, the options are for the frames whose names do not say."""
+        layout, defaults = (NO_LAYOUT, self.layout) if in_folder else (self.layout, NO_LAYOUT)
+        file = registry.read_data(read_bytes(path), path, layout, defaults)
+        if file.kind == "sound":
+            raise FormatError(f"'{path}' is a sound; open it in the Lab, or give a .npy file")
+        return file
+
+    def _preprocessed(self, photo: registry.Data) -> Structure:
+        model, options = graph_of(self.structure), dict[str, Any](pixel_format=photo.pixel_format)
+        if self._range:
+            options |= {"mean": self._range.mean, "std": self._range.std}
+        elif pixel_range(model) is None:
+            if self._needs_range:
+                raise PixelRangeError(
+                    f"'{self.file}' does not say what values it expects for black and white; give "
+                    "them, as in --pixels 0 1, --pixels -1 1 or --pixels 0 255, or give --mean "
+                    "and --std"
+                )
+            options["pixels"] = (0, 1)
+        return structure_of(al.preprocess(model, photo.array, **options))
+
+    def _compile(
+        self, structure: Structure, paths: Mapping[str, str], files: Mapping[str, registry.Data]
+    ) -> al.Plan:
+        shapes = {name: _input_info(structure, name, files[name], paths[name]) for name in paths}
+        try:
+            return al.compile(graph_of(structure), shapes=shapes, **self._options)
+        except ArmlabError as error:
+            resized = [
+                f" for '{paths[name]}' {info.shape}"
+                for name, info in shapes.items()
+                if info.shape != structure.inputs[name].shape
+            ]
+            raise blame(f"cannot compile '{self.file}'{' and'.join(resized)}", error) from None
+
+
+def _for_frames(structure: Structure, files: Mapping[str, registry.Data]) -> Structure:
+    """A pipeline that reads YUV reads each frame's own format. One that takes RGB gets RGB."""
+    structure = structure.copy()
+    for name, file in files.items():
+        if file.pixel_format not in _YUV:
+            continue
+        readers = [node for node in structure.nodes.values() if name in node.inputs]
+        converters = [node for node in readers if node.parameters.get("source") in _YUV]
+        for node in converters:
+            structure.set_parameter(node.name, "source", file.pixel_format)
+        channels = structure.inputs[name].shape[2:]
+        if not converters and (channels in ((3,), (4,)) or _takes_any_photo(structure)):
+            added = structure.add("convert_color").name
+            structure.set_parameter(added, "source", file.pixel_format)
+            structure.set_parameter(added, "target", "rgba" if channels == (4,) else "rgb")
+            structure.connect(name, added, 0)
+            for node in readers:
+                inputs = tuple(added if value == name else value for value in node.inputs)
+                structure.nodes[node.name] = replace(node, inputs=inputs)
+    return structure
+
+
+def _takes_any_photo(structure: Structure) -> bool:
+    return any(node.operator == "convert_pixels" for node in structure.nodes.values())
+
+
+def _input_info(structure: Structure, name: str, file: registry.Data, path: str) -> al.TensorInfo:
+    declared, array = structure.inputs[name], file.array
+    is_deep_photo = file.kind == "picture" and array.dtype == np.uint16
+    if array.dtype != declared.dtype and not (is_deep_photo and _takes_any_photo(structure)):
+        raise DTypeError(
+            f"'{path}' holds {array.dtype}, but input {name!r} takes {declared.dtype}; "
+            "convert the file, or change the input's type in the graph"
+        )
+    layout = declared.layout
+    if layout in _IMAGE_LAYOUTS.values():
+        layout = _IMAGE_LAYOUTS.get(array.ndim, layout)
+    try:
+        return al.TensorInfo(
+            array.shape,
+            array.dtype,
+            layout=layout,
+            quantization=declared.quantization,
+            pixel_format=file.pixel_format,
+        )
+    except ArmlabError as error:
+        raise blame(f"'{path}' does not fit input {name!r}", error) from None
