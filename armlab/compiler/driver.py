@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from armlab.compiler.backend import Backend, Backends, Kernel
 from armlab.compiler.connect import Edge, connect
 from armlab.compiler.delegation import delegate_nodes, name_true_ends
-from armlab.compiler.fuse import fuse
 from armlab.compiler.lower import lower
 from armlab.compiler.memory.aliasing import compute_in_place, share_memory
 from armlab.compiler.memory.lifetimes import Placement, find_lifetimes, pack_arenas
@@ -15,6 +14,7 @@ from armlab.compiler.notes import ValueNote, describe_values
 from armlab.compiler.pack_rows import pack_rows
 from armlab.compiler.place import place
 from armlab.compiler.program import Program
+from armlab.compiler.rewrites import FUSIONS, SIMPLIFICATIONS, rewrite
 from armlab.compiler.steps import Step, choose_kernels, describe_steps
 from armlab.compiler.streaming.stream import Goal, stream
 from armlab.compiler.waits import find_waits
@@ -60,9 +60,11 @@ def compile_graph(
     program = lower(structure, inference, wanted)
     for value, memory in (on_devices or {}).items():
         _put_on_device(program, value, memory, structure.inputs.get(value) or wanted[value])
+    hints = {node.name: node.backend for node in inference.order if node.backend}
+    rewrite(SIMPLIFICATIONS, program, backends, hints)
     pack_rows(program)
-    place(program, backends, {n.name: n.backend for n in inference.order if n.backend})
-    fuse(program, backends)
+    place(program, backends, hints)
+    rewrite(FUSIONS, program, backends, hints)
     names = _known_names(structure, inference, program)
     edges = name_true_ends(connect(program, backends), partitions)
     allocations = share_memory(program)

@@ -69,7 +69,7 @@ class _Destinations:
             if obstacle := self._obstacle(name, view):
                 part = self.program.temporary(operation.output, view)
                 copy = replace(operation, primitive=Copy(), inputs=(name,), output=part)
-                copies.append(replace(copy, reason=obstacle))
+                copies.append(replace(copy, reason=obstacle, fused=()))
             self.program.infos[part], self.allocations[part] = view, allocation
             parts.append(part)
         reason = "each part was written in its place"

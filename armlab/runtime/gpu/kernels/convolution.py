@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -51,6 +51,7 @@ class _Blocks:
     outputs: int  # of a group
     depthwise: bool
     size: int
+    reads_four: bool = field(compare=False)  # of the image's channels; the packing is the same
 
     @property
     def count(self) -> int:
@@ -61,12 +62,10 @@ def convolution(request: KernelRequest) -> DeviceKernel | str:
     (image, weights, *_), result, given = request.inputs, request.output, request.step.convolution
     if (phases := given.vertical.spacing * given.horizontal.spacing) > _MOST_PHASES:
         return f"these strides take {phases:,} launches, and a step may have {_MOST_PHASES:,}"
-    _, outputs, height, width, inputs = weights.shape
-    depthwise = inputs == 1 and given.groups > 1 and outputs <= 4 * given.groups
-    groups = 1 if depthwise else given.groups
-    # Eight depthwise channels share the work of finding each tap, where all are read as vectors.
-    in_eights = outputs == given.groups and outputs % 8 == 0 and image.is_aligned(3)
-    blocks = _Blocks(groups, outputs // groups, depthwise, 4 if depthwise and not in_eights else 8)
+    if len(request.inputs) > 3:
+        return "it adds no residual"
+    _, outputs, height, width, _ = weights.shape
+    blocks = _choose_blocks(image, weights, given.groups)
     if weights.strides[0] == 0:
         weights = _taken(weights, {0: range(1)})
     # The last channels are read four at a time too.
@@ -86,8 +85,17 @@ def convolution(request: KernelRequest) -> DeviceKernel | str:
         else:
             packed = _packed_once(request, filters, blocks, scales)
         launches.append(_tiles(request, down, across, blocks, shared | {"weights": packed}))
-    kind = "depthwise" if depthwise else "gemm" if height == width == 1 else "convolution"
+    kind = "depthwise" if blocks.depthwise else "gemm" if height == width == 1 else "convolution"
     return DeviceKernel(f"{kind}_{'q8' if _is_quantised(request) else 'f32'}", tuple(launches))
+
+
+def _choose_blocks(image: Operand, weights: Operand, groups: int) -> _Blocks:
+    _, outputs, _, _, inputs = weights.shape
+    if inputs > 1 or groups == 1 or outputs > 4 * groups:
+        return _Blocks(groups, outputs // groups, False, 8, inputs % 4 == 0 and image.is_aligned(3))
+    reads_four = outputs == groups and outputs % 4 == 0 and image.is_aligned(3)
+    # Eight depthwise channels share the work of finding each tap, but only as two vectors.
+    return _Blocks(1, outputs, True, 8 if reads_four and outputs % 8 == 0 else 4, reads_four)
 
 
 def _is_quantised(request: KernelRequest) -> bool:
@@ -221,8 +229,7 @@ def _tiles(
     planes, rows, columns, outputs = result.shape
     inputs, multiplier = weights.shape[4], outputs // given.groups
     taps = len(down.taps) * len(across.taps)
-    in_fours = multiplier == 1 and outputs % 4 == 0 if blocks.depthwise else inputs % 4 == 0
-    reads_four = in_fours and image.is_aligned(3)
+    reads_four = blocks.reads_four
     writes_four = blocks.outputs % 4 == 0 and result.is_aligned(3)
     padded = _reads_padding(down, image.shape[1]) or _reads_padding(across, image.shape[2])
     plain = taps == 1 and not padded and not blocks.depthwise

@@ -1,0 +1,47 @@
+"""Small rules that replace operations with cheaper ones. docs/compiler.md says how to add one.
+
+Each row of a table is one sweep: its rule is offered every operation of that primitive, in order.
+No rule removes a value that is an output or is watched.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from types import UnionType
+
+from armlab.compiler.backend import Backend, Backends
+from armlab.compiler.program import Operation, Program
+from armlab.compiler.rewrites.editor import Editor
+from armlab.compiler.rewrites.fusion import fuse_clamp, fuse_pad, fuse_residual
+from armlab.compiler.rewrites.scaling import fold_scale_and_shift
+from armlab.compiler.rewrites.transposes import merge_transposes, share_transposes, sink_transposes
+from armlab.primitives import Convolution, Elementwise, Lookup, View
+
+Rule = Callable[[Editor, Operation], None]
+Table = Sequence[tuple[type | UnionType, Rule]]
+
+# These run before the operations are placed, so they help every back end.
+SIMPLIFICATIONS: Table = (
+    (View, merge_transposes),
+    (View, share_transposes),
+    (View, sink_transposes),
+    (View, merge_transposes),  # those that sinking has brought together
+    (Elementwise, fold_scale_and_shift),
+)
+
+# These run afterwards, and ask the back end whether it has a kernel for the fused step.
+FUSIONS: Table = (
+    (Convolution, fuse_pad),
+    (Elementwise | Lookup, fuse_clamp),
+    (Elementwise, fuse_residual),
+    (Elementwise | Lookup, fuse_clamp),  # those after a residual sum
+)
+
+
+def rewrite(
+    table: Table, program: Program, backends: Backends[Backend], hints: Mapping[str, str]
+) -> None:
+    """`hints` has the back end that a node asks for."""
+    editor = Editor(program, backends, hints)
+    for primitive, rule in table:
+        for operation in editor.sweep(primitive):
+            rule(editor, operation)
+    editor.finish()
