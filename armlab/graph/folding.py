@@ -1,22 +1,28 @@
 """Computes whatever depends on constants alone, such as dequantised weights, once."""
 
 import weakref
-from collections.abc import Hashable, Iterable
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from armlab.primitives import (
-    External,
-    Term,
-)
+from armlab.primitives import External, Term
 
 _LEAST_WORK, _WORK_FOR_A_BYTE = 1 << 26, 16
 _REMEMBERED = 16  # results for each constant
 
-# By the id of a primitive's first operand, for as long as that lives. An entry holds the other
-# operands too, so that their ids stay theirs.
-_results: dict[int, dict[Hashable, tuple[NDArray[Any], list[NDArray[Any]]]]] = {}
+Array = NDArray[Any]
+
+
+class _Memo(NamedTuple):
+    """The results of one constant. Each holds its other operands, so that their ids stay theirs."""
+
+    owner: weakref.ref[Array]
+    results: dict[Hashable, tuple[Array, list[Array]]]
+
+
+_memos: dict[int, _Memo] = {}  # by the id of the first operand, for as long as that lives
 
 
 class Budget:
@@ -43,9 +49,9 @@ def _work(term: Term) -> int:
     return term.info.nbytes + cost.reads
 
 
-def fold(terms: Iterable[Term], budget: Budget) -> dict[Term, NDArray[Any]]:
+def fold(terms: Iterable[Term], budget: Budget) -> dict[Term, Array]:
     """The value of each of these terms, and of those that they read, that is a constant."""
-    values: dict[Term, NDArray[Any]] = {}
+    values: dict[Term, Array] = {}
     seen: set[Term] = set()
 
     def visit(term: Term) -> None:
@@ -59,23 +65,29 @@ def fold(terms: Iterable[Term], budget: Budget) -> dict[Term, NDArray[Any]]:
         elif isinstance(term.primitive, External):
             return  # users' code may give other results in each run
         elif term.inputs and all(s in values for s in term.inputs) and budget.pays_for(term):
-            values[term] = _remembered(term, [values[source] for source in term.inputs])
+            values[term] = _value_of(term, [values[source] for source in term.inputs])
 
     for term in terms:
         visit(term)
     return values
 
 
-def _remembered(term: Term, operands: list[NDArray[Any]]) -> NDArray[Any]:
+def _value_of(term: Term, operands: list[Array]) -> Array:
     from armlab.runtime.folding import compute
 
-    first = id(operands[0])
-    if first not in _results:
-        weakref.finalize(operands[0], _results.pop, first, None)
-    known = _results.setdefault(first, {})
-    key = term.primitive, term.info, tuple(s.info for s in term.inputs), tuple(map(id, operands))
+    key = term.primitive, term.info, tuple(source.info for source in term.inputs)
+    return remembered(operands, key, lambda: compute(term, operands))
+
+
+def remembered(operands: Sequence[Array], recipe: Hashable, compute: Callable[[], Array]) -> Array:
+    """The same array each time, so that the plans of one graph share it and its packed form."""
+    first = operands[0]
+    if (memo := _memos.get(id(first))) is None:
+        owner = weakref.ref(first, partial(_memos.pop, id(first)))
+        memo = _memos.setdefault(id(first), _Memo(owner, {}))
+    key, known = (recipe, tuple(map(id, operands))), memo.results
     if (entry := known.get(key)) is None:
         for oldest in list(known)[:-_REMEMBERED]:
             known.pop(oldest, None)
-        entry = known[key] = compute(term, operands), [a for a in operands if a is not operands[0]]
+        entry = known[key] = compute(), [each for each in operands if each is not first]
     return entry[0]

@@ -74,7 +74,8 @@ def test_a_device_gains_from_the_rules_too(backend):
 def test_the_reference_runs_each_operator_as_it_stands():
     net = Net()
     result = ops.relu(ops.multiply(net.conv(net.conv(net.x)), 2))
-    assert len(net.kernels(result, backends=["reference"])) == 8
+    net.kernels(result, backends=["reference"])
+    assert len(net.plan.steps) == 8
 
 
 def test_a_value_that_was_rewritten_away_answers_to_its_name():
@@ -83,7 +84,7 @@ def test_a_value_that_was_rewritten_away_answers_to_its_name():
     net.kernels(net.conv(middle))
     plan, reference = net.plan, al.compile(net.graph, backends=["reference"], watch="all")
     assert "middle" not in plan.tensors
-    note = plan._executable.compiled.value_notes["middle"]
+    note = plan.value_notes["middle"]
     assert (note.kind, note.step) == ("rewritten", 1)
     assert "axes in another order" in note.text
     assert "middle" in [layer.name for layer in al.compare(plan, reference, net.image).layers]
@@ -166,7 +167,7 @@ def test_a_batch_norm_folds_across_transposes():
 def test_plans_share_the_scaled_weights():
     net = Net()
     net.kernels(ops.subtract(1, ops.multiply(net.nhwc_conv(net.x, name="conv"), 3)), 1e-5)
-    programs = [p._executable.compiled.program for p in (net.plan, al.compile(net.graph))]
+    programs = [p._compiled.program for p in (net.plan, al.compile(net.graph))]
     first, second = (each.constants[each.operations[0].inputs[1]] for each in programs)
     assert first is second
 

@@ -33,7 +33,8 @@ EDGES = edges(IMAGE).numpy()
 
 def choose_with(monkeypatch, choose):
     """Replaces the cost model: `choose(candidates)` gives the streams."""
-    monkeypatch.setitem(stream.SMALLEST, "speed", 0)
+    build_dataflow = stream.build_dataflow  # with no least size for a ring
+    monkeypatch.setattr(stream, "build_dataflow", lambda *given: build_dataflow(*given[:-1], 0))
 
     def fastest(chooser):
         streams = [each for each in chooser._candidates if each.stop > each.first + 1]

@@ -40,7 +40,7 @@ def strategies(plan):
 
 
 def test_a_refusal_is_recorded_and_the_next_back_end_runs(backend, monkeypatch):
-    monkeypatch.delitem(KERNELS, "filter", raising=False)
+    monkeypatch.setitem(KERNELS, "filter", [lambda request: "it has no filter kernel"])
     graph = graph_of(lambda x: ops.gaussian_blur(ops.add(x, x)), IMAGE)
     plan = al.compile(graph, backends=[backend, "cpu"])
     placed = {step.node: step for step in plan.steps if step.operator != "transfer"}

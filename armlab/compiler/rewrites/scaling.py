@@ -4,7 +4,6 @@ This regroups a float32 sum, so its result may differ by rounding. Quantised res
 after each step, so they are left alone and keep their bits.
 """
 
-import weakref
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,11 +13,9 @@ from numpy.typing import NDArray
 from armlab.compiler.program import Operation
 from armlab.compiler.rewrites.clamps import final_clamp
 from armlab.compiler.rewrites.editor import Editor
+from armlab.graph.folding import remembered
 from armlab.primitives import Convolution, Elementwise
 from armlab.primitives.tensor.convolution import OPEN
-
-# Plans that are alive together get the same array, and so share its packed form.
-_scaled: weakref.WeakValueDictionary[object, NDArray[Any]] = weakref.WeakValueDictionary()
 
 
 class _Line(NamedTuple):
@@ -106,11 +103,8 @@ def _scale_weights(weights: NDArray[Any], scale: NDArray[Any], axis: int) -> NDA
     """None if they would overflow, or are in a narrower type that would have to grow."""
     if weights.dtype != np.float32:
         return None
-    key = id(weights), axis, scale.tobytes()
-    if (scaled := _scaled.get(key)) is None:
-        scaled = (weights * scale.reshape(-1, *[1] * (-1 - axis))).astype(np.float32)
-        if not np.isfinite(scaled).all():
-            return None
-        weakref.finalize(scaled, id, weights)  # holds them, so that their id stays theirs
-        _scaled[key] = scaled
-    return scaled
+    factors = scale.reshape(-1, *[1] * (-1 - axis))
+    scaled = remembered(
+        [weights], ("scaled", axis, scale.tobytes()), lambda: (weights * factors).astype(np.float32)
+    )
+    return scaled if np.isfinite(scaled).all() else None

@@ -1,7 +1,6 @@
 """A delegate as the compiler and the executor see it: its kernels and its buffer handles."""
 
 import threading
-import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -25,6 +24,7 @@ from armlab.errors import BackendError, CallbackError, ShapeError
 from armlab.graph.inference import Inference
 from armlab.graph.structure import Node
 from armlab.memory import TensorInfo
+from armlab.memory.weak import WeakValues
 from armlab.primitives import External, Term
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.callbacks import Callbacks
@@ -49,8 +49,7 @@ from armlab.runtime.extend.opaque import (
 from armlab.runtime.profiling.profile import Preparation
 
 # By a delegate's id. Plans that share one take turns to call it.
-_turns: weakref.WeakValueDictionary[int, threading.RLock] = weakref.WeakValueDictionary()
-_finding_a_turn = threading.Lock()
+_turns: WeakValues[int, threading.RLock] = WeakValues()
 
 
 class DelegateBackend:
@@ -70,8 +69,7 @@ class DelegateBackend:
 
     def join(self, callbacks: Callbacks, run: RunState) -> None:
         self.callbacks, self.run = callbacks, run
-        with _finding_a_turn:
-            callbacks.turns[self.name] = _turns.setdefault(id(self.delegate), threading.RLock())
+        callbacks.turns[self.name] = _turns.setdefault(id(self.delegate), threading.RLock())
 
     def call(self, name: str, subject: str, *arguments: Any) -> Any:
         return self.callbacks.call_if_defined(self.name, name, subject, self.delegate, *arguments)

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator
 from typing import Any
-from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +15,7 @@ from armlab.memory import Device
 from armlab.memory.devices import HOST, pointer_of
 from armlab.memory.handle import Owned, c_text
 from armlab.memory.info import dense, reach
+from armlab.memory.weak import WeakValues
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.gpu.launch import (
     Bindable,
@@ -32,7 +32,7 @@ from armlab.runtime.profiling.profile import Preparation
 
 _MULTIPLY_ADDS_IN_A_BYTE = 2
 # Plans that share a table of packed weights share its upload too.
-_tables: WeakValueDictionary[tuple[Device, object], Owned] = WeakValueDictionary()
+_tables: WeakValues[tuple[Device, object], Owned] = WeakValues()
 
 
 class DeviceLoader:

@@ -5,12 +5,12 @@ import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import CData, ffi
+from armlab.memory.weak import WeakValues
 from armlab.primitives.tensor.convolution import ConvolutionAxis
 from armlab.runtime.gpu.launch import (
     Bindable,
@@ -32,7 +32,7 @@ class _Packed(Table):
     source: NDArray[Any]  # its address is in the key, so it must stay its own
 
 
-_packed: WeakValueDictionary[Hashable, _Packed] = WeakValueDictionary()
+_packed: WeakValues[Hashable, _Packed] = WeakValues()
 
 
 class _Phase(NamedTuple):
