@@ -81,7 +81,7 @@ format: $(VENV)/.lint
 	"$(BIN)/clang-format" -i $(C_SOURCES)
 
 # These need Node. The built bundle is committed, so nothing else does.
-widgets: widgets/node_modules/.package-lock.json
+widgets: install widgets/node_modules/.package-lock.json
 	"$(BIN)/python" widgets/write_messages.py
 	npm --prefix widgets run --silent build
 

@@ -10,9 +10,9 @@ from typing import Any
 import jinja2
 
 from armlab.reports import units
-from armlab.reports.budget import judge
+from armlab.reports.budget import judge, requirement
 from armlab.reports.roofs import roof_charts
-from armlab.reports.runs import Runs, pair_by_node
+from armlab.reports.runs import Runs, describe_not_run, pair_by_node, step_names
 from armlab.reports.table import rows_of
 
 
@@ -61,17 +61,22 @@ def as_page(runs: Runs, title: str, budget: int | None, pinned: Runs | None) -> 
         "percent": "{:.0%}".format,
         "short": units.short_name,
     }
-    rows, footprint = rows_of(runs), runs.latest._footprint
+    rows, need = rows_of(runs), requirement(runs.latest, runs.not_run)
+    difference = pinned and runs.difference_from(pinned)
     return environment.get_template("report.html").render(
         title=title,
         runs=runs,
         rows=rows,
         slowest=max(rows, key=lambda row: row["median_ms"], default=None),
         roofs=roof_charts(runs),
-        footprint=footprint,
-        verdict=budget and judge(footprint, budget),
+        not_run=runs.not_run and describe_not_run(runs.not_run),
+        need=need,
+        footprint=need.footprint,
+        verdict=budget and judge(need, budget),
         pinned=pinned,
-        pairs=pinned and _pairs(runs, pinned),
+        pinned_need=pinned and requirement(pinned.latest, pinned.not_run),
+        difference=difference,
+        pairs=_pairs(runs, pinned) if pinned and not difference else [],
         origin=f"{platform.machine()} {platform.system()}, {datetime.now():%Y-%m-%d %H:%M}",
         version=version("armlab"),
         Axis=Axis,
@@ -80,12 +85,12 @@ def as_page(runs: Runs, title: str, budget: int | None, pinned: Runs | None) -> 
 
 def _pairs(runs: Runs, pinned: Runs) -> list[dict[str, Any]]:
     """Those that changed most come first."""
-    pairs = pair_by_node(runs.steps, pinned.steps)
+    pairs, names = pair_by_node(runs.steps, pinned.steps), step_names(runs.steps)
     now = runs.spread_of([pair.steps for pair in pairs])[1]
     before = pinned.spread_of([pair.pinned for pair in pairs])[1]
     return [
         {
-            "nodes": list(dict.fromkeys(runs.steps[step].node for step in pairs[index].steps)),
+            "nodes": list(dict.fromkeys(names[step] for step in pairs[index].steps)),
             "now": now[index],
             "before": before[index],
         }

@@ -1,7 +1,7 @@
 """The times of a plan's runs, and how they pair with those of another plan of the same graph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.compiler.steps import Step
+from armlab.reports.units import short_name
+from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.runtime.profiling.roofline import StepRate, checked_step_rates
 
@@ -18,11 +20,16 @@ Seconds = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False)
 class Runs:
-    """They may come from several profiles. `latest` is the last of those, and has the events."""
+    """They may come from several profiles. `latest` is the last of those, and has the events.
+
+    `title` names the pipeline and its input, and `not_run` its nodes that the plan lacks.
+    """
 
     latest: Profile
     run_seconds: Seconds
     step_seconds: Seconds
+    title: str = ""
+    not_run: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, profile: Profile) -> "Runs":
@@ -31,7 +38,7 @@ class Runs:
     def followed_by(self, profile: Profile, most: int) -> "Runs":
         runs = np.concatenate([self.run_seconds, profile.run_seconds[-most:]])
         steps = np.concatenate([self.step_seconds, profile.step_seconds[-most:]])
-        return Runs(profile, runs[-most:], steps[-most:])
+        return replace(self, latest=profile, run_seconds=runs[-most:], step_seconds=steps[-most:])
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -58,11 +65,58 @@ class Runs:
 
     @property
     def setting(self) -> str:
-        """Such as "cpu (avx2), 2 threads"."""
-        threads, isa = self.latest.threads, self.latest.isa
-        backends = dict.fromkeys(step.backend for step in self.steps)
-        names = " + ".join(f"cpu ({isa})" if name == "cpu" else name for name in backends)
-        return f"{names or 'no steps'}, {threads} thread{'s' * (threads != 1)}"
+        return setting_of(self.latest)
+
+    @property
+    def inputs(self) -> str:
+        tensors = self.latest._footprint.tensors
+        given = (t.info for n, t in tensors.items() if t.kind == "input" and t.storage == n)
+        return ", ".join(f"{'×'.join(map(str, info.shape))} {info.dtype}" for info in given)
+
+    @property
+    def subject(self) -> str:
+        """What ran, as well as it is known."""
+        count = len(self.steps)
+        return self.title or f"{count} step{'s' * (count != 1)} on {self.inputs or 'no input'}"
+
+    def difference_from(self, other: "Runs") -> str:
+        """Why a ratio of their times would mislead, if it would. An edit is no such reason."""
+        if self.inputs != other.inputs:
+            return "another input" if self.title == other.title else "another model or input"
+        if self.title != other.title:
+            return "another model or input"
+        ours, theirs = _values(self.steps), _values(other.steps)
+        if 2 * len(ours & theirs) < min(len(ours), len(theirs)):
+            return "another model"
+        return "other nodes ran" if self.not_run != other.not_run else ""
+
+
+def _values(steps: Sequence[Step]) -> set[str]:
+    return {value for step in steps for value in step.values}
+
+
+def setting_of(source: Plan | Profile) -> str:
+    """Such as "cpu (avx2), 2 threads". Both time and memory vary with it."""
+    isa, threads = source.target.isa if isinstance(source, Plan) else source.isa, source.threads
+    backends = dict.fromkeys(step.backend for step in source.steps) or {"cpu": None}
+    names = " + ".join(f"cpu ({isa})" if name == "cpu" else name for name in backends)
+    return f"{names}, {threads} thread{'s' * (threads != 1)}"
+
+
+def describe_not_run(nodes: Sequence[str]) -> str:
+    """Such as "3 nodes that did not run ('a', 'b', …)"."""
+    names = [repr(short_name(name)) for name in nodes[:2]] + ["…"] * (len(nodes) > 2)
+    return f"{len(nodes)} node{'s' * (len(nodes) != 1)} that did not run ({', '.join(names)})"
+
+
+def step_names(steps: Sequence[Step]) -> list[str]:
+    """A partition's step has its first node's name, which would blame that node for it all."""
+    partitions = [step.index for step in steps if step.operator == "partition"]
+    numbers = {index: number for number, index in enumerate(partitions, start=1)}
+    return [
+        f"{step.backend} partition {numbers[step.index]}" if step.index in numbers else step.node
+        for step in steps
+    ]
 
 
 class Pair(NamedTuple):

@@ -32,7 +32,7 @@ def export(
     if kind == "report":
         from armlab.reports.page import as_page  # Jinja takes a while to import
 
-        text = as_page(runs, title or "Profile", budget, pinned)
+        text = as_page(runs, title or runs.title or "Profile", budget, pinned)
     else:
         text = as_csv(runs) if kind == "csv" else as_trace(runs.latest)
     return text.encode(errors="backslashreplace")

@@ -4,7 +4,7 @@ import csv
 import io
 from typing import Any
 
-from armlab.reports.runs import Runs
+from armlab.reports.runs import Runs, step_names
 
 _STARTS_OF_FORMULAS = ("=", "+", "-", "@")
 COLUMNS = (
@@ -18,9 +18,10 @@ COLUMNS = (
 def rows_of(runs: Runs) -> list[dict[str, Any]]:
     spreads = (runs.step_spread.T * 1e3).tolist()
     total = sum(median for _, median, _ in spreads) or 1
+    names = step_names(runs.steps)
     rows = [
         (
-            *(step.index, step.node, step.operator, step.backend, step.kernel),
+            *(step.index, names[step.index], step.operator, step.backend, step.kernel),
             " | ".join(step.values),
             *(median, low, high, median / total),
             *(step.multiply_adds, step.bytes_read, step.bytes_written),

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # Shares of a layer's range. Two float32 kernels differ by their order of summing, and a quantised
 # network drifts from its float original by a few hundredths.
 _SAME_TYPE_TOLERANCE, _MIXED_TYPE_TOLERANCE = 1e-3, 0.1
+_NOTABLE_CLIPPING = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,14 @@ class LayerDifference:
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """`unmatched` has the first plan's values that have no counterpart in the second."""
+    """`unmatched` has the first plan's values that have no counterpart in the second.
+
+    `caveats` are sentences about anything that makes the errors mean less than they seem to.
+    """
 
     layers: tuple[LayerDifference, ...]
     unmatched: tuple[str, ...]
+    caveats: tuple[str, ...] = ()
 
     @property
     def first_divergence(self) -> LayerDifference | None:
@@ -70,7 +75,7 @@ class Comparison:
         lines.append(f"The first to diverge is {first.name!r}." if first else "No layer diverges.")
         if self.unmatched:
             lines.append(f"Values with no counterpart in the second plan: {len(self.unmatched)}.")
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.caveats])
 
 
 class _Layer(NamedTuple):
@@ -117,22 +122,45 @@ def compare_keeping(
     comparison = Comparison(
         tuple(_difference(ours[i], theirs[pairs[i]], tolerance) for i in sorted(pairs)),
         tuple(layer.name for index, layer in enumerate(ours) if index not in pairs),
+        tuple(filter(None, map(_clipping, inputs, a.inputs.items(), b.inputs.items()))),
     )
     return comparison, {ours[i].name: (theirs[j].array, theirs[j].info) for i, j in pairs.items()}
 
 
-def _converted(given: Input, takers: Sequence[TensorInfo], wanted: TensorInfo) -> Input:
-    """`given` is of the first taker that has its element type, or else real values."""
+def _as_real(given: Input, takers: Sequence[TensorInfo]) -> tuple[NDArray[Any] | None, object]:
+    """`given` is of the first taker that has its element type. Also gives that one's scaling."""
     if not isinstance(given, np.ndarray | Tensor):
-        return given  # the plan says what is wrong with it
+        return None, None  # the plan says what is wrong with it
     meant = next((info.quantization for info in takers if info.dtype == given.dtype), None)
-    is_real = given.dtype.kind == "f" or meant is not None
-    if not is_real or (given.dtype, meant) == (wanted.dtype, wanted.quantization):
+    if meant is not None:
+        return meant.dequantize(np.asarray(given)), meant
+    return np.asarray(given) if given.dtype.kind == "f" else None, None
+
+
+def _converted(given: Input, takers: Sequence[TensorInfo], wanted: TensorInfo) -> Input:
+    real, meant = _as_real(given, takers)
+    if real is None or (given.dtype, meant) == (wanted.dtype, wanted.quantization):
         return given
-    real = np.asarray(given) if meant is None else meant.dequantize(np.asarray(given))
     if wanted.quantization is not None:
         return wanted.quantization.quantize(real, wanted.dtype)
     return real.astype(wanted.dtype) if wanted.dtype.kind == "f" else given
+
+
+def _clipping(given: Input, *takers: tuple[str, TensorInfo]) -> str:
+    """Says so if a quantised plan cannot hold the input, which would pass for its layers' error."""
+    infos = [info for _, info in takers]
+    real, _ = _as_real(given, infos)
+    for ordinal, (name, info) in zip(("first", "second"), takers, strict=True):
+        if real is None or info.quantization is None:
+            continue
+        held = info.quantization.dequantize(info.quantization.quantize(real, info.dtype))
+        share = float(np.mean(np.abs(held - real) > np.max(info.quantization.scale)))
+        if share > _NOTABLE_CLIPPING:
+            return (
+                f"{share:.0%} of the input lies outside the range of the {ordinal} plan's "
+                f"{name!r} and was clipped, so the plans did not see the same values."
+            )
+    return ""
 
 
 def _layers(plan: Plan, inputs: Sequence[Input], after_step: Callable[[], None]) -> list[_Layer]:

@@ -8,6 +8,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
+from helpers.extending import Recorder
 
 import armlab as al
 from armlab import ops, ui
@@ -119,9 +120,9 @@ def test_a_pin_outlasts_the_plan_and_other_threads_start_afresh():
     view.add(second)
     view._refresh()
     assert view._times["runs"] == 3
-    pinned = view._times["pinned"]
+    pinned, pairing = view._times["pinned"], view._times["pairing"]
     assert pinned["setting"].endswith("2 threads")
-    for packed, profile in (pinned["before"], first), (pinned["now"]["median"], second):
+    for packed, profile in (pairing["before"], first), (pairing["now"].median, second):
         medians = np.median(profile.step_seconds, axis=0)
         np.testing.assert_allclose(np.frombuffer(packed, "<f4"), medians, rtol=1e-6)
     view.unpin()
@@ -135,3 +136,49 @@ def test_nodes_that_either_plan_folds_are_compared_together():
 
     pairs = pair_by_node(steps("ab", "c", "d", "d", "e"), steps("a", "bc", "d", "f"))
     assert pairs == [([0, 1], [0, 1]), ([2, 3], [2]), ([4], [])]
+
+
+def test_a_partition_has_its_own_name_and_lane(tmp_path):
+    plan = named_plan(backends=[Recorder("gaussian_blur", name="npu"), "cpu"])
+    view = plan.profile(IMAGE, runs=2).show()
+    assert [step["node"] for step in view._steps] == ["npu partition 1"]
+    assert view._times["lanes"] == ["npu"]
+    assert np.frombuffer(view._times["spans"].end, "<f4")[0] > 0
+    view.save(tmp_path / "report.html", budget="1 GB")
+    text = Page(tmp_path / "report.html").text
+    assert all(part in text for part in ("npu partition 1", "at least", "cannot tell"))
+    assert "to spare" not in text
+
+
+def test_a_report_of_a_part_says_so(tmp_path):
+    plan, view = named_plan(), ui.ProfileView()
+    view.set_plan(plan, not_run=["ethos"], budget=lambda: 10**9)
+    view.add(plan.profile(IMAGE, runs=2))
+    view.save(tmp_path / "report.html")
+    text = Page(tmp_path / "report.html").text
+    assert "leaves out 1 node that did not run ('ethos')" in text
+    assert "A run takes" not in text
+    assert "to spare" not in text
+
+
+@pytest.mark.parametrize("other", ["title", "input", "nodes"])
+def test_a_pin_of_something_else_is_named_and_gives_no_ratio(tmp_path, other):
+    plan, view, image = named_plan(), ui.ProfileView(), IMAGE
+    view.set_plan(plan, title="blurs")
+    view.add(plan.profile(image, runs=2))
+    view.pin()
+    if other == "input":
+        plan, image = named_plan(shapes={"image": (20, 16)}), IMAGE[:20, :16]
+    if other == "nodes":
+        graph = al.Graph()
+        graph.output("median", ops.median_blur(graph.input("image", IMAGE.shape)))
+        plan = al.compile(graph)
+    view.set_plan(plan, title="edges" if other == "title" else "blurs")
+    view.add(plan.profile(image, runs=2))
+    view._refresh()
+    assert view._times["pairing"] is None
+    assert view._times["pinned"]["subject"] == "blurs"
+    view.save(tmp_path / "report.html")
+    text = Page(tmp_path / "report.html").text
+    assert "Those are of blurs" in text
+    assert "× as" not in text

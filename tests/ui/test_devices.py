@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from helpers.backends import device_of, noise
 from helpers.lab_messages import node, send
+from helpers.view_state import sent
 
 import armlab as al
 from armlab import ops, ui
@@ -94,7 +95,7 @@ def test_a_missing_device_says_why_and_changes_nothing(new_lab, monkeypatch):
         assert lab._notice == reason != ""
     assert (lab._options["backend"], node(lab, "dilate")["hint"]) == ("cpu", None)
     said = []
-    monkeypatch.setattr(lab._compare, "_say", said.append)
+    monkeypatch.setattr(lab._compare, "clear", said.append)
     send(lab, "rival", kind="backend", name="opencl")
     lab._comparer.wait()
     assert said[-1] == f"Cannot compare with opencl: {reason}"
@@ -120,7 +121,7 @@ def test_memory_steps_through_both_arenas(device):
     options = {"opencl": {"import_memory": False}}
     plan = al.compile(graph, options=options)
     view = plan.show(image)
-    (arena,) = view._device_arenas
+    (arena,) = sent(view, "_device_arenas")
     assert (arena["memory"], arena["bytes"]) == (device, plan.arenas[device].arena_bytes)
     on_device = [name for name, where in plan.tensors.items() if where.memory == device]
     assert [occupant["name"] for occupant in arena["occupants"]] == on_device
@@ -137,10 +138,10 @@ def test_memory_steps_through_both_arenas(device):
 
     view.selection.tensor = "gaussian_blur"
     expected = np.asarray(ops.gaussian_blur(ops.median_blur(image)))
-    frame = view._bytes._frame
+    frame = sent(view._bytes, "_frame")
     assert view._bytes.tensor.backend == device
     assert frame["cells"] == expected[: frame["rows"], : frame["columns"]].tobytes()
-    assert any(view._moment["device_pictures"][0]["pixels"])
+    assert any(view._moment["pictures"][1]["pixels"])
     view.close()
 
 
@@ -151,9 +152,9 @@ def test_bytes_follows_a_device_tensor(device):
     with tensor.map() as array:
         array[...] = 7
     view._refresh()
-    assert view._frame["cells"] == bytes([7] * 6)
+    assert sent(view, "_frame")["cells"] == bytes([7] * 6)
     view.tensor = ops.add(tensor, tensor)
-    assert view._frame["cells"] == bytes([14] * 6)
+    assert sent(view, "_frame")["cells"] == bytes([14] * 6)
     view.close()
 
 
@@ -161,7 +162,7 @@ def test_the_timeline_has_the_devices_own_spans(device):
     plan = al.compile(chain(dilate=device), options={"opencl": {"import_memory": False}})
     profile = plan.profile(noise(SHAPE), runs=2)
     view = ui.ProfileView(profile)
-    times = view._times
+    times = sent(view, "_times")
     assert times["lanes"][-3:] == ["host waits", f"{device} transfers", f"{device} kernels"]
     spans = {key: np.frombuffer(packed, "<f4") for key, packed in times["spans"].items()}
     (totals,) = times["devices"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from helpers.view_state import sent
 
 import armlab as al
 from armlab import ops
@@ -70,6 +71,8 @@ def test_choosing_keeps_the_turn_and_stepping_goes_back_to_the_arena():
 
 def test_scratch_in_the_arena_overwrites_like_any_tensor():
     plan = al.compile(al.sample_model("digits"), optimize="memory", threads=1)
-    scratch = [each for each in plan.show()._arena["occupants"] if "/scratch" in each["name"]]
+    scratch = [
+        each for each in sent(plan.show(), "_arena")["occupants"] if "/scratch" in each["name"]
+    ]
     assert scratch
     assert all(each["writes"] for each in scratch)

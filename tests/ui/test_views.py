@@ -6,6 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
+from helpers.view_state import sent
 
 import armlab as al
 from armlab import memory, ops, ui
@@ -27,7 +28,7 @@ def sharing_plan(**options):
 
 
 def cells(view):
-    frame = view._frame
+    frame = sent(view, "_frame")
     return np.frombuffer(frame["cells"], view.tensor.dtype).reshape(frame["rows"], -1)
 
 
@@ -38,7 +39,9 @@ def test_bytes_are_the_arrays_own_whatever_its_strides(dtype):
         view = al.Tensor.from_numpy(array).show()
         np.testing.assert_array_equal(cells(view), np.atleast_2d(array)[:14, :24])
         assert view._tensor["address"] + view._tensor["first"] == array.ctypes.data
-        assert (view._tensor["address"] + view._frame["start"]) % view._frame["line"] == 0
+        assert (view._tensor["address"] + sent(view, "_frame")["start"]) % sent(view, "_frame")[
+            "line"
+        ] == 0
         view.go_to(*(length - 1 for length in array.shape))
         np.testing.assert_array_equal(cells(view), np.atleast_2d(array)[-14:, -24:])
         assert view.tensor._repr_png_() or "<b>Tensor" in view.tensor._repr_html_()
@@ -68,7 +71,7 @@ def test_looking_is_no_event_and_holds_no_memory():
     assert [event for event in memory.events(latest) if event.tensor == tensor.name] == []
     tensor.free()
     view._refresh()
-    assert (view._frame["cells"], view._tensor["state"]) == (None, "freed")
+    assert (sent(view, "_frame")["cells"], view._tensor["state"]) == (None, "freed")
     reference = weakref.ref(tensor)
     view.close()
     del tensor
@@ -92,7 +95,7 @@ def test_a_tensor_is_called_overwritten_just_when_its_bytes_change(planner):
 
 def test_shared_bytes_are_told_apart_and_lie_at_their_real_addresses():
     view = sharing_plan().show(IMAGE)
-    occupants = {occupant["name"]: occupant for occupant in view._arena["occupants"]}
+    occupants = {occupant["name"]: occupant for occupant in sent(view, "_arena")["occupants"]}
     assert {name: t["sharing"] for name, t in occupants.items() if t["sharing"]} == {
         "add": "in place",
         "gaussian_blur_3": "part",
@@ -119,7 +122,7 @@ def test_who_overwrote_whom_matches_a_byte_by_byte_replay():
     ]
     layout = memory.plan(blocks, "first_fit", alignment=4)
     writers = np.full(layout.arena_bytes, -1)
-    for number, occupant in enumerate(layout.show()._arena["occupants"]):
+    for number, occupant in enumerate(sent(layout.show(), "_arena")["occupants"]):
         held = writers[occupant["offset"] : occupant["stop"]]
         assert set(occupant["overwrites"]) == set(held) - {-1}
         held[:] = number
@@ -137,7 +140,11 @@ def test_stepping_skips_to_changes_and_starts_again():
 def test_a_plan_without_inputs_shows_no_bytes():
     view = sharing_plan().show()
     view.selection.tensor = "add"
-    assert (view._arena["address"], view._moment["picture"], view._bytes.tensor) == (None,) * 3
+    assert (view._arena["address"], view._moment["pictures"], view._bytes.tensor) == (
+        None,
+        [],
+        None,
+    )
     view.set_plan(None)
     view.step()
     assert (view._arena, view.position) == (None, 0)
@@ -169,7 +176,7 @@ def test_a_pool_can_be_watched_while_a_lifetime_is_open():
 def test_the_profile_keeps_the_latest_runs_of_one_plan():
     profile = sharing_plan().profile(IMAGE, runs=300)
     view = profile.show()
-    medians = np.frombuffer(view._times["steps"]["median"], "<f4")
+    medians = np.frombuffer(sent(view, "_times")["steps"]["median"], "<f4")
     np.testing.assert_allclose(medians, np.median(profile.step_seconds, axis=0), rtol=1e-6)
     view.add(profile)
     view._refresh()

@@ -1,7 +1,7 @@
 """Where a tensor, its parent and its sub-tensors lie in their buffer, for the Bytes view."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,39 @@ class TensorLayout:
         return np.asarray(raw.view(self.info.dtype)[..., 0])
 
 
+class Placed(TypedDict):
+    """Element `index` lies `first + sum(index * strides)` bytes into the buffer."""
+
+    name: str
+    colour: str
+    first: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+    itemsize: int
+    padded: Bounds  # the indices along each axis that have memory
+
+
+class Quantization(TypedDict):
+    scale: list[float]
+    zero_point: list[int]
+    axis: int | None
+
+
+class ShownTensor(Placed):
+    dtype: str
+    summary: str
+    axes: list[str]
+    valid: Bounds
+    extent: Bounds
+    quantization: Quantization | None
+    parent: Placed | None
+    children: list[Placed]
+    state: str
+    advice: str  # what to do, while there is no memory
+    address: int | None
+    buffer_bytes: int
+
+
 def examine(tensor: Tensor) -> TensorLayout:
     with tensor._handle.binding.lock:  # an import changes both
         info, (buffer, first) = tensor.info, _locate(tensor)
@@ -56,9 +89,8 @@ def examine(tensor: Tensor) -> TensorLayout:
     return TensorLayout(info, None, first, None, root.info.nbytes, _extent(tensor, first))
 
 
-def for_browser(tensor: Tensor, anatomy: TensorLayout) -> dict[str, Any]:
-    """`TensorLayout` in widgets/src/bytes/anatomy.ts."""
-    info, state = anatomy.info, tensor.state
+def for_browser(tensor: Tensor, layout: TensorLayout) -> ShownTensor:
+    info, state = layout.info, tensor.state
     affine = info.quantization
     return {
         **_placed(tensor),
@@ -66,9 +98,10 @@ def for_browser(tensor: Tensor, anatomy: TensorLayout) -> dict[str, Any]:
         "summary": describe(info),
         "axes": list(info.layout or map(str, range(len(info.shape)))),
         "valid": [(part.start, part.stop) for part in info.valid_region],
-        "extent": anatomy.extent,
-        "quantization": affine
-        and {
+        "extent": layout.extent,
+        "quantization": None
+        if affine is None
+        else {
             "scale": np.atleast_1d(affine.scale).tolist(),
             "zero_point": np.atleast_1d(affine.zero_point).tolist(),
             "axis": affine.axis,
@@ -77,8 +110,8 @@ def for_browser(tensor: Tensor, anatomy: TensorLayout) -> dict[str, Any]:
         "children": [_placed(child) for child in subtensors_of(tensor)[-_MOST_CHILDREN:]],
         "state": "mapped" if is_mapped(tensor) else state,
         "advice": _ADVICE.get(state, ""),
-        "address": anatomy.address,
-        "buffer_bytes": anatomy.buffer_bytes,
+        "address": layout.address,
+        "buffer_bytes": layout.buffer_bytes,
     }
 
 
@@ -89,7 +122,7 @@ def _locate(tensor: Tensor) -> tuple[NDArray[np.uint8] | None, int]:
         return None, tensor.info.offset
 
 
-def _placed(tensor: Tensor) -> dict[str, Any]:
+def _placed(tensor: Tensor) -> Placed:
     info = tensor.info
     return {
         "name": tensor.name,

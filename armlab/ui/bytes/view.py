@@ -1,26 +1,28 @@
 """The Bytes view: a tensor as a grid, above the flat buffer that it lies in."""
 
 import operator
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
-import traitlets
 
 from armlab.errors import ArgumentError, ArgumentTypeError
 from armlab.memory import Tensor
 from armlab.memory.info import TensorInfo, describe, padded_axes
 from armlab.ui.bytes.still import bytes_still
-from armlab.ui.bytes.tensor_layout import TensorLayout, examine, for_browser
+from armlab.ui.bytes.tensor_layout import ShownTensor, TensorLayout, examine, for_browser
+from armlab.ui.shared.messages import State
 from armlab.ui.shared.polling import PollingView
-from armlab.ui.shared.shading import shaded, spread
+from armlab.ui.shared.shading import Picture, picture_of, shaded, spread
 from armlab.ui.still import Still
 
 _PICTURE_SIDE = 160
 
+Notation = Literal["raw", "real", "hex"]
+
 
 @dataclass(frozen=True)
-class _Window:
+class Window:
     """What the browser has room for. `index` is the grid's corner, `start` the buffer's."""
 
     row_axis: int | None = None
@@ -31,24 +33,47 @@ class _Window:
     start: int = 0
     line: int = 32
     lines: int = 7
-    notation: str = "raw"
+    notation: Notation = "raw"
+
+
+class Move(TypedDict, total=False):
+    """Changes to a window."""
+
+    row_axis: int
+    column_axis: int
+    index: tuple[int, ...]
+    rows: int
+    columns: int
+    start: int
+    line: int
+    lines: int
+    notation: Notation
+
+
+@dataclass(frozen=True)
+class Frame(Window):
+    """A window cut to the tensor, with its real bytes unless there is no memory."""
+
+    cells: bytes | None = None
+    buffer: bytes | None = None  # from max(start, 0)
 
 
 class BytesView(PollingView):
     """A tensor's real bytes. While it is on screen, it follows every write to them."""
 
     _STILL_FOLLOWS = ("_frame",)
-    _tensor = traitlets.Any().tag(sync=True)
-    _frame = traitlets.Any().tag(sync=True)
-    _picture = traitlets.Any().tag(sync=True)
-    _mark = traitlets.Any(None).tag(sync=True)
-    _note = traitlets.Unicode().tag(sync=True)
+    _tensor = State[ShownTensor | None](None)
+    _frame = State[Frame | None](None)
+    _picture = State[Picture | None](None)
+    _mark = State[tuple[int, ...] | None](None)
+    _note = State[str]("")  # why the bytes are not what a reader may expect
+    _alias = State[str]("")  # the tensor's name in its model's signature
 
     def __init__(self, tensor: Tensor | None = None) -> None:
         _check(tensor)
         super().__init__("bytes")
         self._shown: Tensor | None = None
-        self._window = _Window()
+        self._window = Window()
         self.tensor = tensor
 
     @property
@@ -70,16 +95,16 @@ class BytesView(PollingView):
         with self._lock:
             if self._shown is None:
                 raise ArgumentError("the view has no tensor to go into; set view.tensor first")
-            anatomy = examine(self._shown)
-            if len(index) != len(anatomy.extent) or not all(
+            layout = examine(self._shown)
+            if len(index) != len(layout.extent) or not all(
                 isinstance(at, int | np.integer) and start <= at < stop
-                for at, (start, stop) in zip(index, anatomy.extent, strict=True)
+                for at, (start, stop) in zip(index, layout.extent, strict=True)
             ):
                 raise ArgumentError(
-                    f"tensor {self._shown.name!r}, {describe(anatomy.info)}, has no element {index}"
+                    f"tensor {self._shown.name!r}, {describe(layout.info)}, has no element {index}"
                 )
             self._mark = index = tuple(map(int, index))
-            start = anatomy.first + sum(map(operator.mul, index, anatomy.info.strides))
+            start = layout.first + sum(map(operator.mul, index, layout.info.strides))
             self._on_move(index=index, start=start)
 
     def close(self) -> None:
@@ -90,7 +115,7 @@ class BytesView(PollingView):
         with self._lock:
             return bytes_still(self._shown, (self._window.row_axis, self._window.column_axis))
 
-    def _on_move(self, **changes: Any) -> None:
+    def _on_move(self, **changes: Unpack[Move]) -> None:
         with self._lock:
             window = replace(self._window, **changes)
             rank = 0 if self._shown is None else len(self._shown.shape)
@@ -104,11 +129,11 @@ class BytesView(PollingView):
             if (tensor := self._shown) is None:
                 self._tensor = self._frame = self._picture = None
                 return
-            anatomy = examine(tensor)
-            window = _fitted(self._window, anatomy)
-            self._tensor = for_browser(tensor, anatomy)
-            self._frame = asdict(window) | _contents(window, anatomy)
-            self._picture = _picture(window, anatomy)
+            layout = examine(tensor)
+            window = _fitted(self._window, layout)
+            self._tensor = for_browser(tensor, layout)
+            self._frame = _frame(window, layout)
+            self._picture = _picture(window, layout)
 
 
 def _check(tensor: object) -> None:
@@ -134,30 +159,30 @@ def _opening_axes(info: TensorInfo) -> tuple[int | None, int | None]:
     return padded_axes(info)
 
 
-def _opening(window: _Window, tensor: Tensor) -> _Window:
+def _opening(window: Window, tensor: Tensor) -> Window:
     """At the first element, with a little of what lies before it."""
-    anatomy = examine(tensor)
-    axes = _opening_axes(anatomy.info)
+    layout = examine(tensor)
+    axes = _opening_axes(layout.info)
     index = tuple(
-        max(start, -4) if axis in axes else 0 for axis, (start, _) in enumerate(anatomy.extent)
+        max(start, -4) if axis in axes else 0 for axis, (start, _) in enumerate(layout.extent)
     )
-    start = anatomy.first - min(tensor.info.offset, window.line)
+    start = layout.first - min(tensor.info.offset, window.line)
     return replace(
         window, row_axis=axes[0], column_axis=axes[1], index=index, start=start, notation="raw"
     )
 
 
-def _fitted(window: _Window, anatomy: TensorLayout) -> _Window:
+def _fitted(window: Window, layout: TensorLayout) -> Window:
     """The window, moved and cut to lie inside the tensor and the buffer."""
     wanted = {window.row_axis: window.rows, window.column_axis: window.columns}
     index: list[int] = []
     counts: dict[int | None, int] = {None: 1}
-    for axis, (at, (start, stop)) in enumerate(zip(window.index, anatomy.extent, strict=True)):
+    for axis, (at, (start, stop)) in enumerate(zip(window.index, layout.extent, strict=True)):
         counts[axis] = min(wanted.get(axis, 1), stop - start)
         index.append(max(start, min(at, stop - counts[axis])))
     # Lines start at aligned addresses, so the first may start before the buffer.
-    lead = (anatomy.address or 0) % window.line
-    total = -(-(lead + anatomy.buffer_bytes) // window.line)
+    lead = (layout.address or 0) % window.line
+    total = -(-(lead + layout.buffer_bytes) // window.line)
     lines = min(window.lines, total)
     first_line = max(0, min((window.start + lead) // window.line, total - lines))
     return replace(
@@ -170,28 +195,25 @@ def _fitted(window: _Window, anatomy: TensorLayout) -> _Window:
     )
 
 
-def _contents(window: _Window, anatomy: TensorLayout) -> dict[str, bytes | None]:
-    if anatomy.buffer is None:
-        return {"cells": None, "bytes": None}
+def _frame(window: Window, layout: TensorLayout) -> Frame:
+    if layout.buffer is None:
+        return Frame(**vars(window))
     index: list[Any] = list(window.index)
     if window.row_axis is not None:
         index[window.row_axis] += np.arange(window.rows)[:, None]
     if window.column_axis is not None:
         index[window.column_axis] += np.arange(window.columns)
     stop = window.start + window.lines * window.line
-    return {
-        "cells": anatomy.elements(index).tobytes(),
-        "bytes": anatomy.buffer[max(0, window.start) : stop].tobytes(),
-    }
+    buffer = layout.buffer[max(0, window.start) : stop].tobytes()
+    return Frame(**vars(window), cells=layout.elements(index).tobytes(), buffer=buffer)
 
 
-def _picture(window: _Window, anatomy: TensorLayout) -> dict[str, Any] | None:
+def _picture(window: Window, layout: TensorLayout) -> Picture | None:
     """A small picture of the grid's whole plane."""
-    if anatomy.buffer is None or window.column_axis is None:
+    if layout.buffer is None or window.column_axis is None:
         return None
     index: list[Any] = list(window.index)
-    index[window.column_axis] = spread(*anatomy.extent[window.column_axis], _PICTURE_SIDE)[None]
+    index[window.column_axis] = spread(*layout.extent[window.column_axis], _PICTURE_SIDE)[None]
     if window.row_axis is not None:
-        index[window.row_axis] = spread(*anatomy.extent[window.row_axis], _PICTURE_SIDE)[:, None]
-    pixels = shaded(anatomy.elements(index))
-    return {"pixels": pixels.tobytes(), "columns": pixels.shape[1]}
+        index[window.row_axis] = spread(*layout.extent[window.row_axis], _PICTURE_SIDE)[:, None]
+    return picture_of(shaded(layout.elements(index)))

@@ -1,5 +1,7 @@
 """The Compare view's still: the error of each layer, or of the worst ones."""
 
+from collections.abc import Sequence
+
 from armlab.runtime.comparison import Comparison
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.still import Panel, Still
@@ -8,7 +10,7 @@ from armlab.ui.still.charts import bar_chart
 _MOST_BARS = 20
 
 
-def compare_still(comparison: Comparison | None) -> Still:
+def compare_still(comparison: Comparison | None, is_partial: bool, caveats: Sequence[str]) -> Still:
     if comparison is None or not comparison.layers:
         return Still("Compare", note="No layers have been compared.")
     layers, first = comparison.layers, comparison.first_divergence
@@ -18,7 +20,9 @@ def compare_still(comparison: Comparison | None) -> Still:
     chart = bar_chart(bars, _percent, "largest error, as a share of the layer's range")
     heading = f"The {len(shown)} worst layers" if len(shown) < len(layers) else "Error by layer"
     verdict = f"the first to diverge is {first.name}" if first else "none diverges"
-    return Still(f"Comparison of {len(layers):,} layers: {verdict}", [Panel(heading, chart)])
+    verdict = "only a part was compared" if is_partial and not first else verdict
+    title = f"Comparison of {len(layers):,} layers: {verdict}"
+    return Still(title, [Panel(heading, chart)], " ".join(caveats))
 
 
 def _percent(share: float) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypedDict
 
 from armlab.errors import ArgumentTypeError
+from armlab.reports.runs import describe_not_run
 from armlab.runtime.comparison import Comparison, LayerDifference
 from armlab.ui.compare.still import compare_still
 from armlab.ui.shared.colours import tensor_colour
@@ -32,15 +33,19 @@ class Layer(TypedDict):
 class Shown(TypedDict):
     layers: list[Layer]
     unmatched: int
-    not_run: list[str]
+    is_partial: bool
+    caveats: list[str]
     can_follow: bool
     hint: str
+
+
+_NOTHING = Shown(layers=[], unmatched=0, is_partial=False, caveats=[], can_follow=False, hint="")
 
 
 class CompareView(SelectingView):
     """Shows what `armlab.compare` found. A click on a layer selects its tensor."""
 
-    _shown = State[Shown](Shown(layers=[], unmatched=0, not_run=[], can_follow=False, hint=""))
+    _shown = State[Shown](_NOTHING)
 
     def __init__(
         self, comparison: Comparison | None = None, selection: Selection | None = None
@@ -62,13 +67,15 @@ class CompareView(SelectingView):
         follow: Callable[[str], None] | None = None,
     ) -> None:
         """`not_run` names the nodes that neither plan holds. "Follow it" calls `follow(name)`."""
+        left_out = [f"This leaves out {describe_not_run(not_run)}."] if not_run else []
         with self._lock, self.hold_sync():
             self._comparison: Comparison | None = comparison
             self._follow = follow
             self._shown = Shown(
                 layers=[_describe(layer) for layer in comparison.layers],
                 unmatched=len(comparison.unmatched),
-                not_run=list(not_run),
+                is_partial=bool(not_run),
+                caveats=[*left_out, *comparison.caveats],
                 can_follow=follow is not None,
                 hint="",
             )
@@ -78,11 +85,11 @@ class CompareView(SelectingView):
         """Shows `hint` in place of a comparison."""
         with self._lock, self.hold_sync():
             self._comparison = self._follow = None
-            self._shown = Shown(layers=[], unmatched=0, not_run=[], can_follow=False, hint=hint)
+            self._shown = {**_NOTHING, "hint": hint}
             self.mark_current()
 
     def _still(self) -> Still:
-        return compare_still(self._comparison)
+        return compare_still(self._comparison, self._shown["is_partial"], self._shown["caveats"])
 
     def _on_follow(self, name: str) -> None:
         if follow := self._follow:

@@ -192,7 +192,6 @@ class Lab(PipelineView):
         )
         self._memory = MemoryView(selection=self._selection)
         self._profile = ProfileView(selection=self._selection)
-        self._profile._about = self._describe_report
         self._compare = CompareView(selection=self._selection)
         self._trace = TraceView(self._selection, self._show_bytes)
         self._code = CodeView(selection=self._selection)
@@ -277,7 +276,7 @@ class Lab(PipelineView):
     def _show_plan(self, plan: Plan | None, target: Target) -> None:
         self._recent.clear()
         self._figures_due = 0
-        self._profile.set_plan(plan)
+        self._profile.set_plan(plan, title=self._title(), budget=lambda: self._memory.budget)
         # A plan of its own, so that stepping does not wait for Live's runs.
         self._memory.set_plan(plan and target.compile(), target.inputs)
         self._runnable, self._shown_plan = plan is not None, plan
@@ -340,9 +339,8 @@ class Lab(PipelineView):
         if self._tab == "Profile" and not self._is_live and self._profile._has_few_runs:
             self._deployment.measure()
 
-    def _describe_report(self) -> tuple[str, int | None]:
-        name = self._session.draft.structure.metadata.name or self._filing.pipeline_path.stem
-        return name, self._memory.budget
+    def _title(self) -> str:
+        return self._session.draft.structure.metadata.name or self._filing.pipeline_path.stem
 
     def _on_rival(self, kind: str, name: str) -> None:
         if kind == "file":

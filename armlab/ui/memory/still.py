@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from armlab.memory import Layout
-from armlab.reports.budget import judge
+from armlab.reports.budget import Requirement, judge
 from armlab.reports.units import format_bytes
-from armlab.runtime.footprint import Footprint
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.still import Panel, Still, Table
 from armlab.ui.still.charts import WIDTH, Axis, Box, Chart, Line
@@ -16,12 +15,12 @@ _MOST_RINGS = 8
 _PEAK = "The dashed line is the peak, the most bytes that are alive at one step."
 
 
-def memory_still(footprint: Footprint | None, budget: int | None) -> Still:
-    if footprint is None:
+def memory_still(need: Requirement | None, budget: int | None) -> Still:
+    if need is None:
         return Still("Memory", note="There is no arena to show.")
-    title = f"Memory: {format_bytes(footprint.working_bytes)}"
+    footprint, title = need.footprint, f"Memory: {need.text}"
     if budget:
-        title += f" against a budget of {format_bytes(budget)} ({judge(footprint, budget).summary})"
+        title += f" against a budget of {format_bytes(budget)} ({judge(need, budget).summary})"
     arenas = {name: layout for name, layout in footprint.arenas.items() if layout.blocks}
     width = (WIDTH + 16) // min(2, len(arenas) or 1) - 16
     panels = [
@@ -33,7 +32,7 @@ def memory_still(footprint: Footprint | None, budget: int | None) -> Still:
         more = f"and {len(rows) - _MOST_RINGS} more" * (len(rows) > _MOST_RINGS)
         panels.append(Panel("Rings, and what each holds", Table(rows[:_MOST_RINGS]), more))
     parts = ", ".join(f"{name} {format_bytes(size)}" for name, size in footprint.parts.items())
-    about = _PEAK if arenas else "No tensor needs an arena."
+    about = f"{need.note} {_PEAK if arenas else 'No tensor needs an arena.'}".strip()
     return Still(title, panels, f"Its parts: {parts}. {about}" if parts else about)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,52 @@ from armlab.memory.info import dense, describe
 from armlab.runtime.plan import Plan
 from armlab.runtime.stepping.stepper import Stepper
 from armlab.ui.shared.colours import tensor_colour
-from armlab.ui.shared.shading import shaded, spread, width_and_channels
+from armlab.ui.shared.shading import Picture, picture_of, shaded, spread, width_and_channels
 
 _ROWS, _COLUMNS = 128, 128
 _NEVER = np.iinfo(np.int32).max
 
 
+class RingSize(TypedDict):
+    rows: int
+    lanes: int
+    bytes: int
+
+
+class Column(TypedDict):
+    name: str
+    values: list[str]
+    colour: str
+    summary: str
+    writers: list[int]
+    height: int  # this and `bytes` are the whole tensor's
+    bytes: int
+    ring: RingSize | None
+    turns: list[int]  # how many turns it takes to write each row of the picture
+    picture: Picture
+
+
+class Stream(TypedDict):
+    index: int
+    turns: int
+    columns: list[Column]
+
+
+class Slots(TypedDict):
+    """The row in each slot of each lane, or -1, and their real bytes."""
+
+    rows: list[int]
+    picture: Picture
+
+
+class Turn(TypedDict):
+    turn: int
+    last: tuple[int, int, int, int] | None  # the step, the band, and the rows' begin and end
+    slots: list[Slots | None]
+
+
 @dataclass
-class _Column:
+class _Samples:
     """A storage that the stream reads, passes on or writes, sampled at some of its rows."""
 
     name: str
@@ -53,20 +91,20 @@ class StreamWalk:
         self._columns = list(map(self._column, storages))
         self._gather()
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> Stream:
         return {
             "index": self.index,
             "turns": len(self.stream.turns),
             "columns": list(map(self._describe, self._columns)),
         }
 
-    def moment(self) -> dict[str, Any]:
+    def moment(self) -> Turn:
         """What the rings hold, with the stepper paused in the stream."""
         turn = self._stepper.turn
         last = self.stream.turns[turn - 1].tolist() if turn else None
         return {"turn": turn, "last": last, "slots": list(map(self._slots, self._columns))}
 
-    def _column(self, name: str) -> _Column:
+    def _column(self, name: str) -> _Samples:
         plan, turns = self._plan, self.stream.turns
         ring, info = plan.tensors[name].ring, plan.tensors[name].info
         whole = ring.whole if ring else info
@@ -93,11 +131,11 @@ class StreamWalk:
                 first[slice(*counted.searchsorted([begin, end]))] = turn + 1
             needed = np.maximum(needed, first)
         samples = np.full((len(rows), _COLUMNS), np.nan)
-        return _Column(name, whole, height, row_elements, writers, rows, needed, samples)
+        return _Samples(name, whole, height, row_elements, writers, rows, needed, samples)
 
     def _gather(self) -> None:
         stepper, start = self._stepper, self.stream.steps.start
-        due: dict[int, list[_Column]] = {}
+        due: dict[int, list[_Samples]] = {}
         for column in self._columns:
             is_ring = column.name in self.stream.rings
             stops = column.turns if is_ring else [len(self.stream.turns) if column.writers else 0]
@@ -115,7 +153,7 @@ class StreamWalk:
                 else:
                     column.samples = column.sampled(array, column.rows)
 
-    def _describe(self, column: _Column) -> dict[str, Any]:
+    def _describe(self, column: _Samples) -> Column:
         placement = self._plan.tensors[column.name]
         ring, size = placement.ring, placement.info.nbytes
         sharers = (n for n, each in self._plan.tensors.items() if each.storage == column.name)
@@ -128,12 +166,12 @@ class StreamWalk:
             "writers": column.writers,
             "height": column.height,
             "bytes": dense(column.whole).nbytes,
-            "ring": ring and {"rows": ring.rows, "lanes": ring.lanes, "bytes": size},
+            "ring": RingSize(rows=ring.rows, lanes=ring.lanes, bytes=size) if ring else None,
             "turns": column.turns.tolist(),
-            "picture": {"pixels": shaded(column.samples).tobytes(), "columns": _COLUMNS},
+            "picture": picture_of(shaded(column.samples)),
         }
 
-    def _slots(self, column: _Column) -> dict[str, Any] | None:
+    def _slots(self, column: _Samples) -> Slots | None:
         if column.name not in self.stream.rings:
             return None
         held = self._stepper.rows(column.name).ravel()
@@ -141,4 +179,4 @@ class StreamWalk:
         values[held < 0] = np.nan
         # Shaded with the whole tensor's samples, so that a row looks alike in both.
         pixels = shaded(np.concatenate([values, column.samples]))[: len(held)]
-        return {"rows": held.tolist(), "picture": {"pixels": pixels.tobytes(), "columns": _COLUMNS}}
+        return {"rows": held.tolist(), "picture": picture_of(pixels)}

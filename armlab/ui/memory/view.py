@@ -2,55 +2,77 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Literal, TypedDict, get_args
 
 import numpy as np
-import traitlets
 
 from armlab import memory
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, StateError
+from armlab.graph.graph import Graph, structure_of
 from armlab.memory import Layout, Pool
 from armlab.memory.devices import HOST
-from armlab.memory.event_log import Event, latest_sequence
+from armlab.memory.event_log import latest_sequence
 from armlab.memory.planners import PLANNERS, Planner, check_planner
-from armlab.reports.budget import judge
-from armlab.reports.units import format_bytes, parse_bytes
-from armlab.runtime.footprint import Footprint
+from armlab.reports.budget import Remedy, requirement
+from armlab.reports.units import parse_bytes
 from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
 from armlab.ui.bytes.view import BytesView
+from armlab.ui.memory.arenas import (
+    Arena,
+    HandleEvent,
+    Rivals,
+    compare_planners,
+    describe_arena,
+    describe_event,
+    stops_of,
+)
+from armlab.ui.memory.budgeting import Budget, Budgeting, exactly
 from armlab.ui.memory.occupancy import Occupant, fate, layout_occupants, plan_occupants
 from armlab.ui.memory.still import memory_still, planners_still
-from armlab.ui.memory.stream_walk import StreamWalk
+from armlab.ui.memory.stream_walk import Stream, StreamWalk, Turn
 from armlab.ui.memory.walkthrough import Walkthrough
-from armlab.ui.shared.colours import tensor_colour
+from armlab.ui.shared.messages import State
 from armlab.ui.shared.polling import PollingView
 from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.shading import Picture
 from armlab.ui.shared.view import SelectingView
+from armlab.ui.shared.worker import Worker
 from armlab.ui.still import Still
 
-_TABS = ("Arena", "Rings", "Planners", "Events")
+Tab = Literal["Arena", "Rings", "Planners", "Events"]
+
+_TABS = get_args(Tab)
 _KEPT_EVENTS = 200
-_SEARCH_SECONDS = 0.3
 _OPENING_SHARE = 0.3  # of a stream's turns, so that the rings open with something in them
+
+
+class Moment(TypedDict):
+    """The run at the cursor."""
+
+    position: int
+    rings: Turn | None
+    pictures: list[Picture]  # of each arena, if there is a run
+    crossings: list[HandleEvent] | None
 
 
 class MemoryView(SelectingView, PollingView):
     """The arena of a plan, a layout or a pool. Given a plan's inputs, it steps the real run."""
 
     _STILL_FOLLOWS = ("_arena", "_budget", "_rivals", "_tab")
-    _arena = traitlets.Any().tag(sync=True)
-    _device_arenas = traitlets.List[dict[str, Any]]().tag(sync=True)
-    _moment = traitlets.Dict().tag(sync=True)
-    _stream = traitlets.Any().tag(sync=True)
-    _tab = traitlets.Unicode(_TABS[0]).tag(sync=True)
-    _rivals = traitlets.Any().tag(sync=True)
-    _events = traitlets.List[dict[str, Any]]().tag(sync=True)
-    _notice = traitlets.Unicode().tag(sync=True)
-    _bytes_id = traitlets.Unicode().tag(sync=True)
-    _budget = traitlets.Dict().tag(sync=True)
+    _arena = State[Arena | None](None)
+    _device_arenas = State[list[Arena]]([])
+    _moment = State[Moment](Moment(position=0, rings=None, pictures=[], crossings=None))
+    _stream = State[Stream | None](None)
+    _tab = State[Tab]("Arena")
+    _rivals = State[Rivals | None](None)
+    _events = State[list[HandleEvent]]([])
+    _notice = State[str]("")
+    _bytes_id = State[str]("")
+    _budget = State[Budget](Budgeting().describe())
 
     def __init__(
         self,
@@ -70,7 +92,8 @@ class MemoryView(SelectingView, PollingView):
         self._planners: tuple[Planner, ...] = PLANNERS
         self._events_seen = self._pool_seen = -1
         self._walkthrough: Walkthrough | None = None
-        self._footprint: Footprint | None = None
+        self._budgeting = Budgeting()
+        self._searcher = Worker(self.guarded(self._find_remedies), "remedies")
         self._layout: Layout | None = None
         self._walk: StreamWalk | None = None
         self._bytes = BytesView()
@@ -119,12 +142,12 @@ class MemoryView(SelectingView, PollingView):
             self._seek(self.position, int(turn))
 
     @property
-    def tab(self) -> str:
+    def tab(self) -> Tab:
         """One of "Arena", "Rings", "Planners" and "Events". Can be set."""
         return self._tab
 
     @tab.setter
-    def tab(self, tab: str) -> None:
+    def tab(self, tab: Tab) -> None:
         if tab not in _TABS:
             raise ArgumentError(f"tab must be one of {', '.join(_TABS)}, not {tab!r}")
         with self._lock, self.hold_sync():
@@ -136,21 +159,26 @@ class MemoryView(SelectingView, PollingView):
     @property
     def budget(self) -> int | None:
         """The bytes that a plan may work in, or a layout take. Set it like "512 kB", or to None."""
-        return self._limit
+        return self._budgeting.limit
 
     @budget.setter
     def budget(self, budget: int | str | None) -> None:
         limit = None if budget is None else parse_bytes(budget)
-        text = "" if limit is None else budget if isinstance(budget, str) else _exactly(limit)
+        text = "" if limit is None else budget if isinstance(budget, str) else exactly(limit)
         with self._lock:
-            self._limit = limit
-            self._judge(text.strip())
+            self._set_budgeting(replace(self._budgeting, limit=limit, text=text.strip()))
 
     @property
     def over_budget(self) -> tuple[str, ...]:
         """The tensors that break the budget, largest first. None do if the plan fits."""
         verdict = self._budget["verdict"]
-        return tuple(each["name"] for each in verdict["breakers"]) if verdict else ()
+        return tuple(each.name for each in verdict.breakers) if verdict else ()
+
+    @property
+    def remedies(self) -> tuple[Remedy, ...]:
+        """Settings under which the plan fits the budget. Each has been compiled."""
+        self._find_remedies()
+        return tuple(self._budget["remedies"] or ())
 
     def step(self) -> None:
         """Runs the next step. At the end, it goes back to the start."""
@@ -164,22 +192,39 @@ class MemoryView(SelectingView, PollingView):
             check_planner(planner)
         with self._lock:
             chosen = planners or PLANNERS
-            self._rivals = self._layout and _compare(self._layout, chosen)
+            self._rivals = compare_planners(self._layout, chosen) if self._layout else None
             self._planners, self.tab = chosen, "Planners"
 
-    def set_plan(self, plan: Plan | None, inputs: Sequence[Input] = ()) -> None:
-        """Shows another plan. Without its inputs, there is a layout but no run."""
+    def set_plan(
+        self,
+        plan: Plan | None,
+        inputs: Sequence[Input] = (),
+        *,
+        not_run: Sequence[str] = (),
+        model_alone: Graph | None = None,
+        apply: Callable[[Remedy], None] | None = None,
+    ) -> None:
+        """Shows another plan. Without its inputs, there is a layout but no run.
+
+        `not_run` names the pipeline's nodes that the plan lacks. `model_alone`, its model without
+        the preprocessing, is tried as a remedy, and a click on a remedy calls `apply`.
+        """
         used = [name for name in plan.arenas if name in (HOST, *plan.devices)] if plan else []
         occupants = {name: plan_occupants(plan, name) for name in used} if plan else {}
         runs = plan and (len(inputs) or not plan.inputs)
         walkthrough = Walkthrough(plan, inputs, occupants) if plan and runs else None
-        with self._lock:
-            self._pool = None
+        need = requirement(plan, not_run) if plan else None
+        with self._lock, self.hold_sync():
+            self._pool, self._notice = None, ""
+            self._set_budgeting(self._budgeting.about(need, plan, model_alone, apply))
             self._show(plan.memory if plan else None, occupants, plan, walkthrough)
+            self.mark_current()
 
     def close(self) -> None:
         if self.comm is not None:  # also called for a view whose arguments were refused
             self._pool = self._walkthrough = self._walk = None
+            self._budgeting = self._budgeting.about(None)
+            self._searcher.close()
             self._bytes.close()
         super().close()
 
@@ -187,13 +232,26 @@ class MemoryView(SelectingView, PollingView):
         with self._lock:
             if self._tab == "Planners" and self._layout and self._rivals:
                 return planners_still(self._layout, self._rivals["layouts"])
-            return memory_still(self._footprint, self._limit)
+            return memory_still(self._budgeting.need, self._budgeting.limit)
 
     def _set_layout(self, layout: Layout | None) -> None:
-        if layout is None or not layout.blocks:
-            self._show(None, {}, None, None)
-        else:
-            self._show(layout, {HOST: layout_occupants(layout)}, None, None)
+        layout = layout if layout and layout.blocks else None
+        occupants = {HOST: layout_occupants(layout)} if layout else {}
+        with self.hold_sync():
+            self._set_budgeting(self._budgeting.about(requirement(layout) if layout else None))
+            self._show(layout, occupants, None, None)
+
+    def _set_budgeting(self, budgeting: Budgeting) -> None:
+        self._budgeting, self._budget = budgeting, budgeting.describe()
+
+    def _find_remedies(self) -> None:
+        with self._lock:
+            budgeting, is_due = self._budgeting, self._budget["remedies"] is None
+        if is_due:
+            remedies = budgeting.remedies(lambda: self._budgeting is budgeting)
+            with self._lock:
+                if self._budgeting is budgeting:
+                    self._budget = budgeting.describe(remedies)
 
     def _show(
         self,
@@ -203,60 +261,32 @@ class MemoryView(SelectingView, PollingView):
         walkthrough: Walkthrough | None,
     ) -> None:
         self._layout, self._occupants, self._walkthrough = layout, occupants, walkthrough
-        self._stops = (
-            list(range(len(plan.steps) + 1)) if plan else _changes(occupants.get(HOST, []))
-        )
+        self._stops = stops_of(plan, occupants.get(HOST, []))
         self._streams = plan.streams if plan else ()
         self._in_bytes: Occupant | None = None
-        self._footprint = _footprint(plan, layout)
+        self._aliases = _signature_names(plan) if plan else {}
+        self._value_notes = plan.value_notes if plan else {}
+        layouts = plan.arenas if plan else {HOST: layout} if layout else {}
+        arenas = [
+            describe_arena(name, layouts[name], own, plan, walkthrough, self._aliases)
+            for name, own in occupants.items()
+        ]
         with self.hold_sync():
-            self._judge(self._budget["text"])
             self._rivals = None
-            self._arena = layout and self._describe_arena(HOST, layout, plan)
-            self._device_arenas = [
-                self._describe_arena(name, each, plan)
-                for name, each in (plan.arenas.items() if plan else ())
-                if name != HOST and name in occupants
-            ]
+            self._arena, self._device_arenas = next(iter(arenas), None), arenas[1:]
             chosen = self._chosen()
             self._seek(self._birth(chosen) if chosen else self._stops[0])
-
-    def _judge(self, text: str) -> None:
-        footprint, verdict = self._footprint, None
-        if footprint and self._limit:
-            found = judge(footprint, self._limit)
-            breakers = [each._asdict() for each in found.breakers]
-            verdict = vars(found) | {"summary": found.summary, "breakers": breakers}
-        parts = list(footprint.parts.items()) if footprint else []
-        self._budget = {"text": text, "parts": parts, "verdict": verdict}
-
-    def _describe_arena(self, name: str, layout: Layout, plan: Plan | None) -> dict[str, Any]:
-        device = plan.devices.get(name) if plan else None
-        return {
-            **_describe(layout),
-            "memory": name,
-            "device": device.name if device else "",
-            "blocks": [(block.start, block.end, block.size) for block in layout.blocks],
-            "names": [block.name for block in layout.blocks],
-            "colours": [tensor_colour(block.name) for block in layout.blocks],
-            "peak": layout.peak_live_bytes,
-            "peak_step": max((block.start for block in layout.peak_blocks), default=None),
-            "occupants": [vars(occupant) for occupant in self._occupants[name]],
-            "steps": plan and [{"node": s.node, "kernel": s.kernel} for s in plan.steps],
-            "streams": [(each.steps.start, each.steps.stop) for each in self._streams],
-            "stops": self._stops,
-            "address": self._walkthrough and self._walkthrough.address(name),
-        }
 
     def _chosen(self) -> Occupant | None:
         everyone = chain.from_iterable(self._occupants.values())
         return next((occupant for occupant in everyone if self._selected in occupant.values), None)
 
-    def _fate(self, occupant: Occupant, position: int) -> str:
-        """Only a tensor of the same arena can overwrite it."""
-        return fate(
-            occupant, next(own for own in self._occupants.values() if occupant in own), position
-        )
+    def _explain_bytes(self, occupant: Occupant, position: int) -> str:
+        """Why the chosen value shows another's bytes, and what has become of those."""
+        note = self._value_notes.get(self._selected or "")
+        own_arena = next(own for own in self._occupants.values() if occupant in own)
+        why = note.text if note and note.kind in ("fused", "rewritten", "delegated") else ""
+        return f"{why} {fate(occupant, own_arena, position)}".strip()
 
     def _birth(self, occupant: Occupant) -> int:
         return (
@@ -304,7 +334,8 @@ class MemoryView(SelectingView, PollingView):
         finally:
             position = run.stepper.position if run else position
             with self._bytes._lock, self._bytes.hold_sync():
-                self._bytes._note = self._fate(chosen, position) if chosen else ""
+                self._bytes._note = self._explain_bytes(chosen, position) if chosen else ""
+                self._bytes._alias = self._aliases.get(chosen.name, "") if chosen else ""
                 if run is None or chosen is None:
                     self._bytes.tensor = None
                 elif chosen is not self._in_bytes:
@@ -312,36 +343,36 @@ class MemoryView(SelectingView, PollingView):
                 else:
                     self._bytes._refresh()
             if walk is not self._walk:
-                self._walk, self._stream = walk, walk and walk.describe()
+                self._walk, self._stream = walk, walk.describe() if walk else None
             self._in_bytes = chosen
-            self._moment = {
-                "position": position,
-                "rings": walk and walk.moment(),
-                "picture": run and run.picture(HOST),
-                "device_pictures": [run and run.picture(a["memory"]) for a in self._device_arenas],
-                "crossings": list(map(_describe_event, run.crossings))
-                if run and run.has_devices
-                else None,
-            }
+            crossings = run.crossings if run and run.has_devices else None
+            self._moment = Moment(
+                position=position,
+                rings=walk.moment() if walk else None,
+                pictures=[run.picture(name) for name in self._occupants] if run else [],
+                crossings=None if crossings is None else list(map(describe_event, crossings)),
+            )
 
     def _refresh(self) -> None:
         sequence = latest_sequence()
         if self._pool is not None and sequence != self._pool_seen:
-            self._pool_seen = sequence
             self._follow_pool(self._pool)
+            self._pool_seen = sequence
         if self._tab == "Events" and sequence != self._events_seen:
             self._events_seen = sequence
             self._events = [
-                _describe_event(event) for event in memory.events(max(0, sequence - _KEPT_EVENTS))
+                describe_event(event) for event in memory.events(max(0, sequence - _KEPT_EVENTS))
             ]
+        if self._budget["remedies"] is None:  # compiled only for a view that is being looked at
+            self._searcher.request()
         if self._tab == "Planners" and self._rivals is None and self._layout is not None:
-            self._rivals = _compare(self._layout, self._planners)
+            self._rivals = compare_planners(self._layout, self._planners)
 
     def _follow_pool(self, pool: Pool) -> None:
         try:
             layout = pool.layout
         except ArmlabError as error:  # such as a lifetime that is still open
-            self._notice = str(error)
+            self._notice = f"This is the pool as it was. {error}" if self._layout else str(error)
             return
         self._notice = ""
         if layout != self._layout:
@@ -356,7 +387,7 @@ class MemoryView(SelectingView, PollingView):
             if walk := self._walk:
                 self._seek(self.position, max(0, min(int(turn), len(walk.stream.turns))))
 
-    def _on_tab(self, tab: str) -> None:
+    def _on_tab(self, tab: Tab) -> None:
         self.tab = tab
 
     def _on_budget(self, text: str) -> str:
@@ -367,50 +398,14 @@ class MemoryView(SelectingView, PollingView):
             return str(error)
         return ""
 
-
-def _footprint(plan: Plan | None, layout: Layout | None) -> Footprint | None:
-    if plan is None and layout is not None:
-        return Footprint({HOST: layout}, {}, layout.arena_bytes)
-    return plan._footprint if plan else None
-
-
-def _exactly(count: int) -> str:
-    short = format_bytes(count)
-    return short if parse_bytes(short) == count else f"{count:,} B"
+    def _on_remedy(self, text: str) -> None:
+        with self._lock:
+            offered, apply = self._budget["remedies"] or [], self._budgeting.apply
+        if apply and (remedy := next((each for each in offered if each.text == text), None)):
+            apply(remedy)
 
 
-def _changes(occupants: list[Occupant]) -> list[int]:
-    """The positions worth stopping at: a bare layout's steps may be millions apart."""
-    first = min((occupant.start for occupant in occupants), default=0)
-    last = max((occupant.end for occupant in occupants), default=0)
-    after = {
-        edge + 1 for occupant in occupants for edge in (occupant.start, occupant.end) if edge < last
-    }
-    return sorted({first, last, *after})
-
-
-def _describe_event(event: Event) -> dict[str, Any]:
-    return {**event._asdict(), "colour": tensor_colour(event.tensor)}
-
-
-def _describe(layout: Layout) -> dict[str, Any]:
-    return {
-        "planner": layout.planner,
-        "offsets": layout.offsets,
-        "bytes": layout.arena_bytes,
-        "optimal": layout.optimal,
-    }
-
-
-def _compare(layout: Layout, planners: Sequence[Planner]) -> dict[str, Any]:
-    # A layout does not record its alignment, but its offsets show it.
-    alignment = math.gcd(64, *layout.offsets)
-    rivals: list[dict[str, Any]] = []
-    for planner in planners:
-        name = getattr(planner, "__name__", str(planner or "default"))
-        try:
-            rival = memory.plan(layout.blocks, planner, alignment, time_limit=_SEARCH_SECONDS)
-            rivals.append(_describe(rival) | {"planner": name})
-        except ArmlabError as error:
-            rivals.append({"planner": name, "error": str(error)})
-    return {"alignment": alignment, "layouts": rivals}
+def _signature_names(plan: Plan) -> Mapping[str, str]:
+    structure = structure_of(plan._arguments.graph)
+    ends = [*structure.inputs, *structure.outputs.values()]
+    return {end: name for end in ends if (name := structure.metadata.tensor(end).signature_name)}

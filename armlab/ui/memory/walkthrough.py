@@ -14,7 +14,7 @@ from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
 from armlab.ui.memory.occupancy import Occupant
 from armlab.ui.memory.stream_walk import StreamWalk
-from armlab.ui.shared.shading import shaded, spread, width_and_channels
+from armlab.ui.shared.shading import Picture, picture_of, shaded, spread, width_and_channels
 
 _ROWS, _COLUMNS = 256, 64
 
@@ -72,7 +72,7 @@ class Walkthrough:
             return whole
         return self._parts.get(occupant.name) or self.stepper.tensor(occupant.name)
 
-    def picture(self, memory: str) -> dict[str, Any]:
+    def picture(self, memory: str) -> Picture:
         """The arena, highest address first. Each row is read as its last writer's elements."""
         buffer, first = backing(self.stepper.arenas[memory])
         occupants, size = self._occupants[memory], self._plan.arenas[memory].arena_bytes
@@ -88,7 +88,7 @@ class Walkthrough:
             if occupant.sharing == "interleaved":
                 info, start = self._plan.tensors[occupant.storage].info, start - info.offset
             pixels[rows] = shaded(_rows_at(buffer[first + start :], info, addresses[rows] - start))
-        return {"pixels": pixels[::-1].tobytes(), "columns": _COLUMNS}
+        return picture_of(pixels[::-1])
 
 
 def _rows_at(memory: NDArray[np.uint8], info: TensorInfo, offsets: NDArray[Any]) -> NDArray[Any]:

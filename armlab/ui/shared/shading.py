@@ -1,13 +1,22 @@
 """Sampled values as small grey pictures."""
 
 import math
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from armlab.memory import TensorInfo
 from armlab.memory.info import padded_axes
+
+
+class Picture(TypedDict):
+    pixels: bytes  # RGBA
+    columns: int
+
+
+def picture_of(pixels: NDArray[np.uint8]) -> Picture:
+    return Picture(pixels=pixels.tobytes(), columns=pixels.shape[1])
 
 
 def shaded(values: NDArray[Any]) -> NDArray[np.uint8]:

@@ -1,4 +1,5 @@
 // The flat buffer: a ruler over all of it, and some of its lines in hexadecimal.
+
 import { type KeyboardEvent, type PointerEvent, useCallback, useEffect } from "react";
 import { useSize } from "../shared/hooks";
 import { clamp, formatAddress, formatCount } from "../shared/instrument";
@@ -11,15 +12,8 @@ import {
   scrubbing,
 } from "../shared/surface";
 import { Marker, type PaneProps } from "./Grid";
-import {
-  CACHE_LINE,
-  type Frame,
-  offsetOf,
-  type Placed,
-  type Spot,
-  type Surveyor,
-  type TensorLayout,
-} from "./layout";
+import { CACHE_LINE, offsetOf, type Spot, type Surveyor } from "./layout";
+import type { Frame, Placed, ShownTensor } from "./messages";
 import { differs, paintCell, paintChanged, ROW } from "./paint";
 import { hexByte } from "./values";
 import { useWheel } from "./wheel";
@@ -44,7 +38,7 @@ function byteBox(frame: Frame, width: number, offset: number): Rectangle {
   return [LEFT + column * width, 1 + line * ROW, width, ROW - 1];
 }
 
-function isShown(tensor: TensorLayout, frame: Frame, offset: number): boolean {
+function isShown(tensor: ShownTensor, frame: Frame, offset: number): boolean {
   const stop = Math.min(tensor.buffer_bytes, frame.start + frame.lines * frame.line);
   return offset >= Math.max(0, frame.start) && offset < stop;
 }
@@ -70,10 +64,11 @@ function paintLines(
       height,
     ];
     const colour = paintCell(painter, box, spot, tensor.colour);
-    if (!frame.bytes) continue;
-    const text = hexByte(frame.bytes.getUint8(offset - first));
+    if (!frame.buffer) continue;
+    const text = hexByte(frame.buffer.getUint8(offset - first));
     painter.text(text, x + (width - 1) / 2, y + ROW / 2, { colour, align: "center", font: "mono" });
-    if (differs(frame.bytes, before?.bytes ?? null, offset - first, 1)) paintChanged(painter, box);
+    if (differs(frame.buffer, before?.buffer ?? null, offset - first, 1))
+      paintChanged(painter, box);
   }
   for (let line = 0; line < frame.lines; line++) {
     const offset = frame.start + line * frame.line;
@@ -146,6 +141,7 @@ export function BufferLines({
         ref={sizeRef}
         label="Buffer"
         data-cell={[LEFT, 1, width, ROW]}
+        onPointerEnter={() => lines > 0 && navigator.ask({ line, lines })}
         onPointerMove={(event) => onHover(spotUnder(event))}
         onPointerUp={(event) => onPin(spotUnder(event))}
         onPointerLeave={() => onHover(null)}
@@ -160,7 +156,7 @@ export function BufferLines({
 }
 
 /** One box, or two for an element that straddles lines. */
-function markedBoxes(tensor: TensorLayout, frame: Frame, width: number, spot: Spot): Rectangle[] {
+function markedBoxes(tensor: ShownTensor, frame: Frame, width: number, spot: Spot): Rectangle[] {
   const boxes: Rectangle[] = [];
   for (let offset = spot.offset; offset < spot.offset + spot.size; offset++) {
     if (!isShown(tensor, frame, offset)) continue;

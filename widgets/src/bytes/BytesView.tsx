@@ -1,22 +1,21 @@
 import "./bytes.css";
 import { type CSSProperties, useMemo, useState } from "react";
-import type { Model } from "../shared/connection";
 import { Button, Empty, Segments, Swatch } from "../shared/controls";
 import { shortName } from "../shared/format";
 import { useSize, useTrait } from "../shared/hooks";
 import { Readout } from "../shared/instrument";
-import type { Picture } from "../shared/surface";
 import { BufferLines, BufferRuler, lineFor } from "./Buffer";
 import { GRID_TOP, Grid, type PaneProps } from "./Grid";
-import { along, type Frame, type Notation, type Spot, Surveyor, type TensorLayout } from "./layout";
+import { along, type Notation, type Spot, Surveyor } from "./layout";
+import type { BytesModel, Frame, ShownTensor } from "./messages";
 import { Navigator } from "./navigator";
 import { PlaneMap } from "./PlaneMap";
 import { ROW } from "./paint";
 import { Key, SpotReading } from "./Reading";
 
-export function BytesView({ model }: { model: Model }) {
-  const tensor = useTrait<TensorLayout | null>(model, "_tensor");
-  const frame = useTrait<Frame | null>(model, "_frame");
+export function BytesView({ model }: { model: BytesModel }) {
+  const tensor = useTrait(model, "_tensor");
+  const frame = useTrait(model, "_frame");
   return (
     <div className="al-instrument al-bytes">
       {tensor && frame ? (
@@ -34,8 +33,8 @@ export function BytesView({ model }: { model: Model }) {
 }
 
 /** The frame before this one, if only the bytes differ. */
-function useBefore(tensor: TensorLayout, frame: Frame): Frame | null {
-  const { cells, bytes, ...window } = frame;
+function useBefore(tensor: ShownTensor, frame: Frame): Frame | null {
+  const { cells, buffer, ...window } = frame;
   const place = JSON.stringify([window, tensor.address, tensor.first]);
   const [seen, setSeen] = useState({ frame, place, before: null as Frame | null });
   if (seen.frame === frame) return seen.before;
@@ -44,15 +43,24 @@ function useBefore(tensor: TensorLayout, frame: Frame): Frame | null {
   return before;
 }
 
-function Tensor({ model, tensor, frame }: { model: Model; tensor: TensorLayout; frame: Frame }) {
-  const note = useTrait<string>(model, "_note") || tensor.advice;
-  const picture = useTrait<Picture | null>(model, "_picture");
+function Tensor({
+  model,
+  tensor,
+  frame,
+}: {
+  model: BytesModel;
+  tensor: ShownTensor;
+  frame: Frame;
+}) {
+  const note = useTrait(model, "_note") || tensor.advice;
+  const alias = useTrait(model, "_alias");
+  const picture = useTrait(model, "_picture");
   const surveyor = useMemo(() => new Surveyor(tensor), [tensor]);
   const navigator = useMemo(() => new Navigator(model), [model]);
   const [sizeRef, { width }] = useSize();
   const [hovered, setHovered] = useState<Spot | null>(null);
   const [pinned, setPinned] = useState<Spot | null>(null);
-  const mark = useTrait<number[] | null>(model, "_mark");
+  const mark = useTrait(model, "_mark");
   const marked = hovered ?? pinned ?? (mark && surveyor.atIndex(mark));
   const spot =
     marked && (marked.index ? surveyor.atIndex(marked.index) : surveyor.atByte(marked.offset));
@@ -93,7 +101,7 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: TensorLayout; 
       <div className="al-bar">
         <Swatch colour={tensor.colour} />
         <b className="al-ellipsis al-keep-end" title={tensor.name}>
-          <bdi>{shortName(tensor.name)}</bdi>
+          <bdi>{alias || shortName(tensor.name)}</bdi>
         </b>
         <span className="al-muted">{tensor.summary}</span>
         <span className="al-badge" data-state={tensor.state}>
@@ -112,7 +120,7 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: TensorLayout; 
         />
       </div>
       {note && (
-        <div className="al-note al-ellipsis" role="note" title={note}>
+        <div className="al-note" role="note">
           {note}
         </div>
       )}
@@ -132,7 +140,7 @@ function Tensor({ model, tensor, frame }: { model: Model; tensor: TensorLayout; 
 }
 
 /** An index for each axis. Pressing an axis's name lays it out in the grid. */
-function Axes(props: { tensor: TensorLayout; frame: Frame; navigator: Navigator }) {
+function Axes(props: { tensor: ShownTensor; frame: Frame; navigator: Navigator }) {
   const { tensor, frame, navigator } = props;
   const { row_axis, column_axis } = frame;
   const [lastPressed, setLastPressed] = useState<number | null>(null);

@@ -1,20 +1,14 @@
 // One plane of the tensor, with its padding and whatever of its parent surrounds it.
+
 import { type KeyboardEvent, type PointerEvent, useCallback, useEffect, useRef } from "react";
 import { useSize } from "../shared/hooks";
 import { clamp } from "../shared/instrument";
 import { Canvas, type Painter, pointOf, type Rectangle, Surface } from "../shared/surface";
-import {
-  along,
-  type Bounds,
-  cellIndex,
-  cellOf,
-  type Frame,
-  type Spot,
-  type Surveyor,
-} from "./layout";
+import { along, type Bounds, cellIndex, cellOf, type Spot, type Surveyor } from "./layout";
+import type { Frame } from "./messages";
 import type { Navigator } from "./navigator";
 import { CHARACTER, differs, paintCell, paintChanged, ROW } from "./paint";
-import { cellCharacters, formatToFit, hexElement, quantizationAt, read } from "./values";
+import { cellCharacters, formatToFit, hexElement, levelOf, quantizationAt, read } from "./values";
 import { useWheel } from "./wheel";
 
 export const GRID_TOP = 18;
@@ -59,13 +53,13 @@ function paintGrid(painter: Painter, surveyor: Surveyor, frame: Frame, before: F
   const cells = readCells(surveyor, frame);
   const values = cells
     .filter(({ spot }) => spot.role === "element")
-    .map(({ value }) => Number(value))
+    .map(({ value }) => levelOf(value))
     .filter(Number.isFinite);
   const low = Math.min(...values);
   const range = Math.max(...values) - low;
   for (const { row, column, at, value, spot } of cells) {
     const box = cellBox(width, row, column);
-    const level = clamp((Number(value) - low) / range, 0, 1) || 0;
+    const level = clamp((levelOf(value) - low) / range, 0, 1) || 0;
     const colour = paintCell(painter, box, spot, tensor.colour, level);
     if (!frame.cells) continue;
     const text =
@@ -196,6 +190,8 @@ export function Grid({ surveyor, frame, before, spot, navigator, onHover, onPin 
           event.currentTarget.setPointerCapture(event.pointerId);
           drag.current = { x: event.clientX, y: event.clientY, from: frame, moved: false };
         }}
+        // Copies of a view share one window, which fits the copy that is in use.
+        onPointerEnter={() => rows > 0 && columns > 0 && navigator.ask({ rows, columns })}
         onPointerMove={onPointerMove}
         onPointerUp={(event) => drag.current?.moved || onPin(spotUnder(event))}
         onLostPointerCapture={() => {

@@ -1,24 +1,26 @@
 // The line under the Bytes view: the arithmetic for one element, or else a key.
+
 import { Swatch } from "../shared/controls";
 import { formatValue } from "../shared/format";
 import { Figure, formatAddress } from "../shared/instrument";
-import { CACHE_LINE, cellOf, type Frame, locator, type Spot, type TensorLayout } from "./layout";
+import { CACHE_LINE, cellOf, locator, type Spot } from "./layout";
+import type { Frame, ShownTensor } from "./messages";
 import { formatInFull, quantizationAt, read } from "./values";
 
 const signed = (value: number) => (value < 0 ? `(−${-value})` : String(value));
 const brackets = (index: number[]) => `[${index.join(", ")}]`;
 
-function valueAt(tensor: TensorLayout, frame: Frame, { index, offset, size }: Spot) {
+function valueAt(tensor: ShownTensor, frame: Frame, { index, offset, size }: Spot) {
   const cell = index && cellOf(frame, index);
   if (cell && frame.cells) {
     return read(tensor, frame.cells, (cell[0] * frame.columns + cell[1]) * size);
   }
   const at = offset - Math.max(0, frame.start);
-  if (!frame.bytes || at < 0 || at + size > frame.bytes.byteLength) return null;
-  return index ? read(tensor, frame.bytes, at) : frame.bytes.getUint8(at);
+  if (!frame.buffer || at < 0 || at + size > frame.buffer.byteLength) return null;
+  return index ? read(tensor, frame.buffer, at) : frame.buffer.getUint8(at);
 }
 
-function describeValue(tensor: TensorLayout, frame: Frame, spot: Spot): string {
+function describeValue(tensor: ShownTensor, frame: Frame, spot: Spot): string {
   const value = valueAt(tensor, frame, spot);
   if (value === null) return "";
   const raw = ` = ${formatInFull(tensor, value)}`;
@@ -29,7 +31,7 @@ function describeValue(tensor: TensorLayout, frame: Frame, spot: Spot): string {
   return `${raw} → ${formatValue(scale, 6)}·(${value} − ${signed(zeroPoint)}) = ${real}`;
 }
 
-function describeRole({ parent }: TensorLayout, { role, inParent, child }: Spot): string {
+function describeRole({ parent }: ShownTensor, { role, inParent, child }: Spot): string {
   const inside = parent && inParent ? `${parent.name}${brackets(inParent)}` : "";
   const notes = {
     element: [inside],
@@ -46,7 +48,7 @@ export function SpotReading({
   frame,
   spot,
 }: {
-  tensor: TensorLayout;
+  tensor: ShownTensor;
   frame: Frame;
   spot: Spot;
 }) {
@@ -75,9 +77,9 @@ export function SpotReading({
   );
 }
 
-export function Key({ tensor }: { tensor: TensorLayout }) {
+export function Key({ tensor }: { tensor: ShownTensor }) {
   const { parent, shape, quantization } = tensor;
-  const isPadded = ({ padded, shape }: NonNullable<TensorLayout["parent"]>) =>
+  const isPadded = ({ padded, shape }: NonNullable<ShownTensor["parent"]>) =>
     padded.some(([start, stop], axis) => stop - start !== shape[axis]);
   const partlyValid = tensor.valid.some(([start, stop], axis) => stop - start !== shape[axis]);
   const corner = parent && locator(parent)(tensor.first);

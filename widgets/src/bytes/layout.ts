@@ -1,57 +1,12 @@
-// What Python says about a tensor, and the arithmetic between its indices and its bytes.
+// The arithmetic between a tensor's indices and its bytes.
+import type { Frame, Placed, ShownTensor } from "./messages";
 
 export type Bounds = [start: number, stop: number];
 
-/** Element `index` lies `first + sum(index * strides)` bytes into the buffer. */
-export interface Placed {
-  name: string;
-  colour: string;
-  first: number;
-  shape: number[];
-  strides: number[];
-  itemsize: number;
-  /** The indices along each axis that have memory, padding included. */
-  padded: Bounds[];
-}
-
-export interface TensorLayout extends Placed {
-  dtype: string;
-  summary: string;
-  axes: string[];
-  valid: Bounds[];
-  /** The indices that the grid shows: the padding, and the parent round a sub-tensor. */
-  extent: Bounds[];
-  quantization: { scale: number[]; zero_point: number[]; axis: number | null } | null;
-  parent: Placed | null;
-  children: Placed[];
-  state: string;
-  /** What to do, while there is no memory. */
-  advice: string;
-  address: number | null;
-  buffer_bytes: number;
-}
-
 /** What is visible: `index` is the grid's top left cell, and `start` the first byte below it. */
-export interface Window {
-  row_axis: number | null;
-  column_axis: number | null;
-  index: number[];
-  rows: number;
-  columns: number;
-  start: number;
-  line: number;
-  lines: number;
-  notation: Notation;
-}
+export type Window = Omit<Frame, "cells" | "buffer">;
 
-export type Notation = "raw" | "real" | "hex";
-
-/** A window cut to the tensor, with its real bytes unless there is no memory. */
-export interface Frame extends Window {
-  cells: DataView | null;
-  /** From `max(start, 0)`. */
-  bytes: DataView | null;
-}
+export type Notation = Frame["notation"];
 
 export const CACHE_LINE = 64;
 
@@ -111,7 +66,7 @@ export class Surveyor {
   private readonly inParent;
   private readonly inChildren;
 
-  constructor(readonly tensor: TensorLayout) {
+  constructor(readonly tensor: ShownTensor) {
     this.inGrid = locator({ ...tensor, padded: tensor.extent });
     this.inParent = tensor.parent && locator(tensor.parent);
     this.inChildren = tensor.children.map((child) => ({ child, find: locator(child) }));

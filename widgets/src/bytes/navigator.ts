@@ -1,25 +1,17 @@
-import type { Model, Undeclared } from "../shared/connection";
-import { Requests } from "../shared/connection";
+import { Requests, stateOf } from "../shared/connection";
 import { clamp } from "../shared/instrument";
-import {
-  cellIndex,
-  cellOf,
-  distance,
-  offsetOf,
-  type Spot,
-  type TensorLayout,
-  type Window,
-} from "./layout";
+import { cellIndex, cellOf, distance, offsetOf, type Spot, type Window } from "./layout";
+import type { BytesModel, Messages, Move, ShownTensor } from "./messages";
 
 /** Asks Python to move the window. */
-export class Navigator extends Requests<Undeclared, "move"> {
-  constructor(private readonly view: Model) {
-    super(view, "move");
+export class Navigator extends Requests<Messages, "move"> {
+  constructor(model: BytesModel) {
+    super(model, "move");
   }
 
   /** The window as it will be once Python has caught up. */
   get window(): Window {
-    return { ...(this.view.get("_frame") as Window), ...this.pending };
+    return { ...(stateOf(this.model, "_frame") as Window), ...this.pending };
   }
 
   /** Moves the grid from where it was in `from`, and the buffer with it. */
@@ -28,7 +20,7 @@ export class Navigator extends Requests<Undeclared, "move"> {
   }
 
   jump(corner: number[]) {
-    const tensor = this.view.get("_tensor") as TensorLayout;
+    const tensor = stateOf(this.model, "_tensor") as ShownTensor;
     const { row_axis, column_axis, rows, columns } = this.window;
     const index = tensor.extent.map(([start, stop], axis) => {
       const visible = axis === row_axis ? rows : axis === column_axis ? columns : 1;
@@ -40,7 +32,7 @@ export class Navigator extends Requests<Undeclared, "move"> {
   /** Moves the grid and the buffer as little as it takes for both to show `spot`. */
   reveal({ index, offset, size }: Spot) {
     const window = this.window;
-    const changes: Partial<Window> = {};
+    const changes: Move = {};
     if (index && !cellOf(window, index)) {
       const row = clamp(distance(window, index, window.row_axis), 0, window.rows - 1);
       const column = clamp(distance(window, index, window.column_axis), 0, window.columns - 1);

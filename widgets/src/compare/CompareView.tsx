@@ -1,15 +1,18 @@
 import "./compare.css";
-import { useEffect, useRef } from "react";
+import { useEffect, useMemo, useRef } from "react";
 import { send } from "../shared/connection";
 import { Button, Empty, Swatch } from "../shared/controls";
-import { formatValue, shortName } from "../shared/format";
+import { formatValue } from "../shared/format";
 import { useTrait } from "../shared/hooks";
 import { clamp, Figure, plural } from "../shared/instrument";
-import type { CompareModel, Layer } from "./messages";
+import { shortener } from "../shared/names";
+import type { CompareModel, Layer, Shown } from "./messages";
+import { verdictOf } from "./verdict";
 
 interface Props {
   layers: Layer[];
   selected: string | null;
+  short: (name: string) => string;
   onSelect: (layer: Layer) => void;
 }
 
@@ -23,7 +26,7 @@ function formatShare(share: number | null): string {
 }
 
 /** Each layer's error as a share of its range, on a logarithmic axis. */
-function Chart({ layers, selected, onSelect }: Props) {
+function Chart({ layers, selected, short, onSelect }: Props) {
   const powers = layers.flatMap(({ relative }) => (relative ? [Math.log10(relative)] : []));
   const top = Math.ceil(Math.max(-2, ...powers));
   const bottom = Math.max(top - 9, Math.floor(Math.min(top - 2, ...powers) - 0.3));
@@ -43,7 +46,7 @@ function Chart({ layers, selected, onSelect }: Props) {
             key={layer.name}
             type="button"
             tabIndex={-1}
-            title={`${shortName(layer.name)}: ${formatShare(layer.relative)}`}
+            title={`${short(layer.name)}: ${formatShare(layer.relative)}`}
             aria-pressed={layer.name === selected}
             data-diverges={layer.diverges}
             onClick={() => onSelect(layer)}
@@ -57,7 +60,7 @@ function Chart({ layers, selected, onSelect }: Props) {
   );
 }
 
-function Table({ layers, selected, onSelect }: Props) {
+function Table({ layers, selected, short, onSelect }: Props) {
   const frame = useRef<HTMLDivElement>(null);
   const index = layers.findIndex((layer) => layer.name === selected);
   useEffect(() => {
@@ -95,9 +98,7 @@ function Table({ layers, selected, onSelect }: Props) {
               <td>
                 <div>
                   <Swatch colour={layer.colour} />
-                  <span className="al-ellipsis al-keep-end">
-                    <bdi>{shortName(layer.name)}</bdi>
-                  </span>
+                  <span className="al-ellipsis">{short(layer.name)}</span>
                 </div>
               </td>
               <td className="al-muted">{layer.operator}</td>
@@ -113,24 +114,20 @@ function Table({ layers, selected, onSelect }: Props) {
   );
 }
 
-function Verdict({ layers, onSelect, onFollow }: Props & { onFollow?: (layer: Layer) => void }) {
-  const first = layers.find((layer) => layer.diverges);
-  const size = (layer: Layer) => layer.relative ?? Infinity;
-  const worst = layers.reduce((a, b) => (size(b) > size(a) ? b : a));
-  if (size(worst) === 0) return <strong>Every layer has the same values</strong>;
+function Verdict(props: Props & { shown: Shown; onFollow?: (layer: Layer) => void }) {
+  const { short, shown, onSelect, onFollow } = props;
+  const { first, worst, headline } = verdictOf(shown);
+  const heading = <strong className={first && "al-warning"}>{headline}</strong>;
+  if (!worst) return heading;
   const link = (layer: Layer) => (
     <Button title={`Select ${layer.name}`} onClick={() => onSelect(layer)}>
       <Swatch colour={layer.colour} />
-      <span className="al-ellipsis al-keep-end">
-        <bdi>{shortName(layer.name)}</bdi>
-      </span>
+      <span className="al-ellipsis">{short(layer.name)}</span>
     </Button>
   );
   return (
     <>
-      <strong className={first && "al-warning"}>
-        {first ? "First to diverge" : "No layer diverges"}
-      </strong>
+      {heading}
       {first && link(first)}
       <span className="al-divider" />
       <Figure label="worst">{formatShare(worst.relative)}</Figure>
@@ -149,11 +146,20 @@ function Verdict({ layers, onSelect, onFollow }: Props & { onFollow?: (layer: La
 }
 
 export function CompareView({ model }: { model: CompareModel }) {
-  const { layers, unmatched, hint, can_follow } = useTrait(model, "_shown");
+  const shown = useTrait(model, "_shown");
+  const { layers, unmatched, hint, can_follow, caveats } = shown;
+  const short = useMemo(
+    () =>
+      shortener(
+        layers.map(({ name }) => name),
+        26,
+      ),
+    [layers],
+  );
   const selected = useTrait(model, "_selected");
   const onSelect = ({ name }: Layer) => send(model, "select", { tensor: name });
   const onFollow = ({ name }: Layer) => send(model, "follow", { name });
-  const props = { layers, selected, onSelect };
+  const props = { layers, selected, short, onSelect };
   return (
     <section className="al-instrument al-compare" aria-label="Compare">
       {layers.length === 0 ? (
@@ -161,13 +167,18 @@ export function CompareView({ model }: { model: CompareModel }) {
       ) : (
         <>
           <div className="al-bar">
-            <Verdict {...props} onFollow={can_follow ? onFollow : undefined} />
+            <Verdict {...props} shown={shown} onFollow={can_follow ? onFollow : undefined} />
             <span className="al-spacer" />
             <span className="al-muted al-ellipsis">
               {plural(layers.length, "layer")}
               {unmatched > 0 && `, and ${unmatched} with no counterpart`}
             </span>
           </div>
+          {caveats.length > 0 && (
+            <div className="al-note" role="note">
+              {caveats.join(" ")}
+            </div>
+          )}
           <div className="al-compare-body">
             <Chart {...props} />
             <Table {...props} />

@@ -28,7 +28,8 @@ export interface Layer {
 export interface Shown {
   layers: Layer[];
   unmatched: number;
-  not_run: string[];
+  is_partial: boolean;
+  caveats: string[];
   can_follow: boolean;
   hint: string;
 }

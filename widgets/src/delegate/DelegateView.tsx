@@ -1,37 +1,19 @@
 import "./delegate.css";
-import { createContext, use } from "react";
-import { type Model, send } from "../shared/connection";
+import { createContext, use, useMemo } from "react";
+import { send } from "../shared/connection";
 import { Empty, Swatch } from "../shared/controls";
-import { formatBytes, formatSeconds, shortName } from "../shared/format";
+import { formatBytes, formatSeconds } from "../shared/format";
 import { useTrait } from "../shared/hooks";
 import { Figure, plural } from "../shared/instrument";
-
-interface Member {
-  name: string;
-  /** The tensor that a click selects. */
-  value: string;
-  colour: string;
-}
-
-interface Stretch {
-  kind: "partition" | "own" | "upload" | "download";
-  backend: string;
-  nodes: Member[];
-  bytes: number;
-  seconds: number;
-}
-
-interface Shown {
-  stretches: Stretch[];
-  refusals: { backend: string; reason: string; nodes: Member[] }[];
-  callbacks: { owner: string; name: string; subject: string; seconds: number }[];
-}
+import { shortener } from "../shared/names";
+import type { DelegateModel, Member, Shown, Stretch } from "./messages";
 
 const MOST_MEMBERS = 6;
 
-const Choosing = createContext<{ selected: string | null; select: (value: string) => void }>({
-  selected: null,
-  select: () => {},
+const Choosing = createContext({
+  selected: null as string | null,
+  select: (_value: string) => {},
+  short: (name: string) => name,
 });
 
 const isCopy = ({ kind }: Stretch) => kind === "upload" || kind === "download";
@@ -41,7 +23,7 @@ const total = (stretches: Stretch[], of: "bytes" | "seconds") =>
 
 /** The first few, and the selected one wherever it stands. */
 function Members({ nodes }: { nodes: Member[] }) {
-  const { selected, select } = use(Choosing);
+  const { selected, select, short } = use(Choosing);
   const shown = nodes.filter(({ value }, index) => index < MOST_MEMBERS || value === selected);
   return (
     <div className="al-members">
@@ -54,7 +36,7 @@ function Members({ nodes }: { nodes: Member[] }) {
           onClick={() => select(value)}
         >
           <Swatch colour={colour} />
-          {shortName(name, 16)}
+          {short(name)}
         </button>
       ))}
       {shown.length < nodes.length && (
@@ -158,14 +140,18 @@ function Summary({ stretches }: Shown) {
   );
 }
 
-export function DelegateView({ model }: { model: Model }) {
-  const shown = useTrait<Shown | null>(model, "_shown");
-  const selected = useTrait<string | null>(model, "_selected");
+export function DelegateView({ model }: { model: DelegateModel }) {
+  const shown = useTrait(model, "_shown");
+  const selected = useTrait(model, "_selected");
   const select = (tensor: string) => send(model, "select", { tensor });
+  const short = useMemo(() => {
+    const names = shown?.stretches.flatMap(({ nodes }) => nodes.map(({ name }) => name));
+    return shortener(names ?? [], 20);
+  }, [shown]);
   return (
     <section className="al-instrument al-delegate" aria-label="Delegate">
       {shown ? (
-        <Choosing value={{ selected, select }}>
+        <Choosing value={{ selected, select, short }}>
           <Summary {...shown} />
           <div className="al-delegate-body">
             <Lanes {...shown} />

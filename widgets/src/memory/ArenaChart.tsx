@@ -2,9 +2,10 @@ import { type PointerEvent, useCallback, useEffect, useMemo, useRef, useState } 
 import { useSize } from "../shared/hooks";
 import { clamp } from "../shared/instrument";
 import { Canvas, type Painter, type Picture, pointOf, Surface } from "../shared/surface";
-import { type Arena, type Occupant, spanOf } from "./arena";
-import { paintBudget, roomOf, type Verdict } from "./budget";
+import { spanOf } from "./arena";
+import { paintBudget, roomOf } from "./budget";
 import { Frame, type Zoom } from "./frame";
+import type { Arena, Occupant, Verdict } from "./messages";
 import { paintAxes, paintMarks, paintOccupants, paintStrip } from "./paint";
 
 /** What the chart and the list beside it both need. */

@@ -1,14 +1,14 @@
 // The host's arena beside each device's, under one cursor.
+
 import { formatBytes, shortName } from "../shared/format";
 import type { Picture } from "../shared/surface";
 import { ArenaChart, type Scene } from "./ArenaChart";
-import type { Arena } from "./arena";
-import type { HandleEvent } from "./Events";
+import type { Arena, HandleEvent } from "./messages";
 
 interface Props {
   scene: Scene;
   arenas: Arena[];
-  pictures: (Picture | null)[];
+  pictures: Picture[];
 }
 
 export function Arenas({ scene, arenas, pictures }: Props) {

@@ -1,11 +1,12 @@
 // The field for a budget, a gauge of the working bytes against it, and the verdict.
+
 import { useEffect, useState } from "react";
-import { ask, type Model } from "../shared/connection";
+import { ask, send } from "../shared/connection";
 import { Button } from "../shared/controls";
 import { formatBytes } from "../shared/format";
 import { Figure, formatCount } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
-import type { Budget } from "./budget";
+import type { Budget, MemoryModel } from "./messages";
 
 function Gauge({ parts, limit, total }: Pick<Budget, "parts"> & { limit: number; total: number }) {
   const share = (bytes: number) => `${(100 * bytes) / Math.max(total, limit)}%`;
@@ -19,16 +20,17 @@ function Gauge({ parts, limit, total }: Pick<Budget, "parts"> & { limit: number;
   );
 }
 
-export function BudgetBar(props: { model: Model; budget: Budget; scene: Scene }) {
+export function BudgetBar(props: { model: MemoryModel; budget: Budget; scene: Scene }) {
   const { model, budget, scene } = props;
-  const { text, parts, verdict } = budget;
+  const { text, needs, setting, parts, verdict } = budget;
   const [typed, setTyped] = useState(text);
   const [problem, setProblem] = useState("");
   useEffect(() => {
     setTyped(text);
     setProblem("");
   }, [text]);
-  const submit = () => ask<string>(model, "budget", { text: typed }).then(setProblem);
+  const submit = () =>
+    ask(model, "budget", { text: typed }).then((wrong) => setProblem(wrong ?? ""));
 
   const total = parts.reduce((sum, [, bytes]) => sum + bytes, 0);
   const sum = parts.map(([name, bytes]) => `${name}: ${formatCount(bytes)} B`).join("\n");
@@ -36,20 +38,23 @@ export function BudgetBar(props: { model: Model; budget: Budget; scene: Scene })
   const next = breakers[(breakers.indexOf(scene.selected ?? "") + 1) % breakers.length] ?? null;
   return (
     <fieldset className="al-budget" aria-label="Working bytes" title={sum}>
-      {!problem && <Figure label="needs">{formatBytes(total)}</Figure>}
+      {!problem && <Figure label="needs">{needs}</Figure>}
+      {!problem && setting && <span className="al-muted al-ellipsis al-setting">on {setting}</span>}
       {!problem && verdict && (
         <>
           <Gauge parts={parts} limit={verdict.budget} total={total} />
           {verdict.spare < 0 ? (
             <Button
               className="al-verdict"
-              title={`${verdict.reason}\nClick to go to each tensor that breaks the budget.`}
+              title="Go to each tensor that breaks the budget"
               onClick={() => scene.onSelect(next)}
             >
               ✕ {verdict.summary}
             </Button>
           ) : (
-            <span className="al-verdict">✓ {verdict.summary}</span>
+            <span className="al-verdict" data-outcome={verdict.outcome}>
+              {verdict.outcome === "fits" ? "✓" : "?"} {verdict.summary}
+            </span>
           )}
         </>
       )}
@@ -79,5 +84,37 @@ export function BudgetBar(props: { model: Model; budget: Budget; scene: Scene })
         />
       </label>
     </fieldset>
+  );
+}
+
+/** What the figure leaves out, what takes the bytes, and the settings that were found to fit. */
+export function Advice({ model, budget }: { model: MemoryModel; budget: Budget }) {
+  const { verdict, caveat, remedies, can_apply } = budget;
+  const text = verdict?.reason || caveat;
+  if (!text) return null;
+  return (
+    <section className="al-note al-advice" aria-label="Advice">
+      <span>{text}</span>
+      {remedies === null && <span className="al-muted">Compiling other settings…</span>}
+      {remedies?.[0] && (
+        <b>{remedies[0].fits ? "It fits with" : "No setting fits. The nearest is"}</b>
+      )}
+      {remedies?.map(({ text, working_bytes }) => {
+        const label = `${text}: ${formatBytes(working_bytes)}`;
+        return can_apply ? (
+          <Button
+            key={text}
+            title="Use these settings"
+            onClick={() => send(model, "remedy", { text })}
+          >
+            {label}
+          </Button>
+        ) : (
+          <span key={text} className="al-remedy">
+            {label}
+          </span>
+        );
+      })}
+    </section>
   );
 }

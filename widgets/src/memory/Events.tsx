@@ -1,20 +1,10 @@
 // The core's latest handle events, newest first.
+
 import { memo } from "react";
 import { Empty, Swatch } from "../shared/controls";
 import { formatBytes, formatSeconds } from "../shared/format";
 import { formatAddress, formatCount } from "../shared/instrument";
-
-export interface HandleEvent {
-  sequence: number;
-  time_ns: number;
-  kind: string;
-  tensor: string;
-  colour: string;
-  address: number;
-  nbytes: number;
-  backend: string;
-  detail: string;
-}
+import type { HandleEvent } from "./messages";
 
 const onDevice = ({ backend }: HandleEvent) => backend === "opencl" || backend === "gles";
 

@@ -1,49 +1,38 @@
 import "./memory.css";
 import { type KeyboardEvent, useMemo, useState } from "react";
-import { type Model, Requests, send, type Undeclared } from "../shared/connection";
+import { Requests, send, stateOf } from "../shared/connection";
 import { Button, Empty, Segments } from "../shared/controls";
 import { Embedded } from "../shared/frame";
 import { useTrait } from "../shared/hooks";
 import { clamp, formatCount } from "../shared/instrument";
-import type { Picture } from "../shared/surface";
 import { ArenaChart, type Scene } from "./ArenaChart";
 import { Arenas, Crossings } from "./Arenas";
-import { type Arena, isChosen, type Occupant, spanOf } from "./arena";
-import { BudgetBar } from "./BudgetBar";
-import type { Budget } from "./budget";
-import { Events, type HandleEvent } from "./Events";
-import { Planners, type Rivals } from "./Planners";
+import { isChosen, spanOf } from "./arena";
+import { Advice, BudgetBar } from "./BudgetBar";
+import { Events } from "./Events";
+import type { MemoryModel, Messages, Occupant } from "./messages";
+import { Planners } from "./Planners";
 import { Player } from "./Player";
 import { Residents } from "./Residents";
 import { NoRings, Rings, TurnTransport } from "./Rings";
 import { Story } from "./Story";
-import type { Stream, Turn } from "./stream";
 
 const TABS = ["Arena", "Rings", "Planners", "Events"] as const;
 
-interface Moment {
-  position: number;
-  rings: Turn | null;
-  picture: Picture | null;
-  device_pictures: (Picture | null)[];
-  crossings: HandleEvent[] | null;
-}
-
 /** Moves the cursor. Keys pressed while Python is busy still count. */
-class Cursor extends Requests<Undeclared, "seek"> {
-  constructor(private readonly view: Model) {
-    super(view, "seek");
+class Cursor extends Requests<Messages, "seek"> {
+  constructor(model: MemoryModel) {
+    super(model, "seek");
   }
 
   move(count: number) {
-    const stops = (this.view.get("_arena") as Arena | null)?.stops ?? [0];
-    const position =
-      (this.pending.position as number) ?? (this.view.get("_moment") as Moment).position;
+    const stops = stateOf(this.model, "_arena")?.stops ?? [0];
+    const position = this.pending.position ?? stateOf(this.model, "_moment").position;
     const from =
       count > 0
         ? stops.findLastIndex((stop) => stop <= position)
         : stops.findIndex((stop) => stop >= position);
-    this.ask({ position: stops[clamp(from + count, 0, stops.length - 1)] });
+    this.ask({ position: stops[clamp(from + count, 0, stops.length - 1)] ?? 0 });
   }
 }
 
@@ -75,21 +64,21 @@ function Transport({ scene, cursor }: { scene: Scene; cursor: Cursor }) {
   );
 }
 
-export function MemoryView({ model }: { model: Model }) {
-  const arena = useTrait<Arena | null>(model, "_arena");
-  const onDevices = useTrait<Arena[]>(model, "_device_arenas");
+export function MemoryView({ model }: { model: MemoryModel }) {
+  const arena = useTrait(model, "_arena");
+  const onDevices = useTrait(model, "_device_arenas");
   const arenas = arena ? [arena, ...onDevices] : [];
   const occupants = arenas.flatMap((each) => each.occupants).sort((a, b) => a.start - b.start);
-  const moment = useTrait<Moment>(model, "_moment");
-  const { position, picture, device_pictures, crossings, rings } = moment;
-  const stream = useTrait<Stream | null>(model, "_stream");
-  const tab = useTrait<(typeof TABS)[number]>(model, "_tab");
-  const selected = useTrait<string | null>(model, "_selected");
-  const rivals = useTrait<Rivals | null>(model, "_rivals");
-  const events = useTrait<HandleEvent[]>(model, "_events");
-  const notice = useTrait<string>(model, "_notice");
-  const budget = useTrait<Budget>(model, "_budget");
-  const bytes = useTrait<string>(model, "_bytes_id");
+  const moment = useTrait(model, "_moment");
+  const { position, pictures, crossings, rings } = moment;
+  const stream = useTrait(model, "_stream");
+  const tab = useTrait(model, "_tab");
+  const selected = useTrait(model, "_selected");
+  const rivals = useTrait(model, "_rivals");
+  const events = useTrait(model, "_events");
+  const notice = useTrait(model, "_notice");
+  const budget = useTrait(model, "_budget");
+  const bytes = useTrait(model, "_bytes_id");
   const cursor = useMemo(() => new Cursor(model), [model]);
   const turns = useMemo(() => new Requests(model, "turn"), [model]);
   const [hovered, setHovered] = useState<Occupant>();
@@ -97,7 +86,7 @@ export function MemoryView({ model }: { model: Model }) {
   const scene: Scene | null = arena && {
     arena,
     position,
-    verdict: budget.verdict,
+    verdict: budget.verdict?.outcome === "unknown" ? null : budget.verdict,
     selected,
     hovered: occupants.find((occupant) => occupant === hovered),
     onHover: setHovered,
@@ -106,8 +95,7 @@ export function MemoryView({ model }: { model: Model }) {
   };
   const chosen = occupants.findIndex((occupant) => isChosen(occupant, selected));
   const onTurn = (turn: number) => turns.ask({ turn: clamp(turn, 0, stream?.turns ?? 0) });
-  const onMove = (count: number) =>
-    onTurn(((turns.pending.turn as number) ?? rings?.turn ?? 0) + count);
+  const onMove = (count: number) => onTurn((turns.pending.turn ?? rings?.turn ?? 0) + count);
   const walk = tab === "Rings" && scene && stream && rings;
   const streamed = walk && { scene, stream, moment: rings, onTurn, onMove };
 
@@ -151,6 +139,7 @@ export function MemoryView({ model }: { model: Model }) {
           {streamed && <TurnTransport {...streamed} />}
           {tab !== "Events" && scene && <BudgetBar model={model} budget={budget} scene={scene} />}
         </div>
+        {tab !== "Events" && scene && <Advice model={model} budget={budget} />}
         {notice && tab !== "Events" && (
           <div className="al-note al-ellipsis" role="note" title={notice}>
             {notice}
@@ -170,10 +159,10 @@ export function MemoryView({ model }: { model: Model }) {
           <>
             <div className="al-memory-body">
               {onDevices.length > 0 ? (
-                <Arenas scene={scene} arenas={arenas} pictures={[picture, ...device_pictures]} />
+                <Arenas scene={scene} arenas={arenas} pictures={pictures} />
               ) : (
                 <>
-                  <ArenaChart {...scene} picture={picture} />
+                  <ArenaChart {...scene} picture={pictures[0] ?? null} />
                   <Residents {...scene} />
                 </>
               )}

@@ -1,4 +1,5 @@
 // The same blocks as each planner lays them out, all on one scale.
+
 import { type PointerEvent, useCallback } from "react";
 import { Empty } from "../shared/controls";
 import { formatBytes } from "../shared/format";
@@ -6,13 +7,9 @@ import { useSize } from "../shared/hooks";
 import { Figure, plural, Readout } from "../shared/instrument";
 import { Canvas, type Painter, pointOf, type Rectangle, Surface } from "../shared/surface";
 import type { Scene } from "./ArenaChart";
-import { type Arena, type Packing, spanOf } from "./arena";
+import { spanOf } from "./arena";
 import { contains } from "./frame";
-
-export interface Rivals {
-  alignment: number;
-  layouts: (Packing | { planner: string; error: string })[];
-}
+import type { Arena, Packing, Rivals } from "./messages";
 
 /** Past this many peaks, one wasteful layout would flatten all the others. */
 const TALLEST = 3;

@@ -1,10 +1,12 @@
 // The lists beside the chart: who is alive now, and who makes the peak or breaks the budget.
+
 import { Button, Swatch } from "../shared/controls";
-import { formatBytes, shortName } from "../shared/format";
+import { formatBytes } from "../shared/format";
 import { formatCount, plural } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
-import type { Arena } from "./arena";
+import { nameIn } from "./arena";
 import { occupantOf } from "./budget";
+import type { Arena } from "./messages";
 
 const MOST_ROWS = 40;
 
@@ -28,11 +30,10 @@ interface ListProps {
   rows: ReturnType<typeof residents>;
   /** Beside the label. By default, the sum of the rows. */
   figure?: string;
-  note?: string;
   scene: Scene;
 }
 
-function List({ label, rows, figure, note, scene }: ListProps) {
+function List({ label, rows, figure, scene }: ListProps) {
   const { selected, onHover, onSelect } = scene;
   return (
     <section aria-label={label}>
@@ -51,8 +52,8 @@ function List({ label, rows, figure, note, scene }: ListProps) {
               onPointerLeave={() => onHover(undefined)}
             >
               <Swatch colour={occupant.colour} />
-              <span className="al-ellipsis al-keep-end" title={occupant.name}>
-                <bdi>{shortName(occupant.name)}</bdi>
+              <span className="al-ellipsis" title={occupant.name}>
+                {nameIn(scene.arena, occupant.name, 19)}
               </span>
               <span className="al-muted">{formatBytes(size)}</span>
             </Button>
@@ -60,7 +61,6 @@ function List({ label, rows, figure, note, scene }: ListProps) {
       )}
       {rows.length > MOST_ROWS && <p>and {rows.length - MOST_ROWS} smaller ones</p>}
       {rows.length === 0 && <p>Nothing is in the arena.</p>}
-      {note && <p>{note}</p>}
     </section>
   );
 }
@@ -73,25 +73,23 @@ export function Residents(scene: Scene) {
     size: breaker.size,
     occupant: occupantOf(arena, breaker),
   }));
+  if (breakers?.length) {
+    const figure = plural(breakers.length, "tensor");
+    return (
+      <aside className="al-residents al-breakers">
+        <List label="Over budget" rows={breakers} figure={figure} scene={scene} />
+      </aside>
+    );
+  }
   return (
     <aside className="al-residents">
       <List label="Alive now" rows={residents(arena, position - 1)} scene={scene} />
-      {breakers?.length ? (
+      {peak_step !== null && (
         <List
-          label="Over budget"
-          rows={breakers}
-          figure={plural(breakers.length, "tensor")}
-          note={verdict?.reason}
+          label={`Peak, step ${formatCount(peak_step)}`}
+          rows={residents(arena, peak_step)}
           scene={scene}
         />
-      ) : (
-        peak_step !== null && (
-          <List
-            label={`Peak, step ${formatCount(peak_step)}`}
-            rows={residents(arena, peak_step)}
-            scene={scene}
-          />
-        )
       )}
     </aside>
   );

@@ -2,13 +2,15 @@
 import "./rings.css";
 import { useCallback, useState } from "react";
 import { Button, Empty, Select, Swatch } from "../shared/controls";
-import { formatBytes, shortName } from "../shared/format";
+import { formatBytes } from "../shared/format";
 import { useSize } from "../shared/hooks";
 import { formatCount, plural, Readout } from "../shared/instrument";
 import { Canvas, type Painter, Surface } from "../shared/surface";
 import type { Scene } from "./ArenaChart";
+import { nameIn } from "./arena";
+import type { Column, Slots, Stream, Turn } from "./messages";
 import { Player } from "./Player";
-import { type Column, paintColumn, type Slots, type Stream, type Turn } from "./stream";
+import { paintColumn } from "./stream";
 
 interface Props {
   scene: Scene;
@@ -72,8 +74,8 @@ function TensorFigure({ scene, column, slots, moment, mostSlots, onHover }: Figu
     >
       <header>
         <Swatch colour={column.colour} />
-        <b className="al-ellipsis al-keep-end">
-          <bdi>{shortName(name)}</bdi>
+        <b className="al-ellipsis" title={name}>
+          {nameIn(scene.arena, name, 20)}
         </b>
       </header>
       <span className="al-muted al-ellipsis">
@@ -89,11 +91,12 @@ function TensorFigure({ scene, column, slots, moment, mostSlots, onHover }: Figu
   );
 }
 
-function About({ column: { name, summary, colour, ring, height, bytes } }: { column: Column }) {
+function About({ scene, column }: { scene: Scene; column: Column }) {
+  const { name, summary, colour, ring, height, bytes } = column;
   return (
     <>
       <div>
-        <Swatch colour={colour} /> <b>{shortName(name)}</b>{" "}
+        <Swatch colour={colour} /> <b>{nameIn(scene.arena, name)}</b>{" "}
         <span className="al-muted">{summary}</span> {formatBytes(bytes)}
       </div>
       <div className="al-muted">
@@ -119,7 +122,7 @@ function LastTurn({ scene, stream, moment: { turn, last } }: Props) {
           Turn {formatCount(turn)} of {formatCount(stream.turns)}
         </b>{" "}
         {last
-          ? `${shortName(scene.arena.steps?.[step]?.node ?? "")} (step ${step}) wrote ` +
+          ? `${nameIn(scene.arena, scene.arena.steps?.[step]?.node ?? "")} (step ${step}) wrote ` +
             `${end - begin > 1 ? `rows ${begin}–${end - 1}` : `row ${begin}`} of band ${band}`
           : "Press play, or drag the slider."}
       </div>
@@ -150,7 +153,7 @@ export function Rings(props: Props) {
       </div>
       <Readout>
         {hovered && stream.columns.includes(hovered) ? (
-          <About column={hovered} />
+          <About scene={scene} column={hovered} />
         ) : (
           <LastTurn {...props} />
         )}

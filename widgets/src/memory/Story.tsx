@@ -1,12 +1,14 @@
 // The line under the chart: one tensor's life, or else what the last step did.
+
 import { Swatch } from "../shared/controls";
-import { formatBytes, shortName } from "../shared/format";
+import { formatBytes } from "../shared/format";
 import { formatAddress, formatCount, Readout } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
-import { type Arena, type Occupant, victimsOf } from "./arena";
+import { nameIn, victimsOf } from "./arena";
+import type { Arena, Occupant } from "./messages";
 
-function listed(occupants: Occupant[]): string {
-  const names = occupants.slice(0, 3).map(({ name }) => shortName(name));
+function listed(arena: Arena, occupants: Occupant[]): string {
+  const names = occupants.slice(0, 3).map(({ name }) => nameIn(arena, name));
   return names.join(", ") + (occupants.length > 3 ? ` and ${occupants.length - 3} more` : "");
 }
 
@@ -24,15 +26,16 @@ function Life({ arena, occupant }: { arena: Arena; occupant: Occupant }) {
   const heirs = arena.occupants.filter(({ overwrites }) => overwrites.includes(index));
   const facts = [
     `steps ${formatCount(occupant.start)}–${formatCount(occupant.end - 1)}`,
+    Object.hasOwn(arena.aliases, occupant.name) && `the tensor ${occupant.name}`,
     occupant.ring,
     occupant.reason,
-    victims.length > 0 && occupant.sharing !== "in place" && `overwrites ${listed(victims)}`,
-    heirs.length > 0 && `overwritten by ${listed(heirs)}`,
+    victims.length > 0 && occupant.sharing !== "in place" && `overwrites ${listed(arena, victims)}`,
+    heirs.length > 0 && `overwritten by ${listed(arena, heirs)}`,
   ];
   return (
     <>
       <div>
-        <Swatch colour={occupant.colour} /> <b>{shortName(occupant.name)}</b>{" "}
+        <Swatch colour={occupant.colour} /> <b>{nameIn(arena, occupant.name)}</b>{" "}
         <span className="al-muted">{occupant.summary}</span> {formatBytes(occupant.size)}{" "}
         {placeOf(arena, occupant)}
       </div>
@@ -42,11 +45,13 @@ function Life({ arena, occupant }: { arena: Arena; occupant: Occupant }) {
 }
 
 function deed(arena: Arena, occupant: Occupant): string {
-  if (!occupant.writes) return `moved no bytes: ${shortName(occupant.name)} was already in place`;
+  if (!occupant.writes)
+    return `moved no bytes: ${nameIn(arena, occupant.name)} was already in place`;
   const victims = victimsOf(arena, occupant);
-  if (victims.length === 0) return `wrote ${shortName(occupant.name)} ${placeOf(arena, occupant)}`;
+  if (victims.length === 0)
+    return `wrote ${nameIn(arena, occupant.name)} ${placeOf(arena, occupant)}`;
   const how = occupant.sharing === "in place" ? "in place over" : "over";
-  return `wrote ${shortName(occupant.name)} ${how} ${listed(victims)}`;
+  return `wrote ${nameIn(arena, occupant.name)} ${how} ${listed(arena, victims)}`;
 }
 
 function LastStep({ arena, position }: Scene) {
@@ -71,7 +76,7 @@ function LastStep({ arena, position }: Scene) {
   const stream = arena.streams.find(([start, stop]) => start < position && position <= stop);
   const facts = [
     step?.kernel,
-    dying.length > 0 && `last to need ${listed(dying)}`,
+    dying.length > 0 && `last to need ${listed(arena, dying)}`,
     arena.steps && arena.address === null && hint,
   ];
   return (
@@ -79,7 +84,7 @@ function LastStep({ arena, position }: Scene) {
       <div>
         <b>
           Step {formatCount(position - 1)}
-          {step && ` (${shortName(step.node)})`}
+          {step && ` (${nameIn(arena, step.node)})`}
         </b>{" "}
         {stream
           ? `ran in the stream of steps ${stream[0]}–${stream[1] - 1}; see Rings`

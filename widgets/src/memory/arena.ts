@@ -1,51 +1,26 @@
-// What Python says about an arena, and what follows from it for one step.
+// What follows from an arena for one step.
 
-/** `Occupant` in armlab/ui/memory/occupancy.py. They come in the order of their first steps. */
-export interface Occupant {
-  name: string;
-  colour: string;
-  kind: "arena" | "input" | "output";
-  storage: string;
-  start: number;
-  end: number;
-  offset: number;
-  stop: number;
-  size: number;
-  drawn_at: number;
-  summary: string;
-  sharing: "" | "in place" | "alias" | "part" | "interleaved";
-  reason: string;
-  ring: string;
-  writes: boolean;
-  values: string[];
-  overwrites: number[];
-}
+import { shortener } from "../shared/names";
+import type { Arena, Occupant } from "./messages";
 
-export interface Packing {
-  planner: string;
-  offsets: number[];
-  bytes: number;
-  optimal: boolean;
-}
+const shorteners = new WeakMap<Arena, Map<number, (name: string) => string>>();
 
-export interface Arena extends Packing {
-  /** "host" or a back end, and the name of that one's device. */
-  memory: string;
-  device: string;
-  blocks: [start: number, end: number, size: number][];
-  names: string[];
-  colours: string[];
-  peak: number;
-  peak_step: number | null;
-  occupants: Occupant[];
-  /** Null for a bare layout. */
-  steps: { node: string; kernel: string }[] | null;
-  /** The steps of each stream. */
-  streams: [start: number, stop: number][];
-  /** The positions that stepping stops at. A position counts the steps that are done. */
-  stops: number[];
-  /** Null unless there is a real run. */
-  address: number | null;
+/** A tensor's or a node's name in at most `most` characters, or its name in the signature. */
+export function nameIn(arena: Arena, name: string, most = 40): string {
+  const wanted = Object.hasOwn(arena.aliases, name) ? (arena.aliases[name] ?? name) : name;
+  if (wanted.length <= most) return wanted;
+  const byLength = shorteners.get(arena) ?? new Map();
+  shorteners.set(arena, byLength);
+  if (!byLength.has(most)) {
+    byLength.set(
+      most,
+      shortener(
+        arena.occupants.map((each) => each.name),
+        most,
+      ),
+    );
+  }
+  return byLength.get(most)(wanted);
 }
 
 export function spanOf({ stops }: Arena): [first: number, last: number] {

@@ -1,32 +1,9 @@
 // A budget in the arena's chart: the line that it draws, and the tensors that break it.
+
 import { formatBytes } from "../shared/format";
 import type { Painter, Rectangle } from "../shared/surface";
-import type { Arena } from "./arena";
 import type { Frame } from "./frame";
-
-/** `Breaker` and `Verdict` in armlab/reports/budget.py. */
-export interface Breaker {
-  name: string;
-  size: number;
-  memory: string | null;
-  block: number | null;
-}
-
-export interface Verdict {
-  budget: number;
-  spare: number;
-  breakers: Breaker[];
-  summary: string;
-  reason: string;
-}
-
-export interface Budget {
-  /** As it was typed. */
-  text: string;
-  /** They add up to the working bytes. */
-  parts: [name: string, bytes: number][];
-  verdict: Verdict | null;
-}
+import type { Arena, Breaker, Verdict } from "./messages";
 
 /** The address that an arena may reach, with all else as it is. */
 export function roomOf(arena: Arena, verdict: Verdict | null): number | null {

@@ -1,7 +1,9 @@
 // Where things lie in the arena's chart: steps across, addresses up, and the strip beside them.
+
 import type { Size } from "../shared/hooks";
 import type { Rectangle } from "../shared/surface";
-import { type Arena, holderOf, type Occupant, spanOf } from "./arena";
+import { holderOf, spanOf } from "./arena";
+import type { Arena, Occupant } from "./messages";
 
 export const LEFT = 56;
 const TOP = 22;

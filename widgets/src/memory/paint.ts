@@ -1,10 +1,12 @@
 // Paints the arena's chart in layers: the axes, what follows the cursor, and the marks.
+
 import { inkOn } from "../shared/colours";
-import { formatBytes, shortName } from "../shared/format";
+import { formatBytes } from "../shared/format";
 import { clamp, formatCount } from "../shared/instrument";
 import type { Painter, Picture, Rectangle } from "../shared/surface";
-import { isAlive, isChosen, liveBytes, type Occupant, ticks, victimsOf } from "./arena";
+import { isAlive, isChosen, liveBytes, nameIn, ticks, victimsOf } from "./arena";
 import { type Frame, LEFT } from "./frame";
+import type { Occupant } from "./messages";
 
 export function paintAxes(painter: Painter, frame: Frame) {
   const { theme } = painter;
@@ -74,7 +76,7 @@ function paintLabel(painter: Painter, frame: Frame, occupant: Occupant, solid: b
   if (room < 34) return; // only an ellipsis would be left
   const sign = occupant.ring ? "◎ " : SIGNS[occupant.sharing];
   const lines = [
-    sign + shortName(occupant.name, Math.floor(room / 6) - sign.length),
+    sign + nameIn(frame.arena, occupant.name, Math.floor(room / 6) - sign.length),
     formatBytes(occupant.size),
   ];
   lines.slice(0, height > 30 ? 2 : 1).forEach((line, number) => {

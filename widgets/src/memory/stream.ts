@@ -1,40 +1,9 @@
-// What armlab/ui/memory/stream_walk.py says about a stream, and the picture of one of its tensors.
+// The picture of one of a stream's tensors.
+
 import { inkOn } from "../shared/colours";
 import type { Size } from "../shared/hooks";
 import type { Painter, Picture, Rectangle } from "../shared/surface";
-
-export interface Column {
-  name: string;
-  values: string[];
-  colour: string;
-  summary: string;
-  writers: number[];
-  /** The rows and bytes of the whole tensor. */
-  height: number;
-  bytes: number;
-  ring: { rows: number; lanes: number; bytes: number } | null;
-  /** How many turns it takes to write each row of the picture. */
-  turns: number[];
-  picture: Picture;
-}
-
-export interface Stream {
-  index: number;
-  turns: number;
-  columns: Column[];
-}
-
-/** The row in each slot of each lane, or -1, and their real bytes. */
-export interface Slots {
-  rows: number[];
-  picture: Picture;
-}
-
-export interface Turn {
-  turn: number;
-  last: [step: number, band: number, begin: number, end: number] | null;
-  slots: (Slots | null)[];
-}
+import type { Column, Slots, Turn } from "./messages";
 
 const GAP = 12;
 const LANE_GAP = 4;

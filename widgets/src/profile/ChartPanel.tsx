@@ -6,20 +6,16 @@ import {
   useRef,
   useState,
 } from "react";
-import type { Model } from "../shared/connection";
+import type { AnyModel } from "../shared/connection";
 import { type Size, useSize, useTheme } from "../shared/hooks";
 import { Surface } from "../shared/surface";
 import { Chart, type Content } from "./bokeh";
 import { Limit } from "./contents";
+import type { Charts } from "./messages";
 import type { Point } from "./times";
 
-export interface Charts {
-  script: string;
-  figures: Record<string, unknown>;
-}
-
 interface Props {
-  model: Model;
+  model: AnyModel;
   charts: Charts;
   name: string;
   title: string;
@@ -47,8 +43,17 @@ export function ChartPanel(props: Props) {
   useEffect(() => {
     if (!wasShown || !holder.current) return;
     const embedded = Chart.embed(model, charts.script, charts.figures[name], holder.current);
-    embedded.then(setChart);
-    return () => void embedded.then((made) => made.remove());
+    // Thrown from a state's update, a failure reaches the view's frame.
+    embedded.then(setChart, (error) =>
+      setChart(() => {
+        throw error;
+      }),
+    );
+    return () =>
+      void embedded.then(
+        (made) => made.remove(),
+        () => {},
+      );
   }, [model, charts, name, wasShown]);
 
   useEffect(() => {

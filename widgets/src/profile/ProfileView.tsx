@@ -7,15 +7,16 @@ import {
   useMemo,
   useState,
 } from "react";
-import { type Model, send } from "../shared/connection";
+import { send } from "../shared/connection";
 import { Button, Empty, Segments } from "../shared/controls";
 import { formatSeconds } from "../shared/format";
 import { type Size, useTrait } from "../shared/hooks";
 import { clamp, Figure, formatCount, plural, Readout } from "../shared/instrument";
-import { ChartPanel, type Charts } from "./ChartPanel";
+import { ChartPanel } from "./ChartPanel";
 import type { Limit } from "./contents";
 import * as contents from "./contents";
 import { Exports } from "./Exports";
+import type { Charts, ProfileModel } from "./messages";
 import { BarReading, Device, Findings, SpanReading } from "./Readings";
 import { roofline, stepAt } from "./roofline";
 import { barsOf, isChosen, type Point, type Step, slowestOf, type Times, unpack } from "./times";
@@ -26,11 +27,11 @@ interface Choices {
   unit: string | null;
 }
 
-export function ProfileView({ model }: { model: Model }) {
-  const charts = useTrait<Charts | null>(model, "_charts");
-  const steps = useTrait<Step[]>(model, "_steps");
-  const packed = useTrait<object | null>(model, "_times");
-  const times = useMemo(() => unpack(packed) as Times | null, [packed]);
+export function ProfileView({ model }: { model: ProfileModel }) {
+  const charts = useTrait(model, "_charts");
+  const steps = useTrait(model, "_steps");
+  const packed = useTrait(model, "_times");
+  const times = useMemo(() => unpack(packed), [packed]);
   const [choices, setChoices] = useState<Choices>({ order: "slowest", unit: null });
   const choose = (changes: Partial<Choices>) => setChoices({ ...choices, ...changes });
   return (
@@ -75,7 +76,7 @@ function useCalm(latest: Times): Times {
 }
 
 interface Props {
-  model: Model;
+  model: ProfileModel;
   charts: Charts;
   steps: Step[];
   times: Times;
@@ -85,9 +86,9 @@ interface Props {
 
 function Measured({ model, charts, steps, times: latest, choices, choose }: Props) {
   const times = useCalm(latest);
-  const selected = useTrait<string | null>(model, "_selected");
+  const selected = useTrait(model, "_selected");
   const [hover, setHover] = useState<Hover>(null);
-  const { pinned, roofs } = times;
+  const { pinned, pairing, roofs } = times;
   const chosen = steps.findIndex((step) => isChosen(step, selected));
   const slowest = slowestOf(times, steps.keys());
   const bars = useMemo(() => barsOf(times), [times]);
@@ -155,28 +156,39 @@ function Measured({ model, charts, steps, times: latest, choices, choose }: Prop
   return (
     <>
       <div className="al-bar">
-        <Figure label="median">{formatSeconds(median)}</Figure>
+        <Figure label={latest.not_run ? "the part that ran" : "median"}>
+          {formatSeconds(median)}
+        </Figure>
         <Figure label="80% within">
           {formatSeconds(low)} – {formatSeconds(high)}
         </Figure>
         <Figure label="runs">{formatCount(latest.runs)}</Figure>
+        <span className="al-muted al-setting">on {latest.setting}</span>
         {times.dropped > 0 && (
           <span className="al-warning al-ellipsis">
             {plural(times.dropped, "trace event")} dropped
           </span>
         )}
-        <span className="al-spacer" />
-        <Button
-          icon="pin"
-          title={pinned ? "Let the pinned runs go" : "Keep these runs, to compare later ones with"}
-          pressed={pinned !== null}
-          onClick={() => send(model, "pin", { pinned: !pinned })}
-        >
-          Pin
-        </Button>
-        <span className="al-divider" />
-        <Exports model={model} />
+        <span className="al-tools">
+          <Button
+            icon="pin"
+            title={
+              pinned ? "Let the pinned runs go" : "Keep these runs, to compare later ones with"
+            }
+            pressed={pinned !== null}
+            onClick={() => send(model, "pin", { pinned: !pinned })}
+          >
+            Pin
+          </Button>
+          <span className="al-divider" />
+          <Exports model={model} />
+        </span>
       </div>
+      {latest.not_run && (
+        <div className="al-note" role="note">
+          These times leave out {latest.not_run}.
+        </div>
+      )}
       <Findings steps={steps} times={times} slowest={slowest} onSelect={select} />
       {times.devices.map((device) => (
         <Device key={device.backend} {...device} />
@@ -184,8 +196,8 @@ function Measured({ model, charts, steps, times: latest, choices, choose }: Prop
       <div className="al-charts" data-roofline={roof !== undefined}>
         <ChartPanel
           {...panel("steps")}
-          title={pinned ? "Time by node" : "Time by step"}
-          note={pinned ? "pinned in grey" : `median of ${plural(times.latency.length, "run")}`}
+          title={pairing ? "Time by node" : "Time by step"}
+          note={pairing ? "pinned in grey" : `median of ${plural(times.latency.length, "run")}`}
           content={byStep}
           onClick={([, row]) => select(stepOfRow(row))}
           onKeyDown={onKeyDown}
@@ -193,8 +205,8 @@ function Measured({ model, charts, steps, times: latest, choices, choose }: Prop
           {isLong && (
             <Segments
               label="Steps to chart"
-              value={pinned || order !== "changed" ? order : "slowest"}
-              options={pinned ? ["slowest", "changed", "all"] : ["slowest", "all"]}
+              value={pairing || order !== "changed" ? order : "slowest"}
+              options={pairing ? ["slowest", "changed", "all"] : ["slowest", "all"]}
               text={(each) => (each === "all" ? `all ${formatCount(bars.length)}` : each)}
               onChange={(order) => choose({ order })}
             />

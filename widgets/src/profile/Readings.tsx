@@ -1,13 +1,22 @@
 // The Profile view's lines of words and figures.
+
 import { Button, Swatch } from "../shared/controls";
-import { formatBytes, formatSeconds, formatValue, shortName } from "../shared/format";
+import { formatBytes, formatSeconds, formatValue } from "../shared/format";
 import { Figure } from "../shared/instrument";
-import { type Bar, BOUND_SIGNS, boundOf, type DeviceTimes, type Step, type Times } from "./times";
+import { shortener } from "../shared/names";
+import type { DeviceTimes } from "./messages";
+import { type Bar, BOUND_SIGNS, boundOf, type Step, type Times } from "./times";
 
 interface Measured {
   steps: Step[];
   times: Times;
 }
+
+const nodeName = (steps: Step[], { node }: Step, most: number) =>
+  shortener(
+    steps.map((step) => step.node),
+    most,
+  )(node);
 
 const percent = (share: number) => `${(100 * share).toFixed(share < 0.0995 ? 1 : 0)}%`;
 
@@ -54,6 +63,7 @@ function Bound({ steps, times, index }: Measured & { index: number }) {
 export function Findings(props: Measured & { slowest: number; onSelect: (step: number) => void }) {
   const { steps, times, slowest, onSelect } = props;
   const [step, seconds, { pinned }] = [steps[slowest], times.steps.median[slowest], times];
+  const about = `${pinned?.subject}; ${pinned?.setting}, ${pinned?.needs};`;
   return (
     <div className="al-conclusions">
       {step && seconds ? (
@@ -61,7 +71,7 @@ export function Findings(props: Measured & { slowest: number; onSelect: (step: n
           <span className="al-heading">Slowest</span>
           <Button title={step.node} onClick={() => onSelect(slowest)}>
             <Swatch colour={step.colour} />
-            <b className="al-ellipsis">{shortName(step.node, 28)}</b>
+            <b className="al-ellipsis">{nodeName(steps, step, 28)}</b>
             {formatSeconds(seconds)}, {shareOfRun(times, seconds)}
           </Button>
           <Bound steps={steps} times={times} index={slowest} />
@@ -72,10 +82,17 @@ export function Findings(props: Measured & { slowest: number; onSelect: (step: n
           <span className="al-heading">Pinned</span>
           <Swatch colour="var(--al-line-strong)" />
           <b>{formatSeconds(pinned.median)}</b>
-          <span className="al-muted al-ellipsis">
-            {pinned.setting}, {formatBytes(pinned.workingBytes)}; now
+          <span className="al-muted al-ellipsis" title={about}>
+            {about}
           </span>
-          <Change now={times.spread[1]} before={pinned.median} />
+          {pinned.difference ? (
+            <b>not compared: {pinned.difference}</b>
+          ) : (
+            <>
+              <span className="al-muted">now</span>
+              <Change now={times.spread[1]} before={pinned.median} />
+            </>
+          )}
         </section>
       )}
     </div>
@@ -101,11 +118,11 @@ export function Device(device: DeviceTimes) {
   );
 }
 
-function StepName({ step }: { step: Step }) {
+function StepName({ steps, step }: { steps: Step[]; step: Step }) {
   return (
     <>
       <Swatch colour={step.colour} />
-      <b>{shortName(step.node)}</b>
+      <b>{nodeName(steps, step, 40)}</b>
       <span className="al-mono">{step.kernel}</span>
     </>
   );
@@ -120,7 +137,7 @@ export function BarReading({ steps, times, bar, index }: Measured & { bar: Bar; 
   return (
     <>
       <div>
-        <StepName step={step} />
+        <StepName steps={steps} step={step} />
         <Figure label="step">{index}</Figure>
         <Figure label={bar.steps.length > 1 ? `${bar.steps.length} steps, median` : "median"}>
           {formatSeconds(median)}
@@ -166,7 +183,7 @@ export function SpanReading({
   const [step, lane] = [steps[at("step")], lanes[at("thread")]];
   return (
     <>
-      <div>{step ? <StepName step={step} /> : <b>the end of the run</b>}</div>
+      <div>{step ? <StepName steps={steps} step={step} /> : <b>the end of the run</b>}</div>
       <div>
         {lane === String(at("thread")) ? (
           <>

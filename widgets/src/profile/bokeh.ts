@@ -1,6 +1,6 @@
 // Loads BokehJS from the kernel, and wraps the little of it that the charts touch.
 import { token } from "../shared/colours";
-import { assetText, type Model } from "../shared/connection";
+import { type AnyModel, assetText } from "../shared/connection";
 
 interface BokehModel {
   name: string | null;
@@ -43,6 +43,7 @@ const loaded = new Map<string, Promise<Bokeh>>();
 /**
  * At each drawing, Bokeh rewrites every glyph's style sheet and asks the page for every colour, so
  * the browser works out its styles again and again. These charts change neither.
+ * Both methods are private, so Bokeh's version is bounded, and tests/ui/test_bokeh.py checks them.
  */
 function spareTheStyles(bokeh: Bokeh) {
   const visuals = bokeh.require("core/visuals/visual").VisualProperties.prototype;
@@ -55,7 +56,7 @@ function spareTheStyles(bokeh: Bokeh) {
 }
 
 /** Bokeh attaches itself to `this`, so a page's other Bokeh, of any version, is left alone. */
-async function load(model: Model, script: string): Promise<Bokeh> {
+async function load(model: AnyModel, script: string): Promise<Bokeh> {
   const holder = {} as { Bokeh: Bokeh };
   new Function(await assetText(model, script)).call(holder);
   spareTheStyles(holder.Bokeh);
@@ -96,7 +97,7 @@ export class Chart {
     readonly remove: () => void,
   ) {}
 
-  static async embed(model: Model, script: string, figure: unknown, element: HTMLElement) {
+  static async embed(model: AnyModel, script: string, figure: unknown, element: HTMLElement) {
     if (!loaded.has(script)) loaded.set(script, load(model, script));
     const bokeh = await (loaded.get(script) as Promise<Bokeh>);
     const views = await bokeh.embed.embed_item(figure, element);

@@ -1,6 +1,8 @@
 // The columns and ranges of the charts of time.
-import { formatSeconds, formatValue, shortName } from "../shared/format";
+
+import { formatSeconds, formatValue } from "../shared/format";
 import type { Size } from "../shared/hooks";
+import { shortener } from "../shared/names";
 import type { Content } from "./bokeh";
 import {
   type Bar,
@@ -49,11 +51,15 @@ export function ordered(bars: Bar[], order: string, chosen: number): Bar[] {
 }
 
 function labelsOf(steps: Step[], bars: Bar[], most: number): string[] {
+  const short = shortener(
+    steps.map(({ node }) => node),
+    most,
+  );
   const nodes = bars.map((bar) => [...new Set(bar.steps.map((step) => steps[step]?.node ?? ""))]);
   return nodes.map(([node = "", ...others], index) => {
     const shared = [nodes[index - 1]?.[0], nodes[index + 1]?.[0]].includes(node);
     const name = shared ? (steps[bars[index]?.steps[0] ?? -1]?.tensor ?? node) : node;
-    return shortName(name, most) + (others.length > 0 ? ` +${others.length}` : "");
+    return short(name) + (others.length > 0 ? ` +${others.length}` : "");
   });
 }
 
@@ -77,7 +83,7 @@ export function timeByStep(
   const chosen = bars.map((bar) => bar.steps.some((step) => isChosen(steps[step], selected)));
   const labels = Math.max(2, Math.floor((height - AXIS_HEIGHT) / 11));
   const isCrowded = bars.length > 2 * labels;
-  const isPaired = times.pinned !== null;
+  const isPaired = times.pairing !== null;
   const column = (key: Exclude<keyof Bar, "steps">) => bars.map((bar) => bar[key] * 1e3);
   const longest = largest([...column("median"), ...column("before")]);
   // One disturbed run must not flatten all bars, so a long whisker is cut short.
@@ -119,6 +125,7 @@ export function timeline(steps: Step[], times: Times, selected: string | null, l
   const alpha = dimmed(steps.map((step) => isChosen(step, selected)));
   const { step, thread, start, end } = times.spans;
   const last = largest(end);
+  const isMixed = times.lanes.some((lane, index) => lane !== String(index));
   return {
     columns: {
       thread,
@@ -130,13 +137,13 @@ export function timeline(steps: Step[], times: Times, selected: string | null, l
       edge: end.map((stop, index) => Number(stop - (start[index] ?? 0) > last / 100)),
     },
     x: [0, limit.fit(last * 1e3)],
-    y: [times.lanes.length - 0.5, -0.5],
+    y: [Math.max(1, times.lanes.length) - 0.5, -0.5],
     named: {
       lanes: {
-        data: { label: times.devices.length > 0 ? times.lanes.map(laneName) : times.lanes },
+        data: { label: isMixed ? times.lanes.map(laneName) : times.lanes },
       },
-      "lane axis": { axis_label: times.devices.length > 0 ? null : "thread" },
-      rows: { desired_num_ticks: times.devices.length > 0 ? 2 * times.lanes.length : 6 },
+      "lane axis": { axis_label: isMixed ? null : "thread" },
+      rows: { desired_num_ticks: isMixed ? 2 * times.lanes.length : 6 },
     },
   } satisfies Content;
 }
@@ -148,7 +155,7 @@ export function firstKeptRun(times: Times): number {
 export function latency(times: Times, limit: Limit): Content {
   const first = firstKeptRun(times);
   const time = milliseconds(times.latency);
-  const before = (times.pinned?.median ?? 0) * 1e3;
+  const before = times.pinned && times.pairing ? times.pinned.median * 1e3 : 0;
   return {
     columns: { run: Array.from(time, (_, index) => first + index), time },
     x: [first, Math.max(times.runs, first + 1)],

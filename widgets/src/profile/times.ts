@@ -1,73 +1,16 @@
-// What Python says about a plan's runs: `_steps` and `_times` in armlab/ui/profile/view.py.
+// A plan's runs, with their buffers read as floats.
 import { bytesOf } from "../shared/connection";
+import type * as sent from "./messages";
 
-export interface Step {
-  node: string;
-  kernel: string;
-  backend: string;
-  /** Such as the nodes that are folded into it. */
-  reason: string;
-  tensor: string;
-  values: string[];
-  colour: string;
-  bytes: number;
-}
+type Unpacked<T> = T extends DataView ? Float32Array : { [Key in keyof T]: Unpacked<T[Key]> };
 
-/** Seconds: `build` and `constants` once, as the plan was compiled; the others in the last run. */
-export interface DeviceTimes {
-  backend: string;
-  name: string;
-  timestamps: boolean;
-  build: number;
-  constants: number;
-  transfer: number;
-  kernel: number;
-}
-
-type Columns<Name extends string> = Record<Name, Float32Array>;
-
-export type Spread = Columns<"low" | "median" | "high">;
+export type Step = sent.ChartedStep;
+export type Times = Unpacked<sent.Times>;
+export type Roof = Unpacked<sent.Roof>;
 export type Point = [x: number, y: number];
 
-/** `RoofChart` in armlab/reports/roofs.py. */
-export interface Roof {
-  unit: string;
-  across: string;
-  x: Point;
-  y: Point;
-  dots: Columns<"step" | "x" | "y" | "roof">;
-  lines: Point[][];
-  legend: string;
-}
-
-/** Each group has the steps of some nodes. `before` is the pinned plan's time for those, or 0. */
-export interface Pinned {
-  setting: string;
-  workingBytes: number;
-  median: number;
-  groups: number[][];
-  before: Float32Array;
-  now: Spread;
-}
-
-/** Times are in seconds. `spread` is the 10th, 50th and 90th percentile of a run. */
-export interface Times {
-  runs: number;
-  dropped: number;
-  /** The timeline's rows, which a span's `thread` counts. A thread's is named by its number. */
-  lanes: string[];
-  devices: DeviceTimes[];
-  spread: [number, number, number];
-  latency: Float32Array;
-  steps: Spread;
-  /** A step with no roof has a share of 0. */
-  rates: Columns<"gmacs" | "gbs" | "share" | "peak_gmacs" | "peak_gbs" | "by_memory">;
-  roofs: Roof[];
-  pinned: Pinned | null;
-  spans: Columns<"step" | "thread" | "row_begin" | "row_end" | "start" | "end">;
-}
-
 /** Every binary buffer in it holds floats. */
+export function unpack<T>(value: T): Unpacked<T>;
 export function unpack(value: unknown): unknown {
   if (value instanceof DataView) return new Float32Array(bytesOf(value));
   if (Array.isArray(value)) return value.map(unpack);
@@ -104,13 +47,13 @@ export interface Bar {
   before: number;
 }
 
-export function barsOf({ steps, pinned }: Times): Bar[] {
-  const { low, median, high } = pinned?.now ?? steps;
+export function barsOf({ steps, pairing }: Times): Bar[] {
+  const { low, median, high } = pairing?.now ?? steps;
   return Array.from(median, (seconds, index) => ({
-    steps: pinned?.groups[index] ?? [index],
+    steps: pairing?.groups[index] ?? [index],
     low: low[index] ?? 0,
     median: seconds,
     high: high[index] ?? 0,
-    before: pinned?.before[index] ?? 0,
+    before: pairing?.before[index] ?? 0,
   }));
 }

@@ -16,10 +16,11 @@ export function formatSeconds(seconds: number): string {
   return `${rounded(seconds)} s`;
 }
 
-/** An element's value: integers in full, others to `digits` significant digits. */
+/** An element's value, to `digits` significant digits, or all those before the point. */
 export function formatValue(value: number, digits = 4): string {
-  const whole = Number.isInteger(value) && Math.abs(value) < 1e15;
-  return String(whole ? value : Number(value.toPrecision(digits)));
+  if (Math.abs(value) >= 1e15 && Number.isFinite(value)) return value.toExponential(digits - 1);
+  if (Number.isInteger(value) || Math.abs(value) >= 10 ** digits) return String(Math.round(value));
+  return String(Number(value.toPrecision(digits)));
 }
 
 /** A model's name for a tensor may list all that was fused into it. The first part's end says most. */

@@ -1,0 +1,143 @@
+// `make widgets` writes this from armlab/ui/profile/view.py.
+import type { Model } from "../shared/connection";
+
+export interface ChartedStep {
+  node: string;
+  kernel: string;
+  backend: string;
+  reason: string;
+  tensor: string;
+  values: string[];
+  colour: string;
+  bytes: number;
+}
+
+export interface Charts {
+  script: string;
+  figures: Record<string, unknown>;
+}
+
+export interface DeviceTimes {
+  backend: string;
+  name: string;
+  timestamps: boolean;
+  build: number;
+  constants: number;
+  transfer: number;
+  kernel: number;
+}
+
+export interface Dots {
+  step: DataView;
+  x: DataView;
+  y: DataView;
+  roof: DataView;
+}
+
+export interface Exported {
+  title: string;
+  text: string;
+}
+
+export interface Failure {
+  text: string;
+  outdates: boolean;
+}
+
+export interface LatestStill {
+  id: string;
+  png: string;
+  width: number;
+}
+
+export interface Pairing {
+  groups: number[][];
+  before: DataView;
+  now: Spread;
+}
+
+export interface Pinned {
+  subject: string;
+  setting: string;
+  needs: string;
+  median: number;
+  difference: string;
+}
+
+export interface Rates {
+  gmacs: DataView;
+  gbs: DataView;
+  share: DataView;
+  peak_gmacs: DataView;
+  peak_gbs: DataView;
+  by_memory: DataView;
+}
+
+export interface Roof {
+  unit: string;
+  across: string;
+  x: [number, number];
+  y: [number, number];
+  dots: Dots;
+  lines: [number, number][][];
+  legend: string;
+}
+
+export interface Spans {
+  step: DataView;
+  thread: DataView;
+  row_begin: DataView;
+  row_end: DataView;
+  start: DataView;
+  end: DataView;
+}
+
+export interface Spread {
+  low: DataView;
+  median: DataView;
+  high: DataView;
+}
+
+export interface Times {
+  runs: number;
+  dropped: number;
+  setting: string;
+  not_run: string;
+  lanes: string[];
+  devices: DeviceTimes[];
+  spread: [number, number, number];
+  latency: DataView;
+  steps: Spread;
+  rates: Rates;
+  roofs: Roof[];
+  pinned: Pinned | null;
+  pairing: Pairing | null;
+  spans: Spans;
+}
+
+export interface Messages {
+  state: {
+    _charts: Charts | null;
+    _failure: Failure | null;
+    _kind: string;
+    _latest_still: LatestStill | null;
+    _polls: boolean;
+    _script: string;
+    _selected: string | null;
+    _stale: boolean;
+    _steps: ChartedStep[];
+    _style: string;
+    _times: Times | null;
+  };
+  requests: {
+    dismiss_failure: { values: Record<string, never>; answer: null };
+    export: { values: { kind: "trace" | "csv" | "report" }; answer: Exported };
+    pin: { values: { pinned: boolean }; answer: null };
+    select: { values: { tensor: string | null }; answer: null };
+    visible: { values: { copy: string; visible: boolean }; answer: null };
+  };
+  events: {
+  };
+}
+
+export type ProfileModel = Model<Messages>;
