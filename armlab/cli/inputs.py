@@ -50,8 +50,7 @@ class LoadedGraph:
         needs_range: bool = True,
         **options: Any,
     ) -> None:
-        chosen = {} if signature is None else {"signature": signature}
-        self.file, self.structure = graph, structure_of(al.load(graph, **chosen))
+        self.file, self.structure = graph, structure_of(al.load(graph, signature=signature))
         if labels is not None:
             names = registry.read_labels(read_bytes(labels), labels)
             self.structure.metadata, _ = with_labels(self.structure, names, labels)

@@ -37,13 +37,15 @@ def plan(
     `planner` is one of:
 
     - `"separate"`: no reuse.
-    - `"pool"`: each block takes the blob freed last, as in Arm NN and Compute Library.
-    - `"first_fit"`: largest first, into the lowest gap, as in TFLite Micro.
-    - `"best_fit"`: largest first, into the smallest gap, as in LiteRT.
+    - `"pool"`: each block takes the blob freed last.
+    - `"first_fit"`: largest first, into the lowest gap.
+    - `"best_fit"`: largest first, into the smallest gap.
     - `"search"`: a complete search. It stops once the arena is at most `capacity` bytes, at a
       proven optimum, or after `time_limit` seconds, and returns the best layout that it found.
     - `None`: a brief search that gives the same layout on every machine.
     - A function `(blocks, alignment)` that returns one offset for each block.
+
+    The greedy rules follow ideas of other runtimes, but do not predict those runtimes' arenas.
     """
     blocks = _checked_blocks(blocks)
     check_planner(planner)

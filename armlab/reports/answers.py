@@ -9,10 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.errors import ShapeError
+from armlab.graph.image_axes import image_axes
 from armlab.graph.inference import infer
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
 from armlab.graph.overlay import Overlay
+from armlab.graph.postprocessing import box_corners, calibrated_scores
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 
@@ -40,8 +42,8 @@ def label_of(labels: Sequence[str], number: int) -> str:
 def best_classes(
     scores: NDArray[Any], meaning: TensorMetadata, count: int = 5
 ) -> list[RankedClass]:
-    """The highest of the real `scores`, the best first."""
-    scores = np.ravel(scores).astype(np.float32)
+    """The highest of the real `scores`, calibrated as the model's author asks."""
+    scores = calibrated_scores(np.ravel(scores).astype(np.float32), meaning)
     order = np.argsort(-scores, kind="stable")[:count].tolist()  # NaN comes last
     return [RankedClass(i, label_of(meaning.labels, i), float(scores[i])) for i in order]
 
@@ -87,16 +89,30 @@ def overlays(structure: Structure) -> Iterator[tuple[Node, Overlay, dict[str, st
 def detections(
     structure: Structure, fields: Mapping[str, str], real: Mapping[str, NDArray[Any]]
 ) -> list[Detection]:
-    """All that a detector found, however weak. `fields` is from `overlays`, and has "classes"."""
+    """All that a detector found and its author would keep. `fields` is from `overlays`."""
     parts = {field: real[value] for field, value in fields.items()}
-    boxes, classes = parts["places"].reshape(-1, 4), parts["classes"].ravel()
-    scores, count = parts["scores"].ravel(), int(parts["count"].ravel()[0])
-    labels = structure.metadata.tensor(fields["classes"]).labels
+    meanings = {field: structure.metadata.tensor(value) for field, value in fields.items()}
+    count, labels = int(parts["count"].ravel()[0]), meanings["classes"].labels
+    classes, boxes = parts["classes"].ravel().astype(int), parts["places"].reshape(-1, 4)
+    scores = calibrated_scores(parts["scores"].ravel(), meanings["scores"], classes)
+    boxes = box_corners(boxes, meanings["places"], _input_size(structure, meanings["places"]))
     return [
-        Detection(int(number), label_of(labels, int(number)), float(score), tuple(box.tolist()))
-        for number, score, box in zip(classes[:count], scores, boxes, strict=False)
-        if np.isfinite(box).all()
+        Detection(number, label_of(labels, number), float(score), tuple(box.tolist()))
+        for number, score, box in zip(classes[:count].tolist(), scores, boxes, strict=False)
+        if np.isfinite(box).all() and score >= (meanings["scores"].score_threshold or -np.inf)
     ]
+
+
+def _input_size(structure: Structure, boxes: TensorMetadata) -> tuple[int, int]:
+    """The size of the model's own picture, which only boxes in pixels need."""
+    described = structure.metadata.tensors.items()
+    images = [value for value, meaning in described if meaning.content == "image"]
+    if boxes.box_coordinates != "pixels":
+        return 1, 1
+    if not images or (info := infer(structure).infos.get(images[0])) is None:
+        raise ShapeError("the model's boxes are in pixels, but it does not say of which image")
+    axes = image_axes(info)
+    return info.shape[axes.height], info.shape[axes.width]
 
 
 def class_counts(structure: Structure) -> dict[str, int | None]:

@@ -68,6 +68,15 @@ def test_a_classifier_prints_its_classes_with_labels_or_without(armlab, refused)
     assert "if 'colour' is a heading" in refused(*words, "--labels", "names.txt")
 
 
+def test_scores_are_calibrated_as_the_author_asks(armlab):
+    graph = al.load("classifier.json")
+    meaning = TensorMetadata(score_calibration=((0.2, 0, 0), (1, 0, 0), ()))
+    describe(graph, **{graph.outputs["y"].name: meaning})
+    graph.save("calibrated.json")
+    printed = rows(armlab("run", "calibrated.json", "photos/red.png", "--pixels", "0", "1"))
+    assert printed[1:] == ["class 1 0.500", "class 0 0.100", "class 2 0.000"]
+
+
 def test_other_vectors_are_not_called_classes(armlab):
     printed = rows(armlab("run", "means.json", "photos/red.png", "--pixels", "0", "255"))
     assert printed[:2] == ["y highest values", "element 0 200.000"]
@@ -88,7 +97,7 @@ def test_a_signatures_names_pick_files(armlab, refused):
     graph = al.load("means.json")
     value = graph.outputs["y"].name
     named = {"x": "image", value: "means"}
-    describe(graph, **{key: TensorMetadata(signature_name=name) for key, name in named.items()})
+    describe(graph, **{key: TensorMetadata(signature_names=(name,)) for key, name in named.items()})
     graph.save("signed.json")
     words = "run", "signed.json", "image=photos/red.png", "--pixels", "0", "255"
     assert rows(armlab(*words, "-o", "means=o.npy")) == ["o.npy: means, float32 (1, 3)"]
