@@ -118,7 +118,7 @@ def hidden_plate(driver: bytearray, picture: object) -> Verdict:
     buffer = np.frombuffer(driver, np.uint8)
     if len(buffer) != header + shape[0] * pitch:
         return not_yet(f"Leave the driver's buffer at {header + shape[0] * pitch} bytes.")
-    if not isinstance(picture, Tensor) or (picture.shape, picture.dtype) != (shape, np.uint8):
+    if not isinstance(picture, Tensor) or picture.shape != shape or picture.dtype != "uint8":
         return not_yet(f"The picture must be a Tensor of uint8 with the shape {shape}.")
     try:
         pixels = np.asarray(picture)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from armlab.explain.context import Rule, RuleContext, centred, show
 from armlab.explain.moves import broadcast
-from armlab.explain.work import Rule, Work, show
 from armlab.memory import TensorInfo
 from armlab.primitives import Elementwise, Mix, Term
 from armlab.primitives.tensor.elementwise import Opcode
@@ -56,84 +56,92 @@ def _apply(opcode: Opcode, operands: list[Any]) -> Any:
     return compute(Term(info, program, (Term(info),) * 3), [np.array([a]) for a in operands])[0]
 
 
-def _elementwise(work: Work, program: Elementwise) -> Any:
+def _elementwise(context: RuleContext, program: Elementwise) -> Any:
     sources = [
-        work.read(broadcast(work.index, term.shape), port)
-        for port, term in enumerate(work.term.inputs)
+        context.read(broadcast(context.index, term.shape), port)
+        for port, term in enumerate(context.term.inputs)
     ]
     if not (program.instructions or program.integer or any(program.reads) or program.writes):
-        work.stage.title = "Convert"
-        work.row(sources[0])
-        stored = work.store(sources[0].value)
-        return stored if work.stage.lines else sources[0]._replace(value=stored)
+        context.stage.title = "Convert"
+        context.row(sources[0])
+        stored = context.store(sources[0].value)
+        return stored if context.stage.lines else sources[0]._replace(value=stored)
 
     register = np.dtype("int32" if program.integer else "float32")
-    work.stage.title = f"Elementwise, in {register}"
+    context.stage.title = f"Elementwise, in {register}"
     registers = []
     for source, affine in zip(sources, program.reads or [None] * len(sources), strict=True):
         value, working = source.value.astype(register), ""
         if affine:
             scale = np.float32(affine.factor)
             value = (value - np.float32(affine.zero_point)) * scale
-            centred = f"({show(source.value)} − {show(affine.zero_point)})"
-            working = f"{centred} × {show(scale)} = {show(value)}"
-        work.row(source, working=working)
+            working = (
+                f"{centred(source.value, affine.zero_point)} × scale {show(scale)} = {show(value)}"
+            )
+        context.row(source, working=working)
         registers.append(value)
     for opcode, a, b, c in program.instructions:
         if opcode == "constant":
-            channel = work.index[-1] if b > 1 else 0
+            channel = context.index[-1] if b > 1 else 0
             registers.append(register.type(program.constants[a + channel % b]))
             continue
         operands = [registers[a], registers[b], registers[c]]
         numbers = _WRITTEN.get(opcode, opcode + "({})").format(*map(show, operands))
-        registers.append(work.line(opcode.replace("_", " "), numbers, _apply(opcode, operands)))
+        registers.append(context.line(opcode.replace("_", " "), numbers, _apply(opcode, operands)))
     last = registers[-1]
     if program.integer:
-        return work.keep_low_bits(int(last))
+        return context.keep_low_bits(int(last))
     if program.writes:
         factor, zero_point = np.float32(program.writes.factor), program.writes.zero_point
-        scaled = work.line("quantise", f"{show(last)} × {show(factor)}", last * factor)
-        last = add_zero_point(work, work.round(scaled, "to even"), zero_point)
-    return work.store(last)
+        if (scale := context.scale_of(None)) is not None:
+            # Between quantised tensors it is a little larger, so that ties round away from zero.
+            is_nudged = any(program.reads)
+            label = "1 ÷ the result's scale" + ", nudged past ties" * is_nudged
+            context.stage.lines.append(
+                (label, f"1 ÷ {show(scale)} {'≈' if is_nudged else '='} {show(factor)}")
+            )
+        scaled = context.line("quantise", f"{show(last)} × {show(factor)}", last * factor)
+        last = add_zero_point(context, context.round(scaled, "to even"), zero_point)
+    return context.store(last)
 
 
-def add_zero_point(work: Work, rounded: Any, zero_point: int) -> Any:
+def add_zero_point(context: RuleContext, rounded: Any, zero_point: int) -> Any:
     numbers = f"{show(rounded)} + {show(zero_point)}"
-    return work.line("add the zero point", numbers, rounded + np.float32(zero_point))
+    return context.line("add the zero point", numbers, rounded + np.float32(zero_point))
 
 
-def _mix(work: Work, mix: Mix) -> Any:
-    work.stage.title = "Mix the channels"
-    output = work.place.channel
+def _mix(context: RuleContext, mix: Mix) -> Any:
+    context.stage.title = "Mix the channels"
+    output = context.place.channel
     offset = mix.offsets[output] if mix.offsets else 0
     factors = np.array([offset, *mix.weights[output]], np.float32)
-    if is_whole := work.dtype == np.uint8:
+    if is_whole := context.dtype == np.uint8:
         factors = np.rint(factors * 2**_MIX_BITS).astype(np.int64)
     else:
-        work.sums_floats()
+        context.sums_floats()
     total, *weights = factors
     if total:
-        work.line("offset", "", total)
+        context.line("offset", "", total)
     channels = [
         (port, channel)
-        for port, source in enumerate(work.term.inputs)
-        for channel in range(work.extent(source).channel)
+        for port, source in enumerate(context.term.inputs)
+        for channel in range(context.extent(source).channel)
     ]
     for (port, channel), weight in zip(channels, weights, strict=True):
         if weight:
-            source = work.read_at(work.place._replace(channel=channel), port)
-            work.row(source, working=f"× {show(weight)} = {show(weight * source.value)}")
+            source = context.read_at(context.place._replace(channel=channel), port)
+            context.row(source, working=f"× {show(weight)} = {show(weight * source.value)}")
             total += weight * source.value
-    work.line("sum", "", total)
-    return divided(work, total, 2**_MIX_BITS) if is_whole else total
+    context.line("sum", "", total)
+    return divided(context, total, 2**_MIX_BITS) if is_whole else total
 
 
-def divided(work: Work, total: Any, divisor: int) -> Any:
+def divided(context: RuleContext, total: Any, divisor: int) -> Any:
     """How an exact sum of fixed-point products becomes an integer."""
     if divisor > 1:
-        quotient = work.line("divide", f"{show(total)} ÷ {divisor}", np.float64(total) / divisor)
-        total = work.round(quotient, "up")
-    return work.saturate(total)
+        quotient = context.line("divide", f"{show(total)} ÷ {divisor}", np.float64(total) / divisor)
+        total = context.round(quotient, "up")
+    return context.saturate(total)
 
 
 RULES: dict[type, Rule] = {Elementwise: _elementwise, Mix: _mix}

@@ -113,7 +113,7 @@ def make_sample(operator: Operator, form: Form, seed: int = 0) -> Sample:
 
 @functools.cache
 def usual_forms(operator: Operator) -> Mapping[str, Form]:
-    """A small form in each type that it takes, the most telling first."""
+    """A small form in each type that it takes, the most usual first."""
     example, forms = operator.example, {}
     # An operator of networks, which can quantise its result, is plainest on real numbers.
     usual = "float32" if _result_quantizations(operator) else "uint8"
@@ -137,6 +137,9 @@ def _draw(operand: Operand, form: Form, generator: np.random.Generator) -> Value
     quantized, _, dtype = (operand.dtype or form.type).rpartition(" ")
     if operand.is_bias and quantized:
         return Values(generator.integers(-2000, 2000, shape, np.int32))
+    if dtype == "complex64":
+        real, imaginary = generator.uniform(-2.5, 2.5, (2, *shape)).round(1)
+        return Values(np.asarray(real + 1j * imaginary, dtype))
     if quantized or np.dtype(dtype).kind == "f":
         reals = np.asarray(generator.uniform(*(operand.span or (-2.5, 2.5)), shape).round(1))
         quantization = _QUANTIZATIONS.get(dtype, Quantization(1)) if quantized else None

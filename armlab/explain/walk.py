@@ -8,9 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from armlab.explain import convolution, elementwise, hsv, moves, statistics, warps, windows, yuv
+from armlab.explain import (
+    convolution,
+    elementwise,
+    hsv,
+    moves,
+    resize,
+    statistics,
+    warps,
+    windows,
+    yuv,
+)
+from armlab.explain.context import Rule, RuleContext
 from armlab.explain.explanation import Element, Explanation, Index, NoTraceError, Row, Stage
-from armlab.explain.work import Rule, Work
 from armlab.graph.operator import Operator
 from armlab.memory import Tensor
 from armlab.memory.tensor import backing
@@ -27,7 +37,7 @@ from armlab.primitives import (
 MOST_READS = 10_000
 _RULES: dict[type, Rule] = {
     primitive: rule
-    for module in (moves, elementwise, windows, convolution, warps, yuv, hsv, statistics)
+    for module in (moves, elementwise, windows, resize, convolution, warps, yuv, hsv, statistics)
     for primitive, rule in module.RULES.items()
 }
 # The Explorer says that it does not spell these out.
@@ -79,11 +89,11 @@ class _Walk:
 
     def element(self, term: Term, index: Index) -> Element:
         if (term, index) not in self._known:
-            self.foresee(1)
+            self.check_limit(1)
             self._known[term, index] = self._find(term, index)
         return self._known[term, index]
 
-    def foresee(self, reads: int) -> None:
+    def check_limit(self, reads: int) -> None:
         if len(self._known) + reads > MOST_READS:
             raise NoTraceError(
                 f"this element depends on over {MOST_READS:,} others; try a smaller input"
@@ -104,14 +114,14 @@ class _Walk:
         if (rule := _RULES.get(type(term.primitive))) is None:
             kind = type(term.primitive).__name__
             raise NoTraceError(f"the arithmetic of the {kind} primitive is not spelled out here")
-        work = Work(self, term, index)
-        found = rule(work, term.primitive)
+        context = RuleContext(self, term, index)
+        found = rule(context, term.primitive)
         if isinstance(found, Element):
             return found
         name = self._names.setdefault(term, f"t{len(self._names)}")
-        work.stage.result = Element(name, index, found)
-        self.explanation.stages.append(work.stage)
-        return work.stage.result
+        context.stage.result = Element(name, index, found)
+        self.explanation.stages.append(context.stage)
+        return context.stage.result
 
     def _read(self, term: Term, index: Index) -> Element:
         (buffer, first), info = self._backing(term), term.info

@@ -5,75 +5,78 @@ from typing import Any
 import numpy as np
 
 from armlab._native import lib
-from armlab.explain.work import Rule, Work, show
+from armlab.explain.context import Rule, RuleContext, show
 from armlab.primitives import Warp
 
 _ONE: int = 1 << lib.AL_WARP_BITS
 
 
-def _projected(work: Work, name: str, factors: tuple[float, ...]) -> Any:
+def _projected(context: RuleContext, name: str, factors: tuple[float, ...]) -> Any:
     across, down, shift = np.array(factors, np.float32)
-    y, x = np.float32(work.place.y), np.float32(work.place.x)
+    y, x = np.float32(context.place.y), np.float32(context.place.x)
     numbers = f"{show(across)} × {show(x)} + {show(down)} × {show(y)} + {show(shift)}"
-    return work.line(name, numbers, across * x + (down * y + shift))
+    return context.line(name, numbers, across * x + (down * y + shift))
 
 
-def _position(work: Work, warp: Warp) -> list[Any]:
+def _position(context: RuleContext, warp: Warp) -> list[Any]:
     """x and y in the input."""
     if warp.matrix is None:
-        given = [work.read_at(work.place._replace(channel=0), port) for port in (1, 2)]
+        given = [context.read_at(context.place._replace(channel=0), port) for port in (1, 2)]
         for element, name in zip(given, "xy", strict=True):
-            work.row(element, working=f"is {name}")
+            context.row(element, working=f"is the source {name}")
         return [element.value for element in given]
-    x, y = (_projected(work, name, row) for name, row in zip("xy", warp.matrix, strict=False))
+    x, y = (
+        _projected(context, f"source {name}", row)
+        for name, row in zip("xy", warp.matrix, strict=False)
+    )
     if tuple(warp.matrix[2]) == (0, 0, 1):
         return [x, y]
-    w = _projected(work, "w", warp.matrix[2])
-    return [work.line(f"{name} ÷ w", "", value / w) for name, value in (("x", x), ("y", y))]
+    w = _projected(context, "w", warp.matrix[2])
+    return [context.line(f"{name} ÷ w", "", value / w) for name, value in (("x", x), ("y", y))]
 
 
-def _in_fixed_point(work: Work, warp: Warp, name: str, position: Any, length: int) -> int:
+def _in_fixed_point(context: RuleContext, warp: Warp, name: str, position: Any, length: int) -> int:
     reach = lib.AL_WARP_REACH
     low, high = (0, length - 1) if warp.border.mode == "replicate" else (-reach, reach)
     held = np.float32(min(position, high) if position > low else low)
     if held != position:
-        work.stage.lines.append((f"hold {name} in reach", f"{show(position)} → {show(held)}"))
+        context.stage.lines.append((f"hold {name} in reach", f"{show(position)} → {show(held)}"))
     fixed = int(np.rint(held * _ONE))
     if fixed != held * _ONE:
         rounded = show(np.float32(fixed / _ONE))
-        work.stage.lines.append((f"round {name} to 1/{_ONE}", f"{show(held)} → {rounded}"))
+        context.stage.lines.append((f"round {name} to 1/{_ONE}", f"{show(held)} → {rounded}"))
     return fixed
 
 
-def _weights(work: Work, across: int, down: int) -> Any:
+def _weights(context: RuleContext, across: int, down: int) -> Any:
     """Of the top left, top right, bottom left and bottom right neighbours."""
     a, b = np.float32(across / _ONE), np.float32(down / _ONE)
-    if work.dtype != np.uint8:
+    if context.dtype != np.uint8:
         return (1 - a) * (1 - b), a * (1 - b), (1 - a) * b, a * b
     both = np.float32((across * down + _ONE // 2) // _ONE / _ONE)
     return 1 - a - b + both, a - both, b - both, both
 
 
-def _warp(work: Work, warp: Warp) -> Any:
-    work.stage.title = f"Warp, {'bilinear' if warp.bilinear else 'nearest'}"
-    extent = work.extent(work.term.inputs[0])
-    axes = zip("xy", _position(work, warp), (extent.x, extent.y), strict=True)
-    x, y = (_in_fixed_point(work, warp, *axis) for axis in axes)
+def _warp(context: RuleContext, warp: Warp) -> Any:
+    context.stage.title = f"Warp, {'bilinear' if warp.bilinear else 'nearest'}"
+    extent = context.extent(context.term.inputs[0])
+    axes = zip("xy", _position(context, warp), (extent.x, extent.y), strict=True)
+    x, y = (_in_fixed_point(context, warp, *axis) for axis in axes)
     if not warp.bilinear:
         row, column = ((at + _ONE // 2) // _ONE for at in (y, x))
-        work.stage.lines.append(("nearest, ties up", f"row {show(row)}, column {show(column)}"))
-        work.row(source := work.pixel(warp.border, row, column), working="unchanged")
+        context.stage.lines.append(("nearest, ties up", f"row {show(row)}, column {show(column)}"))
+        context.row(source := context.pixel(warp.border, row, column), working="unchanged")
         return source.value
     (top, down), (left, across) = divmod(y, _ONE), divmod(x, _ONE)
     total = np.float32(0)
-    for corner, weight in enumerate(_weights(work, across, down)):
+    for corner, weight in enumerate(_weights(context, across, down)):
         if weight:
-            source = work.pixel(warp.border, top + corner // 2, left + corner % 2)
+            source = context.pixel(warp.border, top + corner // 2, left + corner % 2)
             part = weight * np.float32(source.value)
-            work.row(source, working=f"× {show(weight)} = {show(part)}")
+            context.row(source, working=f"× {show(weight)} = {show(part)}")
             total += part
-    work.line("sum", "", total)
-    return total if work.dtype == np.float32 else work.saturate(work.round(total, "up"))
+    context.line("sum", "", total)
+    return total if context.dtype == np.float32 else context.saturate(context.round(total, "up"))
 
 
 RULES: dict[type, Rule] = {Warp: _warp}

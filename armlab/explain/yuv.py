@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from armlab.explain.work import Place, Rule, Work, show
+from armlab.explain.context import Place, Rule, RuleContext, show
 from armlab.primitives import Yuv
 from armlab.primitives.image.yuv import Packing
 
@@ -46,37 +46,37 @@ def _served(packing: Packing, extent: Place, place: Place) -> tuple[int, list[_P
     return channel, [(top + down, left + across) for down in (0, 1) for across in (0, 1)]
 
 
-def _term(work: Work, yuv: Yuv, channel: int, pixels: list[_Pixel], weight: int) -> int:
-    extent, is_yuv = work.extent(work.term.inputs[0]), yuv.source != "pixels"
+def _term(context: RuleContext, yuv: Yuv, channel: int, pixels: list[_Pixel], weight: int) -> int:
+    extent, is_yuv = context.extent(context.term.inputs[0]), yuv.source != "pixels"
     name = "YUV"[channel] if is_yuv else f"channel {channel}"
     lowest = yuv.lowest_luma if is_yuv and channel == 0 else 0
     # Pixels that share a sample of the input read it once, which leaves the mean as it is.
     places = dict.fromkeys(_place_of(yuv.source, extent, channel, *pixel) for pixel in pixels)
     values = []
     for place in places:
-        source = work.read_at(Place(work.place.plane, *place))
+        source = context.read_at(Place(context.place.plane, *place))
         values.append(max(int(source.value), lowest))
-        work.row(source, working=name + f", read as {lowest}" * (int(source.value) < lowest))
+        context.row(source, working=name + f", read as {lowest}" * (int(source.value) < lowest))
     mean = sum(values) / len(values)
     if len(values) > 1:
-        work.line(f"mean of {name}", f"{sum(values)} ÷ {len(values)}", mean)
+        context.line(f"mean of {name}", f"{sum(values)} ÷ {len(values)}", mean)
     exact = (mean - 128) * weight / 128
     term = int((exact + 0.5) // 1)
     numbers = f"({show(mean)} − 128) × {show(weight)} ÷ 128 → {show(term)}"
-    work.stage.lines.append((f"{name} × {show(round(weight / 8192, 3))}", numbers))
+    context.stage.lines.append((f"{name} × {show(round(weight / 8192, 3))}", numbers))
     return term
 
 
-def _yuv(work: Work, yuv: Yuv) -> Any:
-    work.stage.title = "YUV, in 64ths of a level"
-    channel, pixels = _served(yuv.target, work.extent(work.term), work.place)
-    present = work.extent(work.term.inputs[0]).channel if yuv.source == "pixels" else 3
+def _yuv(context: RuleContext, yuv: Yuv) -> Any:
+    context.stage.title = "YUV, in 64ths of a level"
+    channel, pixels = _served(yuv.target, context.extent(context.term), context.place)
+    present = context.extent(context.term.inputs[0]).channel if yuv.source == "pixels" else 3
     weights = enumerate(yuv.weights[channel][:present])
-    terms = [_term(work, yuv, source, pixels, weight) for source, weight in weights if weight]
+    terms = [_term(context, yuv, source, pixels, weight) for source, weight in weights if weight]
     terms.append(yuv.offsets[channel])
-    total = work.line("sum, with the offset", " + ".join(map(show, terms)), sum(terms))
-    work.stage.lines.append(("divide, round down", f"{show(total)} ÷ 64 → {show(total // 64)}"))
-    return work.saturate(total // 64)
+    total = context.line("sum, with the offset", " + ".join(map(show, terms)), sum(terms))
+    context.stage.lines.append(("divide, round down", f"{show(total)} ÷ 64 → {show(total // 64)}"))
+    return context.saturate(total // 64)
 
 
 RULES: dict[type, Rule] = {Yuv: _yuv}

@@ -22,7 +22,7 @@ from armlab.ops._rules import (
     through_float32,
 )
 from armlab.primitives import Resize, Term
-from armlab.primitives.image.resize import Resampling
+from armlab.primitives.image.resize import Resampling, SourcePosition
 
 Interpolation = Literal["nearest", "bilinear", "area"]
 Sampling = Literal["center", "top_left", "align_corners"]
@@ -61,8 +61,11 @@ def scale(
     lengths = [x.shape[axis] for axis in axes]
     tabulate = _float_resampling if float_positions and interpolation != "area" else _resampling
     tables = [
-        tabulate(source, target, interpolation, sampling)
-        for source, target in zip(lengths, _output_size(lengths, size, factor), strict=True)
+        replace(
+            tabulate(*sides, interpolation, sampling),
+            position=_source_position(*sides, interpolation, sampling, float_positions),
+        )
+        for sides in zip(lengths, _output_size(lengths, size, factor), strict=True)
     ]
 
     def resize(image: Term, value: float = border_value) -> Term:
@@ -97,6 +100,20 @@ def _output_size(
     if max(scaled) > MAX_SIDE:
         raise ArgumentError(f"factor {factor:g} gives {scaled}; a side is at most {MAX_SIDE}")
     return scaled
+
+
+def _source_position(
+    source: int, target: int, interpolation: Interpolation, sampling: Sampling, in_float32: bool
+) -> SourcePosition:
+    if interpolation == "area":
+        return SourcePosition(source, target, takes="area")
+    half, corners = 0.5 * (sampling == "center"), sampling == "align_corners" and target > 1
+    ratio = source - corners, target - corners
+    if interpolation == "bilinear":
+        return SourcePosition(*ratio, half, half, "blend", in_float32)
+    return SourcePosition(
+        *ratio, half, 0, "round, ties up" if corners else "round down", in_float32
+    )
 
 
 def _resampling(

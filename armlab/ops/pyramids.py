@@ -15,7 +15,7 @@ from armlab.ops._formula import Formula, evaluate
 from armlab.ops._rules import BorderName, BorderValue, make_border, require_numbers, through_float32
 from armlab.ops.geometry import resample
 from armlab.primitives import Term
-from armlab.primitives.image.resize import Resampling
+from armlab.primitives.image.resize import Resampling, SourcePosition
 
 Levels = Annotated[int, Integer(1, 17)]
 
@@ -115,12 +115,11 @@ def _halved_shape(x: Term) -> tuple[int, ...]:
 
 def _halving(outputs: int) -> Resampling:
     weights = np.array([1, 4, 6, 4, 1], np.float32) / np.float32(16)
-    return Resampling(
-        np.arange(-2, 2 * outputs - 2, 2, dtype=np.int32), np.tile(weights, (outputs, 1))
-    )
+    first = np.arange(-2, 2 * outputs - 2, 2, dtype=np.int32)
+    return Resampling(first, np.tile(weights, (outputs, 1)), SourcePosition(2, 1))
 
 
 def _doubling(outputs: int) -> Resampling:
     weights = np.array([[1, 6, 1], [0, 4, 4]], np.float32) / np.float32(8)
     index = np.arange(outputs)
-    return Resampling((index // 2 - 1).astype(np.int32), weights[index % 2])
+    return Resampling((index // 2 - 1).astype(np.int32), weights[index % 2], SourcePosition(1, 2))

@@ -9,8 +9,8 @@ from registry.cases import COMMON_TYPES, NAMES, assert_close, label, usual_sampl
 
 from armlab import Quantization
 from armlab.explain.explanation import NoTraceError
+from armlab.explain.sample_run import SampleRun
 from armlab.explain.samples import Form, Values, make_sample, usual_forms
-from armlab.explain.trial import Trial
 from armlab.graph.operator import OPERATORS
 from armlab.ops._yuv import YUV_FORMATS
 
@@ -24,7 +24,7 @@ TRACED |= {"equalize_histogram", "integral_image"}
 def check(sample, generator):
     """Explains the corners and a random element of each result."""
     padding = (1, 2, 0, 1) if next(iter(sample.operands.values())).array.ndim > 1 else ()
-    fast, plain = Trial(sample, "cpu", padding), Trial(sample, "reference")
+    fast, plain = SampleRun(sample, "cpu", padding), SampleRun(sample, "reference")
     for output, name in enumerate(fast.results):
         kernel, reference = fast.results[name].numpy(), plain.results[name].numpy()
         worked, any_order = kernel.copy(), False
@@ -75,14 +75,14 @@ def test_every_byte_of_every_yuv_packing(source):
     operands = {"x": Values(np.random.default_rng(0).integers(0, 256, shape, np.uint8))}
     for target in ["bgra", "hsv", *YUV_FORMATS]:
         formats = {**sample.parameters, "source": source, "target": target}
-        trial = Trial(replace(sample, operands=operands, parameters=formats))
+        trial = SampleRun(replace(sample, operands=operands, parameters=formats))
         (result,) = (tensor.numpy() for tensor in trial.results.values())
         worked = [trial.explain(0, index).value for index in np.ndindex(result.shape)]
         assert worked == result.ravel().tolist(), target
 
 
 def test_a_convolution_reads_its_window_and_pads_with_no_memory():
-    found = Trial(usual_sample("conv2d"), padding=(1, 1, 1, 1)).explain(0, (0, 0, 1))
+    found = SampleRun(usual_sample("conv2d"), padding=(1, 1, 1, 1)).explain(0, (0, 0, 1))
     pixels = {read.at[:2] for read in found.reads if read.tensor == "x"}
     assert pixels == {(0, 0), (0, 1), (1, 0), (1, 1)}
     assert {place.at[:2] for place in found.outside} == {
@@ -97,4 +97,106 @@ def test_a_convolution_reads_its_window_and_pads_with_no_memory():
 def test_an_element_of_very_many_inputs_is_refused():
     sample = make_sample(OPERATORS["sum"], Form("uint8", 480, 640, None))
     with pytest.raises(NoTraceError, match="smaller input"):
-        Trial(replace(sample, parameters={})).explain(0, ())
+        SampleRun(replace(sample, parameters={})).explain(0, ())
+
+
+def with_operands(sample, change):
+    """`change` gets each operand's name, and a copy of its array to write into."""
+    operands = {}
+    for name, values in sample.operands.items():
+        operands[name] = values and values._replace(array=values.array.copy())
+        if values:
+            change(name, operands[name].array)
+    return replace(sample, operands=operands)
+
+
+def value_at(sample, index):
+    return next(iter(SampleRun(sample, "reference").results.values())).numpy()[index].tobytes()
+
+
+def listed(explanation):
+    """The operands' elements in the rows that a view shows."""
+    elements = (each for stage in explanation.stages for row in stage.rows for each in row.elements)
+    return {(each.tensor, each.at) for each in elements if each.address}
+
+
+def matters(sample, tensor, at, index):
+    array, values = sample.operands[tensor].array, set()
+    kept = array[at]
+    for array[at] in (
+        *{"f": (-1000, 1000, np.nan), "c": (1000,)}.get(array.dtype.kind, (0, 1)),
+        kept,
+    ):
+        values.add(value_at(sample, index))
+    return len(values) > 1
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_elements_that_are_listed_are_those_that_decide_the_value(name):
+    operator, generator = OPERATORS[name], np.random.default_rng(list(name.encode()))
+    usual = next(iter(usual_forms(operator).values()))
+    for kind in ("float32", "complex64", "quantised int8", "uint8"):
+        form = usual._replace(type=kind)
+        if not (sample := make_sample(operator, form)).fits():
+            continue
+        run = SampleRun(sample, "reference")
+        shape = next(iter(run.results.values())).shape
+        index = tuple(int(generator.integers(length // 2, length)) for length in shape)
+        try:
+            found = run.explain(0, index)
+        except NoTraceError:
+            continue
+        reads = {(each.tensor, each.at) for each in found.reads}
+        assert found.value.tobytes() == value_at(sample, index) or found.value == 0, kind
+
+        def scramble_the_rest(port, array, reads=reads, form=form):
+            kept = {at: array[at] for tensor, at in reads if tensor == port}
+            array[...] = make_sample(operator, form, seed=1).operands[port].array
+            for at, value in kept.items():
+                array[at] = value
+
+        assert value_at(with_operands(sample, scramble_the_rest), index) == value_at(sample, index)
+        assert listed(found) <= reads
+        if kind not in ("float32", "complex64"):
+            continue  # an integer result may be saturated whatever one element is
+        for tensor, at in sorted(listed(found))[:: 1 + len(reads) // 3]:
+            # A slope, for one, matters only while its input is negative, so try other operands too.
+            samples = (make_sample(operator, form, seed) for seed in range(50))
+            assert any(matters(each, tensor, at, index) for each in samples), (kind, tensor, at)
+
+
+def lines_of(name, kind, index, **parameters):
+    sample = make_sample(OPERATORS[name], usual_forms(OPERATORS[name])[kind])
+    found = SampleRun(replace(sample, parameters=sample.parameters | parameters)).explain(0, index)
+    return dict(line for stage in found.stages for line in stage.lines)
+
+
+@pytest.mark.parametrize("float_positions", [False, True])
+@pytest.mark.parametrize("sampling", ["center", "top_left", "align_corners"])
+@pytest.mark.parametrize("interpolation", ["bilinear", "nearest"])
+def test_scale_gives_the_position_that_it_samples(interpolation, sampling, float_positions):
+    ramp = Values(np.tile(np.arange(8, dtype="float32"), (2, 1)))
+    given = {"interpolation": interpolation, "sampling": sampling, "size": (1, 13), "factor": None}
+    sample = usual_sample("scale")
+    parameters = sample.parameters | given | {"float_positions": float_positions}
+    run = SampleRun(replace(sample, operands={"x": ramp}, parameters=parameters))
+    for column, value in enumerate(run.results["result"].numpy()[0]):
+        written = dict(run.explain(0, (0, column)).stages[-1].lines)["source column"]
+        formula, position = map(eval, written.translate({0xD7: "*", 0x2212: "-"}).split("="))
+        assert formula == pytest.approx(position, abs=1e-5)
+        if interpolation == "nearest":
+            position = np.floor(position + 0.5 * (sampling == "align_corners"))
+        assert value == pytest.approx(np.clip(position, 0, 7), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "index", "what", "numbers"),
+    [
+        ("conv2d", (0, 0, 0), "scales: input × weights ÷ result", "0.02 × 0.02 ÷ 0.1 = 0.00399999"),
+        ("mean", (0,), "input's scale ÷ result's", "0.02 ÷ 0.1 = 0.2"),
+        ("add", (0, 0), "1 ÷ the result's scale, nudged past ties", "1 ÷ 0.1 ≈ 10.0000"),
+    ],
+)
+def test_a_rescale_says_where_its_factor_comes_from(name, index, what, numbers):
+    lines = lines_of(name, "quantised int8", index, quantization=(0.1, 0))
+    assert lines[what].startswith(numbers)

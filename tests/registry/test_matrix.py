@@ -20,8 +20,8 @@ from registry.oracles import COMPARED_IN, ORACLES
 
 import armlab as al
 from armlab import ops
+from armlab.explain.sample_run import SampleRun
 from armlab.explain.samples import make_sample, usual_forms
-from armlab.explain.trial import Trial
 from armlab.formats.pipeline import dumps
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.operator import OPERATORS
@@ -167,7 +167,7 @@ def test_it_is_compared_with_an_oracle(name):
         with np.errstate(all="ignore"):
             expected = ORACLES[name](*map(known.get, inspect.signature(ORACLES[name]).parameters))
             expected = expected if isinstance(expected, tuple) else (expected,)
-            for result, real in zip(Trial(sample).results.values(), expected, strict=True):
+            for result, real in zip(SampleRun(sample).results.values(), expected, strict=True):
                 if affine := result.info.quantization:
                     real = np.asarray(real) / affine.scale + affine.zero_point
                 is_whole = result.dtype.kind in "iu"

@@ -85,7 +85,7 @@ class Corner:
         return Grid(lines, list(map(str, rows)), list(map(str, columns)))
 
     def buffer(self) -> Grid:
-        layout, looks = self._layout, {}
+        layout, looks = self._layout, dict[int, Cell]()
         assert layout.buffer is not None
         for place in product(*self._spans):
             index = self._index(*place)

@@ -17,7 +17,7 @@ def delegate_still(plan: Plan | None) -> Still:
     if plan is None:
         return Still("Delegate", note="No delegate is in use.")
     members = {each.nodes[0].name: [node.name for node in each.nodes] for each in plan.partitions}
-    panels = []
+    panels: list[Panel] = []
     for _, group in groupby(plan.steps, _stretch_of):
         first, *_ = steps = list(group)
         if first.operator == "transfer":

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from armlab.explain.context import reindexed, show
 from armlab.explain.explanation import Element, Explanation, Index
-from armlab.explain.work import reindexed, show
 from armlab.graph.image_axes import kernel_axes
 from armlab.memory import Tensor
 from armlab.memory.info import describe, margins

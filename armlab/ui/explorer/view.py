@@ -10,10 +10,10 @@ import numpy as np
 import traitlets
 
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError
+from armlab.explain.context import show
 from armlab.explain.explanation import Explanation, NoTraceError
+from armlab.explain.sample_run import SampleRun
 from armlab.explain.samples import Sample, make_sample, usual_forms
-from armlab.explain.trial import Trial
-from armlab.explain.work import show
 from armlab.graph.definition import OperatorCall
 from armlab.graph.operator import OPERATORS, Operator, blame
 from armlab.primitives import Convolution
@@ -68,7 +68,7 @@ class ExplorerView(View):
             raise blame(operator.name, error) from None
         self._sample = self._new_sample()
         self._pads_memory = self._slides_filters()
-        self._trial: Trial | None = None
+        self._trial: SampleRun | None = None
         self._inputs: list[Sheet] = []
         self._outputs: list[Sheet] = []
         self._focus: tuple[int, list[int]] = 0, [0, 0, 0]
@@ -133,7 +133,7 @@ class ExplorerView(View):
         padded = self._pads_memory and first is not None and first.array.ndim > 1
         padding = _MEMORY_PADDING if padded else ()
         try:
-            self._trial = trial = Trial(self._sample, padding=padding)
+            self._trial = trial = SampleRun(self._sample, padding=padding)
         except ArmlabError as error:
             operands, fault = [t for t in self._sample.tensors() if t is not None], str(error)
         else:

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from armlab.explain.context import show
 from armlab.explain.explanation import Element, Explanation, Index, Stage
-from armlab.explain.work import show
 from armlab.memory import TensorInfo
 from armlab.ui.shared.colours import tensor_colour
 

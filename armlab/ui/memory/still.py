@@ -9,7 +9,8 @@ from armlab.reports.budget import Requirement, judge
 from armlab.reports.units import format_bytes
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.still import Panel, Still, Table
-from armlab.ui.still.charts import WIDTH, Axis, Box, Chart, Line
+from armlab.ui.still.charts import Axis, Box, Chart, Line
+from armlab.ui.still.panels import WIDTH
 
 _MOST_RINGS = 8
 _PEAK = "The dashed line is the peak, the most bytes that are alive at one step."

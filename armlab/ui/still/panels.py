@@ -169,7 +169,7 @@ class Still:
         lines = wrapped(self.note, WIDTH)
         width = max([text_width(heading, 13, bold=True), *map(text_width, lines)])
         x, y, bottom = 0.0, 26.0 + len(lines) * LINE_HEIGHT, 18.0 + len(lines) * LINE_HEIGHT
-        placed = []
+        placed: list[tuple[Canvas, float, float, bool]] = []
         for panel in self.panels:
             drawn = panel.draw()
             x += 12 * panel.follows

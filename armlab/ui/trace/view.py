@@ -7,9 +7,9 @@ import numpy as np
 import traitlets
 
 from armlab.errors import ArgumentError, ArmlabError
+from armlab.explain.context import show
 from armlab.explain.explanation import Element, Explanation, Index, NoTraceError
 from armlab.explain.walk import Explainer
-from armlab.explain.work import show
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Node, Structure
 from armlab.memory import Tensor

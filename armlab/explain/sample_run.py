@@ -8,7 +8,7 @@ from armlab.runtime.function import Function
 MOST_RESULT_BYTES = 1 << 28
 
 
-class Trial:
+class SampleRun:
     """`padding` is memory padding round the first operand."""
 
     def __init__(self, sample: Sample, backend: str = "cpu", padding: tuple[int, ...] = ()) -> None:

@@ -28,14 +28,14 @@ class Walk(Protocol):
 
     def element(self, term: Term, index: Index) -> Element: ...
 
-    def foresee(self, reads: int) -> None: ...
+    def check_limit(self, reads: int) -> None: ...
 
     def operand_behind(self, term: Term) -> str | None:
         """The operand whose elements lie at the same indices as the term's, if there is one."""
 
 
-class Work:
-    """The work on the element of `term` at `index`."""
+class RuleContext:
+    """For working out the element of `term` at `index`."""
 
     def __init__(self, walk: Walk, term: Term, index: Index) -> None:
         self.walk, self.term, self.index = walk, term, index
@@ -93,6 +93,14 @@ class Work:
             at[axes.rows], at[axes.columns] = place.y, place.x
             self.walk.explanation.outside.append(Element(name, tuple(at), value))
 
+    def scale_of(self, port: int | None) -> Any:
+        """An input's scale, or the result's, for this channel. None if it is not quantised."""
+        quantization = (self.term if port is None else self.term.inputs[port]).info.quantization
+        if quantization is None:
+            return None
+        scale = quantization.scale
+        return np.float32(scale[self.place.channel] if isinstance(scale, tuple) else scale)
+
     def row(self, *elements: Element, working: str = "") -> None:
         self.stage.rows.append(Row(elements, working))
 
@@ -139,7 +147,7 @@ class Work:
 
 
 # Gives the value that it worked out, or the element that the primitive only moves.
-Rule = Callable[[Work, Any], Any]
+Rule = Callable[[RuleContext, Any], Any]
 
 
 def reindexed(index: Index, shape: tuple[int, ...], target: tuple[int, ...]) -> Index:
@@ -157,8 +165,16 @@ def show(value: Any) -> str:
     """With just the digits that tell it from the next value of its type; ten of a float64."""
     if isinstance(value, float) and not value.is_integer():
         value = float(f"{value:.10g}")
+    if isinstance(value, np.complexfloating):
+        return f"{show(value.real)} {'−' if value.imag < 0 else '+'} {show(abs(value.imag))}j"
     text = str(int(value) if isinstance(value, bool | np.bool_) else value).removesuffix(".0")
     return "0" if text == "-0" else text.replace("-", "−")
+
+
+def centred(value: Any, zero_point: int) -> str:
+    """A raw value less its zero point, as a factor of a product."""
+    sign = "−" if zero_point > 0 else "+"
+    return f"({show(value)} {sign} {abs(zero_point)})" if zero_point else show(value)
 
 
 def _folded(mode: str, position: int, length: int) -> int:
