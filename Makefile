@@ -60,7 +60,7 @@ FUZZ_FLAGS := -D__SANITIZE_ADDRESS__ -fsanitize-coverage=inline-8bit-counters,pc
 fuzz: fuzz-models fuzz-pipelines fuzz-plans
 
 fuzz-models fuzz-pipelines: fuzz-%: install $(VENV)/.test $(VENV)/.fuzz
-	PYTHONPATH=tests:tools "$(BIN)/python" tests/fuzz/run_files.py $* $(FUZZ_SECONDS)
+	PYTHONPATH=tests "$(BIN)/python" tests/fuzz/run_files.py $* $(FUZZ_SECONDS)
 
 fuzz-plans: $(VENV)/.build
 	"$(BIN)/cmake" -S native -B build/fuzz/native -G Ninja --log-level=WARNING \

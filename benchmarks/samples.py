@@ -1,13 +1,12 @@
 """MobileNetV2 with random weights, in float and in int8, for a machine that has no model files."""
 
-import sys
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import armlab as al
 from armlab import ops
+from armlab.formats.tflite.writer import Writer
 from armlab.graph.graph import structure_of
 from armlab.graph.inference import infer
 from armlab.graph.structure import Node
@@ -56,14 +55,10 @@ def _quantised_layer(weights: Any, bias: Any, axis: int, input_scale: float) -> 
 
 
 def as_tflite(graph: al.Graph) -> bytes:
-    """Of a graph that has MobileNetV2's operators. It needs LiteRT."""
-    sys.path.append(str(Path(__file__).parent.parent / "tools"))
-    from tflite_writer import Writer
-
+    """Of a graph that has MobileNetV2's operators."""
     structure, writer, numbers = structure_of(graph), Writer(), {}
     for name, info in infer(structure).infos.items():
-        q = info.quantization
-        ranges = q and (q.scale, q.zero_point, q.axis or 0)
+        ranges = info.quantization
         if name in structure.constants:
             numbers[name] = writer.constant(structure.constants[name].array, ranges, name=name)
         else:

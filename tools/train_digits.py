@@ -9,11 +9,15 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
+import tflite
 from ai_edge_litert.interpreter import Interpreter
 from drawn_digits import SIDE, draw_digits
 from numpy.lib.stride_tricks import sliding_window_view
-from tflite_writer import Writer
+
+from armlab.formats.tflite.writer import Writer
+from armlab.graph.constants import Constant
+from armlab.graph.metadata import Metadata, TensorMetadata
+from armlab.graph.quantizing import by_channel, covering, quantize_layer
 
 FOLDER = Path(__file__).parent.parent / "armlab" / "formats" / "samples"
 CHANNELS = (1, 12, 24, 32)  # between the 3x3 convolutions, of stride 2: 28, 14, 7 and 3 pixels
@@ -85,48 +89,43 @@ def train(images, digits, random):
     return layers
 
 
-def range_of(values):
-    """The int8 scale and zero point that cover the values and zero."""
-    low, high = min(values.min(), 0), values.max()
-    scale = float(high - low) / 255
-    return scale, round(-128 - low / scale)
-
-
 def write(layers, samples, dtype):
     """`samples` calibrate an int8 model."""
     writer, quantised = Writer("armlab's digit classifier"), dtype == "int8"
     values = forward(layers, samples)
-    ranges = [range_of(value) if quantised else None for value in values]
-    ranges[0] = (1 / 255, -128) if quantised else None  # so that a raw value is a pixel - 128
-    shape = (1, SIDE, SIDE, 1)
-    x = writer.input(shape, dtype, ranges[0], "image", shapeSignature=[-1, *shape[1:]])
+    ranges = [covering(value.min(), value.max()) if quantised else None for value in values]
+    ranges[0] = covering(0, 1) if quantised else None  # so that a raw value is a pixel - 128
+    x = writer.input((-1, SIDE, SIDE, 1), dtype, ranges[0], "image")
     for index, (weights, bias) in enumerate(layers):
         is_last = index == len(layers) - 1
-        name, of_weights, of_bias = "logits" if is_last else f"conv{index + 1}", None, None
-        if quantised:
-            scales = np.abs(weights).max(axis=1) / 127
-            of_weights, of_bias = (scales, 0), (scales * ranges[index][0], 0)
-            weights = np.rint(weights / scales[:, None]).astype("int8")
-            bias = np.rint(bias / of_bias[0]).astype("int32")
+        name = "logits" if is_last else f"conv{index + 1}"
         weights = weights if is_last else weights.reshape(len(weights), 3, 3, -1)
-        inputs = [
-            x,
-            writer.constant(weights, of_weights, name=f"{name}/weights"),
-            writer.constant(bias, of_bias, name=f"{name}/bias"),
+        constants = map(Constant.of, (weights.copy(), bias.copy()))
+        if quantised:
+            constants = quantize_layer(weights, bias, ranges[index], by_channel(weights))
+        inputs = [x] + [
+            writer.constant(constant.array, constant.info.quantization, name=f"{name}/{part}")
+            for part, constant in zip(("weights", "bias"), constants, strict=True)
         ]
         x = writer.tensor((1, *values[index + 1].shape[1:]), dtype, ranges[index + 1], name)
         if is_last:
             writer.operator("FULLY_CONNECTED", inputs, [x], "FullyConnected")
             continue
-        padding = schema.Padding.VALID if values[index].shape[1] % 2 else schema.Padding.SAME
-        options = {"padding": padding, "strideH": 2, "strideW": 2}
-        relu = schema.ActivationFunctionType.RELU
-        writer.operator("CONV_2D", inputs, [x], "Conv2D", fusedActivationFunction=relu, **options)
+        padding = tflite.Padding.VALID if values[index].shape[1] % 2 else tflite.Padding.SAME
+        options = {"padding": padding, "stride_h": 2, "stride_w": 2}
+        relu = tflite.ActivationFunctionType.RELU
+        writer.operator("CONV_2D", inputs, [x], "Conv2D", fused_activation_function=relu, **options)
     result = writer.output((1, 10), dtype, (1 / 256, -128) if quantised else None, "probabilities")
     writer.operator("SOFTMAX", [x], [result], "Softmax", beta=1.0)
     about = "Reads one digit, light on dark, from 28 by 28 pixels. Trained on drawn digits only."
-    writer.describe(f"Digit classifier ({dtype})", about, 0, 255, "labels.txt")
-    return writer.pack({"labels.txt": "\n".join("0123456789")})
+    tensors = {
+        "image": TensorMetadata(name="image", content="image", mean=(0,), std=(255,)),
+        "probabilities": TensorMetadata(name="probability", labels=tuple("0123456789")),
+    }
+    writer.describe(
+        Metadata(name=f"Digit classifier ({dtype})", description=about, tensors=tensors)
+    )
+    return writer.pack()
 
 
 def accuracy(model, images, digits):

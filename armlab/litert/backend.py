@@ -23,7 +23,7 @@ class LiteRT(Delegate):
         self._xnnpack = xnnpack
 
     def supports(self, node: OpaqueNode) -> bool | str:
-        from armlab.litert.writer import source_of
+        from armlab.litert.partition_model import source_of
 
         if isinstance(reason := source_of(node), str):
             return reason
@@ -94,7 +94,7 @@ def _interpreter(
 ) -> Any:
     from ai_edge_litert import interpreter
 
-    from armlab.litert.writer import write_model
+    from armlab.litert.partition_model import write_model
 
     kernels = interpreter.OpResolverType
     made = interpreter.Interpreter(

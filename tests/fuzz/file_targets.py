@@ -7,14 +7,15 @@ from pathlib import Path
 
 import numpy as np
 from fuzz.damage import damage_model, damage_pipeline
-from helpers.one_operator_models import CASES, Case, sparse_model
-from tflite_writer import Writer
+from helpers.operator_cases import CASES, Case, sparse_model
 
 import armlab as al
 from armlab.explain.samples import make_sample, usual_forms
 from armlab.formats import pipeline
 from armlab.formats.registry import read_graph
+from armlab.formats.tflite.writer import Writer
 from armlab.graph.graph import add_node, graph_of, structure_of
+from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -29,11 +30,13 @@ def sound_models():
             yield model.pack()
     yield sparse_model()
     writer = Writer()
-    x, shape = writer.input((2, 3), "float32"), writer.tensor((2,), "int32")
+    x, shape = writer.input((-1, 3), "float32"), writer.tensor((2,), "int32")
     writer.operator("SHAPE", [x], [shape])
-    writer.operator("RESHAPE", [x, shape], [writer.output((2, 3), "float32")])
-    writer.describe("name", "description", 0, 1, "labels.txt")
-    yield writer.pack({"labels.txt": "a\nb"})
+    writer.operator("RESHAPE", [x, shape], [writer.output((-1, 3), "float32")])
+    writer.sign("serving_default", {"x": x}, {"y": 2})
+    scores = TensorMetadata(content="boxes", labels=("a", "b"), score_calibration=((1, 2, 3), ()))
+    writer.describe(Metadata(tensors={"t0": TensorMetadata(mean=(0,), std=(1,)), "t2": scores}))
+    yield writer.pack()
 
 
 def sound_pipelines():

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 import numpy as np
-from tflite_writer import Writer
 
 import armlab as al
 from armlab.formats.tflite.importer import loads
+from armlab.formats.tflite.writer import Writer
 from armlab.graph.graph import graph_of
 
 

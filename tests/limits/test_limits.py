@@ -15,12 +15,12 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from ai_edge_litert import schema_py_generated as schema
-from tflite_writer import Writer
 
 import armlab as al
 from armlab import ops
 from armlab.errors import AllocationError, GraphError
+from armlab.formats.tflite.tables import Table
+from armlab.formats.tflite.writer import Writer
 from armlab.graph.structure import MAX_NODES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="caps the memory in Linux's way")
@@ -122,8 +122,8 @@ def test_thousands_of_cycles_take_no_quadratic_work(monkeypatch):
 
 
 def test_sparse_weights_cannot_claim_more_nodes_than_the_file_has_bytes():
-    writer, sparsity, level = Writer(), schema.SparsityParametersT(), schema.DimensionMetadataT()
-    sparsity.traversalOrder, sparsity.dimMetadata, level.denseSize = [0], [level], 10**8
+    writer, level = Writer(), Table("DimensionMetadata", dense_size=10**8)
+    sparsity = Table("SparsityParameters", traversal_order=[0], dim_metadata=[level])
     writer.constant(np.ones(1, "int8"), shape=(10**8,), sparsity=sparsity)
     with pytest.raises(al.ArmlabError, match="sparse indices do not fit"):
         al.load(written("a.tflite", writer.pack()))

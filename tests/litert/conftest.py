@@ -1,5 +1,6 @@
 import pytest
-from tflite_writer import Writer
+
+from armlab.formats.tflite.writer import Writer
 
 
 @pytest.fixture

@@ -5,14 +5,14 @@ import sys
 
 import numpy as np
 import pytest
-from ai_edge_litert import schema_py_generated as schema
+import tflite
 from helpers.litert_judge import PLAIN, litert, load, run
-from helpers.one_operator_models import CASES, Case
+from helpers.operator_cases import CASES, Case
 from helpers.support import data_folder
-from tflite_writer import Writer
 
 import armlab as al
 from armlab.errors import BackendError, CallbackError, GraphError
+from armlab.formats.tflite.writer import Writer
 from armlab.graph.graph import structure_of
 
 X = np.float32([[1, -2, 3], [-4, 5, -6]])
@@ -49,7 +49,7 @@ def test_a_shape_that_depends_on_the_data_is_an_error():
     m = Writer()
     results = [m.output((3,), "float32", name="unique"), m.output((3,), "int32")]
     x = m.input((3,), "float32")
-    m.operator("UNIQUE", [x], results, "Unique", idxOutType=schema.TensorType.INT32)
+    m.operator("UNIQUE", [x], results, "Unique", idx_out_type=tflite.TensorType.INT32)
     with pytest.raises(CallbackError, match=r"'unique' came out as \(1,\)"):
         run(load(m.pack()), np.ones(3, "float32"), backends=["litert"])
 

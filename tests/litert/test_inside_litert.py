@@ -6,14 +6,14 @@ import sys
 
 import numpy as np
 import pytest
-from ai_edge_litert import schema_py_generated as schema
+import tflite
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from helpers.support import data_folder
-from tflite_writer import Writer
 
 import armlab as al
 from armlab import litert
 from armlab.errors import ArgumentError, BackendError, CallbackError, FormatError
+from armlab.formats.tflite.writer import Writer
 
 X = np.float32([[1, -2, 3], [-4, 5, -6]])
 RESOLVERS = [OpResolverType.AUTO, OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES]
@@ -96,7 +96,7 @@ def test_weights_and_shapes_reach_a_later_partition(write, resolver):
     m.operator("DEQUANTIZE", [m.constant(np.float16([3]))], [weights])
     m.operator("DEQUANTIZE", [m.constant(np.float16([2]))], [scale])
     m.operator("ABS", [x], [a])
-    m.operator("SHAPE", [a], [shape], "Shape", outType=schema.TensorType.INT32)
+    m.operator("SHAPE", [a], [shape], "Shape", out_type=tflite.TensorType.INT32)
     m.operator("RESHAPE", [a, m.constant([-1])], [b])
     m.operator("CUMSUM", [b, m.constant(0)], [c], "Cumsum")
     m.operator("FLOOR_MOD", [c, scale], [e])
@@ -113,7 +113,7 @@ def test_a_partition_follows_a_shape_that_depends_on_the_data(write):
     m = Writer()
     x, y, unique = (make((4,), "float32") for make in (m.input, m.output, m.tensor))
     results = [unique, m.tensor((4,), "int32")]
-    m.operator("UNIQUE", [x], results, "Unique", idxOutType=schema.TensorType.INT32)
+    m.operator("UNIQUE", [x], results, "Unique", idx_out_type=tflite.TensorType.INT32)
     m.operator("NEG", [unique], [y])
     interpreter, delegate = opened(write(m))
     for x in np.float32([[1, 1, 2, 2], [1, 2, 3, 4], [5, 5, 5, 5]]):
@@ -153,14 +153,13 @@ def test_an_interpreter_of_another_model_is_refused(write, split_model, named):
 
 
 def test_other_subgraphs_stay_with_litert(write):
-    m, branch = Writer(), Writer()
-    branch.model = m.model
-    branch.operator("NEG", [branch.input((2, 3), "float32")], [branch.output((2, 3), "float32")])
-    m.model.subgraphs.append(branch.graph)
+    m = Writer()
     x, y, a = (make((2, 3), "float32") for make in (m.input, m.output, m.tensor))
     m.operator("ABS", [x], [a])
     flag = m.constant(np.array([True]))
-    m.operator("IF", [flag, a], [y], "If", thenSubgraphIndex=1, elseSubgraphIndex=1)
+    m.operator("IF", [flag, a], [y], "If", then_subgraph_index=1, else_subgraph_index=1)
+    m.start_subgraph()
+    m.operator("NEG", [m.input((2, 3), "float32")], [m.output((2, 3), "float32")])
     interpreter, delegate = opened(write(m))
     np.testing.assert_array_equal(run(interpreter, X)[0], -abs(X))
     assert len(delegate.plans) == 1

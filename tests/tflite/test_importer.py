@@ -7,14 +7,16 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
-from ai_edge_litert import schema_py_generated as schema
+import tflite
 from helpers.litert_judge import assert_agrees, litert, load, run
-from helpers.one_operator_models import sparse_model
-from tflite_writer import Writer
+from helpers.operator_cases import sparse_model
 
 import armlab as al
 from armlab.errors import FormatError, GraphError
+from armlab.formats.tflite.schema import EXTERNAL_BUFFER_FIELD
+from armlab.formats.tflite.writer import Writer
 from armlab.graph.graph import structure_of
+from armlab.graph.metadata import Metadata, TensorMetadata
 
 DIGITS = (files("armlab.formats.samples") / "digits_int8.tflite").read_bytes()
 ROW = np.float32([[1, -2, 3, -4]])
@@ -61,10 +63,10 @@ def test_a_wrong_file_is_named_with_the_cause(data, cause, tmp_path):
         al.load(tmp_path / "Wrong.TFLITE")
 
 
-@pytest.mark.parametrize("unset", ["builtinCode", "deprecatedBuiltinCode"])
+@pytest.mark.parametrize("unset", ["builtin_code", "deprecated_builtin_code"])
 def test_either_field_may_hold_the_opcode(unset):
     writer = chain("RELU")
-    setattr(writer.model.operatorCodes[0], unset, 0)
+    setattr(writer.model.operator_codes[0], unset, 0)
     assert run(load(writer.pack()), ROW)[0].tolist() == [[1, 0, 3, 0]]
 
 
@@ -141,8 +143,11 @@ def test_a_large_models_weights_lie_after_the_flatbuffer():
 def test_labels_read_the_same_however_they_were_saved(text, described, tmp_path):
     writer = chain("NEG", names=["x", "y"])
     if described:
-        writer.describe("Négateur", "Flips signs.", 1.5, 2, "LABELS.TXT")
-    load(writer.pack({"LABELS.TXT": text})).save(tmp_path / "saved.json")
+        tensors = {"x": TensorMetadata(mean=(1.5,), std=(2,)), "y": TensorMetadata(labels=("?",))}
+        writer.describe(Metadata(name="Négateur", tensors=tensors))
+    load(writer.pack({"labels.txt" if described else "LABELS.TXT": text})).save(
+        tmp_path / "saved.json"
+    )
     graph = al.load(tmp_path / "saved.json")
     assert graph.labels == {"y": ("a", "b c", "é", "=d")}
     assert graph.metadata.name == "Négateur" * described
@@ -156,13 +161,13 @@ def test_a_model_whose_labels_were_stripped_opens():
 def flattening(pick):
     """Keras's way to reshape: by a length that it takes from the input's shape."""
     writer = Writer()
-    x = writer.input((1, 2, 3), "float32", name="x", shapeSignature=[-1, 2, 3])
+    x = writer.input((1, 2, 3), "float32", name="x", shape_signature=[-1, 2, 3])
     shape, length, target = (writer.tensor(s, "int32") for s in ([3], [], [3]))
-    writer.operator("SHAPE", [x], [shape], "Shape", outType=schema.TensorType.INT32)
+    writer.operator("SHAPE", [x], [shape], "Shape", out_type=tflite.TensorType.INT32)
     bounds = [writer.constant([number]) for number in (0, 1, 1)]
-    writer.operator("STRIDED_SLICE", [shape, *bounds], [length], "StridedSlice", shrinkAxisMask=1)
+    writer.operator("STRIDED_SLICE", [shape, *bounds], [length], "StridedSlice", shrink_axis_mask=1)
     parts = [length if each == "batch" else writer.constant(each) for each in pick]
-    writer.operator("PACK", parts, [target], "Pack", valuesCount=3)
+    writer.operator("PACK", parts, [target], "Pack", values_count=3)
     writer.operator("RESHAPE", [x, target], [writer.output((), "float32")])
     return load(writer.pack())
 
@@ -222,7 +227,7 @@ def test_lacking_operators_keep_their_options_and_types_when_saved(tmp_path):
         (lambda w: setattr(w.graph.operators[0], "inputs", [9]), "names tensor 9"),
         (lambda w: setattr(w.graph.operators[0], "inputs", []), "lacks its input 0"),
         (lambda w: setattr(w.graph.operators[0], "outputs", [0]), "gets its value twice"),
-        (lambda w: setattr(w.graph.operators[0], "opcodeIndex", 5), "operator code 5"),
+        (lambda w: setattr(w.graph.operators[0], "opcode_index", 5), "operator code 5"),
         (lambda w: setattr(w.graph.tensors[0], "buffer", 7), "buffer 7"),
         (lambda w: w.output((1,), "int8", name="lost"), "computes the output 'lost'"),
         (lambda w: w.constant(ROW, shape=(9,)), "takes 36 bytes, but its buffer has 16"),
@@ -237,12 +242,17 @@ def test_a_file_that_contradicts_itself_is_refused(spoil, cause):
 
 def joined_with_relu(writer):
     x, y = writer.input(ROW.shape, "float32"), writer.output((), "float32")
-    writer.operator("CONCATENATION", [x, x], [y], "Concatenation", fusedActivationFunction=1)
+    writer.operator("CONCATENATION", [x, x], [y], "Concatenation", fused_activation_function=1)
 
 
 def quantised_to_four_bits(writer):
     x = writer.input(ROW.shape, "float32")
     writer.operator("QUANTIZE", [x], [writer.output(ROW.shape, "int4", (0.1, 0))])
+
+
+def with_weights_in_another_file(writer):
+    dense_layer(writer)
+    writer.graph.tensors[-1]._numbered[EXTERNAL_BUFFER_FIELD] = np.uint32(1)
 
 
 def dense_layer(writer, options=(), **fields):
@@ -257,8 +267,8 @@ def dense_layer(writer, options=(), **fields):
         (joined_with_relu, "fused activation relu"),
         (quantised_to_four_bits, "holds int4"),
         (partial(dense_layer, dtype="uint4"), "holds uint4"),
-        (partial(dense_layer, externalBuffer=1), "lie in another file"),
-        (partial(dense_layer, options={"quantSpec": [1]}), "quantisation spec"),
+        (with_weights_in_another_file, "lie in another file"),
+        (partial(dense_layer, options={"quant_spec": [1]}), "quantisation spec"),
     ],
 )
 def test_no_field_that_changes_a_result_is_ignored(write, reason):

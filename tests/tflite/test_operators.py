@@ -4,7 +4,7 @@ import os
 
 import pytest
 from helpers.litert_judge import EVERY, PLAIN, assert_agrees, load, opinions, run
-from helpers.one_operator_models import CASES, Case
+from helpers.operator_cases import CASES, Case
 
 from armlab.formats.tflite.context import CUSTOM_TRANSLATIONS, TRANSLATIONS
 

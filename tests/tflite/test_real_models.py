@@ -2,13 +2,13 @@
 
 import copy
 
+import flatbuffers
 import numpy as np
 import pytest
 from ai_edge_litert import schema_py_generated as schema
 from helpers.litert_judge import EVERY, assert_agrees, opinions, run
 from helpers.support import data_folder
 from PIL import Image
-from tflite_writer import Writer
 
 import armlab as al
 from armlab.graph.graph import structure_of
@@ -43,8 +43,7 @@ def input_for(value):
 
 def with_layers_apart(data):
     """The model with every layer reading inputs of its own, and the names of inputs and outputs."""
-    writer = Writer()
-    writer.model = model = schema.ModelT.InitFromPackedBuf(data, 0)
+    model = schema.ModelT.InitFromPackedBuf(data, 0)
     graph, model.signatureDefs = model.subgraphs[0], None
     for tensor in graph.tensors:
         if tensor.quantization and tensor.shape is not None and len(tensor.shape) == 1:
@@ -60,7 +59,9 @@ def with_layers_apart(data):
                 graph.outputs += [output for output in operator.outputs if output not in live]
                 live.update(operator.outputs)
     ends = graph.inputs, graph.outputs
-    return writer.pack(), *([graph.tensors[i].name.decode() for i in end] for end in ends)
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output()), *([graph.tensors[i].name.decode() for i in end] for end in ends)
 
 
 @pytest.mark.parametrize("name", MODELS.split())

@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from helpers.litert_judge import assert_agrees, litert, load
-from helpers.one_operator_models import CASES, Case
-from tflite_writer import Writer
+from helpers.operator_cases import CASES, Case
 
 import armlab as al
 from armlab import ops
 from armlab.errors import ShapeError
+from armlab.formats.tflite.writer import Writer
 
 KIND = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 RANDOM = np.random.default_rng(0)
@@ -55,10 +55,12 @@ def test_an_int8_lstm_stays_within_two_steps_of_litert():
         writer.constant(b, (1 / 8192, 0)) for b in RANDOM.integers(-4000, 4000, (4, cells), "i4")
     ]
     inputs = [writer.input((1, 6, 4), "int8", (1 / 32, 3)), *gates(4), *gates(cells), -1, -1, -1]
-    inputs += [*biases, -1, -1, writer.tensor((1, cells), "int8", hidden, isVariable=True)]
-    inputs += [writer.tensor((1, cells), "int16", (2**-11, 0), isVariable=True), -1, -1, -1, -1]
+    inputs += [*biases, -1, -1, writer.tensor((1, cells), "int8", hidden, is_variable=True)]
+    inputs += [writer.tensor((1, cells), "int16", (2**-11, 0), is_variable=True), -1, -1, -1, -1]
     result, table = writer.output((), "int8", hidden), "UnidirectionalSequenceLSTM"
-    layer = writer.operator(KIND, inputs, [result], table, fusedActivationFunction=4, cellClip=10.0)
+    layer = writer.operator(
+        KIND, inputs, [result], table, fused_activation_function=4, cell_clip=10.0
+    )
     layer.intermediates = [writer.tensor((0,), "int8", hidden) for _ in range(5)]
     plan, theirs = al.compile(load(writer.pack())), litert(writer.pack())
     for x in RANDOM.integers(-128, 128, (3, 1, 6, 4), np.int8):

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from armlab import ops
 from armlab.graph.graph import Graph, Value, structure_of
 from armlab.graph.metadata import Metadata, TensorMetadata
+from armlab.graph.quantizing import quantize_layer
 from armlab.memory import Quantization, Tensor
 
 # Each stage's expansion, output channels, number of blocks and first stride.
@@ -44,12 +44,12 @@ class _Layers:
         axis, clamps = 3 * (operator is ops.depthwise_conv2d), "activation" in options
         spread = math.sqrt((2 if clamps else 1) * shape[axis] / math.prod(shape))
         weights: Any = self._random.standard_normal(shape, np.float32) * np.float32(spread)
-        bias: NDArray[Any] = self._random.standard_normal(shape[axis], np.float32) / 20
+        bias: Any = self._random.standard_normal(shape[axis], np.float32) / 20
         if x.info.quantization:
-            scale = 4 * spread / 127
-            raw = np.rint(weights / scale).clip(-127, 127).astype(np.int8)
-            weights = Tensor.from_numpy(raw, quantization=Quantization(scale))
-            bias = np.rint(bias / scale / x.info.quantization.scale).astype(np.int32)
+            raw = quantize_layer(weights, bias, x.info.quantization, Quantization(4 * spread / 127))
+            weights, bias = (
+                Tensor.from_numpy(each.array, quantization=each.info.quantization) for each in raw
+            )
         result = self.result(_RELU6 if clamps else _LINEAR)
         return operator(x, weights, bias, quantization=result, **options)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from armlab.errors import ArgumentError, ArmlabError, FormatError
-from armlab.formats.tflite.metadata import read_metadata
+from armlab.formats.tflite.metadata_reader import read_metadata
 from armlab.formats.tflite.reader import Model, Signature, read_model, read_signatures
 from armlab.formats.tflite.translator import Translator
 from armlab.graph.metadata import Metadata, TensorMetadata

@@ -1,8 +1,4 @@
-"""A model's metadata: a second flatbuffer inside it, and label files in a ZIP appended to it.
-
-No small package binds that schema (tflite-support's metadata_schema.fbs), so the few fields that
-armlab needs are read by their numbers.
-"""
+"""Reads a model's metadata: a second flatbuffer inside it, and files in a ZIP appended to it."""
 
 import io
 import math
@@ -16,19 +12,14 @@ from flatbuffers import number_types
 from flatbuffers.table import Table
 
 from armlab.errors import FormatError
+from armlab.formats.tflite import metadata_schema as schema
+from armlab.formats.tflite.metadata_schema import Boxes, File, Model, Subgraph, Tensor, Union
 from armlab.formats.tflite.reader import decoding
 from armlab.formats.tflite.schema import slot
-from armlab.graph.metadata import BoxCoordinates, BoxType, Metadata, ScoreTransform, TensorMetadata
+from armlab.graph.metadata import Metadata, TensorMetadata
 
 MAX_LABEL_BYTES = 1 << 24
 _MAX_ENTRIES, _MAX_TEXT, _MAX_CLASSES = 256, 1 << 14, 1 << 18
-_FEATURES, _IMAGE, _BOXES, _AUDIO = 1, 2, 3, 4
-_CONTENTS = {_FEATURES: "features", _IMAGE: "image", _BOXES: "boxes", _AUDIO: "audio"}
-_NORMALIZATION, _CALIBRATION, _THRESHOLD = 1, 2, 3  # kinds of processing
-_AXIS_LABELS, _VALUE_LABELS, _CALIBRATION_FILE = 2, 3, 4  # kinds of file
-_BOX_TYPES: tuple[BoxType, ...] = ("corners", "corners", "top_left", "center")  # 0 is unknown
-_COORDINATES: tuple[BoxCoordinates, ...] = ("fractions", "pixels")
-_TRANSFORMS: tuple[ScoreTransform, ...] = ("identity", "log", "logit")
 _BOUNDED_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED  # the others unpack all at once
 _ZIP_ENTRY = b"PK\x03\x04.{26}"  # what comes before a member's name
 
@@ -84,56 +75,62 @@ def read_metadata(
         return Metadata(tensors={outputs[0]: TensorMetadata(labels=found)} if found else {})
     with decoding("its metadata"):
         model, tensors = _Fields(notes, 0), {}
-        for graph in model.tables(3)[subgraph : subgraph + 1]:
-            for names, field in ((inputs, 2), (outputs, 3)):
+        for graph in model.tables(Model.SUBGRAPHS)[subgraph : subgraph + 1]:
+            for names, field in ((inputs, Subgraph.INPUTS), (outputs, Subgraph.OUTPUTS)):
                 for name, table in zip(names, graph.tables(field), strict=False):
                     tensors[name] = _tensor(table, files)
         return Metadata(
-            name=model.text(0),
-            description=model.text(1),
-            version=model.text(2),
-            author=model.text(4),
-            license=model.text(5),
+            name=model.text(Model.NAME),
+            description=model.text(Model.DESCRIPTION),
+            version=model.text(Model.VERSION),
+            author=model.text(Model.AUTHOR),
+            license=model.text(Model.LICENSE),
             tensors=tensors,
         )
 
 
 def _tensor(table: _Fields, files: "_AppendedFiles") -> TensorMetadata:
-    fields: dict[str, Any] = {"name": table.text(0), "description": table.text(1)}
-    if (content := table.table(3)) and (properties := content.table(1)):
-        fields |= _content(content.number(0), properties)
-    for unit in table.tables(4):
-        if options := unit.table(1):
-            fields |= _processing(unit.number(0), options)
-    for file in table.tables(6):
-        kind = file.number(2)
-        if kind in (_AXIS_LABELS, _VALUE_LABELS) and "labels" not in fields:  # then translations
-            fields["labels"] = files.lines(file.text(0))
-            fields["labels_name_values"] = kind == _VALUE_LABELS
-        elif kind == _CALIBRATION_FILE and "score_calibration" not in fields:
-            fields["score_calibration"] = _calibration(files.text(file.text(0)))
+    fields: dict[str, Any] = {
+        "name": table.text(Tensor.NAME),
+        "description": table.text(Tensor.DESCRIPTION),
+    }
+    if (content := table.table(Tensor.CONTENT)) and (properties := content.table(Union.VALUE)):
+        fields |= _content(content.number(Union.KIND), properties)
+    for unit in table.tables(Tensor.PROCESSING):
+        if options := unit.table(Union.VALUE):
+            fields |= _processing(unit.number(Union.KIND), options)
+    for file in table.tables(Tensor.FILES):  # later files of labels are translations
+        kind = file.number(File.KIND)
+        if kind in (schema.AXIS_LABELS, schema.VALUE_LABELS) and "labels" not in fields:
+            fields["labels"] = files.lines(file.text(File.NAME))
+            fields["labels_name_values"] = kind == schema.VALUE_LABELS
+        elif kind == schema.CALIBRATION_FILE and "score_calibration" not in fields:
+            fields["score_calibration"] = _calibration(files.text(file.text(File.NAME)))
     return TensorMetadata(**fields)
 
 
 def _content(kind: int, properties: _Fields) -> dict[str, Any]:
-    fields: dict[str, Any] = {"content": _CONTENTS.get(kind, "")}
-    if kind == _BOXES:
-        fields["box_order"] = properties.numbers(0, number_types.Uint32Flags)
-        fields["box_type"] = properties.choice(1, _BOX_TYPES, "type of box")
-        fields["box_coordinates"] = properties.choice(2, _COORDINATES, "type of coordinates")
-    elif kind == _AUDIO:
+    content = schema.CONTENTS[kind] if kind < len(schema.CONTENTS) else ""
+    fields: dict[str, Any] = {"content": content}
+    if content == "boxes":
+        fields["box_order"] = properties.numbers(Boxes.ORDER, number_types.Uint32Flags)
+        fields["box_type"] = properties.choice(Boxes.TYPE, schema.BOX_TYPES, "type of box")
+        fields["box_coordinates"] = properties.choice(
+            Boxes.COORDINATES, schema.COORDINATES, "type of coordinates"
+        )
+    elif content == "audio":
         fields["sample_rate"] = properties.number(0, number_types.Uint32Flags)
     return fields
 
 
 def _processing(kind: int, options: _Fields) -> dict[str, Any]:
-    if kind == _NORMALIZATION:
+    if kind == schema.NORMALIZATION:
         mean, std = (_finite(options.numbers(n, number_types.Float32Flags)) for n in (0, 1))
         return {"mean": mean, "std": std}
-    if kind == _CALIBRATION:
-        transform = options.choice(0, _TRANSFORMS, "transformation of scores")
+    if kind == schema.CALIBRATION:
+        transform = options.choice(0, schema.TRANSFORMS, "transformation of scores")
         return {"score_transform": transform, "default_score": options.real(1)}
-    return {"score_threshold": options.real(0)} if kind == _THRESHOLD else {}
+    return {"score_threshold": options.real(0)} if kind == schema.THRESHOLD else {}
 
 
 def _calibration(text: str) -> tuple[tuple[float, ...], ...]:
