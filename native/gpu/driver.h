@@ -67,6 +67,8 @@ typedef struct {
   uint64_t queued_ns;         // on the host's clock
   uint64_t start_ns, end_ns;  // on the device's, once collected
   int64_t clock_offset_ns;    // from the device's clock to the host's, once collected
+  uint32_t timer_epoch;       // when it was queued
+  bool unreliable;            // the device's clock jumped, so its times mean nothing
 } al_ticket;
 
 struct al_device {

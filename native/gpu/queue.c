@@ -30,6 +30,8 @@ static al_status finish(al_queue *base, al_trace *trace, al_error *error) {
   device_queue *queue = (device_queue *)base;
   const al_driver *driver = queue->device->driver;
   al_status status = driver->finish(queue->device, error);
+  uint64_t offset = 0;
+  bool has_offset = false;
   for (int32_t i = 0; i < queue->count; i++) {
     pending_command *done = &queue->pending[i];
     al_error fault;
@@ -40,12 +42,19 @@ static al_status finish(al_queue *base, al_trace *trace, al_error *error) {
       error->step = done->step;
     }
     if (!trace || outcome) continue;
-    // One offset for all, so that the gaps between commands are the device's own.
-    const uint64_t offset = (uint64_t)queue->pending[0].ticket.clock_offset_ns;
-    al_trace_add(trace, (al_span){.start_ns = done->ticket.start_ns + offset,
-                                  .end_ns = done->ticket.end_ns + offset,
-                                  .kind = done->kind,
-                                  .step = done->step});
+    al_span span = {.kind = done->kind, .step = done->step};
+    if (done->ticket.unreliable) {
+      // An empty span keeps the time that the host took to queue it from passing for the device's.
+      span.start_ns = span.end_ns = done->ticket.queued_ns;
+      al_trace_drop(trace);
+    } else {
+      // One offset for all, so that the gaps between commands are the device's own.
+      if (!has_offset) offset = (uint64_t)done->ticket.clock_offset_ns;
+      has_offset = true;
+      span.start_ns = done->ticket.start_ns + offset;
+      span.end_ns = done->ticket.end_ns + offset;
+    }
+    al_trace_add(trace, span);
   }
   queue->count = 0;
   return status;

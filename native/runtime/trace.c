@@ -113,6 +113,8 @@ size_t al_trace_drain(al_trace *trace, al_span *spans, size_t capacity) {
   return count;
 }
 
+void al_trace_drop(al_trace *trace) { atomic_fetch_add(&trace->rings[0].dropped, 1); }
+
 uint64_t al_trace_dropped(const al_trace *trace) {
   uint64_t dropped = 0;
   for (int32_t i = 0; i < trace->threads; i++) dropped += atomic_load(&trace->rings[i].dropped);

@@ -12,6 +12,9 @@ uint64_t al_trace_record(al_trace *trace, al_span span);
 // The same for a span that has its end already.
 void al_trace_add(al_trace *trace, al_span span);
 
+// Counts a span of the running thread as lost, since its times are unknown.
+void al_trace_drop(al_trace *trace);
+
 // Cheaper than the clock, but in no known unit.
 static inline uint64_t al_ticks(void) {
 #if defined(__x86_64__)

@@ -1,11 +1,11 @@
 """What the specifications forbid or leave out, and PoCL and llvmpipe let pass."""
 
 import subprocess
-from pathlib import Path
 
 import pytest
 from gpu import cases, image_cases
 from gpu.test_faults import python
+from gpu.test_troubled_drivers import build_driver
 from helpers.backends import device_of, graph_of
 from helpers.support import program
 
@@ -62,20 +62,10 @@ def test_every_kernel_passes_a_strict_compiler_within_the_least_limits(backend, 
 
 @pytest.mark.parametrize("backend", ["opencl", "gles"])
 def test_a_driver_that_gives_only_what_is_promised_runs_a_plan(backend, tmp_path):
-    if device_of(backend).is_gpu:
-        pytest.skip("stands in front of PoCL and Mesa")
-    library = tmp_path / "strict.so"
-    source = Path(__file__).with_name("strict_driver.c")
-    command = [program("cc", "gcc"), "-shared", "-fPIC", source, "-o", library, "-ldl"]
-    command += [
-        "-Wl,--no-as-needed",
-        "-l:libOpenCL.so.1" if backend == "opencl" else "-l:libEGL.so.1",
-    ]
-    subprocess.run(command, check=True)
     code = """
         graph.output("z", al.ops.abs(al.ops.add(al.ops.erode(x), x)))
         results = al.compile(graph, backends=[backend]).run(ones)
         print(results["y"].sum(), results["z"].sum())
     """
-    variable = "ARMLAB_OPENCL_LIBRARY" if backend == "opencl" else "ARMLAB_EGL_LIBRARY"
-    assert python(code, backend, **{variable: str(library)}).split() == ["30", "30"]
+    driver = build_driver("strict_driver.c", backend, tmp_path)
+    assert python(code, backend, **driver).split() == ["30", "30"]

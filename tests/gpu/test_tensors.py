@@ -47,7 +47,7 @@ def test_an_eager_call_stays_on_the_device(backend):
 @pytest.mark.parametrize("refused", [False, True])
 def test_a_function_writes_its_window_and_no_neighbour(backend, refused, monkeypatch):
     if refused:
-        monkeypatch.delitem(KERNELS, "elementwise")
+        monkeypatch.setitem(KERNELS, "elementwise", [lambda request: "it refuses this step"])
     source = holding(IMAGE, backend, left=1, right=2, top=1)
     canvas = np.full((7, 10), 9, "uint8")
     whole = holding(canvas, backend)

@@ -16,6 +16,7 @@ from armlab.runtime.gpu.kernels import KERNELS
 from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Launch, Operand
 from armlab.runtime.gpu.loader import DeviceLoader, span_of
 from armlab.runtime.gpu.source import OWN, group_shape
+from armlab.runtime.gpu.splitting import group_work, work_limit
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,7 @@ class DeviceBackend:
             *(("along a group's axis", *n) for n in zip(shape, limits.group_shape, strict=True)),
             ("bytes of shared memory", launch.shared_bytes, limits.shared_bytes),
             ("loop iterations", launch.iterations, limits.loop_iterations),
+            ("iterations in a group", group_work(launch, self.device), work_limit(self.device)),
         ]
         for what, needed, limit in needs:
             if needed > limit:

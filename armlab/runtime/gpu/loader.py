@@ -1,6 +1,5 @@
 """Turns a plan's steps on one device into the core's commands, with their programs and tables."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -20,14 +19,13 @@ from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.gpu.launch import (
     Bindable,
     DeviceKernel,
-    Launch,
     Operand,
     Scratch,
     Table,
-    groups_of,
 )
 from armlab.runtime.gpu.programs import build
 from armlab.runtime.gpu.source import ENTRY, ORIGIN, group_shape, parameter_values, program_source
+from armlab.runtime.gpu.splitting import split_launch, work_limit
 from armlab.runtime.profiling.profile import Preparation
 
 _MULTIPLY_ADDS_IN_A_BYTE = 2
@@ -41,13 +39,14 @@ class DeviceLoader:
     def __init__(self, device: Device, buffers: Buffers) -> None:
         self._device, self._buffers, self._compiled = device, buffers, buffers.compiled
         self._kept: list[object] = []
+        self._unflushed = 0
         self._uploaded: dict[object, Owned] = {}
         self.preparations: list[Preparation] = []
         steps = zip(self._compiled.steps, self._compiled.kernels, strict=True)
         own = {step.index: kernel.code for step, kernel in steps if step.backend == device.backend}
         self._kernels = {index: r for index, r in own.items() if isinstance(r, DeviceKernel)}
         launches = [launch for kernel in self._kernels.values() for launch in kernel.launches]
-        count = len(own) + sum(len(list(self._pieces(launch))) for launch in launches)
+        count = len(own) + sum(len(split_launch(launch, device)) for launch in launches)
         create, destroy = lib.al_queue_create, lib.al_queue_destroy
         self._queue = Owned("al_queue", create, destroy, pointer_of(device), count, subject="plan")
         self.scratch_bytes = max((_scratch(r)[1] for r in self._kernels.values()), default=0)
@@ -89,7 +88,7 @@ class DeviceLoader:
                 for name, bound in launch.bindings.items()
             ]
             values = parameter_values(launch)
-            for origin, groups in self._pieces(launch):
+            for origin, groups, work in split_launch(launch, self._device):
                 yield {
                     "kind": lib.AL_COMMAND_LAUNCH,
                     "program": program.pointer,
@@ -99,17 +98,15 @@ class DeviceLoader:
                     "parameters": [*values[:ORIGIN], *origin, *values[ORIGIN + 3 :]],
                     "group_shape": group_shape(launch, self._device),
                     "groups": groups,
+                    "flushes": self._fills_submission(work),
                 }
 
-    def _pieces(self, launch: Launch) -> Iterator[tuple[list[int], list[int]]]:
-        """Each piece's first point and its groups, where the device takes too few at once."""
-        axes = []
-        shape, most = group_shape(launch, self._device), self._device.limits.groups
-        for points, size, limit in zip(launch.points, shape, most, strict=True):
-            total = groups_of(points, size)
-            axes.append([(k * size, min(limit, total - k)) for k in range(0, total, limit)])
-        for piece in itertools.product(*axes):
-            yield [first for first, _ in piece], [groups for _, groups in piece]
+    def _fills_submission(self, work: int) -> bool:
+        """A driver may submit several launches as one job, which its watchdog times as one."""
+        self._unflushed += work
+        if is_full := self._unflushed >= work_limit(self._device) / 2:
+            self._unflushed = 0
+        return is_full
 
     def _bind(self, bound: Bindable, places: dict[Scratch, int], step: Step) -> dict[str, Any]:
         first, size = span_of(bound)

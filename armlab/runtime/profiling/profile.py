@@ -44,7 +44,7 @@ class Profile:
     `step_seconds[run, step]` is the time from a step's start until its last thread was done, or its
     share of its stream's time. `run_seconds[run]` is that of the whole native call. `events` has a
     record for each band or turn of rows that a thread computed. `dropped` counts the records lost
-    to a full ring.
+    to a full ring, or to a jump of a GPU's clock.
 
     For a step on one of the `devices`, `step_seconds` is the device's own time. `device_events`
     has a record for each "kernel" and "transfer", from the driver's timestamps, and for each time

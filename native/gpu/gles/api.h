@@ -8,6 +8,7 @@
 typedef void *egl_object;  // a device, display, configuration, context or surface
 
 enum {
+  EGL_CONTEXT_LOST = 0x300E,
   EGL_SURFACE_TYPE = 0x3033,
   EGL_NONE = 0x3038,
   EGL_RENDERABLE_TYPE = 0x3040,
@@ -21,10 +22,13 @@ enum {
   EGL_CONTEXT_MAJOR_VERSION = 0x3098,
   EGL_CONTEXT_MINOR_VERSION = 0x30FB,
   EGL_OPENGL_ES_API = 0x30A0,
+  EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT = 0x3138,
   EGL_PLATFORM_DEVICE_EXT = 0x313F,
+  EGL_LOSE_CONTEXT_ON_RESET_EXT = 0x31BF,
   EGL_PLATFORM_SURFACELESS_MESA = 0x31DD,
 
   GL_OUT_OF_MEMORY = 0x0505,
+  GL_CONTEXT_LOST = 0x0507,
   GL_VENDOR = 0x1F00,
   GL_RENDERER = 0x1F01,
   GL_VERSION = 0x1F02,
@@ -52,6 +56,7 @@ enum {
   GL_QUERY_COUNTER_BITS_EXT = 0x8864,
   GL_QUERY_RESULT_EXT = 0x8866,
   GL_TIMESTAMP_EXT = 0x8E28,
+  GL_GPU_DISJOINT_EXT = 0x8FBB,
 };
 
 // X(result, name without its prefix, parameters)
@@ -98,6 +103,7 @@ enum {
   X(uint8_t, UnmapBuffer, uint32_t)                                           \
   X(void, DispatchCompute, uint32_t, uint32_t, uint32_t)                      \
   X(void, MemoryBarrier, uint32_t)                                            \
+  X(void, Flush, void)                                                        \
   X(void, Finish, void)
 
 #define GL_TIMER_FUNCTIONS(X)                           \

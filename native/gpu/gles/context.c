@@ -16,8 +16,16 @@ al_gl_api al_gl;
 static const char advice[] =
     "Install your GPU's driver or, for Mesa's, libegl1, libegl-mesa0 and libgl1-mesa-dri.";
 
+al_status al_gles_lose(al_gles_device *device, al_error *error) {
+  device->lost = true;
+  return al_fail(error, AL_UNSUPPORTED,
+                 "the GPU was reset, and GLES lost its results and all tensors and plans on it. "
+                 "Restart Python to use it again; dmesg may give the cause.");
+}
+
 al_status al_gles_enter(al_device *base, al_error *error) {
   al_gles_device *device = (al_gles_device *)base;
+  if (device->lost) return al_gles_lose(device, error);
   device->displaced.api = egl.QueryAPI();
   device->displaced.display = egl.GetCurrentDisplay();
   device->displaced.context = egl.GetCurrentContext();
@@ -29,6 +37,7 @@ al_status al_gles_enter(al_device *base, al_error *error) {
   }
   const int32_t code = egl.GetError();
   egl.BindAPI(device->displaced.api);
+  if (code == EGL_CONTEXT_LOST) return al_gles_lose(device, error);
   return al_fail(error, AL_UNSUPPORTED,
                  "EGL could not bring the GLES context to this thread: error 0x%x", code);
 }
@@ -75,6 +84,15 @@ static bool has_timestamps(void) {
   return bits > 0;
 }
 
+static void *reset_status_function(void) {
+  const char *extensions = text(GL_EXTENSIONS);
+  if (lists(extensions, "GL_KHR_robustness"))
+    return egl.GetProcAddress("glGetGraphicsResetStatusKHR");
+  if (lists(extensions, "GL_EXT_robustness"))
+    return egl.GetProcAddress("glGetGraphicsResetStatusEXT");
+  return NULL;
+}
+
 static al_status describe(al_gles_device *device, al_error *error) {
   al_device_facts *facts = &device->device.facts;
   snprintf(facts->name, sizeof facts->name, "%s", text(GL_RENDERER));
@@ -91,6 +109,7 @@ static al_status describe(al_gles_device *device, al_error *error) {
   const int32_t bindings = blocks < points ? blocks : points;
   device->binding_alignment =
       (size_t)(alignment > AL_GLES_VECTOR_BYTES ? alignment : AL_GLES_VECTOR_BYTES);
+  device->reset_status = (uint32_t (*)(void))reset_status_function();
   facts->is_gpu = !is_mesa_software && !strstr(facts->name, "SwiftShader");
   facts->has_timestamps = has_timestamps();
   facts->buffer_bytes = INT32_MAX - AL_GLES_VECTOR_BYTES;  // GLES states none
@@ -128,6 +147,21 @@ static al_status load_gl(al_error *error) {
   return AL_OK;
 }
 
+static egl_object try_context(egl_object display, egl_object configuration, bool has_compute,
+                              bool reports_resets) {
+  int32_t wanted[7] = {EGL_CONTEXT_MAJOR_VERSION, 3}, *next = wanted + 2;
+  if (has_compute) {
+    *next++ = EGL_CONTEXT_MINOR_VERSION;
+    *next++ = 1;
+  }
+  if (reports_resets) {
+    *next++ = EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT;
+    *next++ = EGL_LOSE_CONTEXT_ON_RESET_EXT;
+  }
+  *next = EGL_NONE;
+  return egl.CreateContext(display, configuration, NULL, wanted);
+}
+
 static al_status create_context(al_gles_device *device, al_error *error) {
   const bool needs_surface = !egl_has(device->display, "EGL_KHR_surfaceless_context");
   const int32_t wanted[] = {EGL_RENDERABLE_TYPE, EGL_OPENGL_ES3_BIT, EGL_SURFACE_TYPE,
@@ -138,13 +172,11 @@ static al_status create_context(al_gles_device *device, al_error *error) {
   if (!found) configuration = NULL;
   const uint32_t api = egl.QueryAPI();
   egl.BindAPI(EGL_OPENGL_ES_API);
-  device->context = device->surface = NULL;
   // A driver may give no more than is asked for. A 3.0 context can still say what the device is.
-  for (int32_t minor = 1; minor >= 0 && !device->context; minor--) {
-    const int32_t version[] = {EGL_CONTEXT_MAJOR_VERSION, 3,
-                               minor ? EGL_CONTEXT_MINOR_VERSION : EGL_NONE, minor, EGL_NONE};
-    device->context = egl.CreateContext(device->display, configuration, NULL, version);
-  }
+  if (egl_has(device->display, "EGL_EXT_create_context_robustness"))
+    device->context = try_context(device->display, configuration, true, true);
+  if (!device->context) device->context = try_context(device->display, configuration, true, false);
+  if (!device->context) device->context = try_context(device->display, configuration, false, false);
   const int32_t code = egl.GetError();
   egl.BindAPI(api);
   if (!device->context) {
@@ -160,7 +192,7 @@ static al_status create_context(al_gles_device *device, al_error *error) {
 
 // Leaves `error` alone if there is no such display.
 static bool open_device(al_gles_device *device, egl_object display, al_error *error) {
-  device->display = display;
+  *device = (al_gles_device){.display = display};
   if (!display || !egl.Initialize(display, NULL, NULL) || create_context(device, error))
     return false;
   al_status status = al_gles_enter(&device->device, error);

@@ -13,8 +13,12 @@ static size_t whole_vectors(size_t bytes) {
   return (bytes + AL_GLES_VECTOR_BYTES - 1) / AL_GLES_VECTOR_BYTES * AL_GLES_VECTOR_BYTES;
 }
 
-static al_status check(const char *action, al_error *error) {
+// After a reset, calls do nothing and buffers hold anything, so no result may be trusted.
+static al_status check(al_device *base, const char *action, al_error *error) {
+  al_gles_device *device = (al_gles_device *)base;
   const uint32_t code = al_gl.GetError();
+  if (device->lost || code == GL_CONTEXT_LOST || (device->reset_status && device->reset_status()))
+    return al_gles_lose(device, error);
   if (!code) return AL_OK;
   // A driver may hold a flag for each kind of error, and the next call must not be blamed for them.
   for (int kind = 0; kind < ERROR_KINDS; kind++) al_gl.GetError();
@@ -24,9 +28,8 @@ static al_status check(const char *action, al_error *error) {
 }
 
 static al_status finish(al_device *device, al_error *error) {
-  (void)device;
   al_gl.Finish();
-  return check("finish its work", error);
+  return check(device, "finish its work", error);
 }
 
 static al_status build(al_program *program, const char *source, const char *entry, char *log,
@@ -37,7 +40,7 @@ static al_status build(al_program *program, const char *source, const char *entr
   int32_t linked = 0;
   program->resource.handle = name;
   al_gl.GetProgramiv(name, GL_LINK_STATUS, &linked);
-  if (linked) return check("build the program", error);
+  if (linked) return check(program->resource.device, "build the program", error);
   al_gl.GetProgramInfoLog(name, log_bytes < INT32_MAX ? (int32_t)log_bytes : INT32_MAX, NULL, log);
   return al_fail(error, AL_UNSUPPORTED, "GLES could not build the program");
 }
@@ -54,7 +57,7 @@ static al_status create(al_buffer *buffer, const void *contents, al_error *error
   al_gl.BindBuffer(TARGET, name);
   al_gl.BufferData(TARGET, (ptrdiff_t)whole_vectors(buffer->bytes), NULL, GL_DYNAMIC_COPY);
   if (contents) al_gl.BufferSubData(TARGET, 0, (ptrdiff_t)buffer->bytes, contents);
-  const al_status status = check("make a buffer", error);
+  const al_status status = check(buffer->resource.device, "make a buffer", error);
   if (status) al_gl.DeleteBuffers(1, &name);
   buffer->resource.handle = status ? 0 : name;
   return status;
@@ -68,12 +71,11 @@ static al_status copy_mapped(const al_buffer *buffer, size_t offset, size_t byte
   void *mapped = al_gl.MapBufferRange(
       TARGET, (intptr_t)offset, (ptrdiff_t)bytes,
       reads ? GL_MAP_READ_BIT : GL_MAP_WRITE_BIT | GL_MAP_INVALIDATE_RANGE_BIT);
-  if (mapped) {
-    memcpy(reads ? host : mapped, reads ? mapped : host, bytes);
-    if (al_gl.UnmapBuffer(TARGET)) return AL_OK;
-  }
-  const al_status status = check("map the buffer", error);
-  return status ? status : al_fail(error, AL_UNSUPPORTED, "GLES lost the buffer's contents");
+  if (mapped) memcpy(reads ? host : mapped, reads ? mapped : host, bytes);
+  const bool kept = mapped && al_gl.UnmapBuffer(TARGET);
+  const al_status status = check(buffer->resource.device, "map the buffer", error);
+  if (status || kept) return status;
+  return al_fail(error, AL_UNSUPPORTED, "GLES lost the buffer's contents");
 }
 
 // Where another window is being written, the mirror is the newer of the two.
@@ -108,8 +110,8 @@ static void unmap(al_buffer *buffer, al_window *window) {
   window->copied = "to the device";
 }
 
-static al_status launch(const al_gles_device *device, const al_command *command,
-                        const al_bound *bound, al_error *error) {
+static al_status launch(al_gles_device *device, const al_command *command, const al_bound *bound,
+                        al_error *error) {
   int32_t parameters[AL_MAX_PARAMETERS];
   memcpy(parameters, command->parameters, sizeof parameters);
   for (int32_t i = 0; i < command->binding_count; i++) {
@@ -125,11 +127,12 @@ static al_status launch(const al_gles_device *device, const al_command *command,
   al_gl.DispatchCompute((uint32_t)command->groups[0], (uint32_t)command->groups[1],
                         (uint32_t)command->groups[2]);
   al_gl.MemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT | GL_BUFFER_UPDATE_BARRIER_BIT);
-  return check("queue the step", error);
+  if (command->flushes) al_gl.Flush();
+  return check(&device->device, "queue the step", error);
 }
 
-static al_status perform(const al_gles_device *device, const al_command *command,
-                         const al_bound *bound, al_error *error) {
+static al_status perform(al_gles_device *device, const al_command *command, const al_bound *bound,
+                         al_error *error) {
   const al_bound *from = &bound[0], *to = &bound[1];
   if (command->kind == AL_COMMAND_LAUNCH) return launch(device, command, bound, error);
   if (command->kind == AL_COMMAND_DOWNLOAD) {
@@ -137,7 +140,7 @@ static al_status perform(const al_gles_device *device, const al_command *command
   }
   al_gl.BindBuffer(TARGET, name_of(&to->buffer->resource));
   al_gl.BufferSubData(TARGET, (intptr_t)to->offset, (ptrdiff_t)to->bytes, from->host);
-  return check("queue the step", error);
+  return check(&device->device, "queue the step", error);
 }
 
 // Pairs of timestamps are used, since GL_TIME_ELAPSED_EXT is wrong on llvmpipe.
@@ -158,6 +161,13 @@ static void read_stamp(uintptr_t query, uint64_t *time_ns) {
   al_gl.DeleteQueriesEXT(1, &(uint32_t){(uint32_t)query});
 }
 
+// A change of the GPU's frequency or power may make its clock jump. Asking clears the flag.
+static uint32_t timer_epoch(al_device *device) {
+  int64_t jumped = 0;
+  if (device->facts.has_timestamps) al_gl.GetInteger64v(GL_GPU_DISJOINT_EXT, &jumped);
+  return ((al_gles_device *)device)->timer_epoch += jumped != 0;
+}
+
 static al_status collect(al_device *device, al_ticket *ticket, al_error *error) {
   if (!ticket->timed || !device->facts.has_timestamps) return AL_OK;
   read_stamp(ticket->handles[0], &ticket->start_ns);
@@ -165,12 +175,17 @@ static al_status collect(al_device *device, al_ticket *ticket, al_error *error) 
   int64_t device_ns = 0;
   al_gl.GetInteger64v(GL_TIMESTAMP_EXT, &device_ns);
   ticket->clock_offset_ns = (int64_t)al_now_ns() - device_ns;
-  return check("read its clock", error);
+  ticket->unreliable = timer_epoch(device) != ticket->timer_epoch;
+  return check(device, "read its clock", error);
 }
 
 static al_status queue(al_device *device, const al_command *command, const al_bound *bound,
                        al_ticket *ticket, al_error *error) {
-  if (ticket->timed) stamp(device, &ticket->handles[0], &ticket->start_ns);
+  if (ticket->timed) {
+    ticket->queued_ns = al_now_ns();
+    ticket->timer_epoch = timer_epoch(device);
+    stamp(device, &ticket->handles[0], &ticket->start_ns);
+  }
   const al_status status = perform((al_gles_device *)device, command, bound, error);
   if (ticket->timed) stamp(device, &ticket->handles[1], &ticket->end_ns);
   if (status) collect(device, ticket, &(al_error){0});

@@ -11,6 +11,9 @@ typedef struct {
   egl_object display, context;
   egl_object surface;  // NULL where a context needs none
   size_t binding_alignment;
+  uint32_t (*reset_status)(void);  // NULL if the driver does not report a reset
+  bool lost;                       // with all its buffers and programs, for good
+  uint32_t timer_epoch;            // counts the times that the device's clock has jumped
   struct {
     uint32_t api;
     egl_object display, context, draw, read;
@@ -20,6 +23,9 @@ typedef struct {
 extern al_gl_api al_gl;
 
 al_status al_gles_find(al_device **devices, int32_t *count, al_error *error);
+
+// Marks the device as lost to a reset, and says so.
+al_status al_gles_lose(al_gles_device *device, al_error *error);
 
 // A context works on one thread at a time, so it moves to whichever enters.
 al_status al_gles_enter(al_device *device, al_error *error);

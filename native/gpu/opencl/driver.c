@@ -17,14 +17,11 @@ static al_status finish(al_device *device, al_error *error) {
 static al_status build(al_program *program, const char *source, const char *entry, char *log,
                        size_t log_bytes, al_error *error) {
   const al_opencl_device *device = opencl(program->resource.device);
-  // Warnings would go to the process's own stderr.
-  const char *options =
-      device->rounds_division ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
   int32_t code;
   cl_object built = al_cl.CreateProgramWithSource(device->context, 1, &source, NULL, &code);
   if (code) return al_opencl_check(code, "take the source", error);
   const char *action = "build the program";
-  if ((code = al_cl.BuildProgram(built, 1, &device->id, options, NULL, NULL))) {
+  if ((code = al_cl.BuildProgram(built, 1, &device->id, device->build_options, NULL, NULL))) {
     al_opencl_text(built, device->id, CL_PROGRAM_BUILD_LOG, log, log_bytes);
   } else {
     action = "find the kernel in the program";
@@ -145,6 +142,7 @@ static al_status queue(al_device *base, const al_command *command, const al_boun
     code = al_cl.EnqueueReadBuffer(device->queue, object_of(&from->buffer->resource), false,
                                    from->offset, from->bytes, to->host, 0, NULL, &event);
   }
+  if (!code && command->flushes) al_cl.Flush(device->queue);
   if (code && event) al_cl.ReleaseEvent(event);
   ticket->handles[0] = (uintptr_t)event;
   return al_opencl_check(code, "queue the step", error);

@@ -86,8 +86,12 @@ static void describe(al_opencl_device *device) {
     facts->group_shape[axis] = capped(shape[axis]);
     facts->groups[axis] = INT32_MAX;
   }
-  device->rounds_division =
-      number(id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  // Without -w, warnings would go to the process's own stderr.
+  const uint64_t floats = number(id, CL_DEVICE_SINGLE_FP_CONFIG);
+  const bool rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  snprintf(device->build_options, sizeof device->build_options, "-w%s%s",
+           floats & CL_FP_FMA ? " -DAL_HAS_FMA" : "",
+           rounds_division ? " -cl-fp32-correctly-rounded-divide-sqrt" : "");
 }
 
 static al_status open_device(al_opencl_device *device, cl_object platform, cl_object id,

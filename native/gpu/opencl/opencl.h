@@ -6,7 +6,7 @@
 typedef struct {
   al_device device;
   cl_object id, context, queue;
-  bool rounds_division;
+  char build_options[64];
 } al_opencl_device;
 
 extern al_opencl_api al_cl;

@@ -35,6 +35,7 @@ typedef struct {
   al_binding bindings[AL_MAX_BINDINGS];
   int32_t parameters[AL_MAX_PARAMETERS];
   int32_t group_shape[3], groups[3];
+  bool flushes;  // the driver must submit what it has, since a watchdog times each submission
 } al_command;
 
 // One plan's use of a device. `commands` is the most that a run queues.

@@ -4,7 +4,12 @@
 #define PRECISE
 
 #define float_bits(x) as_int(x)
+// A device with no such instruction emulates fma, many times more slowly.
+#ifdef AL_HAS_FMA
 #define multiply_add(a, b, c) fma(a, b, c)
+#else
+#define multiply_add(a, b, c) ((a) * (b) + (c))
+#endif
 #define multiply_high(a, b) mul_hi(a, b)
 #define highest_bit(x) (31 - (int)clz(x))
 
