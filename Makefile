@@ -7,6 +7,7 @@ WERROR := $(if $(CI),ON,OFF)
 
 # Folders are listed too, so that removing a source rebuilds.
 BUILD_INPUTS := $(shell find native notebooks -not -path '*/.*' 2>/dev/null)
+PACKAGES := $(sort $(shell find armlab -name __init__.py))
 C_SOURCES := $(shell find native tests -name '*.[ch]')
 
 .PHONY: lab install test lint format clean widgets lint-widgets format-widgets
@@ -16,8 +17,28 @@ lab: install
 
 install: $(VENV)/.installed
 
+# Each test is in one suite: see tests/helpers/suites.py. TESTS names files to run instead.
+# Tests build hundreds of small OpenCL programs that run once, so PoCL is told not to tune them.
+PYTEST := OPENBLAS_NUM_THREADS=1 POCL_WORK_GROUP_SPECIALIZATION=0 POCL_WORK_GROUP_METHOD=loops \
+	"$(BIN)/pytest"
+ON_ALL_CORES := --numprocesses auto --maxprocesses 4 --dist worksteal
+.PHONY: test-devices test-browsers test-platforms test-installs
+
 test: install $(VENV)/.test
-	"$(BIN)/pytest" $(or $(TESTS),--numprocesses auto --maxprocesses 4 --dist loadfile)
+	$(PYTEST) $(or $(TESTS),--suite quick $(ON_ALL_CORES))
+
+test-devices: install $(VENV)/.test
+	$(PYTEST) $(or $(TESTS),--suite devices $(ON_ALL_CORES))
+
+test-browsers: install $(VENV)/.test $(VENV)/.browsers
+	$(PYTEST) $(or $(TESTS),--suite browsers tests/browser $(ON_ALL_CORES))
+
+# These two spend their time in builds, which use all cores and which their tests share.
+test-platforms: install $(VENV)/.test $(VENV)/.platforms
+	$(PYTEST) $(or $(TESTS),--suite platforms)
+
+test-installs: install $(VENV)/.test $(VENV)/.installs
+	$(PYTEST) $(or $(TESTS),--suite installs tests/install)
 
 .PHONY: operators
 operators: install
@@ -30,7 +51,7 @@ bench: install
 
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
 # ASan guesses the size of a loaded driver's thread-local storage, and crashes on a wrong guess.
-# The flags are those of tests/kernels, so that a ccache serves both.
+# The flags are those of tests/platforms, so that a ccache serves both.
 .PHONY: sanitize
 sanitize: install $(VENV)/.test
 	"$(BIN)/cmake" -S native -B build/sanitize -G Ninja --log-level=WARNING -DSKBUILD=ON \
@@ -40,8 +61,8 @@ sanitize: install $(VENV)/.test
 	build/sanitize/seeded_plan_fuzzer 10000
 	LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" PYTHONMALLOC=malloc \
 		ASAN_OPTIONS=leak_check_at_exit=0:allocator_may_return_null=1:malloc_context_size=4:intercept_tls_get_addr=0 \
-		LSAN_OPTIONS=suppressions=tests/sanitize/leaks.supp:print_suppressions=0 \
-		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/sanitize/run.py \
+		LSAN_OPTIONS=suppressions=tests/robustness/sanitize/leaks.supp:print_suppressions=0 \
+		UBSAN_OPTIONS=print_stacktrace=1 "$(BIN)/python" tests/robustness/sanitize/run.py \
 		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime tests/compiler))
 
 # Only the code that threads share is compiled for TSan; the installed library has the rest.
@@ -60,13 +81,13 @@ FUZZ_FLAGS := -D__SANITIZE_ADDRESS__ -fsanitize-coverage=inline-8bit-counters,pc
 fuzz: fuzz-models fuzz-pipelines fuzz-plans
 
 fuzz-models fuzz-pipelines: fuzz-%: install $(VENV)/.test $(VENV)/.fuzz
-	PYTHONPATH=tests "$(BIN)/python" tests/fuzz/run_files.py $* $(FUZZ_SECONDS)
+	PYTHONPATH=tests "$(BIN)/python" tests/robustness/fuzz/run_files.py $* $(FUZZ_SECONDS)
 
 fuzz-plans: $(VENV)/.build
 	"$(BIN)/cmake" -S native -B build/fuzz/native -G Ninja --log-level=WARNING \
 		-DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS="$(FUZZ_FLAGS)" -DARMLAB_SANITIZE=address,undefined
 	"$(BIN)/cmake" --build build/fuzz/native --target plan_fuzzer seeded_plan_fuzzer -- --quiet
-	"$(BIN)/python" tests/fuzz/run_plans.py build/fuzz/native/plan_fuzzer $(FUZZ_SECONDS)
+	"$(BIN)/python" tests/robustness/fuzz/run_plans.py build/fuzz/native/plan_fuzzer $(FUZZ_SECONDS)
 
 lint: install $(VENV)/.test $(VENV)/.lint
 	"$(BIN)/ruff" check .
@@ -106,13 +127,15 @@ $(VENV)/.created:
 	$(PIP) "pip>=25.1"
 	touch $@
 
-$(VENV)/.build $(VENV)/.test $(VENV)/.lint $(VENV)/.fuzz: $(VENV)/.%: $(VENV)/.created pyproject.toml constraints.txt
+# One stamp for each dependency group of pyproject.toml.
+GROUPS := build test browsers platforms installs docs lint fuzz
+$(GROUPS:%=$(VENV)/.%): $(VENV)/.%: $(VENV)/.created pyproject.toml constraints.txt
 	$(PIP) --group $*
 	touch $@
 
 # An editable install remembers which names are packages, so it is stale once that list changes.
 $(VENV)/.packages: $(VENV)/.created FORCE
-	@find armlab -name __init__.py | sort >$@.new; cmp -s $@.new $@ || cp $@.new $@; rm $@.new
+	@echo $(PACKAGES) | cmp -s - $@ || echo $(PACKAGES) >$@
 
 FORCE:
 

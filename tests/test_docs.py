@@ -19,11 +19,19 @@ def examples(page):
     return EXAMPLE.findall(page.read_text("utf-8"))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
+def devices_of(page):
+    return [name for name in DEVICES if any(f'"{name}"' in text for text in examples(page))]
+
+
+def with_examples():
+    for page in filter(examples, PAGES):
+        yield pytest.param(page, id=page.name, marks=[pytest.mark.devices] * bool(devices_of(page)))
+
+
+@pytest.mark.parametrize("page", list(with_examples()))
 def test_examples_run(page, tmp_path, monkeypatch):
-    for backend in DEVICES:
-        if any(f'"{backend}"' in example for example in examples(page)):
-            device_of(backend)
+    for backend in devices_of(page):
+        device_of(backend)
     monkeypatch.chdir(tmp_path)
     namespace = {"__name__": "__main__"}
     for number, example in enumerate(examples(page), start=1):

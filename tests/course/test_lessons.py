@@ -113,7 +113,9 @@ def take_lesson(number, folder):
     return printed
 
 
-@pytest.mark.parametrize("number", NUMBERS)
+@pytest.mark.parametrize(
+    "number", [pytest.param(n, marks=[pytest.mark.devices] * (n in (7, 10))) for n in NUMBERS]
+)
 def test_a_lesson_shows_what_it_says_and_checks_its_exercise(number, tmp_path):
     if "Going on without" in take_lesson(number, tmp_path):
         missing("needs a C compiler, and an OpenCL or GLES driver, to run all of this lesson")

@@ -106,6 +106,7 @@ class Broken:
         exec(compile(cell, "/in/1.py", "exec"), {"al": al})
 
 
+@pytest.mark.devices
 def test_opencl_c_is_queued_between_armlabs_own_kernels():
     device_of("opencl")
 
@@ -137,6 +138,7 @@ def test_opencl_c_is_queued_between_armlabs_own_kernels():
         Rows(X.astype("uint8"))
 
 
+@pytest.mark.devices
 def test_one_check_covers_every_language():
     device_of("opencl")
 

@@ -154,6 +154,7 @@ def test_the_order_of_preference_and_hints():
         al.compile(graph, backends=[npu])
 
 
+@pytest.mark.devices
 def test_a_tensor_goes_from_a_device_to_a_delegate():
     backends = [Keeper("maximum"), device_of("opencl").backend]
     plan = al.compile(split_graph(), backends=backends)

@@ -178,6 +178,7 @@ def test_ctrl_c_ends_native_work_again_and_again_after_the_driver_has_compiled(b
     assert python(code, backend, POCL_KERNEL_CACHE="0").count("interrupted") == 3
 
 
+@pytest.mark.devices
 def test_a_threads_own_gl_context_is_put_back():
     if device_of("gles").is_gpu:
         pytest.skip("makes a context in Mesa's way")
@@ -197,6 +198,7 @@ def test_a_threads_own_gl_context_is_put_back():
     assert python(code, "gles").split() == ["True"]
 
 
+@pytest.mark.devices
 def test_gles_without_timestamps_is_timed_by_the_host():
     if device_of("gles").is_gpu:
         pytest.skip("hides an extension in Mesa's way")

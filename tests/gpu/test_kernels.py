@@ -20,6 +20,7 @@ def test_kernel_matches_the_reference(name, backend):
     cases.check(name, backend)
 
 
+@pytest.mark.devices
 def test_every_kernel_has_a_case_for_oclgrind(monkeypatch):
     unused = {kernel for kernels in KERNELS.values() for kernel in kernels}
 
@@ -39,6 +40,7 @@ def test_every_kernel_has_a_case_for_oclgrind(monkeypatch):
     assert not unused
 
 
+@pytest.mark.devices
 def test_opencl_kernels_are_clean_under_oclgrind(tmp_path):
     driver = next(Path("/usr/lib").glob("oclgrind/liboclgrind-rt-icd.so"), None)
     if driver is None:

@@ -76,6 +76,7 @@ def test_a_rescaled_sum_may_pass_32_bits(backend):
     compare(backend, partial(ops.sum, axis=0, quantization=(150000, 0)), x)
 
 
+@pytest.mark.devices
 def test_a_product_too_deep_for_a_shader_goes_to_the_cpu_and_says_why():
     most = device_of("gles").limits.loop_iterations
     if most > 2**16:

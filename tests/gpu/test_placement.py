@@ -98,6 +98,7 @@ def test_back_ends_on_the_host_meet_directly():
     assert (plan.edges[0].writer, plan.edges[0].readers) == ("n0", ("n1",))
 
 
+@pytest.mark.devices
 def test_a_device_that_shares_memory_needs_no_copy():
     if not device_of("opencl").shares_memory:
         pytest.skip("the OpenCL device has memory of its own")
@@ -127,6 +128,7 @@ def test_copies_are_steps_and_events(backend):
     ]
 
 
+@pytest.mark.devices
 def test_each_device_has_an_arena_and_they_meet_on_the_host():
     device_of("opencl"), device_of("gles")
     plan = al.compile(doubling("opencl", "opencl", "gles", "gles"), options=NO_IMPORT)
@@ -151,6 +153,7 @@ def test_the_host_waits_only_for_what_it_needs(backend):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.devices
 def test_any_placement_gives_the_same_results(seed):
     device_of("opencl"), device_of("gles")
     draw, image = random.Random(seed), noise((8, 12), seed=seed) // 16
@@ -189,6 +192,7 @@ def test_programs_are_built_once_whatever_their_numbers_and_sizes(backend):
     assert_same(plan.run(IMAGE)["0"], np.where(IMAGE > 9, 255, 0).astype("uint8"))
 
 
+@pytest.mark.devices
 def test_a_grid_with_too_many_groups_is_split():
     count = 4 * 64 * device_of("gles").limits.groups[0] + 1000
     if count > 2**26:

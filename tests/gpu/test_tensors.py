@@ -88,6 +88,7 @@ def test_a_view_keeps_its_contents_after_the_unmap_and_the_tensor(backend):
     assert_same(view, 2 * IMAGE)
 
 
+@pytest.mark.devices
 def test_the_mirror_of_a_gles_tensor_is_copied_only_when_it_differs():
     result = ops.add(tensor := holding(IMAGE, device_of("gles")), tensor)
     since = latest_sequence()
@@ -102,6 +103,7 @@ def test_the_mirror_of_a_gles_tensor_is_copied_only_when_it_differs():
     ]
 
 
+@pytest.mark.devices
 def test_opencl_imports_with_no_copy(tmp_path):
     if not device_of("opencl").shares_memory:
         pytest.skip("the OpenCL device has memory of its own")
@@ -119,6 +121,7 @@ def test_opencl_imports_with_no_copy(tmp_path):
         assert view.ctypes.data == rows.ctypes.data
 
 
+@pytest.mark.devices
 def test_gles_says_that_it_cannot_import():
     tensor = Tensor(TensorInfo((4,), "uint8"), device_of("gles"))
     assert not tensor.import_flags

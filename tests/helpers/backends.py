@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from helpers.suites import DEVICES, refuse_in_quick_suite
 from helpers.support import missing
 
 import armlab as al
@@ -16,10 +17,9 @@ BORDERS = {
     "constant": cv2.BORDER_CONSTANT,
 }
 
-DEVICES = ("opencl", "gles")
-
 
 def device_of(backend):
+    refuse_in_quick_suite(f"a driver for {backend}", "devices")
     try:
         return choose_device(backend)
     except BackendError as error:

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from helpers import suites
 
 
 def missing(reason):
@@ -15,6 +16,8 @@ def missing(reason):
 
 
 def program(name, package):
+    if name != "cc":  # which built armlab
+        suites.refuse_in_quick_suite(name, "platforms")
     return shutil.which(name) or missing(f"needs {name} (Debian package {package})")
 
 

@@ -43,6 +43,7 @@ def test_each_primitive_has_a_kernel_or_a_reason():
 
 
 @pytest.mark.parametrize("name", NAMES)
+@pytest.mark.devices
 def test_the_devices_take_all_regular_work(name):
     orders = {b: find_backends([device_of(b).backend, "cpu"], None, []) for b in DEVICES}
     for sample in every_sample(name):

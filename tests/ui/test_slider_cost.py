@@ -57,6 +57,7 @@ def test_on_the_cpu(new_lab, graph):
     assert lib.al_weight_bytes_packed() == before > start
 
 
+@pytest.mark.devices
 def test_on_a_device(new_lab, graph, monkeypatch):
     device_of("opencl")
     lab = new_lab(graph)

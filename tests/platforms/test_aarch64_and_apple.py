@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from helpers.native_builds import BUILDS, CHECKOUT, build, run
-from install import aarch64_python
+from platforms import aarch64_python
 
 # What crosses between Python and C, and real models against LiteRT's own aarch64 build.
 UNDER_QEMU = [

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 
 import pytest
-from fuzz.file_targets import TARGETS, try_file
+from robustness.fuzz.file_targets import TARGETS, try_file
 
 
 @pytest.mark.parametrize("kind", TARGETS)

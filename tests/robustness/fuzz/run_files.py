@@ -20,7 +20,7 @@ from pathlib import Path
 from types import FunctionType
 
 import atheris
-from fuzz.file_targets import TARGETS, try_file
+from robustness.fuzz.file_targets import TARGETS, try_file
 
 import armlab.formats.tflite.importer  # noqa: F401
 

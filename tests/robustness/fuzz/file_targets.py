@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from fuzz.damage import damage_model, damage_pipeline
 from helpers.operator_cases import CASES, Case, sparse_model
+from robustness.fuzz.damage import damage_model, damage_pipeline
 
 import armlab as al
 from armlab.explain.samples import make_sample, usual_forms
@@ -18,7 +18,7 @@ from armlab.graph.graph import add_node, graph_of, structure_of
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
 
-SAVED = Path(__file__).parents[1] / "saved"
+SAVED = Path(__file__).parents[2] / "saved"
 # A larger plan is compiled but not run: it may rightly take long.
 SMALL_BYTES, SMALL_MULTIPLY_ADDS = 1 << 18, 1 << 22
 
