@@ -1,8 +1,14 @@
-"""Drives real JupyterLab in Chromium. Everything here waits on a condition, never on time."""
+"""Drives real JupyterLab or Jupyter Notebook, in Chromium or Firefox.
 
+Everything here waits on a condition, never on time.
+"""
+
+import atexit
+import functools
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -35,13 +41,17 @@ def wait_until(condition, what, pause=time.sleep):
 
 @dataclass
 class Server:
-    url: str
+    origin: str
+    token: str
     root: Path
+
+    def url(self, page):
+        return f"{self.origin}/{page}?token={self.token}"
 
 
 @contextmanager
 def jupyterlab(folder):
-    """A JupyterLab on a free loopback port that reads and writes only under `folder`."""
+    """A server on a free loopback port that reads and writes only under `folder`."""
     root = folder / "root"
     root.mkdir()
     for name, settings in SETTINGS.items():
@@ -61,6 +71,7 @@ def jupyterlab(folder):
     command = [
         *(sys.executable, "-m", "jupyterlab", "--no-browser", "--allow-root"),
         *("--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"),
+        "--JupyterNotebookApp.expose_app_in_browser=True",
         "--LabApp.extension_manager=readonly",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--ServerApp.jpserver_extensions=jupyter_lsp=False",
@@ -78,7 +89,7 @@ def jupyterlab(folder):
     try:
         wait_until(is_running, "JupyterLab to start")
         port = json.loads(next((folder / "runtime").glob("jpserver-*.json")).read_text())["port"]
-        yield Server(f"http://127.0.0.1:{port}/lab?token={token}", root)
+        yield Server(f"http://127.0.0.1:{port}", token, root)
     finally:
         process.terminate()
         process.wait()
@@ -86,7 +97,7 @@ def jupyterlab(folder):
 
 @dataclass
 class JupyterPage:
-    """The browser's tab, and what went wrong in it."""
+    """A browser's tab that shows JupyterLab, and what went wrong in it."""
 
     page: Page
     server: Server
@@ -116,40 +127,88 @@ class JupyterPage:
         problems, self.problems = self.problems, []
         return problems
 
-    def wait_for_jupyterlab(self):
+    def start(self):
+        self.page.goto(self.server.url("lab"))
+        self._wait_for_the_application()
+
+    def open(self, path):
+        """Opens a notebook with its kernel, as `panel` in the page."""
+        self.page.evaluate(OPEN, path)
+
+    def reload(self, path):
+        self.page.reload()
+        self._wait_for_the_application()
+        self.open(path)
+
+    def _wait_for_the_application(self):
         self.page.wait_for_function("window.jupyterapp")
         self.page.evaluate("jupyterapp.restored.then(() => jupyterapp.shell.collapseLeft())")
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
 
+class Notebook7Page(JupyterPage):
+    """A tab that shows Jupyter Notebook 7, in which each notebook is a page of its own."""
+
+    def start(self):
+        pass
+
+    def open(self, path):
+        self.page.goto(self.server.url(f"notebooks/{path}"))
+        self.page.wait_for_function("window.jupyterapp?.shell.currentWidget")
+        self.page.evaluate(f"({USE_PANEL})(jupyterapp.shell.currentWidget)")
+
+    def reload(self, path):
+        self.open(path)
+
+
+@functools.cache
+def _playwright():
+    """A thread can have only one, so all browsers share it."""
+    playwright = sync_playwright().start()
+    atexit.register(playwright.stop)
+    return playwright
+
+
+# In both browsers no name resolves, so a stray request is recorded and goes nowhere.
+def chromium():
+    return _playwright().chromium.launch(
+        executable_path=support.program("chromium", "chromium"),
+        args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+    )
+
+
+def firefox():
+    """The system's own, which Playwright drives through WebDriver BiDi."""
+    return _playwright().firefox.launch(
+        channel="moz-firefox",
+        executable_path=support.program("firefox-esr", "firefox-esr"),
+        firefox_user_prefs={"network.dns.disabled": True},
+    )
+
+
 @contextmanager
-def open_page(server, scale=1):
-    chromium = support.program("chromium", "chromium")
+def open_page(server, scale=1, browser=chromium, kind=JupyterPage):
     expect.set_options(timeout=PATIENCE_SECONDS * 1000)
-    with sync_playwright() as playwright:
-        # No name resolves, so a stray request is recorded and goes nowhere.
-        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=chromium, args=[offline])
-        page = browser.new_page(
+    with browser() as running:
+        page = running.new_page(
             viewport={"width": WIDTH, "height": HEIGHT}, device_scale_factor=scale
         )
         page.set_default_timeout(PATIENCE_SECONDS * 1000)
         page.on("dialog", lambda dialog: dialog.accept())
-        jupyter = JupyterPage(page, server)
+        jupyter = kind(page, server)
         jupyter.watch()
-        page.goto(server.url)
-        jupyter.wait_for_jupyterlab()
+        jupyter.start()
         yield jupyter
-        browser.close()
 
 
-OPEN = """async (path) => {
-    const panel = await jupyterapp.commands.execute("docmanager:open", {path});
+USE_PANEL = """async (panel) => {
     await panel.context.ready;
     await panel.sessionContext.ready;
     await panel.sessionContext.session.kernel.info;
     window.panel = panel;
 }"""
+
+OPEN = f"path => jupyterapp.commands.execute('docmanager:open', {{path}}).then({USE_PANEL})"
 
 OPEN_WITH_NO_KERNEL = """async (path) => {
     const options = {path, kernelPreference: {shouldStart: false}};
@@ -204,8 +263,8 @@ class Notebook:
         self._path = f"{self.folder.name}/test.ipynb"
         (self.folder / "test.ipynb").write_text(json.dumps(EMPTY_NOTEBOOK))
         self.set_width(WIDTH)
+        jupyter.open(self._path)
         self.set_theme("light")
-        self.page.evaluate(OPEN, self._path)
 
     @property
     def cells(self):
@@ -260,10 +319,15 @@ class Notebook:
     def reload(self):
         """Saves the notebook and reloads the page. The kernel lives on."""
         self.page.evaluate("panel.context.save()")
-        self.page.reload()
-        self._jupyter.wait_for_jupyterlab()
-        self.page.evaluate(OPEN, self._path)
+        self._jupyter.reload(self._path)
         self.page.wait_for_function(OUTPUTS_ARE_LOADED)
+
+    def open_copy(self, notebook):
+        """Closes this notebook, and opens a copy of another in the same folder."""
+        shutil.copy(notebook, self.folder)
+        self.close()
+        self._path = f"{self.folder.name}/{notebook.name}"
+        self._jupyter.open(self._path)
 
     def reopen_with_no_kernel(self):
         self.page.evaluate("panel.context.save()")
