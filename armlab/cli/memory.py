@@ -4,28 +4,37 @@ from dataclasses import asdict
 from typing import Any
 
 import armlab as al
+from armlab.cli.budget import MemoryNeed
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import json_option, plan_command
-from armlab.cli.printing import print_json, print_line, print_table, shortened
+from armlab.cli.options import budget_option, json_option, plan_command
+from armlab.cli.printing import print_line, print_table, shortened
 from armlab.memory.devices import HOST
 from armlab.memory.planners import PLANNERS
 
 
 @plan_command
+@budget_option
 @json_option
-def memory(as_json: bool, **parameters: Any) -> None:
+def memory(budget: int | None, as_json: bool, **parameters: Any) -> None:
     """Show GRAPH's arena, and the planners side by side.
 
     An input with no file keeps its saved shape.
     """
     loaded = LoadedGraph(needs_range=False, **parameters)
-    plan = loaded.prepare(loaded.paths).plan
-    (print_json if as_json else _print_report)(_report(plan))
+    prepared = loaded.prepare(loaded.paths)
+    report, need = _report(prepared.plan), MemoryNeed(loaded, prepared, budget)
+    if as_json:
+        need.print_json(report)
+    else:
+        _print_report(report)
+        need.print_text()
+    need.enforce_budget()
 
 
 def _report(plan: al.Plan) -> dict[str, Any]:
     return {
-        "working_bytes": plan.working_bytes,
+        "isa": plan.target.isa,
+        "threads": plan.threads,
         **_arena(plan, HOST),
         "devices": {memory: _arena(plan, memory) for memory in plan.arenas if memory != HOST},
         "edges": [asdict(edge) for edge in plan.edges],
@@ -35,10 +44,10 @@ def _report(plan: al.Plan) -> dict[str, Any]:
 def _arena(plan: al.Plan, memory: str) -> dict[str, Any]:
     layout = plan.arenas[memory]
     at_peak = set(layout.peak_blocks)
-    tenants: dict[str, list[str]] = {block.name: [] for block in layout.blocks}
+    occupants: dict[str, list[str]] = {block.name: [] for block in layout.blocks}
     for name, tensor in plan.tensors.items():
         if tensor.kind == "arena" and tensor.memory == memory:
-            tenants[tensor.storage].append(name)
+            occupants[tensor.storage].append(name)
     others = [al.memory.plan(layout.blocks, planner) for planner in PLANNERS]
     return {
         "arena_bytes": layout.arena_bytes,
@@ -47,7 +56,7 @@ def _arena(plan: al.Plan, memory: str) -> dict[str, Any]:
         "optimal": layout.optimal,
         "blocks": [
             asdict(block)
-            | {"offset": offset, "at_peak": block in at_peak, "tensors": tenants[block.name]}
+            | {"offset": offset, "at_peak": block in at_peak, "tensors": occupants[block.name]}
             for block, offset in zip(layout.blocks, layout.offsets, strict=True)
         ],
         "planners": {
@@ -65,7 +74,6 @@ def _print_report(report: dict[str, Any]) -> None:
         keys = ("source", "target", "strategy", "nbytes", "reason")
         rows = ([shortened(edge["tensor"]), *map(edge.get, keys)] for edge in report["edges"])
         print_table(["tensor", "from", "to", "by", "bytes", "why"], rows, {"bytes"})
-    print_line(f"With inputs, outputs and scratch, a run needs {report['working_bytes']:,} bytes.")
 
 
 def _print_arena(report: dict[str, Any], title: str) -> None:
@@ -82,7 +90,8 @@ def _print_arena(report: dict[str, Any], title: str) -> None:
     else:
         elsewhere = "on a device or " if report.get("devices") else ""
         print_line(
-            f"{title} is empty: every tensor lies {elsewhere}in an input, an output or a constant."
+            f"{title} is empty: every tensor that armlab plans lies {elsewhere}in an input, an "
+            "output or a constant."
         )
 
 

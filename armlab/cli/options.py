@@ -7,6 +7,7 @@ import click
 
 from armlab.errors import ArgumentError
 from armlab.memory.planners import PLANNERS
+from armlab.reports.units import parse_bytes
 from armlab.runtime.backends import BACKENDS
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?,?")
@@ -15,6 +16,10 @@ _LIST_OPTIONS = ("--mean", "--std")
 
 def _numbers(text: str) -> tuple[float, ...]:
     return tuple(map(float, text.replace(",", " ").split()))
+
+
+def _budget(context: click.Context, option: click.Parameter, text: str | None) -> int | None:
+    return None if text is None else parse_bytes(text)
 
 
 _PLAN_PARAMETERS = (
@@ -56,7 +61,10 @@ _PLAN_PARAMETERS = (
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
 budget_option = click.option(
-    "--budget", metavar="SIZE", help="Of working memory, like 512kB. Fails unless the plan fits."
+    "--budget",
+    metavar="SIZE",
+    callback=_budget,
+    help="Of working memory, like 512kB. Fails unless the plan fits.",
 )
 
 

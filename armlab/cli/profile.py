@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 import armlab as al
+from armlab.cli.budget import MemoryNeed
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import json_option, plan_command
+from armlab.cli.options import budget_option, json_option, plan_command
 from armlab.cli.outputs import OutputGuard
-from armlab.cli.printing import counted, print_json, print_line, print_table, shortened
+from armlab.cli.printing import counted, print_line, print_table, shortened
 from armlab.formats.registry import check_ending
+from armlab.reports.runs import step_names
 from armlab.reports.saving import save
 
 _EXPORTS = {
@@ -28,22 +30,22 @@ _EXPORTS = {
 @click.option("--trace", metavar="FILE", help="Also write a Chrome trace, for Perfetto.")
 @click.option("--csv", metavar="FILE", help="Also write a table by step.")
 @click.option("--report", metavar="FILE", help="Also write an HTML report, which opens offline.")
-@click.option("--budget", metavar="SIZE", help="Of working memory, for the report: like 512kB.")
+@budget_option
 @json_option
-def profile(runs: int, budget: str | None, as_json: bool, **parameters: Any) -> None:
+def profile(runs: int, budget: int | None, as_json: bool, **parameters: Any) -> None:
     """Time each step of GRAPH.
 
     An input with no file gets seeded noise of its saved shape.
     """
     files = {kind: path for kind in _EXPORTS if (path := parameters.pop(kind)) is not None}
-    if budget is not None and "report" not in files:
-        raise click.UsageError("--budget is for the report, so give --report FILE too")
     loaded = LoadedGraph(needs_range=False, **parameters)
     guard = OutputGuard(loaded.files_read)
     for kind, path in files.items():
         guard.reserve(path, f"--{kind}")
         check_ending(path, *_EXPORTS[kind])
-    _, plan, given, _ = loaded.prepare(loaded.paths)
+    prepared = loaded.prepare(loaded.paths)
+    need = MemoryNeed(loaded, prepared, budget)
+    plan, given = prepared.plan, prepared.arrays
     inputs = [given[name] if name in given else _noise(info) for name, info in plan.inputs.items()]
     plan.run(*inputs)  # starts the threads and touches the arena's pages
     measured = plan.profile(*inputs, runs=runs)
@@ -66,7 +68,12 @@ def profile(runs: int, budget: str | None, as_json: bool, **parameters: Any) -> 
             for step, rate in zip(plan.steps, measured.roofline(), strict=True)
         ],
     }
-    (print_json if as_json else _print_report)(report)
+    if as_json:
+        need.print_json(report)
+    else:
+        _print_report(report, step_names(plan.steps))
+        need.print_text()
+    need.enforce_budget()
 
 
 def _noise(info: al.TensorInfo) -> NDArray[Any]:
@@ -81,7 +88,7 @@ def _spread(seconds: NDArray[np.float64]) -> dict[str, float]:
     return {"median_ms": median, "p10_ms": low, "p90_ms": high}
 
 
-def _print_report(report: dict[str, Any]) -> None:
+def _print_report(report: dict[str, Any], names: list[str]) -> None:
     steps = report["steps"]
     total_ms = sum(step["median_ms"] for step in steps)
     is_network = any(step["multiply_adds"] for step in steps)
@@ -90,7 +97,7 @@ def _print_report(report: dict[str, Any]) -> None:
         ms, moved = step["median_ms"], step["bytes_read"] + step["bytes_written"]
         share = f"{ms / total_ms:.0%}" if ms else ""
         costs = [step["multiply_adds"], step["parameters"], moved] if is_network else []
-        where = [step["index"], shortened(step["node"]), step["backend"], step["kernel"]]
+        where = [step["index"], shortened(names[step["index"]]), step["backend"], step["kernel"]]
         return [*where, *costs, f"{ms:.3f}", share, *_rate_cells(step["roofline"], is_network)]
 
     costs, speeds = (

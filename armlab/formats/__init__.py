@@ -1,1 +1,1 @@
-"""Files: images, pipelines and traces."""
+"""The files that armlab reads and writes. registry.py lists every format."""

@@ -77,6 +77,17 @@ def test_scores_are_calibrated_as_the_author_asks(armlab):
     assert printed[1:] == ["class 1 0.500", "class 0 0.100", "class 2 0.000"]
 
 
+def test_a_model_of_any_size_gets_the_whole_photo(armlab, refused):
+    graph, weights = al.Graph(), np.ones((1, 1, 1, 3), "float32")
+    graph.output("y", ops.conv2d(graph.input("x", (1, 1, 1, 3), "float32"), weights))
+    describe(graph, x=TensorMetadata(free_axes=(1, 2), mean=(0,), std=(1,)))
+    graph.save("free.json")
+    assert armlab("run", "free.json", "photos", "-o", "out").status == 0
+    assert np.array_equal(np.load("out/red.npy"), np.full((1, 4, 6, 1), 350))
+    assert "for only (1, 1, 1, 3)" in armlab("memory", "free.json").out
+    assert "--budget needs its file" in refused("memory", "free.json", "--budget", "1MB")
+
+
 def test_other_vectors_are_not_called_classes(armlab):
     printed = rows(armlab("run", "means.json", "photos/red.png", "--pixels", "0", "255"))
     assert printed[:2] == ["y highest values", "element 0 200.000"]

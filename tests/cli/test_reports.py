@@ -1,5 +1,6 @@
 import json
 from importlib.metadata import version
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,30 @@ def test_memory_reports_the_plan_and_every_planner(armlab):
     arenas = {name: other["arena_bytes"] for name, other in report["planners"].items()}
     assert list(arenas) == ["separate", "pool", "first_fit", "best_fit", "search"]
     assert arenas["search"] == min(arenas.values()) < arenas["separate"] == report["arena_bytes"]
+
+
+@pytest.mark.parametrize("command", ["memory", "profile --runs=1"])
+def test_a_budget_is_enforced(armlab, command):
+    words = *command.split(), "edges.json", "--threads=1", "--budget"
+    needed = al.compile(al.load("edges.json"), threads=1).working_bytes
+    fits, over = armlab(*words, str(needed)), armlab(*words, str(needed - 10), "--json")
+    assert (fits.status, over.status) == (0, 1)
+    assert f"({current_isa()}), 1 thread, a run needs {needed:,} bytes" in fits.out
+    assert ": fits, 0 B to spare" in fits.out
+    assert "the plan is 10 B over its budget" in over.err
+    report = json.loads(over.out)
+    assert (report["isa"], report["threads"], report["left_out"]) == (current_isa(), 1, [])
+    assert report["budget"]["outcome"] == "over"
+
+
+def test_a_figure_that_leaves_out_a_delegate_is_no_total(armlab):
+    pytest.importorskip("ai_edge_litert")
+    model = str(files("armlab.formats.samples") / "digits.tflite")
+    result = armlab("memory", model, "--backend=litert", "--backend=cpu", "--budget=1GB")
+    assert result.status == 1
+    assert "needs at least" in result.out
+    assert "leaves out the memory that litert keeps" in result.out
+    assert "fits" not in result.out
 
 
 def test_memory_of_a_plan_without_an_arena(armlab):

@@ -1,3 +1,6 @@
+import contextlib
+import random
+
 import pytest
 
 import armlab as al
@@ -106,3 +109,13 @@ def test_a_heading_makes_numbers_the_labels():
 def test_doubt_is_named(name, text, cause):
     with pytest.raises(al.ArmlabError, match=cause):
         read_labels(text.encode(), name)
+
+
+def test_any_text_gives_labels_or_a_message():
+    draw = random.Random(0)
+    pieces = [*'\n\n\n,,;\t "{}:-012', "id", "name", "label", "cat", "Total", "sep=", "1.0"]
+    for _ in range(3000):
+        data = "".join(draw.choices(pieces, k=draw.randrange(16))).encode()
+        with contextlib.suppress(al.ArmlabError):
+            labels = read_labels(data, draw.choice(["a.txt", "a.csv"]))
+            assert labels and all(isinstance(label, str) for label in labels)

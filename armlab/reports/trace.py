@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from armlab._native import lib
+from armlab.reports.runs import step_names
 from armlab.runtime.profiling.profile import DEVICE_KINDS, Profile, spans_of
 
 _LANES = ("building", "transfers", "kernels")
@@ -17,7 +18,7 @@ def as_trace(profile: Profile) -> str:
 
     Each device is a process, with a lane each for building, transfers and kernels.
     """
-    spans = spans_of(profile)
+    spans, names = spans_of(profile), step_names(profile.steps)
     origin = min([int(spans["start_ns"].min()), *(each.start_ns for each in profile.preparations)])
     threads = [f"thread {thread}" for thread in range(int(spans["thread"].max()) + 1)]
     labels = _labels(_HOST, "armlab", threads)
@@ -51,13 +52,13 @@ def as_trace(profile: Profile) -> str:
             step = profile.steps[index]
             details |= {"step": index, "backend": step.backend, "kernel": step.kernel}
             if kind == lib.AL_SPAN_STEP:
-                name, category = step.node, "step"
+                name, category = names[index], "step"
                 details["values"] = list(step.values)
             elif kind in DEVICE_KINDS:
-                name, category = step.node, DEVICE_KINDS[kind]
+                name, category = names[index], DEVICE_KINDS[kind]
                 process, thread = processes[step.backend], _LANES.index(f"{category}s")
             else:
-                name, category = step.node, "rows"
+                name, category = names[index], "rows"
                 details["rows"] = [row_begin, row_end]
         add(name, category, start, end, **_ids(process, thread), args=details)
     about = {"threads": profile.threads, "isa": profile.isa, "dropped": profile.dropped}
