@@ -18,11 +18,11 @@ from armlab.formats.raw import NO_LAYOUT, TYPED_FIELDS, RawLayout
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
+from armlab.ops._yuv import YUV_FORMATS
 from armlab.reports.answers import with_labels
 
 _KEPT_PLANS = 4  # a folder often has a few sizes, such as upright and lying
 _IMAGE_LAYOUTS = {2: "HW", 3: "HWC"}
-_YUV = ("nv12", "nv21", "i420", "yuyv", "uyvy")
 
 
 class Prepared(NamedTuple):
@@ -132,10 +132,10 @@ def _for_frames(structure: Structure, files: Mapping[str, registry.Data]) -> Str
     """A pipeline that reads YUV reads each frame's own format. One that takes RGB gets RGB."""
     structure = structure.copy()
     for name, file in files.items():
-        if file.pixel_format not in _YUV:
+        if file.pixel_format not in YUV_FORMATS:
             continue
         readers = [node for node in structure.nodes.values() if name in node.inputs]
-        converters = [node for node in readers if node.parameters.get("source") in _YUV]
+        converters = [node for node in readers if node.parameters.get("source") in YUV_FORMATS]
         for node in converters:
             structure.set_parameter(node.name, "source", file.pixel_format)
         channels = structure.inputs[name].shape[2:]

@@ -11,6 +11,7 @@ from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
 from armlab.memory.devices import Device
 from armlab.memory.handle import Handle
 from armlab.memory.info import MAX_BYTES, TensorInfo, padded_axes, with_chroma_pitch, with_strides
+from armlab.memory.layout import whole_number
 
 SOURCES = {"host": lib.AL_SOURCE_HOST, "file": lib.AL_SOURCE_FILE, "dma_buf": lib.AL_SOURCE_DMA_BUF}
 
@@ -40,9 +41,9 @@ def import_into(
     handle: Handle, info: TensorInfo, source: object, offset: int, row_pitch: int | None
 ) -> None:
     subject = handle.subject
-    offset = _whole(offset, 2**62, "offset", subject)
+    offset = _in_range(offset, 2**62, "offset", subject)
     if row_pitch is not None:
-        info = _pitched(info, _whole(row_pitch, MAX_BYTES, "row_pitch", subject), subject)
+        info = _pitched(info, _in_range(row_pitch, MAX_BYTES, "row_pitch", subject), subject)
     if isinstance(source, int) or hasattr(source, "fileno"):
         handle.import_file(info, _descriptor(source, subject), offset)
     else:
@@ -50,12 +51,10 @@ def import_into(
         handle.import_host(info, owner, offset, max(owner.size - offset, 0))
 
 
-def _whole(number: object, limit: int, name: str, subject: str) -> int:
-    if isinstance(number, bool) or not isinstance(number, int | np.integer):
-        raise ArgumentTypeError(f"{subject}: {name} must be a whole number, not {number!r}")
-    if not 0 <= number <= limit:
+def _in_range(number: object, limit: int, name: str, subject: str) -> int:
+    if not 0 <= (whole := whole_number(number, f"{subject}: {name}")) <= limit:
         raise ArgumentError(f"{subject}: {name} must be from 0 to {limit:,}, not {number}")
-    return int(number)
+    return whole
 
 
 def _pitched(info: TensorInfo, pitch: int, subject: str) -> TensorInfo:
@@ -85,7 +84,7 @@ def _descriptor(source: Any, subject: str) -> int:
         raise ArgumentError(
             f"{subject}: this {type(source).__name__} has no open file descriptor ({error})"
         ) from None
-    return _whole(descriptor, 2**31 - 1, "a file descriptor", subject)
+    return _in_range(descriptor, 2**31 - 1, "a file descriptor", subject)
 
 
 def _host_bytes(source: Any, subject: str) -> NDArray[np.uint8]:
