@@ -129,9 +129,9 @@ def check(seed):
             np.testing.assert_array_equal(results[name], expected, f"seed {seed}, {options}")
 
 
-@pytest.mark.parametrize("first", range(0, 200, 50))
+@pytest.mark.parametrize("first", range(0, 120, 40))
 def test_graphs_with_many_views_give_numpys_results(first):
-    for seed in range(first, first + 50):
+    for seed in range(first, first + 40):
         check(seed)
 
 

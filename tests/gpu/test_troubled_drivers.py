@@ -8,6 +8,8 @@ from gpu.test_faults import python
 from helpers.backends import device_of
 from helpers.support import program
 
+pytestmark = pytest.mark.devices
+
 
 def build_driver(source, backend, folder):
     """The environment in which the library of this source stands in front of the real one."""
