@@ -159,7 +159,8 @@ class Widths(Kind):
 class Number(Kind):
     minimum: float = -FLOAT32_MAX
     maximum: float = FLOAT32_MAX
-    slider: tuple[float, float] = (0, 255)  # the useful part of the range
+    # The useful part of the range. With none, it is a level, and spans the first input's values.
+    slider: tuple[float, float] | None = None
     step: float = 1
 
     def convert(self, value: Any) -> float | None:
@@ -171,8 +172,9 @@ class Number(Kind):
         return f"a number from {self.minimum:g} to {self.maximum:g}"
 
     def describe(self) -> dict[str, Any]:
-        limits = {"minimum": self.minimum, "maximum": self.maximum, "slider": list(self.slider)}
-        return {"kind": "number", "step": self.step, **limits}
+        slider = {"slider": list(self.slider or (0, 255)), "isLevel": self.slider is None}
+        limits = {"minimum": self.minimum, "maximum": self.maximum}
+        return {"kind": "number", "step": self.step, **limits, **slider}
 
 
 @dataclass(frozen=True)

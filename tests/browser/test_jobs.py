@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import armlab as al
 from armlab.formats.scene import draw_scene
-from armlab.ui.editing.samples import drawn_seven
+from armlab.lab.inputs.samples import drawn_seven
 
 DATA = os.environ.get("ARMLAB_TEST_DATA")
 SAMPLES = Path(str(files("armlab.formats.samples")))
@@ -26,7 +26,7 @@ def fill_a_folder(folder):
         return Path(DATA, "models", "mobilenet_v2_224_i8.tflite"), ["cat", "espresso"]
     one = np.zeros((112, 112), np.uint8)
     one[16:96, 50:62] = 255
-    al.imwrite(folder / "a.png", drawn_seven())
+    al.imwrite(folder / "a.png", drawn_seven().data.array)
     al.imwrite(folder / "b.png", one)
     return SAMPLES / "digits.tflite", ["^7$", "^1$"]
 
@@ -148,5 +148,5 @@ def test_find_a_fault(notebook):
 
     lab.button("Show its bytes in the arena").click()
     expect(lab.view.locator(".al-bytes .al-bar > b")).to_have_attribute("title", name)
-    assert notebook.evaluate(f"int(lab._memory._bytes.tensor.numpy()[{index}])") == value
+    assert notebook.evaluate(f"int(lab._panels.memory._bytes.tensor.numpy()[{index}])") == value
     notebook.screenshot(lab.view, "job-bytes")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from flatbuffers import flexbuffers
 from helpers.extending import Keeper, Sine, model_around
-from helpers.lab_messages import add, node, send, set_parameter
+from helpers.lab_messages import add, node, send, set_parameter, tensors
 
 import armlab as al
 from armlab import ops
@@ -47,10 +47,10 @@ def test_an_open_lab_follows_a_custom_operators_definitions(opened):
     assert (listed["family"], listed["summary"]) == ("Custom", "Adds a number.")
     add(lab, "shift")
     set_parameter(lab, "shift", "amount", 7)
-    image = lab._session.tensors["image"].array
+    image = tensors(lab)["image"].array
     np.testing.assert_array_equal(lab.outputs["shift"], image + 7)
     assert [step.kernel for step in lab.plan.steps] == ["shift_python"]
-    assert [step["kernel"] for step in lab._memory._arena["steps"]] == ["shift_python"]
+    assert [step["kernel"] for step in lab._panels.memory._arena["steps"]] == ["shift_python"]
     assert dict(lab._node_seconds)["shift"] > 0
 
     al.custom_op("shift")(Fill)
@@ -86,10 +86,11 @@ def test_the_lab_shows_a_delegates_partitions_refusals_and_callbacks(opened):
     lab = opened(al.Lab(graph, delegates=[Keeper("abs")]))
     send(lab, "options", backend="keeper")
     assert len(lab.plan.partitions) == 2 and lab._tab == "Delegate"
-    shown = lab._delegate._shown
+    shown = lab._panels.delegate._shown
     there_and_back = ["upload", "partition", "download"]
     assert [s["kind"] for s in shown["stretches"]] == [*there_and_back, "own", *there_and_back]
-    assert lab._node_partitions == [("first", "keeper 1"), ("last", "keeper 2")]
+    parts = [(each["name"], each["partition"]) for each in lab._placement["nodes"]]
+    assert [each for each in parts if each[1]] == [("first", "keeper 1"), ("last", "keeper 2")]
     (refusal,) = shown["refusals"]
     assert (refusal["reason"], refusal["nodes"][0]["name"]) == ("it has no add", "middle")
     run = ["copy_to_buffer_handle", "invoke", "copy_from_buffer_handle"] * 2
@@ -107,6 +108,6 @@ def test_the_lab_runs_a_lacking_operator_on_a_delegate(opened):
     lab = opened(al.Lab(model_around("SIN"), delegates=[Sine()]))
     assert node(lab, "middle")["fault"]
     send(lab, "options", backend="sine")
-    x = lab._session.tensors["x"].array
+    x = tensors(lab)["x"].array
     np.testing.assert_array_equal(lab.outputs["y"], -np.sin(np.abs(x)))
     assert node(lab, "middle")["fault"] is None and len(lab.plan.partitions) == 1

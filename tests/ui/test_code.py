@@ -16,12 +16,18 @@ from armlab.formats.images import encode
 from armlab.formats.scene import draw_scene
 from armlab.graph.graph import add_node
 from armlab.graph.operator import OPERATORS
+from armlab.lab.script import script_of_graph
 from armlab.ui import CodeView
 from armlab.ui.code import kernel_sources
-from armlab.ui.code.scripting import write_script
 
 PHOTO = draw_scene(61, 80)
 AWKWARD = ["=1+1", "<img src=x onerror=alert(1)>", "\"'\\", "'); raise SystemExit('", "class", "al"]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    """A script saves its results."""
+    monkeypatch.chdir(tmp_path)
 
 
 def run(script):
@@ -36,7 +42,7 @@ def run_on(script, *inputs):
 
 
 def gives_the_labs_result(lab):
-    np.testing.assert_equal(run_on(lab.python, *lab.inputs.values()), lab.outputs)
+    np.testing.assert_equal(run(lab.python)["outputs"], lab.outputs)
 
 
 def test_the_script_of_every_operator_gives_its_result():
@@ -48,7 +54,7 @@ def test_the_script_of_every_operator_gives_its_result():
         parameters = operator.check_parameters(sample.parameters)
         for value in add_node(operator, [x, *rest], parameters, None):
             graph.output(value.name, value)
-        got = run_on(write_script(graph._structure), first.numpy())
+        got = run_on(script_of_graph(graph._structure), first.numpy())
         np.testing.assert_equal(got, al.compile(graph).run(first.numpy()), operator.name)
 
 
@@ -61,15 +67,9 @@ def test_names_stay_text_in_the_script_and_the_still(new_lab):
     gives_the_labs_result(lab)
     assert list(run(lab.python)["graph"].values) == ["import os", *AWKWARD]
     calls = [n.func for n in ast.walk(ast.parse(lab.python)) if isinstance(n, ast.Call)]
-    assert {call.attr for call in calls} <= {
-        "Graph",
-        "input",
-        "flip",
-        "output",
-        "compile",
-        "zeros",
-        "run",
-    }
+    known = "Graph input flip output compile run print imwrite unpack_array"
+    known += " frombuffer decompress b64decode reshape"
+    assert {getattr(call, "attr", None) or call.id for call in calls} == set(known.split())
     for still in (lab._still(), CodeView(graph)._still()):
         assert "onerror=alert(1)>" in repr(still) and still.png()
 
@@ -80,25 +80,25 @@ def test_the_script_reads_the_labs_own_files_with_its_options(new_lab, channels)
     lab = new_lab("it's.png")
     add(lab, "convert_color")
     lab.set_parameters("convert_color", source="nv12", target="rgb", standard="bt709")
-    send(lab, "sample", name="digits_int8", joins=True)
+    send(lab, "sample", name="digits_int8", role="follow")
     lab.optimize, lab.backend = "memory", "reference"
     assert "al.sample_model('digits_int8').constants" in lab.python
     assert "backends=['reference'], optimize='memory'" in lab.python
     np.testing.assert_equal(run(lab.python)["outputs"], lab.outputs)
     drop(lab, "elsewhere.png", encode(PHOTO[::-1], ".png"))
-    assert "put your own data here" in lab.python
+    assert "read_dropped('elsewhere.png'" in lab.python
     gives_the_labs_result(lab)
 
 
 def test_weights_that_are_in_no_file_are_in_the_script_until_it_is_saved(new_lab):
     lab = new_lab(al.sample_model("digits_int8"))
-    lab._tab = "Code"
+    send(lab, "tab", tab="Code")
     gives_the_labs_result(lab)
-    lab._coder.wait()
-    assert lab._code._script_shown["abridged"]
-    assert lab._code.python == lab.python
+    lab._panels.wait()
+    assert lab._panels.code._script_shown["abridged"]
+    assert lab._panels.code.python == lab.python
     lab._on_save("pipeline", "mine.json", False)
-    assert "base64" not in lab.python
+    assert "np.frombuffer(base64" not in lab.python
     gives_the_labs_result(lab)
 
 
@@ -126,9 +126,9 @@ def test_the_view_follows_the_selection_to_a_kernel():
     x = ops.convert_color(graph.input("x", (48, 64)), "nv12", "rgb")
     graph.output("y", ops.median_blur(x))
     view = CodeView(graph, al.compile(graph, backends=["reference"]))
-    assert view._kernel["listing"]["name"] == "native/cpu/reference/yuv.c"
+    assert view._kernel["listing"].name == "native/cpu/reference/yuv.c"
     view.selection.tensor = "y"
-    assert view._kernel["listing"]["name"] == "native/cpu/reference/rank.c"
+    assert view._kernel["listing"].name == "native/cpu/reference/rank.c"
     send(view, "step", index=0)
     assert view.selection.tensor == "convert_color"
     view.close()
@@ -136,17 +136,19 @@ def test_the_view_follows_the_selection_to_a_kernel():
 
 def traced(lab):
     lab._session.wait()
-    lab._comparer.wait()
-    lab._trace._worker.wait()
-    return lab._trace._shown
+    lab._panels.wait()
+    lab._panels.trace._worker.wait()
+    return lab._panels.trace._shown
 
 
 def test_the_worst_value_of_a_layer_is_traced_back_to_its_bytes(new_lab):
     lab = new_lab(al.sample_model("digits_int8"))
-    send(lab, "rival", kind="sample", name="digits")
+    send(lab, "sample", name="digits", role="compare")
     traced(lab)
-    layer = [each for each in lab._compare._shown["layers"] if each["operator"] == "conv2d"][1]
-    send(lab._compare, "follow", name=layer["name"])
+    layer = [each for each in lab._panels.compare._shown["layers"] if each["operator"] == "conv2d"][
+        1
+    ]
+    send(lab._panels.compare, "follow", name=layer["name"])
     shown = traced(lab)
     (element,) = shown["trail"]
     assert shown["worked"] == element["value"]
@@ -156,26 +158,26 @@ def test_the_worst_value_of_a_layer_is_traced_back_to_its_bytes(new_lab):
     pixel, weight = next(
         r["reads"] for r in shown["stages"][0]["rows"][1:] if "bytes" in r["reads"][0]
     )
-    send(lab._trace, "follow", name=pixel["name"], index=pixel["index"])
+    send(lab._panels.trace, "follow", name=pixel["name"], index=pixel["index"])
     assert traced(lab)["trail"] == [element, pixel]
     assert lab.plan
-    send(lab._trace, "bytes")
+    send(lab._panels.trace, "bytes")
     assert lab._tab == "Memory"
-    held = lab._memory._bytes.tensor.numpy().tobytes()
+    held = lab._panels.memory._bytes.tensor.numpy().tobytes()
     assert held[pixel["offset"] :][:1].hex() == pixel["bytes"]
 
-    lab._tab = "Trace"
-    send(lab._trace, "back", length=1)
-    send(lab._trace, "follow", name=weight["name"], index=weight["index"])
+    send(lab, "tab", tab="Trace")
+    send(lab._panels.trace, "back", length=1)
+    send(lab._panels.trace, "follow", name=weight["name"], index=weight["index"])
     assert "constant" in traced(lab)["remark"]
-    send(lab._trace, "bytes")
-    assert "weights lie outside" in lab._notice
+    send(lab._panels.trace, "bytes")
+    assert "weights lie outside" in lab._panels.trace._failure.text
 
 
 def test_a_click_in_the_picture_picks_the_value_to_trace(new_lab):
     lab = new_lab()
     add(lab, "flip")
-    lab._tab = "Trace"
+    send(lab, "tab", tab="Trace")
     traced(lab)
     lab._preview._worker.wait()
     send(lab._preview, "pick", row=5, column=7)

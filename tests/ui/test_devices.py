@@ -95,9 +95,9 @@ def test_a_missing_device_says_why_and_changes_nothing(new_lab, monkeypatch):
         assert lab._notice == reason != ""
     assert (lab._options["backend"], node(lab, "dilate")["hint"]) == ("cpu", None)
     said = []
-    monkeypatch.setattr(lab._compare, "clear", said.append)
-    send(lab, "rival", kind="backend", name="opencl")
-    lab._comparer.wait()
+    monkeypatch.setattr(lab._panels.compare, "clear", said.append)
+    send(lab, "compare_backend", backend="opencl")
+    lab._panels.wait()
     assert said[-1] == f"Cannot compare with opencl: {reason}"
 
 
@@ -108,10 +108,10 @@ def test_a_rival_back_end_ignores_the_hints(new_lab, device, monkeypatch):
         plans.extend((ours, theirs))
         return compare_keeping(ours, theirs, *rest, **options)
 
-    monkeypatch.setattr("armlab.ui.editing.rivalry.compare_keeping", recording)
+    monkeypatch.setattr("armlab.lab.results.comparison.compare_keeping", recording)
     lab = new_lab(chain(dilate=device))
-    send(lab, "rival", kind="backend", name="reference")
-    lab._comparer.wait()
+    send(lab, "compare_backend", backend="reference")
+    lab._panels.wait()
     used = [{step.backend for step in plan.steps} for plan in plans[:2]]
     assert used == [{"cpu", device}, {"reference"}]
 
@@ -186,6 +186,6 @@ def test_the_code_view_shows_the_program_that_the_device_built(device):
     view = ui.CodeView(graph, plan)
     view._on_step(next(step.index for step in plan.steps if step.kernel.endswith(device)))
     listing = view._kernel["listing"]
-    assert "compute(" in listing["text"].splitlines()[listing["line"] - 1]
-    assert ("kernel void run(" if device == "opencl" else "void main()") in listing["text"]
+    assert "compute(" in listing.text.splitlines()[listing.line - 1]
+    assert ("kernel void run(" if device == "opencl" else "void main()") in listing.text
     view.close()

@@ -9,7 +9,7 @@ import weakref
 import numpy as np
 import pytest
 from browser.harness import wait_until
-from helpers.lab_messages import add, drop, node, send, set_parameter
+from helpers.lab_messages import add, drop, node, paste, send, set_parameter
 from ipywidgets.widgets.widget import _instances as open_widgets
 
 import armlab as al
@@ -17,7 +17,7 @@ from armlab import ops
 from armlab.formats.images import encode
 from armlab.formats.scene import draw_scene
 from armlab.graph.graph import structure_of
-from armlab.ui.editing.samples import drawn_seven
+from armlab.lab.inputs.samples import drawn_seven
 
 PHOTO = draw_scene(60, 80)
 FRAME = ops.convert_color(PHOTO, "rgb", "nv12").numpy()
@@ -31,8 +31,8 @@ def test_pasted_nodes_keep_their_settings_and_their_wires(new_lab):
     lab, other = new_lab(), new_lab()
     add(lab, "scale", "sobel", "magnitude")
     set_parameter(lab, "sobel", "size", 5)
-    send(lab, "copy", names=["image", "sobel", "magnitude"])
-    assert lab._on_paste() == ["sobel_2", "magnitude_2"]
+    copied = send(lab, "copy", names=["image", "sobel", "magnitude"])
+    assert paste(lab, copied) == ["sobel_2", "magnitude_2"]
     assert sources(lab, "sobel_2") == ["scale"]
     assert sources(lab, "magnitude_2") == ["sobel_2.dx", "sobel_2.dy"]
     np.testing.assert_array_equal(lab.outputs["magnitude_2"], lab.outputs["magnitude"])
@@ -40,15 +40,14 @@ def test_pasted_nodes_keep_their_settings_and_their_wires(new_lab):
     send(lab, "undo")
     assert list(lab.outputs) == ["magnitude", "magnitude_2"]
 
-    assert other._on_paste() == ["sobel", "magnitude"]
+    assert paste(other, copied) == ["sobel", "magnitude"]
     assert (sources(other, "sobel"), node(other, "sobel")["parameters"]["size"]) == ([None], 5)
 
 
 def test_a_layer_is_pasted_and_deleted_with_its_weights(new_lab):
     model, lab = new_lab(al.sample_model("digits")), new_lab()
     layer = next(n["name"] for n in model._pipeline["nodes"] if n["origin"] == "conv2d")
-    send(model, "copy", names=[layer])
-    (pasted,) = lab._on_paste()
+    (pasted,) = paste(lab, send(model, "copy", names=[layer]))
     assert len(lab.graph.constants) == 2
     send(lab, "remove", names=[pasted])
     assert not lab.graph.constants
@@ -97,11 +96,10 @@ def test_a_raw_frame_is_offered_its_conversion_and_a_model_gets_it(new_lab):
     add(lab, "scale")
     for each in (lab, model):
         drop(each, "a_80x60.nv12", FRAME.tobytes())
-    assert (lab._pipeline["unconverted"], model._pipeline["unconverted"]) == (
-        [("image", "nv12")],
-        [],
-    )
-    send(lab, "convert", name="image")
+    (ours,), (theirs,) = (each._pipeline["rawFrames"] for each in (lab, model))
+    assert (ours["input"], ours["format"], ours["unconverted"]) == ("image", "nv12", True)
+    assert not theirs["unconverted"]
+    send(lab, "convert_frame", name="image")
     rgb = ops.convert_color(FRAME, "nv12", "rgb").numpy()
     np.testing.assert_array_equal(lab.outputs["scale"], ops.scale(rgb, factor=0.5))
     on_rgb = new_lab(al.sample_model("digits"))
@@ -113,11 +111,11 @@ def test_a_raw_frame_is_offered_its_conversion_and_a_model_gets_it(new_lab):
 @pytest.mark.parametrize("before", [["letterbox"], ["letterbox", "normalize"]])
 def test_a_model_follows_a_drawn_node_through_what_it_lacks(new_lab, sample, before):
     lab = new_lab()
-    drop(lab, "seven.png", encode(np.dstack([drawn_seven()] * 3), ".png"))
+    drop(lab, "seven.png", encode(np.dstack([drawn_seven().data.array] * 3), ".png"))
     add(lab, *before)
     if "normalize" in before:
         lab.set_parameters("normalize", mean=0, std=255)
-    send(lab, "sample", name=sample, joins=True)
+    send(lab, "sample", name=sample, role="follow")
     assert lab._notice == ""
     assert list(lab.graph.labels) == list(lab.outputs) == ["probabilities"]
     assert lab.outputs["probabilities"].argmax() == 7
@@ -128,7 +126,7 @@ def test_a_model_follows_a_drawn_node_through_what_it_lacks(new_lab, sample, bef
 def test_a_model_needs_a_node_that_runs_to_follow(new_lab):
     lab = new_lab()
     add(lab, "add")
-    send(lab, "sample", name="digits", joins=True)
+    send(lab, "sample", name="digits", role="follow")
     assert "select the node that is to feed the model" in lab._notice
     assert len(lab._pipeline["nodes"]) == 2
 
@@ -140,18 +138,22 @@ def test_a_folder_is_stepped_through_past_a_bad_file_and_undo(new_lab, tmp_path)
     (folder / "f0.png").write_bytes(b"")
     (folder / "notes.txt").write_text("not an image")
     lab = new_lab(folder)
-    assert "frames/" in lab._on_list()
-    assert lab._pipeline["album"]["names"] == ["f0.png", "f1.png", "f2.png", "f10.png"]
+    assert ("frames/", "folder") in lab._on_list()
+    assert lab._pipeline["folder"]["names"] == ["f0.png", "f1.png", "f2.png", "f10.png"]
     add(lab, "flip", "sobel")
-    send(lab, "turn", by=2)
+    send(lab, "step_folder", by=2)
     send(lab, "undo")
+    np.testing.assert_array_equal(lab.inputs["image"], PHOTO[1:])
+    send(lab, "redo")
+    send(lab, "remove", names=["sobel"])
     np.testing.assert_equal(lab.outputs, {"flip": PHOTO[10:, ::-1]})
-    send(lab, "turn", by=1)
+    send(lab, "step_folder", by=1)
     assert "f0.png" in node(lab, "image")["fault"]
-    send(lab, "turn", by=1)
+    assert (lab.inputs, lab.outputs, lab.plan, lab._thumbnails.sent) == ({}, {}, None, {})
+    send(lab, "step_folder", by=1)
     assert (node(lab, "image")["fault"], len(lab.outputs["flip"])) == (None, 59)
     drop(lab, "one.png", encode(PHOTO, ".png"))
-    assert lab._pipeline["album"] is None
+    assert lab._pipeline["folder"] is None
     (tmp_path / "empty").mkdir()
     with pytest.raises(al.ArmlabError, match="holds no image"):
         lab.load("empty")
@@ -167,7 +169,7 @@ def test_long_work_is_announced_and_can_be_stopped(new_lab):
     graph.output("y", x)
     lab.graph = graph
     wait_until(lambda: lab._job, "the announcement")
-    wait_until(lambda: send(lab, "stop") or lab._was_stopped, "it to stop")
+    wait_until(lambda: send(lab, "stop") or lab._notice.startswith("Stopped"), "it to stop")
     assert (lab.outputs, lab._job, lab._notice[:7]) == ({}, None, "Stopped")
     send(lab, "run")
     wait_until(lambda: lab._job, "it to go on")

@@ -8,14 +8,15 @@ import threading
 import numpy as np
 import pytest
 from browser.harness import wait_until
-from helpers.lab_messages import add, drop, node, send, set_parameter
+from helpers.lab_messages import add, drop, node, send, set_parameter, tensors
 
 import armlab as al
 from armlab import ops
 from armlab.formats.images import encode
 from armlab.formats.scene import draw_scene
 from armlab.graph.graph import structure_of
-from armlab.ui.editing import files
+from armlab.reports.units import format_bytes
+from armlab.ui.pipeline.uploads import MAX_UPLOAD_BYTES
 
 PHOTO = np.random.default_rng(0).integers(0, 256, (60, 80, 3), np.uint8)
 
@@ -77,9 +78,9 @@ def test_a_slider_is_undone_in_one_step(lab):
 
 def test_an_edit_recomputes_only_what_follows_it(lab):
     add(lab, "scale", "gaussian_blur", "sobel")
-    before = lab._session.tensors
+    before = tensors(lab)
     set_parameter(lab, "gaussian_blur", "size", 9)
-    assert lab._session.tensors["scale"] is before["scale"]
+    assert tensors(lab)["scale"] is before["scale"]
     dx, _ = ops.sobel(ops.gaussian_blur(ops.scale(PHOTO, factor=0.5), 9))
     np.testing.assert_array_equal(lab.outputs["sobel.dx"], dx)
 
@@ -94,7 +95,7 @@ def test_the_pictures_match_the_deployed_plan_after_any_edits(lab, seed):
         if action == "add" or not nodes:
             add(lab, str(random.choice(["gaussian_blur", "sobel", "threshold", "add"])))
         elif action == "connect":
-            value = str(random.choice(lab._session.draft.values()))
+            value = str(random.choice(lab._session.document.values()))
             send(lab, "connect", value=value, node=random.choice(nodes)["name"], port=0)
         elif action == "remove":
             send(lab, "remove", names=[random.choice(nodes)["name"]])
@@ -108,7 +109,7 @@ def test_looking_and_moving_leave_the_deployed_plan_alone(lab):
     add(lab, "gaussian_blur", "scale")
     plan = lab.plan
     lab.select("gaussian_blur")
-    send(lab, "place", positions=[["scale", {"x": 5, "y": 6}]])
+    send(lab, "place", places=[["scale", 5, 6]])
     assert lab.plan is plan
     assert plan.memory.arena_bytes == al.compile(lab.graph).memory.arena_bytes
     assert structure_of(lab.graph).positions == {"scale": (5, 6)}
@@ -117,7 +118,7 @@ def test_looking_and_moving_leave_the_deployed_plan_alone(lab):
 def test_a_colour_images_bytes_open_on_its_rows_and_columns(lab):
     add(lab, "scale")
     assert lab.plan is not None
-    window = lab._memory._bytes._window
+    window = lab._panels.memory._bytes._window
     assert (window.row_axis, window.column_axis) == (0, 1)
 
 
@@ -126,7 +127,7 @@ def test_the_options_reach_the_plan(lab):
     send(lab, "options", backend="reference")
     send(lab, "options", threads=1)
     assert (lab.plan.threads, lab.plan.steps[0].backend) == (1, "reference")
-    assert lab._measured["workingBytes"] == lab.plan.working_bytes
+    assert lab._figures["bytes"] == format_bytes(lab.plan.working_bytes)
 
 
 def test_python_sets_the_options_that_the_toolbar_shows(lab):
@@ -212,19 +213,21 @@ def test_a_dropped_image_brings_a_deleted_input_back(lab):
     [(b"", "empty"), (b"some words", "not an image"), (encode(PHOTO, ".png")[:900], "cut short")],
     ids=["empty", "text", "cut"],
 )
-def test_a_bad_image_is_told_on_the_input_and_loses_nothing(lab, data, cause):
+def test_a_bad_image_is_refused_and_loses_nothing(lab, data, cause):
     add(lab, "scale")
     drop(lab, "bad.png", data)
-    assert "bad.png" in node(lab, "image")["fault"]
-    assert cause in node(lab, "image")["fault"]
+    assert "bad.png" in lab._notice
+    assert cause in lab._notice
+    assert node(lab, "image")["origin"] == "photo.png"
     np.testing.assert_array_equal(lab.outputs["scale"], ops.scale(PHOTO, factor=0.5))
     drop(lab, "good.png", encode(PHOTO, ".png"))
-    assert node(lab, "image")["fault"] is None
+    assert (lab._notice, node(lab, "image")["origin"]) == ("", "good.png")
 
 
-def test_a_huge_file_is_refused_at_its_first_piece(lab):
-    assert not lab._on_upload("key", "film.mp4", files.MAX_UPLOAD_BYTES + 1, None, [b"x"])
-    assert "past the limit" in node(lab, "image")["fault"]
+def test_a_huge_file_is_refused_before_it_is_sent(lab):
+    film = {"name": "film.mp4", "size": MAX_UPLOAD_BYTES + 1, "folder": None}
+    assert send(lab, "start_upload", key=1, files=[film]) is None
+    assert "past the limit" in lab._notice
 
 
 def test_a_bad_pipeline_file_loses_nothing(lab):
@@ -307,7 +310,7 @@ def test_saving_asks_before_it_replaces_another_file(lab, tmp_path):
         return lab._on_save(what, path, replace)["status"]
 
     add(lab, "scale")
-    assert status("result", "photo.png") == status("pipeline", "photo.png") == "exists"
+    assert (status("result", "photo.png"), status("pipeline", "photo.png")) == ("exists", "failed")
     np.testing.assert_array_equal(al.imread("photo.png"), PHOTO)
     assert status("pipeline", "mine.json") == status("pipeline", "mine.json") == "saved"
     (tmp_path / "mine.json").write_text("edited elsewhere")
@@ -325,8 +328,8 @@ def test_live_runs_through_edits_and_close_ends_its_threads(lab):
     lab.live = True
     add(lab, "sobel")
     assert len(lab.plan.outputs) == 2
-    runs = lab._profile._runs
-    wait_until(lambda: lab._profile._runs > runs + 40, "more runs")
+    runs = lab._panels.profile._runs
+    wait_until(lambda: lab._panels.profile._runs > runs + 40, "more runs")
     lab.close()
     assert not lab.live
     assert set(threading.enumerate()) <= before

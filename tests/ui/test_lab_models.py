@@ -8,22 +8,22 @@ from importlib.resources import files
 import numpy as np
 import pytest
 from helpers import support
-from helpers.lab_messages import add, drop, node, picture, send, set_parameter
+from helpers.lab_messages import add, drop, node, picture, send, set_parameter, tensors
 
 import armlab as al
 from armlab import ops
 from armlab.formats.images import encode
 from armlab.graph.graph import structure_of
+from armlab.lab.inputs.samples import drawn_seven
 from armlab.ui import CompareView, Selection
-from armlab.ui.editing.samples import drawn_seven
 
 DIGITS = (files("armlab.formats.samples") / "digits_int8.tflite").read_bytes()
-SEVEN = drawn_seven()
+SEVEN = drawn_seven().data.array
 WORDS = "zero one two three four five six sept eight nine"
 
 
 def best(lab):
-    return picture(lab)["ranking"][0]["label"]
+    return picture(lab)["ranking"][0].label
 
 
 def layers(lab, operator):
@@ -32,8 +32,8 @@ def layers(lab, operator):
 
 def compared(lab):
     lab._session.wait()
-    lab._comparer.wait()
-    return lab._compare._shown
+    lab._panels.wait()
+    return lab._panels.compare._shown
 
 
 @pytest.fixture
@@ -95,10 +95,10 @@ def test_a_saved_model_opens_again_with_its_labels(digits):
     ids=["model", "labels", "sound"],
 )
 def test_a_file_that_does_not_fit_gives_its_message_and_loses_nothing(digits, name, data, cause):
-    before = digits._session.draft
+    before = digits._session.document
     drop(digits, name, data)
     assert cause in digits._notice
-    assert digits._session.draft is before
+    assert digits._session.document is before
 
 
 def test_a_layer_holds_its_weights_and_tells_its_costs(digits):
@@ -107,8 +107,8 @@ def test_a_layer_holds_its_weights_and_tells_its_costs(digits):
     assert conv["ports"][1]["constant"] == "×".join(map(str, weights.array.shape))
     assert all(each["kind"] != "constant" for each in digits._pipeline["nodes"])
     assert digits.plan
-    made = digits._session.tensors[conv["name"]].array
-    costs = dict(digits._node_costs)[conv["name"]]
+    made = tensors(digits)[conv["name"]].array
+    costs = next(n["costs"] for n in digits._placement["nodes"] if n["name"] == conv["name"])
     assert costs["multiplyAdds"] == made.size * weights.array[0].size
     assert costs["parameters"] == weights.array.size + bias.array.size
     assert costs["bytesWritten"] == made.nbytes
@@ -119,18 +119,18 @@ def test_a_layer_holds_its_weights_and_tells_its_costs(digits):
 def test_feature_maps_are_a_grid_with_raw_and_real_values(digits):
     name = layers(digits, "conv2d")[0]["name"]
     digits.select(name)
-    tiles, contents = picture(digits)["tiles"], digits._session.tensors[name]
+    tiles, contents = picture(digits)["tiles"]._asdict(), tensors(digits)[name]
     assert (1, tiles["height"], tiles["width"], tiles["maps"]) == contents.array.shape
     _, y, x, channel = map(int, np.unravel_index(contents.array.argmax(), contents.array.shape))
     down, across = divmod(channel, tiles["columns"])
     place = down * tiles["height"] + y, across * tiles["width"] + x
     raw, quantization = int(contents.array.max()), contents.info.quantization
     real = quantization.scale * (raw - quantization.zero_point)
-    assert digits._preview._sight.read(*place) == f"[{y}, {x}, {channel}] = {raw} → {real:.4g}"
-    assert digits._preview._sight.plane[place] == pytest.approx(real)
+    assert digits._preview._viewport.read(*place) == f"[{y}, {x}, {channel}] = {raw} → {real:.4g}"
+    assert digits._preview._viewport.plane[place] == pytest.approx(real)
     send(digits._preview, "raw", raw=True)
     assert picture(digits)["raw"]
-    assert digits._preview._sight.plane[place] == raw
+    assert digits._preview._viewport.plane[place] == raw
 
 
 def test_an_edit_sends_only_the_thumbnails_that_changed(new_lab):
@@ -157,8 +157,8 @@ def test_another_image_keeps_the_inputs_layout_and_quantization(new_lab, shape, 
 
 def test_a_port_refuses_what_does_not_fit(digits):
     conv = layers(digits, "conv2d")[0]
-    assert (conv["name"], 0) in digits._on_misfits("photo")
-    assert ("resize", 0) not in digits._on_misfits("photo")
+    assert (conv["name"], 0) in digits._on_refusing_ports("photo")
+    assert ("resize", 0) not in digits._on_refusing_ports("photo")
     send(digits, "connect", value="photo", node=conv["name"], port=0)
     assert "'photo' does not fit" in digits._notice
     assert node(digits, conv["name"]) == conv
@@ -171,23 +171,23 @@ def test_compare_holds_the_pipeline_against_a_back_end_or_a_model(digits):
     assert same[0]["name"] == "resize"
     assert {layer["steps"] for layer in same if layer["operator"] == "conv2d"} == {0}
 
-    send(digits, "rival", kind="sample", name="digits")
+    send(digits, "sample", name="digits", role="compare")
     convolutions = [each for each in compared(digits)["layers"] if each["operator"] == "conv2d"]
     assert len(convolutions) == len(layers(digits, "conv2d"))
     assert all(0 < layer["relative"] < 0.1 for layer in convolutions)
-    send(digits._compare, "select", tensor=convolutions[0]["name"])
+    send(digits._panels.compare, "select", tensor=convolutions[0]["name"])
     assert picture(digits)["name"] == convolutions[0]["name"]
 
-    send(digits, "rival", kind="sample", name="mobilenet_v2_random")
+    send(digits, "sample", name="mobilenet_v2_random", role="compare")
     assert "no tensor here has that shape" in compared(digits)["hint"]
 
 
 def test_compare_holds_each_layer_against_litert(digits):
-    send(digits, "rival", kind="backend", name="litert")
+    send(digits, "compare_backend", backend="litert")
     convolutions = [each for each in compared(digits)["layers"] if each["operator"] == "conv2d"]
     assert len(convolutions) == len(layers(digits, "conv2d"))
     assert all(layer["steps"] <= 2 for layer in convolutions)
-    assert digits._rival == "litert"
+    assert digits._options["rival"] == "litert"
 
 
 def test_a_comparison_shows_itself():
@@ -242,8 +242,8 @@ def test_a_detector_draws_labelled_boxes_over_the_photo(on_photo):
 def test_a_segmenter_draws_its_mask_over_the_photo(on_photo, model, label):
     lab = on_photo(f"models/{model}", "astronaut.png")
     assert picture(lab)["channel"] == "mask"
-    assert lab._preview._sight.read(120, 220) == label
-    assert lab._preview._sight.read(20, 490) == "background"
+    assert lab._preview._viewport.read(120, 220) == label
+    assert lab._preview._viewport.read(20, 490) == "background"
 
 
 def test_an_audio_model_takes_a_sound_and_refuses_a_photo(on_photo):

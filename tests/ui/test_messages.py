@@ -8,9 +8,9 @@ from typing import Literal, NotRequired, TypedDict
 import pytest
 
 from armlab.errors import ArgumentError
+from armlab.lab.worker import Worker
 from armlab.ui.shared import polling
 from armlab.ui.shared.messages import Event, State
-from armlab.ui.shared.worker import Worker
 
 WRITER = runpy.run_path(str(Path(__file__).parents[2] / "widgets" / "write_messages.py"))
 
@@ -108,7 +108,7 @@ def test_a_failure_in_the_background_shows_until_that_work_succeeds(clock, behin
 
 
 def test_a_new_result_ends_staleness_and_failure(clock):
-    clock.mark_stale()
+    clock.set_stale(True)
     clock.show_failure(ArgumentError("no plan"))
     assert (clock._stale, clock._failure.outdates) == (True, True)
     clock.mark_current()

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from armlab import ops
+from armlab.lab.worker import Worker
 from armlab.ui.preview.view import PreviewView
 from armlab.ui.shared.pictures import Scale
 from armlab.ui.shared.selection import Selection
-from armlab.ui.shared.worker import Worker
 
 
 def picture(view):
@@ -53,7 +53,7 @@ def test_zooming_in_gives_the_numbers_of_the_chosen_channel():
     view._on_channel("G")
     view._on_look({"zoom": 20, "x": 1, "y": 0.5}, 200, 200, 1)
     detail = picture(view)["detail"]
-    assert detail["region"] == {"top": 47, "bottom": 53, "left": 97, "right": 100}
+    assert detail["region"]._asdict() == {"top": 47, "bottom": 53, "left": 97, "right": 100}
     assert detail["numbers"] == [[str(value)] for value in image[47:53, 97:, 1].ravel()]
 
 
@@ -65,7 +65,7 @@ def test_it_follows_the_selection_and_marks_the_valid_region():
     assert picture(view)["valid"] is None
     assert picture(view)["histograms"][0][:3] == [0, 600, 0]
     selection.tensor = "blur"
-    assert picture(view)["valid"] == {"top": 2, "left": 2, "bottom": 18, "right": 28}
+    assert picture(view)["valid"]._asdict() == {"top": 2, "left": 2, "bottom": 18, "right": 28}
 
 
 def test_requests_during_a_job_lead_to_one_more():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from browser.harness import wait_until
 from helpers.backends import graph_of, noise
+from helpers.lab_messages import send
 
 import armlab as al
 from armlab import ops
@@ -29,16 +30,17 @@ def test_raw_frames_open_by_the_form_or_by_arguments(lab):
     frames = noise((2, 9, 10))
     frames[0, 0, 0] = ord("{")
     frames.tofile("a.yuv")
-    lab._on_raw(width=" 8", height="6", format="NV12", frame="0")
-    lab._on_open("a.yuv")
+    for name, text in {"width": " 8", "height": "6", "format": "NV12", "frame": "0"}.items():
+        send(lab, "raw_field", name=name, text=text)
+    send(lab, "open", path="a.yuv")
     assert "180 bytes" in lab._notice
-    lab._on_raw(pitch="10")
-    lab._on_open("a.yuv")
+    send(lab, "raw_field", name="pitch", text="10")
+    send(lab, "open", path="a.yuv")
     assert shows(lab, frames[0, :, :8])
     lab.load("a.yuv", size=(6, 8), pixel_format="nv12", pitch=10, frame=1)
     assert shows(lab, frames[1, :, :8])
     np.save("b.npy", frames[1].astype("float32"))
-    assert lab._on_list() == ["a.yuv", "b.npy"]
+    assert lab._on_list() == [("a.yuv", "raw frame"), ("b.npy", "array")]
     lab._on_open("b.npy")
     assert shows(lab, frames[1].astype("float32"))
 

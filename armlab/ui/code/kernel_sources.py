@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from armlab.compiler.steps import Step
 from armlab.graph.operator import OPERATORS
@@ -23,7 +23,7 @@ class Listing(NamedTuple):
     name: str
     text: str
     line: int = 1  # where the work starts
-    language: str = "c"
+    language: Literal["c", "python"] = "c"
 
 
 def listings_of(plan: Plan, step: Step) -> list[Listing]:

@@ -1,29 +1,49 @@
 """The Code view: a pipeline as Python, beside the source of the kernel of the chosen step."""
 
-from typing import Any
-
-import traitlets
+from collections.abc import Callable
+from typing import TypedDict
 
 from armlab.compiler.steps import Step
 from armlab.errors import ArgumentTypeError
 from armlab.graph.graph import Graph, structure_of
+from armlab.lab.script import abridged, script_of_graph
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
-from armlab.ui.code.kernel_sources import listings_of
-from armlab.ui.code.scripting import abridged, write_script
+from armlab.ui.code.kernel_sources import Listing, listings_of
 from armlab.ui.code.still import code_still
 from armlab.ui.shared.colours import tensor_colour
+from armlab.ui.shared.messages import State
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import SelectingView
 from armlab.ui.still import Still
 
 
+class Script(TypedDict):
+    text: str
+    bytes: int
+    abridged: bool  # most of the weights and files that are written into it are left out here
+
+
+class StepName(TypedDict):
+    node: str
+    colour: str
+
+
+class Kernel(TypedDict):
+    step: int
+    name: str
+    backend: str
+    remark: str
+    files: list[str]
+    listing: Listing | None
+
+
 class CodeView(SelectingView):
     """Shows a graph as Python that runs, and the kernels of its plan: by default, the CPU's."""
 
-    _script_shown = traitlets.Dict({"text": "", "bytes": 0, "abridged": False}).tag(sync=True)
-    _steps = traitlets.List[dict[str, Any]]().tag(sync=True)
-    _kernel = traitlets.Any(None).tag(sync=True)
+    _script_shown = State[Script](Script(text="", bytes=0, abridged=False))
+    _steps = State[list[StepName]]([])
+    _kernel = State[Kernel | None](None)
 
     def __init__(
         self,
@@ -36,28 +56,30 @@ class CodeView(SelectingView):
         structure = None if graph is None else structure_of(graph)
         if graph is not None and plan is None:
             plan = compile(graph)
-        self._python = ""
+        self._write: Callable[[], str] = str
         self._plan: Plan | None = None
         self._step, self._listing = 0, 0
         super().__init__("code", selection)
-        self._show(write_script(structure) if structure else "", plan)
+        script = script_of_graph(structure) if structure else ""
+        self.show(lambda: script, plan)
 
     @property
     def python(self) -> str:
         """The script, whole: the view leaves out the digits of weights that are written in it."""
-        return self._python
+        return self._write()
 
     def close(self) -> None:
-        self._python, self._plan = "", None
+        self._write, self._plan = str, None
         super().close()
 
     def _still(self) -> Still:
-        return code_still(abridged(self._python))
+        return code_still(self._script_shown["text"])
 
-    def _show(self, script: str, plan: Plan | None) -> None:
-        text = abridged(script)
+    def show(self, write: Callable[[], str], plan: Plan | None) -> None:
+        """`write` gives the script. Copy calls it again, so a copy is never behind an edit."""
+        text = abridged(script := write())
         with self._lock, self.hold_sync():
-            self._python, self._plan = script, plan
+            self._write, self._plan = write, plan
             self._script_shown = {"text": text, "bytes": len(script), "abridged": text != script}
             self._steps = [
                 {"node": step.node, "colour": tensor_colour(step.outputs[0])}
@@ -86,7 +108,7 @@ class CodeView(SelectingView):
             "backend": step.backend,
             "remark": step.reason if listings else _why_none(step),
             "files": [each.name for each in listings],
-            "listing": listings[min(listing, len(listings) - 1)]._asdict() if listings else None,
+            "listing": listings[min(listing, len(listings) - 1)] if listings else None,
         }
 
     def _follow_selection(self) -> None:

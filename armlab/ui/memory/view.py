@@ -40,7 +40,7 @@ from armlab.ui.shared.polling import PollingView
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.shading import Picture
 from armlab.ui.shared.view import SelectingView
-from armlab.ui.shared.worker import Worker
+from armlab.lab.worker import Worker
 from armlab.ui.still import Still
 
 Tab = Literal["Arena", "Rings", "Planners", "Events"]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from armlab.memory.info import describe
-from armlab.ui.answers import Answer
+from armlab.ui.preview.answers import Answer
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.contents import Contents
 from armlab.ui.still import Panel, Picture, Still

@@ -1,38 +1,50 @@
 """The Preview view: a tensor as a picture, feature maps or a plot, down to its numbers."""
 
 from collections.abc import Callable, Mapping
+from typing import TypedDict
 
 import numpy as np
-import traitlets
 from numpy.typing import ArrayLike
 
+from armlab.lab.worker import Worker
 from armlab.memory import Tensor, TensorInfo
-from armlab.ui.answers import Answer
 from armlab.ui.preview.still import gallery_still
-from armlab.ui.preview.viewport import Sight, Stage, looks
+from armlab.ui.preview.tensors import Tensors
+from armlab.ui.preview.viewport import Frame, Overview, Stage, Viewport, looks
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.contents import Contents
+from armlab.ui.shared.messages import Event, State
 from armlab.ui.shared.selection import Selection
-from armlab.ui.shared.view import View
-from armlab.ui.shared.worker import Worker
+from armlab.ui.shared.view import SelectingView
 from armlab.ui.still import Still
 
-_Subjects = Mapping[str, Contents | str]  # each tensor's contents, or why it has none
+
+class Camera(TypedDict):
+    zoom: float  # 1 fits the whole picture
+    x: float  # the centre, as shares of the sides
+    y: float
 
 
-def _snapshot(values: Tensor | ArrayLike) -> Contents:
-    if isinstance(values, Tensor):
-        return Contents(values.numpy(), values.info)
-    array = np.array(values)
-    return Contents(array, TensorInfo(array.shape, array.dtype))
+class Picture(Overview):
+    name: str
+    alias: str  # what a model's signature calls it
+    colour: str
+    detail: Frame | None
+    isGuess: bool  # its answer rests on a pixel range that nothing has confirmed
 
 
-class PreviewView(View):
+class Shown(TypedDict):
+    picture: Picture | None
+    hint: str
+
+
+class PreviewView(SelectingView):
     """Shows the selected one of some named tensors or arrays, such as a run's outputs."""
 
     _STILL_FOLLOWS = ("_shown",)
-    _shown = traitlets.Any({"picture": None, "hint": ""}).tag(sync=True)
-    _camera = traitlets.Dict({"zoom": 1, "x": 0.5, "y": 0.5}).tag(sync=True)
+    _shown = State[Shown](Shown(picture=None, hint=""))
+    _camera = State[Camera](Camera(zoom=1, x=0.5, y=0.5))
+    _reading = Event[str]()
 
     def __init__(
         self,
@@ -40,63 +52,78 @@ class PreviewView(View):
         selection: Selection | None = None,
     ) -> None:
         contents = {name: _snapshot(values) for name, values in (tensors or {}).items()}
-        self._selection = selection or Selection()
-        self._subjects: tuple[_Subjects, Mapping[str, Answer], bool] = ({}, {}, True)
+        self.on_pick: Callable[[str, tuple[int, ...]], None] = lambda *_: None
         self._name = next(reversed(contents), "")
         self._channel = ""
         self._raw: bool | None = None  # until the user chooses, as suits the tensor
         self._stage = Stage()
-        self._sight: Sight | None = None
-        self._on_element: Callable[[str, tuple[int, ...]], None] = lambda *_: None
+        self._viewport: Viewport | None = None
         self._worker = Worker(self.guarded(self._draw), "preview")
-        super().__init__("preview")
-        self._selection.observe(self._follow_selection, "tensor")
-        self._offer(contents, {}, exact=True)
+        super().__init__("preview", selection)
+        self.show(Tensors(contents))
+
+    def show(self, tensors: Tensors, exact: bool = True) -> None:
+        """Unless `exact`, speed comes before detail."""
+        self._tensors = tensors, exact
+        self._worker.request()
+
+    def wait(self) -> None:
+        self._worker.wait()
 
     def close(self) -> None:
         if self.comm is not None:
-            self._selection.unobserve(self._follow_selection, "tensor")
             self._worker.close()
-            self._subjects, self._sight = ({}, {}, True), None
+            self._tensors, self._viewport = (Tensors(), True), None
         super().close()
 
     def _still(self) -> Still:
-        subjects, answers, _ = self._subjects
-        tensors = {name: each for name, each in subjects.items() if isinstance(each, Contents)}
-        return gallery_still("Preview", tensors, answers, [self._name])
+        tensors, _ = self._tensors
+        return gallery_still("Preview", tensors.contents, tensors.answers, [self._name])
 
-    def _offer(self, subjects: _Subjects, answers: Mapping[str, Answer], exact: bool) -> None:
-        """Unless `exact`, speed comes before detail."""
-        self._subjects = subjects, answers, exact
-        self._worker.request()
-
-    def _follow_selection(self, _change: object) -> None:
+    def _follow_selection(self) -> None:
+        super()._follow_selection()
         self._worker.request()
 
     def _draw(self) -> None:
-        subjects, answers, exact = self._subjects
-        if (selected := self._selection.tensor) in subjects:
+        (tensors, exact), selected = self._tensors, self.selection.tensor
+        # A pipeline's preview follows the selection even to a value that did not run.
+        if selected and (selected in tensors.contents or tensors.computation):
             if selected != self._name and self._channel == "values":
                 self._channel = ""  # another tensor may be better seen as a plot or over its image
-            self._name = str(selected)
-        contents = subjects.get(self._name, "Select a tensor to see it here.")
-        if isinstance(contents, str) or contents.array.size == 0:
-            self._sight = None
-            hint = contents if isinstance(contents, str) else f"{self._name} has no elements."
-            self._shown = {"picture": None, "hint": hint}
+            self._name = selected
+        contents = tensors.contents.get(name := self._name)
+        if contents is None or contents.array.size == 0:
+            why = "has no elements" if contents else "has no values until its node can run"
+            self._show_hint(f"{name} {why}." if name else "Select a tensor to see it here.")
             return
-        answer = answers.get(self._name)
+        try:
+            self._shown = Shown(picture=self._picture(name, tensors, exact), hint="")
+        except Exception:
+            self._show_hint(f"{name} could not be drawn.")
+            raise
+
+    def _show_hint(self, hint: str) -> None:
+        self._viewport, self._shown = None, Shown(picture=None, hint=hint)
+
+    def _picture(self, name: str, tensors: Tensors, exact: bool) -> Picture:
+        contents, answer = tensors.contents[name], tensors.answers.get(name)
         channels = list(looks(contents, answer))
         channel = self._channel if self._channel in channels else channels[0]
         raw = contents.is_photo if self._raw is None else self._raw
-        sight = Sight(contents, answer, channel, raw, self._stage, exact)
-        if self._sight is None or self._sight != sight:
-            self._sight = sight
-        title = {"name": self._name, "colour": tensor_colour(self._name)}
-        detail = self._sight.detail(**self._camera)
-        self._shown = {"picture": title | self._sight.whole | {"detail": detail}, "hint": ""}
+        viewport = Viewport(contents, answer, channel, raw, self._stage, exact)
+        if self._viewport is None or self._viewport != viewport:  # or it keeps what it has drawn
+            self._viewport = viewport
+        about = tensors.computation and tensors.computation.structure.metadata.tensor(name)
+        return {
+            **self._viewport.whole,
+            "name": name,
+            "alias": about.signature_name if about else "",
+            "colour": tensor_colour(name),
+            "detail": self._viewport.detail(**self._camera),
+            "isGuess": tensors.is_guess and answer is not None,
+        }
 
-    def _on_look(self, camera: dict[str, float], width: int, height: int, density: float) -> None:
+    def _on_look(self, camera: Camera, width: int, height: int, density: float) -> None:
         self._camera = camera
         self._stage = Stage(width, height, density)
         self._worker.request()
@@ -110,9 +137,16 @@ class PreviewView(View):
         self._worker.request()
 
     def _on_read(self, row: int, column: int) -> None:
-        if sight := self._sight:
-            self._emit("reading", sight.read(row, column))
+        if viewport := self._viewport:
+            self._reading(viewport.read(row, column))
 
     def _on_pick(self, row: int, column: int) -> None:
-        if (sight := self._sight) and (index := sight.index_at(row, column)) is not None:
-            self._on_element(self._name, index)
+        if (viewport := self._viewport) and (index := viewport.index_at(row, column)) is not None:
+            self.on_pick(self._name, index)
+
+
+def _snapshot(values: Tensor | ArrayLike) -> Contents:
+    if isinstance(values, Tensor):
+        return Contents(values.numpy(), values.info)
+    array = np.array(values)
+    return Contents(array, TensorInfo(array.shape, array.dtype))

@@ -1,22 +1,58 @@
-"""One way of looking at a tensor on a stage, as widgets/src/preview/types.ts describes it."""
+"""One way of looking at a tensor, on a stage of some size."""
 
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
 from armlab.memory import TensorInfo
 from armlab.memory.info import describe
-from armlab.ui.answers import Answer, Marks, Mask, Ranking
+from armlab.reports.answers import RankedClass
+from armlab.ui.preview.answers import Answer, ClassShare, Mark, Marks, Mask, Ranking
 from armlab.ui.shared import pictures
 from armlab.ui.shared.contents import Contents, Tiles
-from armlab.ui.shared.pictures import Array, Region, Scale
+from armlab.ui.shared.pictures import Array, Bitmap, Region, Scale
 
 _SMALLEST_CELL_WITH_NUMBERS = 30  # in CSS pixels
 _MOST_BARS = 2048
 _MAPS, _PLOT, _VALUES = "maps", "plot", "values"
+
+
+class Frame(Bitmap):
+    region: Region
+    numbers: list[list[str]] | None  # each element's values, once it is large enough for them
+
+
+class Series(TypedDict):
+    """A vector of `length` elements, as the least and the greatest of each stretch."""
+
+    length: int
+    lows: list[float]
+    highs: list[float]
+
+
+class Overview(TypedDict):
+    description: str
+    quantization: str | None  # how the real values follow from the raw ones
+    raw: bool
+    height: int
+    width: int
+    channels: list[str]  # the ways to look at it
+    channel: str
+    range: tuple[float, float]  # the values at the two ends of `ramp`
+    ramp: list[str]
+    histograms: list[list[int]]
+    valid: Region | None
+    overview: Frame
+    exact: bool  # False for the quick frames that follow a moving slider
+    tiles: Tiles | None
+    series: Series | None
+    ranking: list[RankedClass] | None
+    marks: list[Mark]
+    legend: list[ClassShare] | None
+    summary: str | None  # of what is drawn over the image
 
 
 @dataclass(frozen=True)
@@ -39,7 +75,7 @@ def looks(contents: Contents, answer: Answer | None) -> dict[str, slice]:
 
 
 @dataclass(frozen=True)
-class Sight:
+class Viewport:
     """All that stays the same while the camera moves."""
 
     contents: Contents
@@ -89,7 +125,7 @@ class Sight:
         return float(min(self.stage.height / height, self.stage.width / width))
 
     @cached_property
-    def whole(self) -> dict[str, Any]:
+    def whole(self) -> Overview:
         height, width = self.plane.shape[:2]
         info, answer, over = self.contents.info, self.answer, self.over_image
         valid = None if over or self.tiles else _valid_region(info)
@@ -103,21 +139,21 @@ class Sight:
             "width": width,
             "channels": list(looks(self.contents, answer)),
             "channel": self.look,
-            "range": [self.scale.low, self.scale.high],
+            "range": (self.scale.low, self.scale.high),
             "ramp": pictures.ramp(self.plane, self.scale),
             "histograms": pictures.histograms(counted, self.scale),
-            "valid": valid and valid._asdict(),
+            "valid": valid,
             "overview": self._frame(Region(0, 0, height, width), self.fitting_cell),
             "exact": self.exact,
-            "tiles": self.tiles and self.tiles._asdict(),
+            "tiles": self.tiles,
             "series": self._series() if self.look == _PLOT else None,
             "ranking": answer.best if isinstance(answer, Ranking) else None,
             "marks": over.marks if isinstance(over, Marks) else [],
             "legend": over.legend if isinstance(over, Mask) else None,
-            "summary": over and over.summary,
+            "summary": over.summary if over else None,
         }
 
-    def detail(self, zoom: float, x: float, y: float) -> dict[str, Any] | None:
+    def detail(self, zoom: float, x: float, y: float) -> Frame | None:
         """What the camera sees, unless the overview says as much."""
         cell = zoom * self.fitting_cell
         if zoom == 1 and cell < _SMALLEST_CELL_WITH_NUMBERS:
@@ -161,11 +197,11 @@ class Sight:
             return None
         return tuple(map(int, np.unravel_index(found[0], array.shape)))
 
-    def _series(self) -> dict[str, Any]:
+    def _series(self) -> Series:
         lows, highs = pictures.envelope(self.values.ravel(), _MOST_BARS)
         return {"length": self.values.size, "lows": lows.tolist(), "highs": highs.tolist()}
 
-    def _frame(self, region: Region, cell: float) -> dict[str, Any]:
+    def _frame(self, region: Region, cell: float) -> Frame:
         part = region.of(self.plane)
         numbers = None
         if cell >= _SMALLEST_CELL_WITH_NUMBERS and not self.over_image:
@@ -174,7 +210,7 @@ class Sight:
         if not self.exact:
             part = pictures.sampled(part, height, width)
         pixels = pictures.bitmap(part, self.scale, height, width)
-        return pixels | {"region": region._asdict(), "numbers": numbers}
+        return {**pixels, "region": region, "numbers": numbers}
 
 
 def _formula(info: TensorInfo) -> str | None:

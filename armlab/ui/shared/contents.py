@@ -3,13 +3,13 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from armlab.memory import TensorInfo
 from armlab.ui.shared import pictures
-from armlab.ui.shared.pictures import Array, Scale
+from armlab.ui.shared.pictures import Array, Bitmap, Scale
 
 _MAPS_IN_A_THUMBNAIL = 6
 _THIN = 24
@@ -91,7 +91,7 @@ class Contents:
         sides = self.plane.shape[:2]
         return (self.is_vector and self.array.size > 4) or max(sides) > _THIN * min(sides)
 
-    def thumbnail(self, side: int) -> dict[str, Any]:
+    def thumbnail(self, side: int) -> Bitmap:
         plane = self.plane
         is_grid = self.has_maps and not self.is_thin
         if is_grid:

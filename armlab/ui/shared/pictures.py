@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ Array = NDArray[Any]
 _HISTOGRAM_BINS = 64
 _HISTOGRAM_SAMPLES = 512  # along each side
 _THUMBNAIL_SIDE = 176
+_LEAST_PICTURE_SIDE = 16
 
 # Blue below zero and orange above. It leaves black quickly, as most gradients are small.
 _SIGNED_STOPS = {
@@ -35,7 +36,15 @@ _SIGNED_GRAYS = {0: 0, 64: 24, 108: 72, 128: 128, 148: 184, 192: 232, 255: 255}
 _SIGNED_CURVE = np.interp(range(256), list(_SIGNED_GRAYS), list(_SIGNED_GRAYS.values())).round()
 
 
+class Bitmap(TypedDict):
+    width: int
+    height: int
+    pixels: bytes  # RGBA
+
+
 class Region(NamedTuple):
+    """Rows [top, bottom) and columns [left, right)."""
+
     top: int
     left: int
     bottom: int
@@ -94,11 +103,15 @@ def as_plane(array: Array, layout: str | None = None) -> Array:
     """The tensor as (rows, columns, channels). A batch is stacked from top to bottom."""
     if array.dtype.kind == "c":
         array = np.abs(array)  # a spectrum is shown by its magnitudes
-    if layout == "NCHW":
-        array = np.moveaxis(array, 1, -1)
+    if layout == "NCHW" or (layout is None and _has_colours_first(array.shape)):
+        array = np.moveaxis(array, -3, -1)
     if array.ndim < 3:
         return np.atleast_2d(array)[..., np.newaxis]
     return array.reshape(math.prod(array.shape[:-2]), *array.shape[-2:])
+
+
+def _has_colours_first(shape: tuple[int, ...]) -> bool:
+    return shape[:-2] in ((3,), (1, 3)) and min(shape[-2:]) >= _LEAST_PICTURE_SIDE
 
 
 def channel_choices(plane: Array) -> dict[str, slice]:
@@ -127,8 +140,8 @@ def _is_diverging(plane: Array, scale: Scale) -> bool:
     return scale.low < 0 and plane.shape[2] == 1
 
 
-def bitmap(plane: Array, scale: Scale, height: int, width: int) -> dict[str, Any]:
-    """RGBA pixels, each the mean of the elements under it, as the browser's `Bitmap`."""
+def bitmap(plane: Array, scale: Scale, height: int, width: int) -> Bitmap:
+    """RGBA pixels, each the mean of the elements under it."""
     levels = scale.levels(plane)
     image = Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
     image = image.resize((width, height), Image.Resampling.BOX)
@@ -155,7 +168,7 @@ def histograms(plane: Array, scale: Scale) -> list[list[int]]:
     return [np.bincount(channel.ravel(), minlength=_HISTOGRAM_BINS).tolist() for channel in bins]
 
 
-def thumbnail(array: Array, layout: str | None, side: int = _THUMBNAIL_SIDE) -> dict[str, Any]:
+def thumbnail(array: Array, layout: str | None, side: int = _THUMBNAIL_SIDE) -> Bitmap:
     plane = as_plane(array, layout)
     plane = plane[..., next(iter(channel_choices(plane).values()))]
     height, width = fitted(plane, side / max(plane.shape[:2]))
@@ -171,7 +184,7 @@ def envelope(values: Array, most: int) -> tuple[Array, Array]:
     return np.minimum.reduceat(finite, starts), np.maximum.reduceat(finite, starts)
 
 
-def bars(values: Array, width: int) -> dict[str, Any]:
+def bars(values: Array, width: int) -> Bitmap:
     """A vector as a small bar chart, on a clear ground."""
     lows, highs = envelope(values, width)
     lows, highs, height = np.minimum(lows, 0), np.maximum(highs, 0), width // 2

@@ -69,13 +69,12 @@ class View(anywidget.AnyWidget):
         self._still_output = StillOutput(self._still, partial(setattr, self, "_latest_still"))
         self.observe(self._still_output.follow, self._STILL_FOLLOWS)
 
-    def mark_stale(self) -> None:
-        """Fades what is shown, and says that it is being updated, until `mark_current`."""
-        with self._lock:
-            self._stale = True
+    def set_stale(self, stale: bool) -> None:
+        """A stale view is faded, and says that it is being updated."""
+        self._stale = stale
 
     def mark_current(self) -> None:
-        """Says that a new result is shown. It ends `mark_stale` and `show_failure`."""
+        """Says that a new result is shown. It ends staleness and `show_failure`."""
         with self._lock:
             self._stale = False
             self._report("result", None)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from IPython.display import publish_display_data
 
-from armlab.ui.shared.worker import Worker
+from armlab.lab.worker import Worker
 from armlab.ui.still.panels import Still
 
 Bundle = tuple[dict[str, Any], dict[str, Any]]  # an output's data and its metadata

@@ -12,12 +12,12 @@ from armlab.explain.explanation import Element, Explanation, Index, NoTraceError
 from armlab.explain.walk import Explainer
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Node, Structure
+from armlab.lab.worker import Worker
 from armlab.memory import Tensor
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import View
-from armlab.ui.shared.worker import Worker
 
 _MOST_ROWS, _MOST_LINES = 1200, 12
 Place = tuple[str, Index]

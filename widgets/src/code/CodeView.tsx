@@ -1,42 +1,28 @@
 import "./code.css";
 import { CopyButton } from "../shared/CopyButton";
-import { ask, type Model, send } from "../shared/connection";
+import { ask, send } from "../shared/connection";
 import { Empty, Select, Swatch } from "../shared/controls";
-import { formatBytes, shortName } from "../shared/format";
+import { formatBytes } from "../shared/format";
 import { useTrait } from "../shared/hooks";
-import { type Language, Listing } from "./Listing";
+import { shortener } from "../shared/names";
+import { Listing } from "./Listing";
+import type { CodeModel } from "./messages";
 
-interface Script {
-  text: string;
-  bytes: number;
-  /** The digits of weights that are written into it are left out here. */
-  abridged: boolean;
-}
-
-interface Kernel {
-  step: number;
-  name: string;
-  backend: string;
-  remark: string;
-  files: string[];
-  listing: { name: string; text: string; line: number; language: Language } | null;
-}
-
-function Python({ model }: { model: Model }) {
-  const { text, bytes, abridged } = useTrait<Script>(model, "_script_shown");
+function Python({ model }: { model: CodeModel }) {
+  const { text, bytes, abridged } = useTrait(model, "_script_shown");
   return (
     <div className="al-instrument">
       <div className="al-bar">
         <b>The pipeline as Python</b>
         <span className="al-spacer" />
-        <CopyButton disabled={!text} text={() => ask<string>(model, "python")}>
+        <CopyButton disabled={!text} text={() => ask(model, "python")}>
           Copy
         </CopyButton>
       </div>
       {abridged && (
         <div className="al-note">
-          The copy has {formatBytes(bytes)}, since its weights are in no file. Save the pipeline in
-          the Lab, and it reads them from there.
+          The copy has {formatBytes(bytes)}, since it holds the data, weights and labels that it
+          cannot read from a file.
         </div>
       )}
       {text ? (
@@ -48,10 +34,11 @@ function Python({ model }: { model: Model }) {
   );
 }
 
-function KernelSource({ model }: { model: Model }) {
-  const kernel = useTrait<Kernel | null>(model, "_kernel");
-  const steps = useTrait<{ node: string; colour: string }[]>(model, "_steps");
+function KernelSource({ model }: { model: CodeModel }) {
+  const kernel = useTrait(model, "_kernel");
+  const steps = useTrait(model, "_steps");
   if (!kernel) return <Empty>Add an operator to see the source of its kernel here.</Empty>;
+  const short = shortener(steps.map(({ node }) => node));
   const { step, name, remark, files, listing } = kernel;
   return (
     <div className="al-instrument">
@@ -61,7 +48,7 @@ function KernelSource({ model }: { model: Model }) {
           label="Step"
           value={step}
           options={[...steps.keys()]}
-          text={(index) => `${index} ${shortName(steps[index]?.node ?? "")}`}
+          text={(index) => `${index} ${short(steps[index]?.node ?? "")}`}
           onChange={(index) => send(model, "step", { index })}
         />
         <output className="al-mono al-ellipsis" aria-label="Kernel" title={name}>
@@ -88,7 +75,7 @@ function KernelSource({ model }: { model: Model }) {
   );
 }
 
-export function CodeView({ model }: { model: Model }) {
+export function CodeView({ model }: { model: CodeModel }) {
   return (
     <section className="al-code" aria-label="Code">
       <Python model={model} />

@@ -1,4 +1,5 @@
-import type { Parameter, Setting } from "../pipeline/types";
+import type { Parameter } from "../pipeline/messages";
+import type { Setting } from "../pipeline/ParameterForm";
 import type { Bitmap } from "../shared/bitmap";
 
 export type Point = [plane: number, row: number, column: number];

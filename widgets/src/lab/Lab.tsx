@@ -1,62 +1,43 @@
 import "./lab.css";
+import { useEffect } from "react";
 import { Pipeline } from "../pipeline/Pipeline";
-import { type Model, send } from "../shared/connection";
+import { send, stateOf } from "../shared/connection";
 import { Button, Select, Tabs } from "../shared/controls";
-import { formatBytes, formatSeconds } from "../shared/format";
+import { formatSeconds } from "../shared/format";
 import { Embedded } from "../shared/frame";
 import { useTrait } from "../shared/hooks";
+import { plural } from "../shared/instrument";
+import type { LabModel } from "./messages";
 import { Rival } from "./Rival";
 
-interface Options {
-  backend: string;
-  threads: number;
-  optimize: "speed" | "memory";
-  /** Each back end, and how to name it. */
-  backends: Record<string, string>;
-  isDelegate: boolean;
-  mostThreads: number;
-}
+const TABS = ["Memory", "Profile", "Compare", "Trace", "Code", "Delegate"] as const;
 
-interface Measured {
-  seconds: number;
-  workingBytes: number;
-}
-
-const TABS = {
-  Memory: "_memory_id",
-  Profile: "_profile_id",
-  Compare: "_compare_id",
-  Trace: "_trace_id",
-  Code: "_code_id",
-  Delegate: "_delegate_id",
-};
-
-type Tab = keyof typeof TABS;
-
-function Figures({ model }: { model: Model }) {
-  const measured = useTrait<Measured | null>(model, "_measured");
-  if (!measured) return null;
+function Figures({ model }: { model: LabModel }) {
+  const figures = useTrait(model, "_figures");
+  if (!figures) return null;
+  const { seconds, bytes, note, notRun } = figures;
   return (
     <output
-      className="al-figures"
+      className="al-figures al-of-plan"
       aria-label="Time and working memory"
-      title="A run's median time, and its working memory: arena, scratch, inputs and outputs"
+      title={notRun ? note : `A run's median time, and its working memory. ${note}`}
     >
-      {formatSeconds(measured.seconds)}
-      <span className="al-muted"> · </span>
-      {formatBytes(measured.workingBytes)}
+      {notRun ? (
+        <span className="al-warning">{plural(notRun, "node")} did not run</span>
+      ) : (
+        <>
+          {formatSeconds(seconds)}
+          <span className="al-muted"> · </span>
+          {bytes}
+        </>
+      )}
     </output>
   );
 }
 
-function RunTools({ model }: { model: Model }) {
-  const { backend, backends, threads, mostThreads, optimize } = useTrait<Options>(
-    model,
-    "_options",
-  );
-  const live = useTrait<boolean>(model, "_is_live");
-  const runnable = useTrait<boolean>(model, "_runnable");
-  const wasStopped = useTrait<boolean>(model, "_was_stopped");
+function RunTools({ model }: { model: LabModel }) {
+  const { backend, backends, threads, mostThreads, optimize, canRun } = useTrait(model, "_options");
+  const live = useTrait(model, "_is_live");
   return (
     <>
       <span className="al-divider" />
@@ -78,14 +59,14 @@ function RunTools({ model }: { model: Model }) {
       <Select
         label="Optimize for"
         value={optimize}
-        options={["speed", "memory"]}
+        options={["speed", "memory"] as const}
         onChange={(optimize) => send(model, "options", { optimize })}
       />
       <span className="al-divider" />
       <Button
         icon="play"
         title="Time a few more runs"
-        disabled={!runnable && !wasStopped}
+        disabled={!canRun}
         onClick={() => send(model, "run")}
       >
         Run
@@ -94,7 +75,7 @@ function RunTools({ model }: { model: Model }) {
         icon={live ? "pause" : "pulse"}
         title="Run again and again, and chart the time"
         pressed={live}
-        disabled={!runnable && !live}
+        disabled={!canRun && !live}
         onClick={() => send(model, "live", { live: !live })}
       >
         Live
@@ -102,7 +83,7 @@ function RunTools({ model }: { model: Model }) {
       <Button
         icon="next"
         title="Run one step, and show the arena after it"
-        disabled={!runnable}
+        disabled={!canRun}
         onClick={() => send(model, "step")}
       >
         Step
@@ -113,30 +94,45 @@ function RunTools({ model }: { model: Model }) {
   );
 }
 
-function Panel({ model, tab }: { model: Model; tab: Tab }) {
-  const id = useTrait<string>(model, TABS[tab]);
-  return (
-    <div className="al-lab-panel" role="tabpanel" aria-label={tab}>
-      <Embedded model={model} id={id} />
-    </div>
-  );
+const copiesShown = new Map<string, number>();
+
+/** Tells Python when no copy of the Lab is left on the page, so that Live does not run unseen. */
+function useShown(model: LabModel) {
+  useEffect(() => {
+    const id = stateOf(model, "_preview_id");
+    function count(change: number) {
+      const copies = (copiesShown.get(id) ?? 0) + change;
+      copiesShown.set(id, copies);
+      try {
+        send(model, "shown", { shown: copies > 0 });
+      } catch {
+        // A Lab also leaves the page when it is closed, and then there is no one to tell.
+      }
+    }
+    count(1);
+    return () => count(-1);
+  }, [model]);
 }
 
-export function Lab({ model }: { model: Model }) {
-  const tab = useTrait<Tab>(model, "_tab");
-  const { backends, isDelegate } = useTrait<Options>(model, "_options");
+export function Lab({ model }: { model: LabModel }) {
+  const tab = useTrait(model, "_tab");
+  const ids = useTrait(model, "_panel_ids");
+  const { isDelegate } = useTrait(model, "_options");
+  useShown(model);
   return (
     <Pipeline model={model} tools={<RunTools model={model} />}>
       <div className="al-bar al-lab-tabs">
         <Tabs
           label="Views of the deployed plan"
           value={tab}
-          options={(Object.keys(TABS) as Tab[]).filter((tab) => isDelegate || tab !== "Delegate")}
+          options={TABS.filter((tab) => isDelegate || tab !== "Delegate")}
           onChange={(tab) => send(model, "tab", { tab })}
         />
-        {tab === "Compare" && <Rival model={model} backends={Object.keys(backends)} />}
+        {tab === "Compare" && <Rival model={model} />}
       </div>
-      <Panel key={tab} model={model} tab={tab} />
+      <div key={tab} className="al-lab-panel" role="tabpanel" aria-label={tab}>
+        <Embedded model={model} id={ids[tab]} />
+      </div>
     </Pipeline>
   );
 }

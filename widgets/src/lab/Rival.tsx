@@ -1,58 +1,43 @@
-import { useEffect, useRef, useState } from "react";
-import { upload } from "../pipeline/upload";
-import { ask, type Model, send } from "../shared/connection";
+import { useRef } from "react";
+import { Chooser } from "../pipeline/files/Chooser";
+import { useEntries } from "../pipeline/files/opening";
+import { send } from "../shared/connection";
 import { Button, Select } from "../shared/controls";
 import { useTrait } from "../shared/hooks";
-
-interface Choice {
-  kind: "backend" | "sample" | "file";
-  name: string;
-  /** As Python names the rival, once it is chosen. */
-  title: string;
-}
+import type { LabModel } from "./messages";
 
 /** What the Compare tab holds the pipeline against: a back end or another model. */
-export function Rival({ model, backends }: { model: Model; backends: string[] }) {
+export function Rival({ model }: { model: LabModel }) {
   const chooser = useRef<HTMLInputElement>(null);
-  const current = useTrait<string>(model, "_rival_name");
-  const samples = useTrait<Record<string, string>>(model, "_samples");
-  const [files, setFiles] = useState<string[]>([]);
-  useEffect(() => {
-    ask<string[]>(model, "list").then(setFiles);
-  }, [model]);
-  const choices = [
-    ...backends.map((name): Choice => ({ kind: "backend", name, title: name })),
-    ...files
-      .filter((name) => /\.(tflite|json)$/i.test(name))
-      .map((name): Choice => ({ kind: "file", name, title: name })),
-    ...Object.entries(samples).map(([name, title]): Choice => ({ kind: "sample", name, title })),
-  ];
+  const { rival, backends } = useTrait(model, "_options");
+  const samples = useTrait(model, "_samples");
+  const [files] = useEntries(model);
+  // Each goes by the title that Python gives it, once it is chosen.
+  const choices = new Map<string, () => void>();
+  for (const backend of Object.keys(backends)) {
+    choices.set(backend, () => send(model, "compare_backend", { backend }));
+  }
+  for (const { name: path, kind } of files) {
+    if (kind !== "model" && kind !== "pipeline") continue;
+    choices.set(path, () => send(model, "open", { path, role: "compare" }));
+  }
+  for (const [name, title] of Object.entries(samples)) {
+    choices.set(title, () => send(model, "sample", { name, role: "compare" }));
+  }
   return (
     <span className="al-rival">
       <span className="al-muted">against</span>
       <Select
         label="Compare with"
-        value={current}
-        options={[...new Set([...choices.map((choice) => choice.title), current])]}
-        text={(title) => (backends.includes(title) ? `the ${title} back end` : title)}
-        onChange={(title) => {
-          const choice = choices.find((each) => each.title === title);
-          if (choice) send(model, "rival", { kind: choice.kind, name: choice.name });
-        }}
+        value={rival}
+        options={[...new Set([...choices.keys(), rival])]}
+        text={(title) => (title in backends ? `the ${title} back end` : title)}
+        onChange={(title) => choices.get(title)?.()}
       />
-      <Button icon="open" onClick={() => chooser.current?.click()}>
+      <Button icon="open" title="Another model…" onClick={() => chooser.current?.click()}>
         Another model…
       </Button>
-      <input
-        ref={chooser}
-        type="file"
-        hidden
-        onChange={(event) => {
-          const file = event.target.files?.[0];
-          if (file) upload(model, file, "upload_rival");
-          event.target.value = "";
-        }}
-      />
+      <Chooser ref={chooser} modelRole="compare" />
     </span>
   );
 }

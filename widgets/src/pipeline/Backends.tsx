@@ -1,15 +1,21 @@
 // A node's back end: its tag on the card, the menu that sets its hint, and the reasons.
+import type { PipelineModel } from "./messages";
 import "./backends.css";
 import { createContext, use, useEffect, useRef } from "react";
-import { type Model, send } from "../shared/connection";
+import type { LabModel } from "../lab/messages";
+import { send } from "../shared/connection";
 import { Button, Select } from "../shared/controls";
-import { formatBytes, shortName } from "../shared/format";
-import { explainRefusals, type Placed, useOffers, usePlacement } from "./placement";
-import type { PipelineNode, Point } from "./types";
+import { formatBytes } from "../shared/format";
+import { ShortNames } from "../shared/shortNames";
+import type { PipelineNode, Placed, Point } from "./messages";
+import { explainRefusals, useOffers, usePlacement } from "./placement";
 
 type Opener = (node: string, at: { clientX: number; clientY: number }) => void;
 
 export const OpenHintMenu = createContext<Opener>(() => {});
+
+/** Only a Lab has offers, and so these controls. */
+const inLab = (model: PipelineModel) => model as LabModel;
 
 const NO_HINT = "automatic";
 const MENU = { width: 260, height: 190 };
@@ -35,7 +41,7 @@ export function BackendTag({ node, placed }: { node: PipelineNode; placed: Place
 }
 
 interface MenuProps {
-  model: Model;
+  model: PipelineModel;
   node: PipelineNode;
   /** In the canvas. */
   at: Point;
@@ -44,10 +50,11 @@ interface MenuProps {
 
 export function HintMenu({ model, node, at, close }: MenuProps) {
   const offers = useOffers(model);
+  const { short } = use(ShortNames);
   const menu = useRef<HTMLDivElement>(null);
   useEffect(() => menu.current?.focus({ preventScroll: true }), []);
   useEffect(() => {
-    send(model, "devices");
+    send(inLab(model), "devices");
   }, [model]);
   function leave() {
     menu.current?.closest<HTMLElement>(".al-pipeline")?.focus({ preventScroll: true });
@@ -62,7 +69,7 @@ export function HintMenu({ model, node, at, close }: MenuProps) {
       title={missing ?? detail}
       data-backend={backend}
       onClick={() => {
-        send(model, "hint", { node: node.name, backend });
+        send(inLab(model), "hint", { node: node.name, backend });
         leave();
       }}
     >
@@ -87,7 +94,7 @@ export function HintMenu({ model, node, at, close }: MenuProps) {
       // Safari gives a pressed button no focus, which would close the menu before the click.
       onMouseDown={(event) => event.preventDefault()}
     >
-      <span className="al-heading al-ellipsis">Run {shortName(node.name)} on</span>
+      <span className="al-heading al-ellipsis">Run {short(node.name)} on</span>
       {item(null, "the toolbar's back end", null)}
       {offers.map(({ name, detail, missing }) => item(name, detail, missing))}
     </div>
@@ -95,7 +102,7 @@ export function HintMenu({ model, node, at, close }: MenuProps) {
 }
 
 /** The way to set a hint from the keyboard. */
-export function HintField({ model, node }: { model: Model; node: PipelineNode }) {
+export function HintField({ model, node }: { model: PipelineModel; node: PipelineNode }) {
   const offers = useOffers(model);
   if (offers.length === 0 || node.kind !== "operator") return null;
   return (
@@ -106,14 +113,14 @@ export function HintField({ model, node }: { model: Model; node: PipelineNode })
         value={node.hint}
         options={[...new Set([null, ...offers.map(({ name }) => name), node.hint])]}
         text={(name) => name ?? NO_HINT}
-        onChange={(backend) => send(model, "hint", { node: node.name, backend })}
+        onChange={(backend) => send(inLab(model), "hint", { node: node.name, backend })}
       />
     </div>
   );
 }
 
 /** Why a back end refused the node, and each transfer into it, out of it or inside it. */
-export function Reasons({ model, name }: { model: Model; name: string }) {
+export function Reasons({ model, name }: { model: PipelineModel; name: string }) {
   const { nodes, transfers } = usePlacement(model);
   const placed = nodes.find((each) => each.name === name);
   const refusals = placed ? explainRefusals(placed) : [];

@@ -1,21 +1,24 @@
-import { ask, type Model, send } from "../shared/connection";
+import { use } from "react";
+import { ask, send } from "../shared/connection";
 import { Button, Select } from "../shared/controls";
-import { formatBytes, shortName } from "../shared/format";
+import { formatBytes } from "../shared/format";
 import { useTrait } from "../shared/hooks";
 import { formatCount } from "../shared/instrument";
+import { ShortNames } from "../shared/shortNames";
 import { HintField, Reasons } from "./Backends";
-import { useCosts } from "./costs";
-import { ownerOf } from "./layout";
-import { titleOf } from "./NodeCard";
+import { ownerOf } from "./canvas/layout";
+import { Thumbnails } from "./canvas/thumbnails";
+import type { Operator, PipelineModel, PipelineNode } from "./messages";
 import { ParameterForm } from "./ParameterForm";
-import type { Operator, PipelineNode } from "./types";
+import { usePlaced } from "./placement";
 
 /** What each port reads: the way to wire from the keyboard. */
-function Wiring(props: { model: Model; node: PipelineNode; nodes: PipelineNode[] }) {
+function Wiring(props: { model: PipelineModel; node: PipelineNode; nodes: PipelineNode[] }) {
   const { model, node, nodes } = props;
+  const { short } = use(ShortNames);
   const others = nodes.filter((other) => other !== node);
   const sources = others.flatMap((other) => other.values.map((value) => value.name));
-  const selected = useTrait<string | null>(model, "_selected");
+  const selected = useTrait(model, "_selected");
   return node.ports.map((port, index) => (
     <div className="al-field" key={port.name} data-constant={Boolean(port.constant)}>
       <span className="al-ellipsis">
@@ -28,7 +31,7 @@ function Wiring(props: { model: Model; node: PipelineNode; nodes: PipelineNode[]
             pressed={port.source === selected}
             onClick={() =>
               send(model, "select", {
-                name: port.source === selected ? node.values[0]?.name : port.source,
+                tensor: port.source === selected ? (node.values[0]?.name ?? null) : port.source,
               })
             }
           >
@@ -46,7 +49,7 @@ function Wiring(props: { model: Model; node: PipelineNode; nodes: PipelineNode[]
           label={`Input ${port.name}`}
           value={port.source}
           options={[null, ...sources]}
-          text={(source) => (source === null ? "not connected" : shortName(source))}
+          text={(source) => (source === null ? "not connected" : short(source))}
           onChange={(value) => send(model, "connect", { value, node: node.name, port: index })}
         />
       )}
@@ -54,8 +57,8 @@ function Wiring(props: { model: Model; node: PipelineNode; nodes: PipelineNode[]
   ));
 }
 
-function NodeCosts({ model, name }: { model: Model; name: string }) {
-  const costs = new Map(useCosts(model)).get(name);
+function NodeCosts({ model, name }: { model: PipelineModel; name: string }) {
+  const costs = usePlaced(model, name)?.costs;
   if (!costs) return null;
   const count = (number: number, noun: string) =>
     number > 0 && (
@@ -64,7 +67,7 @@ function NodeCosts({ model, name }: { model: Model; name: string }) {
       </span>
     );
   return (
-    <output className="al-costs" aria-label="Costs">
+    <output className="al-costs al-of-plan" aria-label="Costs">
       {count(costs.multiplyAdds, "multiply-adds")}
       {count(costs.parameters, "parameters")}
       <span>
@@ -78,27 +81,29 @@ function NodeCosts({ model, name }: { model: Model; name: string }) {
 }
 
 interface Props {
-  model: Model;
+  model: PipelineModel;
   nodes: PipelineNode[];
   operators: Operator[];
 }
 
 /** The node that gives the selected tensor. */
 export function Inspector({ model, nodes, operators }: Props) {
-  const selected = useTrait<string | null>(model, "_selected");
+  const selected = useTrait(model, "_selected");
   const node = ownerOf(nodes, selected);
   const value = node?.values.find(({ name }) => name === selected) ?? node?.values[0];
+  const { short } = use(ShortNames);
+  const levels = use(Thumbnails).get(node?.ports[0]?.source ?? "")?.range;
   if (!node || !value) return null;
   const isOperator = node.kind === "operator";
   const operator = isOperator ? operators.find(({ name }) => name === node.origin) : undefined;
   const summary = operator
-    ? `${titleOf(node).startsWith(operator.name) ? "" : `${operator.name}: `}${operator.summary}`
+    ? `${short(node.name).startsWith(operator.name) ? "" : `${operator.name}: `}${operator.summary}`
     : `${node.kind}: ${node.origin}`;
   return (
     <section className="al-inspector" aria-label="Selected node">
       <header>
         <strong className="al-ellipsis" title={node.name}>
-          {titleOf(node)}
+          {short(node.name)}
         </strong>
         <span className="al-muted al-ellipsis" title={summary}>
           {summary}
@@ -117,7 +122,7 @@ export function Inspector({ model, nodes, operators }: Props) {
           <Button
             icon="duplicate"
             title="Duplicate this node"
-            onClick={() => send(model, "paste", { names: [node.name] })}
+            onClick={() => send(model, "duplicate", { names: [node.name] })}
           />
         )}
         <Button
@@ -138,7 +143,8 @@ export function Inspector({ model, nodes, operators }: Props) {
       <div className="al-form" key={node.name}>
         <Wiring model={model} node={node} nodes={nodes} />
         <ParameterForm
-          parameters={operator?.parameters ?? []}
+          parameters={operator?.parameters.filter(({ name }) => name in node.parameters) ?? []}
+          levels={levels}
           values={node.parameters}
           onChange={(name, value, moving) =>
             ask(model, "set", { node: node.name, name, value, moving })

@@ -1,28 +1,19 @@
 import { type KeyboardEvent, useId, useState } from "react";
-import { type Model, send } from "../shared/connection";
+import { send } from "../shared/connection";
 import { familiesOf, familyColour } from "./families";
+import type { Operator, PipelineModel } from "./messages";
 import { MODELS, useModels } from "./models";
-import type { Operator } from "./types";
+import { search } from "./search";
 
 export const OPERATOR_DRAG = "application/x-armlab-operator";
 
-/** Operators whose name matches; failing that, those whose family or summary does. */
-function search(operators: Operator[], query: string): Operator[] {
-  const words = query.toLowerCase().split(/\s+/);
-  const matches = (text: string) => words.every((word) => text.toLowerCase().includes(word));
-  const named = operators.filter((operator) => matches(operator.name));
-  if (named.length > 0) return named;
-  return operators.filter(({ name, family, summary }) => matches(`${name} ${family} ${summary}`));
-}
-
 interface Props {
-  model: Model;
+  model: PipelineModel;
   operators: Operator[];
-  onModelFile: (file: File) => void;
 }
 
-export function Palette({ model, onModelFile, ...props }: Props) {
-  const models = useModels(model, onModelFile);
+export function Palette({ model, ...props }: Props) {
+  const models = useModels(model);
   const operators = [...props.operators, ...models.entries];
   const modelOf = (entry: Operator) => models.entries.find((each) => each === entry);
   const onAdd = (entry: Operator) =>

@@ -1,7 +1,10 @@
 import { type KeyboardEvent, useState } from "react";
 import { Button, Select } from "../shared/controls";
 import { parseMatrix, writeMatrix } from "./matrix";
-import type { Parameter, Setting } from "./types";
+import type { Parameter } from "./messages";
+import { sliderOf } from "./slider";
+
+export type Setting = Parameter["default"];
 
 /** `moving` is true while a slider is held: more values will follow. */
 type Change = (value: Setting, moving: boolean) => Promise<unknown>;
@@ -9,9 +12,13 @@ type Change = (value: Setting, moving: boolean) => Promise<unknown>;
 const MAX_ROWS = 9;
 const EXPLICIT = "sides";
 
+/** The lowest and the highest value that the node reads, if they are known. */
+type Levels = [number, number] | undefined;
+
 interface FieldProps {
   parameter: Parameter;
   value: Setting;
+  levels: Levels;
   onChange: Change;
 }
 
@@ -66,7 +73,8 @@ function TextField({ parameter, value, onChange }: FieldProps) {
       if (event.key === "Escape") setTyped(null);
       if (event.key !== "Enter") return;
       event.preventDefault();
-      commit();
+      // Leaving the field commits it, and gives Ctrl+Z and Delete back to the pipeline.
+      event.currentTarget.closest<HTMLElement>(".al-field")?.focus();
     },
   };
   if (parameter.kind === "padding") {
@@ -86,10 +94,10 @@ function TextField({ parameter, value, onChange }: FieldProps) {
   );
 }
 
-function NumberField({ parameter, value, onChange }: FieldProps) {
+function NumberField({ parameter, value, levels, onChange }: FieldProps) {
   // The thumb follows the hand, not Python's answers, which lag behind it.
   const [held, setHeld] = useState<number | null>(null);
-  const [low, high] = parameter.slider ?? [parameter.minimum, parameter.maximum];
+  const { low, high, step } = sliderOf(parameter, levels);
   const shown = held ?? value;
   async function release() {
     if (held === null) return;
@@ -104,7 +112,7 @@ function NumberField({ parameter, value, onChange }: FieldProps) {
         data-unset={shown === null}
         min={low}
         max={high}
-        step={parameter.step}
+        step={step}
         value={Number(shown ?? parameter.suggested ?? low)}
         onChange={(event) => {
           setHeld(event.target.valueAsNumber);
@@ -114,7 +122,7 @@ function NumberField({ parameter, value, onChange }: FieldProps) {
         onKeyUp={release}
         onBlur={release}
       />
-      <TextField parameter={parameter} value={shown} onChange={onChange} />
+      <TextField {...{ parameter, levels, onChange }} value={shown} />
     </>
   );
 }
@@ -157,16 +165,17 @@ function Field(props: FieldProps) {
 interface Props {
   parameters: Parameter[];
   values: Record<string, Setting>;
+  levels?: Levels;
   onChange: (name: string, value: Setting, moving: boolean) => Promise<unknown>;
 }
 
 /** A row for each parameter, chosen by its kind alone. */
-export function ParameterForm({ parameters, values, onChange }: Props) {
+export function ParameterForm({ parameters, values, levels, onChange }: Props) {
   return parameters.map((parameter) => {
     const { name, optional } = parameter;
     const value = values[name] ?? null;
     return (
-      <div className="al-field" key={name} data-kind={parameter.kind}>
+      <div className="al-field" key={name} data-kind={parameter.kind} tabIndex={-1}>
         <span className="al-ellipsis" title={name}>
           {name}
           {optional && value !== null && parameter.default === null && (
@@ -180,6 +189,7 @@ export function ParameterForm({ parameters, values, onChange }: Props) {
         <Field
           parameter={parameter}
           value={value}
+          levels={levels}
           onChange={(value, moving) => onChange(name, value, moving)}
         />
       </div>

@@ -1,40 +1,78 @@
 import "@xyflow/react/dist/base.css";
 import "./pipeline.css";
-import "./nodes.css";
+import "./canvas/nodes.css";
 import { ReactFlowProvider } from "@xyflow/react";
-import { type DragEvent, type KeyboardEvent, type ReactNode, useState } from "react";
-import { type Model, send } from "../shared/connection";
+import {
+  type DragEvent,
+  type KeyboardEvent,
+  type ReactNode,
+  useEffect,
+  useEffectEvent,
+  useMemo,
+  useRef,
+  useState,
+} from "react";
+import { send } from "../shared/connection";
 import { Button } from "../shared/controls";
 import { Embedded } from "../shared/frame";
 import { useSize, useTrait } from "../shared/hooks";
-import { Canvas } from "./Canvas";
+import { shortener } from "../shared/names";
+import { notebookPath } from "../shared/reload";
+import { ShortNames } from "../shared/shortNames";
+import { Canvas, type CanvasKeys } from "./canvas/Canvas";
+import { actionOf } from "./canvas/keys";
+import { Hint, Overlays } from "./canvas/Overlays";
+import { Thumbnails, useThumbnails } from "./canvas/thumbnails";
+import { droppedFiles, onBrowserDrag, pathFrom } from "./files/drops";
+import { OpenPanel } from "./files/OpenPanel";
+import { OpenFiles, useOpener } from "./files/opening";
+import { SavePanel } from "./files/SavePanel";
 import { Inspector } from "./Inspector";
 import { Menu } from "./Menu";
-import { OpenPanel } from "./OpenPanel";
-import { Hint, Overlays } from "./Overlays";
-import { droppedFiles, type Opening, openFiles } from "./opening";
+import type { PipelineModel } from "./messages";
 import { Palette } from "./Palette";
-import { SavePanel } from "./SavePanel";
-import type { Operator, PipelineState } from "./types";
+
+const LONGEST_NAME = 36;
+const LONGEST_TITLE = 19;
 
 interface Props {
-  model: Model;
+  model: PipelineModel;
   /** More controls for the toolbar. */
   tools?: ReactNode;
   /** What stands under the editor. */
   children?: ReactNode;
 }
 
+/** What it means to drop files on this element. */
+function placeOf(under: Element) {
+  return {
+    role: under.closest(".al-compare") ? ("compare" as const) : ("drop" as const),
+    target: under.closest(".react-flow__node")?.getAttribute("aria-label") ?? null,
+  };
+}
+
 export function Pipeline({ model, tools, children }: Props) {
-  const { nodes, canUndo, canRedo, isNetwork } = useTrait<PipelineState>(model, "_pipeline");
-  const operators = useTrait<Operator[]>(model, "_operators");
-  const preview = useTrait<string>(model, "_preview_id");
+  const { nodes, canUndo, canRedo, isDrawn } = useTrait(model, "_pipeline");
+  const operators = useTrait(model, "_operators");
+  const outdated = useTrait(model, "_outdated");
+  const previewId = useTrait(model, "_preview_id");
+  const thumbnails = useThumbnails(model);
+  const [open, progress] = useOpener(model);
   const [canvasRef, size] = useSize();
   const [fileAbove, setFileAbove] = useState(false);
-  const [progress, setProgress] = useState<number | null>(null);
+  const root = useRef<HTMLDivElement>(null);
+  const canvasKeys = useRef<CanvasKeys>(null);
+  const names = useMemo(() => {
+    const all = nodes.flatMap((node) => [node.name, ...node.values.map(({ name }) => name)]);
+    const titles = nodes.map(({ name }) => name);
+    return { short: shortener(all, LONGEST_NAME), title: shortener(titles, LONGEST_TITLE) };
+  }, [nodes]);
 
-  const isDrawn = !isNetwork && nodes.some((node) => node.kind === "operator");
-  const open = (files: File[], how: Opening = {}) => openFiles(model, files, how, setProgress);
+  const openBeside = useEffectEvent((paths: string[], under: Element) => {
+    const near = paths.map((path) => pathFrom(notebookPath(model), path));
+    send(model, "open_beside", { paths: near, ...placeOf(under) });
+  });
+  useEffect(() => onBrowserDrag(root.current as HTMLElement, setFileAbove, openBeside), []);
 
   function onDragOver(event: DragEvent) {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -47,29 +85,33 @@ export function Pipeline({ model, tools, children }: Props) {
     if (event.dataTransfer.files.length === 0) return;
     event.preventDefault();
     event.stopPropagation();
-    const under = event.target as Element;
-    const compares = Boolean(under.closest(".al-compare"));
-    const target = under.closest(".react-flow__node")?.getAttribute("aria-label") ?? null;
-    const { files, folder } = await droppedFiles(event.dataTransfer);
-    await open(files, { folder, target, compares, joins: isDrawn });
+    const { role, target } = placeOf(event.target as Element);
+    await open(await droppedFiles(event.dataTransfer), role, target);
   }
 
+  /** These keys work wherever the focus was left, and not only on the canvas. */
   function onKeyDown(event: KeyboardEvent) {
-    const typing = (event.target as Element).matches("textarea, input:not([type=range])");
-    const key = event.key.toLowerCase();
-    const by = { "[": -1, "]": 1 }[key];
-    if (by && !typing) send(model, "turn", { by });
-    if (typing || !(event.ctrlKey || event.metaKey) || !["z", "y"].includes(key)) return;
+    const focused = event.target as HTMLInputElement;
+    const isText = focused.matches("textarea, input:not([type=range])");
+    const action = event.defaultPrevented ? null : actionOf(event, isText ? focused.value : null);
+    if (action === "undo" || action === "redo") send(model, action);
+    else if (action === "previous") send(model, "step_folder", { by: -1 });
+    else if (action === "next") send(model, "step_folder", { by: 1 });
+    else if (action && !focused.closest(".al-lab-panel, [role=dialog]")) {
+      canvasKeys.current?.(action);
+    } else return;
     event.preventDefault();
-    send(model, key === "z" && !event.shiftKey ? "undo" : "redo");
   }
 
-  return (
+  const editor = (
     <div
+      ref={root}
       className="al-pipeline"
       role="application"
       aria-label="Pipeline"
       tabIndex={-1}
+      data-old-values={outdated.values}
+      data-old-plan={outdated.plan}
       onDragOver={onDragOver}
       onDragLeave={() => setFileAbove(false)}
       onDrop={onDrop}
@@ -77,13 +119,7 @@ export function Pipeline({ model, tools, children }: Props) {
     >
       <div className="al-bar al-toolbar">
         <Menu icon="open" label="Open">
-          {(close) => (
-            <OpenPanel
-              model={model}
-              onFiles={(files, folder) => open(files, { folder })}
-              close={close}
-            />
-          )}
+          {(close) => <OpenPanel model={model} close={close} />}
         </Menu>
         <Menu icon="save" label="Save">
           {() => <SavePanel model={model} />}
@@ -104,22 +140,18 @@ export function Pipeline({ model, tools, children }: Props) {
         {progress !== null && <progress aria-label="Upload" value={progress} />}
       </div>
       <div className="al-editor">
-        <Palette
-          model={model}
-          operators={operators}
-          onModelFile={(file) => open([file], { joins: true })}
-        />
+        <Palette model={model} operators={operators} />
         <div className="al-canvas" ref={canvasRef}>
           {size.width > 0 && (
             <ReactFlowProvider>
-              <Canvas model={model} nodes={nodes} operators={operators} size={size} />
+              <Canvas {...{ model, nodes, operators, size }} keys={canvasKeys} />
             </ReactFlowProvider>
           )}
           <Hint nodes={nodes} />
           <Overlays model={model} />
         </div>
         <div className="al-side">
-          <Embedded model={model} id={preview} />
+          <Embedded model={model} id={previewId} />
           <Inspector model={model} nodes={nodes} operators={operators} />
         </div>
         {fileAbove && (
@@ -132,5 +164,12 @@ export function Pipeline({ model, tools, children }: Props) {
       </div>
       {children}
     </div>
+  );
+  return (
+    <OpenFiles value={open}>
+      <ShortNames value={names}>
+        <Thumbnails value={thumbnails}>{editor}</Thumbnails>
+      </ShortNames>
+    </OpenFiles>
   );
 }

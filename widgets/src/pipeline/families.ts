@@ -1,4 +1,4 @@
-import type { Operator } from "./types";
+import type { Operator } from "./messages";
 
 // No red, which is for faults.
 const COLOURS = [

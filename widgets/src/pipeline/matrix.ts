@@ -1,4 +1,4 @@
-import type { Setting } from "./types";
+import type { Setting } from "./ParameterForm";
 
 /** A line for each row, with the columns aligned on the right. */
 export function writeMatrix(value: Setting): string {

@@ -1,40 +1,32 @@
 // The palette's last family: models, each of which follows the selected node as its layers.
-import { useRef, useState } from "react";
-import { ask, type Model, send } from "../shared/connection";
+import { useRef } from "react";
+import { send } from "../shared/connection";
 import { useTrait } from "../shared/hooks";
+import { Chooser } from "./files/Chooser";
+import { useEntries } from "./files/opening";
+import type { PipelineModel } from "./messages";
 
 export const MODELS = "Models";
 
-export function useModels(model: Model, onFile: (file: File) => void) {
-  const samples = useTrait<Record<string, string>>(model, "_samples");
-  const [files, setFiles] = useState<string[]>([]);
-  const input = useRef<HTMLInputElement>(null);
+export function useModels(model: PipelineModel) {
+  const samples = useTrait(model, "_samples");
+  const [files, refresh] = useEntries(model);
+  const chooser = useRef<HTMLInputElement>(null);
   const entry = (name: string, add: () => void) => {
     const summary = "Adds this model after the selected node";
     return { name, family: MODELS, summary, parameters: [], add };
   };
   return {
     entries: [
-      entry("Choose a .tflite…", () => input.current?.click()),
+      entry("Choose a model…", () => chooser.current?.click()),
       ...files
-        .filter((path) => /\.tflite$/i.test(path))
-        .map((path) => entry(path, () => send(model, "open", { path, joins: true }))),
+        .filter(({ kind }) => kind === "model")
+        .map(({ name }) => entry(name, () => send(model, "open", { path: name, role: "follow" }))),
       ...Object.entries(samples).map(([name, title]) =>
-        entry(title, () => send(model, "sample", { name, joins: true })),
+        entry(title, () => send(model, "sample", { name, role: "follow" })),
       ),
     ],
-    refresh: async () => setFiles((await ask<string[] | null>(model, "list")) ?? []),
-    chooser: (
-      <input
-        ref={input}
-        type="file"
-        accept=".tflite"
-        hidden
-        onChange={({ target }) => {
-          if (target.files?.[0]) onFile(target.files[0]);
-          target.value = "";
-        }}
-      />
-    ),
+    refresh,
+    chooser: <Chooser ref={chooser} modelRole="follow" />,
   };
 }

@@ -1,43 +1,15 @@
-// Where the deployed plan runs each node, from armlab/ui/editing/placing.py.
-import type { Model } from "../shared/connection";
+// What the deployed plan made of each node.
 import { formatBytes } from "../shared/format";
 import { useTrait } from "../shared/hooks";
+import type { PipelineModel, Placed, Transfer } from "./messages";
 
-export interface Placed {
-  name: string;
-  /** The step that does its work, if it has none of its own. */
-  foldedInto: number | null;
-  backends: string[];
-  refusals: [backend: string, reason: string][];
-}
+export const usePlacement = (model: PipelineModel) => useTrait(model, "_placement");
 
-export interface Transfer {
-  tensor: string;
-  source: string;
-  target: string;
-  strategy: "direct" | "export" | "copy";
-  reason: string;
-  bytes: number;
-  nodes: (string | null)[];
-  wires: [value: string, reader: string][];
-}
-
-export interface Placement {
-  nodes: Placed[];
-  transfers: Transfer[];
-}
-
-/** A back end of armlab's own, and why it has no device, if it has none. */
-export interface Offer {
-  name: string;
-  detail: string;
-  missing: string | null;
-}
-
-export const usePlacement = (model: Model) => useTrait<Placement>(model, "_placement");
+export const usePlaced = (model: PipelineModel, name: string) =>
+  usePlacement(model).nodes.find((each) => each.name === name);
 
 /** Empty where nothing is deployed, as in a Pipeline view on its own. */
-export const useOffers = (model: Model) => useTrait<Offer[]>(model, "_offers");
+export const useOffers = (model: PipelineModel) => useTrait(model, "_offers");
 
 export function explainTransfer({ source, target, strategy, bytes, reason }: Transfer): string {
   return `${source} → ${target}, ${strategy} of ${formatBytes(bytes)}: ${reason}`;
@@ -45,4 +17,10 @@ export function explainTransfer({ source, target, strategy, bytes, reason }: Tra
 
 export function explainRefusals({ refusals }: Placed): string[] {
   return refusals.map(([backend, reason]) => `${backend} refused: ${reason}`);
+}
+
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+export function formatCompact(count: number): string {
+  return COMPACT.format(count).replace("K", "k").replace("B", "G");
 }

@@ -1,5 +1,5 @@
 import { formatValue } from "../shared/format";
-import type { Picture } from "./types";
+import type { Picture } from "./messages";
 
 const CHANNEL_COLOURS = ["#d55e00", "#009e73", "#3d8fd9"];
 

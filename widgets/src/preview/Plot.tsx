@@ -1,18 +1,18 @@
 import { type PointerEvent, useState } from "react";
 import { formatValue } from "../shared/format";
 import type { Size } from "../shared/hooks";
+import type { Picture, RankedClass, Series } from "./messages";
 import type { Element } from "./Stage";
-import type { Picture, Ranked, Series } from "./types";
 
 const MARGIN = { left: 46, right: 10, top: 10, bottom: 18 };
 
 /** A classifier's best classes. Bars are shares of 1, or of the best score if that is more. */
-export function Ranking({ ranking, colour }: { ranking: Ranked[]; colour: string }) {
+export function Ranking({ ranking, colour }: { ranking: RankedClass[]; colour: string }) {
   const whole = Math.max(1, ranking[0]?.score ?? 1);
   return (
     <ol className="al-ranking" aria-label="Best classes">
-      {ranking.map(({ index, label, score }) => (
-        <li key={index} title={`${label}, index ${index}`}>
+      {ranking.map(({ number, label, score }) => (
+        <li key={number} title={`${label}, index ${number}`}>
           <i style={{ width: `${Math.max(0, (100 * score) / whole)}%`, background: colour }} />
           <span className="al-ellipsis">{label}</span>
           <span>{score.toFixed(3)}</span>

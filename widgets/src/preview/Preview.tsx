@@ -1,25 +1,27 @@
 import "./preview.css";
-import { useEffect, useState } from "react";
-import { type Model, send } from "../shared/connection";
+import { use, useEffect, useState } from "react";
+import { send, stateOf } from "../shared/connection";
 import { Button, Empty, Segments, Select, Swatch } from "../shared/controls";
-import { formatValue, shortName } from "../shared/format";
+import { formatValue } from "../shared/format";
 import { useMessage, useSize, useTheme, useTrait } from "../shared/hooks";
-import { type Camera, magnify, place, WHOLE } from "./camera";
+import { ShortNames } from "../shared/shortNames";
+import { magnify, place, WHOLE } from "./camera";
 import { Histogram } from "./Histogram";
+import type { Picture, PreviewModel } from "./messages";
 import { Plot, Ranking } from "./Plot";
 import { type Element, READABLE_CELL, Stage } from "./Stage";
-import type { Picture } from "./types";
 
 const LONGEST_SEGMENTS = 12; // letters in all;
 
 /** The element under the pointer, as Python reads it from the tensor. */
-function Readout(props: { model: Model; picture: Picture; element: Element | null }) {
+function Readout(props: { model: PreviewModel; picture: Picture; element: Element | null }) {
   const { model, picture, element } = props;
   const [reading, setReading] = useState("");
   const { row, column } = element ?? {};
-  useMessage(model, "reading", setReading);
+  useMessage(model, "_reading", setReading);
   useEffect(() => {
-    if (row !== undefined && picture.exact) send(model, "read", { row, column });
+    if (row !== undefined && column !== undefined && picture.exact)
+      send(model, "read", { row, column });
     else setReading("");
   }, [model, picture, row, column]);
   const { valid } = picture;
@@ -31,7 +33,7 @@ function Readout(props: { model: Model; picture: Picture; element: Element | nul
   );
 }
 
-function Channels({ model, picture }: { model: Model; picture: Picture }) {
+function Channels({ model, picture }: { model: PreviewModel; picture: Picture }) {
   if (picture.channels.length < 2) return null;
   const Control = picture.channels.join("").length > LONGEST_SEGMENTS ? Select : Segments;
   return (
@@ -44,7 +46,7 @@ function Channels({ model, picture }: { model: Model; picture: Picture }) {
   );
 }
 
-function RawOrReal({ model, picture }: { model: Model; picture: Picture }) {
+function RawOrReal({ model, picture }: { model: PreviewModel; picture: Picture }) {
   if (!picture.quantization || picture.summary) return null;
   return (
     <span title={picture.quantization}>
@@ -73,11 +75,12 @@ function Findings({ picture: { legend, summary } }: { picture: Picture }) {
   );
 }
 
-function Viewer({ model, picture }: { model: Model; picture: Picture }) {
+function Viewer({ model, picture }: { model: PreviewModel; picture: Picture }) {
   const [stageRef, size] = useSize();
-  const [camera, setCamera] = useState(() => model.get("_camera") as Camera);
+  const [camera, setCamera] = useState(() => stateOf(model, "_camera"));
   const [element, setElement] = useState<Element | null>(null);
   const theme = useTheme();
+  const { short } = use(ShortNames);
   const { ranking, series } = picture;
   const { cell } = place(camera, picture, size);
   const zoomBy = (factor: number) => setCamera(magnify(camera, picture, size, factor));
@@ -92,10 +95,13 @@ function Viewer({ model, picture }: { model: Model; picture: Picture }) {
       <div className="al-preview-title">
         <Swatch colour={picture.colour} />
         <strong className="al-ellipsis al-keep-end" title={picture.name}>
-          <bdi>{shortName(picture.name)}</bdi>
+          <bdi>{picture.alias || short(picture.name)}</bdi>
         </strong>
         <span className="al-muted al-ellipsis">{picture.description}</span>
       </div>
+      {picture.isGuess && (
+        <output className="al-guess">Only a guess, until you choose the pixel range</output>
+      )}
       {ranking && <Ranking ranking={ranking} colour={picture.colour} />}
       <div className="al-stage" ref={stageRef}>
         {cell > 0 && series && (
@@ -155,10 +161,10 @@ function Viewer({ model, picture }: { model: Model; picture: Picture }) {
   );
 }
 
-export function Preview({ model }: { model: Model }) {
-  const { picture, hint } = useTrait<{ picture: Picture | null; hint: string }>(model, "_shown");
+export function Preview({ model }: { model: PreviewModel }) {
+  const { picture, hint } = useTrait(model, "_shown");
   return (
-    <section className="al-preview" aria-label="Preview">
+    <section className="al-preview" aria-label="Preview" data-guess={picture?.isGuess}>
       {picture ? <Viewer model={model} picture={picture} /> : <Empty>{hint}</Empty>}
     </section>
   );

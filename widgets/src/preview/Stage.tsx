@@ -9,7 +9,7 @@ import {
 import type { Size } from "../shared/hooks";
 import { type Camera, magnify, pan, place, WHOLE } from "./camera";
 import { draw } from "./draw";
-import type { Picture } from "./types";
+import type { Picture } from "./messages";
 
 export type Element = { row: number; column: number };
 

@@ -4,7 +4,7 @@ import { bytesOf } from "../shared/connection";
 import type { Size } from "../shared/hooks";
 import type { Placement } from "./camera";
 import { drawMarks, drawTiles } from "./marks";
-import type { Frame, Picture, Region } from "./types";
+import type { Frame, Picture, Region } from "./messages";
 
 type Context = CanvasRenderingContext2D;
 

@@ -2,7 +2,7 @@
 
 import { inkOn, token } from "../shared/colours";
 import type { Placement } from "./camera";
-import type { Mark, Picture, Tiles } from "./types";
+import type { Mark, Picture, Tiles } from "./messages";
 
 type Context = CanvasRenderingContext2D;
 

@@ -14,7 +14,7 @@ function copy(text: string): boolean {
   return copied;
 }
 
-type Props = ComponentProps<"button"> & { text: () => Promise<string> };
+type Props = ComponentProps<"button"> & { text: () => Promise<string | null> };
 
 export function CopyButton({ text, children, ...rest }: Props) {
   const [outcome, setOutcome] = useState("");
@@ -22,7 +22,8 @@ export function CopyButton({ text, children, ...rest }: Props) {
     const timer = outcome ? setTimeout(() => setOutcome(""), 2000) : undefined;
     return () => clearTimeout(timer);
   }, [outcome]);
-  const onClick = async () => setOutcome(copy(await text()) ? "Copied" : "Not copied: try again");
+  const onClick = async () =>
+    setOutcome(copy((await text()) ?? "") ? "Copied" : "Not copied: try again");
   return (
     <Button icon="copy" onClick={onClick} {...rest}>
       {outcome || children}

@@ -25,7 +25,7 @@ type Manager = AnyModel["widget_manager"] & {
     statusChanged: Record<"connect" | "disconnect", (listener: Listener) => void>;
   };
   has_model(id: string): boolean;
-  context?: { model: { dirty: boolean; cells: Iterable<{ outputs?: Outputs }> } };
+  context?: { path: string; model: { dirty: boolean; cells: Iterable<{ outputs?: Outputs }> } };
 };
 
 /** Tells the kernel's status, now and whenever it changes. Returns what stops that. */
@@ -79,4 +79,9 @@ export async function showIfMissed(model: AnyModel) {
       notebook.dirty = dirty;
     }
   }
+}
+
+/** From the server's root. */
+export function notebookPath(model: AnyModel): string {
+  return (model.widget_manager as Manager).context?.path ?? "";
 }

@@ -1,0 +1,210 @@
+"""Turns a source into the array that an input gets, in the form that the pipeline reads."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from armlab import ops
+from armlab.errors import ArmlabError, ShapeError
+from armlab.formats.preprocessing import is_network
+from armlab.formats.registry import Kind
+from armlab.graph.inference import infer
+from armlab.graph.structure import Structure
+from armlab.lab.inputs.source import YUV_FORMATS, Array, Source
+from armlab.memory import TensorInfo
+from armlab.memory.info import describe
+
+_PIXELS = {(): "gray", (1,): "gray", (3,): "rgb", (4,): "rgba"}  # by the shape after H and W
+
+
+class Encoding(NamedTuple):
+    """A YUV format, as `convert_color` names it."""
+
+    pixel_format: str
+    standard: str
+    full_range: bool
+
+
+class Conversion(NamedTuple):
+    """A call of an operator, kept as data so that the Code tab can write it."""
+
+    operator: str
+    parameters: Mapping[str, Any]
+
+    def __call__(self, array: Array) -> Array:
+        return np.asarray(getattr(ops, self.operator)(array, **self.parameters).numpy())
+
+
+@dataclass(frozen=True, eq=False)
+class Feed:
+    source: Source
+    array: Array | None = field(repr=False)  # None while the input has nothing to run on
+    conversions: tuple[Conversion, ...] = ()
+    form: str = ""  # what the conversions made of it, such as "nv12"
+    encoding: Encoding | None = None  # how the pipeline read the input when this was made
+    problem: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"{self.source.name} as {self.form}" if self.form else self.source.name
+
+
+def encoding_of(structure: Structure, name: str) -> Encoding | None:
+    """How a node reads the input, if as YUV."""
+    for node in structure.nodes.values():
+        given = node.parameters.get
+        reads_it = node.operator == "convert_color" and node.inputs == (name,)
+        if reads_it and (source := given("source")) in YUV_FORMATS:
+            return Encoding(source, given("standard", "bt601"), given("full_range", False))
+    return None
+
+
+def fit(structure: Structure, name: str, source: Source) -> tuple[Feed, TensorInfo]:
+    """The feed, and the type that the input has with it.
+
+    Data that cannot be given to the input is refused, unless it is one step through a folder.
+    """
+    declared, encoding = structure.inputs[name], encoding_of(structure, name)
+    try:
+        if source.data is None:
+            raise ArmlabError(source.problem)
+        form, conversions = _conversions(structure, name, source, source.data.array, encoding)
+        array = source.data.array
+        for convert in conversions:
+            array = convert(array)
+        array = _shaped(structure, name, source, source.data.kind, array)
+    except ArmlabError as error:
+        if source.folder is None:
+            raise
+        return Feed(source, None, encoding=encoding, problem=str(error)), declared
+    return Feed(source, array, tuple(conversions), form, encoding), _retyped(declared, array)
+
+
+def count_faults(structure: Structure, name: str, info: TensorInfo) -> int:
+    return len(infer(structure, {name: info}).faults)
+
+
+def takes_pictures(info: TensorInfo) -> bool:
+    return _pixels_of(info) is not None and (len(info.shape) == 4 or min(info.shape[:2]) > 1)
+
+
+def _conversions(
+    structure: Structure, name: str, source: Source, array: Array, encoding: Encoding | None
+) -> tuple[str, list[Conversion]]:
+    if encoding:
+        conversions = _to_yuv(source, array, encoding)
+        return encoding.pixel_format if conversions else "", conversions
+    declared = structure.inputs[name]
+    wanted = _pixels_of(declared) if declared.dtype == np.uint8 else None
+    if wanted and source.yuv_format and is_network(structure):
+        return wanted, [
+            Conversion("convert_color", {"source": source.yuv_format, "target": wanted})
+        ]
+    if not wanted or not source.is_photo:
+        return "", []
+    if (_PIXELS.get(array.shape[2:]), array.dtype) == (wanted, declared.dtype):
+        return "", []
+    # A photo goes in as it is, unless the pipeline runs only on the pixels that it had before.
+    convert = Conversion("convert_pixels", {"target": wanted})
+    if not (array.dtype != declared.dtype and is_network(structure)):
+        as_it_is = count_faults(structure, name, _retyped(declared, _batched(array, declared)))
+        if not as_it_is or as_it_is <= count_faults(
+            structure, name, _retyped(declared, _batched(convert(array), declared))
+        ):
+            return "", []
+    return wanted, [convert]
+
+
+def _to_yuv(source: Source, array: Array, encoding: Encoding) -> list[Conversion]:
+    """A photo stands in for a camera's frame, and a frame of another format is repacked."""
+    target, standard, full_range = encoding
+    told = {"target": target, "standard": standard, "full_range": full_range}
+    if given := source.yuv_format:
+        return [] if given == target else [Conversion("convert_color", {"source": given, **told})]
+    if not source.is_photo or min(array.shape[:2]) < 2:
+        return []
+    even = tuple(length // 2 * 2 for length in array.shape[:2])
+    is_rgb = array.dtype == np.uint8 and array.shape[2:] == (3,)
+    return [
+        *([] if is_rgb else [Conversion("convert_pixels", {"target": "rgb"})]),
+        *([] if even == array.shape[:2] else [Conversion("crop", {"size": even})]),
+        Conversion("convert_color", {"source": "rgb", **told}),
+    ]
+
+
+def _pixels_of(info: TensorInfo) -> str | None:
+    if len(info.shape) == 4:
+        return _PIXELS.get((info.shape[1 if info.layout == "NCHW" else 3],))
+    return _PIXELS.get(info.shape[2:]) if len(info.shape) > 1 else None
+
+
+def _shaped(structure: Structure, name: str, source: Source, kind: Kind, array: Array) -> Array:
+    """A network's weights fix what it takes, whereas a drawn pipeline follows its data."""
+    declared = structure.inputs[name]
+    if not is_network(structure):
+        return _batched(array, declared)
+    if kind == "sound":
+        return _sound(structure, name, source, array)
+    if kind == "array" and not source.is_photo:
+        return _array(array, declared)
+    if not takes_pictures(declared):
+        raise ShapeError(
+            f"'{source.name}' is an image, but the input {name!r} takes {describe(declared)}; "
+            "give it a .npy file of that shape, or a .wav file if it takes sound"
+        )
+    return _batched(array, declared)
+
+
+def _batched(array: Array, declared: TensorInfo) -> Array:
+    if len(declared.shape) != 4 or array.ndim not in (2, 3):
+        return array
+    array = np.atleast_3d(array)[np.newaxis]
+    return np.ascontiguousarray(np.moveaxis(array, 3, 1)) if declared.layout == "NCHW" else array
+
+
+def _array(array: Array, declared: TensorInfo) -> Array:
+    if array.squeeze().shape == tuple(length for length in declared.shape if length != 1):
+        array = array.reshape(declared.shape)
+    elif array.ndim + 1 == len(declared.shape) and declared.shape[0] == 1:
+        array = array[np.newaxis]
+    if array.dtype.kind == "f" and declared.quantization:
+        return declared.quantization.quantize(array, declared.dtype)
+    return array.astype(declared.dtype) if array.dtype.kind == declared.dtype.kind == "f" else array
+
+
+def _sound(structure: Structure, name: str, source: Source, samples: Array) -> Array:
+    """All of it for a model of any length. Otherwise its start, or all of it and then silence."""
+    declared, meaning = structure.inputs[name], structure.metadata.tensor(name)
+    rate = source.data.sample_rate if source.data else 0
+    if not meaning.sample_rate or declared.dtype.kind != "f":
+        raise ShapeError(
+            f"'{source.name}' is a sound, but the model does not say that {name!r} takes one; "
+            f"give it a .npy file of {describe(declared)}"
+        )
+    if meaning.sample_rate != rate:
+        raise ShapeError(
+            f"'{source.name}' has {rate:,} samples a second, but the model takes "
+            f"{meaning.sample_rate:,}; resample it first"
+        )
+    *batch, length = declared.shape
+    shape = (*batch, samples.size if len(batch) in meaning.free_axes else length)
+    count = math.prod(shape)
+    padded = np.pad(samples[:count], (0, max(0, count - samples.size)))
+    return padded.reshape(shape).astype(declared.dtype)
+
+
+def _retyped(declared: TensorInfo, array: Array) -> TensorInfo:
+    """The array's type, with as much of the declared layout and quantisation as still holds."""
+    if (declared.shape, declared.dtype) == (array.shape, array.dtype):
+        return declared
+    layout = declared.layout
+    if layout and len(layout) != array.ndim:
+        layout = {2: "HW", 3: "HWC"}.get(array.ndim)
+    quantization = declared.quantization if declared.dtype == array.dtype else None
+    if quantization and (axis := quantization.axis) is not None:
+        same = array.shape[axis : axis + 1] == declared.shape[axis : axis + 1]
+        quantization = quantization if same else None
+    return TensorInfo(array.shape, array.dtype, layout=layout, quantization=quantization)

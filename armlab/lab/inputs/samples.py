@@ -1,0 +1,75 @@
+"""Data for an input that the user has given none yet."""
+
+import math
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from armlab.formats.preprocessing import is_image_model
+from armlab.formats.registry import Data
+from armlab.formats.scene import draw_scene
+from armlab.graph.graph import graph_of
+from armlab.graph.image_axes import image_axes
+from armlab.graph.structure import Structure
+from armlab.lab.inputs.feed import encoding_of
+from armlab.lab.inputs.source import Array, Source
+from armlab.lab.preprocessing import preprocessing_for
+from armlab.memory import TensorInfo
+from armlab.memory.pixels import PIXEL_FORMATS
+from armlab.runtime.compile import compile
+
+SCENE = "test scene"
+_TONE_HERTZ = 440
+
+
+def sample_for(structure: Structure, name: str) -> Source:
+    """The test scene at the input's size and in its type, or a tone, or a ramp."""
+    info, rate = structure.inputs[name], structure.metadata.tensor(name).sample_rate
+    count = math.prod(info.shape)
+    if is_image_model(graph_of(structure)):  # it gets the scene as it would get a photo
+        scene = draw_scene()
+        nodes = compile(graph_of(preprocessing_for(structure, scene)))
+        return _sample(SCENE, nodes.run(scene)[name])
+    if size := _frame_size(structure, name):
+        return Source(SCENE, Data("picture", draw_scene(*size)), "sample")
+    if rate and info.dtype.kind == "f":
+        tone = np.sin(np.arange(count) * (2 * np.pi * _TONE_HERTZ / rate)) / 2
+        return _sample(f"{_TONE_HERTZ} Hz tone", tone.reshape(info.shape).astype(info.dtype))
+    if not 2 <= len(info.shape) <= 4 or not count:
+        return _sample("ramp", (np.arange(count) % 128).reshape(info.shape).astype(info.dtype))
+    return _sample(SCENE, _scene_as(info))
+
+
+def drawn_seven() -> Source:
+    """Light on dark, as the shipped digit classifiers read it."""
+    image = Image.new("L", (112, 112))
+    ImageDraw.Draw(image).line([(30, 26), (82, 24), (50, 94)], 255, 11, "curve")
+    return Source("drawn 7", Data("picture", np.asarray(image)), "sample")
+
+
+def _sample(name: str, array: Array) -> Source:
+    return Source(name, Data("array", array), "sample")
+
+
+def _frame_size(structure: Structure, name: str) -> tuple[int, int] | None:
+    """The size of the picture in an input that is declared as a YUV frame."""
+    info, encoding = structure.inputs[name], encoding_of(structure, name)
+    if encoding is None or info.dtype != np.uint8 or len(info.shape) < 2:
+        return None
+    pixels = PIXEL_FORMATS[encoding.pixel_format]
+    height, width = pixels.size(info.shape)
+    is_whole = height and not (height % 2 or width % 2)
+    return (height, width) if is_whole and pixels.shape(height, width) == info.shape else None
+
+
+def _scene_as(info: TensorInfo) -> Array:
+    axes = image_axes(info)
+    scene = Image.fromarray(draw_scene(info.shape[axes.height], info.shape[axes.width]))
+    channels = 1 if axes.channel is None else info.shape[axes.channel]
+    pixels = np.atleast_3d(np.asarray(scene.convert({1: "L", 4: "RGBA"}.get(channels, "RGB"))))
+    pixels = pixels.take(range(channels), axis=2, mode="wrap")
+    if axes.channel != len(info.shape) - 1:
+        pixels = np.moveaxis(pixels, 2, 0) if axes.channel else pixels[..., 0]
+    if info.dtype.name in ("int8", "bool"):
+        pixels = pixels >> (1 if info.dtype.name == "int8" else 7)
+    return np.broadcast_to(pixels, info.shape).astype(info.dtype, order="C")

@@ -1,0 +1,136 @@
+"""Compiles a pipeline as a user would deploy it, and times it: once, or on and on."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from armlab.errors import CancelledError
+from armlab.graph.graph import graph_of
+from armlab.lab.document import Computation
+from armlab.lab.results.jobs import Job, Jobs
+from armlab.lab.worker import Worker
+from armlab.runtime.compile import compile
+from armlab.runtime.execution.packed_weights import packed_weights_of
+from armlab.runtime.plan import Plan
+from armlab.runtime.profiling.profile import Profile
+
+_TICK_SECONDS = 1 / 15
+_RUNNING_SECONDS = _TICK_SECONDS / 3  # the rest of a tick is left to the browser and the cells
+_MOST_RUNS_IN_A_TICK = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Deployed:
+    computation: Computation
+    plan: Plan | None  # None if there is nothing to run, or it failed
+
+
+def compile_computation(computation: Computation) -> Plan | None:
+    """A new plan, or None if there is nothing to run."""
+    structure, settings = computation.structure, computation.settings
+    if not (structure.nodes and structure.outputs):
+        return None
+    graph, backends = graph_of(structure), settings.backends
+    return compile(graph, backends=backends, threads=settings.threads, optimize=settings.optimize)
+
+
+class Deployment:
+    """The callbacks come from its thread: a new plan, then each profile of it, or an error."""
+
+    def __init__(
+        self,
+        jobs: Jobs,
+        on_plan: Callable[[Deployed], None],
+        on_profile: Callable[[Deployed, Plan, Profile], None],
+        on_error: Callable[[Exception], None],
+    ) -> None:
+        self._on_plan, self._on_profile, self._on_error = on_plan, on_profile, on_error
+        self._jobs = jobs
+        self._wanted: Computation | None = None
+        self._timed: Computation | None = None
+        self._deployed: Deployed | None = None
+        self._packed_weights: object = None
+        self._run_seconds = _RUNNING_SECONDS
+        self._live = False
+        self._wake = threading.Event()
+        self._caught_up = threading.Condition()
+        self._worker = Worker(self._work, "deployment")
+
+    def follow(self, computation: Computation) -> None:
+        """Plans anew, unless the edit changed nothing that runs."""
+        if computation != self._wanted or self._deployed is None:
+            self._wanted = computation
+            self.measure()
+
+    def measure(self) -> None:
+        self._wake.set()
+        self._worker.request()
+
+    def set_live(self, live: bool) -> None:
+        self._live = live
+        if live:
+            self.measure()
+
+    def plan_for(self, computation: Computation, seconds: float | None = None) -> Plan | None:
+        """Waits for the work under way. A plan of another computation is never given."""
+        with self._caught_up:
+            self._caught_up.wait_for(lambda: self._timed is self._wanted, seconds)
+            deployed = self._deployed
+        return deployed.plan if deployed and computation.continues(deployed.computation) else None
+
+    def close(self) -> None:
+        self._live = False
+        self._wake.set()
+        self._worker.close(self._jobs.stop)
+        self._finish(self._wanted)
+
+    def _work(self) -> None:
+        computation, started = self._wanted, time.monotonic()
+        self._wake.clear()
+        try:
+            if computation is not None:
+                with self._jobs.doing("Timing") as job:
+                    self._time(computation, job)
+        except Exception as error:
+            self._live = False
+            self._on_error(error)
+        finally:
+            self._finish(computation)
+        if self._live and self._deployed and self._deployed.plan:
+            self._wake.wait(started + _TICK_SECONDS - time.monotonic())
+            if self._live:
+                self._worker.request()
+
+    def _finish(self, computation: Computation | None) -> None:
+        with self._caught_up:
+            self._timed = computation
+            self._caught_up.notify_all()
+
+    def _time(self, computation: Computation, job: Job) -> None:
+        if not (self._deployed and computation.continues(self._deployed.computation)):
+            self._deploy(computation, job)
+        if (deployed := self._deployed) and (plan := deployed.plan):
+            job.runs(plan)
+            runs = min(_MOST_RUNS_IN_A_TICK, max(1, int(_RUNNING_SECONDS / self._run_seconds)))
+            started = time.perf_counter()
+            profile = plan.profile(*computation.inputs.values(), runs=runs)
+            # Not the profile's own times: beside a busy cell, each run also waits for the GIL.
+            self._run_seconds = max(1e-6, (time.perf_counter() - started) / runs)
+            self._on_profile(deployed, plan, profile)
+
+    def _deploy(self, computation: Computation, job: Job) -> None:
+        deployed = self._deployed = Deployed(computation, None)
+        try:
+            if plan := compile_computation(computation):
+                self._packed_weights = packed_weights_of(plan)  # for the next plan to find
+                job.runs(plan)
+                # A first run touches fresh pages, so it only tells how many runs fit in a tick.
+                first = plan.profile(*computation.inputs.values(), runs=1)
+                self._run_seconds = max(1e-6, float(first.run_seconds[0]))
+                deployed = self._deployed = Deployed(computation, plan)
+        except CancelledError:
+            self._deployed = None  # so that Run tries again
+            raise
+        finally:
+            self._on_plan(deployed)

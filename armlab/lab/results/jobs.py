@@ -1,0 +1,86 @@
+"""Long work on the Lab's threads: how far it is, and the way to stop it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from armlab.errors import CancelledError
+from armlab.runtime.plan import Plan
+
+_QUIET_SECONDS = 0.3  # work that is done sooner is not worth a word
+
+
+class Progress(NamedTuple):
+    title: str
+    share: float | None
+
+
+class Job:
+    def __init__(self, title: str, on_progress: Callable[[], None]) -> None:
+        self.title = title
+        self.share: float | None = None
+        self.is_long = False
+        self._on_progress, self._due = on_progress, 0.0
+        self._stopped = False
+        self._plans: tuple[Plan, ...] = ()
+
+    def runs(self, *plans: Plan) -> None:
+        """Names the plans that stopping must cancel."""
+        self._plans = plans
+        self.check()
+
+    def advance(self, share: float) -> None:
+        self.check()
+        self.share = share
+        if self.is_long and time.monotonic() >= self._due:
+            self._due = time.monotonic() + _QUIET_SECONDS / 3
+            self._on_progress()
+
+    def check(self) -> None:
+        if self._stopped:
+            raise CancelledError("it was stopped")
+
+    def stop(self) -> None:
+        self._stopped = True
+        for plan in self._plans:
+            plan.cancel()
+
+
+class Jobs:
+    """`on_change` gets the oldest job that is taking a while, or None."""
+
+    def __init__(self) -> None:
+        self.on_change: Callable[[Progress | None], None] = lambda _: None
+        self._jobs: list[Job] = []
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def doing(self, title: str) -> Iterator[Job]:
+        job = Job(title, self._tell)
+
+        def announce() -> None:
+            job.is_long = True
+            self._tell()
+
+        timer = threading.Timer(_QUIET_SECONDS, announce)
+        timer.name, timer.daemon = "armlab-progress", True
+        self._jobs.append(job)
+        timer.start()
+        try:
+            yield job
+        finally:
+            timer.cancel()
+            timer.join()
+            self._jobs.remove(job)
+            self._tell()
+
+    def stop(self) -> None:
+        for job in list(self._jobs):
+            job.stop()
+
+    def _tell(self) -> None:
+        with self._lock:
+            long = [Progress(j.title, j.share) for j in list(self._jobs) if j.is_long]
+            self.on_change(long[0] if long else None)

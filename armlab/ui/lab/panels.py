@@ -1,0 +1,197 @@
+"""The tabs under the editor. Each shows a result, and is marked while that is outdated."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+from armlab.errors import ArgumentError, ArmlabError, CancelledError
+from armlab.graph.graph import graph_of
+from armlab.lab.commands.data import run_model_alone
+from armlab.lab.document import Computation, Document, Rival
+from armlab.lab.preprocessing import first_fed_entry, model_alone
+from armlab.lab.results.comparison import compare_with
+from armlab.lab.results.deployment import Deployed, compile_computation
+from armlab.lab.script import script_of
+from armlab.lab.session import Session
+from armlab.lab.worker import Worker
+from armlab.reports.budget import Remedy
+from armlab.runtime.plan import Plan
+from armlab.ui.code.view import CodeView
+from armlab.ui.compare.view import CompareView
+from armlab.ui.delegate.view import DelegateView
+from armlab.ui.memory.view import MemoryView
+from armlab.ui.preview.tensors import Tensors
+from armlab.ui.profile.view import ProfileView
+from armlab.ui.shared.contents import Contents
+from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.view import View
+from armlab.ui.trace.view import TraceView
+
+Tab = Literal["Memory", "Profile", "Compare", "Trace", "Code", "Delegate"]
+
+
+class _Compared(NamedTuple):
+    computation: Computation
+    rival: Rival
+    values: dict[str, Contents]  # the rival's, under our names
+
+    def belongs_to(self, computation: Computation | None, rival: Rival) -> bool:
+        return self.rival is rival and self.computation == computation
+
+
+class Panels:
+    """Compare, Trace and Code cost time, so each works only while its tab is open."""
+
+    def __init__(
+        self, session: Session, selection: Selection, open_tab: Callable[[Tab], None]
+    ) -> None:
+        self._session, self._open_tab = session, open_tab
+        self.memory = MemoryView(selection=selection)
+        self.profile = ProfileView(selection=selection)
+        self.compare = CompareView(selection=selection)
+        self.trace = TraceView(selection, self._show_bytes)
+        self.code = CodeView(selection=selection)
+        self.delegate = DelegateView(selection)
+        self.views: dict[Tab, View] = {
+            "Memory": self.memory,
+            "Profile": self.profile,
+            "Compare": self.compare,
+            "Trace": self.trace,
+            "Code": self.code,
+            "Delegate": self.delegate,
+        }
+        self.deployed: Deployed | None = None
+        self._tab: Tab = "Memory"
+        self._tensors = Tensors()
+        self._compared: _Compared | None = None
+        self._scripted: Document | None = None
+        self._comparer = Worker(self.compare.guarded(self._compare), "compare")
+        self._scripter = Worker(self.code.guarded(self._write_script), "code")
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.deployed.plan if self.deployed else None
+
+    def set_tab(self, tab: Tab) -> None:
+        self._tab = tab
+        self._update_open_tab()
+
+    def show_tensors(self, tensors: Tensors) -> None:
+        self._tensors = tensors
+        self._show_trace()
+        self._update_open_tab()
+
+    def show_plan(self, deployed: Deployed) -> None:
+        computation, plan = deployed.computation, deployed.plan
+        title, not_run = self._session.document.title, computation.not_run
+        self.profile.set_plan(plan, title=title, not_run=not_run, budget=lambda: self.memory.budget)
+        self.step_through(computation if plan else None)
+        if plan is None:
+            self.delegate.clear()
+        self.deployed = deployed
+        self._update_open_tab()
+
+    def step_through(self, computation: Computation | None) -> None:
+        """Memory gets a plan of its own, so that stepping does not wait for Live's runs."""
+        if computation is None:
+            self.memory.set_plan(None)
+            return
+        entry = first_fed_entry(computation.structure)
+        self.memory.set_plan(
+            compile_computation(computation),
+            list(computation.inputs.values()),
+            not_run=computation.not_run,
+            model_alone=graph_of(model_alone(computation.structure, entry, entry))
+            if entry
+            else None,
+            apply=self._apply_remedy,
+        )
+
+    def mark_outdated(self, values: bool, plan: bool) -> None:
+        document, compared = self._session.document, self._compared
+        is_compared = compared and compared.belongs_to(document.computation, document.rival)
+        outdated = {
+            self.compare: not is_compared,
+            self.trace: values,
+            self.code: plan or self._scripted is not document,
+        }
+        for view in self.views.values():
+            view.set_stale(outdated.get(view, plan))
+
+    def wait(self) -> None:
+        self._comparer.wait()
+        self._scripter.wait()
+
+    def close(self) -> None:
+        self._comparer.close(self._session.jobs.stop)
+        self._scripter.close()
+        self.deployed = self._compared = self._scripted = None
+        self._tensors = Tensors()
+        for view in self.views.values():
+            view.close()
+
+    def _update_open_tab(self) -> None:
+        self.trace.set_open(self._tab == "Trace")
+        if worker := {"Compare": self._comparer, "Code": self._scripter}.get(self._tab):
+            worker.request()
+
+    def _write_script(self) -> None:
+        document, plan = self._session.document, self.plan
+        self.code.show(lambda: script_of(self._session.document), plan)
+        self._scripted = document
+        self.code.set_stale(document is not self._session.document)
+
+    def _compare(self) -> None:
+        values, rival = self._session.values(), self._session.document.rival
+        computation = values.computation
+        if self._compared and self._compared.belongs_to(computation, rival):
+            return
+        self._compared = compared = _Compared(computation, rival, {})
+        if not computation.structure.nodes:
+            self.compare.clear("Add an operator or open a model, to compare its layers here.")
+            return
+        self.compare.clear(f"Comparing with {rival.title}…")
+        try:
+            with self._session.jobs.doing("Comparing") as job:
+                comparison, theirs = compare_with(rival, values, job)
+        except CancelledError:
+            self._compared = None
+            self.compare.clear("Stopped. Open this tab again to compare.")
+        except ArmlabError as error:
+            self.compare.clear(f"Cannot compare with {rival.title}: {error}")
+        else:
+            compared.values.update((name, Contents(*value)) for name, value in theirs.items())
+            self._show_trace()
+            self.compare.set_comparison(
+                comparison, not_run=computation.not_run, follow=self._follow
+            )
+            self.compare.set_stale(computation != self._session.document.computation)
+
+    def _show_trace(self) -> None:
+        tensors, compared, rival = self._tensors, self._compared, self._session.document.rival
+        if tensors.computation:
+            self.trace.set_tensors(tensors.computation.structure, tensors.contents)
+            is_current = compared and compared.belongs_to(tensors.computation, rival)
+            self.trace.set_rival(rival.title, compared.values if compared and is_current else {})
+
+    def _follow(self, name: str) -> None:
+        self.trace.start_at(name)
+        self._open_tab("Trace")
+
+    def _show_bytes(self, name: str, index: tuple[int, ...]) -> None:
+        plan, grid = self.plan, self.memory._bytes
+        shape = self._tensors.contents[name].info.shape
+        if not (plan and plan.tensors.get(name) and grid.tensor and grid.tensor.shape == shape):
+            is_weight = self._tensors.contents[name].is_constant
+            why = "weights lie outside it" if is_weight else "no step of the plan keeps all of it"
+            raise ArgumentError(f"{name} is not in the arena: {why}.")
+        grid.go_to(*index)
+        self._open_tab("Memory")
+
+    def _apply_remedy(self, remedy: Remedy) -> None:
+        def command(document: Document) -> Document:
+            settings = replace(document.settings, threads=remedy.threads, optimize=remedy.optimize)
+            document = replace(document, settings=settings)
+            return run_model_alone(document) if remedy.model_alone else document
+
+        self._session.apply(command)

@@ -1,0 +1,160 @@
+"""The requests that open and save files."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple, TypedDict
+
+from armlab.errors import ArmlabError, GraphError
+from armlab.formats import pipeline, registry
+from armlab.formats.files import as_path, write_atomically
+from armlab.formats.raw import TYPED_FIELDS, RawLayout
+from armlab.graph.inference import infer
+from armlab.graph.structure import Structure
+from armlab.lab.commands import editing
+from armlab.lab.commands.opening import (
+    SAMPLE_TITLES,
+    Opened,
+    Role,
+    file_name,
+    open_files,
+    open_graph,
+)
+from armlab.lab.inputs.files import File, Folder, at_path, working_folder
+from armlab.lab.saving import encode_pipeline, save_pipeline
+from armlab.lab.session import Session
+from armlab.ui.pipeline.uploads import Offered, Upload
+from armlab.ui.shared.contents import Contents
+from armlab.ui.shared.messages import Event, State
+from armlab.ui.shared.pictures import Scale
+from armlab.ui.shared.view import SelectingView
+
+Product = Literal["pipeline", "result"]
+
+
+class Entry(NamedTuple):
+    name: str
+    kind: str
+
+
+class Outcome(TypedDict):
+    status: Literal["saved", "exists", "failed"]
+    message: str
+
+
+class Suggestions(TypedDict):
+    pipeline: str
+    result: str
+    tensor: str | None  # the selected one, if it has values
+
+
+class FileRequests(SelectingView):
+    _session: Session
+    _uploads: dict[float, Upload]  # by the key that the browser chose
+    _samples = State[dict[str, str]](SAMPLE_TITLES)
+    _raw_fields = State[dict[str, str]](dict.fromkeys(TYPED_FIELDS, ""))
+    _download = Event[float]()
+
+    def _on_list(self) -> list[Entry]:
+        return [Entry(*each) for each in working_folder()]
+
+    def _on_raw_field(self, name: str, text: str) -> None:
+        self._raw_fields = self._raw_fields | {name: text}
+
+    def _on_open(self, path: str, role: Role = "replace") -> None:
+        self._open([at_path(path, defaults=self._raw_defaults())], role)
+
+    def _on_open_beside(self, paths: list[str], role: Role, target: str | None) -> None:
+        """Files from JupyterLab's browser, by their paths from the notebook's folder."""
+        folder = Path(os.environ.get("JPY_SESSION_NAME", "")).parent
+        near = (os.path.relpath(folder / path) for path in paths)
+        self._open([at_path(path, defaults=self._raw_defaults()) for path in near], role, target)
+
+    def _on_sample(self, name: str, role: Role = "replace") -> None:
+        opened = Opened.of_sample(name)
+        self._session.apply(lambda document: open_graph(document, opened, role, self._selected))
+
+    def _on_start_upload(self, key: float, files: list[Offered]) -> list[int]:
+        """Answers with the indices of the files that it wants."""
+        self._uploads[key] = Upload(files)
+        return list(self._uploads[key].received)
+
+    def _on_upload(self, key: float, index: int, buffers: Sequence[memoryview]) -> None:
+        self._uploads[key].received[index] += buffers[0]
+
+    def _on_open_upload(self, key: float, role: Role, target: str | None) -> None:
+        self._open(self._uploads.pop(key).files(self._raw_defaults()), role, target)
+
+    def _on_paste_upload(self, key: float) -> list[str]:
+        """Answers with the new nodes."""
+        copied = bytes(self._uploads.pop(key).received[0])
+        piece = pipeline.loads(copied, "the copied nodes") if copied else Structure()
+        before = self._session.document.structure
+        self._session.apply(lambda document: editing.paste(document, piece))
+        return [name for name in self._session.document.structure.nodes if name not in before.nodes]
+
+    def _on_suggest(self) -> Suggestions:
+        contents = self._selected_contents()
+        is_image = contents and contents.array.ndim in (2, 3) and not contents.is_vector
+        is_image = contents and is_image and contents.plane.shape[2] in (1, 3, 4)
+        return Suggestions(
+            pipeline=str(self._session.document.origin.path),
+            result=file_name(self._selected or "", ".png" if is_image else ".npy"),
+            tensor=self._selected if contents else None,
+        )
+
+    def _on_save(self, what: Product, path: str, replace: bool) -> Outcome:
+        try:
+            data, remark = self._encode(what, path)
+            if what == "pipeline":
+                is_saved = save_pipeline(self._session, path, replace)
+            elif is_saved := replace or not as_path(path).exists():
+                write_atomically(path, data)
+        except (ArmlabError, OSError) as error:
+            return Outcome(status="failed", message=str(error))
+        if not is_saved:
+            return Outcome(status="exists", message=f"{path} already exists.")
+        return Outcome(status="saved", message=f"Saved {path}. {remark}")
+
+    def _on_download(self, what: Product, path: str, key: float) -> Outcome:
+        try:
+            data, remark = self._encode(what, path)
+        except ArmlabError as error:
+            return Outcome(status="failed", message=str(error))
+        self._download(key, [data])
+        return Outcome(status="saved", message=f"Downloaded {path}. {remark}")
+
+    def _open(self, given: Sequence[File | Folder], role: Role, node: str | None = None) -> None:
+        """They go to the node that they were dropped on, or else to the selection."""
+        nodes = self._session.document.structure.nodes
+        target = nodes[node].outputs[0] if node in nodes else node or self._selected
+        self._session.apply(lambda document: open_files(document, given, role, target))
+
+    def _raw_defaults(self) -> RawLayout:
+        return RawLayout.typed(self._raw_fields)
+
+    def _selected_contents(self) -> Contents | None:
+        values, name = self._session.values(), self._selected or ""
+        if name not in values.arrays:
+            return None
+        return Contents(values.arrays[name], values.computation.inference.infos[name])
+
+    def _encode(self, what: Product, path: str) -> tuple[bytes, str]:
+        """The file's bytes, and a remark if they do not hold all as it is."""
+        document = self._session.document
+        if what == "pipeline":
+            faults = infer(document.structure).faults
+            remark = "It has faults, and cannot run as it is." if faults else ""
+            return encode_pipeline(document, path), remark
+        if (contents := self._selected_contents()) is None:
+            raise GraphError("the selected node has no result; select one that runs")
+        if registry.kind_of(path) != "picture":
+            return registry.encode_array(contents.array, path), ""
+        plane = contents.plane
+        if plane.dtype.name in ("uint8", "uint16"):
+            with suppress(ArmlabError):  # not every format has 16 bits
+                return registry.encode_array(plane, path), ""
+        scale = Scale.of(plane)
+        remark = f"Black is {scale.low:g} and white is {scale.high:g}; .npy keeps the values."
+        return registry.encode_array(scale.levels(plane), path), remark
