@@ -17,7 +17,7 @@ from armlab.runtime.footprint import Footprint
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 
-_NAMED_PARTS = 4
+_NAMED_PARTS, _NAMED_SHARE = 4, 0.01
 
 
 @dataclass(frozen=True)
@@ -186,7 +186,8 @@ def _describe_parts(footprint: Footprint) -> str:
     ]
     each = f" ({format_bytes(scratch / threads)} for each of {threads} threads)"
     parts += [(footprint.arena_bytes, "the arena", ""), (scratch, "scratch", each * (threads > 1))]
-    largest = sorted((part for part in parts if part[0]), reverse=True)[:_NAMED_PARTS]
+    first, *others = sorted(parts, reverse=True)[:_NAMED_PARTS]
+    largest = [first, *(part for part in others if part[0] > _NAMED_SHARE * first[0])]
     phrases = [
         f"{name}{' takes' * (rank == 0)} {format_bytes(size)}{remark}"
         for rank, (size, name, remark) in enumerate(largest)

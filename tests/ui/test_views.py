@@ -238,3 +238,36 @@ def test_bytes_open_on_the_rows_and_columns_of_an_image_or_a_table(shape, axes):
     view = ui.BytesView(al.Tensor.from_numpy(np.zeros(shape, "uint8")))
     assert (view._window.row_axis, view._window.column_axis) == axes
     view.close()
+
+
+def test_a_fused_value_says_whose_bytes_are_shown():
+    graph = al.Graph()
+    x = graph.input("x", (1, 6, 6, 4), "float32")
+    convolved = ops.conv2d(x, np.ones((4, 1, 1, 4), "float32"), name="conv")
+    graph.output("out", ops.add(convolved, x, name="sum"))
+    view = al.compile(graph).show(np.ones(x.shape, "float32"))
+    view.selection.tensor = "conv"
+    assert view._bytes.tensor.name == "sum"
+    assert "'conv' is never stored: it is fused" in view._bytes._note
+    view.selection.tensor = "sum"
+    assert view._bytes._note == ""
+
+
+def test_compare_says_what_makes_its_errors_mean_less():
+    real, quantised = al.Graph(), al.Graph()
+    scaling = al.Quantization(1.0, -128)
+    real.output("out", ops.transpose(real.input("x", (2, 2), "float32"), (1, 0)))
+    quantised.output(
+        "out", ops.transpose(quantised.input("x", (2, 2), "int8", quantization=scaling), (1, 0))
+    )
+    plans = al.compile(real), al.compile(quantised)
+    assert al.compare(*plans, np.float32([[0, 3.4], [200, 255]])).caveats == ()
+    clipped = al.compare(*plans, np.float32([[-9, 3], [200, 255]]))
+    assert "25% of the input lies outside the range of the second plan's 'x'" in repr(clipped)
+    view = ui.CompareView()
+    view.set_comparison(clipped, not_run=["ethos"])
+    assert view._shown["is_partial"]
+    assert view._shown["caveats"] == [
+        "This leaves out 1 node that did not run ('ethos').",
+        *clipped.caveats,
+    ]

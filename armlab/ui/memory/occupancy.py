@@ -11,6 +11,7 @@ from armlab.errors import ArgumentError
 from armlab.memory import Layout, TensorInfo
 from armlab.memory.devices import HOST
 from armlab.memory.info import dense, describe, is_dense, with_strides
+from armlab.reports.units import short_name
 from armlab.runtime.plan import Plan
 from armlab.ui.shared.colours import tensor_colour
 
@@ -116,7 +117,7 @@ def fate(occupant: Occupant, occupants: list[Occupant], position: int) -> str:
             how = (
                 "Overwritten" if whole and later.sharing != "interleaved" else "Partly overwritten"
             )
-            return f"{how} by {later.name} at step {later.start}."
+            return f"{how} by {short_name(later.name)} at step {later.start}."
     if position > occupant.end:
         return f"Not needed after step {occupant.end - 1}; its bytes are still there."
     return occupant.ring and f"Only {occupant.ring}."

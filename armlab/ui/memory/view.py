@@ -17,7 +17,7 @@ from armlab.memory.devices import HOST
 from armlab.memory.event_log import latest_sequence
 from armlab.memory.planners import PLANNERS, Planner, check_planner
 from armlab.reports.budget import Remedy, requirement
-from armlab.reports.units import parse_bytes
+from armlab.reports.units import parse_bytes, short_name
 from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
 from armlab.ui.bytes.view import BytesView
@@ -283,9 +283,14 @@ class MemoryView(SelectingView, PollingView):
 
     def _explain_bytes(self, occupant: Occupant, position: int) -> str:
         """Why the chosen value shows another's bytes, and what has become of those."""
-        note = self._value_notes.get(self._selected or "")
+        value = self._selected or ""
+        note = self._value_notes.get(value)
         own_arena = next(own for own in self._occupants.values() if occupant in own)
-        why = note.text if note and note.kind in ("fused", "rewritten", "delegated") else ""
+        why = ""
+        if note and note.kind in ("fused", "rewritten", "delegated"):
+            why = f"These are another tensor's bytes. {note.text}"
+            for name in value, note.tensor:
+                why = why.replace(repr(name), repr(short_name(name)))
         return f"{why} {fate(occupant, own_arena, position)}".strip()
 
     def _birth(self, occupant: Occupant) -> int:

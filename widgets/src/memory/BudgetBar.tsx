@@ -39,7 +39,7 @@ export function BudgetBar(props: { model: MemoryModel; budget: Budget; scene: Sc
   return (
     <fieldset className="al-budget" aria-label="Working bytes" title={sum}>
       {!problem && <Figure label="needs">{needs}</Figure>}
-      {!problem && setting && <span className="al-muted al-ellipsis al-setting">on {setting}</span>}
+      {!problem && setting && <span className="al-setting">on {setting}</span>}
       {!problem && verdict && (
         <>
           <Gauge parts={parts} limit={verdict.budget} total={total} />
@@ -93,28 +93,30 @@ export function Advice({ model, budget }: { model: MemoryModel; budget: Budget }
   const text = verdict?.reason || caveat;
   if (!text) return null;
   return (
-    <section className="al-note al-advice" aria-label="Advice">
+    <section className="al-note al-budget-advice" aria-label="Advice">
       <span>{text}</span>
       {remedies === null && <span className="al-muted">Compiling other settings…</span>}
-      {remedies?.[0] && (
-        <b>{remedies[0].fits ? "It fits with" : "No setting fits. The nearest is"}</b>
-      )}
-      {remedies?.map(({ text, working_bytes }) => {
-        const label = `${text}: ${formatBytes(working_bytes)}`;
-        return can_apply ? (
-          <Button
-            key={text}
-            title="Use these settings"
-            onClick={() => send(model, "remedy", { text })}
-          >
-            {label}
-          </Button>
-        ) : (
-          <span key={text} className="al-remedy">
-            {label}
-          </span>
-        );
-      })}
+      <span className="al-remedies">
+        {remedies?.[0] && (
+          <b>{remedies[0].fits ? "It fits with" : "No setting fits. The nearest is"}</b>
+        )}
+        {remedies?.map(({ text, working_bytes }) => {
+          const label = `${text}: ${formatBytes(working_bytes)}`;
+          return can_apply ? (
+            <Button
+              key={text}
+              title="Use these settings"
+              onClick={() => send(model, "remedy", { text })}
+            >
+              {label}
+            </Button>
+          ) : (
+            <span key={text} className="al-remedy">
+              {label}
+            </span>
+          );
+        })}
+      </span>
     </section>
   );
 }

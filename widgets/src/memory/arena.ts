@@ -12,13 +12,8 @@ export function nameIn(arena: Arena, name: string, most = 40): string {
   const byLength = shorteners.get(arena) ?? new Map();
   shorteners.set(arena, byLength);
   if (!byLength.has(most)) {
-    byLength.set(
-      most,
-      shortener(
-        arena.occupants.map((each) => each.name),
-        most,
-      ),
-    );
+    const nodes = arena.steps?.map(({ node }) => node) ?? [];
+    byLength.set(most, shortener([...arena.occupants.map((each) => each.name), ...nodes], most));
   }
   return byLength.get(most)(wanted);
 }

@@ -163,7 +163,7 @@ function Measured({ model, charts, steps, times: latest, choices, choose }: Prop
           {formatSeconds(low)} – {formatSeconds(high)}
         </Figure>
         <Figure label="runs">{formatCount(latest.runs)}</Figure>
-        <span className="al-muted al-setting">on {latest.setting}</span>
+        <span className="al-setting">on {latest.setting}</span>
         {times.dropped > 0 && (
           <span className="al-warning al-ellipsis">
             {plural(times.dropped, "trace event")} dropped

@@ -23,10 +23,14 @@ export function formatValue(value: number, digits = 4): string {
   return String(Number(value.toPrecision(digits)));
 }
 
-/** A model's name for a tensor may list all that was fused into it. The first part's end says most. */
+/** A converter joins the names of all that it fused with semicolons. The first is the layer's own. */
+export const headOf = (name: string) => name.split(";")[0] || name;
+
+/** For a name that stands alone: the end of its first part says most. */
 export function shortName(name: string, most = 40): string {
   if (name.length <= most) return name;
-  const first = name.split(";")[0] || name;
-  const part = /#\d+$/.test(first) ? "" : (/#\d+$/.exec(name)?.[0] ?? "");
-  return (first.length > most ? `…${first.slice(1 - most)}` : first) + part;
+  const head = headOf(name);
+  const copy = /#\d+$/.test(head) ? "" : (/#\d+$/.exec(name)?.[0] ?? "");
+  const room = Math.max(2, most - copy.length);
+  return (head.length > room ? `…${head.slice(1 - room)}` : head) + copy;
 }

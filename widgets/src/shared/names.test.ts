@@ -35,3 +35,7 @@ test("no two names come out alike or too long", () => {
 test("a name from elsewhere keeps its end", () => {
   assert.equal(shortener(LAYERS, 8)("some/other/tensor"), "…/tensor");
 });
+
+test("with little room, both parts that differ are squeezed in", () => {
+  assert.equal(shortener(LAYERS, 16)(layer(11, "project")), "…conv_11/project");
+});

@@ -1,59 +1,79 @@
 // Short forms of the long names that converters give layers.
+import { headOf, shortName } from "./format";
 
-/** A model's name for a tensor may list all that was fused into it. The first part's end says most. */
-function tail(name: string, most: number): string {
-  if (name.length <= most) return name;
-  const first = name.split(";")[0] || name;
-  const copy = /#\d+$/.test(first) ? "" : (/#\d+$/.exec(name)?.[0] ?? "");
-  const room = most - copy.length;
-  return (first.length > room ? `…${first.slice(1 - room)}` : first) + copy;
+function groupBy<T>(items: Iterable<T>, keysOf: (item: T) => string[]): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    for (const key of keysOf(item)) groups.get(key)?.push(item) ?? groups.set(key, [item]);
+  }
+  return groups;
 }
 
-/** The first `count` of the rarest parts of a path, in their order, with "…" for those between. */
-function keep(parts: string[], rarestFirst: number[], count: number): string {
-  const kept = rarestFirst.slice(0, count).sort((a, b) => a - b);
-  const gaps = kept.map((at, n) => (n === 0 ? "" : at === (kept[n - 1] ?? 0) + 1 ? "/" : "/…/"));
-  return kept.map((at, n) => `${gaps[n]}${parts[at]}`).join("");
+/** Few of a path's parts that no other path has all of. `holders` has the paths with each part. */
+function tellingParts(path: string[], holders: Map<string, string[][]>): string[] {
+  const chosen: string[] = [];
+  let rivals: string[][] | undefined;
+  while (!rivals || rivals.length > 1) {
+    const among = (part: string) =>
+      rivals?.filter((other) => other.includes(part)) ?? holders.get(part) ?? [];
+    const [best] = path
+      .map((part) => ({ part, left: among(part) }))
+      .sort((a, b) => a.left.length - b.left.length);
+    if (!best || best.left.length === rivals?.length) break;
+    chosen.push(best.part);
+    rivals = best.left;
+  }
+  return chosen;
+}
+
+/** Cuts the longest parts. A numbered one keeps its end, and a word its beginning. */
+function squeezed(parts: string[], most: number): string {
+  const cut = (part: string, room: number) => {
+    if (part.length <= room) return part;
+    return /\d$/.test(part) ? `…${part.slice(1 - room)}` : `${part.slice(0, room - 1)}…`;
+  };
+  for (let room = most; room > 2; room--) {
+    const text = parts.map((part) => cut(part, room)).join("/");
+    if (text.length <= most) return text;
+  }
+  return shortName(parts.join("/"), most);
 }
 
 /**
  * A function that cuts any of `names` to at most `most` characters. It keeps the parts of a path
- * that the fewest other names have, and no two of the names come out alike.
+ * that tell it from the others, and no two of the names come out alike.
  */
 export function shortener(names: Iterable<string>, most = 40): (name: string) => string {
-  const paths = new Map(
-    Array.from(names, (name) => [name, [...new Set(name.split(/[/;]/).filter(Boolean))]]),
-  );
-  const uses = new Map<string, number>();
-  for (const part of [...paths.values()].flat()) uses.set(part, (uses.get(part) ?? 0) + 1);
+  const all = new Set(names);
+  const heads = groupBy(all, (name) => [headOf(name)]);
+  const pathOf = (name: string) => {
+    const telling = heads.get(headOf(name))?.length === 1 ? headOf(name) : name;
+    return [...new Set(telling.split(/[/;]/).filter(Boolean))];
+  };
+  const paths = new Map(Array.from(all, (name) => [name, pathOf(name)]));
+  const holders = groupBy(paths.values(), (path) => path);
+  const rarity = (part: string) => holders.get(part)?.length ?? 0;
 
-  function cut(name: string, all: string[]): string {
-    const rarity = (part = "") => uses.get(part) ?? 0;
-    // What follows a semicolon was fused in, and is needed only if the rest is ambiguous.
-    const own = [...new Set(name.split(";")[0]?.split("/").filter(Boolean))];
-    const parts = heads.get(name.split(";")[0] ?? "") === 1 && own.length ? own : all;
-    const order = [...parts.keys()].sort((a, b) => rarity(parts[a]) - rarity(parts[b]) || b - a);
-    let count = parts.length;
-    while (count > 1 && keep(parts, order, count).length > most) count--;
-    return tail(keep(parts, order, count) || name, most);
+  function cut(path: string[]): string {
+    const kept = new Set(tellingParts(path, holders));
+    const keptParts = () => path.filter((part) => kept.has(part));
+    for (const part of path.toSorted((a, b) => rarity(a) - rarity(b))) {
+      if ([...kept, part].join("/").length <= most) kept.add(part);
+    }
+    return squeezed(keptParts(), most);
   }
 
-  const heads = new Map<string, number>();
-  for (const name of paths.keys()) {
-    const [head = ""] = name.split(";");
-    heads.set(head, (heads.get(head) ?? 0) + 1);
-  }
-  const taken = new Set([...paths.keys()].filter((name) => name.length <= most));
+  const taken = new Set([...all].filter((name) => name.length <= most));
   const short = new Map<string, string>();
-  for (const [name, parts] of paths) {
+  for (const [name, path] of paths) {
     if (name.length <= most) continue;
-    const wanted = cut(name, parts);
+    const wanted = cut(path) || shortName(name, most);
     let text = wanted;
     for (let number = 2; taken.has(text); number++) {
-      text = `${tail(wanted, most - ` (${number})`.length)} (${number})`;
+      text = `${shortName(wanted, most - ` (${number})`.length)} (${number})`;
     }
     taken.add(text);
     short.set(name, text);
   }
-  return (name) => short.get(name) ?? tail(name, most);
+  return (name) => short.get(name) ?? shortName(name, most);
 }
