@@ -71,7 +71,7 @@ RACING := $(wildcard native/runtime/*.c native/platform/posix/*.c native/host/*.
 races: install
 	$(CC) -std=gnu11 -O1 -g -fsanitize=thread -Wall -Wextra -Werror -D_GNU_SOURCE \
 		-Inative -Inative/include -o build/races native/tests/races/main.c \
-		$(RACING) native/cpu/reference/copy.c build/editable/libarmlab.a -lm -ldl
+		$(RACING) native/primitives/tensor/copy/reference.c build/editable/libarmlab.a -lm -ldl
 	TSAN_OPTIONS=halt_on_error=1 build/races
 
 # Needs clang, with its runtime (Debian's libclang-rt-dev). The faults land in build/fuzz.

@@ -16,16 +16,16 @@ from pathlib import Path
 NATIVE = Path(__file__).parents[1] / "native"
 FLOOR = 0.85
 ITERATIONS = 200
-# As in native/cpu/sources.cmake.
+# As in native/primitives/sources.cmake.
 FLAGS = (
     "-O3 -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -fno-trapping-math "
     "-fno-schedule-insns -fno-schedule-fusion -fno-peephole2 -mtune=cortex-a55"
 )
 SETS = {"neon": "", "neondot": "-march=armv8.2-a+dotprod -DAL_SET_neondot"}
 LOOPS = [  # kernel, set, file, function
-    ("convolution_f32", "neondot", "product_tiles", "sweep_f32_4"),
-    ("convolution_q8", "neondot", "product_tiles", "sweep_q8_4"),
-    ("convolution_q8", "neon", "product_tiles", "sweep_q8_4"),
+    ("convolution_f32", "neondot", "gemm_tile", "gemm_f32_4"),
+    ("convolution_q8", "neondot", "gemm_tile", "gemm_q8_4"),
+    ("convolution_q8", "neon", "gemm_tile", "gemm_q8_4"),
     ("depthwise_f32", "neondot", "depthwise_f32", "row_3"),
     ("depthwise_f32", "neondot", "depthwise_f32", "row_5"),
     ("depthwise_q8_3x3", "neondot", "depthwise_q8_3x3", "slide_two_rows"),
@@ -46,7 +46,7 @@ def output_of(*command: str, given: str = "") -> str:
 @functools.cache
 def assembly(compiler: str, isa: str, file: str) -> str:
     flags = f"{FLAGS} {SETS[isa]} -DAL_SET={isa} -DAL_SET_neon -S -o -".split()
-    source = NATIVE / "cpu" / "kernels" / "convolution" / f"{file}.c"
+    source = NATIVE / "primitives/tensor/convolution/kernels" / f"{file}.c"
     return output_of(compiler, *flags, f"-I{NATIVE}", f"-I{NATIVE / 'include'}", str(source))
 
 
@@ -107,7 +107,7 @@ def main() -> None:
         print(f"| `{kernel}_{isa}` | `{function}` | {counts} | {cells} |", flush=True)
         if spills:
             faults.append(f"{function} spills")
-        if file == "product_tiles" and rates[0][0] < FLOOR * rates[0][1]:
+        if file == "gemm_tile" and rates[0][0] < FLOOR * rates[0][1]:
             faults.append(f"{function} is below {FLOOR:.0%} of peak on {args.processors[0]}")
     if faults:
         sys.exit("; ".join(faults))

@@ -26,14 +26,14 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.c platform/posix/*.c 
 add_library(armlab STATIC ${core_sources})
 target_include_directories(armlab PUBLIC include)
 target_link_libraries(armlab PRIVATE armlab_options PUBLIC Threads::Threads m ${CMAKE_DL_LIBS})
-include(cpu/sources.cmake)
+include(primitives/sources.cmake)
 if(ARMLAB_SANITIZE)
   include(tests/fuzz/sources.cmake)
 endif()
 
 if(SKBUILD)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
-  file(GLOB headers CONFIGURE_DEPENDS include/armlab/*.h)
+  file(GLOB headers CONFIGURE_DEPENDS include/armlab/*.h primitives/*/*/definition.h)
   add_custom_command(
     OUTPUT _core.c
     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate_bindings.py _core.c
@@ -43,7 +43,6 @@ if(SKBUILD)
   target_link_libraries(_core PRIVATE armlab armlab_options)
   install(TARGETS _core DESTINATION armlab/_native)
   # The Code view shows these.
-  install(DIRECTORY cpu/kernels cpu/reference DESTINATION armlab/sources/cpu)
-  install(DIRECTORY simd DESTINATION armlab/sources)
+  install(DIRECTORY primitives simd DESTINATION armlab/sources PATTERN test_steps.c EXCLUDE)
   install(DIRECTORY ../notebooks DESTINATION armlab OPTIONAL PATTERN ".*" EXCLUDE)
 endif()

@@ -7,17 +7,20 @@ from pathlib import Path
 
 from cffi import FFI
 
-HEADERS = Path(__file__).parent / "include" / "armlab"
+NATIVE = Path(__file__).parent
 
 
 def main(target: str) -> None:
-    texts = {path.name: path.read_text() for path in sorted(HEADERS.glob("*.h"))}
-    includes = {name: re.findall(r'#include "armlab/(.+)"', text) for name, text in texts.items()}
+    public = {f"armlab/{path.name}": path for path in sorted(NATIVE.glob("include/armlab/*.h"))}
+    definitions = sorted(NATIVE.glob("primitives/*/*/definition.h"))
+    paths = public | {path.relative_to(NATIVE).as_posix(): path for path in definitions}
+    texts = {name: path.read_text() for name, path in paths.items()}
+    includes = {name: re.findall(r'#include "(.+)"', text) for name, text in texts.items()}
     ffi = FFI()
     for name in TopologicalSorter(includes).static_order():
-        ffi.cdef(re.sub(r"(?m)^#.*$", "", texts[name]))
+        ffi.cdef(re.sub(r"(?m)^#(.*\\\n)*.*$", "", texts[name]))
     ffi.cdef("void al_python_extend(unsigned long main_thread_ident);")
-    source = "".join(f'#include "armlab/{name}"\n' for name in texts)
+    source = "".join(f'#include "{name}"\n' for name in texts)
     ffi.set_source("armlab._native._core", source + '#include "../python/module.c"\n')
     ffi.emit_c_code(target)
 

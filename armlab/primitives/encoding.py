@@ -29,8 +29,8 @@ class Operation(Protocol):
 
 def encode(
     step: CData, operation: Operation, infos: Mapping[str, TensorInfo], locate: Locate
-) -> list[CData]:
-    """Returns the tables that `step` points to, which must be kept for as long as it is."""
+) -> CData:
+    """Returns the step's tables, to be kept as long as it is. It finds them by their distance."""
     primitive, output = operation.primitive, infos[operation.output]
 
     def operand(name: str, info: TensorInfo) -> dict[str, object]:
@@ -52,11 +52,18 @@ def encode(
     step.inputs = list(map(operand, operation.inputs, inputs))
     step.outputs = [operand(operation.output, output)]
     primitive.encode(step, inputs, output, tables)
-    return tables.kept
+    block = ffi.from_buffer(tables.contents)
+    start = ffi.addressof(step) if ffi.typeof(step).kind == "struct" else step
+    step.table_bytes = len(block)
+    step.tables = int(ffi.cast("intptr_t", block)) - int(ffi.cast("intptr_t", start))
+    return block
 
 
-def point_to_constants(step: CData, constants: Sequence[NDArray[Any] | None]) -> None:
-    """Lets the kernel pack them once."""
-    for operand, array in zip(step.inputs, constants, strict=False):
+def mark_constants(step: CData, constants: Sequence[NDArray[Any] | None]) -> list[CData]:
+    """Lets the kernel pack them. Returns their first elements, as `al_prepare_state` takes them."""
+    addresses = [ffi.NULL] * len(step.inputs)
+    for index, array in enumerate(constants):
         if array is not None:
-            operand.constant = ffi.cast("void *", array.ctypes.data + operand.offset)
+            step.inputs[index].constant = True
+            addresses[index] = ffi.cast("void *", array.ctypes.data + step.inputs[index].offset)
+    return addresses

@@ -13,13 +13,6 @@ from armlab.memory import TensorInfo
 from armlab.primitives.geometry import Geometry, contiguous_rows
 
 _IRREGULAR_READS = 1024  # for each element, as a guess
-_IN_C = {
-    "edge_thinning": "ridges",
-    "fast_corners": "arcs",
-    "peaks": "collect",
-    "optical_flow": "track",
-    "non_max_suppression": "suppress",
-}
 
 
 class Cost(NamedTuple):
@@ -33,15 +26,17 @@ class Cost(NamedTuple):
 
 
 class Tables:
-    """The arrays that a step's parameters refer to."""
+    """The arrays that a step's parameters refer to, one after another."""
 
     def __init__(self) -> None:
-        self.kept: list[CData] = []
+        self.contents = bytearray()
 
-    def add(self, values: ArrayLike, dtype: DTypeLike) -> CData:
-        """Returns what the parameter should hold."""
-        self.kept.append(ffi.from_buffer(np.ascontiguousarray(values, dtype)))
-        return ffi.cast("void *", self.kept[-1])
+    def add(self, values: ArrayLike, dtype: DTypeLike) -> int:
+        """Returns its `al_table`."""
+        self.contents += bytes(-len(self.contents) % np.dtype(dtype).itemsize)
+        start = len(self.contents)
+        self.contents += np.asarray(values, dtype).tobytes()
+        return start
 
 
 class Primitive:
@@ -60,7 +55,6 @@ class Primitive:
         """One that is not `in_core` has no kernel, unless it inherits that of its base."""
         if in_core:
             cls.name = re.sub(r"\B(?=[A-Z])", "_", cls.__name__).lower()
-            cls.name = _IN_C.get(cls.name, cls.name)
             cls.number = getattr(lib, f"AL_PRIMITIVE_{cls.name.upper()}")
             _CORE[cls.name] = cls
 

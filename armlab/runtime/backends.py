@@ -20,7 +20,7 @@ from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
 from armlab.graph.structure import check_name
 from armlab.memory.devices import DEVICE_BACKENDS, HOST, HOST_BACKENDS, choose_device
 from armlab.primitives import Convolution, External
-from armlab.primitives.encoding import encode, point_to_constants
+from armlab.primitives.encoding import encode, mark_constants
 from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.execution.packed_weights import share_packed_weights
 from armlab.runtime.extend.delegate import Delegate, installed_delegates, load_delegate
@@ -96,14 +96,14 @@ class _CpuLoader:
             self._tables += operation.primitive.code.load(native, step, buffers)
             return
         tables = encode(native.step, operation, program.infos, buffers.locate)
-        self._tables += tables
+        self._tables.append(tables)
         if operation.scratch:
             buffer, offset = buffers.locate(operation.scratch)
             room = program.infos[operation.scratch]
             native.scratch = buffer, room.shape[0], offset, room.strides[0]
         storages = (buffers.compiled.tensors[name].storage for name in operation.inputs)
         constants = [program.constants.get(storage) for storage in storages]
-        point_to_constants(native.step, constants)
+        native.constants = mark_constants(native.step, constants)
         if isinstance(operation.primitive, Convolution):
             buffers.shared.append(share_packed_weights(native, constants, tables))
 

@@ -7,7 +7,7 @@ from armlab.compiler.backend import Constants, Read, Rows, RowUse
 from armlab.compiler.program import Operation, Program
 from armlab.memory.info import reach
 from armlab.primitives import External
-from armlab.primitives.encoding import encode, point_to_constants
+from armlab.primitives.encoding import encode, mark_constants
 
 MOST_ROWS = 1 << 20  # each has a window and may have a turn
 
@@ -17,15 +17,18 @@ def needs_of(
 ) -> tuple[int, RowUse | str]:
     if isinstance(operation.primitive, External):
         return 0, f"{operation.operator} works on whole tensors"
-    step, error, needs = ffi.new("al_step *"), ffi.new("al_error *"), ffi.new("al_step_needs *")
+    step, error = ffi.new("al_step *"), ffi.new("al_error *")
+    choice = ffi.new("al_kernel_choice *")
     _tables = encode(step, operation, program.infos, lambda name: (0, 0))
-    point_to_constants(step, constants)
+    mark_constants(step, constants)
     planes, height = step.outputs[0].shape[0:2]
     obstacle = _obstacle(operation, constants, planes * height)
     windows = np.empty((0 if obstacle else step.input_count, height, 2), np.int32)
-    target = ffi.NULL if obstacle else ffi.from_buffer("int32_t[]", windows)
-    if lib.al_survey_step(step, isa, needs, target, error):
+    if lib.al_choose_kernel(step, isa, choice, error):
         return 0, text(error.message)
+    if not obstacle:
+        lib.al_input_windows(step, ffi.from_buffer("int32_t[]", windows))
+    needs = choice.needs
     reads = (Read(_rows_of(step.inputs[i], planes), *each.T) for i, each in enumerate(windows))
     use = RowUse(planes, height, _rows_of(step.outputs[0], planes), tuple(reads), needs.pairs_rows)
     return needs.scratch_bytes + -needs.scratch_bytes % lib.AL_ALIGNMENT, obstacle or use

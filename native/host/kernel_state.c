@@ -29,8 +29,10 @@ void al_state_keeper_destroy(al_state_keeper *keeper) {
   al_record_release(keeper);
 }
 
-void *al_state_take(al_state_keeper *keeper, const al_kernel *kernel, const al_step *step,
-                    size_t bytes) {
+void *al_state_take(al_state_keeper *keeper, const al_step *step, const al_kernel_choice *choice,
+                    const void *const *constants) {
+  const al_kernel *kernel = al_kernel_at(choice->isa, step->primitive, choice->index);
+  const size_t bytes = choice->needs.state_bytes;
   header *kept = keeper ? keeper->kept : NULL;
   if (kept && kept->kernel == kernel && kept->bytes == bytes) {
     kept->shares++;
@@ -39,8 +41,8 @@ void *al_state_take(al_state_keeper *keeper, const al_kernel *kernel, const al_s
   header *made = bytes < SIZE_MAX - sizeof *made ? al_allocate(sizeof *made + bytes) : NULL;
   if (!made) return NULL;
   *made = (header){.shares = 2, .kernel = kernel, .bytes = bytes};  // the keeper's too
-  kernel->prepare(step, made + 1);
-  if (kernel->primitive == AL_PRIMITIVE_CONVOLUTION) bytes_packed += bytes;
+  al_prepare_state(step, choice, constants, made + 1);
+  if (step->primitive == AL_PRIMITIVE_CONVOLUTION) bytes_packed += bytes;
   header *none = NULL;
   if (!keeper || !atomic_compare_exchange_strong(&keeper->kept, &none, made)) made->shares--;
   return made + 1;

@@ -3,7 +3,6 @@
 
 #include <math.h>
 
-#include "cpu/convolution.h"
 #include "host/allocator.h"
 #include "host/kernel_state.h"
 #include "runtime/error.h"
@@ -64,14 +63,6 @@ static double operand_bytes(const al_operand *operand) {
   return bytes;
 }
 
-// Arithmetic, as the bytes that could be moved in the same time.
-static double arithmetic_work(const al_step *step) {
-  if (step->primitive != AL_PRIMITIVE_CONVOLUTION) return 0;
-  const al_operand *output = &step->outputs[0];
-  const double elements = operand_bytes(output) / (double)al_dtype_size(output->dtype);
-  return elements * (double)al_filter_length(al_filter_shape_of(step)) / MULTIPLY_ADDS_IN_A_BYTE;
-}
-
 // Each band reads all of a layer's weights, so bands of few pixels give way to shares of slices.
 static void divide_work(al_prepared_step *prepared, double work, int32_t threads) {
   const al_operand *output = &prepared->step.outputs[0];
@@ -121,11 +112,16 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
     plan->work += given->hook.work;
     return AL_OK;
   }
-  prepared->step = given->step;
+  al_copy_step(&prepared->step, &given->step);
   const al_step *step = &prepared->step;
-  al_isa isa = given->isa;
-  al_status status = al_find_kernel(step, &isa, &prepared->kernel, error);
+  if (!al_isa_available(given->isa)) {
+    return al_fail(error, AL_UNSUPPORTED, "this machine cannot run %s kernels",
+                   al_isa_name(given->isa));
+  }
+  al_kernel_choice choice;
+  al_status status = al_choose_kernel(step, given->isa, &choice, error);
   if (status) return status;
+  prepared->kernel = al_kernel_at(choice.isa, step->primitive, choice.index);
 
   const al_stream *stream = prepared->stream ? &prepared->stream->given : NULL;
   double bytes = 0;
@@ -139,9 +135,8 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
     if (status) return status;
     bytes += operand_bytes(operand);
   }
-  const al_kernel *kernel = prepared->kernel;
-  al_kernel_needs needs = kernel->needs ? kernel->needs(step) : (al_kernel_needs){0};
-  const double work = bytes + arithmetic_work(step);
+  const al_kernel_needs needs = choice.needs;
+  const double work = bytes + al_multiply_adds(step) / MULTIPLY_ADDS_IN_A_BYTE;
   prepared->slices = needs.slices;
   prepared->row_step = needs.pairs_rows ? 2 : 1;
   prepared->scratch = given->scratch;
@@ -153,8 +148,8 @@ static al_status prepare_step(al_plan *plan, const al_plan_description *descript
 
   if ((status = reserve_scratch(plan, description, prepared, needs.scratch_bytes, error)))
     return status;
-  if (kernel->prepare) {
-    prepared->state = al_state_take(given->keeper, kernel, step, needs.state_bytes);
+  if (needs.state_bytes) {
+    prepared->state = al_state_take(given->keeper, step, &choice, given->constants);
     if (!prepared->state) return al_plan_out_of_memory(error);
   }
   return AL_OK;

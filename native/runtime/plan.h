@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "armlab/plan.h"
-#include "cpu/kernel.h"
+#include "primitives/kernel.h"
 
 typedef struct {
   al_stream given;

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-#include "cpu/geometry.h"
 #include "host/allocator.h"
+#include "primitives/operands.h"
 #include "runtime/error.h"
 
 typedef struct {

@@ -18,9 +18,9 @@ typedef struct {
 // `u8_weigh_pixels` takes weights of so many fraction bits.
 enum { WEIGH_BITS = 15 };
 
-#if defined(AL_SET_avx512) || defined(AL_SET_avx2)
+#if defined(AL_USES_AVX512) || defined(AL_USES_AVX2)
 #include "simd/pixels/x86.h"
-#elif defined(AL_SET_neon)
+#elif defined(AL_USES_NEON)
 #include "simd/pixels/neon.h"
 #else
 #include "simd/pixels/portable.h"

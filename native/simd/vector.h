@@ -1,10 +1,11 @@
-// The vector layer: one small vocabulary, spelled once for each instruction set. The build defines
-// AL_SET as the set's name and compiles every kernel once for each. portable.h says what each word
-// means, in plain C.
+// The vector layer: one small vocabulary, spelled once for each instruction set.
+// vector/portable.h says what each word means, in plain C.
 #pragma once
 
 #include <stdint.h>
-#include <string.h>
+
+#include "platform/libc.h"
+#include "simd/sets.h"
 
 // Kernels pass constants to these functions to specialise them, which needs them inlined. Forcing
 // that on plain C vectors, or in a debug build, makes compiling many times slower.
@@ -15,17 +16,15 @@
 #define AL_INLINE static inline
 #endif
 
-#if defined(AL_SET_avx512)
-#include "simd/avx512.h"
-#elif defined(AL_SET_avx2)
-#include "simd/avx2.h"
-#elif defined(AL_SET_neon)
-#include "simd/neon.h"
+#if defined(AL_USES_AVX512)
+#include "simd/vector/avx512.h"
+#elif defined(AL_USES_AVX2)
+#include "simd/vector/avx2.h"
+#elif defined(AL_USES_NEON)
+#include "simd/vector/neon.h"
 #else
-#include "simd/portable.h"
+#include "simd/vector/portable.h"
 #endif
-
-enum { U8_LANES = VECTOR_BYTES, I16_LANES = VECTOR_BYTES / 2, F32_LANES = VECTOR_BYTES / 4 };
 
 // A quad is four neighbouring floats.
 enum { QUADS = F32_LANES / 4 };

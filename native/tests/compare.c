@@ -8,10 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cpu/element.h"
-#include "cpu/geometry.h"
-#include "cpu/positions.h"
-#include "tests/feature_steps.h"
+#include "primitives/element.h"
+#include "primitives/kernel.h"
+#include "primitives/operands.h"
 #include "tests/guarded.h"
 #include "tests/random.h"
 #include "tests/steps.h"
@@ -48,19 +47,25 @@ static const al_operand *operand_of(const al_step *step, int index) {
 typedef struct {
   const al_kernel *kernel;
   guarded state, scratch;
-  int32_t slices;
+  al_kernel_needs needs;
 } prepared_kernel;
 
-static prepared_kernel prepare_kernel(const al_step *step, al_isa isa) {
-  prepared_kernel prepared;
+static prepared_kernel prepare_kernel(const al_step *step, al_isa isa,
+                                      const void *const *constants) {
+  al_kernel_choice choice;
   al_error error;
-  if (al_find_kernel(step, &isa, &prepared.kernel, &error) != AL_OK) abort();
-  const al_kernel_needs needs =
-      prepared.kernel->needs ? prepared.kernel->needs(step) : (al_kernel_needs){0};
-  prepared.slices = needs.slices;
-  prepared.state = guarded_allocate(needs.state_bytes, AL_ALIGNMENT, one_in(2));
-  prepared.scratch = guarded_allocate(needs.scratch_bytes, AL_ALIGNMENT, one_in(2));
-  if (prepared.kernel->prepare) prepared.kernel->prepare(step, prepared.state.bytes);
+  if (al_choose_kernel(step, isa, &choice, &error) != AL_OK) abort();
+  prepared_kernel prepared = {al_kernel_at(choice.isa, step->primitive, choice.index),
+                              .needs = choice.needs};
+  // A state is moved before it is used, and so can hold no address.
+  const size_t bytes = choice.needs.state_bytes;
+  const guarded first = guarded_allocate(bytes, AL_ALIGNMENT, one_in(2));
+  al_prepare_state(step, &choice, constants, first.bytes);
+  if (!guarded_is_intact(first)) abort();
+  prepared.state = guarded_allocate(bytes, AL_ALIGNMENT, one_in(2));
+  memcpy(prepared.state.bytes, first.bytes, bytes);
+  guarded_free(first);
+  prepared.scratch = guarded_allocate(choice.needs.scratch_bytes, AL_ALIGNMENT, one_in(2));
   return prepared;
 }
 
@@ -76,15 +81,17 @@ static void run_rows(const al_step *step, prepared_kernel prepared, const al_row
                      al_range rows) {
   al_task task = {
       .step = step, .state = prepared.state.bytes, .scratch = prepared.scratch.bytes, .rows = rows};
-  for (int i = 0; i < step->input_count; i++)
-    task.inputs[i] = from_first_element(operands[i], &step->inputs[i]);
+  for (int i = 0; i < step->input_count; i++) {
+    if (!(prepared.needs.packed_inputs >> i & 1))
+      task.inputs[i] = from_first_element(operands[i], &step->inputs[i]);
+  }
   task.outputs[0] = from_first_element(operands[step->input_count], &step->outputs[0]);
   do {
-    const int32_t done = task.slices.end, all = prepared.slices;
+    const int32_t done = task.slices.end, all = prepared.needs.slices;
     task.slices = (al_range){done, done == all || one_in(2) ? all : random_between(done + 1, all)};
     memset(task.scratch, CANARY, prepared.scratch.size);
     prepared.kernel->run(&task);
-  } while (task.slices.end < prepared.slices);
+  } while (task.slices.end < prepared.needs.slices);
 }
 
 static al_rows blank_rows(const al_operand *operand) {
@@ -94,15 +101,14 @@ static al_rows blank_rows(const al_operand *operand) {
 
 void make_random_inputs(const al_step *step, al_rows *inputs) {
   const texture kind = (texture)random_between(0, TEXTURE_COUNT - 1);
-  const bool convolves = step->primitive == AL_PRIMITIVE_CONVOLUTION;
+  const test_steps *tested = all_test_steps[step->primitive];
   for (int i = 0; i < step->input_count; i++) {
     const al_operand *operand = &step->inputs[i];
     inputs[i] = blank_rows(operand);
     const size_t bytes = (size_t)(inputs[i].pitch * al_height(operand));
     fill_randomly(inputs[i].base, operand->dtype,
                   (ptrdiff_t)(bytes / al_dtype_size(operand->dtype)), kind);
-    enliven_feature_input(step, i, inputs[i].base, bytes);
-    if (convolves) tame_convolution_input(step, i, inputs[i].base, bytes);
+    if (tested->adjust_input) tested->adjust_input(step, i, inputs[i].base, bytes);
   }
 }
 
@@ -110,7 +116,7 @@ void make_random_inputs(const al_step *step, al_rows *inputs) {
 static bool compute_expected(const al_step *step, al_rows *expected) {
   make_random_inputs(step, expected);
   expected[step->input_count] = blank_rows(&step->outputs[0]);
-  const prepared_kernel reference = prepare_kernel(step, AL_ISA_REFERENCE);
+  const prepared_kernel reference = prepare_kernel(step, AL_ISA_REFERENCE, NULL);
   run_rows(step, reference, expected, (al_range){0, al_height(&step->outputs[0])});
   return release_kernel(reference);
 }
@@ -121,18 +127,10 @@ static const char *compare_row(const al_step *step, int32_t y, const void *actua
   static char message[128];
   const al_operand *output = &step->outputs[0];
   if (memcmp(actual, expected, span_of(output).bytes) == 0) return NULL;
-  const bool moves_bytes =
-      step->primitive == AL_PRIMITIVE_COPY || step->primitive == AL_PRIMITIVE_LOOKUP ||
-      step->primitive == AL_PRIMITIVE_PAD || step->primitive == AL_PRIMITIVE_GATHER ||
-      (step->primitive == AL_PRIMITIVE_RESIZE && al_resize_picks(step));
-  if (moves_bytes) return "the bytes differ";
-  const bool sums = step->primitive == AL_PRIMITIVE_REDUCE && al_sums(step->reduce.reduction);
-  const bool filters =
-      step->primitive == AL_PRIMITIVE_FILTER || step->primitive == AL_PRIMITIVE_STENCIL;
-  const float tolerance = sums && output->dtype == AL_FLOAT32
-                              ? 256 * 1e-6f * (float)(step->reduce.height * step->reduce.width)
-                          : filters && output->dtype == AL_FLOAT32 ? 256 * 1e-6f
-                                                                   : 0;
+  const test_steps *tested = all_test_steps[step->primitive];
+  if (tested->moves_bytes && tested->moves_bytes(step)) return "the bytes differ";
+  const bool reorders = tested->reordered_sums && output->dtype == AL_FLOAT32;
+  const float tolerance = reorders ? 256 * 1e-6f * (float)tested->reordered_sums(step) : 0;
   for (ptrdiff_t x = 0; x < al_row_length(output); x++) {
     const float got = al_read_element(output->dtype, actual, x),
                 wanted = al_read_element(output->dtype, expected, x);
@@ -212,8 +210,7 @@ static int choose_in_place(const al_step *step) {
   const int input = random_between(0, step->input_count - 1);
   const bool same_size =
       al_dtype_size(step->inputs[input].dtype) == al_dtype_size(step->outputs[0].dtype);
-  const bool allowed = step->primitive == AL_PRIMITIVE_ELEMENTWISE ||
-                       (step->primitive == AL_PRIMITIVE_LOOKUP && input == 0);
+  const bool allowed = input < all_test_steps[step->primitive]->overwrites;
   const bool fills = same_size && al_same_shape(&step->inputs[input], &step->outputs[0]);
   return allowed && fills && one_in(2) ? input : -1;
 }
@@ -228,13 +225,16 @@ const char *compare_with_reference(const al_step *step, al_isa isa) {
   for (int i = 0; i <= step->input_count; i++)
     planes[i] = allocate_operand(step, i, strip, one_in(2));
 
-  al_step with_constants = *step;
+  al_step with_constants;
+  al_copy_step(&with_constants, step);
+  const void *constants[AL_MAX_INPUTS];
   for (int i = 1; i < step->input_count && !one_in(4); i++) {
-    with_constants.inputs[i].constant = from_first_element(expected[i], &step->inputs[i]).base;
+    with_constants.inputs[i].constant = true;
+    constants[i] = from_first_element(expected[i], &step->inputs[i]).base;
     with_constants.inputs[i].strides[1] = expected[i].pitch;
   }
   step = &with_constants;
-  const prepared_kernel prepared = prepare_kernel(step, isa);
+  const prepared_kernel prepared = prepare_kernel(step, isa, constants);
   for (int32_t y = 0; y < height && !fault; y += strip) {
     fault = check_strip(step, prepared, planes, expected, strip_from(step, y, strip), in_place);
   }

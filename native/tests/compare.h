@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/kernel.h"
+#include "primitives/kernel.h"
 
 // Runs a step's kernel for `isa` and the reference kernel on the same random rows.
 // Returns NULL if they agree and no stray byte was written, and otherwise what went wrong.

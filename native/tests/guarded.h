@@ -2,7 +2,7 @@
 // bytes around its rows are canaries.
 #pragma once
 
-#include "cpu/kernel.h"
+#include "primitives/kernel.h"
 
 // As a float this is NaN, so a result that depends on unwritten scratch is wrong.
 enum { CANARY = 0xff };

@@ -1,6 +1,8 @@
 // Compares the kernels of every instruction set that this processor runs with the reference.
 //
 //     kernel_tests CASES [FIRST_SEED]
+//     kernel_tests write-plans CASES > FILE, and on another machine, kernel_tests check-plans <
+//     FILE
 //
 // Prints "ran REQUESTED_SET KERNEL_SET KERNEL COUNT" for each kernel that ran, and a line that
 // starts with FAIL for each fault. Each primitive gets CASES cases, and a case depends on its
@@ -12,6 +14,7 @@
 #include <unistd.h>
 
 #include "tests/compare.h"
+#include "tests/plans.h"
 #include "tests/random.h"
 #include "tests/refusals.h"
 #include "tests/steps.h"
@@ -66,6 +69,11 @@ int main(int argc, char **argv) {
   if (argc < 2) {
     fprintf(stderr, "usage: %s CASES [FIRST_SEED]\n", argv[0]);
     return EXIT_FAILURE;
+  }
+  if (strcmp(argv[1], "check-plans") == 0) return count_changed_plans(stdin) != 0;
+  if (strcmp(argv[1], "write-plans") == 0 && argc > 2) {
+    write_plans(stdout, atoi(argv[2]));
+    return EXIT_SUCCESS;
   }
   const int cases = atoi(argv[1]), first_seed = argc > 2 ? atoi(argv[2]) : 0;
   setvbuf(stdout, NULL, _IOLBF, 0);

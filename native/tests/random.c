@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "cpu/element.h"
+#include "primitives/element.h"
 
 static uint64_t state;
 

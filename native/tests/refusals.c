@@ -4,36 +4,38 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "armlab/cpu.h"
+#include "primitives/kernel.h"
 #include "tests/steps.h"
 
 static int missed;
-static int32_t first[4];
-static float weights[8];
 
-static al_step valid_step(al_primitive primitive) {
-  static const float constants[] = {1, 2, 3};
+static test_step test;
+static int32_t *first;
+static float *weights;
+
+static void make_valid_step(al_primitive primitive) {
   const al_operand image = packed_image(AL_UINT8, 4, 4, 3);
   const al_taps taps = {3, {1, 2, 1}};
-  const al_resampling table = {2, first, weights};
+  al_resampling table = {.taps = 2};
+  al_table mask;
+  start_step(primitive, &test);
+  first = add_table(&test, &table.first, 4 * sizeof *first);
+  weights = add_table(&test, &table.weights, 8 * sizeof *weights);
+  memcpy(add_table(&test, &mask, 3), (uint8_t[]){1, 0, 1}, 3);
   for (int i = 0; i < 4; i++) first[i] = i - 1;
   for (int i = 0; i < 8; i++) weights[i] = 0.5f;
 
-  al_step step = {.primitive = primitive,
-                  .input_count = 1,
-                  .output_count = 1,
-                  .inputs = {image, image},
-                  .outputs = {image}};
+  al_step step = test.step;
+  step.inputs[0] = step.inputs[1] = step.outputs[0] = image;
   if (primitive == AL_PRIMITIVE_ELEMENTWISE) {
     step.elementwise = (al_elementwise){
-        2, 3, {{AL_OP_CONSTANT, 0, 3, 0}, {AL_OP_ADD, 0, 1, 0}}, .constants = constants};
+        2, 3, {{AL_OP_CONSTANT, 0, 3, 0}, {AL_OP_ADD, 0, 1, 0}}, .constants = table.weights};
   } else if (primitive == AL_PRIMITIVE_MIX) {
     step.mix = (al_mix){.weights = {{1}}};
   } else if (primitive == AL_PRIMITIVE_STENCIL) {
     weights[0] = weights[1] = weights[2] = 1;
-    step.stencil = (al_stencil){1, 3, weights, 3, {AL_BORDER_CONSTANT, 7}};
+    step.stencil = (al_stencil){1, 3, table.weights, 3, {AL_BORDER_CONSTANT, 7}};
   } else if (primitive == AL_PRIMITIVE_RANK) {
-    static const uint8_t mask[] = {1, 0, 1};
     step.rank = (al_rank){3, 1, mask, 1, {AL_BORDER_CONSTANT, 7}};
   } else if (primitive == AL_PRIMITIVE_WARP) {
     step.input_count = 3;
@@ -65,10 +67,10 @@ static al_step valid_step(al_primitive primitive) {
                                         axis,
                                         1,
                                         .high = 255,
-                                        .scales = weights,
+                                        .scales = table.weights,
                                         .residual.affines = {{1, 0}, {1, 0}, {1, 0}}};
   }
-  return step;
+  test.step = step;
 }
 
 static void expect(const al_step *step, al_isa isa, al_status expected, const char *words,
@@ -83,14 +85,16 @@ static void expect(const al_step *step, al_isa isa, al_status expected, const ch
 
 #define REFUSED(primitive, change, words)                       \
   do {                                                          \
-    al_step step = valid_step(AL_PRIMITIVE_##primitive);        \
+    make_valid_step(AL_PRIMITIVE_##primitive);                  \
+    al_step step;                                               \
+    al_copy_step(&step, &test.step);                            \
     expect(&step, AL_ISA_PORTABLE, AL_OK, "", "no change");     \
     change;                                                     \
     expect(&step, AL_ISA_PORTABLE, AL_INVALID, words, #change); \
   } while (0)
 
-static void set_images(al_step *step, al_dtype dtype, int32_t height, int32_t width,
-                       int32_t channels) {
+static void resize_images(al_step *step, al_dtype dtype, int32_t height, int32_t width,
+                          int32_t channels) {
   step->inputs[0] = step->outputs[0] = packed_image(dtype, height, width, channels);
 }
 
@@ -107,18 +111,18 @@ static void break_operands(void) {
   REFUSED(MIX, (step.inputs[0].rank = 5, step.inputs[0].shape[4] = 1), "not planes, height");
   REFUSED(COPY, step.outputs[0].shape[1] = 0, "at least 1");
   REFUSED(COPY, step.outputs[0].shape[3] = 2, "axis 3 has length 3 in input 0 but 2");
-  REFUSED(COPY, set_images(&step, AL_UINT8, 1, INT32_MAX, 2), "more than");
-  REFUSED(FILTER, set_images(&step, AL_UINT8, INT32_MAX, 1, 1), "too large");
-  REFUSED(RESIZE, set_images(&step, AL_UINT8, 4, 1 << 26, 3), "too large");
+  REFUSED(COPY, resize_images(&step, AL_UINT8, 1, INT32_MAX, 2), "more than");
+  REFUSED(FILTER, resize_images(&step, AL_UINT8, INT32_MAX, 1, 1), "too large");
+  REFUSED(RESIZE, resize_images(&step, AL_UINT8, 4, 1 << 26, 3), "too large");
   REFUSED(FILTER, step.inputs[0].strides[2] = 4, "not contiguous");
   REFUSED(FILTER, step.outputs[0].strides[3] = -1, "not contiguous");
-  REFUSED(ELEMENTWISE, (set_images(&step, AL_INT16, 4, 4, 3), step.inputs[0].strides[1]++),
+  REFUSED(ELEMENTWISE, (resize_images(&step, AL_INT16, 4, 4, 3), step.inputs[0].strides[1]++),
           "no multiple");
 }
 
 static void break_programs(void) {
   REFUSED(ELEMENTWISE, step.inputs[0].shape[1] = 3, "axis 1");
-  REFUSED(ELEMENTWISE, set_images(&step, AL_INT32, 4, 4, 3), "cast it first");
+  REFUSED(ELEMENTWISE, resize_images(&step, AL_INT32, 4, 4, 3), "cast it first");
   REFUSED(ELEMENTWISE, step.elementwise.instruction_count = 17, "not 17");
   REFUSED(ELEMENTWISE, (step.elementwise.instruction_count = 0, step.input_count = 2), "one input");
   REFUSED(ELEMENTWISE, step.elementwise.instructions[1].opcode = AL_OP_COUNT, "unknown opcode");
@@ -126,16 +130,16 @@ static void break_programs(void) {
   REFUSED(ELEMENTWISE, step.elementwise.instructions[1].b = 2, "reads a register");
   REFUSED(ELEMENTWISE, step.elementwise.instructions[0].b = 0, "0 constants for 3 channels");
   REFUSED(ELEMENTWISE, step.elementwise.instructions[0].a = INT32_MAX, "reads outside");
-  REFUSED(ELEMENTWISE, step.elementwise.constants = NULL, "reads outside");
-  REFUSED(MIX, set_images(&step, AL_UINT8, 4, 4, 5), "5 channels");
-  REFUSED(MIX, set_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
+  REFUSED(ELEMENTWISE, step.elementwise.constants = UINT32_MAX, "missing");
+  REFUSED(MIX, resize_images(&step, AL_UINT8, 4, 4, 5), "5 channels");
+  REFUSED(MIX, resize_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
   REFUSED(MIX, step.mix.weights[2][1] = NAN, "mix weight");
 }
 
 static void break_movements(void) {
   REFUSED(LOOKUP, step.input_count = 1, "an image and a table");
   REFUSED(LOOKUP, step.inputs[1].shape[2] = 255, "256 elements");
-  REFUSED(LOOKUP, set_images(&step, AL_INT16, 4, 4, 3), "cannot take int16");
+  REFUSED(LOOKUP, resize_images(&step, AL_INT16, 4, 4, 3), "cannot take int16");
   REFUSED(LOOKUP, step.outputs[0].shape[1] = 5, "differ in shape");
   REFUSED(PAD, step.pad.left = 1, "inside the output on axis 2");
   REFUSED(PAD, step.pad.top = -1, "inside the output on axis 1");
@@ -162,18 +166,18 @@ static void break_taps(void) {
   REFUSED(FILTER, step.filter.vertical.weights[0] = INFINITY, "tap 0 is inf");
   REFUSED(FILTER, step.filter.horizontal.weights[0] = -254, "sum to 257");
   REFUSED(FILTER, step.filter.shift = 25, "not 25");
-  REFUSED(FILTER, set_images(&step, AL_FLOAT32, 4, 4, 3), "shift of a float32 filter");
+  REFUSED(FILTER, resize_images(&step, AL_FLOAT32, 4, 4, 3), "shift of a float32 filter");
   REFUSED(FILTER, step.filter.border.mode = (al_border_mode)3, "border mode 3");
   REFUSED(FILTER, step.filter.border.value = 256, "uint8 cannot hold");
   REFUSED(RESIZE, step.resize.border.value = 0.5f, "uint8 cannot hold");
-  REFUSED(RESIZE, step.resize.vertical.first = NULL, "missing");
+  REFUSED(RESIZE, step.resize.vertical.first = step.table_bytes, "missing");
   REFUSED(RESIZE, step.resize.horizontal.taps = 0, "0 horizontal taps");
   REFUSED(RESIZE, first[3] = INT32_MAX, "too far outside");
   REFUSED(RESIZE, first[0] = INT32_MIN, "too far outside");
   REFUSED(RESIZE, first[2] = -1, "starts before");
   REFUSED(RESIZE, weights[3] = NAN, "has the weight");
   REFUSED(RESIZE, weights[7] = 0.6f, "sum to 1.1");
-  REFUSED(RESIZE, set_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
+  REFUSED(RESIZE, resize_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
   REFUSED(RESIZE, step.outputs[0] = packed_image(AL_UINT8, 4, 4, 1), "axis 3");
 }
 
@@ -191,7 +195,7 @@ static void break_convolutions(void) {
   REFUSED(CONVOLUTION, step.convolution.low = NAN, "clamped");
   REFUSED(CONVOLUTION, step.convolution.output_zero = -1, "zero point");
   REFUSED(CONVOLUTION, step.convolution.weight_zero = 128, "zero point 128");
-  REFUSED(CONVOLUTION, step.convolution.scales = NULL, "missing");
+  REFUSED(CONVOLUTION, step.convolution.scales = step.table_bytes, "missing");
   REFUSED(CONVOLUTION, weights[2] = INFINITY, "channel 2");
   REFUSED(CONVOLUTION, step.inputs[3].shape[1]--, "residual's type or shape");
   REFUSED(CONVOLUTION, step.convolution.residual.low = NAN, "sum cannot be clamped");
@@ -204,15 +208,17 @@ static void break_vision(void) {
   REFUSED(MIX, step.mix.offsets[1] = INFINITY, "mix offset");
   REFUSED(STENCIL, step.stencil.width = 2, "odd");
   REFUSED(STENCIL, step.stencil.height = -1, "odd");
-  REFUSED(STENCIL, step.stencil.weights = NULL, "missing");
+  REFUSED(STENCIL, step.stencil.weights = step.table_bytes, "missing");
   REFUSED(STENCIL, weights[1] = 0.5f, "whole numbers");
   REFUSED(STENCIL, step.stencil.divisor = 0, "divisor");
   REFUSED(RANK, step.rank.width = AL_MAX_WINDOW + 2, "at most 63");
+  REFUSED(RANK, step.table_bytes--, "ends past");
+  REFUSED(STENCIL, step.stencil.weights++, "not aligned");
   REFUSED(RANK, step.rank.index = 2, "no rank 2");
   REFUSED(RANK, step.rank.border.value = 256, "border value");
   REFUSED(WARP, step.input_count = 2, "1 or 3 inputs");
   REFUSED(WARP, step.inputs[2] = packed_image(AL_FLOAT32, 4, 3, 1), "the output's size");
-  REFUSED(WARP, set_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
+  REFUSED(WARP, resize_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
   REFUSED(WARP, step.inputs[0] = packed_image(AL_UINT8, 1, 70000, 3), "65536 pixels");
   REFUSED(YUV, step.yuv.input = 9, "packing 9 is unknown");
   REFUSED(YUV, step.inputs[0].shape[1] = 7, "does not fit");
@@ -229,9 +235,14 @@ int count_missed_refusals(void) {
   break_taps();
   break_convolutions();
   break_vision();
-  const al_step step = valid_step(AL_PRIMITIVE_COPY);
-  for (int isa = 0; isa <= AL_ISA_COUNT; isa++) {
-    if (!al_isa_available(isa)) expect(&step, isa, AL_UNSUPPORTED, "cannot run", al_isa_name(isa));
+  make_valid_step(AL_PRIMITIVE_COPY);
+  expect(&test.step, AL_ISA_COUNT, AL_INVALID, "is unknown", "no such set");
+  for (al_isa isa = 0; isa < AL_ISA_COUNT; isa++) {
+    expect(&test.step, isa, AL_OK, "", "planning for any set");
+    if (al_kernel_at(isa, AL_PRIMITIVE_COPY, -1) || al_kernel_at(isa, AL_PRIMITIVE_COPY, 99)) {
+      printf("FAIL %s has a kernel outside its list\n", al_isa_name(isa));
+      missed++;
+    }
   }
   return missed;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "armlab/plan.h"
-#include "cpu/geometry.h"
+#include "primitives/operands.h"
 #include "tests/compare.h"
 #include "tests/guarded.h"
 #include "tests/random.h"
@@ -69,8 +69,9 @@ const char *compare_with_stream(const al_step *given, al_isa isa) {
   al_choose_kernel(given, isa, &choice, &error);
   if (choice.isa == AL_ISA_REFERENCE || given->primitive == AL_PRIMITIVE_COPY) return NULL;
 
-  al_plan_step steps[3] = {[1] = {.isa = isa, .step = *given}};
+  al_plan_step steps[3] = {[1] = {.isa = isa}};
   al_step *step = &steps[1].step;
+  al_copy_step(step, given);
   al_rows inputs[AL_MAX_INPUTS];
   int64_t sizes[BUFFERS] = {0};
   uintptr_t buffers[BUFFERS] = {0};

@@ -128,7 +128,7 @@ def scans():
     yield ops.equalize_histogram, noise((7, 13)) // 3
 
 
-def ridges():
+def edge_thinning():
     yield from on_every_border(
         partial(ops.canny, low=100, high=500),
         partial(ops.canny, low=900, high=5000, size=5, norm="l2"),
@@ -137,7 +137,7 @@ def ridges():
     yield partial(ops.canny, low=1, high=4), noise((15, 21)) // 128  # many ties
 
 
-def arcs():
+def fast_corners():
     for border in BORDERS:
         yield partial(ops.fast_corners, threshold=9, suppress=False, border=border), noise((9, 13))
     yield partial(ops.fast_corners, threshold=30, suppress=False), noise((23, 29))
@@ -154,8 +154,8 @@ IMAGE_CASES = {
     "yuv": conversions,
     "histogram": histograms,
     "scan": scans,
-    "ridges": ridges,
-    "arcs": arcs,
+    "edge_thinning": edge_thinning,
+    "fast_corners": fast_corners,
 }
 
 

@@ -52,7 +52,7 @@ def test_irregular_work_stays_on_the_cpu_and_says_why(backend):
     )
     (step,) = (step for step in plan.steps if step.kernel.startswith("hysteresis"))
     assert step.backend == "cpu" and "pixel to pixel" in step.reason
-    assert "ridges" in kernels_of(plan, backend)
+    assert "edge_thinning" in kernels_of(plan, backend)
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])

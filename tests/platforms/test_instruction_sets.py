@@ -65,9 +65,9 @@ SIMD_KERNELS = {
     "histogram_u8",
     "histogram_f32",
     "scan",
-    "ridges_l1",
-    "ridges_l2",
-    "arcs_u8",
+    "edge_thinning_l1",
+    "edge_thinning_l2",
+    "fast_corners_u8",
 }
 CONVOLUTIONS = {
     "convolution_f32",

@@ -109,14 +109,16 @@ def test_the_script_of_a_public_model_gives_its_result(new_lab, model):
 
 def test_every_kernel_of_the_core_has_its_run_function_shown():
     sources, count = kernel_sources._sources(), 0
-    assert (files("armlab") / "sources" / "simd" / "neon.h").is_file()
+    assert (files("armlab") / "sources" / "simd/vector/neon.h").is_file()
     for name, text in sources.items():
-        isa = "reference" if name.startswith("cpu/reference") else "neondot"
+        isa = "reference" if name.endswith("/reference.c") else "neondot"
         for kernel in re.findall(r'^\s*(?:\{|[A-Z_]+\()"(\w+)",', text, re.MULTILINE):
             first, *others = kernel_sources.core_listings(kernel, isa)
             start = " ".join(first.text.splitlines()[first.line - 1 :][:2])
             assert "const al_task" in start or "run" in start, (kernel, first.name, start)
-            assert ("native/simd/neon.h" in [each.name for each in others]) == (isa == "neondot")
+            assert ("native/simd/vector/neon.h" in [each.name for each in others]) == (
+                isa == "neondot"
+            )
             count += 1
     assert count > 50
 
@@ -126,9 +128,9 @@ def test_the_view_follows_the_selection_to_a_kernel():
     x = ops.convert_color(graph.input("x", (48, 64)), "nv12", "rgb")
     graph.output("y", ops.median_blur(x))
     view = CodeView(graph, al.compile(graph, backends=["reference"]))
-    assert view._kernel["listing"].name == "native/cpu/reference/yuv.c"
+    assert view._kernel["listing"].name == "native/primitives/image/yuv/reference.c"
     view.selection.tensor = "y"
-    assert view._kernel["listing"].name == "native/cpu/reference/rank.c"
+    assert view._kernel["listing"].name == "native/primitives/image/rank/reference.c"
     send(view, "step", index=0)
     assert view.selection.tensor == "convert_color"
     view.close()

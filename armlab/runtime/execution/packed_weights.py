@@ -34,7 +34,7 @@ def packed_weights_of(plan: "Plan") -> object:
 
 
 def share_packed_weights(
-    native: CData, constants: Sequence[NDArray[Any] | None], tables: Sequence[CData]
+    native: CData, constants: Sequence[NDArray[Any] | None], tables: CData
 ) -> object:
     """Gives an encoded `al_plan_step` its keeper, which the plan must hold.
 
@@ -46,12 +46,10 @@ def share_packed_weights(
     return keeper
 
 
-def _description(
-    step: CData, constants: Sequence[NDArray[Any] | None], tables: Sequence[CData]
-) -> Hashable:
+def _description(step: CData, constants: Sequence[NDArray[Any] | None], tables: CData) -> Hashable:
     """All that a kernel can see of the step, but for where its variable operands lie."""
     placeless = ffi.new("al_step *", step)
-    contents = []
+    contents, addresses = [], []
     for operand in placeless.outputs[0 : step.output_count]:
         operand.buffer = operand.offset = 0
     for operand, array in zip(placeless.inputs, constants, strict=False):
@@ -59,11 +57,8 @@ def _description(
         if array is None:
             operand.offset = 0
         elif array.nbytes <= _LARGEST_COMPARED:
-            operand.constant = ffi.cast("void *", 1)
             contents.append(array.tobytes())
-    fields = ffi.buffer(placeless)[:]
-    for table in tables:
-        address = ffi.buffer(ffi.new("void **", table))[:]
-        fields = fields.replace(address, bytes(len(address)))
-        contents.append(ffi.buffer(table)[:])
-    return fields, *contents
+        else:
+            addresses.append(array.ctypes.data)
+    placeless.tables = 0
+    return ffi.buffer(placeless)[:], ffi.buffer(tables)[:], *contents, *addresses

@@ -1,5 +1,6 @@
 """What a device kernel is given, and what it answers with. docs/kernels.md has the guide."""
 
+import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab._native import CData
+from armlab._native import CData, ffi
 from armlab.compiler.program import Operation
 from armlab.memory import Device
 
@@ -123,6 +124,12 @@ class KernelRequest:
     inputs: tuple[Operand, ...]
     output: Operand
     device: Device
+
+    def table(self, table: int, dtype: str, *shape: int) -> NDArray[Any]:
+        """A copy of one of the step's tables, which do not outlive the builder's call."""
+        start = ffi.cast("char *", self.step) + (self.step.tables + table)
+        size = math.prod(shape) * np.dtype(dtype).itemsize
+        return np.frombuffer(ffi.buffer(start, size), dtype).reshape(shape).copy()
 
 
 # Answers with a kernel, or with the reason why it does not take the request.

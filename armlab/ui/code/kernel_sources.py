@@ -15,7 +15,7 @@ from armlab.runtime.gpu.launch import DeviceKernel
 from armlab.runtime.gpu.source import program_source
 from armlab.runtime.plan import Plan
 
-_INCLUDE = re.compile(r'^#include "(cpu/(?:kernels|reference)/[^"]+)"', re.MULTILINE)
+_INCLUDE = re.compile(r'^#include "(primitives/\w+/[^"]+)"', re.MULTILINE)
 _TASK = r"^[\w ]*\bvoid (?:AL_OWN\()?{}(?:_run)?\)?\(\s*const al_task"
 
 
@@ -51,8 +51,9 @@ def listings_of(plan: Plan, step: Step) -> list[Listing]:
 def core_listings(kernel: str, isa: str) -> list[Listing]:
     """The file with the kernel's run function, its list's, their headers and the vector header."""
     sources = _sources()
-    folder = "cpu/reference/" if isa == "reference" else "cpu/kernels/"
-    own = [name for name in sources if name.startswith(folder)]
+    own = [
+        name for name in sources if ("/reference.c" if isa == "reference" else "/kernels") in name
+    ]
     entry = re.compile(rf'[{{(]\s*"{re.escape(kernel)}",([^}})]*)')
     listed = next(((name, match) for name in own if (match := entry.search(sources[name]))), None)
     if listed is None:

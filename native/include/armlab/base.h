@@ -1,7 +1,7 @@
 // What the whole ABI shares: statuses, element types, limits and the clock.
 //
-// The cffi declarations are read from the headers in this folder with their preprocessor lines
-// dropped, so they hold plain declarations only: constants are enums, and there are no macros.
+// The cffi declarations are read from the headers in this folder, and the primitives' definition.h,
+// with their preprocessor lines dropped. So they hold plain declarations only: constants are enums.
 #pragma once
 
 #include <stdbool.h>
@@ -43,6 +43,9 @@ typedef enum {
 
 // Bytes in one element; 0 for a value that is no dtype.
 size_t al_dtype_size(al_dtype dtype);
+
+// One of a step's tables, as the bytes from the first of them. A step holds no address.
+typedef uint32_t al_table;
 
 // Monotonic nanoseconds: the clock of every trace event.
 uint64_t al_now_ns(void);

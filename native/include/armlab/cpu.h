@@ -1,4 +1,5 @@
-// The instruction sets that CPU kernels are compiled for, and the choice of a kernel.
+// The instruction sets that CPU kernels are written for, and the planning of a step for one.
+// Planning runs no kernel, so any machine plans for any set, and all give the same answers.
 #pragma once
 
 #include "armlab/primitives.h"
@@ -19,14 +20,35 @@ typedef enum {
 // "reference", "portable", "avx2", "avx512", "avx512vnni", "neon", "neondot" or "neoni8mm".
 const char *al_isa_name(al_isa isa);
 
-// Whether this build holds kernels for `isa` and this processor runs them.
+// Whether this build holds the machine code of `isa` and this processor runs it.
 bool al_isa_available(al_isa isa);
+
+// State and scratch are aligned to AL_ALIGNMENT.
+typedef struct {
+  size_t state_bytes;      // prepared once, and only read by runs
+  size_t scratch_bytes;    // for each thread
+  int32_t slices;          // how many parts of a row it can compute separately, or 0
+  bool pairs_rows;         // it is at its best on ranges that start and end at even rows
+  uint32_t packed_inputs;  // bit i: input i is packed into the state, and no run reads it
+} al_kernel_needs;
 
 typedef struct {
   const char *name;  // primitive and types, such as "filter_u8_i16"
-  al_isa isa;        // what it was compiled for: AL_ISA_REFERENCE if no SIMD kernel takes the step
+  al_isa isa;        // what it was written for: AL_ISA_REFERENCE if no SIMD kernel takes the step
+  int32_t index;     // among that set's kernels of the step's primitive
+  al_kernel_needs needs;
 } al_kernel_choice;
 
-// Checks `step` and names the best kernel for it that needs no more than `isa`.
+// Checks all that a kernel relies on, other than where the operands lie in their buffers, and finds
+// the best kernel that needs no more than `isa`. The functions below take only such a checked step.
 al_status al_choose_kernel(const al_step *step, al_isa isa, al_kernel_choice *choice,
                            al_error *error);
+
+// Writes all of the kernel's state, which holds no address and has one layout for 32 and 64 bits.
+// `constants` has the first element of each input, and only the packed ones are read.
+void al_prepare_state(const al_step *step, const al_kernel_choice *choice,
+                      const void *const *constants, void *state);
+
+// Writes, for each input and then each row of the output, the first input row that it reads and the
+// one after the last.
+void al_input_windows(const al_step *step, int32_t *windows);

@@ -19,6 +19,7 @@ typedef struct {
   bool waits;  // it needs the work that earlier steps queued to be done
   al_isa isa;  // the most that its kernel may need
   al_step step;
+  const void *constants[AL_MAX_INPUTS];  // the first element of each input that is `constant`
   al_hook hook;             // if it has a function, that runs in place of `step`, which is ignored
   al_state_keeper *keeper;  // or NULL
   al_scratch scratch;       // with no threads, the plan has scratch of its own

@@ -23,13 +23,3 @@ typedef struct {
   const al_turn *turns;  // sorted by band, and no band is empty
   int32_t ring_count, turn_count;
 } al_stream;
-
-typedef struct {
-  size_t scratch_bytes;  // for each thread
-  bool pairs_rows;       // it is at its best on ranges that start and end at even rows
-} al_step_needs;
-
-// Finds what the step's kernel needs. Unless `windows` is NULL, writes there, for each input and
-// then each row of the output, the first input row that it reads and the one after the last.
-al_status al_survey_step(const al_step *step, al_isa isa, al_step_needs *needs, int32_t *windows,
-                         al_error *error);

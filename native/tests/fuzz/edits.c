@@ -9,7 +9,6 @@
 
 enum { PARAMETER, LENGTH, LENGTHS, PLANES, STRIDE, TYPE, TYPES, COUNTS, TABLE, KINDS };
 enum { PARAMETER_WORDS = (sizeof(al_step) - offsetof(al_step, elementwise)) / 4, SAMPLES = 64 };
-enum { MAX_TABLES = 4, MAX_TABLE_BYTES = 1 << 20 };
 
 al_operand *any_operand(al_step *step, int32_t number) {
   const int32_t inputs = (uint32_t)step->input_count <= AL_MAX_INPUTS ? step->input_count : 0;
@@ -134,72 +133,14 @@ void edit_step(al_step *step, edit change) {
   }
 }
 
-typedef struct {
-  void *pointer;  // to the step's pointer
-  int64_t count;
-  size_t element_bytes;
-} table;
-
-typedef struct {
-  table at[MAX_TABLES + 1];
-} table_list;
-
-static table_list tables_of(al_step *step) {
-  const int32_t *output = step->outputs[0].shape;
-  al_resampling *down = &step->resize.vertical, *across = &step->resize.horizontal;
-  switch (step->primitive) {
-    case AL_PRIMITIVE_ELEMENTWISE:
-      return (table_list){{{&step->elementwise.constants, step->elementwise.constant_count, 4}}};
-    case AL_PRIMITIVE_RESIZE:
-      return (table_list){{{&down->first, output[1], 4},
-                           {&down->weights, (int64_t)output[1] * down->taps, 4},
-                           {&across->first, output[2], 4},
-                           {&across->weights, (int64_t)output[2] * across->taps, 4}}};
-    case AL_PRIMITIVE_CONVOLUTION:
-      return (table_list){{{&step->convolution.scales, output[3], 4}}};
-    case AL_PRIMITIVE_STENCIL:
-      return (table_list){
-          {{&step->stencil.weights, (int64_t)step->stencil.height * step->stencil.width, 4}}};
-    case AL_PRIMITIVE_RANK:
-      return (table_list){{{&step->rank.mask, (int64_t)step->rank.height * step->rank.width, 1}}};
-    case AL_PRIMITIVE_HISTOGRAM:
-      return (table_list){{{&step->histogram.edges, (int64_t)step->histogram.bins + 1, 4}}};
-    default:
-      return (table_list){0};
+void *copy_tables(al_step *step, const al_step *original, const edit *change) {
+  const size_t bytes = original->table_bytes, words = bytes / 4;
+  char *copy = memcpy(malloc(bytes + !bytes), al_table_at(original, 0), bytes);
+  if (change && words) {
+    const size_t word =
+        (change->kind / KINDS * words / (256 / KINDS + 1) + change->where / 2u) % words;
+    edit_word(copy + 4 * (change->where % 2 ? words - 1 - word : word), *change);
   }
-}
-
-static char *contents_of(table given) {
-  char *contents;
-  memcpy(&contents, given.pointer, sizeof contents);
-  return contents;
-}
-
-bool copy_tables(al_step *step, const al_step *original, const edit *change) {
-  const table_list edited = tables_of(step), sources = tables_of((al_step *)original);
-  int table_count = 0;
-  while (edited.at[table_count].pointer) table_count++;
-  bool fits = true;
-  for (int i = 0; i < table_count; i++) {
-    const table to = edited.at[i], from = sources.at[i];
-    const size_t size = to.element_bytes, count = to.count > 0 ? (size_t)to.count : 0;
-    fits &= count <= MAX_TABLE_BYTES / size;
-    char *source = contents_of(from), *copy = fits && source ? calloc(count, size) : NULL;
-    // A longer table repeats the last number, which keeps an ascending one so.
-    for (size_t k = 0; copy && from.count > 0 && k < count; k++) {
-      memcpy(copy + k * size, source + (k < (size_t)from.count ? k : (size_t)from.count - 1) * size,
-             size);
-    }
-    if (copy && change && count * size >= 4 && change->kind / KINDS % table_count == i) {
-      const size_t words = count * size / 4, word = change->where / 2u % words;
-      edit_word(copy + 4 * (change->where % 2 ? words - 1 - word : word), *change);
-    }
-    memcpy(to.pointer, &copy, sizeof copy);
-  }
-  return fits;
-}
-
-void free_tables(al_step *step) {
-  const table_list owned = tables_of(step);
-  for (int i = 0; owned.at[i].pointer; i++) free(contents_of(owned.at[i]));
+  step->tables = (intptr_t)((uintptr_t)copy - (uintptr_t)step);
+  return copy;
 }

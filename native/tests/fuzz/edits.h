@@ -19,9 +19,8 @@ void pack_operand(al_operand *operand);
 
 void edit_step(al_step *step, edit change);
 
-// Gives the edited step tables of its own, each just as long as it claims, with the numbers of the
-// original's. `change` may spoil one. False if they would be too long.
-bool copy_tables(al_step *step, const al_step *original, const edit *change);
-void free_tables(al_step *step);
+// Gives the edited step a copy of the original's tables, in a block of just their size, which the
+// caller frees. `change` may spoil a number.
+void *copy_tables(al_step *step, const al_step *original, const edit *change);
 
 bool edits_a_table(edit change);

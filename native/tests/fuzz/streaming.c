@@ -1,5 +1,5 @@
-#include "cpu/geometry.h"
-#include "cpu/kernel.h"
+#include "primitives/kernel.h"
+#include "primitives/operands.h"
 #include "tests/fuzz/draft.h"
 #include "tests/fuzz/edits.h"
 #include "tests/random.h"
@@ -47,6 +47,7 @@ static void schedule(draft *plan, const int32_t *inputs, int32_t count) {
 
 void stream_draft(draft *plan, uint8_t ringed) {
   al_plan_step subject = plan->steps[0];
+  al_copy_step(&subject.step, &plan->steps[0].step);
   int32_t inputs[AL_MAX_INPUTS], count = 0;
   for (int32_t i = 0; i < subject.step.input_count; i++) {
     if (!(ringed >> i & 1)) continue;
@@ -56,6 +57,7 @@ void stream_draft(draft *plan, uint8_t ringed) {
   const bool empties = ringed >> AL_MAX_INPUTS & 1;
   if (empties) plan->steps[count + 1] = ring_for(plan, &subject.step.outputs[0], false);
   plan->steps[count] = subject;
+  al_copy_step(&plan->steps[count].step, &subject.step);
   plan->subject = &plan->steps[count].step;
 
   al_stream *stream = &plan->stream;

@@ -97,11 +97,14 @@ static void fill_buffers(draft *plan) {
 }
 
 // All inputs but the first, as a layer's weights are.
-static void mark_constants(draft *plan, al_step *step) {
+static void mark_constants(draft *plan) {
+  al_step *step = &plan->steps[0].step;
   for (int32_t i = 1; i < step->input_count && i < AL_MAX_INPUTS; i++) {
     al_operand *input = &step->inputs[i];
     if (input->buffer < 0 || input->buffer >= plan->description.buffer_count) continue;
-    input->constant = (const void *)(plan->buffers[input->buffer] + (uintptr_t)input->offset);
+    input->constant = true;
+    plan->steps[0].constants[i] =
+        (const void *)(plan->buffers[input->buffer] + (uintptr_t)input->offset);
   }
 }
 
@@ -122,7 +125,7 @@ static void run(const draft *plan, al_plan *made, uint8_t options) {
 static void try_plan(draft *plan, bool is_small, uint8_t options) {
   if (is_small) fill_buffers(plan);
   if (is_small && options & CONSTANT_INPUTS && !plan->description.stream_count) {
-    mark_constants(plan, plan->subject);
+    mark_constants(plan);
   }
   al_plan *made = NULL;
   al_error error = {0};
@@ -156,24 +159,22 @@ static void follow(const recipe *given, size_t edit_count) {
     if (change->kind < FIRST_PLAN_EDIT) edit_step(plan.subject, *change);
     if (change->kind < FIRST_PLAN_EDIT && edits_a_table(*change)) of_table = change;
   }
-  if (copy_tables(plan.subject, &original.step, of_table)) {
-    double bytes = give_buffer(&plan, &plan.subject->outputs[0]);
-    for (int i = 0; any_operand(plan.subject, i) != &plan.subject->outputs[0]; i++) {
-      bytes += give_buffer(&plan, &plan.subject->inputs[i]);
-    }
-    al_step_needs needs;
-    const bool valid =
-        !al_survey_step(plan.subject, plan.steps[0].isa, &needs, NULL, &(al_error){0});
-    if (valid && bytes <= SMALL_BYTES && needs.scratch_bytes <= SMALL_BYTES) {
-      if (given->options & LENT_SCRATCH) lend_scratch(&plan, needs.scratch_bytes);
-      if (given->options & STREAMED) stream_draft(&plan, given->ringed);
-    }
-    for (const edit *change = given->edits; change < end; change++) {
-      if (change->kind >= FIRST_PLAN_EDIT) edit_plan(&plan, *change);
-    }
-    try_plan(&plan, bytes <= SMALL_BYTES && has_small_buffers(&plan), given->options);
+  void *tables = copy_tables(plan.subject, &original.step, of_table);
+  double bytes = give_buffer(&plan, &plan.subject->outputs[0]);
+  for (int i = 0; any_operand(plan.subject, i) != &plan.subject->outputs[0]; i++) {
+    bytes += give_buffer(&plan, &plan.subject->inputs[i]);
   }
-  free_tables(plan.subject);
+  al_kernel_choice choice;
+  const bool valid = !al_choose_kernel(plan.subject, plan.steps[0].isa, &choice, &(al_error){0});
+  if (valid && bytes <= SMALL_BYTES && choice.needs.scratch_bytes <= SMALL_BYTES) {
+    if (given->options & LENT_SCRATCH) lend_scratch(&plan, choice.needs.scratch_bytes);
+    if (given->options & STREAMED) stream_draft(&plan, given->ringed);
+  }
+  for (const edit *change = given->edits; change < end; change++) {
+    if (change->kind >= FIRST_PLAN_EDIT) edit_plan(&plan, *change);
+  }
+  try_plan(&plan, bytes <= SMALL_BYTES && has_small_buffers(&plan), given->options);
+  free(tables);
 }
 
 static void report_hang(int signal_number) {

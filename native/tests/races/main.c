@@ -150,17 +150,17 @@ static void *run_a_plan(void *unused) {
 
 // Plans that are made and destroyed on several threads share one kernel's state.
 
-static void prepare(const al_step *step, void *state) {
-  (void)step;
-  usleep(SLEEP_MICROSECONDS);  // so that the first takers overlap
-  *(int *)state = 7;
-}
-
 static void *share_a_state(void *keeper) {
-  static const al_kernel kernel = {.prepare = prepare};
+  // A pad's state is a row of its constant, and a long one lets the first takers overlap.
+  enum { WIDTH = 1 << 20 };
+  const al_operand row = {AL_UINT8, 4, {1, 1, WIDTH, 1}, .strides = {WIDTH, WIDTH, 1, 1}};
+  const al_step step = {AL_PRIMITIVE_PAD, 1, 1, .inputs = {row}, .outputs = {row},
+                        .pad.value = {7}};
+  al_kernel_choice choice;
+  CHECK(!al_choose_kernel(&step, AL_ISA_PORTABLE, &choice, &(al_error){0}));
   for (int i = 0; i < 200; i++) {
-    int *state = al_state_take(keeper, &kernel, NULL, sizeof *state);
-    CHECK(state && *state == 7);
+    uint8_t *state = al_state_take(keeper, &step, &choice, NULL);
+    CHECK(state && state[WIDTH - 1] == 7);
     al_state_drop(state);
   }
   return NULL;

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab._native import CData, ffi
+from armlab._native import CData
 from armlab.memory.weak import WeakValues
 from armlab.primitives.tensor.convolution import ConvolutionAxis
 from armlab.runtime.gpu.launch import (
@@ -69,7 +69,7 @@ def convolution(request: KernelRequest) -> DeviceKernel | str:
     if weights.strides[0] == 0:
         weights = _taken(weights, {0: range(1)})
     # The last channels are read four at a time too.
-    scales = np.frombuffer(ffi.buffer(given.scales, 4 * outputs), np.float32)
+    scales = request.table(given.scales, "float32", outputs)
     padded_scales = Table(np.pad(scales, (0, 3)))
     shared = _channel_tables(request, padded_scales)
     launches = []

@@ -1,4 +1,4 @@
-// The opcodes that take more than an expression. Each follows native/cpu/opcodes.h, operation for
+// The opcodes that take more than an expression. Each follows the core's opcodes.h, operation for
 // operation, so a device that rounds as IEEE 754 says gives the CPU's bits.
 float held(float x, float low, float high) {
   float raised = low > x ? low : x;

@@ -101,7 +101,7 @@ def image_of_bits(image: Operand) -> Operand:
 
 
 def copy_of(pointer: CData, dtype: str, *shape: int) -> NDArray[Any]:
-    """A table of the step, which does not outlive the kernel's call."""
+    """An array in the step, which does not outlive the kernel's call."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     return np.frombuffer(ffi.buffer(pointer, size), dtype).reshape(shape).copy()
 

@@ -6,7 +6,6 @@ from armlab._native import lib
 from armlab.runtime.gpu.kernels.images.launching import (
     SHORT_NAMES,
     border_numbers,
-    copy_of,
     image_of_bits,
     pixel_launch,
 )
@@ -16,8 +15,10 @@ from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Table
 def resize(request: KernelRequest) -> DeviceKernel:
     step, source = request.step.resize, image_of_bits(request.inputs[0])
     axes = list(zip((step.vertical, step.horizontal), request.output.shape[1:3], strict=True))
-    first = np.concatenate([copy_of(axis.first, "int32", n) for axis, n in axes])
-    weights = np.concatenate([copy_of(axis.weights, "float32", n * axis.taps) for axis, n in axes])
+    first = np.concatenate([request.table(axis.first, "int32", n) for axis, n in axes])
+    weights = np.concatenate(
+        [request.table(axis.weights, "float32", n * axis.taps) for axis, n in axes]
+    )
     down, across = step.vertical.taps, step.horizontal.taps
     launch = pixel_launch(
         ("borders", "resize"),

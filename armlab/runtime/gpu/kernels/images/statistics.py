@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from armlab.runtime.gpu.kernels.images.launching import (
     LINE,
     SHORT_NAMES,
-    copy_of,
     image_launch,
     image_of_bits,
 )
@@ -24,7 +23,7 @@ def histogram(request: KernelRequest) -> DeviceKernel:
     _, height, width, channels = source.shape
     height, width = min(step.cell_height, height), min(step.cell_width, width)
     whole = source.dtype == "uint8"
-    edges = copy_of(step.edges, "float32", step.bins + 1)
+    edges = request.table(step.edges, "float32", step.bins + 1)
     table = _bins_of_bytes(edges) if whole else _signed_magnitudes(edges)
     reads: dict[str, Bindable] = {"source": image_of_bits(source), "table": Table(table)}
     numbers = {"BINS": step.bins, "CELL_HEIGHT": height, "CELL_LENGTH": width * channels}

@@ -33,7 +33,7 @@ def separable_filter(request: KernelRequest) -> DeviceKernel:
 
 def stencil(request: KernelRequest) -> DeviceKernel:
     step = request.step.stencil
-    weights = copy_of(step.weights, "float32", step.height, step.width)
+    weights = request.table(step.weights, "float32", step.height, step.width)
     if (weights == weights[0]).all() and _fits_a_group(request, weights[0]):  # such as a box
         return _in_two_passes(request, np.ones(step.height), weights[0], step.divisor, step.border)
     return _tap_by_tap(request, weights, step.divisor, step.border)
@@ -41,7 +41,7 @@ def stencil(request: KernelRequest) -> DeviceKernel:
 
 def rank(request: KernelRequest) -> DeviceKernel:
     step, source = request.step.rank, request.inputs[0]
-    mask = copy_of(step.mask, "uint8", step.height, step.width)
+    mask = request.table(step.mask, "uint8", step.height, step.width)
     taps, bits = int(np.count_nonzero(mask)), 8 * source.itemsize
     from_end = min(step.index, taps - 1 - step.index)
     numbers = {"TAPS": taps, "INDEX": step.index, "FROM_END": from_end}

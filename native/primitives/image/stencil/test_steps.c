@@ -1,0 +1,22 @@
+// Random valid stencil steps.
+#include "tests/steps.h"
+
+static void make_step(test_step *test) {
+  const bool box = one_in(3), real = !box && one_in(3), large = box && one_in(4);
+  const int32_t height = large ? 17 : random_side(), width = large ? 19 : random_side();
+  const int32_t area = height * width, limit = one_in(2) ? 4 : INT16_MAX / (1 + area / 256);
+  al_table table;
+  float *weights = add_table(test, &table, (size_t)area * sizeof(float));
+  for (int32_t k = 0; k < area; k++) {
+    weights[k] = box         ? 1
+                 : one_in(3) ? 0
+                 : real      ? random_real(-1, 1) / (float)area
+                             : (float)random_between(-limit, limit);
+  }
+  const al_dtype from = real ? AL_FLOAT32 : AL_UINT8;
+  set_window_images(&test->step, from, !real && !box && one_in(2) ? AL_INT16 : from, area);
+  const int32_t divisor = box ? area : real ? 1 : one_in(9) ? 7 : 1 << random_between(0, 18);
+  test->step.stencil = (al_stencil){height, width, table, divisor, random_border(from)};
+}
+
+const test_steps stencil_test_steps = {.make = make_step, .reordered_sums = one_reordered_sum};

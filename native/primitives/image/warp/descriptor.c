@@ -1,0 +1,36 @@
+// The steps that the warp primitive takes, and the rows that they read.
+#include "primitives/descriptor.h"
+
+static al_status validate(const al_step *step, al_error *error) {
+  const al_operand *image = &step->inputs[0], *output = &step->outputs[0];
+  REQUIRE(step->input_count == 1 || step->input_count == 3, "a warp has 1 or 3 inputs, not %d",
+          step->input_count);
+  CHECK(al_check_leading_axes(step, 1, error));
+  REQUIRE(al_channels(image) == al_channels(output), "a warp cannot turn %d channels into %d",
+          al_channels(image), al_channels(output));
+  const bool supported =
+      step->warp.bilinear ? al_is_u8(step) || al_is_f32(step) : image->dtype == output->dtype;
+  CHECK(al_check_types(supported, step, "this warp", error));
+  CHECK(al_check_extent(image, error));
+  CHECK(al_check_extent(output, error));
+  REQUIRE(al_height(image) <= AL_MAX_WARP_SIDE && al_width(image) <= AL_MAX_WARP_SIDE,
+          "a warp reads images of up to %d pixels a side", AL_MAX_WARP_SIDE);
+  for (int32_t i = 1; i < step->input_count; i++) {
+    const al_operand *map = &step->inputs[i];
+    REQUIRE(map->dtype == AL_FLOAT32 && al_channels(map) == 1 &&
+                al_height(map) == al_height(output) && al_width(map) == al_width(output),
+            "input %d must be a float32 map of one channel and the output's size", i);
+  }
+  return al_check_border(&step->warp.border, image->dtype, error);
+}
+
+static al_range window(const al_step *step, int32_t input, al_range rows) {
+  return (input == 0 ? al_all_rows : al_same_rows)(step, input, rows);
+}
+
+const al_descriptor al_warp_descriptor = {
+    .most_inputs = 3,
+    .validate = validate,
+    .window = window,
+    .kernels = {AL_SIMD_KERNELS(warp)},
+};

@@ -1,0 +1,100 @@
+# The primitives. A new folder is found by the names of its files.
+option(ARMLAB_KERNEL_TESTS "Build the program that compares every instruction set with the reference" OFF)
+option(ARMLAB_EMULATE_AVX512 "Run the AVX-512 kernels on emulated intrinsics, to test them" OFF)
+
+file(GLOB plain_sources CONFIGURE_DEPENDS primitives/*.c primitives/*/*/*.c)
+list(FILTER plain_sources EXCLUDE REGEX "/(kernels|test_steps)\\.c$")
+file(GLOB kernel_sources CONFIGURE_DEPENDS primitives/*/*/kernels.c primitives/*/*/kernels/*.c)
+file(GLOB convolution_sources CONFIGURE_DEPENDS
+  primitives/tensor/convolution/kernels.c primitives/tensor/convolution/kernels/*.c)
+file(GLOB test_step_sources CONFIGURE_DEPENDS primitives/*/*/test_steps.c)
+target_sources(armlab PRIVATE ${plain_sources})
+
+# Otherwise the compiler does not vectorise a loop that chooses between floats.
+set_source_files_properties(primitives/tensor/lstm/reference.c PROPERTIES
+  COMPILE_OPTIONS -fno-trapping-math)
+# Where the system stops indirect jumps from being predicted, each costs more than a link of a chain.
+set_source_files_properties(primitives/tensor/elementwise/kernels.c PROPERTIES
+  COMPILE_OPTIONS -fno-jump-tables)
+
+# Every set can be planned for. Its machine code is built only if `runs`, and only those objects get
+# its FLAGS, so the rest runs on any processor. A set that EXTENDS others only adds ways to multiply
+# integers: it has convolutions, and its base has the rest.
+function(add_instruction_set name runs)
+  cmake_parse_arguments(PARSE_ARGV 2 SET "" "" "EXTENDS;FLAGS")
+  set(sources ${kernel_sources})
+  if(SET_EXTENDS)
+    set(sources ${convolution_sources})
+  endif()
+  list(TRANSFORM SET_EXTENDS PREPEND AL_SET_)
+  add_library(kernels_${name} OBJECT ${sources})
+  target_link_libraries(kernels_${name} PRIVATE armlab_options)
+  target_compile_definitions(kernels_${name} PRIVATE AL_SET=${name} AL_SET_${name} ${SET_EXTENDS})
+  target_compile_options(kernels_${name} PRIVATE -fno-math-errno -fno-trapping-math)
+  if(${runs})
+    target_sources(kernels_${name} PRIVATE simd/peak_loops.c)
+    target_compile_options(kernels_${name} PRIVATE ${SET_FLAGS})
+    target_compile_definitions(armlab PRIVATE AL_RUNS_${name})
+  else()
+    # Optimising drops the code that only `run` uses, which draws every warning of unused code.
+    target_compile_definitions(kernels_${name} PRIVATE AL_PLAN_ONLY)
+    target_compile_options(kernels_${name} PRIVATE -O1 -w)
+  endif()
+  target_sources(armlab PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
+endfunction()
+
+# The compiler is asked, since CMAKE_SYSTEM_PROCESSOR names the host when cross-compiling on macOS.
+include(CheckCSourceCompiles)
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" ARMLAB_X86_64)
+check_symbol_exists(__aarch64__ "" ARMLAB_AARCH64)
+
+# An older compiler, or its assembler, may lack an extension. Only that set is lost.
+function(check_extension result base flags header type call)
+  if(${base})
+    list(JOIN flags " " CMAKE_REQUIRED_FLAGS)
+    check_c_source_compiles(
+      "#include <${header}>\n${type} a, b;\nint main(void) { return (int)${call}[0]; }" ${result})
+  endif()
+endfunction()
+
+set(dot_flags -march=armv8.2-a+dotprod)
+set(i8mm_flags -march=armv8.2-a+dotprod+i8mm)
+set(avx512_flags -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+set(vnni_flags ${avx512_flags} -mavx512vnni)
+check_extension(ARMLAB_NEONDOT ARMLAB_AARCH64 "${dot_flags}" arm_neon.h int8x16_t
+  "vdotq_s32(vdupq_n_s32(0), a, b)")
+check_extension(ARMLAB_NEONI8MM ARMLAB_NEONDOT "${i8mm_flags}" arm_neon.h int8x16_t
+  "vmmlaq_s32(vdupq_n_s32(0), a, b)")
+check_extension(ARMLAB_AVX512VNNI ARMLAB_X86_64 "${vnni_flags}" immintrin.h __m512i
+  "_mm512_dpbusd_epi32(a, a, b)")
+if(ARMLAB_EMULATE_AVX512)
+  set(avx512_flags -mavx2 -mfma -Wno-psabi -include tests/emulated_avx512.h)
+  set(vnni_flags ${avx512_flags})
+  target_compile_definitions(armlab PRIVATE AL_EMULATE_AVX512)
+endif()
+
+# Beside a SIMD set this one is seldom chosen, and at -O3 it would take a third of the build's time.
+if(ARMLAB_AARCH64 OR ARMLAB_X86_64)
+  set(portable_flags $<$<CONFIG:Release>:-O2>)
+endif()
+# gcc's first scheduling pass hoists so many loads that a tile no longer fits the registers.
+# A core that runs in order, such as the Cortex-A55, waits for a pair of vectors loaded together.
+if(ARMLAB_AARCH64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  set_source_files_properties(${convolution_sources} PROPERTIES COMPILE_OPTIONS
+    "-fno-schedule-insns;-fno-schedule-fusion;-fno-peephole2;-mtune=cortex-a55")
+endif()
+
+add_instruction_set(portable TRUE FLAGS ${portable_flags})
+add_instruction_set(neon ARMLAB_AARCH64)
+add_instruction_set(neondot ARMLAB_NEONDOT EXTENDS neon FLAGS ${dot_flags})
+add_instruction_set(neoni8mm ARMLAB_NEONI8MM EXTENDS neon neondot FLAGS ${i8mm_flags})
+add_instruction_set(avx2 ARMLAB_X86_64 FLAGS -mavx2 -mfma)
+add_instruction_set(avx512 ARMLAB_X86_64 FLAGS ${avx512_flags})
+add_instruction_set(avx512vnni ARMLAB_AVX512VNNI EXTENDS avx512 FLAGS ${vnni_flags})
+
+if(ARMLAB_KERNEL_TESTS)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/*.c)
+  add_executable(kernel_tests ${test_sources} ${test_step_sources})
+  target_link_libraries(kernel_tests PRIVATE armlab armlab_options)
+endif()

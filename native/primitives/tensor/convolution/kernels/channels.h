@@ -1,0 +1,94 @@
+// What the convolution kernels share: how output channels fill vectors, and how sums become output.
+#pragma once
+
+#include "primitives/loops/requantize.h"
+
+#define AL_OWN(name) AL_LIST_NAME(AL_SET, name)
+
+enum { LANES = F32_LANES };
+
+// Each kernel has a file of its own; kernels.c puts them in order.
+#define DECLARE_KERNEL(name)                                                         \
+  al_kernel_needs AL_OWN(name##_needs)(const al_step *step);                         \
+  void AL_OWN(name##_prepare)(const al_step *step, void *state);                     \
+  void AL_OWN(name##_pack)(const al_step *step, const al_rows *inputs, void *state); \
+  void AL_OWN(name##_run)(const al_task *task)
+
+DECLARE_KERNEL(gemm);
+DECLARE_KERNEL(winograd);
+DECLARE_KERNEL(depthwise_f32);
+DECLARE_KERNEL(depthwise_q8);
+DECLARE_KERNEL(depthwise_q8_3x3);
+DECLARE_KERNEL(transposed);
+
+// To the channels [begin, end) of the task's rows, if the step has one. `end` may be past the last.
+void AL_OWN(add_residual)(const al_task *task, ptrdiff_t begin, ptrdiff_t end);
+
+// The depthwise kernels keep a filter, and lists of its rows and taps, on the stack.
+enum { MAX_DEPTHWISE_SIDE = 16 };
+
+AL_INLINE ptrdiff_t divide_up(ptrdiff_t n, ptrdiff_t step) { return (n + step - 1) / step; }
+
+// The last vector steps back to end with the channels, so only fewer than a vector are ragged.
+AL_INLINE ptrdiff_t first_channel(ptrdiff_t vector, ptrdiff_t channels) {
+  return smaller(vector * LANES, larger(channels - LANES, 0));
+}
+
+// Slices are as equal as they can be, and the last is among the widest. So the two vectors that
+// overlap are in one slice, and no two threads write the same byte.
+AL_INLINE ptrdiff_t first_vector(ptrdiff_t slice, ptrdiff_t slices, ptrdiff_t vectors) {
+  return slice * vectors / slices;
+}
+
+// What turns an 8-bit pixel into a pixel_element.
+AL_INLINE uint8_t pixel_flip(const al_step *step) {
+  return (step->inputs[AL_IMAGE].dtype == AL_INT8) == (PIXEL_LOWEST < 0) ? 0 : 0x80;
+}
+AL_INLINE pixel_element zero_pixel(const al_step *step) {
+  return (pixel_element)((uint8_t)step->convolution.input_zero ^ pixel_flip(step));
+}
+
+// Pixels keep their zero point, so the bias takes its products away.
+AL_INLINE int32_t folded_bias(const al_step *step, int32_t bias, const int16_t *filter,
+                              ptrdiff_t length) {
+  uint32_t sum = 0;
+  for (ptrdiff_t k = 0; k < length; k++) sum += (uint32_t)filter[k];
+  return (int32_t)((uint32_t)bias - sum * (uint32_t)zero_pixel(step));
+}
+
+// What to take from weights that have lost their zero point, so that they fit a weight_element.
+AL_INLINE int32_t weight_excess(const al_step *step) {
+  const int32_t middle = step->inputs[AL_WEIGHTS].dtype == AL_UINT8 ? 128 : 0;
+  return sizeof(weight_element) == 1 ? middle - step->convolution.weight_zero : 0;
+}
+
+// Whether a scaled sum can pass 2^31, where not every set's rounding saturates.
+AL_INLINE bool may_overflow(const al_step *step) {
+  bool may = false;
+  for (int32_t o = 0; al_is_quantized(step) && o < al_channels(&step->outputs[0]); o++)
+    may |= al_scales(step)[o] >= 1;
+  return may;
+}
+
+// How a quantised step's sums become its output.
+typedef struct {
+  byte_rule bytes;
+  bool may_overflow;
+} output_rule;
+
+AL_INLINE output_rule output_rule_of(const al_step *step, bool overflows) {
+  const al_convolution *c = &step->convolution;
+  return (output_rule){byte_rule_of(c->output_zero, (int32_t)c->low, (int32_t)c->high), overflows};
+}
+
+AL_INLINE vf32 scaled(vsum sum, vf32 scale) { return f32_multiply(sum_to_f32(sum), scale); }
+
+// Four scaled sums become a quarter of the bytes each.
+AL_INLINE vu8 narrow_sums(vf32 reals[4], const output_rule *rule) {
+  if (!ROUNDING_SATURATES && __builtin_expect(rule->may_overflow, 0)) {
+    UNROLLED for (int i = 0; i < 4; i++) {
+      reals[i] = f32_limit(reals[i], f32_splat(INT16_MIN), f32_splat(INT16_MAX));
+    }
+  }
+  return round_to_bytes(reals, &rule->bytes);
+}

@@ -1,0 +1,186 @@
+// Depthwise convolution in float32, straight from the image's rows.
+//
+// A tile is up to eight pixels of a row by one vector of channels. For the usual kernels a window
+// slides along it: each input is loaded once and added to every output that it lies under. Under a
+// dilation a tile's pixels are that far apart, so they still share their inputs.
+#include "primitives/tensor/convolution/kernels/channels.h"
+
+enum { TILE_PIXELS = 8, SLICE_VECTORS = 8, MAX_WINDOW = 5 };
+
+static ptrdiff_t vectors_of(const al_step *step) {
+  return divide_up(step->convolution.groups, LANES);
+}
+static ptrdiff_t slices_of(const al_step *step) {
+  return divide_up(vectors_of(step), SLICE_VECTORS);
+}
+
+// Each vector of channels is packed as its biases and then the weights of each tap.
+static ptrdiff_t packed_length(const al_step *step) {
+  return (1 + al_filter_length(al_filter_shape_of(step))) * LANES;
+}
+
+static void pack(const al_step *step, al_filters filters, ptrdiff_t begin, ptrdiff_t end,
+                 float *packed) {
+  const ptrdiff_t length = packed_length(step);
+  for (ptrdiff_t i = begin * LANES; i < end * LANES; i++) {
+    float column[1 + MAX_DEPTHWISE_SIDE * MAX_DEPTHWISE_SIDE];
+    const ptrdiff_t channel = first_channel(i / LANES, step->convolution.groups) + i % LANES;
+    column[0] = al_read_float_filter(step, &filters, (int32_t)channel, column + 1);
+    for (ptrdiff_t k = 0; k < length / LANES; k++)
+      packed[i / LANES * length + k * LANES + i % LANES] = column[k];
+  }
+}
+
+al_kernel_needs AL_OWN(depthwise_f32_needs)(const al_step *step) {
+  const size_t bytes = (size_t)(vectors_of(step) * packed_length(step)) * sizeof(float);
+  const bool constant = al_has_constant_filters(step);
+  return (al_kernel_needs){.state_bytes = constant ? bytes : 0,
+                           .scratch_bytes = constant ? 0 : bytes,
+                           .slices = (int32_t)slices_of(step),
+                           .packed_inputs = al_packed_filters(step)};
+}
+
+void AL_OWN(depthwise_f32_pack)(const al_step *step, const al_rows *inputs, void *state) {
+  pack(step, al_filters_of(inputs), 0, vectors_of(step), state);
+}
+
+#if !defined(AL_PLAN_ONLY)
+
+// One output row.
+typedef struct {
+  const float *sources[MAX_DEPTHWISE_SIDE];  // the rows under the kernel that are in the image
+  ptrdiff_t weight_offsets[MAX_DEPTHWISE_SIDE];
+  ptrdiff_t source_count;
+  float *target;
+  const float *packed;
+  ptrdiff_t packed_length, channels, first_vector, end_vector, input_width, output_width, taps;
+  al_convolution_axis across;
+  vf32 low, high;
+} row_job;
+
+// Bit j is set if column `left + j * gap` is in the image.
+AL_INLINE uint32_t columns_inside(const row_job *job, ptrdiff_t left, ptrdiff_t gap, int count) {
+  uint32_t inside = (1u << count) - 1;
+  for (int j = 0; j < count && left + j * gap < 0; j++) inside &= ~(1u << j);
+  for (int j = count - 1; j >= 0 && left + j * gap >= job->input_width; j--) inside &= ~(1u << j);
+  return inside;
+}
+
+// Input j, at `first + j * step`, lies under tap `j - p * stride` of pixel p.
+AL_INLINE void slide(vf32 *sums, int pixels, const float *source, ptrdiff_t first, ptrdiff_t step,
+                     uint32_t inside, const float *weights, int window, int stride) {
+  vf32 w[MAX_WINDOW];
+  UNROLLED for (int k = 0; k < window; k++) w[k] = f32_load(weights + k * LANES);
+  uintptr_t address =
+      (uintptr_t)source + (uintptr_t)first * sizeof(float);  // may lie in the padding
+  UNROLLED for (int j = 0; j < (pixels - 1) * stride + window; j++) {
+    if (__builtin_expect(inside >> j & 1, 1)) {
+      const vf32 value = f32_in_register(f32_load((const float *)address));
+      UNROLLED for (int k = 0; k < window; k++) {
+        const int p = (j - k) / stride;
+        if (j >= k && (j - k) % stride == 0 && p < pixels)
+          sums[p] = f32_multiply_add(sums[p], value, w[k]);
+      }
+    }
+    address += (uintptr_t)step * sizeof(float);
+    __asm__("" : "+r"(address));  // one running address, not a spilled one for each input
+  }
+}
+
+// `count` outputs from `x` on, `apart` columns apart. A window of 1 takes any kernel tap by tap.
+AL_INLINE void tile(const row_job *job, ptrdiff_t x, ptrdiff_t apart, ptrdiff_t count, int pixels,
+                    uint32_t inside, int window, int stride) {
+  const ptrdiff_t channels = job->channels, left = x * job->across.stride - job->across.before;
+  const ptrdiff_t gap = window == 1 ? job->across.stride : apart;
+  for (ptrdiff_t v = job->first_vector; v < job->end_vector; v++) {
+    const ptrdiff_t channel = smaller(v * LANES, channels - LANES);
+    const float *packed = job->packed + v * job->packed_length;
+    vf32 sums[TILE_PIXELS];
+    UNROLLED for (int p = 0; p < pixels; p++) sums[p] = f32_load(packed);
+    for (ptrdiff_t r = 0; r < job->source_count; r++) {
+      for (ptrdiff_t k = 0; k < (window == 1 ? job->taps : 1); k++) {
+        const ptrdiff_t column = left + k * job->across.dilation;
+        slide(sums, pixels, job->sources[r], column * channels + channel, gap * channels,
+              window == 1 ? columns_inside(job, column, gap, pixels) : inside,
+              packed + job->weight_offsets[r] + k * LANES, window, stride);
+      }
+    }
+    const vf32 low = job->low, high = job->high;
+    float *target = job->target + x * channels + channel;
+    UNROLLED for (int p = 0; p < pixels; p++) {
+      if (p < count) f32_store(target + p * apart * channels, f32_limit(sums[p], low, high));
+    }
+  }
+}
+
+AL_INLINE void filter_row(const row_job *job, int window, int stride) {
+  const ptrdiff_t apart = window == 1 ? 1 : job->across.dilation;
+  const int inputs = (TILE_PIXELS - 1) * stride + window;
+  for (ptrdiff_t phase = 0; phase < apart; phase++) {
+    ptrdiff_t count = divide_up(job->output_width - phase, apart);
+    for (ptrdiff_t x = phase; count > 0; x += TILE_PIXELS * apart, count -= TILE_PIXELS) {
+      const uint32_t inside = columns_inside(job, x * stride - job->across.before, apart, inputs);
+      if (window > 1 && count >= TILE_PIXELS && inside == (1u << inputs) - 1) {
+        tile(job, x, apart, TILE_PIXELS, TILE_PIXELS, UINT32_MAX, window, stride);
+      } else if (window == 1 || count > 2) {
+        tile(job, x, apart, count, TILE_PIXELS, inside, window, stride);
+      } else {
+        tile(job, x, apart, count, 2, inside, window, stride);
+      }
+    }
+  }
+}
+
+static void row_3(const row_job *job) { filter_row(job, 3, 1); }
+static void row_3_halved(const row_job *job) { filter_row(job, 3, 2); }
+static void row_5(const row_job *job) { filter_row(job, 5, 1); }
+static void row_5_halved(const row_job *job) { filter_row(job, 5, 2); }
+static void row_any(const row_job *job) { filter_row(job, 1, 1); }
+
+typedef void row_function(const row_job *job);
+
+static row_function *choose_row(const al_convolution_axis *across, ptrdiff_t taps) {
+  if (!HAS_VECTOR_REGISTERS || (taps != 3 && taps != 5)) return row_any;
+  if (across->stride == 1) return taps == 3 ? row_3 : row_5;
+  if (across->stride == 2 && across->dilation == 1) return taps == 3 ? row_3_halved : row_5_halved;
+  return row_any;
+}
+
+void AL_OWN(depthwise_f32_run)(const al_task *task) {
+  const al_step *step = task->step;
+  const al_convolution *convolution = &step->convolution;
+  const al_convolution_axis *down = &convolution->vertical;
+  const al_filter_shape filter = al_filter_shape_of(step);
+  row_job job = {
+      .packed = task->state,
+      .packed_length = packed_length(step),
+      .channels = convolution->groups,
+      .first_vector = first_vector(task->slices.begin, slices_of(step), vectors_of(step)),
+      .end_vector = first_vector(task->slices.end, slices_of(step), vectors_of(step)),
+      .input_width = al_width(&step->inputs[AL_IMAGE]),
+      .output_width = al_width(&step->outputs[0]),
+      .taps = filter.width,
+      .across = convolution->horizontal,
+      .low = f32_splat(convolution->low),
+      .high = f32_splat(convolution->high),
+  };
+  if (!al_has_constant_filters(step)) {
+    pack(step, al_filters_of(task->inputs), job.first_vector, job.end_vector, task->scratch);
+    job.packed = task->scratch;
+  }
+  row_function *compute = choose_row(&job.across, filter.width);
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    job.source_count = 0;
+    for (int32_t k = 0; k < filter.height; k++) {
+      const int32_t row = y * down->stride + k * down->dilation - down->before;
+      if (row < 0 || row >= al_height(&step->inputs[AL_IMAGE])) continue;
+      job.sources[job.source_count] = al_row(&task->inputs[AL_IMAGE], row);
+      job.weight_offsets[job.source_count++] = (1 + k * filter.width) * LANES;
+    }
+    job.target = al_row(&task->outputs[0], y);
+    compute(&job);
+  }
+  AL_OWN(add_residual)(task, job.first_vector * LANES, job.end_vector * LANES);
+}
+
+#endif

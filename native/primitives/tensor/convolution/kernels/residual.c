@@ -1,0 +1,44 @@
+// Adds a convolution's residual to the rows that a kernel has just written, while they are in
+// cache.
+#include "primitives/tensor/convolution/kernels/channels.h"
+
+#if !defined(AL_PLAN_ONLY)
+
+static void add_floats(const al_residual *residual, const float *given, ptrdiff_t count,
+                       float *target, ptrdiff_t length) {
+  const float low = residual->low, high = residual->high;
+  INDEPENDENT for (ptrdiff_t i = 0; i < count; i++) {
+    target[i] = al_clamp(target[i] + given[i], low, high);
+  }
+  for (ptrdiff_t i = count; i < length; i++) target[i] = al_clamp(target[i], low, high);
+}
+
+void AL_OWN(add_residual)(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
+  const al_step *step = task->step;
+  if (!al_has_residual(step)) return;
+  const al_operand *output = &step->outputs[0];
+  const al_residual *residual = &step->convolution.residual;
+  const ptrdiff_t channels = al_channels(output), present = al_channels(&step->inputs[AL_RESIDUAL]);
+  end = smaller(end, channels);
+  const bool is_one_run = end - begin == channels && present == channels;
+  const ptrdiff_t runs = is_one_run ? 1 : al_width(output),
+                  length = is_one_run ? al_row_length(output) : end - begin;
+  const ptrdiff_t count = is_one_run ? length : larger(smaller(end, present) - begin, 0);
+  const bool quantized = al_is_quantized(step);
+  const sum_rule rule = quantized ? sum_rule_of(residual, output->dtype) : (sum_rule){0};
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    const void *given = al_row(&task->inputs[AL_RESIDUAL], y);
+    void *target = al_row(&task->outputs[0], y);
+    for (ptrdiff_t x = 0; x < runs; x++) {
+      const ptrdiff_t from = x * present + smaller(begin, present), to = x * channels + begin;
+      if (quantized) {
+        add_bytes(at(target, (size_t)to), at(given, (size_t)from), at(target, (size_t)to), length,
+                  output->dtype, &rule);
+      } else {
+        add_floats(residual, (const float *)given + from, count, (float *)target + to, length);
+      }
+    }
+  }
+}
+
+#endif
