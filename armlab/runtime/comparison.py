@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.errors import ArgumentError, ArgumentTypeError
+from armlab.graph.aliases import resolve_aliases
 from armlab.memory import Tensor, TensorInfo
-from armlab.runtime.inputs import Input
+from armlab.runtime.inputs import Input, in_order
 from armlab.runtime.plan import Plan, layer_by_layer
 from armlab.runtime.stepping.stepper import values_of
 
@@ -85,7 +86,9 @@ class _Layer(NamedTuple):
     array: NDArray[Any]
 
 
-def compare(a: Plan, b: Plan, /, *inputs: Input, tolerance: float | None = None) -> Comparison:
+def compare(
+    a: Plan, b: Plan, /, *inputs: Input, tolerance: float | None = None, **named: Input
+) -> Comparison:
     """Runs both plans on the same inputs, and compares each value that both compute.
 
     Values pair up by name, and otherwise by their order, operator and shape. An input is quantised
@@ -93,6 +96,8 @@ def compare(a: Plan, b: Plan, /, *inputs: Input, tolerance: float | None = None)
     `tolerance`: by default 0.001 between values of one type, and 0.1 between a float and a
     quantised one. Neither plan's state changes.
     """
+    if named and isinstance(a, Plan):
+        inputs = tuple(in_order(list(a.inputs), inputs, resolve_aliases(named, a._input_aliases)))
     return compare_keeping(a, b, inputs, tolerance)[0]
 
 
@@ -113,18 +118,27 @@ def compare_keeping(
         raise ArgumentTypeError(
             f"the plans take {list(a.inputs)} and {list(b.inputs)}, but {len(inputs)} were given"
         )
-    types = list(zip(inputs, a.inputs.values(), b.inputs.values(), strict=True))
+    twins = {name: b.inputs[name] for name in _counterparts(a, b)}
+    types = list(zip(inputs, a.inputs.values(), twins.values(), strict=True))
     ours = _layers(a, [_converted(given, (x, y), x) for given, x, y in types], after_step)
-    theirs = _layers(b, [_converted(given, (x, y), y) for given, x, y in types], after_step)
+    for_b = dict(zip(twins, (_converted(given, (x, y), y) for given, x, y in types), strict=True))
+    theirs = _layers(b, [for_b[name] for name in b.inputs], after_step)
     pairs = dict(_pairs(ours, theirs))
     if not pairs:
         raise ArgumentError("the plans have no value in common, by name or by operator and shape")
     comparison = Comparison(
         tuple(_difference(ours[i], theirs[pairs[i]], tolerance) for i in sorted(pairs)),
         tuple(layer.name for index, layer in enumerate(ours) if index not in pairs),
-        tuple(filter(None, map(_clipping, inputs, a.inputs.items(), b.inputs.items()))),
+        tuple(filter(None, map(_clipping, inputs, a.inputs.items(), twins.items()))),
     )
     return comparison, {ours[i].name: (theirs[j].array, theirs[j].info) for i, j in pairs.items()}
+
+
+def _counterparts(a: Plan, b: Plan) -> list[str]:
+    """The input of `b` for each of `a`. A converter may reorder them, but keeps the signature."""
+    by_signature = {name: b._input_aliases.get(alias) for alias, name in a._input_aliases.items()}
+    found = [by_signature.get(name) or "" for name in a.inputs]
+    return found if set(found) == set(b.inputs) else list(b.inputs)
 
 
 def _as_real(given: Input, takers: Sequence[TensorInfo]) -> tuple[NDArray[Any] | None, object]:

@@ -20,7 +20,7 @@ def bind_inputs(
 ) -> Sequence[Input]:
     """The inputs in the plan's order, with their shapes, types and meanings checked."""
     if named or len(positional) != len(infos):
-        positional = _in_order(list(infos), positional, named)
+        positional = in_order(list(infos), positional, named)
     for (name, info), given in zip(infos.items(), positional, strict=True):
         if not isinstance(given, np.ndarray | Tensor):
             advice = "; read a file with armlab.imread" if isinstance(given, str) else ""
@@ -73,7 +73,7 @@ def _same_numbers(given: Quantization, planned: Quantization | None) -> bool:
     return bool(np.all(scales) and np.all(np.equal(given.zero_point, planned.zero_point)))
 
 
-def _in_order(
+def in_order(
     names: list[str], positional: Sequence[Input], named: Mapping[str, Input]
 ) -> list[Input]:
     given = dict(zip(names, positional, strict=False))

@@ -44,13 +44,41 @@ def test_a_model_saved_as_version_1_keeps_its_weights_labels_and_hint():
     assert {step.node for step in plan.steps if step.backend == "reference"} == {"conv2"}
 
 
-def test_lacking_operators_saved_as_version_1_keep_their_options():
+def test_unsupported_operators_saved_as_version_1_keep_their_options():
     graph = al.load(VERSION_1.with_name("version-1-lacking.json"))
     nodes = structure_of(graph).nodes
     assert nodes["a"].parameters["exclusive"] is True
     assert nodes["y"].parameters["custom_options"] == "AQI="
     with pytest.raises(al.ArmlabError, match=r"CUMSUM, in 1 node\s+Mystery, in 1 node"):
         al.compile(graph)
+
+
+def test_a_model_that_version_1_pinned_to_a_size_keeps_that_size():
+    graph, x = (
+        al.load(VERSION_1.with_name("version-1-fixed-shape.json")),
+        noise((1, 2, 3, 3), "float32"),
+    )
+    assert_same(*al.compile(graph).run(x).values(), x.reshape(2, 3, 3))
+    with pytest.raises(al.ArmlabError, match=r"must therefore be \(any, 2, 3, 3\)"):
+        al.compile(graph, shapes={"x": (1, 4, 3, 3)})
+
+
+def test_a_node_that_did_not_fit_in_version_1_keeps_its_options_and_weights():
+    graph = al.load(VERSION_1.with_name("version-1-misfit.json"))
+    node = structure_of(graph).nodes["conv_1"]
+    assert (node.operator, node.parameters["padding"]) == ("CONV_2D", 1)
+    assert graph.constants[node.inputs[1]].shape == (3, 3, 3, 3)
+    assert graph.outputs["conv_1"].shape == (1, 1, 1, 3)
+
+
+def test_a_model_saved_as_version_2_takes_any_size_and_keeps_its_signature():
+    graph, x = al.load(VERSION_1.with_name("version-2-model.json")), noise((1, 8, 12, 3), "float32")
+    convolved = ops.conv2d(x, graph.constants["t6"], padding="valid")
+    expected = ops.scale(convolved, (4, 6), sampling="top_left", float_positions=True)
+    half = al.compile(graph, shapes={"image": x.shape}).run(image=x)["half"]
+    np.testing.assert_allclose(half, expected.numpy(), rtol=1e-5, atol=1e-3)
+    assert graph.metadata.tensor("image").free_axes == (1, 2)
+    assert graph.metadata.tensor("half").score_calibration == ((1, 2, -1), (), (1, 1, 0, 0.5))
 
 
 @pytest.mark.parametrize("saved", sorted(VERSION_1.parent.glob("*.json")), ids=lambda p: p.name)

@@ -17,10 +17,12 @@ def load(data):
     return graph_of(read_graph(data, "model.tflite"))
 
 
-def litert(data, kernels=PLAIN[1]):
+def litert(data, kernels=PLAIN[1], shapes=()):
     """A function that runs the model, whose variables persist between calls."""
     with warnings.catch_warnings(action="ignore"):
         interpreter = Interpreter(model_content=data, experimental_op_resolver_type=kernels)
+    for given, shape in zip(interpreter.get_input_details(), shapes, strict=False):
+        interpreter.resize_tensor_input(given["index"], shape)
     interpreter.allocate_tensors()
 
     def run(*arrays):
@@ -37,7 +39,7 @@ def opinions(data, inputs, kernel_sets=PLAIN):
     found, refusal = [], None
     for kernels in kernel_sets:
         try:
-            found.append(litert(data, kernels)(*inputs))
+            found.append(litert(data, kernels, [x.shape for x in inputs])(*inputs))
         except RuntimeError as error:
             refusal = error
     assert found, refusal

@@ -78,7 +78,7 @@ def test_resetting_the_variables_resets_a_recurrent_layer():
 
 
 @pytest.mark.parametrize("resolver", RESOLVERS)
-def test_a_lacking_node_splits_the_model_in_two_at_any_size(write, split_model, resolver):
+def test_an_unsupported_node_splits_the_model_in_two_at_any_size(write, split_model, resolver):
     interpreter, delegate = opened(write(split_model()), resolver, backends=["reference"])
     assert delegate.kept == {1: "armlab lacks the operator CUMSUM"}
     for x in (X, np.tile(X, (3, 50)), -X):

@@ -7,7 +7,6 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
-import tflite
 from helpers.litert_judge import assert_agrees, litert, load, run
 from helpers.operator_cases import sparse_model
 
@@ -158,27 +157,7 @@ def test_a_model_whose_labels_were_stripped_opens():
     assert load(DIGITS[: DIGITS.index(b"PK\x03\x04")]).labels == {}
 
 
-def flattening(pick):
-    """Keras's way to reshape: by a length that it takes from the input's shape."""
-    writer = Writer()
-    x = writer.input((1, 2, 3), "float32", name="x", shape_signature=[-1, 2, 3])
-    shape, length, target = (writer.tensor(s, "int32") for s in ([3], [], [3]))
-    writer.operator("SHAPE", [x], [shape], "Shape", out_type=tflite.TensorType.INT32)
-    bounds = [writer.constant([number]) for number in (0, 1, 1)]
-    writer.operator("STRIDED_SLICE", [shape, *bounds], [length], "StridedSlice", shrink_axis_mask=1)
-    parts = [length if each == "batch" else writer.constant(each) for each in pick]
-    writer.operator("PACK", parts, [target], "Pack", values_count=3)
-    writer.operator("RESHAPE", [x, target], [writer.output((), "float32")])
-    return load(writer.pack())
-
-
-def test_a_reshape_that_follows_the_batch_takes_any_batch(tmp_path):
-    flattening(["batch", 3, 2]).save(tmp_path / "saved.json")
-    graph, x = al.load(tmp_path / "saved.json"), np.arange(30, dtype="f4").reshape(5, 2, 3)
-    np.testing.assert_array_equal(run(graph, x, shapes={"x": x.shape})[0], x.reshape(5, 3, 2))
-
-
-def lacking_model():
+def unsupported_model():
     writer = chain("NEG", "SIN", "RELU", "SIN", "COS")
     x, middle = writer.graph.outputs.pop(), writer.tensor((2, 2), "int8", (0.5, 3), "middle")
     writer.operator("add", [x, -1], [middle], custom=b"\x00\xffvendor")
@@ -194,9 +173,9 @@ def lacking_model():
     return load(writer.pack())
 
 
-def test_compiling_names_every_lacking_operator_at_once():
+def test_compiling_names_every_unsupported_operator_at_once():
     with pytest.raises(GraphError) as raised:
-        al.compile(lacking_model())
+        al.compile(unsupported_model())
     assert [line.strip() for line in str(raised.value).splitlines()[1:]] == [
         "SIN, in 2 nodes",
         "COS, in 1 node",
@@ -208,11 +187,11 @@ def test_compiling_names_every_lacking_operator_at_once():
     ]
 
 
-def test_lacking_operators_keep_their_options_and_types_when_saved(tmp_path):
-    lacking_model().save(tmp_path / "saved.json")
+def test_unsupported_operators_keep_their_options_and_types_when_saved(tmp_path):
+    unsupported_model().save(tmp_path / "saved.json")
     graph = al.load(tmp_path / "saved.json")
     nodes = structure_of(graph).nodes
-    assert nodes == structure_of(lacking_model()).nodes
+    assert nodes == structure_of(unsupported_model()).nodes
     assert nodes["last"].parameters["radius"] == 3
     assert nodes["middle"].parameters["custom_options"] == "AP92ZW5kb3I="
     assert nodes["middle"].unsupported.types[0].quantization == al.Quantization(0.5, 3)

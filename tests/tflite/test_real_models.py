@@ -144,7 +144,7 @@ def test_a_batch_gives_the_results_of_its_items(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "lacking"),
+    ("name", "unsupported"),
     [
         ("edgetpu", ["edgetpu-custom-op"]),
         ("ethosu", ["ethos-u"]),
@@ -154,9 +154,11 @@ def test_a_batch_gives_the_results_of_its_items(name):
         ),
     ],
 )
-def test_a_model_with_vendor_operators_opens_and_names_them(name, lacking):
+def test_a_model_with_vendor_operators_opens_and_names_them(name, unsupported):
     graph = al.load(path_of(name, "unsupported"))
     assert all(value.shape for value in graph.outputs.values())
     with pytest.raises(al.ArmlabError) as raised:
         al.compile(graph)
-    assert [line.split(",")[0].strip() for line in str(raised.value).splitlines()[1:]] == lacking
+    assert [
+        line.split(",")[0].strip() for line in str(raised.value).splitlines()[1:]
+    ] == unsupported

@@ -45,6 +45,7 @@ from armlab.runtime.extend.opaque import (
     mark_stale,
     name_nodes,
     opaque_node,
+    stored_node,
 )
 from armlab.runtime.profiling.profile import Preparation
 
@@ -110,7 +111,7 @@ class DelegateBackend:
         """A partition that is the same after a resize keeps its kernel."""
         partitions = [self._partition(subgraph, inference) for subgraph in subgraphs]
         wanted = {
-            (tuple(node.name for node in each.nodes), each.inputs, each.outputs): each
+            (tuple(map(_identity, each.nodes)), each.inputs, each.outputs): each
             for each in partitions
         }
         self.callbacks.free(*(kernel for key, kernel in self.kernels.items() if key not in wanted))
@@ -172,6 +173,11 @@ def claim_unsupported(
             raise BackendError(f"output_infos of {backend.name} must give a TensorInfo an output")
         return external_terms(External(), given, infos)
     return explain(refusals)
+
+
+def _identity(node: OpaqueNode) -> tuple[object, ...]:
+    """A resize changes the parameters that a model computes from shapes."""
+    return node.name, repr(node.parameters), stored_node(node).source
 
 
 class PartitionKernel:

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from armlab.errors import FormatError
-from armlab.formats.tflite.calls import Call, Length
+from armlab.formats.tflite.calls import Call, Length, Tensor
 from armlab.formats.tflite.context import TRANSLATIONS, OperatorContext, translates
 from armlab.graph.parameters import FLOAT32_MAX
 
@@ -60,15 +60,21 @@ def _unpack(op: OperatorContext) -> Call:
     return Call("unstack", op[0], count=count, axis=op.option("axis"))
 
 
+def _indices(op: OperatorContext) -> Tensor:
+    if op[1].info.dtype.kind not in "iu":
+        raise FormatError(f"its indices must be integers, not {op[1].info.dtype}")
+    return op[1]
+
+
 @translates("GATHER")
 def _gather(op: OperatorContext) -> Call:
     axis, batch_dims = op.option("axis"), op.option("batch_dims")
-    return Call("gather", op[0], op[1], axis=axis, batch_dims=batch_dims)
+    return Call("gather", op[0], _indices(op), axis=axis, batch_dims=batch_dims)
 
 
 @translates("GATHER_ND")
 def _gather_nd(op: OperatorContext) -> Call:
-    return Call("gather_nd", op[0], op[1])
+    return Call("gather_nd", op[0], _indices(op))
 
 
 def _widths(op: OperatorContext) -> tuple[Length, ...]:

@@ -30,9 +30,12 @@ def _strided_slice(op: OperatorContext) -> Call:
         for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")
         for mask in [op.option(f"{name}_mask")]
     )
-    if len(ellipsis) > 1:
-        raise FormatError("it has more than one ellipsis")
-    new = [index for index in new if index not in ellipsis]
+    if len(ellipsis) > 1 or set(ellipsis) & set(new):
+        raise FormatError("it may have one ellipsis, which cannot be a new axis too")
+    if (op.option("ellipsis_mask") | op.option("new_axis_mask")) >> count:
+        raise FormatError(f"its masks speak of more than its {count} entries")
+    if any(steps[index] < 0 for index in shrunk if index not in (*ellipsis, *new)):
+        raise FormatError("it indexes an axis with a negative stride")
     bounds: list[tuple[Length, Length, int]] = []
     dropped: list[int] = []
     added: list[int] = []
@@ -49,10 +52,10 @@ def _strided_slice(op: OperatorContext) -> Call:
                 start = 0 if step > 0 else -1
             if index in shrunk:
                 dropped.append(len(bounds))
-            if index in to_end:
-                stop = _END if step > 0 else -_END
-            elif has_offset:
+            if has_offset:  # then `stop` is a length, which in LiteRT overrules the end's mask
                 stop = calculate("add", stop, _position(op[0], len(bounds), start, step))
+            elif index in to_end:
+                stop = _END if step > 0 else -_END
             bounds.append((start, stop, step))
     starts, stops, strides = zip(*bounds, strict=True) if bounds else ((), (), ())
     call = Call("strided_slice", op[0], start=starts, stop=stops, step=strides, drop=dropped)
