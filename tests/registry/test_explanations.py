@@ -122,11 +122,9 @@ def listed(explanation):
 
 def matters(sample, tensor, at, index):
     array, values = sample.operands[tensor].array, set()
-    kept = array[at]
-    for array[at] in (
-        *{"f": (-1000, 1000, np.nan), "c": (1000,)}.get(array.dtype.kind, (0, 1)),
-        kept,
-    ):
+    kept, extremes = array[at], {"f": (-1000, 200, 1000, np.nan), "c": (1000,)}
+    for value in (*extremes.get(array.dtype.kind, (0, 1)), kept):
+        array[at] = value
         values.add(value_at(sample, index))
     return len(values) > 1
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from armlab.ui.editing.draft import Draft
+from armlab.ui.explorer.choices import on_scene
 from helpers.backends import saturate
 from registry.cases import (
     COMMON_TYPES,
@@ -27,7 +28,6 @@ from armlab.formats.pipeline import dumps
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.operator import OPERATORS
 from armlab.targets.host import available_isas
-from armlab.ui.explorer.choices import on_scene
 
 # A back end, and the instruction set that it is capped to.
 TARGETS = [("cpu", isa) for isa in available_isas()]

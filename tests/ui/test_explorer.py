@@ -9,6 +9,7 @@ from registry.cases import NAMES
 
 import armlab as al
 from armlab import ops
+from armlab.ui.explorer.examples import TOLERATED, unclear_share
 
 
 def send(view, action, **values):
@@ -28,9 +29,22 @@ def test_every_operator_opens_on_numbers_and_on_an_image(name):
         send(view, "pad", padded=source == "numbers")
         send(view, "focus", output=len(view.outputs) - 1, point=[9, 99, 999])
         assert view._controls["fault"] == ""
-        assert view._board["trace"]["verdict"] in ("same", "order", "none")
-        json.dumps([view._board, view._controls, view._definition], allow_nan=False)
+        assert unclear_share(view._sample) <= TOLERATED or name == "reinterpret", source
+        assert view._shown["trace"]["verdict"] in ("same", "order", "none")
+        json.dumps([view._shown, view._controls, view._definition], allow_nan=False)
     view.close()
+
+
+def test_quantize_opens_on_reals_that_spread_over_the_bytes():
+    result = al.explore(ops.quantize).outputs["result"]
+    assert -128 < result.min() < -64 and 64 < result.max() < 127
+
+
+def test_complex_numbers_can_be_typed():
+    view = al.explore(ops.complex_abs)
+    send(view, "edit", name="x", point=[0, 0, 0], text="3 − 4j")
+    assert view.outputs["result"][0, 0] == 5
+    assert view._shown["trace"]["stages"][0]["rows"][0]["reads"][0]["value"] == "3 − 4j"
 
 
 def test_an_edit_changes_the_result_but_not_the_users_array():
@@ -77,23 +91,23 @@ def test_no_bias_is_made_up_for_the_users_own_weights():
 
 def test_the_two_paddings_are_unrelated():
     view = al.explore("conv2d")
-    padding, result = view._board["padding"], view.outputs["result"]
-    assert (padding["operator"], padding["memory"]) == ([1, 1, 1, 1], (0, 3, 2, 0))
+    padding, result = view._shown["padding"], view.outputs["result"]
+    assert (padding["operator"], padding["memory"]) == ((1, 1, 1, 1), (0, 3, 2, 0))
     assert {cell["text"] for cell in cells(padding["grid"], kind="memory")} == {"db"}
-    assert len(cells(view._board["inputs"][0]["planes"][0], kind="outside", marked=True)) == 5
+    assert len(cells(view._shown["inputs"][0]["planes"][0], kind="outside", marked=True)) == 5
     send(view, "pad", padded=False)
     np.testing.assert_array_equal(view.outputs["result"], result)
     send(view, "pad", padded=True)
     send(view, "set", name="padding", value="valid")
-    padding = view._board["padding"]
-    assert (padding["operator"], padding["memory"]) == ([0, 0, 0, 0], (0, 3, 2, 0))
+    padding = view._shown["padding"]
+    assert (padding["operator"], padding["memory"]) == ((0, 0, 0, 0), (0, 3, 2, 0))
 
 
 def test_the_window_on_a_file_follows_what_is_read(tmp_path):
     al.imwrite(tmp_path / "a.png", noise((60, 80, 3)))
     view = al.explore(ops.scale, tmp_path / "a.png")
     send(view, "focus", output=0, point=[2, 25, 3])
-    read = cells(view._board["inputs"][0]["planes"][2], marked=True)
+    read = cells(view._shown["inputs"][0]["planes"][2], marked=True)
     assert [cell["point"] for cell in read] == [(2, 50, 6), (2, 50, 7), (2, 51, 6), (2, 51, 7)]
 
 

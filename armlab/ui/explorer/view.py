@@ -1,29 +1,40 @@
 """The Explorer: one operator, its operands, and the arithmetic of any element of its result."""
 
 import inspect
-import threading
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import traitlets
 
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError
 from armlab.explain.context import show
 from armlab.explain.explanation import Explanation, NoTraceError
 from armlab.explain.sample_run import SampleRun
-from armlab.explain.samples import Sample, make_sample, usual_forms
+from armlab.explain.samples import Sample, make_sample
 from armlab.graph.definition import OperatorCall
 from armlab.graph.operator import OPERATORS, Operator, blame
 from armlab.primitives import Convolution
-from armlab.ui.explorer.choices import on_given, on_scene, with_element
-from armlab.ui.explorer.sheets import Sheet
+from armlab.ui.explorer.examples import clear_sample, offered_forms
+from armlab.ui.explorer.grids import Point, Sides, TensorGrids
+from armlab.ui.explorer.messages import (
+    Controls,
+    Definition,
+    Paddings,
+    Picture,
+    Shown,
+    Source,
+    Trace,
+)
+from armlab.ui.explorer.operands import on_given, on_scene, with_element
 from armlab.ui.explorer.still import explorer_still
-from armlab.ui.explorer.working import describe_stages
+from armlab.ui.shared.forms import Setting, describe_parameters
+from armlab.ui.shared.messages import State
 from armlab.ui.shared.pictures import Array, thumbnail
 from armlab.ui.shared.view import View
 from armlab.ui.still import Still
+from armlab.ui.trace.stages import describe_element, one_stage_a_primitive
+from armlab.ui.trace.still import arithmetic_still
 
 _MEMORY_PADDING = (0, 3, 2, 0)  # unlike any convolution's, so that the two are told apart
 _PICTURE_SIDE = 320
@@ -47,19 +58,19 @@ def explore(operator: OperatorCall | str, /, *operands: Any, **parameters: Any) 
 class ExplorerView(View):
     """What `explore` returns."""
 
-    _STILL_FOLLOWS = ("_board",)
-    _definition = traitlets.Dict().tag(sync=True)
-    _controls = traitlets.Dict().tag(sync=True)
-    _pictures = traitlets.List[dict[str, Any]]().tag(sync=True)
-    _board = traitlets.Any(None).tag(sync=True)
+    _STILL_FOLLOWS = ("_shown", "_controls")
+    _definition = State[Definition | None](None)
+    _controls = State[Controls | None](None)
+    _pictures = State[list[Picture]]([])
+    _shown = State[Shown | None](None)
 
     def __init__(
         self, operator: Operator, operands: tuple[Any, ...], parameters: dict[str, Any]
     ) -> None:
-        self._operator, self._forms = operator, usual_forms(operator)
+        self._operator, self._forms = operator, offered_forms(operator)
         self._form = next(iter(self._forms.values()))
         self._given = on_given(operator, operands) if operands else None
-        self._source = "yours" if operands else "numbers"
+        self._source: Source = "yours" if operands else "numbers"
         self._chosen: dict[str, Any] = {}
         try:
             for name, value in parameters.items():
@@ -68,19 +79,18 @@ class ExplorerView(View):
             raise blame(operator.name, error) from None
         self._sample = self._new_sample()
         self._pads_memory = self._slides_filters()
-        self._trial: SampleRun | None = None
-        self._inputs: list[Sheet] = []
-        self._outputs: list[Sheet] = []
-        self._focus: tuple[int, list[int]] = 0, [0, 0, 0]
-        self._reach: list[int] = []
-        self._turn = threading.Lock()
-        definition = {
-            "name": operator.name,
-            "about": (inspect.getdoc(operator.function) or "").replace("`", "").split("\n\n"),
-            "parameters": [parameter.describe() for parameter in operator.parameters],
-            "types": list(self._forms),
-            "sources": ["numbers", "image", *(["yours"] if operands else [])],
-        }
+        self._sample_run: SampleRun | None = None
+        self._inputs: list[TensorGrids] = []
+        self._outputs: list[TensorGrids] = []
+        self._focus: tuple[int, Point] = 0, (0, 0, 0)
+        self._reach: Sides = (0, 0, 0, 0)
+        definition = Definition(
+            name=operator.name,
+            about=(inspect.getdoc(operator.function) or "").replace("`", "").split("\n\n"),
+            parameters=describe_parameters(operator),
+            types=list(self._forms),
+            sources=["numbers", "image", "yours"] if operands else ["numbers", "image"],
+        )
         super().__init__("explorer", _definition=definition)
         self._run()
 
@@ -92,12 +102,17 @@ class ExplorerView(View):
     @property
     def outputs(self) -> dict[str, Array]:
         """Copies of the results, or none while the operator refuses its operands."""
-        return {sheet.name: sheet.array.copy() for sheet in self._outputs}
+        return {grids.name: grids.array.copy() for grids in self._outputs}
 
     def _still(self) -> Still:
-        with self._turn:
-            parameters, fault = self._sample.parameters, self._controls["fault"]
-            return explorer_still(self._operator.name, parameters, self._board, fault)
+        with self._lock:
+            shown, controls = self._shown, self._controls
+        assert shown is not None and controls is not None
+        tensors = [*shown["inputs"], *shown["outputs"]]
+        still = explorer_still(self._operator.name, controls["values"], tensors, controls["fault"])
+        if trace := shown["trace"]:
+            still += arithmetic_still(trace["element"], trace["stages"], trace["reason"])
+        return still
 
     def _choose(self, name: str, value: Any) -> None:
         declared = {parameter.name: parameter for parameter in self._operator.parameters}
@@ -115,53 +130,48 @@ class ExplorerView(View):
             return self._with_choices(self._given)
         make = on_scene if self._source == "image" else make_sample
         # A parameter may call for other channels, as a colour format does.
-        for channels in (self._form.channels, None, 2, 3, 4):
-            form = self._form._replace(channels=channels)
-            if (sample := self._with_choices(make(self._operator, form))).fits():
-                self._form = form
-                return sample
-        return self._with_choices(make(self._operator, self._form))
+        forms = (self._form._replace(channels=n) for n in (self._form.channels, None, 2, 3, 4))
+        fitting = (f for f in forms if self._with_choices(make(self._operator, f, 0)).fits())
+        self._form = next(fitting, self._form)
+        return self._with_choices(clear_sample(self._operator, self._form, make))
 
     def _slides_filters(self) -> bool:
         primitive = self._sample.lower()[0].primitive if self._sample.fits() else None
         return isinstance(primitive, Convolution) and not primitive.of_matrices
 
     def _run(self) -> None:
-        earlier = [sheet.lengths for sheet in self._outputs]
-        self._trial, self._inputs, self._outputs, fault = None, [], [], ""
+        earlier = [grids.lengths for grids in self._outputs]
+        self._sample_run, self._inputs, self._outputs, fault = None, [], [], ""
         first = next(iter(self._sample.operands.values()))
         padded = self._pads_memory and first is not None and first.array.ndim > 1
         padding = _MEMORY_PADDING if padded else ()
         try:
-            self._trial = trial = SampleRun(self._sample, padding=padding)
+            self._sample_run = run = SampleRun(self._sample, padding=padding)
         except ArmlabError as error:
             operands, fault = [t for t in self._sample.tensors() if t is not None], str(error)
         else:
-            operands = list(trial.operands)
-            self._outputs = [Sheet(name, tensor) for name, tensor in trial.results.items()]
-        self._inputs = [Sheet(tensor.name, tensor) for tensor in operands]
-        if self._outputs and earlier != [sheet.lengths for sheet in self._outputs]:
-            sheet = self._outputs[0]
-            self._focus = 0, [0, *(n // 2 if sheet.is_large else 0 for n in sheet.lengths[1:])]
+            operands = list(run.operands)
+            self._outputs = [TensorGrids(name, tensor) for name, tensor in run.results.items()]
+        self._inputs = [TensorGrids(tensor.name, tensor) for tensor in operands]
+        if self._outputs and earlier != [grids.lengths for grids in self._outputs]:
+            grids = self._outputs[0]
+            _, rows, columns = grids.lengths
+            self._focus = 0, (0, rows // 2, columns // 2) if grids.is_large else (0, 0, 0)
         self._make_room_outside()
         with self.hold_sync():
             self._show_controls(fault)
-            self._pictures = [
-                {"name": s.name, **thumbnail(s.array, s.tensor.info.layout, _PICTURE_SIDE)}
-                for s in (*self._inputs, *self._outputs)
-                if s.is_large
-            ]
-            self._show_board()
+            self._pictures = [_picture(g) for g in (*self._inputs, *self._outputs) if g.is_large]
+            self._show_tensors()
 
     def _make_room_outside(self) -> None:
         """The first and the last result read furthest beyond the edges."""
         outside = []
-        for sheet in self._outputs[:1]:
-            assert self._trial is not None
-            for corner in ([0, 0, 0], [length - 1 for length in sheet.lengths]):
+        for grids in self._outputs[:1]:
+            assert self._sample_run is not None
+            for corner in ([0, 0, 0], [length - 1 for length in grids.lengths]):
                 with suppress(NoTraceError):
-                    outside += self._trial.explain(0, sheet.index_of(corner)).outside
-        self._reach, *_ = [sheet.make_room(outside) for sheet in self._inputs]
+                    outside += self._sample_run.explain(0, grids.index_of(corner)).outside
+        self._reach, *_ = [grids.make_room(outside) for grids in self._inputs]
 
     def _show_controls(self, fault: str) -> None:
         self._controls = {
@@ -169,79 +179,80 @@ class ExplorerView(View):
             "type": self._form.type,
             "channels": self._form.channels,
             "source": self._source,
-            "padsMemory": self._pads_memory,
-            "kernels": self._trial.kernels if self._trial else [],
+            "pads_memory": self._pads_memory,
+            "kernels": self._sample_run.kernels if self._sample_run else [],
             "fault": fault,
         }
 
-    def _show_board(self, follow: bool = True) -> None:
-        explanation, trace, outputs = Explanation(), None, []
-        if self._outputs:
-            explanation, trace = self._trace()
+    def _show_tensors(self, follow: bool = True) -> None:
+        explanation, trace = self._trace() if self._outputs else (Explanation(), None)
+        outputs = []
         read = {
             s.name: {e.at for e in explanation.reads if e.tensor == s.name} for s in self._inputs
         }
-        for sheet in self._inputs if follow else ():
-            beyond = [place.at for place in explanation.outside if place.tensor == sheet.name]
-            sheet.follow([sheet.point_of(index) for index in (*read[sheet.name], *beyond)])
+        for grids in self._inputs if follow else ():
+            beyond = [place.at for place in explanation.outside if place.tensor == grids.name]
+            grids.follow([grids.point_of(index) for index in (*read[grids.name], *beyond)])
         output, (plane, row, column) = self._focus
-        for number, sheet in enumerate(self._outputs):
+        for number, grids in enumerate(self._outputs):
             if follow and number == output:
-                sheet.follow([(plane, row, column)])
-            marked = [sheet.index_of((plane, row, column))] if number == output else []
-            outputs.append(sheet.describe(marked, Explanation()))
+                grids.follow([(plane, row, column)])
+            marked = [grids.index_of((plane, row, column))] if number == output else []
+            outputs.append(grids.describe(marked))
         first, padding = self._inputs[0], None
         if any(first.tensor.info.padding):
-            padding = {
-                "grid": first.describe_memory(read[first.name]),
-                "memory": first.tensor.info.padding,
-                "operator": self._reach,
-            }
-        self._board = {
-            "inputs": [sheet.describe(read[sheet.name], explanation) for sheet in self._inputs],
+            top, right, bottom, left = first.tensor.info.padding
+            grid = first.describe_memory(read[first.name])
+            padding = Paddings(grid=grid, memory=(top, right, bottom, left), operator=self._reach)
+        self._shown = {
+            "inputs": [
+                each.describe(read[each.name], explanation.outside) for each in self._inputs
+            ],
             "outputs": outputs,
             "focus": {"output": output, "point": self._focus[1]},
             "padding": padding,
             "trace": trace,
         }
 
-    def _trace(self) -> tuple[Explanation, dict[str, Any]]:
-        assert self._trial is not None
+    def _trace(self) -> tuple[Explanation, Trace]:
+        assert self._sample_run is not None
         output, point = self._focus
-        sheet = self._outputs[output]
-        index = sheet.index_of(point)
-        kernel = sheet.array[index]
-        trace: dict[str, Any] = {
-            "element": f"{sheet.name}{list(index) or ''}",
-            "kernel": show(kernel),
-        }
+        grids = self._outputs[output]
+        index = grids.index_of(point)
+        kernel = grids.array[index]
+        element = describe_element(grids.name, index, kernel, grids.tensor.info)
         try:
-            explanation = self._trial.explain(output, index)
+            explanation = self._sample_run.explain(output, index)
         except NoTraceError as reason:
-            return Explanation(), trace | {"stages": [], "verdict": "none", "reason": str(reason)}
+            trace = Trace(
+                element=element, worked=None, verdict="none", reason=str(reason), stages=[]
+            )
+            return Explanation(), trace
         same = np.array_equal(explanation.value, kernel, equal_nan=True)
         infos = {each.name: each.tensor.info for each in self._inputs}
-        return explanation, trace | {
-            "stages": describe_stages(explanation, index, infos),
-            "worked": show(explanation.value),
-            "verdict": "same" if same else "order" if explanation.any_order else "differs",
-        }
+        return explanation, Trace(
+            element=element,
+            worked=show(explanation.value),
+            verdict="same" if same else "order" if explanation.any_order else "differs",
+            reason="",
+            stages=one_stage_a_primitive(explanation, index, infos),
+        )
 
     def _receive(self, widget: object, message: dict[str, Any], buffers: list[memoryview]) -> None:
-        with self._turn:
+        with self._lock:
             super()._receive(widget, message, buffers)
 
     def _refuse(self, error: ArmlabError) -> None:
         self._show_controls(str(error))
 
-    def _on_set(self, name: str, value: Any) -> None:
+    def _on_set(self, name: str, value: Setting) -> None:
         self._choose(name, value)
         self._sample = self._with_choices(self._sample)
         if not self._sample.fits() and (fresh := self._new_sample()).fits():
             self._sample = fresh
         self._run()
 
-    def _on_operands(self, source: str, type: str, channels: int | None) -> None:
+    def _on_operands(self, source: Source, type: str, channels: int | None) -> None:
         if type != self._form.type:  # a quantisation suits one type
             self._chosen.pop("quantization", None)
         self._source, self._form = source, self._form._replace(type=type, channels=channels)
@@ -252,20 +263,27 @@ class ExplorerView(View):
         self._pads_memory = padded
         self._run()
 
-    def _on_edit(self, name: str, point: list[int], text: str) -> None:
-        sheet = next(sheet for sheet in self._inputs if sheet.name == name)
-        self._sample = with_element(self._sample, name, sheet.index_of(point), text)
+    def _on_edit(self, name: str, point: Point, text: str) -> None:
+        grids = next(grids for grids in self._inputs if grids.name == name)
+        self._sample = with_element(self._sample, name, grids.index_of(point), text)
         self._run()
 
-    def _on_focus(self, output: int, point: list[int]) -> None:
+    def _on_focus(self, output: int, point: Point) -> None:
         if output < len(self._outputs):  # the browser may be a result behind
             lengths = self._outputs[output].lengths
-            held = [min(max(at, 0), n - 1) for at, n in zip(point, lengths, strict=True)]
-            self._focus = output, held
-            self._show_board()
+            plane, row, column = np.clip(point, 0, np.subtract(lengths, 1)).tolist()
+            self._focus = output, (plane, row, column)
+            self._show_tensors()
 
     def _on_turn(self, name: str, planes: int) -> None:
-        for sheet in (*self._inputs, *self._outputs):
-            if sheet.name == name:
-                sheet.turn(planes)
-        self._show_board(follow=False)
+        for grids in (*self._inputs, *self._outputs):
+            if grids.name == name:
+                grids.turn(planes)
+        self._show_tensors(follow=False)
+
+
+def _picture(grids: TensorGrids) -> Picture:
+    made = thumbnail(grids.array, grids.tensor.info.layout, _PICTURE_SIDE)
+    return Picture(
+        name=grids.name, width=made["width"], height=made["height"], pixels=made["pixels"]
+    )

@@ -170,12 +170,12 @@ class Panels:
     def _show_trace(self) -> None:
         tensors, compared, rival = self._tensors, self._compared, self._session.document.rival
         if tensors.computation:
-            self.trace.set_tensors(tensors.computation.structure, tensors.contents)
             is_current = compared and compared.belongs_to(tensors.computation, rival)
-            self.trace.set_rival(rival.title, compared.values if compared and is_current else {})
+            others = compared.values if compared and is_current else None
+            self.trace.show(tensors.computation.structure, tensors.contents, others, rival.title)
 
     def _follow(self, name: str) -> None:
-        self.trace.start_at(name)
+        self.trace.follow(name)
         self._open_tab("Trace")
 
     def _show_bytes(self, name: str, index: tuple[int, ...]) -> None:

@@ -1,46 +1,36 @@
 import "./explorer.css";
 import { type CSSProperties, Fragment, type KeyboardEvent, useMemo, useState } from "react";
 import { ParameterForm } from "../pipeline/ParameterForm";
-import { ask, type Model, Requests, send } from "../shared/connection";
+import { ask, Requests, send } from "../shared/connection";
 import { Segments, Select } from "../shared/controls";
 import { useTrait } from "../shared/hooks";
 import { plural } from "../shared/instrument";
-import { Numbers, SheetCard } from "./Sheets";
-import type { Board, Controls, Definition, Picture, Point, Sheet, Sides } from "./types";
-import { Working } from "./Working";
+import { Arithmetic } from "./Arithmetic";
+import { moved, type Point, pinsAfterClick } from "./focus";
+import { Numbers, TensorCard } from "./Grids";
+import type { Controls, Definition, ExplorerModel, Paddings, ShownTensor } from "./messages";
 
-const MOVES: Record<string, Point> = {
-  ArrowUp: [0, -1, 0],
-  ArrowDown: [0, 1, 0],
-  ArrowLeft: [0, 0, -1],
-  ArrowRight: [0, 0, 1],
-  PageUp: [-1, 0, 0],
-  PageDown: [1, 0, 0],
-};
-
-function written([top, right, bottom, left]: Sides): string {
+function written([top, right, bottom, left]: Paddings["memory"]): string {
   return `top ${top}, right ${right}, bottom ${bottom}, left ${left}`;
 }
 
-type Padding = NonNullable<Board["padding"]>;
-
-function InMemory({ sheet, padding }: { sheet: Sheet; padding: Padding }) {
+function InMemory({ tensor, padding }: { tensor: ShownTensor; padding: Paddings }) {
   return (
     <section
-      className="al-sheet"
-      aria-label={`${sheet.name} in memory`}
-      style={{ "--al-tint": sheet.colour } as CSSProperties}
+      className="al-grid-card"
+      aria-label={`${tensor.name} in memory`}
+      style={{ "--al-tint": tensor.colour } as CSSProperties}
     >
       <header>
-        <b>{sheet.name} in memory</b>
-        <span className="al-muted">{sheet.memory}</span>
+        <b>{tensor.name} in memory</b>
+        <span className="al-muted">{tensor.memory}</span>
       </header>
       <Numbers grid={padding.grid} />
     </section>
   );
 }
 
-function Paddings({ padding }: { padding: Padding }) {
+function PaddingLegend({ padding }: { padding: Paddings }) {
   return (
     <section className="al-paddings" aria-label="Paddings">
       <i data-kind="outside" />
@@ -69,9 +59,16 @@ function About({ paragraphs: [summary, ...rest] }: { paragraphs: string[] }) {
   );
 }
 
-function Toolbar({ model, definition }: { model: Model; definition: Definition }) {
-  const { source, type, channels, padsMemory, kernels } = useTrait<Controls>(model, "_controls");
-  const change = (part: object) => send(model, "operands", { source, type, channels, ...part });
+interface ToolbarProps {
+  model: ExplorerModel;
+  definition: Definition;
+  controls: Controls;
+}
+
+function Toolbar({ model, definition, controls }: ToolbarProps) {
+  const { source, type, channels, pads_memory: padsMemory, kernels } = controls;
+  const change = (part: Partial<Pick<Controls, "source" | "type" | "channels">>) =>
+    send(model, "operands", { source, type, channels, ...part });
   return (
     <div className="al-bar">
       <b>{definition.name}</b>
@@ -115,36 +112,38 @@ function Toolbar({ model, definition }: { model: Model; definition: Definition }
   );
 }
 
-export function Explorer({ model }: { model: Model }) {
-  const definition = useTrait<Definition>(model, "_definition");
-  const { values, fault } = useTrait<Controls>(model, "_controls");
-  const board = useTrait<Board | null>(model, "_board");
-  const pictures = useTrait<Picture[]>(model, "_pictures");
+export function Explorer({ model }: { model: ExplorerModel }) {
+  const definition = useTrait(model, "_definition");
+  const controls = useTrait(model, "_controls");
+  const shown = useTrait(model, "_shown");
+  const pictures = useTrait(model, "_pictures");
   const focusing = useMemo(() => new Requests(model, "focus"), [model]);
   const [pinned, setPinned] = useState(false);
-  if (!board) return null;
-  const focus = () => ({ ...board.focus, ...focusing.pending });
+  if (!definition || !controls || !shown) return null;
+  const { values, fault } = controls;
+  const focus = () => ({ ...shown.focus, ...focusing.pending });
 
   function pointAt(output: number, point: Point, click: boolean) {
-    if (click) setPinned(!pinned || String(point) !== String(focus().point));
+    if (click) setPinned(pinsAfterClick(pinned, focus(), { output, point }));
     if (click || !pinned) focusing.ask({ output, point });
   }
   function onKeyDown(event: KeyboardEvent) {
-    const move = MOVES[event.key];
-    if (!move) return;
-    event.preventDefault();
     const { output, point } = focus();
-    focusing.ask({ output, point: point.map((at, axis) => at + (move[axis] ?? 0)) as Point });
+    const lengths = shown?.outputs[output]?.lengths;
+    const next = lengths && moved(point, event.key, lengths);
+    if (!next) return;
+    event.preventDefault();
+    focusing.ask({ output, point: next });
   }
-  const card = (sheet: Sheet) => ({
-    sheet,
-    picture: pictures.find((picture) => picture.name === sheet.name),
-    onTurn: (planes: number) => send(model, "turn", { name: sheet.name, planes }),
+  const card = (tensor: ShownTensor) => ({
+    tensor,
+    picture: pictures.find((picture) => picture.name === tensor.name),
+    onTurn: (planes: number) => send(model, "turn", { name: tensor.name, planes }),
   });
 
   return (
     <div className="al-instrument al-explorer">
-      <Toolbar model={model} definition={definition} />
+      <Toolbar model={model} definition={definition} controls={controls} />
       <div className="al-explorer-body">
         <aside>
           <div className="al-form">
@@ -156,21 +155,23 @@ export function Explorer({ model }: { model: Model }) {
           </div>
           <About paragraphs={definition.about} />
         </aside>
-        <div className="al-explorer-board">
-          <div className="al-sheets">
-            {board.inputs.map((sheet, port) => (
-              <Fragment key={sheet.name}>
-                <SheetCard
-                  {...card(sheet)}
-                  onEdit={(point, text) => send(model, "edit", { name: sheet.name, point, text })}
+        <div className="al-explorer-tensors">
+          <div className="al-grid-cards">
+            {shown.inputs.map((tensor, port) => (
+              <Fragment key={tensor.name}>
+                <TensorCard
+                  {...card(tensor)}
+                  onEdit={(point, text) => send(model, "edit", { name: tensor.name, point, text })}
                 />
-                {port === 0 && board.padding && <InMemory sheet={sheet} padding={board.padding} />}
+                {port === 0 && shown.padding && (
+                  <InMemory tensor={tensor} padding={shown.padding} />
+                )}
               </Fragment>
             ))}
-            {board.padding && <Paddings padding={board.padding} />}
+            {shown.padding && <PaddingLegend padding={shown.padding} />}
           </div>
           <div
-            className="al-sheets al-results"
+            className="al-grid-cards al-results"
             role="application"
             aria-label="Results"
             // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys move through it
@@ -182,22 +183,22 @@ export function Explorer({ model }: { model: Model }) {
                 {fault}
               </div>
             )}
-            {board.outputs.map((sheet, output) => (
-              <SheetCard
-                key={sheet.name}
-                {...card(sheet)}
+            {shown.outputs.map((tensor, output) => (
+              <TensorCard
+                key={tensor.name}
+                {...card(tensor)}
                 onPoint={(point, click) => pointAt(output, point, click)}
               />
             ))}
           </div>
-          {board.trace && (
+          {shown.trace && (
             <p className="al-explorer-hint al-muted">
               Point at a result to see its arithmetic, and click to pin it. Type over any input.
             </p>
           )}
         </div>
       </div>
-      {board.trace && <Working trace={board.trace} pinned={pinned} />}
+      {shown.trace && <Arithmetic trace={shown.trace} pinned={pinned} />}
     </div>
   );
 }

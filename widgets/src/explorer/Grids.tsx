@@ -1,7 +1,8 @@
 import { type CSSProperties, type MouseEvent, useState } from "react";
 import { paint } from "../shared/bitmap";
 import { Button, Swatch } from "../shared/controls";
-import type { Cell, Grid, Picture, Point, Sheet } from "./types";
+import { type Point, pointInPicture } from "./focus";
+import type { GridCell, Picture, Plane, ShownTensor } from "./messages";
 
 export interface Handlers {
   onEdit?: (point: Point, text: string) => void;
@@ -9,7 +10,13 @@ export interface Handlers {
   onPoint?: (point: Point, pin: boolean) => void;
 }
 
-function Editable({ cell, onEdit }: { cell: Cell; onEdit: (point: Point, text: string) => void }) {
+function Editable({
+  cell,
+  onEdit,
+}: {
+  cell: GridCell;
+  onEdit: (point: Point, text: string) => void;
+}) {
   const [typed, setTyped] = useState<string | null>(null);
   function commit() {
     if (typed !== null && typed !== cell.exact) onEdit(cell.point, typed);
@@ -31,7 +38,7 @@ function Editable({ cell, onEdit }: { cell: Cell; onEdit: (point: Point, text: s
   );
 }
 
-export function Numbers({ grid, onEdit, onPoint }: { grid: Grid } & Handlers) {
+export function Numbers({ grid, onEdit, onPoint }: { grid: Plane } & Handlers) {
   const longest = Math.max(...grid.cells.flat().map((cell) => cell.text.length), 3);
   return (
     <table className="al-numbers" style={{ "--al-digits": longest } as CSSProperties}>
@@ -68,14 +75,18 @@ export function Numbers({ grid, onEdit, onPoint }: { grid: Grid } & Handlers) {
 }
 
 /** The whole of a large tensor, with a frame round the part whose numbers are shown. */
-function Overview({ sheet, picture, onPoint }: { sheet: Sheet; picture: Picture } & Handlers) {
-  const [, height, width] = sheet.lengths;
-  const { rows, columns, cells } = sheet.planes[0] as Grid;
+function Overview({
+  tensor,
+  picture,
+  onPoint,
+}: { tensor: ShownTensor; picture: Picture } & Handlers) {
+  const [, height, width] = tensor.lengths;
+  const { rows, columns, cells } = tensor.planes[0] as Plane;
   function point(event: MouseEvent<HTMLElement>, pin: boolean) {
     const box = event.currentTarget.getBoundingClientRect();
-    const row = Math.floor(((event.clientY - box.top) / box.height) * height);
-    const column = Math.floor(((event.clientX - box.left) / box.width) * width);
-    onPoint?.([cells[0]?.[0]?.point[0] ?? 0, row, column], pin);
+    const down = (event.clientY - box.top) / box.height;
+    const across = (event.clientX - box.left) / box.width;
+    onPoint?.(pointInPicture(cells[0]?.[0]?.point[0] ?? 0, down, across, tensor.lengths), pin);
   }
   const zoom = Math.min(240 / width, 180 / height);
   return (
@@ -103,25 +114,25 @@ function Overview({ sheet, picture, onPoint }: { sheet: Sheet; picture: Picture 
 }
 
 interface Props extends Handlers {
-  sheet: Sheet;
+  tensor: ShownTensor;
   picture: Picture | undefined;
   onTurn: (planes: number) => void;
 }
 
-export function SheetCard({ sheet, picture, onTurn, ...handlers }: Props) {
-  const shown = sheet.planes.length;
+export function TensorCard({ tensor, picture, onTurn, ...handlers }: Props) {
+  const shown = tensor.planes.length;
   return (
     <section
-      className="al-sheet"
-      aria-label={sheet.name}
-      style={{ "--al-tint": sheet.colour } as CSSProperties}
+      className="al-grid-card"
+      aria-label={tensor.name}
+      style={{ "--al-tint": tensor.colour } as CSSProperties}
     >
-      <header title={sheet.memory}>
-        <Swatch colour={sheet.colour} />
-        <b>{sheet.name}</b>
-        <span className="al-muted">{sheet.summary}</span>
-        {sheet.quantization && <span className="al-badge al-ellipsis">{sheet.quantization}</span>}
-        {shown < sheet.lengths[0] && (
+      <header title={tensor.memory}>
+        <Swatch colour={tensor.colour} />
+        <b>{tensor.name}</b>
+        <span className="al-muted">{tensor.summary}</span>
+        {tensor.quantization && <span className="al-badge al-ellipsis">{tensor.quantization}</span>}
+        {shown < tensor.lengths[0] && (
           <>
             <Button icon="previous" title="Earlier planes" onClick={() => onTurn(-shown)} />
             <Button icon="next" title="Later planes" onClick={() => onTurn(shown)} />
@@ -129,8 +140,8 @@ export function SheetCard({ sheet, picture, onTurn, ...handlers }: Props) {
         )}
       </header>
       <div className="al-planes">
-        {picture && <Overview sheet={sheet} picture={picture} {...handlers} />}
-        {sheet.planes.map((grid) => (
+        {picture && <Overview tensor={tensor} picture={picture} {...handlers} />}
+        {tensor.planes.map((grid) => (
           <Numbers key={grid.label} grid={grid} {...handlers} />
         ))}
       </div>

@@ -1,7 +1,7 @@
 """The operands that the Explorer offers: small numbers, the test scene, or the user's own."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,16 +17,16 @@ from armlab.memory import Tensor
 SCENE_SIZE = (120, 160)
 
 
-def on_scene(operator: Operator, form: Form) -> Sample:
+def on_scene(operator: Operator, form: Form, seed: int) -> Sample:
     """The scene takes the place of the noise in the operands that are images."""
-    sample = make_sample(operator, form._replace(height=SCENE_SIZE[0], width=SCENE_SIZE[1]))
+    sample = make_sample(operator, form._replace(height=SCENE_SIZE[0], width=SCENE_SIZE[1]), seed)
     scene = draw_scene(*SCENE_SIZE).take(range(form.channels or 3), axis=2, mode="wrap") / 255
     scene = scene if form.channels else scene.mean(axis=2)
     hints, operands = operator.example.operands(*SCENE_SIZE, form.channels or 1), {}
     for port, (name, values) in enumerate(sample.operands.items()):
         hint = hints.get(name)
         if values and values.array.size == scene.size and getattr(hint, "dtype", None) is None:
-            low, high = float(values.array.min()), float(values.array.max())
+            low, high = float(values.array.real.min()), float(values.array.real.max())
             shifted = np.roll(scene, 2 * port, axis=1).reshape(values.array.shape)
             operands[name] = values._replace(
                 array=(low + shifted * (high - low)).astype(values.array.dtype)
@@ -59,12 +59,14 @@ def with_element(sample: Sample, name: str, index: tuple[int, ...], text: str) -
     values = sample.operands[name]
     assert values is not None
     array, typed = values.array.copy(), text.strip().replace("−", "-")
-    is_real, is_flag = array.dtype.kind == "f", array.dtype.kind == "b"
+    parsers: dict[str, Callable[[str], Any]] = {
+        "f": float,
+        "c": lambda text: complex(text.replace(" ", "")),
+        "b": ["0", "1"].index,
+    }
     try:
         with np.errstate(over="raise"):
-            array[index] = (
-                float(typed) if is_real else ["0", "1"].index(typed) if is_flag else int(typed)
-            )
+            array[index] = parsers.get(array.dtype.kind, int)(typed)
     except (ValueError, OverflowError, FloatingPointError):
         raise ArgumentError(f"{name} is {array.dtype}, which cannot hold {text!r}") from None
     return replace(sample, operands={**sample.operands, name: values._replace(array=array)})

@@ -1,13 +1,13 @@
-"""A tensor as grids of numbers; see `Sheet` in widgets/src/explorer/types.ts."""
+"""A tensor as grids of numbers, for the Explorer."""
 
 import math
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 
 from armlab.explain.context import reindexed, show
-from armlab.explain.explanation import Element, Explanation, Index
+from armlab.explain.explanation import Element, Index
 from armlab.graph.image_axes import kernel_axes
 from armlab.memory import Tensor
 from armlab.memory.info import describe, margins
@@ -16,6 +16,7 @@ from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.pictures import Scale
 
 Point = tuple[int, int, int]  # a plane, a row and a column
+Sides = tuple[int, int, int, int]  # top, right, bottom and left
 
 _WHOLE = (12, 16)  # rows and columns; a larger tensor is seen through a window
 _WINDOW = (7, 9)
@@ -24,7 +25,35 @@ _MOST_COLUMNS = 28  # of all planes side by side
 _WIDEST_RING = 3
 
 
-class Sheet:
+class GridCell(TypedDict):
+    """The kind "outside" is beyond the edge as the operator sees it; "memory" is padding."""
+
+    point: Point
+    kind: Literal["value", "invalid", "outside", "memory"]
+    text: str
+    exact: str
+    shade: float
+    marked: bool
+
+
+class Plane(TypedDict):
+    label: str
+    rows: list[int]
+    columns: list[int]
+    cells: list[list[GridCell]]
+
+
+class ShownTensor(TypedDict):
+    name: str
+    colour: str
+    summary: str
+    quantization: str | None
+    memory: str
+    lengths: Point
+    planes: list[Plane]
+
+
+class TensorGrids:
     """Rows and columns are the kernels'; all other axes count planes."""
 
     def __init__(self, name: str, tensor: Tensor) -> None:
@@ -50,8 +79,8 @@ class Sheet:
         row, column = (0 if axis is None else index[axis] for axis in self._axes)
         return plane, row, column
 
-    def make_room(self, outside: Sequence[Element]) -> list[int]:
-        """Adds a ring for these places, and returns how far they lie on each side, as Padding."""
+    def make_room(self, outside: Sequence[Element]) -> Sides:
+        """Adds a ring for these places, and returns how far they lie on each side."""
         points = [self.point_of(place.at) for place in outside if place.tensor == self.name]
         reach = []
         for axis in (1, 2):
@@ -61,7 +90,7 @@ class Sheet:
                 -min(before, _WIDEST_RING), length + min(after, _WIDEST_RING)
             )
             reach.append((before, after))
-        return [reach[0][0], reach[1][1], reach[0][1], reach[1][0]]
+        return reach[0][0], reach[1][1], reach[0][1], reach[1][0]
 
     def follow(self, points: Collection[Point]) -> None:
         """Moves the window, if these are not in it."""
@@ -73,47 +102,42 @@ class Sheet:
     def turn(self, planes: int) -> None:
         self._corner[0] = self._shown()[0].start + planes
 
-    def describe(self, marked: Collection[Index], explanation: Explanation) -> dict[str, Any]:
+    def describe(self, marked: Collection[Index], outside: Sequence[Element] = ()) -> ShownTensor:
         planes, rows, columns = self._shown()
-        beyond = {p.at: p.value for p in explanation.outside if p.tensor == self.name}
-        info, anatomy = self.tensor.info, examine(self.tensor)
+        beyond = {place.at: place.value for place in outside if place.tensor == self.name}
+        info, layout = self.tensor.info, examine(self.tensor)
         affine = info.quantization
-        return {
-            "name": self.name,
-            "colour": tensor_colour(self.name),
-            "summary": describe(info),
-            "quantization": affine and f"scale {affine.scale}, zero point {affine.zero_point}",
-            "memory": f"at {(anatomy.address or 0) + anatomy.first:#x}, strides {info.strides}",
-            "lengths": self.lengths,
-            "planes": [
-                self._grid(plane, rows, columns)
-                | {
-                    "cells": [
-                        [self._cell((plane, y, x), marked, beyond) for x in columns] for y in rows
-                    ]
-                }
-                for plane in planes
-            ],
-        }
 
-    def describe_memory(self, marked: Collection[Index]) -> dict[str, Any]:
+        def cell(point: Point) -> GridCell:
+            return self._cell(point, marked, beyond)
+
+        return ShownTensor(
+            name=self.name,
+            colour=tensor_colour(self.name),
+            summary=describe(info),
+            quantization=f"scale {affine.scale}, zero point {affine.zero_point}" if affine else None,
+            memory=f"at {(layout.address or 0) + layout.first:#x}, strides {info.strides}",
+            lengths=self.lengths,
+            planes=[self._plane(plane, rows, columns, cell) for plane in planes],
+        )
+
+    def describe_memory(self, marked: Collection[Index]) -> Plane:
         """The first plane in view with its memory padding, from the buffer's own bytes."""
         planes, *shown = self._shown()
-        anatomy, sides, spans = examine(self.tensor), margins(self.tensor.info), []
+        layout, sides, spans = examine(self.tensor), margins(self.tensor.info), []
         for axis, length, seen in zip(self._axes, self.lengths[1:], shown, strict=True):
             before, after = (0, 0) if axis is None else sides[axis]
             stop = length + after if seen.stop >= length else seen.stop
             spans.append(range(-before if seen.start <= 0 else seen.start, stop))
 
-        def cell(point: Point) -> dict[str, Any]:
+        def cell(point: Point) -> GridCell:
             if self._is_inside(point):
                 return self._cell(point, marked, {})
-            held = anatomy.elements(list(self.index_of(point))).tobytes()
-            return {"point": point, "kind": "memory", "text": held[:1].hex()}
+            held = layout.elements(list(self.index_of(point))).tobytes()
+            text = held[:1].hex()
+            return GridCell(point=point, kind="memory", text=text, exact="", shade=0, marked=False)
 
-        rows, columns = spans
-        cells = [[cell((planes[0], y, x)) for x in columns] for y in rows]
-        return self._grid(planes[0], rows, columns) | {"cells": cells}
+        return self._plane(planes[0], spans[0], spans[1], cell)
 
     def _shown(self) -> list[range]:
         sides = _WINDOW if self.is_large else (len(self._bounds[1]), len(self._bounds[2]))
@@ -124,22 +148,26 @@ class Sheet:
             shown.append(range(start, min(start + count, bounds.stop)))
         return shown
 
-    def _grid(self, plane: int, rows: range, columns: range) -> dict[str, Any]:
+    def _plane(
+        self, plane: int, rows: range, columns: range, cell: Callable[[Point], GridCell]
+    ) -> Plane:
         index = self.index_of((plane, 0, 0))
         parts = (":" if axis in self._axes else str(at) for axis, at in enumerate(index))
         label = f"[{', '.join(parts)}]" if self._others else ""
-        return {"label": label, "rows": list(rows), "columns": list(columns)}
+        cells = [[cell((plane, y, x)) for x in columns] for y in rows]
+        return Plane(label=label, rows=list(rows), columns=list(columns), cells=cells)
 
     def _is_inside(self, point: Point) -> bool:
         return all(0 <= at < length for at, length in zip(point, self.lengths, strict=True))
 
-    def _cell(
-        self, point: Point, marked: Collection[Index], beyond: dict[Index, Any]
-    ) -> dict[str, Any]:
+    def _cell(self, point: Point, marked: Collection[Index], beyond: dict[Index, Any]) -> GridCell:
         index = self.index_of(point)
         if not self._is_inside(point):
             text = "" if beyond.get(index) is None else _brief(beyond[index])
-            return {"point": point, "kind": "outside", "text": text, "marked": index in beyond}
+            is_read = index in beyond
+            return GridCell(
+                point=point, kind="outside", text=text, exact="", shade=0, marked=is_read
+            )
         value, valid = self.array[index], self.tensor.info.valid_region
         share = (float(_shaded(value)) - self._scale.low) / (self._scale.high - self._scale.low)
         is_valid = all(span.start <= at < span.stop for at, span in zip(index, valid, strict=True))
