@@ -59,7 +59,7 @@ def test_the_explorer_follows_the_pointer_the_keys_and_edits(notebook):
     notebook.set_width(900)
     notebook.screenshot(view, "explorer-dark")
     small = notebook.show("al.explore(ops.warp_affine)")
-    expect(small.locator(".al-working")).to_contain_text("Warp, bilinear")
+    expect(small.locator(".al-working")).to_contain_text("source x")
     assert small.bounding_box()["height"] < 600
 
     notebook.set_width(1600)
@@ -70,3 +70,30 @@ def test_the_explorer_follows_the_pointer_the_keys_and_edits(notebook):
     view.get_by_role("application").locator(".al-overview").hover(position={"x": 99, "y": 71})
     expect(view.locator(".al-readout")).to_contain_text("result[33, 46]")
     notebook.screenshot(view, "explorer-image")
+
+
+# The elements, among those that a selector finds, that hide some of their width.
+CUT_OFF = """(view, selector) => [view, ...view.querySelectorAll(selector)]
+    .filter((each) => each.scrollWidth > each.clientWidth + 1).map((each) => each.className)"""
+
+
+def test_the_explorer_and_trace_fit_a_cell_600_px_wide(notebook):
+    notebook.set_width(770)
+    view = notebook.show(START)
+    view.get_by_label("Type").select_option(label="quantised int8")
+    cell(view, "result", "1,2,2").click()
+    expect(view.locator(".al-working")).to_contain_text("0.02 × 0.02 ÷ 0.1")
+    assert view.bounding_box()["width"] <= 605
+    parts = ".al-bar, .al-grid-cards, .al-working, .al-reads, .al-arithmetic-lines, .al-readout"
+    assert view.evaluate(CUT_OFF, parts) == []
+    notebook.screenshot(view, "explorer-narrow")
+
+    lab = notebook.show("lab = al.Lab(al.sample_model('digits_int8'))\nlab.select('conv2')\nlab")
+    lab.get_by_role("tab", name="Trace").click()
+    trace = lab.get_by_role("region", name="Trace")
+    expect(trace).to_contain_text("input × weights ÷ result")
+    assert trace.evaluate(CUT_OFF, f"{parts}, aside") == []
+    notebook.screenshot(trace, "trace-narrow")
+    notebook.set_theme("dark")
+    notebook.set_width(1400)
+    notebook.screenshot(trace, "trace-dark")

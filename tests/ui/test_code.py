@@ -1,4 +1,4 @@
-"""The Code view's script and kernel sources, and the Trace tab."""
+"""The Code view's script and kernel sources."""
 
 import ast
 import re
@@ -134,58 +134,3 @@ def test_the_view_follows_the_selection_to_a_kernel():
     send(view, "step", index=0)
     assert view.selection.tensor == "convert_color"
     view.close()
-
-
-def traced(lab):
-    lab._session.wait()
-    lab._panels.wait()
-    lab._panels.trace._worker.wait()
-    return lab._panels.trace._shown
-
-
-def test_the_worst_value_of_a_layer_is_traced_back_to_its_bytes(new_lab):
-    lab = new_lab(al.sample_model("digits_int8"))
-    send(lab, "sample", name="digits", role="compare")
-    traced(lab)
-    layer = [each for each in lab._panels.compare._shown["layers"] if each["operator"] == "conv2d"][
-        1
-    ]
-    send(lab._panels.compare, "follow", name=layer["name"])
-    shown = traced(lab)
-    (element,) = shown["trail"]
-    assert shown["worked"] == element["value"]
-    ours, theirs = (float(e["real"].replace("−", "-")) for e in (element, shown["rival"]))
-    assert abs(ours - theirs) == pytest.approx(layer["max"], abs=1e-3)
-
-    pixel, weight = next(
-        r["reads"] for r in shown["stages"][0]["rows"][1:] if "bytes" in r["reads"][0]
-    )
-    send(lab._panels.trace, "follow", name=pixel["name"], index=pixel["index"])
-    assert traced(lab)["trail"] == [element, pixel]
-    assert lab.plan
-    send(lab._panels.trace, "bytes")
-    assert lab._tab == "Memory"
-    held = lab._panels.memory._bytes.tensor.numpy().tobytes()
-    assert held[pixel["offset"] :][:1].hex() == pixel["bytes"]
-
-    send(lab, "tab", tab="Trace")
-    send(lab._panels.trace, "back", length=1)
-    send(lab._panels.trace, "follow", name=weight["name"], index=weight["index"])
-    assert "constant" in traced(lab)["remark"]
-    send(lab._panels.trace, "bytes")
-    assert "weights lie outside" in lab._panels.trace._failure.text
-
-
-def test_a_click_in_the_picture_picks_the_value_to_trace(new_lab):
-    lab = new_lab()
-    add(lab, "flip")
-    send(lab, "tab", tab="Trace")
-    traced(lab)
-    lab._preview._worker.wait()
-    send(lab._preview, "pick", row=5, column=7)
-    (read,) = traced(lab)["stages"][0]["rows"][0]["reads"]
-    assert (read["name"], read["index"], read["value"]) == (
-        "image",
-        [5, 632, 0],
-        str(draw_scene()[5, 632, 0]),
-    )

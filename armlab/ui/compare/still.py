@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from armlab.runtime.comparison import Comparison
+from armlab.runtime.comparison import Comparison, LayerDifference
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.still import Panel, Still
 from armlab.ui.still.charts import bar_chart
@@ -14,8 +14,7 @@ def compare_still(comparison: Comparison | None, is_partial: bool, caveats: Sequ
     if comparison is None or not comparison.layers:
         return Still("Compare", note="No layers have been compared.")
     layers, first = comparison.layers, comparison.first_divergence
-    worst = sorted(layers, key=lambda layer: (layer is not first, -layer.relative_error))
-    shown = [layer for layer in layers if layer in worst[:_MOST_BARS]]
+    shown = worst_layers(comparison, _MOST_BARS)
     bars = [(layer.name, layer.relative_error, tensor_colour(layer.name)) for layer in shown]
     chart = bar_chart(bars, _percent, "largest error, as a share of the layer's range")
     heading = f"The {len(shown)} worst layers" if len(shown) < len(layers) else "Error by layer"
@@ -23,6 +22,13 @@ def compare_still(comparison: Comparison | None, is_partial: bool, caveats: Sequ
     verdict = "only a part was compared" if is_partial and not first else verdict
     title = f"Comparison of {len(layers):,} layers: {verdict}"
     return Still(title, [Panel(heading, chart)], " ".join(caveats))
+
+
+def worst_layers(comparison: Comparison, most: int) -> list[LayerDifference]:
+    """In the model's order. The first to diverge is always among them."""
+    layers, first = comparison.layers, comparison.first_divergence
+    worst = sorted(layers, key=lambda layer: (layer is not first, -layer.relative_error))[:most]
+    return [layer for layer in layers if layer in worst]
 
 
 def _percent(share: float) -> str:

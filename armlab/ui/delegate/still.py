@@ -1,45 +1,49 @@
 """The Delegate view's still: the partitions, the copies between them, and the refusals."""
 
-from itertools import groupby
+from collections.abc import Sequence
 
-from armlab.compiler.steps import Step
 from armlab.reports.units import format_bytes
 from armlab.runtime.plan import Plan
+from armlab.ui.delegate.stretches import Member, Refusal, Stretch, refusals_of, stretches_of
 from armlab.ui.shared.colours import PALETTE
 from armlab.ui.still import Panel, Still, Table
 from armlab.ui.still.canvas import MUTED
 
-_MOST_PANELS, _MOST_NODES, _MOST_REFUSALS = 18, 4, 6
-_PARTITION, _COPY = PALETTE[2], PALETTE[1]
+_MOST_STRETCHES, _MOST_NODES, _MOST_REFUSALS = 18, 4, 6
 
 
-def delegate_still(plan: Plan | None) -> Still:
-    if plan is None:
-        return Still("Delegate", note="No delegate is in use.")
-    members = {each.nodes[0].name: [node.name for node in each.nodes] for each in plan.partitions}
-    panels: list[Panel] = []
-    for _, group in groupby(plan.steps, _stretch_of):
-        first, *_ = steps = list(group)
-        if first.operator == "transfer":
-            title, colour = first.kernel, _COPY
-            lines = [first.inputs[0], format_bytes(first.bytes_written)]
-        elif first.operator == "partition":
-            title, colour, lines = f"{first.backend} partition", _PARTITION, members[first.node]
-        else:
-            title, colour, lines = first.backend, MUTED, list(dict.fromkeys(s.node for s in steps))
-        if len(lines) > _MOST_NODES:
-            lines = [*lines[: _MOST_NODES - 1], f"and {len(lines) - _MOST_NODES + 1} more"]
-        panels.append(Panel(title, None, "\n".join(lines), colour, follows=bool(panels)))
-    copies = sum(step.operator == "transfer" for step in plan.steps)
-    title = f"Partitions: {len(plan.partitions)}. Copies: {copies}."
-    note = f"The first {_MOST_PANELS} of {len(panels)} parts." * (len(panels) > _MOST_PANELS)
-    still = Still(title, panels[:_MOST_PANELS], note)
-    refusals = [(step.node, f"{name}: {why}") for step in plan.steps for name, why in step.refusals]
+def partitions_still(plan: Plan) -> Still:
+    """A still has no times, so the plan need not have run."""
+    return delegate_still(stretches_of(plan, [0.0] * len(plan.steps)), refusals_of(plan))
+
+
+def delegate_still(stretches: Sequence[Stretch], refusals: Sequence[Refusal]) -> Still:
+    kinds = [stretch["kind"] for stretch in stretches]
+    copies = kinds.count("upload") + kinds.count("download")
+    title = f"Partitions: {kinds.count('partition')}, copies: {copies}"
+    panels = [_panel(each, n > 0) for n, each in enumerate(stretches[:_MOST_STRETCHES])]
+    note = f"The first {len(panels)} of {len(kinds)} parts." * (len(panels) < len(kinds))
     if not refusals:
-        return still
-    more = f"and {len(refusals) - _MOST_REFUSALS} more" * (len(refusals) > _MOST_REFUSALS)
-    return still + Still("Refused", [Panel("", Table(refusals[:_MOST_REFUSALS]), more)])
+        return Still(title, panels, note)
+    rows = [(", ".join(_names(r["nodes"])), f"{r['backend']}: {r['reason']}") for r in refusals]
+    more = f"and {len(rows) - _MOST_REFUSALS} more" * (len(rows) > _MOST_REFUSALS)
+    refused = Still("Refused", [Panel("", Table(rows[:_MOST_REFUSALS]), more)])
+    return Still(title, panels, note) + refused
 
 
-def _stretch_of(step: Step) -> object:
-    return step.index if step.operator in ("partition", "transfer") else step.backend
+def _panel(stretch: Stretch, follows: bool) -> Panel:
+    kind, lines = stretch["kind"], _names(stretch["nodes"])
+    if kind == "partition":
+        title, colour = f"{stretch['backend']} partition", PALETTE[2]
+    elif kind == "own":
+        title, colour = stretch["backend"], MUTED
+    else:
+        title, colour, lines = kind, PALETTE[1], [*lines, format_bytes(stretch["bytes"])]
+    return Panel(title, None, "\n".join(lines), colour, follows)
+
+
+def _names(nodes: Sequence[Member]) -> list[str]:
+    names = [node["name"] for node in nodes]
+    if len(names) > _MOST_NODES:
+        names[_MOST_NODES - 1 :] = [f"and {len(names) - _MOST_NODES + 1} more"]
+    return names

@@ -2,37 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Literal, TypedDict
+from typing import TypedDict
 
-from armlab.compiler.steps import Step
 from armlab.runtime.extend.opaque import name_nodes
 from armlab.runtime.plan import Plan
-from armlab.ui.shared.colours import tensor_colour
+from armlab.ui.delegate.still import delegate_still
+from armlab.ui.delegate.stretches import Refusal, Stretch, refusals_of, stretches_of
 from armlab.ui.shared.messages import State
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.view import SelectingView
-
-
-class Member(TypedDict):
-    name: str
-    value: str  # the tensor that a click selects
-    colour: str
-
-
-class Stretch(TypedDict):
-    """A partition, a copy, or all the steps between them that one back end runs."""
-
-    kind: Literal["partition", "own", "upload", "download"]
-    backend: str
-    nodes: list[Member]
-    bytes: int
-    seconds: float
-
-
-class Refusal(TypedDict):
-    backend: str
-    reason: str
-    nodes: list[Member]
+from armlab.ui.still import Still
 
 
 class Call(TypedDict):
@@ -49,6 +28,7 @@ class Shown(TypedDict):
 
 
 class DelegateView(SelectingView):
+    _STILL_FOLLOWS = ("_shown",)
     _shown = State[Shown | None](None)
 
     def __init__(self, selection: Selection) -> None:
@@ -60,58 +40,16 @@ class DelegateView(SelectingView):
 
     def show(self, plan: Plan, step_seconds: Sequence[float]) -> None:
         self._shown = Shown(
-            stretches=_stretches(plan, step_seconds),
-            refusals=_refusals(plan),
+            stretches=stretches_of(plan, step_seconds),
+            refusals=refusals_of(plan),
             callbacks=_callbacks(plan),
         )
         self.mark_current()
 
-
-def _node(name: str, value: str) -> Member:
-    return Member(name=name, value=value, colour=tensor_colour(value))
-
-
-def _own_nodes(steps: Sequence[Step]) -> list[Member]:
-    values = {step.node: step.values[0] for step in reversed(steps) if step.values}
-    nodes = dict.fromkeys(step.node for step in steps)
-    return [_node(name, values.get(name, name)) for name in nodes]
-
-
-def _stretches(plan: Plan, seconds: Sequence[float]) -> list[Stretch]:
-    partitions, stretches = {each.nodes[0].name: each for each in plan.partitions}, []
-
-    def stretch_of(step: Step) -> object:
-        return step.index if step.operator in ("partition", "transfer") else step.backend
-
-    for _, group in groupby(plan.steps, stretch_of):
-        first, *_ = steps = list(group)
-        stretch = Stretch(
-            kind="own",
-            backend=first.backend,
-            nodes=_own_nodes(steps),
-            bytes=first.bytes_written,
-            seconds=sum(seconds[step.index] for step in steps),
-        )
-        if first.operator == "partition":
-            members = partitions[first.node].nodes
-            stretch["kind"] = "partition"
-            stretch["nodes"] = [_node(node.name, node.outputs[0].name) for node in members]
-        elif first.operator == "transfer":
-            stretch["kind"] = "upload" if first.kernel == "upload" else "download"
-            stretch["nodes"] = [_node(first.inputs[0], first.inputs[0])]
-        stretches.append(stretch)
-    return stretches
-
-
-def _refusals(plan: Plan) -> list[Refusal]:
-    refused: dict[tuple[str, str], list[Step]] = {}
-    for step in plan.steps:
-        for refusal in step.refusals:
-            refused.setdefault(refusal, []).append(step)
-    return [
-        {"backend": backend, "reason": reason, "nodes": _own_nodes(steps)}
-        for (backend, reason), steps in refused.items()
-    ]
+    def _still(self) -> Still:
+        if (shown := self._shown) is None:
+            return Still("Delegate", note="No delegate is in use.")
+        return delegate_still(shown["stretches"], shown["refusals"])
 
 
 def _callbacks(plan: Plan) -> list[Call]:

@@ -21,7 +21,7 @@ from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.targets.host import thread_count
-from armlab.ui.delegate.still import delegate_still
+from armlab.ui.delegate.still import partitions_still
 from armlab.ui.lab.backends import BackendMenu
 from armlab.ui.lab.panels import Panels, Tab
 from armlab.ui.lab.rerun import on_rerun
@@ -220,7 +220,7 @@ class Lab(PipelineView):
         if plan is None:
             return still
         still += self._panels.memory._still()
-        return still + delegate_still(plan) if plan.partitions else still
+        return still + partitions_still(plan) if plan.partitions else still
 
     def _describe(self, document: Document) -> None:
         super()._describe(document)

@@ -17,6 +17,7 @@ from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.ui.bytes.still import Corner, picture_of, placement
 from armlab.ui.bytes.tensor_layout import TensorLayout, examine
+from armlab.ui.compare.still import worst_layers
 from armlab.ui.memory.still import layout_still
 from armlab.ui.shared import pictures
 from armlab.ui.shared.colours import tensor_colour
@@ -110,16 +111,13 @@ def profile_html(profile: Profile) -> str:
 
 def comparison_html(comparison: Comparison) -> str:
     layers, first = comparison.layers, comparison.first_divergence
-    worst = sorted(layers, key=lambda layer: (layer is not first, -layer.relative_error))
-    shown = {layer.name for layer in worst[:_MOST_ROWS]}
     rows = [
         [
             *(_name(layer.name), escape(layer.operator)),
             *(f"{layer.max_error:.3g}", f"{layer.rms_error:.3g}", f"{layer.relative_error:.2%}"),
             "diverges" * layer.diverges,
         ]
-        for layer in layers
-        if layer.name in shown
+        for layer in worst_layers(comparison, _MOST_ROWS)
     ]
     table = _table(["layer", "operator", "max error", "rms", "of range", ""], rows)
     verdict = f"the first to diverge is {first.name!r}" if first else "none diverges"

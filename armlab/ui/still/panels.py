@@ -21,7 +21,7 @@ from armlab.ui.still.canvas import (
 
 WIDTH = 740  # of a row of panels
 _MARGIN, _GAP = 10, 16
-_NARROWEST, _WIDEST_HEADING = 96, 170
+_NARROWEST, _WIDEST_HEADING = 64, 170
 
 
 class Body(Protocol):
