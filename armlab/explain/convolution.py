@@ -92,7 +92,7 @@ def _requantized_sum(
     total = context.line("sum, in int32", "", (total + 2**31) % 2**32 - 2**31)
     scale = scaling.scales[context.place.channel]
     x, w, y = (show(context.scale_of(port) or 1) for port in (0, 1, None))
-    context.line("scales: input × weights ÷ result", f"{x} × {w} ÷ {y}", scale)
+    context.line("factor", f"input scale {x} × weight scale {w} ÷ result scale {y}", scale)
     scaled = context.line("rescale", f"{show(total)} × {show(scale)}", np.float32(total) * scale)
     return add_zero_point(context, context.round(scaled, "to even"), scaling.output_zero)
 

@@ -95,11 +95,8 @@ def _elementwise(context: RuleContext, program: Elementwise) -> Any:
         factor, zero_point = np.float32(program.writes.factor), program.writes.zero_point
         if (scale := context.scale_of(None)) is not None:
             # Between quantised tensors it is a little larger, so that ties round away from zero.
-            is_nudged = any(program.reads)
-            label = "1 ÷ the result's scale" + ", nudged past ties" * is_nudged
-            context.stage.lines.append(
-                (label, f"1 ÷ {show(scale)} {'≈' if is_nudged else '='} {show(factor)}")
-            )
+            nudge = ", nudged past ties" * any(program.reads)
+            context.line("factor", f"1 ÷ result scale {show(scale)}{nudge}", factor)
         scaled = context.line("quantise", f"{show(last)} × {show(factor)}", last * factor)
         last = add_zero_point(context, context.round(scaled, "to even"), zero_point)
     return context.store(last)

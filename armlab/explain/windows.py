@@ -98,10 +98,11 @@ def _summed(context: RuleContext, reduce: Reduce, values: list[Any]) -> Any:
     total = context.line(f"sum of {count}{' squares' * reduce.squares}", "", sum(terms))
     if reduce.factor:
         factor, (zero_in, zero_out) = np.float32(reduce.factor), reduce.zero_points
-        scales = context.scale_of(0), context.scale_of(None)
-        if None not in scales:
-            numbers = " ÷ ".join(map(show, scales))
-            context.line("input's scale ÷ result's", numbers, factor)
+        given, result = context.scale_of(0), context.scale_of(None)
+        if given and result:
+            context.line(
+                "factor", f"input scale {show(given)} ÷ result scale {show(result)}", factor
+            )
         numbers = f"({show(total)} − {count} × {show(zero_in)}) × {show(factor)} ÷ {divisor}"
         scaled = np.float32(total - count * zero_in) * factor / np.float32(divisor)
         rounded = context.round(context.line("rescale", numbers, scaled), "away from zero")

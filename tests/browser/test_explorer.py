@@ -82,7 +82,7 @@ def test_the_explorer_and_trace_fit_a_cell_600_px_wide(notebook):
     view = notebook.show(START)
     view.get_by_label("Type").select_option(label="quantised int8")
     cell(view, "result", "1,2,2").click()
-    expect(view.locator(".al-working")).to_contain_text("0.02 × 0.02 ÷ 0.1")
+    expect(view.locator(".al-working")).to_contain_text("weight scale 0.02 ÷ result scale 0.1")
     assert view.bounding_box()["width"] <= 605
     parts = ".al-bar, .al-grid-cards, .al-working, .al-reads, .al-arithmetic-lines, .al-readout"
     assert view.evaluate(CUT_OFF, parts) == []
@@ -91,7 +91,7 @@ def test_the_explorer_and_trace_fit_a_cell_600_px_wide(notebook):
     lab = notebook.show("lab = al.Lab(al.sample_model('digits_int8'))\nlab.select('conv2')\nlab")
     lab.get_by_role("tab", name="Trace").click()
     trace = lab.get_by_role("region", name="Trace")
-    expect(trace).to_contain_text("input × weights ÷ result")
+    expect(trace).to_contain_text("result scale")
     assert trace.evaluate(CUT_OFF, f"{parts}, aside") == []
     notebook.screenshot(trace, "trace-narrow")
     notebook.set_theme("dark")

@@ -70,7 +70,7 @@ def test_a_models_node_runs_once_its_operator_is_defined(opened):
 def test_the_explorer_opens_a_custom_operator(opened):
     view = opened(al.explore(al.custom_op("shift")(Shift), np.zeros((2, 2), "uint8"), amount=4))
     assert view.outputs["result"].tolist() == [[4, 4]] * 2
-    assert "its own code" in view._board["trace"]["reason"]
+    assert "its own code" in view._shown["trace"]["reason"]
 
     class Picky(Shift):
         def prepare(self, context, x):

@@ -188,13 +188,13 @@ def test_scale_gives_the_position_that_it_samples(interpolation, sampling, float
 
 
 @pytest.mark.parametrize(
-    ("name", "index", "what", "numbers"),
+    ("name", "index", "numbers"),
     [
-        ("conv2d", (0, 0, 0), "scales: input × weights ÷ result", "0.02 × 0.02 ÷ 0.1 = 0.00399999"),
-        ("mean", (0,), "input's scale ÷ result's", "0.02 ÷ 0.1 = 0.2"),
-        ("add", (0, 0), "1 ÷ the result's scale, nudged past ties", "1 ÷ 0.1 ≈ 10.0000"),
+        ("conv2d", (0, 0, 0), "input scale 0.02 × weight scale 0.02 ÷ result scale 0.1 = 0.003999"),
+        ("mean", (0,), "input scale 0.02 ÷ result scale 0.1 = 0.2"),
+        ("add", (0, 0), "1 ÷ result scale 0.1, nudged past ties = 10.0000"),
     ],
 )
-def test_a_rescale_says_where_its_factor_comes_from(name, index, what, numbers):
+def test_a_rescale_says_where_its_factor_comes_from(name, index, numbers):
     lines = lines_of(name, "quantised int8", index, quantization=(0.1, 0))
-    assert lines[what].startswith(numbers)
+    assert lines["factor"].startswith(numbers)

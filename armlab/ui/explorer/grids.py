@@ -107,6 +107,7 @@ class TensorGrids:
         beyond = {place.at: place.value for place in outside if place.tensor == self.name}
         info, layout = self.tensor.info, examine(self.tensor)
         affine = info.quantization
+        formula = f"scale {affine.scale}, zero point {affine.zero_point}" if affine else None
 
         def cell(point: Point) -> GridCell:
             return self._cell(point, marked, beyond)
@@ -115,7 +116,7 @@ class TensorGrids:
             name=self.name,
             colour=tensor_colour(self.name),
             summary=describe(info),
-            quantization=f"scale {affine.scale}, zero point {affine.zero_point}" if affine else None,
+            quantization=formula,
             memory=f"at {(layout.address or 0) + layout.first:#x}, strides {info.strides}",
             lengths=self.lengths,
             planes=[self._plane(plane, rows, columns, cell) for plane in planes],

@@ -168,8 +168,8 @@ class ExplorerView(View):
         outside = []
         for grids in self._outputs[:1]:
             assert self._sample_run is not None
-            for corner in ([0, 0, 0], [length - 1 for length in grids.lengths]):
-                with suppress(NoTraceError):
+            with suppress(NoTraceError):
+                for corner in ([0, 0, 0], [length - 1 for length in grids.lengths]):
                     outside += self._sample_run.explain(0, grids.index_of(corner)).outside
         self._reach, *_ = [grids.make_room(outside) for grids in self._inputs]
 

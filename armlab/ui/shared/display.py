@@ -122,6 +122,7 @@ def comparison_html(comparison: Comparison) -> str:
     table = _table(["layer", "operator", "max error", "rms", "of range", ""], rows)
     verdict = f"the first to diverge is {first.name!r}" if first else "none diverges"
     facts = f"the {len(rows)} worst" if len(rows) < len(layers) else ""
+    table += "".join(f"<div>{escape(caveat)}</div>" for caveat in comparison.caveats)
     return _card(f"Comparison of {len(layers)} layers: {verdict}", table, facts)
 
 

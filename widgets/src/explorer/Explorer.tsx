@@ -17,7 +17,7 @@ function written([top, right, bottom, left]: Paddings["memory"]): string {
 function InMemory({ tensor, padding }: { tensor: ShownTensor; padding: Paddings }) {
   return (
     <section
-      className="al-grid-card"
+      className="al-grid-card al-in-memory"
       aria-label={`${tensor.name} in memory`}
       style={{ "--al-tint": tensor.colour } as CSSProperties}
     >

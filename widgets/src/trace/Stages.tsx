@@ -3,7 +3,7 @@
 import "./stages.css";
 import { Fragment, type ReactNode } from "react";
 import { Swatch } from "../shared/controls";
-import { formatCount } from "../shared/instrument";
+import { formatCount, plural } from "../shared/instrument";
 import { placeHeading, readsAcross, writeIndex } from "./layout";
 import type { Read, ShownStage } from "./messages";
 
@@ -40,13 +40,13 @@ function Reads({ stage, name }: { stage: ShownStage; name: NameOf }) {
   const columns = Array.from({ length: readsAcross(stage) }, (_, column) => column);
   const [alone, place] = [columns.length === 1, placeHeading(stage)];
   return (
-    <div className="al-reads" data-alone={alone}>
+    <div className="al-reads" data-alone={alone} data-place={place}>
       <table className="al-mono">
         <thead>
           <tr>
             {columns.map((column) => (
               <Fragment key={column}>
-                <th>reads</th>
+                <th>{column === 0 && plural(stage.rows.length + stage.more_rows, "term")}</th>
                 <th className="al-place">{place}</th>
                 {alone && <th className="al-offset">{place && "offset in bytes"}</th>}
                 <th className="al-value">value</th>
