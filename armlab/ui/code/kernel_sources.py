@@ -54,7 +54,7 @@ def core_listings(kernel: str, isa: str) -> list[Listing]:
     own = [
         name for name in sources if ("/reference.c" if isa == "reference" else "/kernels") in name
     ]
-    entry = re.compile(rf'[{{(]\s*"{re.escape(kernel)}",([^}})]*)')
+    entry = re.compile(rf'[{{(]\s*"{re.escape(kernel)}",((?:[^}}()]|\(\w+\))*)')
     listed = next(((name, match) for name in own if (match := entry.search(sources[name]))), None)
     if listed is None:
         return []
