@@ -18,7 +18,7 @@ from armlab.formats.raw import NO_LAYOUT, TYPED_FIELDS, RawLayout
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
-from armlab.ops._yuv import YUV_FORMATS
+from armlab.ops.image.yuv import YUV_FORMATS
 from armlab.reports.answers import with_labels
 
 _KEPT_PLANS = 4  # a folder often has a few sizes, such as upright and lying

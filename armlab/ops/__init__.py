@@ -8,7 +8,37 @@ from typing import TYPE_CHECKING
 
 from armlab.graph.definition import OperatorCall
 from armlab.graph.operator import OPERATORS
-from armlab.ops.arithmetic import (
+from armlab.ops.features.corners import fast_corners, harris_corners, harris_response
+from armlab.ops.features.descriptors import hog
+from armlab.ops.features.detection import detect_boxes
+from armlab.ops.features.edges import canny, non_max_suppression
+from armlab.ops.features.flow import optical_flow
+from armlab.ops.image.color import combine_channels, convert_color, extract_channel
+from armlab.ops.image.filters import (
+    box_blur,
+    gaussian_blur,
+    laplacian,
+    magnitude,
+    phase,
+    scharr,
+    sobel,
+)
+from armlab.ops.image.framing import crop, flip, letterbox, rotate90, unletterbox
+from armlab.ops.image.geometry import scale
+from armlab.ops.image.linear_filters import filter2d, separable_filter
+from armlab.ops.image.morphology import dilate, erode, median_blur
+from armlab.ops.image.photos import convert_pixels
+from armlab.ops.image.pixels import in_range, lookup, normalize, threshold
+from armlab.ops.image.pyramids import gaussian_pyramid, laplacian_pyramid, reconstruct_pyramid
+from armlab.ops.image.statistics import (
+    equalize_histogram,
+    histogram,
+    integral_image,
+    mean_deviation,
+    min_max_location,
+)
+from armlab.ops.image.warps import remap, warp_affine, warp_perspective
+from armlab.ops.tensor.arithmetic import (
     absolute_difference,
     add,
     blend,
@@ -21,24 +51,22 @@ from armlab.ops.arithmetic import (
     squared_difference,
     subtract,
 )
-from armlab.ops.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
-from armlab.ops.blocks import batch_to_space, depth_to_space, pad, space_to_batch, space_to_depth
-from armlab.ops.color import combine_channels, convert_color, extract_channel
-from armlab.ops.convolution import (
+from armlab.ops.tensor.bitwise import bitwise_and, bitwise_not, bitwise_or, bitwise_xor
+from armlab.ops.tensor.blocks import (
+    batch_to_space,
+    depth_to_space,
+    pad,
+    space_to_batch,
+    space_to_depth,
+)
+from armlab.ops.tensor.convolution import (
     batch_matmul,
     conv2d,
     depthwise_conv2d,
     fully_connected,
     transpose_conv2d,
 )
-from armlab.ops.corners import fast_corners, harris_corners, harris_response
-from armlab.ops.descriptors import hog
-from armlab.ops.detection import detect_boxes
-from armlab.ops.edges import canny, non_max_suppression
-from armlab.ops.filters import box_blur, gaussian_blur, laplacian, magnitude, phase, scharr, sobel
-from armlab.ops.flow import optical_flow
-from armlab.ops.framing import crop, flip, letterbox, rotate90, unletterbox
-from armlab.ops.functions import (
+from armlab.ops.tensor.functions import (
     abs,
     exp,
     gelu,
@@ -53,15 +81,9 @@ from armlab.ops.functions import (
     sqrt,
     tanh,
 )
-from armlab.ops.gathering import gather, gather_nd
-from armlab.ops.geometry import scale
-from armlab.ops.linear_filters import filter2d, separable_filter
-from armlab.ops.morphology import dilate, erode, median_blur
-from armlab.ops.photos import convert_pixels
-from armlab.ops.pixels import in_range, lookup, normalize, threshold
-from armlab.ops.pyramids import gaussian_pyramid, laplacian_pyramid, reconstruct_pyramid
-from armlab.ops.recurrent import lstm
-from armlab.ops.reductions import (
+from armlab.ops.tensor.gathering import gather, gather_nd
+from armlab.ops.tensor.recurrent import lstm
+from armlab.ops.tensor.reductions import (
     argmax,
     argmin,
     average_pool,
@@ -73,7 +95,7 @@ from armlab.ops.reductions import (
     softmax,
     sum,
 )
-from armlab.ops.shapes import (
+from armlab.ops.tensor.shapes import (
     concatenate,
     expand_dims,
     reshape,
@@ -85,16 +107,8 @@ from armlab.ops.shapes import (
     transpose,
     unstack,
 )
-from armlab.ops.spectra import complex_abs, rfft2
-from armlab.ops.statistics import (
-    equalize_histogram,
-    histogram,
-    integral_image,
-    mean_deviation,
-    min_max_location,
-)
-from armlab.ops.types import cast, convert_depth, dequantize, quantize, reinterpret
-from armlab.ops.warps import remap, warp_affine, warp_perspective
+from armlab.ops.tensor.spectra import complex_abs, rfft2
+from armlab.ops.tensor.types import cast, convert_depth, dequantize, quantize, reinterpret
 
 __all__ = [
     "abs",

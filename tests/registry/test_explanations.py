@@ -12,7 +12,7 @@ from armlab.explain.explanation import NoTraceError
 from armlab.explain.sample_run import SampleRun
 from armlab.explain.samples import Form, Values, make_sample, usual_forms
 from armlab.graph.operator import OPERATORS
-from armlab.ops._yuv import YUV_FORMATS
+from armlab.ops.image.yuv import YUV_FORMATS
 
 TRACED_FAMILIES = {"Arithmetic", "Filters", "Pixels", "Reductions", "Shapes"}
 TRACED = {"scale", "letterbox", "conv2d", "depthwise_conv2d", "transpose_conv2d", "batch_matmul"}

@@ -1,0 +1,1 @@
+"""The operators that find edges, corners and objects, and follow them."""

@@ -1,0 +1,1 @@
+"""What definitions share to lower themselves to primitives. It defines no operator."""

@@ -1,0 +1,1 @@
+"""The operators of networks, which take tensors of any meaning."""
