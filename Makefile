@@ -10,6 +10,9 @@ BUILD_INPUTS := $(shell find native notebooks -not -path '*/.*' 2>/dev/null)
 PACKAGES := $(sort $(shell find armlab -name __init__.py))
 C_SOURCES := $(shell find native tests -name '*.[ch]')
 
+# Or make would try to build the folder kernels from the kernels.c beside it.
+.SUFFIXES:
+
 .PHONY: lab install test lint format clean widgets lint-widgets format-widgets
 
 lab: install
