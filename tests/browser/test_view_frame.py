@@ -92,6 +92,15 @@ def test_a_view_says_when_it_fails_is_stale_or_waits(notebook):
     expect(view.get_by_text("Waiting for the busy kernel")).to_have_count(0)
 
 
+def test_only_saving_reaches_the_notebook(notebook):
+    grid = notebook.show(TENSOR).get_by_role("application", name="Elements")
+    for key in "dd":
+        grid.press(key)
+    assert notebook.page.evaluate("panel.model.dirty")
+    grid.press("Control+s")
+    notebook.wait_until(lambda: "view.go_to" in (notebook.folder / "test.ipynb").read_text())
+
+
 def test_nothing_is_cut_off_in_a_narrow_cell(notebook):
     notebook.set_width(770)
     roots = notebook.run(PLANS).locator(".al-root")

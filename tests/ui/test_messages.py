@@ -119,3 +119,15 @@ def test_a_view_is_polled_while_any_copy_is_on_screen(clock):
     for copy, visible, polled in [("a", 1, 1), ("b", 1, 1), ("a", 0, 1), ("b", 0, 0)]:
         ask(clock, "visible", copy=copy, visible=visible)
         assert (clock in polling._on_screen) == polled
+
+
+def test_one_threads_hold_keeps_back_no_change_of_another(clock):
+    updates = []
+    clock._send = lambda message, buffers=None: updates.append(sorted(message["state"]))
+    other = Worker(lambda: clock.set_stale(True), "other")
+    with clock.hold_sync(), clock.hold_sync():
+        clock._time = Time(1, "pm")
+        other.request()
+        other.wait()
+        clock.show_failure(ArgumentError("late"))
+    assert updates == [["_stale"], ["_failure", "_time"]]

@@ -9,9 +9,19 @@ import { onKernelStatus } from "./shared/reload";
 const MODIFIERS = new Set(["Shift", "Control", "Alt", "Meta"]);
 
 /** The notebook would take `d d` as "delete this cell". Only saving may reach it. */
-function keepKeyInside(event: KeyboardEvent) {
-  const saves = (event.ctrlKey || event.metaKey) && event.key === "s";
-  if (!saves && !MODIFIERS.has(event.key)) event.stopPropagation();
+function keepKeysInside(frame: HTMLElement) {
+  frame.dataset.lmSuppressShortcuts = "true";
+  // Notebook 7 matches its shortcuts on the focused element, before it looks at the frame.
+  frame.addEventListener("focusin", ({ target }) => {
+    (target as Element).setAttribute("data-lm-suppress-shortcuts", "true");
+  });
+  frame.addEventListener("keydown", (event) => {
+    if (!MODIFIERS.has(event.key)) event.stopPropagation();
+    if ((event.ctrlKey || event.metaKey) && event.key === "s") {
+      event.preventDefault();
+      frame.parentElement?.dispatchEvent(new KeyboardEvent("keydown", event));
+    }
+  });
 }
 
 /** Draws a widget into `element`, and returns what removes it again. */
@@ -20,9 +30,8 @@ export function mount(model: SharedModel, element: HTMLElement): () => void {
   frame.className = "al-root";
   frame.tabIndex = 0;
   frame.dataset.view = stateOf(model, "_kind");
-  frame.dataset.lmSuppressShortcuts = "true";
   frame.dataset.jpSuppressContextMenu = "true";
-  frame.addEventListener("keydown", keepKeyInside);
+  keepKeysInside(frame);
   element.append(frame);
   const root = createRoot(frame);
   root.render(

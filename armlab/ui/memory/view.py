@@ -12,6 +12,7 @@ import numpy as np
 from armlab import memory
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, StateError
 from armlab.graph.graph import Graph, structure_of
+from armlab.lab.worker import Worker
 from armlab.memory import Layout, Pool
 from armlab.memory.devices import HOST
 from armlab.memory.event_log import latest_sequence
@@ -40,7 +41,6 @@ from armlab.ui.shared.polling import PollingView
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.shading import Picture
 from armlab.ui.shared.view import SelectingView
-from armlab.lab.worker import Worker
 from armlab.ui.still import Still
 
 Tab = Literal["Arena", "Rings", "Planners", "Events"]
@@ -209,11 +209,15 @@ class MemoryView(SelectingView, PollingView):
         `not_run` names the pipeline's nodes that the plan lacks. `model_alone`, its model without
         the preprocessing, is tried as a remedy, and a click on a remedy calls `apply`.
         """
-        used = [name for name in plan.arenas if name in (HOST, *plan.devices)] if plan else []
-        occupants = {name: plan_occupants(plan, name) for name in used} if plan else {}
-        runs = plan and (len(inputs) or not plan.inputs)
-        walkthrough = Walkthrough(plan, inputs, occupants) if plan and runs else None
-        need = requirement(plan, not_run) if plan else None
+        try:
+            used = [name for name in plan.arenas if name in (HOST, *plan.devices)] if plan else []
+            occupants = {name: plan_occupants(plan, name) for name in used} if plan else {}
+            runs = plan and (len(inputs) or not plan.inputs)
+            walkthrough = Walkthrough(plan, inputs, occupants) if plan and runs else None
+            need = requirement(plan, not_run) if plan else None
+        except Exception as error:
+            self.show_failure(error)
+            raise
         with self._lock, self.hold_sync():
             self._pool, self._notice = None, ""
             self._set_budgeting(self._budgeting.about(need, plan, model_alone, apply))

@@ -62,7 +62,7 @@ class ProfileView(SelectingView, PollingView):
         *,
         title: str = "",
         not_run: Sequence[str] = (),
-        budget: Callable[[], int | None] = lambda: None,
+        budget: Callable[[], int | None] | None = None,
     ) -> None:
         """Forgets all runs but the pinned ones, and waits for those of `plan`.
 
@@ -109,7 +109,7 @@ class ProfileView(SelectingView, PollingView):
         write_atomically(path, self._export(kind_of(path), title, budget))
 
     def close(self) -> None:
-        self._report_budget = lambda: None
+        self._report_budget = None
         super().close()
 
     @property
@@ -125,7 +125,9 @@ class ProfileView(SelectingView, PollingView):
     def _export(self, kind: str, title: str | None, budget: int | str | None) -> bytes:
         with self._lock:
             runs, pinned = self._some_runs(), self._pinned
-        limit = self._report_budget() if budget is None else parse_bytes(budget)
+        if budget is None and self._report_budget:
+            budget = self._report_budget()
+        limit = None if budget is None else parse_bytes(budget)
         return export(kind, runs, title, limit, pinned)
 
     def _some_runs(self) -> Runs:

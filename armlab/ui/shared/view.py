@@ -2,7 +2,8 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -62,6 +63,7 @@ class View(anywidget.AnyWidget):
 
     def __init__(self, kind: str, **traits: Any) -> None:
         self._lock = threading.RLock()
+        self._held: dict[int, set[str]] = {}  # by thread, what `hold_sync` keeps back
         self._failures: dict[object, Failure] = {}  # by what failed
         script, style = asset(_STATIC / "armlab.js"), asset(_STATIC / "armlab.css")
         super().__init__(_kind=kind, _script=script, _style=style, **traits)
@@ -97,6 +99,24 @@ class View(anywidget.AnyWidget):
                 self._report(job, None)
 
         return run
+
+    @contextmanager
+    def hold_sync(self) -> Iterator[None]:
+        """Sends this thread's changes together. That of ipywidgets can lose another thread's."""
+        if (thread := threading.get_ident()) in self._held:
+            yield
+            return
+        self._held[thread] = set()
+        try:
+            yield
+        finally:
+            self.send_state(self._held.pop(thread))
+
+    def send_state(self, key: str | Iterable[str] | None = None) -> None:
+        if isinstance(key, str) and (held := self._held.get(threading.get_ident())) is not None:
+            held.add(key)
+        else:  # read and sent in one turn, so that the last message has the latest value
+            unless_exiting(partial(super().send_state, key))
 
     def close(self) -> None:
         if getattr(self, "comm", None) is not None:
@@ -156,10 +176,6 @@ class View(anywidget.AnyWidget):
 
     def _on_dismiss_failure(self) -> None:
         """Like any request that succeeds, it takes away the last one's failure."""
-
-    def _emit(self, event: str, values: object = None, buffers: Sequence[bytes] = ()) -> None:
-        """Sends what need not outlive a page reload, for `useMessage` to hear."""
-        self.send({"event": event, "values": values}, list(buffers))
 
 
 class SelectingView(View):

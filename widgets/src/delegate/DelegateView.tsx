@@ -99,6 +99,7 @@ function Refusals({ refusals }: Shown) {
 }
 
 function Callbacks({ callbacks }: Shown) {
+  const { short } = use(Choosing);
   const longest = callbacks.reduce((most, { seconds }) => Math.max(most, seconds), 1e-9);
   return (
     <section className="al-callbacks" aria-label="Callbacks">
@@ -107,7 +108,7 @@ function Callbacks({ callbacks }: Shown) {
         {[...callbacks.entries()].map(([index, { owner, name, subject, seconds }]) => (
           <li key={index} title={`${name} of ${owner}, for ${subject}`} data-name={name}>
             <span className="al-mono">{name}</span>
-            <span className="al-ellipsis al-muted">{subject}</span>
+            <span className="al-ellipsis al-muted">{short(subject)}</span>
             <span>
               <i style={{ width: `${(100 * seconds) / longest}%` }} />
             </span>

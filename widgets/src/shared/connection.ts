@@ -6,16 +6,9 @@ export interface Messages {
   events: object;
 }
 
-/** A view that does not declare its messages. */
-export interface Undeclared {
-  state: Record<string, unknown> & { undeclared: true };
-  requests: Record<string, { values: Record<string, unknown>; answer: unknown }>;
-  events: Record<string, unknown>;
-}
-
 type Listener = (...values: never[]) => void;
 
-export interface Model<M extends Messages = Undeclared> {
+export interface Model<M extends Messages> {
   /** For the type checker only. */
   readonly messages: M;
   get(name: string): unknown;
@@ -63,27 +56,20 @@ export function send<M extends Messages, A extends Action<M>>(
 }
 
 /** Like `send`, but resolves to what the Python method returns, or to null if it raises. */
-export function ask<T>(
-  model: Model<Undeclared>,
-  action: string,
-  values?: object,
-  buffers?: ArrayBuffer[],
-): Promise<T>;
 export function ask<M extends Messages, A extends Action<M>>(
   model: Model<M>,
   action: A,
-  ...rest: Arguments<Values<M, A>>
-): Promise<Answer<M, A> | null>;
-export function ask(model: AnyModel, action: string, ...[values, buffers]: unknown[]) {
+  ...[values, buffers]: Arguments<Values<M, A>>
+) {
   const ticket = Math.random();
-  return new Promise((resolve) => {
-    const listener = (message: { ticket?: number; answer: unknown }) => {
+  return new Promise<Answer<M, A> | null>((resolve) => {
+    const listener = (message: { ticket?: number; answer: Answer<M, A> | null }) => {
       if (message.ticket !== ticket) return;
       model.off("msg:custom", listener);
       resolve(message.answer);
     };
     model.on("msg:custom", listener);
-    model.send({ action, values: values ?? {}, ticket }, undefined, buffers as ArrayBuffer[]);
+    model.send({ action, values: values ?? {}, ticket }, undefined, buffers);
   });
 }
 

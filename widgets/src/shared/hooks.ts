@@ -1,13 +1,11 @@
 import { useCallback, useEffect, useEffectEvent, useState, useSyncExternalStore } from "react";
-import type { AnyModel, Messages, Model } from "./connection";
+import { type Messages, type Model, stateOf } from "./connection";
 
 /** The value of a `State`. Python owns it: change it by `send`ing a request. */
-export function useTrait<T>(model: Model, name: string): T;
 export function useTrait<M extends Messages, K extends keyof M["state"] & string>(
   model: Model<M>,
   name: K,
-): M["state"][K];
-export function useTrait(model: AnyModel, name: string) {
+) {
   const subscribe = useCallback(
     (notify: () => void) => {
       model.on(`change:${name}`, notify);
@@ -15,24 +13,14 @@ export function useTrait(model: AnyModel, name: string) {
     },
     [model, name],
   );
-  return useSyncExternalStore(subscribe, () => model.get(name));
+  return useSyncExternalStore(subscribe, () => stateOf(model, name));
 }
 
 /** Hears an `Event` of the Python view. */
-export function useMessage<T>(
-  model: Model,
-  event: string,
-  handle: (values: T, buffers: DataView[]) => void,
-): void;
 export function useMessage<M extends Messages, E extends keyof M["events"] & string>(
   model: Model<M>,
   event: E,
   handle: (values: M["events"][E], buffers: DataView[]) => void,
-): void;
-export function useMessage(
-  model: AnyModel,
-  event: string,
-  handle: (values: never, buffers: DataView[]) => void,
 ) {
   const onMessage = useEffectEvent(handle);
   useEffect(() => {

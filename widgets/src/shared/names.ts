@@ -26,11 +26,12 @@ function tellingParts(path: string[], holders: Map<string, string[][]>): string[
   return chosen;
 }
 
-/** Cuts the longest parts. A numbered one keeps its end, and a word its beginning. */
+/** Cuts the longest parts. A numbered one keeps its last words, and a word its beginning. */
 function squeezed(parts: string[], most: number): string {
   const cut = (part: string, room: number) => {
     if (part.length <= room) return part;
-    return /\d$/.test(part) ? `…${part.slice(1 - room)}` : `${part.slice(0, room - 1)}…`;
+    if (!/\d$/.test(part)) return `${part.slice(0, room - 1)}…`;
+    return `…${part.slice(-room).replace(/^[^_]*_(?=\D)|^./, "")}`;
   };
   for (let room = most; room > 2; room--) {
     const text = parts.map((part) => cut(part, room)).join("/");
