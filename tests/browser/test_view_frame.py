@@ -81,7 +81,7 @@ def test_a_view_says_when_it_fails_is_stale_or_waits(notebook):
     )
     expect(view.get_by_role("alert")).to_have_count(0)
     expect(view.get_by_text("Updating…")).to_be_visible()
-    notebook.evaluate("view.mark_current()")
+    notebook.evaluate("view._mark_current()")
     expect(content).to_have_css("opacity", "1")
 
     code = "import os, time\nwhile not os.path.exists('done'): time.sleep(0.05)"

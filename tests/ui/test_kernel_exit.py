@@ -13,7 +13,7 @@ from armlab.ui.shared.view import View
 view = View("preview")
 
 def emit(event):
-    view._emit(event, buffers=[bytes({PIXELS})])
+    view.send({{"event": event}}, [bytes({PIXELS})])
 
 def emit_behind_a_queue():
     get_ipython().kernel.iopub_thread.schedule(lambda: time.sleep(1))

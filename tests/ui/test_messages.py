@@ -96,7 +96,7 @@ def test_a_fault_in_a_handler_outdates_the_view_and_still_answers(clock):
 
 @pytest.mark.parametrize("behind", ["worker", "poll"])
 def test_a_failure_in_the_background_shows_until_that_work_succeeds(clock, behind):
-    worker = Worker(clock.guarded(clock._refresh), "clock")
+    worker = Worker(clock._guarded(clock._refresh), "clock")
     work = clock._poll if behind == "poll" else lambda: (worker.request(), worker.wait())
     clock.error = IndexError("spring")
     work()
@@ -108,10 +108,10 @@ def test_a_failure_in_the_background_shows_until_that_work_succeeds(clock, behin
 
 
 def test_a_new_result_ends_staleness_and_failure(clock):
-    clock.set_stale(True)
-    clock.show_failure(ArgumentError("no plan"))
+    clock._set_stale(True)
+    clock._show_failure(ArgumentError("no plan"))
     assert (clock._stale, clock._failure.outdates) == (True, True)
-    clock.mark_current()
+    clock._mark_current()
     assert (clock._stale, clock._failure) == (False, None)
 
 
@@ -124,10 +124,10 @@ def test_a_view_is_polled_while_any_copy_is_on_screen(clock):
 def test_one_threads_hold_keeps_back_no_change_of_another(clock):
     updates = []
     clock._send = lambda message, buffers=None: updates.append(sorted(message["state"]))
-    other = Worker(lambda: clock.set_stale(True), "other")
+    other = Worker(lambda: clock._set_stale(True), "other")
     with clock.hold_sync(), clock.hold_sync():
         clock._time = Time(1, "pm")
         other.request()
         other.wait()
-        clock.show_failure(ArgumentError("late"))
+        clock._show_failure(ArgumentError("late"))
     assert updates == [["_stale"], ["_failure", "_time"]]

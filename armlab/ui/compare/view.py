@@ -79,14 +79,14 @@ class CompareView(SelectingView):
                 can_follow=follow is not None,
                 hint="",
             )
-            self.mark_current()
+            self._mark_current()
 
     def clear(self, hint: str) -> None:
         """Shows `hint` in place of a comparison."""
         with self._lock, self.hold_sync():
             self._comparison = self._follow = None
             self._shown = {**_NOTHING, "hint": hint}
-            self.mark_current()
+            self._mark_current()
 
     def _still(self) -> Still:
         return compare_still(self._comparison, self._shown["is_partial"], self._shown["caveats"])

@@ -36,7 +36,7 @@ class DelegateView(SelectingView):
 
     def clear(self) -> None:
         self._shown = None
-        self.mark_current()
+        self._mark_current()
 
     def show(self, plan: Plan, step_seconds: Sequence[float]) -> None:
         self._shown = Shown(
@@ -44,7 +44,7 @@ class DelegateView(SelectingView):
             refusals=refusals_of(plan),
             callbacks=_callbacks(plan),
         )
-        self.mark_current()
+        self._mark_current()
 
     def _still(self) -> Still:
         if (shown := self._shown) is None:

@@ -65,8 +65,8 @@ class Panels:
         self._tensors = Tensors()
         self._compared: _Compared | None = None
         self._scripted: Document | None = None
-        self._comparer = Worker(self.compare.guarded(self._compare), "compare")
-        self._scripter = Worker(self.code.guarded(self._write_script), "code")
+        self._comparer = Worker(self.compare._guarded(self._compare), "compare")
+        self._scripter = Worker(self.code._guarded(self._write_script), "code")
 
     @property
     def plan(self) -> Plan | None:
@@ -116,7 +116,7 @@ class Panels:
             self.code: plan or self._scripted is not document,
         }
         for view in self.views.values():
-            view.set_stale(outdated.get(view, plan))
+            view._set_stale(outdated.get(view, plan))
 
     def wait(self) -> None:
         self._comparer.wait()
@@ -139,7 +139,7 @@ class Panels:
         document, plan = self._session.document, self.plan
         self.code.show(lambda: script_of(self._session.document), plan)
         self._scripted = document
-        self.code.set_stale(document is not self._session.document)
+        self.code._set_stale(document is not self._session.document)
 
     def _compare(self) -> None:
         values, rival = self._session.values(), self._session.document.rival
@@ -165,7 +165,7 @@ class Panels:
             self.compare.set_comparison(
                 comparison, not_run=computation.not_run, follow=self._follow
             )
-            self.compare.set_stale(computation != self._session.document.computation)
+            self.compare._set_stale(computation != self._session.document.computation)
 
     def _show_trace(self) -> None:
         tensors, compared, rival = self._tensors, self._compared, self._session.document.rival

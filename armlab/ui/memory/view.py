@@ -93,7 +93,7 @@ class MemoryView(SelectingView, PollingView):
         self._events_seen = self._pool_seen = -1
         self._walkthrough: Walkthrough | None = None
         self._budgeting = Budgeting()
-        self._searcher = Worker(self.guarded(self._find_remedies), "remedies")
+        self._searcher = Worker(self._guarded(self._find_remedies), "remedies")
         self._layout: Layout | None = None
         self._walk: StreamWalk | None = None
         self._bytes = BytesView()
@@ -216,13 +216,13 @@ class MemoryView(SelectingView, PollingView):
             walkthrough = Walkthrough(plan, inputs, occupants) if plan and runs else None
             need = requirement(plan, not_run) if plan else None
         except Exception as error:
-            self.show_failure(error)
+            self._show_failure(error)
             raise
         with self._lock, self.hold_sync():
             self._pool, self._notice = None, ""
             self._set_budgeting(self._budgeting.about(need, plan, model_alone, apply))
             self._show(plan.memory if plan else None, occupants, plan, walkthrough)
-            self.mark_current()
+            self._mark_current()
 
     def close(self) -> None:
         if self.comm is not None:  # also called for a view whose arguments were refused

@@ -145,7 +145,7 @@ class PipelineView(EditRequests, FileRequests):
         self.selection.tensor = self.selection.tensor or result_of(document)
         self._add_panels()
         self._session.on_document = self._show_document
-        self._session.on_values = self.guarded(self._show_values)
+        self._session.on_values = self._guarded(self._show_values)
         self._session.jobs.on_change = lambda job: setattr(self, "_job", job)
         self._session.refresh()
         on_registration(self._follow_definitions)
@@ -201,7 +201,7 @@ class PipelineView(EditRequests, FileRequests):
         with self._lock:
             self._outdated = self._find_outdated(self._session.document)
             # A held slider is always ahead of its picture, which would never be seen clearly.
-            self._preview.set_stale(self._outdated["values"] and not self._session.is_moving)
+            self._preview._set_stale(self._outdated["values"] and not self._session.is_moving)
 
     def _find_outdated(self, document: Document) -> Outdated:
         is_current = document.computation.continues(self._tensors.computation)

@@ -58,7 +58,7 @@ class PreviewView(SelectingView):
         self._raw: bool | None = None  # until the user chooses, as suits the tensor
         self._stage = Stage()
         self._viewport: Viewport | None = None
-        self._worker = Worker(self.guarded(self._draw), "preview")
+        self._worker = Worker(self._guarded(self._draw), "preview")
         super().__init__("preview", selection)
         self.show(Tensors(contents))
 

@@ -72,7 +72,7 @@ class ProfileView(SelectingView, PollingView):
         with self._lock, self.hold_sync():
             self._title, self._not_run, self._report_budget = title, tuple(not_run), budget
             self._start(plan.steps if plan else ())
-            self.mark_current()
+            self._mark_current()
 
     def add(self, profile: Profile) -> None:
         """Appends runs. Those of another plan replace the ones that are shown."""

@@ -46,7 +46,7 @@ class PollingView(View):
 
     def _poll(self) -> None:
         with self._lock:
-            self.guarded(self._refresh)()
+            self._guarded(self._refresh)()
 
     def _on_visible(self, copy: str, visible: bool) -> None:
         with self._lock:

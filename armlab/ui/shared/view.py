@@ -71,22 +71,22 @@ class View(anywidget.AnyWidget):
         self._still_output = StillOutput(self._still, partial(setattr, self, "_latest_still"))
         self.observe(self._still_output.follow, self._STILL_FOLLOWS)
 
-    def set_stale(self, stale: bool) -> None:
+    def _set_stale(self, stale: bool) -> None:
         """A stale view is faded, and says that it is being updated."""
         self._stale = stale
 
-    def mark_current(self) -> None:
-        """Says that a new result is shown. It ends staleness and `show_failure`."""
+    def _mark_current(self) -> None:
+        """Says that a new result is shown. It ends staleness and `_show_failure`."""
         with self._lock:
             self._stale = False
             self._report("result", None)
             self._report("request", None)
 
-    def show_failure(self, error: Exception) -> None:
-        """Says why there is no new result, and fades the old one, until `mark_current`."""
+    def _show_failure(self, error: Exception) -> None:
+        """Says why there is no new result, and fades the old one, until `_mark_current`."""
         self._report("result", _failure_of(error))
 
-    def guarded(self, job: Callable[[], None]) -> Callable[[], None]:
+    def _guarded(self, job: Callable[[], None]) -> Callable[[], None]:
         """`job`, for another thread. If it fails, the view says so until it next succeeds."""
 
         def run() -> None:
@@ -199,7 +199,7 @@ class SelectingView(View):
 
     def _selection_changed(self, _change: object) -> None:
         """Guarded, or one view's failure would keep the selection from the others."""
-        self.guarded(self._follow_selection)()
+        self._guarded(self._follow_selection)()
 
     def _follow_selection(self) -> None:
         with self._lock:

@@ -92,7 +92,7 @@ class TraceView(SelectingView):
         self._trail: list[_Place] = []
         self._is_chosen = False  # whether the user picked the trail's first element
         self._is_open = False
-        self._worker = Worker(self.guarded(self._draw), "trace")
+        self._worker = Worker(self._guarded(self._draw), "trace")
         super().__init__("trace", selection)
 
     def close(self) -> None:
