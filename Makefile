@@ -47,10 +47,11 @@ test-installs: install $(VENV)/.test $(VENV)/.installs
 operators: install
 	"$(BIN)/python" docs/write_operators.py
 
-# It installs no peer, since a board may have no build of one. BENCH names some parts.
+# It installs no peer, since a board may have no build of one. With no BENCH, it writes
+# docs/performance.md.
 .PHONY: bench
 bench: install
-	"$(BIN)/python" benchmarks/everything.py $(BENCH)
+	"$(BIN)/python" -m benchmarks $(BENCH)
 
 # Linux and gcc. Python's own allocator would hide small buffers, and pointers, from ASan.
 # ASan guesses the size of a loaded driver's thread-local storage, and crashes on a wrong guess.

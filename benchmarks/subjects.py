@@ -9,9 +9,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from samples import as_tflite, mobilenets
 
 import armlab as al
+from benchmarks.sample_models import as_tflite, mobilenets
+from benchmarks.section import Section
+from benchmarks.settings import Settings
 
 
 def noise(info: al.TensorInfo) -> NDArray[Any]:
@@ -19,14 +21,19 @@ def noise(info: al.TensorInfo) -> NDArray[Any]:
     return (pixels / 255 if info.dtype.kind == "f" else pixels).astype(info.dtype)
 
 
-def model_graphs(given: list[Path], usual: Sequence[str]) -> dict[str, al.Graph]:
+def inputs_for(plan: al.Plan) -> list[NDArray[Any]]:
+    return [noise(info) for info in plan.inputs.values()]
+
+
+def model_graphs(section: Section, settings: Settings, usual: Sequence[str]) -> dict[str, al.Graph]:
     """By name. It needs no peer."""
-    return {path.stem: al.load(path) for path in given or _test_data(usual)} or mobilenets()
+    paths = _files(section, settings, usual)
+    return {path.stem: al.load(path) for path in paths} or mobilenets()
 
 
-def model_paths(given: list[Path], usual: Sequence[str]) -> list[Path]:
-    """As .tflite files. LiteRT's schema writes those of the samples."""
-    if paths := given or _test_data(usual):
+def model_paths(section: Section, settings: Settings, usual: Sequence[str]) -> list[Path]:
+    """As .tflite files. It takes the names of the samples' options from LiteRT's schema."""
+    if paths := _files(section, settings, usual):
         return paths
     for name, graph in mobilenets().items():
         paths.append(path := Path(_scratch_folder().name, f"{name}.tflite"))
@@ -34,14 +41,22 @@ def model_paths(given: list[Path], usual: Sequence[str]) -> list[Path]:
     return paths
 
 
-def _test_data(names: Sequence[str]) -> list[Path]:
-    if not (folder := os.environ.get("ARMLAB_TEST_DATA")):
-        print("These are samples with random weights. For others, name .tflite files.\n")
-        return []
-    paths = [Path(folder, "models", f"{name}.tflite") for name in names]
-    if missing := [path.name for path in paths if not path.is_file()]:
-        print(f"Skipped, since ARMLAB_TEST_DATA/models lacks them: {', '.join(missing)}.\n")
-    return [path for path in paths if path.is_file()]
+def data_files(pattern: str) -> list[Path]:
+    """Of the public test data, if ARMLAB_TEST_DATA names its folder."""
+    folder = os.environ.get("ARMLAB_TEST_DATA")
+    return sorted(Path(folder).glob(pattern)) if folder else []
+
+
+def _files(section: Section, settings: Settings, usual: Sequence[str]) -> list[Path]:
+    if settings.models:
+        return list(settings.models)
+    present = {path.stem: path for path in data_files("models/*.tflite")}
+    paths = [present[name] for name in usual if name in present]
+    if not paths:
+        section.say("No model files were given, so these are samples with random weights.")
+    elif absent := [name for name in usual if name not in present]:
+        section.say(f"These models were not in the test data: {', '.join(absent)}.")
+    return paths
 
 
 _scratch_folder = functools.cache(tempfile.TemporaryDirectory)

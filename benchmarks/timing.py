@@ -20,10 +20,10 @@ def paired_times(
 
 
 def _burst(call: Callable[[], object], seconds: float) -> float:
-    time.sleep(SETTLE_SECONDS)
+    time.sleep(min(SETTLE_SECONDS, seconds))
     call()
     marks = [time.perf_counter()]
-    while marks[-1] < marks[0] + seconds:
+    while len(marks) == 1 or marks[-1] < marks[0] + seconds:
         call()
         marks.append(time.perf_counter())
     return statistics.median(after - before for before, after in itertools.pairwise(marks))

@@ -1,27 +1,22 @@
-"""What armlab adds to its kernels' time, as ratios in a Markdown table. It needs no peer.
+"""What armlab adds to its kernels' time."""
 
-Calls alternate with their baseline, since the gaps are smaller than a machine's drift. The exit
-status is 1 if a ratio is past its ceiling.
-"""
-
-import argparse
 import itertools
 import statistics
-import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from subjects import model_graphs, noise
 
 import armlab as al
 from armlab import ops
 from armlab._native import lib
 from armlab.runtime.profiling.trace import Trace
 from armlab.targets.host import thread_count
+from benchmarks.section import Section
+from benchmarks.settings import Settings
+from benchmarks.subjects import inputs_for, model_graphs
 
 MODELS = ("mobilenet_v2_224_i8",)
 RUNS_BETWEEN_DRAINS = 16  # about as in `plan.profile`
@@ -72,7 +67,7 @@ def tiny_runs(seconds: float) -> Iterator[Row]:
 def tracing(name: str, graph: al.Graph, seconds: float) -> Iterator[Row]:
     for threads in sorted({1, thread_count()}):
         plan = al.compile(graph, threads=threads)
-        runner, inputs = plan._build.runner, [noise(info) for info in plan.inputs.values()]
+        runner, inputs = plan._build.runner, inputs_for(plan)
         run = partial(runner.run_into, runner.new_results(), inputs)
         trace = Trace(threads, plan._build.executable.spans_in_a_run * RUNS_BETWEEN_DRAINS)
         count = itertools.count(1)
@@ -131,22 +126,16 @@ def rows(name: str, graph: al.Graph, seconds: float) -> Iterator[Row]:
         yield hand_over(seconds)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", nargs="?", type=Path, help="a .tflite file with one input")
-    parser.add_argument("--seconds", type=float, default=1.0, help="for each row")
-    args = parser.parse_args()
-    name, graph = next(iter(model_graphs([args.model] if args.model else [], MODELS).items()))
-    print("| Overhead | Against | armlab | Baseline | Ratio | Ceiling |")
-    print(f"| --- | --- |{' ---: |' * 4}")
-    past = []
-    for row in rows(name, graph, args.seconds):
-        ceiling = "" if row.ceiling is None else row.ceiling
-        print(f"| {' | '.join(row[:4])} | {row.ratio:.3f} | {ceiling} |", flush=True)
-        past += [row.what] * (row.ceiling is not None and row.ratio > row.ceiling)
-    if past:
-        sys.exit(f"past the ceiling: {'; '.join(past)}")
-
-
-if __name__ == "__main__":
-    main()
+def measure(section: Section, settings: Settings) -> None:
+    section.say("""
+        Each row compares one of armlab's own costs with a baseline. The two take turns call by
+        call, because the gaps are smaller than the machine's drift. Here a smaller ratio is better.
+    """)
+    name, graph = next(iter(model_graphs(section, settings, MODELS).items()))
+    cells = []
+    for row in rows(name, graph, settings.seconds(1)):
+        cells.append([*row[:4], f"{row.ratio:.3f}", "" if row.ceiling is None else row.ceiling])
+        if row.ceiling is not None:
+            section.require(row.ratio <= row.ceiling, f'"{row.what}" is past {row.ceiling}')
+    columns = ["What", "Baseline", "armlab's cost", "The baseline's", "Ratio", "Target, at most"]
+    section.table(columns, cells, words=2)

@@ -1,5 +1,6 @@
 """MobileNetV2 with random weights, in float and in int8, for a machine that has no model files."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from armlab.graph.structure import Node
 SOFTMAX_RANGE = (1 / 256, -128)  # which LiteRT insists on
 
 
+@functools.cache
 def mobilenets() -> dict[str, al.Graph]:
     graph = al.sample_model("mobilenet_v2_random")
     return {"mobilenet_v2_random_i8": quantised(graph), "mobilenet_v2_random_f32": graph}

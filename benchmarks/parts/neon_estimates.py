@@ -1,21 +1,18 @@
-"""Estimates the NEON convolutions' inner loops with llvm-mca, as a Markdown table.
+"""The NEON convolutions' inner loops, as llvm-mca models them. Nothing is timed."""
 
-Nothing is timed, so it needs no Arm processor: only a compiler for AArch64 and llvm-mca. A share is
-the cycles that a loop's multiplies would take alone, over those of the whole loop. It leaves out
-caches and all that is outside the loop. The exit status is 1 if a loop spills a vector, or if a
-matrix product is below the floor on the first processor.
-"""
-
-import argparse
 import functools
 import re
 import subprocess
-import sys
 from pathlib import Path
 
-NATIVE = Path(__file__).parents[1] / "native"
+from benchmarks.section import Section
+from benchmarks.settings import Settings
+
+NATIVE = Path(__file__).parents[2] / "native"
 FLOOR = 0.85
 ITERATIONS = 200
+COMPILER, MCA = "aarch64-linux-gnu-gcc", "llvm-mca-19"
+PROCESSORS = ("neoverse-n1", "cortex-a55")
 # As in native/primitives/sources.cmake.
 FLAGS = (
     "-O3 -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -fno-trapping-math "
@@ -44,10 +41,10 @@ def output_of(*command: str, given: str = "") -> str:
 
 
 @functools.cache
-def assembly(compiler: str, isa: str, file: str) -> str:
+def assembly(isa: str, file: str) -> str:
     flags = f"{FLAGS} {SETS[isa]} -DAL_SET={isa} -DAL_SET_neon -S -o -".split()
     source = NATIVE / "primitives/tensor/convolution/kernels" / f"{file}.c"
-    return output_of(compiler, *flags, f"-I{NATIVE}", f"-I{NATIVE / 'include'}", str(source))
+    return output_of(COMPILER, *flags, f"-I{NATIVE}", f"-I{NATIVE / 'include'}", str(source))
 
 
 def multiplies(lines: list[str]) -> list[str]:
@@ -74,44 +71,44 @@ def inner_loop(text: str, function: str) -> list[str]:
     return max(loops, key=lambda loop: (len(multiplies(loop)), -len(loop)))
 
 
-def cycles(mca: str, processor: str, loop: list[str]) -> float:
+def cycles(processor: str, loop: list[str]) -> float:
     options = ["-mtriple=aarch64", f"-mcpu={processor}", f"-iterations={ITERATIONS}"]
-    report = output_of(mca, *options, given="\n".join(loop))
+    report = output_of(MCA, *options, given="\n".join(loop))
     return int(report.partition("Total Cycles:")[2].split()[0]) / ITERATIONS
 
 
-def rate_and_peak(mca: str, processor: str, loop: list[str]) -> tuple[float, float]:
+def rate_and_peak(processor: str, loop: list[str]) -> tuple[float, float]:
     """Multiplies a cycle: of the loop, and of the same instruction with nothing to wait for."""
     mnemonic, _, *operands = multiplies(loop)[0].replace(",", " ").split()
     sources = ", ".join(re.sub(r"v\d+", "v0", operand) for operand in operands)
     alone = [f"{mnemonic} v{register}.4s, {sources}" for register in range(1, 25)]
-    rate, peak = (len(multiplies(each)) / cycles(mca, processor, each) for each in (loop, alone))
+    rate, peak = (len(multiplies(each)) / cycles(processor, each) for each in (loop, alone))
     return rate, peak
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("processors", nargs="*", default=["neoverse-n1", "cortex-a55"])
-    parser.add_argument("--compiler", default="aarch64-linux-gnu-gcc")
-    parser.add_argument("--mca", default="llvm-mca-19")
-    args, faults = parser.parse_args(), []
-    columns = " | ".join(f"`{name}`: a cycle | Of peak" for name in args.processors)
-    print(f"| Kernel | Loop | Multiplies | Instructions | Spills | {columns} |")
-    print(f"| --- | --- |{' ---: |' * (3 + 2 * len(args.processors))}")
+def measure(section: Section, settings: Settings) -> None:
+    section.say(f"""
+        These are estimates, not times. They are the multiply instructions that each inner loop
+        finishes in a cycle, as `{MCA}` models the code from `{COMPILER}`, and they leave out caches
+        and everything outside the loop. The peak is the rate of the same instruction with nothing
+        to wait for. The targets are that no loop spills a vector register, and that the matrix
+        products reach {FLOOR:.0%} of the peak on `{PROCESSORS[0]}`.
+    """)
+    rows = []
     for kernel, isa, file, function in LOOPS:
-        loop = inner_loop(assembly(args.compiler, isa, file), function)
+        loop = inner_loop(assembly(isa, file), function)
         spills = len(list(filter(SPILL.match, loop)))
-        rates = [rate_and_peak(args.mca, processor, loop) for processor in args.processors]
-        counts = f"{len(multiplies(loop))} | {len(loop)} | {spills}"
-        cells = " | ".join(f"{rate:.2f} | {rate / peak:.0%}" for rate, peak in rates)
-        print(f"| `{kernel}_{isa}` | `{function}` | {counts} | {cells} |", flush=True)
-        if spills:
-            faults.append(f"{function} spills")
-        if file == "gemm_tile" and rates[0][0] < FLOOR * rates[0][1]:
-            faults.append(f"{function} is below {FLOOR:.0%} of peak on {args.processors[0]}")
-    if faults:
-        sys.exit("; ".join(faults))
-
-
-if __name__ == "__main__":
-    main()
+        rates = [rate_and_peak(processor, loop) for processor in PROCESSORS]
+        cells = [cell for rate, peak in rates for cell in (f"{rate:.2f}", f"{rate / peak:.0%}")]
+        counts = len(multiplies(loop)), len(loop), spills
+        rows.append([f"`{kernel}_{isa}`", f"`{function}`", *counts, *cells])
+        section.require(not spills, f"`{function}` spills a vector")
+        if file == "gemm_tile":
+            rate, peak = rates[0]
+            section.require(rate >= FLOOR * peak, f"`{function}` is below {FLOOR:.0%} of the peak")
+    columns = [name for each in PROCESSORS for name in (f"A cycle on `{each}`", "Of the peak")]
+    section.table(["Kernel", "Loop", "Multiplies", "Instructions", "Spills", *columns], rows, 2)
+    section.say("""
+        The loops of `depthwise_q8_3x3` also gather their inputs, requantise and store. The other
+        kernels do that outside the loop.
+    """)

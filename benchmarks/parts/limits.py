@@ -16,9 +16,10 @@ import numpy as np
 
 import armlab as al
 from armlab import ops
+from benchmarks.section import Section
+from benchmarks.settings import Settings
 
 T = TypeVar("T")
-SIZES = {"image": (2_000_000, 20_000_000), "graph": (400, 4000)}  # pixels, and nodes
 MOST_GROWTH = 20  # of a stage's time: twice what the size explains
 NOISE_SECONDS = 0.05
 
@@ -74,28 +75,42 @@ def photo(pixels: int, folder: Path) -> None:
     al.imwrite(folder / f"{pixels}.jpg", ops.scale(small, (height, pixels // height)))
 
 
-def measure(work: str, size: int, folder: str) -> list[list[str]]:
-    command = [sys.executable, __file__, work, str(size), folder]
-    return [line.split() for line in subprocess.check_output(command, text=True).splitlines()]
+def in_new_process(work: str, size: int, folder: str) -> list[list[str]]:
+    """The name, seconds and megabytes of each stage."""
+    command = [sys.executable, "-m", __name__, work, str(size), folder]
+    output = subprocess.check_output(command, text=True, cwd=Path(__file__).parents[2])
+    return [line.split() for line in output.splitlines()]
 
 
-def main() -> bool:
-    too_slow = False
+def add_table(section: Section, work: str, size: int, unit: str, folder: str) -> None:
+    sizes, rows = (size, 10 * size), []
+    for usual, large in zip(*(in_new_process(work, n, folder) for n in sizes), strict=True):
+        cells = (f"{1e3 * float(s):,.0f} ms, {float(mb):.0f} MB" for _, s, mb in (usual, large))
+        rows.append([usual[0].capitalize(), *cells])
+        section.require(
+            float(large[1]) <= MOST_GROWTH * float(usual[1]) + NOISE_SECONDS,
+            f"the time to {usual[0]} the {work} grows too fast",
+        )
+    section.table(["Stage", *(f"{n:,} {unit}" for n in sizes)], rows)
+
+
+def measure(section: Section, settings: Settings) -> None:
+    section.say(f"""
+        Each stage runs once, on one thread. Its memory is the peak of the process by the end of
+        that stage, less what the process had after `import armlab`. The target is that ten times
+        the size takes at most {MOST_GROWTH} times as long.
+    """)
+    pixels = settings.count(2_000_000, 20_000)
     with tempfile.TemporaryDirectory() as folder:
-        for pixels in SIZES["image"]:
-            measure("photo", pixels, folder)
-        for work, sizes in SIZES.items():
-            print(f"{work:10}", *(f"{size:>20,}" for size in sizes))
-            for both in zip(*(measure(work, size, folder) for size in sizes), strict=True):
-                cells = (f"{1e3 * float(s):9.1f} ms {float(mb):4.0f} MB" for _, s, mb in both)
-                print(f"  {both[0][0]:8}", *cells)
-                too_slow |= float(both[1][1]) > MOST_GROWTH * float(both[0][1]) + NOISE_SECONDS
-    return too_slow
+        # A process starts with its parent's peak, so this one must stay small.
+        for size in (pixels, 10 * pixels):
+            in_new_process("photo", size, folder)
+        section.say("From a JPEG photo to a PNG of its edges:")
+        add_table(section, "image", pixels, "pixels", folder)
+        section.say("A graph with branches, on an image of 64 by 64 pixels:")
+        add_table(section, "graph", settings.count(400, 4), "nodes", folder)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 1:
-        sys.exit(main())
-    {"image": image, "graph": graph, "photo": photo}[sys.argv[1]](
-        int(sys.argv[2]), Path(sys.argv[3])
-    )
+    work, size, folder = sys.argv[1:]
+    {"image": image, "graph": graph, "photo": photo}[work](int(size), Path(folder))

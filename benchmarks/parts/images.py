@@ -1,30 +1,20 @@
-"""Image operators against OpenCV, as a Markdown table. A ratio is OpenCV's time over armlab's.
+"""Single image operators against OpenCV."""
 
-Both sides are called from Python and allocate their result. Each job's result is checked first.
-The exit status is 1 if a scale, blur or Sobel job is below the floor on one thread.
-"""
-
-import argparse
-import statistics
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
-from timing import paired_times
 
-import armlab as al
 from armlab import ops
+from benchmarks.opencv_jobs import EDGE, MEAN, STD, Array, Job, as_nv12, time_jobs
+from benchmarks.section import Section, speedup
+from benchmarks.settings import Settings
 
 FLOOR = 0.85
 HELD_TO_FLOOR = ("scale", "gaussian_blur", "sobel")
-EDGE = cv2.BORDER_REPLICATE
 TURN = np.array([[0.96, 0.26, -20.0], [-0.26, 0.96, 40.0]])
-MEAN, STD = (123.7, 116.3, 103.5), (58.4, 57.1, 57.4)
 INTERPOLATIONS = {
     "nearest": cv2.INTER_NEAREST,
     "bilinear": cv2.INTER_LINEAR,
@@ -35,18 +25,6 @@ FACTORS = {
     "bilinear": (1 / 2, 2 / 3, 0.37, 0.15, 1.37, 2),
     "area": (1 / 2, 1 / 5, 0.37, 1.37),
 }
-
-Array = NDArray[Any]
-
-
-@dataclass
-class Job:
-    name: str
-    inputs: tuple[Array, ...]
-    ours: Callable[..., Any]  # on a graph's values
-    peer: Callable[..., Any]  # on the arrays
-    tolerance: float = 0
-    outliers: float = 0  # the share of values that may be past the tolerance
 
 
 def scale_job(image: Array, kind: str, interpolation: Any, factor: float) -> Job:
@@ -173,10 +151,6 @@ def warp_job(image: Array, kind: str, interpolation: Any) -> Job:
     )
 
 
-def as_nv12(gray: Array) -> Array:
-    return np.vstack([gray, gray[::2, ::-1] // 2 + 64])
-
-
 def camera_jobs(rgb: Array, gray: Array) -> list[Job]:
     sharpen = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], np.float32)
     return [
@@ -264,64 +238,25 @@ def jobs(rgb: Array, gray: Array) -> Iterator[Job]:
     yield from feature_jobs(gray)
 
 
-def measure(job: Job, threads: int, seconds: float) -> tuple[float, float]:
-    graph = al.Graph()
-    values = [graph.input(f"x{i}", x.shape, x.dtype.name) for i, x in enumerate(job.inputs)]
-    graph.output("result", job.ours(*values))
-    ours = partial(al.compile(graph, threads=threads).run, *job.inputs)
-    peer = partial(job.peer, *job.inputs)
-    cv2.setNumThreads(threads)
-    wrong = np.abs(np.float64(ours()["result"]) - peer()) > job.tolerance
-    if wrong.mean() > job.outliers:
-        sys.exit(f"{job.name}: {wrong.mean():.2%} of the values differ from OpenCV's")
-    return paired_times(ours, peer, seconds)
-
-
-def smooth_noise(height: int, width: int) -> tuple[Array, Array]:
-    """In RGB and in gray."""
-    noise = np.random.default_rng(0).integers(0, 256, (height // 8, width // 8, 3), np.uint8)
-    rgb = cv2.resize(noise, (width, height), interpolation=cv2.INTER_CUBIC)
-    return rgb, cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-
-
-def compare(
-    description: str, jobs_for: Callable[[Array, Array], Iterable[Job]]
-) -> dict[int, dict[str, float]]:
-    """Prints the table for the command line's choices. The ratios are by threads and job."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("only", nargs="*", help="run the jobs whose name holds one of these")
-    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2])
-    parser.add_argument("--size", type=int, nargs=2, default=(1080, 1920), metavar=("H", "W"))
-    parser.add_argument("--seconds", type=float, default=0.4, help="for each job and thread count")
-    args = parser.parse_args()
-    every = jobs_for(*smooth_noise(*args.size))
-    chosen = [job for job in every if any(s in job.name for s in args.only or [""])]
-    if not chosen:
-        parser.error(f"no job's name holds any of {args.only}")
-
-    columns = (
-        f"armlab, {n} thread{'s' * (n > 1)} (ms) | OpenCV (ms) | Ratio" for n in args.threads
-    )
-    print(f"| Job | {' | '.join(columns)} |\n| --- |{' ---: |' * 3 * len(args.threads)}")
-    ratios: dict[int, dict[str, float]] = {threads: {} for threads in args.threads}
-    for job in chosen:
-        cells = []
-        for threads in args.threads:
-            ours, peer = measure(job, threads, args.seconds)
-            ratios[threads][job.name] = peer / ours
-            cells.append(f"{ours * 1e3:.2f} | {peer * 1e3:.2f} | {peer / ours:.2f}")
-        print(f"| {job.name} | {' | '.join(cells)} |", flush=True)
-    means = (f"| | {statistics.geometric_mean(r.values()):.2f}" for r in ratios.values())
-    print(f"| Geometric mean | {' | '.join(means)} |")
-    return ratios
-
-
-def main() -> None:
-    ratios = compare(__doc__, jobs)
-    slow = [n for n, r in ratios.get(1, {}).items() if r < FLOOR and n.startswith(HELD_TO_FLOOR)]
-    if slow:
-        sys.exit(f"below {FLOOR} times OpenCV's speed on one thread: {'; '.join(slow)}")
-
-
-if __name__ == "__main__":
-    main()
+def measure(section: Section, settings: Settings) -> None:
+    height, width = settings.image_size
+    section.say(f"""
+        Each job is one operator on an image of {width} by {height} pixels, which is uint8 unless
+        the job says otherwise. Each result is checked against OpenCV's first. The number in a
+        `scale` job is its factor. The time of `canny` depends on how many edges an image has, and
+        this one has many. The target is that `scale`, `gaussian_blur` and `sobel` are never below
+        {FLOOR} on one thread.
+    """)
+    if not (times := time_jobs(jobs, settings, 0.4)):
+        section.skipped = "no job has such a name"
+        return
+    section.compare("OpenCV", "Single image operators", times)
+    section.say("""
+        Operators that only move bytes, such as `threshold`, `add` and `flip`, wait for memory on
+        both sides, and trade places from run to run. `min_max_location` reads the image once for
+        each extreme, `mean_deviation` reads it once for the sums and once for the squares, and
+        `integral_image` uses a general scan.
+    """)
+    for name, job in times.items():
+        if name.startswith(HELD_TO_FLOOR) and 1 in job:
+            section.require(speedup(job[1]) >= FLOOR, f"{name} is below {FLOOR} on one thread")

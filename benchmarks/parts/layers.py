@@ -1,23 +1,21 @@
-"""The layers between a network's convolutions, each alone, beside LiteRT with XNNPACK.
+"""The layers between a network's convolutions, each alone, against LiteRT with XNNPACK."""
 
-Both sides keep their inputs and outputs in place and use one thread.
-"""
-
-import argparse
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
-from timing import paired_times
 
 import armlab as al
 from armlab import ops
+from armlab.formats.tflite.writer import Writer
+from benchmarks.section import Section
+from benchmarks.settings import Settings
+from benchmarks.timing import paired_times
 
 
 @dataclass
@@ -86,36 +84,16 @@ def layers() -> Iterator[Layer]:
 
 
 def one_layer_model(layer: Layer, result: al.TensorInfo) -> bytes:
-    model, graph, node = schema.ModelT(), schema.SubGraphT(), schema.OperatorT()
-    model.version, model.buffers, graph.tensors = 3, [schema.BufferT(), schema.BufferT()], []
-    further = [] if layer.constant is None else [al.TensorInfo(np.shape(layer.constant), "int32")]
-    for info in (*layer.inputs, *further, result):
-        tensor = schema.TensorT()
-        tensor.shape, tensor.type = info.shape, getattr(schema.TensorType, info.dtype.name.upper())
-        if info.quantization:
-            tensor.quantization = schema.QuantizationParametersT()
-            tensor.quantization.scale = [info.quantization.scale]
-            tensor.quantization.zeroPoint = [info.quantization.zero_point]
-        graph.tensors.append(tensor)
-    if further:
-        model.buffers[1].data = np.int32(layer.constant).ravel().view(np.uint8)
-        graph.tensors[-2].buffer = 1
-    *node.inputs, last = range(len(graph.tensors))
-    graph.inputs, graph.operators = node.inputs[: len(layer.inputs)], [node]
-    graph.outputs = node.outputs = [last]
-    if layer.options:
-        node.builtinOptionsType = getattr(schema.BuiltinOptions, f"{layer.options}Options")
-        node.builtinOptions = getattr(schema, f"{layer.options}OptionsT")()
-        vars(node.builtinOptions).update(layer.settings)
-    code = schema.OperatorCodeT()
-    code.builtinCode = code.deprecatedBuiltinCode = getattr(schema.BuiltinOperator, layer.opcode)
-    model.operatorCodes, model.subgraphs = [code], [graph]
-    builder = flatbuffers.Builder(0)
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
+    writer = Writer()
+    inputs = [writer.input(info.shape, info.dtype, info.quantization) for info in layer.inputs]
+    if layer.constant is not None:
+        inputs.append(writer.constant(np.int32(layer.constant)))
+    output = writer.output(result.shape, result.dtype, result.quantization)
+    writer.operator(layer.opcode, inputs, [output], layer.options, **layer.settings)
+    return writer.pack()
 
 
-def measure(layer: Layer, seconds: float) -> tuple[al.TensorInfo, float, float]:
+def time_layer(layer: Layer, seconds: float) -> tuple[al.TensorInfo, float, float]:
     rng, graph = np.random.default_rng(0), al.Graph()
     arrays = [
         rng.normal(0, 2, info.shape).astype("f4")
@@ -144,20 +122,25 @@ def measure(layer: Layer, seconds: float) -> tuple[al.TensorInfo, float, float]:
     return result.info, statistics.median(ours), theirs
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="TFLite's names of the layers to run")
-    parser.add_argument("--seconds", type=float, default=0.1, help="for each layer")
-    args = parser.parse_args()
-    print("| Layer | Input | Output | armlab (µs) | LiteRT (µs) | Ratio |")
-    print("| --- | --- | --- | ---: | ---: | ---: |")
+def measure(section: Section, settings: Settings) -> None:
+    section.say("""
+        These are the layers between a network's convolutions, each alone and on one thread, with
+        its inputs and outputs in place. armlab's time is that of its native call, from a profile.
+        LiteRT's is that of `invoke`, with XNNPACK where XNNPACK takes the layer.
+    """)
+    rows, speedups = [], {}
     for layer in layers():
-        if not args.only or layer.opcode in args.only:
-            result, ours, peer = measure(layer, args.seconds)
-            ends = (f"{i.dtype} {'×'.join(map(str, i.shape))}" for i in (layer.inputs[0], result))
-            times = f"{ours * 1e6:.1f} | {peer * 1e6:.1f} | {peer / ours:.2f}"
-            print(f"| {layer.opcode} | {' | '.join(ends)} | {times} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        if settings.includes(layer.opcode):
+            result, ours, peer = time_layer(layer, settings.seconds(0.1))
+            ends = [f"{i.dtype} {'×'.join(map(str, i.shape))}" for i in (layer.inputs[0], result)]
+            times = f"{ours * 1e6:.1f}", f"{peer * 1e6:.1f}", f"{peer / ours:.2f}"
+            rows.append([layer.opcode, *ends, *times])
+            speedups[f"{layer.opcode} of {layer.inputs[0].dtype} to {ends[1]}"] = peer / ours
+    columns = ["Layer", "Input", "Output", "armlab (µs)", "LiteRT (µs)", "Times as fast"]
+    section.table(columns, rows, words=3)
+    section.name_losses("LiteRT", "Of these layers", speedups)
+    section.say("""
+        Float activations and `dequantize` run on armlab's general elementwise kernel, where XNNPACK
+        has a kernel for each. In a model, the [compiler](compiler.md) fuses many such layers into
+        the convolution before them.
+    """)

@@ -1,17 +1,14 @@
-"""Chains of image operators against the same calls in OpenCV, timed and checked as in images.py.
+"""Chains of image operators against the same calls in OpenCV."""
 
-The exit status is 1 if a mean ratio is below the target.
-"""
-
-import statistics
-import sys
 from typing import Any
 
 import cv2
 import numpy as np
-from images import EDGE, MEAN, STD, Array, Job, as_nv12, compare
 
 from armlab import ops
+from benchmarks.opencv_jobs import EDGE, MEAN, STD, Array, Job, as_nv12, time_jobs
+from benchmarks.section import Section
+from benchmarks.settings import Settings
 
 TARGET = 2.5
 SIDE = 224  # of a model's input
@@ -70,11 +67,16 @@ def jobs(rgb: Array, gray: Array) -> list[Job]:
     ]
 
 
-def main() -> None:
-    ratios = compare(__doc__, jobs)
-    if min(statistics.geometric_mean(each.values()) for each in ratios.values()) < TARGET:
-        sys.exit(f"below {TARGET} times OpenCV's speed")
-
-
-if __name__ == "__main__":
-    main()
+def measure(section: Section, settings: Settings) -> None:
+    height, width = settings.image_size
+    section.say(f"""
+        Each job is a chain of operators on an image of {width} by {height} pixels, and its result
+        is checked against OpenCV's first. armlab [streams](streaming.md) a chain: rows stay in the
+        cache between steps, and rows that no step reads are skipped. So it gains less on small
+        images. The target for the mean is {TARGET}.
+    """)
+    if not (times := time_jobs(jobs, settings, 1)):
+        section.skipped = "no job has such a name"
+        return
+    means = section.compare("OpenCV", "Image pipelines", times)
+    section.require(min(means.values()) >= TARGET, f"the mean is below {TARGET}")

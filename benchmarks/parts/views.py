@@ -1,17 +1,10 @@
-"""How smooth the views are, in real JupyterLab in Chromium: python benchmarks/views.py
-
-Each action is timed in the page, from the input event until the frame after its result is drawn.
-The peer, timed alike, is an ipywidgets button whose Python callback changes its own text.
-"""
-
-import sys
-import tempfile
-from pathlib import Path
+"""How smooth the views are, in real JupyterLab."""
 
 import numpy as np
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from browser.harness import Notebook, jupyterlab, open_page
+from benchmarks.browser import Notebook, describe, open_notebook
+from benchmarks.section import Section
+from benchmarks.settings import Settings
 
 ACTIONS = 40
 MOST_TIMES_THE_PEER = 3
@@ -19,9 +12,8 @@ MOST_TIMES_THE_PEER = 3
 SETUP = """
 import random, ipywidgets, armlab as al
 from armlab import memory, ops
-from armlab.formats.scene import draw_scene
 
-frame, rng = draw_scene(1080, 1920), random.Random(0)
+frame, rng = al.sample_image((1080, 1920)).numpy(), random.Random(0)
 starts = [rng.randrange(300) for _ in range(500)]
 blocks = [
     memory.Block(f"b{n}", 640 * rng.randrange(1, 200), at, at + rng.randrange(2, 30))
@@ -72,34 +64,31 @@ CASES = {
 }
 
 
-def measure(notebook: Notebook, source: str, target: str, watched: str, action: str) -> list[float]:
+def time_action(notebook: Notebook, case: tuple[str, ...], count: int) -> list[float]:
+    source, target, watched, action = case
     output = notebook.run(source).locator(".jp-OutputArea")
     element = output.locator(target)
     element.scroll_into_view_if_needed()
     if action == "PageDown":  # the first press only pins an element
         element.press(action)
-    times: list[float] = output.evaluate(MEASURE, [target, watched, action, ACTIONS])
-    return times
+    return output.evaluate(MEASURE, [target, watched, action, count])
 
 
-def main() -> int:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        jupyterlab(Path(folder)) as server,
-        open_page(server) as page,
-    ):
-        notebook = Notebook(page)
+def measure(section: Section, settings: Settings) -> None:
+    count = settings.count(ACTIONS, 2)
+    with open_notebook() as notebook:
+        section.say(f"""
+            {describe(notebook)} Each action is timed {count} times, from its input event until the
+            frame after its result is drawn, so two frames (33 ms) is the least that it can take.
+            The peer is an ipywidgets button whose Python callback changes its own text. The target
+            is at most {MOST_TIMES_THE_PEER} times as long as the peer.
+        """)
         notebook.set_width(1800)
         notebook.run(SETUP)
-        results = {name: measure(notebook, *case) for name, case in CASES.items()}
-        notebook.close()
-    medians = [float(np.median(times)) for times in results.values()]
-    print(f"{'':42}median   90th   × peer")
-    for (name, times), median in zip(results.items(), medians, strict=True):
-        slow, ratio = np.percentile(times, 90), median / medians[0]
-        print(f"{name:42}{median:3.0f} ms {slow:3.0f} ms {ratio:6.2f}")
-    return int(max(medians) > MOST_TIMES_THE_PEER * medians[0])
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        times = {name: time_action(notebook, case, count) for name, case in CASES.items()}
+    peer, rows = np.median(next(iter(times.values()))), []
+    for name, each in times.items():
+        median, slow = np.percentile(each, (50, 90))
+        rows.append([name, f"{median:.0f}", f"{slow:.0f}", f"{median / peer:.2f}"])
+        section.require(median <= MOST_TIMES_THE_PEER * peer, f'"{name}" takes {median:.0f} ms')
+    section.table(["Action", "Median (ms)", "90th percentile (ms)", "Times as long"], rows)

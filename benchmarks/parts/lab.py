@@ -1,26 +1,19 @@
-"""How quickly the Lab draws, in real JupyterLab: python benchmarks/drawing.py [slider|model]
+"""How quickly the Lab draws, in real JupyterLab."""
 
-slider: from a slider's input event until the frame after the preview has the new picture.
-model: from the call that opens a file until the page shows the last layer, and then its picture.
-"""
-
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 from playwright.sync_api import expect
 
 import armlab as al
 from armlab import ops
-
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
-from browser.harness import Notebook, jupyterlab, open_page
-from browser.lab_driver import LabDriver
+from benchmarks.browser import LabDriver, describe, open_notebook
+from benchmarks.section import Section
+from benchmarks.settings import Settings
 
 NODES, MOST_SECONDS, TRIES = 400, 2, 3
 MOVES, MOST_MILLISECONDS = 20, 100
+SLIDERS = [("gaussian_blur", "size", [21, 3]), ("threshold", "threshold", [20, 120])]
 
 EDGES = """
 from armlab import ops
@@ -57,10 +50,10 @@ SLIDE = """async (root, [name, values]) => {
 }"""
 
 
-def residual_network(last: str) -> al.Graph:
+def residual_network(last: str, nodes: int) -> al.Graph:
     graph, random = al.Graph(), np.random.default_rng(0)
     x = graph.input("x", (1, 28, 28, 16), "float32")
-    for block in range(NODES // 4):
+    for block in range(nodes // 4):
         weights = random.standard_normal((2, 16, 1, 1, 16), np.float32) / 16
         y = ops.conv2d(x, weights[0], activation="relu6")
         y = ops.depthwise_conv2d(y, random.standard_normal((1, 3, 3, 16), np.float32) / 3)
@@ -69,58 +62,55 @@ def residual_network(last: str) -> al.Graph:
     return graph
 
 
-def measure(lab: LabDriver, last: str) -> tuple[float, float]:
-    residual_network(last).save(lab.notebook.folder / "long.json")
-    node, start = lab.node(f"{last}{NODES // 4 - 1}"), time.perf_counter()
+def open_network(lab: LabDriver, last: str, nodes: int) -> tuple[float, float]:
+    """Seconds until the page shows the last layer, and until it shows that layer's picture."""
+    residual_network(last, nodes).save(lab.notebook.folder / "long.json")
+    node, start = lab.node(f"{last}{nodes // 4 - 1}"), time.perf_counter()
     lab.notebook.evaluate("lab.load('long.json')")
     node.wait_for()
     drawn = time.perf_counter() - start
-    expect(node.locator("canvas")).to_be_visible()
+    node.locator("canvas").wait_for()
     pictured = time.perf_counter() - start
     lab.notebook.evaluate("bool(lab.plan)")
-    lab.notebook.evaluate("lab._on_undo() or bool(lab.plan)")
+    lab.button("Undo").click()
     expect(lab.nodes).to_have_count(1)
+    lab.notebook.evaluate("bool(lab.plan)")
     return drawn, pictured
 
 
-def time_model(lab: LabDriver) -> bool:
-    drawn, pictured = np.median([measure(lab, f"sum{n}_") for n in range(TRIES)], axis=0)
-    print(f"{NODES} nodes: drawn in {drawn:.2f} s, with their pictures in {pictured:.2f} s")
-    return bool(drawn < MOST_SECONDS)
+def time_network(section: Section, lab: LabDriver, settings: Settings) -> None:
+    nodes, tries = settings.count(NODES, 8), range(settings.count(TRIES, 1))
+    drawn, pictured = np.median([open_network(lab, f"sum{n}_", nodes) for n in tries], axis=0)
+    section.say(f"""
+        A residual network of {nodes} nodes is drawn {drawn:.1f} s after its file is opened, and has
+        its pictures after {pictured:.1f} s. The target for drawing it is {MOST_SECONDS} s.
+    """)
+    section.require(drawn < MOST_SECONDS, f"{nodes} nodes take {drawn:.1f} s to draw")
 
 
-def time_slider(lab: LabDriver) -> bool:
-    """The blur's slider makes all that follows it run again, on the whole frame."""
+def time_sliders(section: Section, lab: LabDriver, settings: Settings) -> None:
+    section.say(f"""
+        This is the time from moving a slider until the frame after the preview has its new picture,
+        in a pipeline from a 1080p NV12 frame to its edges. Everything after the slider's node runs
+        again on the whole frame. The target for the median is {MOST_MILLISECONDS} ms.
+    """)
     lab.notebook.run(EDGES)
     lab.view.scroll_into_view_if_needed()
-    medians = []
-    for node, name, values in (
-        ("gaussian_blur", "size", [21, 3]),
-        ("threshold", "threshold", [20, 120]),
-    ):
+    rows = []
+    for node, name, values in SLIDERS:
         lab.select(node)
         lab.notebook.evaluate("bool(lab.plan)")
         expect(lab.picture).to_have_attribute("aria-label", f"Picture of {node}")
-        times = lab.view.evaluate(SLIDE, [name, values * (MOVES // 2)])
+        times = lab.view.evaluate(SLIDE, [name, values * settings.count(MOVES // 2, 1)])
         median, slow = np.percentile(times, (50, 90))
-        print(f"1080p, {node}'s slider to preview: median {median:.0f} ms, 90th {slow:.0f} ms")
-        medians.append(median)
-    return bool(max(medians) < MOST_MILLISECONDS)
+        rows.append([f"The `{name}` of `{node}`", f"{median:.0f}", f"{slow:.0f}"])
+        section.require(median < MOST_MILLISECONDS, f"the slider of `{node}` takes {median:.0f} ms")
+    section.table(["Slider", "Median (ms)", "90th percentile (ms)"], rows)
 
 
-def main() -> int:
-    cases = {"model": time_model, "slider": time_slider}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        jupyterlab(Path(folder)) as server,
-        open_page(server) as page,
-    ):
-        notebook = Notebook(page)
+def measure(section: Section, settings: Settings) -> None:
+    with open_notebook() as notebook:
+        section.say(describe(notebook))
         lab = LabDriver.show(notebook)
-        met = [cases[name](lab) for name in sys.argv[1:] or cases]
-        notebook.close()
-    return int(not all(met))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        time_network(section, lab, settings)
+        time_sliders(section, lab, settings)

@@ -1,0 +1,1 @@
+"""`make bench`: measures armlab beside its peers, and writes docs/performance.md."""
