@@ -2,6 +2,7 @@
 
 import ast
 import re
+from contextlib import contextmanager
 
 import nbformat
 import pytest
@@ -79,28 +80,48 @@ def verdict_of(cell):
     return cell.outputs[-1].data["text/plain"]
 
 
+EXPORTERS = [HTMLExporter(sanitize_html=each, exclude_input=True) for each in (True, False)]
+
+
+@contextmanager
+def new_kernel():
+    client = NotebookClient(nbformat.v4.new_notebook(), timeout=120, store_widget_state=False)
+    with client.setup_kernel():
+        yield client
+
+
+@pytest.fixture(scope="module")
+def kernel():
+    """Starting one takes longer than most lessons do, so they share it, emptied each time."""
+    with new_kernel() as client:
+        yield client
+
+
 def check_export(cells):
     """JupyterLab's export sanitises by default, and then prints most tags as text."""
     code = nbformat.v4.new_notebook(cells=[cell for cell in cells if cell.cell_type == "code"])
     data = [output.get("data", {}) for cell in code.cells for output in cell.outputs]
     pictures = sum("image/png" in each for each in data)
     assert pictures >= sum(WIDGET in each for each in data)
-    for sanitize in (True, False):
-        html, _ = HTMLExporter(sanitize_html=sanitize, exclude_input=True).from_notebook_node(code)
+    for exporter in EXPORTERS:
+        html, _ = exporter.from_notebook_node(code)
         assert len(re.findall(r'<img [^>]*src="data:image/png', html)) == pictures
         assert not re.search(r"&lt;/?(img|style|div|t[a-z]*)\b", html)
     assert len(nbformat.writes(code)) < 200_000
 
 
-def take_lesson(number, folder):
+def take_lesson(kernel, number, folder):
     """Runs all its cells, and then its solution. Returns what was printed."""
     notebook = read_lesson(number)
     own, check = list(notebook.cells), tagged(notebook, "check")
     answer = nbformat.v4.new_code_cell(f"{solution(notebook)}\n{check.source}")
     claims = [nbformat.v4.new_code_cell(f"assert {claim}") for claim in SHOWN[number]]
-    notebook.cells += [*claims, answer]
-    resources = {"metadata": {"path": folder}}
-    NotebookClient(notebook, timeout=120, store_widget_state=False, resources=resources).execute()
+    start = nbformat.v4.new_code_cell(f"__import__('os').chdir({str(folder)!r})\n%reset -f")
+    notebook.cells = [start, *own, *claims, answer]
+    kernel.nb = notebook
+    kernel.reset_execution_trackers()
+    for index, cell in enumerate(notebook.cells):
+        kernel.execute_cell(cell, index)
 
     outputs = [output for cell in own for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
@@ -116,8 +137,8 @@ def take_lesson(number, folder):
 @pytest.mark.parametrize(
     "number", [pytest.param(n, marks=[pytest.mark.devices] * (n in (7, 10))) for n in NUMBERS]
 )
-def test_a_lesson_shows_what_it_says_and_checks_its_exercise(number, tmp_path):
-    if "Going on without" in take_lesson(number, tmp_path):
+def test_a_lesson_shows_what_it_says_and_checks_its_exercise(kernel, number, tmp_path):
+    if "Going on without" in take_lesson(kernel, number, tmp_path):
         missing("needs a C compiler, and an OpenCL or GLES driver, to run all of this lesson")
 
 
@@ -127,7 +148,8 @@ def test_a_lesson_shows_what_it_says_and_checks_its_exercise(number, tmp_path):
 def test_a_lesson_goes_on_without_a_driver_or_a_compiler(number, lacking, tmp_path, monkeypatch):
     for variable in ("ARMLAB_OPENCL_LIBRARY", "ARMLAB_EGL_LIBRARY", "CC"):
         monkeypatch.setenv(variable, str(tmp_path / "absent"))
-    printed = take_lesson(number, tmp_path)
+    with new_kernel() as kernel:
+        printed = take_lesson(kernel, number, tmp_path)
     assert [what for what in lacking if f"Going on without {what}" not in printed] == []
 
 

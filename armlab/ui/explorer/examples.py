@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from armlab.errors import ArmlabError
 from armlab.explain.sample_run import SampleRun
 from armlab.explain.samples import Form, Sample, make_sample, usual_forms
+from armlab.graph.example import Operand
 from armlab.graph.operator import Operator
 from armlab.graph.parameters import ScaleAndZeroPoint
 
@@ -23,6 +24,7 @@ Maker = Callable[[Operator, Form, int], Sample]
 TOLERATED = 0.1  # the share of a result that may be saturated
 _GAINS = (1 / 3, 1 / 6, 1 / 18, 1 / 60, 100)
 _SEEDS = 4
+_WILD = 1e6  # a float past this has all but overflowed, from operands so small
 
 
 @functools.cache
@@ -31,12 +33,16 @@ def offered_forms(operator: Operator) -> Mapping[str, Form]:
     forms = dict(usual_forms(operator))
     usual = next(iter(forms.values()))
     preferred = [usual.type, "float32", "quantised int8", "uint8"]
-    if any(isinstance(each.kind, ScaleAndZeroPoint) for each in operator.parameters):
+    hints = operator.example.operands(usual.height, usual.width, 1).values()
+    has_real_span = any(
+        isinstance(each, Operand) and each.span and not each.dtype for each in hints
+    )
+    if has_real_span or any(isinstance(p.kind, ScaleAndZeroPoint) for p in operator.parameters):
         preferred.insert(0, "float32")
-    if (sample := make_sample(operator, form := usual._replace(type="complex64"))).fits():
+    form = usual._replace(type="complex64")
+    if operator.family == "Spectra" and make_sample(operator, form).fits():
         forms[form.type] = form
-        if sample.lower()[0].info.dtype.kind == "f":  # it does more than move them
-            preferred.insert(0, form.type)
+        preferred.insert(0, form.type)
     tried = [name for name in dict.fromkeys(preferred) if name in forms]
     best = _clearest(clear_sample(operator, forms[name]) for name in tried)[0]
     return {tried[best]: forms[tried[best]]} | forms
@@ -55,7 +61,8 @@ def unclear_share(sample: Sample) -> float:
     result, first = results[0], next(iter(sample.operands.values()))
     values, counts = np.unique(result, return_counts=True)
     is_copy = first is not None and len(results) == 1 and np.array_equal(result, first.array)
-    if is_copy or not np.isfinite(values).all() or len(values) == 1 < result.size:
+    is_wild = values.dtype.kind == "f" and not (np.abs(values.astype(float)) < _WILD).all()
+    if is_copy or is_wild or len(values) == 1 < result.size:
         return 1
     if result.dtype.kind not in "iu" or result.size == 1:
         return 0

@@ -219,8 +219,7 @@ class Lab(PipelineView):
         still, plan = super()._still(), self._panels.plan
         if plan is None:
             return still
-        still += self._panels.memory._still()
-        return still + partitions_still(plan) if plan.partitions else still
+        return still + (partitions_still(plan) if plan.partitions else self._panels.memory._still())
 
     def _describe(self, document: Document) -> None:
         super()._describe(document)

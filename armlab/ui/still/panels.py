@@ -41,7 +41,7 @@ class Picture:
         zoom = self.side / max(self.width, self.height)
         canvas = Canvas(max(1, self.width * zoom), max(1, self.height * zoom))
         image = Image.frombytes("RGBA", (self.width, self.height), self.pixels)
-        image = image.quantize(48, Image.Quantize.FASTOCTREE).convert("RGBA")  # for a small file
+        image = image.quantize(32, Image.Quantize.FASTOCTREE).convert("RGBA")  # for a small file
         image = image.resize(canvas.image.size, Image.Resampling.NEAREST)
         canvas.image.paste(image, mask=image)
         return canvas
@@ -202,5 +202,5 @@ class Still:
         ground = 3 * image.tobytes()[0]
         palette[ground : ground + 3] = 255, 255, 255
         image.putpalette(palette)
-        image.save(file, "PNG")
+        image.save(file, "PNG", optimize=True)
         return file.getvalue(), {"width": image.width // DENSITY}
