@@ -70,11 +70,11 @@ sanitize: install $(VENV)/.test
 		build/sanitize/_core.abi3.so $(or $(TESTS),$(wildcard tests/memory tests/runtime tests/compiler))
 
 # Only the code that threads share is compiled for TSan; the installed library has the rest.
-RACING := $(wildcard native/runtime/*.c native/platform/posix/*.c native/host/*.c)
+RACING := $(wildcard native/runtime/*.c native/platform/posix/*.c native/host/*.c native/host/image/*.c)
 .PHONY: races
 races: install
 	$(CC) -std=gnu11 -O1 -g -fsanitize=thread -Wall -Wextra -Werror -D_GNU_SOURCE \
-		-Inative -Inative/include -o build/races native/tests/races/main.c \
+		-Inative -Inative/include -o build/races native/tests/races/main.c native/tests/plans.c \
 		$(RACING) native/primitives/tensor/copy/reference.c build/editable/libarmlab.a -lm -ldl
 	TSAN_OPTIONS=halt_on_error=1 build/races
 

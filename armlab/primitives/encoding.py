@@ -59,11 +59,7 @@ def encode(
     return block
 
 
-def mark_constants(step: CData, constants: Sequence[NDArray[Any] | None]) -> list[CData]:
-    """Lets the kernel pack them. Returns their first elements, as `al_prepare_state` takes them."""
-    addresses = [ffi.NULL] * len(step.inputs)
+def mark_constants(step: CData, constants: Sequence[NDArray[Any] | None]) -> None:
+    """Lets the kernel pack them."""
     for index, array in enumerate(constants):
-        if array is not None:
-            step.inputs[index].constant = True
-            addresses[index] = ffi.cast("void *", array.ctypes.data + step.inputs[index].offset)
-    return addresses
+        step.inputs[index].constant = array is not None

@@ -19,13 +19,12 @@ from armlab.compiler.steps import Step
 from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
 from armlab.graph.structure import check_name
 from armlab.memory.devices import DEVICE_BACKENDS, HOST, HOST_BACKENDS, choose_device
-from armlab.primitives import Convolution, External
+from armlab.primitives import External
 from armlab.primitives.encoding import encode, mark_constants
-from armlab.runtime.execution.buffers import Buffers
-from armlab.runtime.execution.packed_weights import share_packed_weights
 from armlab.runtime.extend.delegate import Delegate, installed_delegates, load_delegate
 from armlab.runtime.extend.delegate_backend import DelegateBackend
 from armlab.runtime.gpu.backend import DeviceBackend
+from armlab.runtime.image.buffers import Buffers
 from armlab.runtime.kernel_requirements import needs_of
 from armlab.runtime.profiling.profile import Preparation
 from armlab.targets.host import ISA_CODES, current_isa
@@ -103,9 +102,7 @@ class _CpuLoader:
             native.scratch = buffer, room.shape[0], offset, room.strides[0]
         storages = (buffers.compiled.tensors[name].storage for name in operation.inputs)
         constants = [program.constants.get(storage) for storage in storages]
-        native.constants = mark_constants(native.step, constants)
-        if isinstance(operation.primitive, Convolution):
-            buffers.shared.append(share_packed_weights(native, constants, tables))
+        mark_constants(native.step, constants)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from armlab.runtime.compile_arguments import CompileArguments
 from armlab.runtime.extend.callbacks import Callback
 from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.footprint import Footprint
+from armlab.runtime.image.plan_image import PlanImage
 from armlab.runtime.inputs import Input, bind_inputs
 from armlab.runtime.profiling.profile import Profile
 from armlab.runtime.runners.runner import Results, Runner
@@ -57,6 +58,11 @@ class Plan:
     def target(self) -> Target:
         """The processor that it was compiled for."""
         return self._build.target
+
+    @property
+    def image(self) -> PlanImage:
+        """What a runner loads: the steps, their turns and the packed weights."""
+        return self._build.executable.image
 
     @property
     def steps(self) -> tuple[Step, ...]:

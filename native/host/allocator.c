@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "runtime/error.h"
+
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #else
@@ -59,6 +61,14 @@ void al_release(void *memory) {
   live_allocations--;
   free(found->block);
 }
+
+al_status al_block_create(size_t bytes, void **block, al_error *error) {
+  *block = al_allocate(bytes);
+  return *block ? AL_OK
+                : al_fail(error, AL_NO_MEMORY, "there is no memory left for %zu bytes", bytes);
+}
+
+void al_block_destroy(void *block) { al_release(block); }
 
 void *al_record_allocate(size_t bytes) {
   void *record = calloc(1, bytes);

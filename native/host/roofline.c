@@ -6,7 +6,7 @@
 
 #include "armlab/plan.h"
 #include "host/allocator.h"
-#include "platform/threads.h"
+#include "platform/platform.h"
 #include "runtime/error.h"
 #include "simd/peak_loops.h"
 

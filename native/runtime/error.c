@@ -1,12 +1,11 @@
 #include "runtime/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include "platform/platform.h"
 
 al_status al_fail(al_error *error, al_status status, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(error->message, sizeof error->message, format, arguments);
+  al_format(error->message, sizeof error->message, format, arguments);
   va_end(arguments);
   error->step = -1;
   return status;

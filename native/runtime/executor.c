@@ -1,7 +1,6 @@
 // Runs a plan's steps in order. The threads share each step by taking bands of its output rows,
 // or shares of a band's slices where there are few rows. They share a stream by its bands of turns.
-#include "platform/interrupt.h"
-#include "platform/threads.h"
+#include "platform/platform.h"
 #include "runtime/error.h"
 #include "runtime/plan.h"
 #include "runtime/queues.h"
@@ -13,12 +12,12 @@ enum { TURNS_TIMED_AT_ONCE = 32 };
 
 typedef struct {
   al_plan *plan;
-  const uintptr_t *buffers;
+  const al_program_view *program;
   al_trace *trace;
   bool watching;
   int32_t index;
   int32_t threads;  // that share the running step or stream
-  int64_t pieces;   // in which it is handed out
+  int32_t pieces;   // in which it is handed out
   al_queues queued;
   uint64_t last_end_ns;  // of the step before, if it was traced
 } step_run;
@@ -35,29 +34,37 @@ static uint64_t end_span(const step_run *run, al_span span) {
   return run->trace ? al_trace_record(run->trace, span) : 0;
 }
 
-static al_rows plane_of(const al_operand *operand, const al_ring *ring, const uintptr_t *buffers,
+// The address of a packed input that the image omits is never used, so these sums may wrap.
+static al_rows plane_of(const step_run *run, const al_operand *operand, int32_t ring_index,
                         int64_t plane, int32_t lane) {
-  uint8_t *first = (uint8_t *)buffers[operand->buffer] + operand->offset;
-  if (ring) return (al_rows){first + lane * ring->pitch * ring->rows, ring->pitch, ring->rows};
-  return (al_rows){.base = first + plane * operand->strides[0], .pitch = operand->strides[1]};
+  const uintptr_t first = run->plan->buffers[operand->buffer] + (uintptr_t)operand->offset;
+  if (ring_index < 0) {
+    return (al_rows){.base = (uint8_t *)(first + (uintptr_t)(plane * operand->strides[0])),
+                     .pitch = (ptrdiff_t)operand->strides[1]};
+  }
+  const al_ring *ring = &run->program->rings[ring_index];
+  return (al_rows){(uint8_t *)first + lane * ring->pitch * ring->rows, (ptrdiff_t)ring->pitch,
+                   ring->rows};
 }
 
 static void *scratch_of(const step_run *run, const al_scratch *room, int32_t thread) {
-  if (!room->threads) return run->plan->scratch + (size_t)thread * run->plan->scratch_pitch;
-  return (uint8_t *)run->buffers[room->buffer] + room->offset + thread * room->pitch;
+  if (!room->threads) return run->plan->scratch + thread * run->program->image->scratch_pitch;
+  return (uint8_t *)run->plan->buffers[room->buffer] + room->offset + thread * room->pitch;
 }
 
 // A band may cross from one plane into the next; a kernel sees one plane at a time.
 // A thread's number is also that of its scratch, and of its lane in a stream.
-static void run_rows(const step_run *run, const al_prepared_step *prepared, int32_t thread,
-                     int64_t begin, int64_t end, int64_t share) {
-  const al_step *step = &prepared->step;
+static void run_rows(const step_run *run, int32_t index, int32_t thread, int64_t begin, int64_t end,
+                     int64_t share) {
+  const al_image_step *record = &run->program->steps[index];
+  const al_step *step = al_step_at(run->program, index);
   al_task task = {
       .step = step,
-      .state = prepared->state,
-      .scratch = scratch_of(run, &prepared->scratch, thread),
-      .slices = {(int32_t)(share * prepared->slices / prepared->shares),
-                 (int32_t)((share + 1) * prepared->slices / prepared->shares)},
+      .state = record->packed < 0 ? al_image_at(run->program->image, record->state)
+                                  : (const void *)run->plan->buffers[record->packed],
+      .scratch = scratch_of(run, &record->scratch, thread),
+      .slices = {(int32_t)(share * record->slices / record->shares),
+                 (int32_t)((share + 1) * record->slices / record->shares)},
   };
   int64_t height = step->outputs[0].shape[1];
   for (int64_t plane = begin / height; plane * height < end; plane++) {
@@ -65,53 +72,59 @@ static void run_rows(const step_run *run, const al_prepared_step *prepared, int3
     task.rows.begin = (int32_t)(begin > top ? begin - top : 0);
     task.rows.end = (int32_t)(end - top < height ? end - top : height);
     for (int32_t i = 0; i < step->input_count; i++) {
-      task.inputs[i] =
-          plane_of(&step->inputs[i], prepared->input_rings[i], run->buffers, plane, thread);
+      task.inputs[i] = plane_of(run, &step->inputs[i], record->input_rings[i], plane, thread);
     }
     for (int32_t i = 0; i < step->output_count; i++) {
-      task.outputs[i] =
-          plane_of(&step->outputs[i], prepared->output_ring, run->buffers, plane, thread);
+      task.outputs[i] = plane_of(run, &step->outputs[i], record->output_ring, plane, thread);
     }
-    prepared->kernel->run(&task);
+    run->plan->kernels[index]->run(&task);
   }
 }
 
 // The first rows % bands bands are one row taller: 10 rows in 4 bands are 3, 3, 2, 2.
-static int64_t band_start(const al_prepared_step *prepared, int64_t band) {
-  int64_t steps = (prepared->rows + prepared->row_step - 1) / prepared->row_step;
-  int64_t taller = steps % prepared->bands;
+static int64_t band_start(const al_image_step *record, int64_t rows, int64_t band) {
+  int64_t steps = (rows + record->row_step - 1) / record->row_step;
+  int64_t taller = steps % record->bands;
   int64_t start =
-      prepared->row_step * (band * (steps / prepared->bands) + (band < taller ? band : taller));
-  return start < prepared->rows ? start : prepared->rows;
+      record->row_step * (band * (steps / record->bands) + (band < taller ? band : taller));
+  return start < rows ? start : rows;
 }
 
-static uint64_t run_piece(const step_run *run, int32_t thread, int64_t piece, uint64_t now) {
-  const al_prepared_step *prepared = &run->plan->steps[run->index];
-  const int64_t band = piece / prepared->shares;
+static uint64_t run_piece(const step_run *run, int32_t thread, int32_t piece, uint64_t now) {
+  const al_image_step *record = &run->program->steps[run->index];
+  const int64_t band = piece / record->shares,
+                rows = al_rows_of(al_step_at(run->program, run->index));
   const al_span span = {
       .start_ns = now,
       .kind = AL_SPAN_ROWS,
       .step = run->index,
       .thread = thread,
-      .row_begin = band_start(prepared, band),
-      .row_end = band_start(prepared, band + 1),
+      .row_begin = band_start(record, rows, band),
+      .row_end = band_start(record, rows, band + 1),
   };
-  run_rows(run, prepared, thread, span.row_begin, span.row_end, piece % prepared->shares);
+  run_rows(run, run->index, thread, span.row_begin, span.row_end, piece % record->shares);
   return end_span(run, span);
+}
+
+// NULL if the running step is on its own.
+static const al_image_stream *stream_of(const step_run *run) {
+  const int32_t index = run->program->steps[run->index].stream;
+  return index < 0 ? NULL : &run->program->streams[index];
 }
 
 // Turns are so short that the clock would slow them. So a few are timed by the processor's own
 // counter, and the clock then says how fast that ran.
-static uint64_t run_band(const step_run *run, int32_t thread, int64_t band, uint64_t now) {
-  const al_prepared_stream *stream = run->plan->steps[run->index].stream;
-  const al_turn *turns = stream->given.turns + (band ? stream->band_ends[band - 1] : 0),
-                *end = stream->given.turns + stream->band_ends[band];
+static uint64_t run_band(const step_run *run, int32_t thread, int32_t band, uint64_t now) {
+  const al_image_stream *stream = stream_of(run);
+  const int32_t *band_ends = run->program->band_ends + stream->first_band;
+  const al_turn *first = run->program->turns + stream->first_turn,
+                *turns = first + (band ? band_ends[band - 1] : 0), *end = first + band_ends[band];
   for (int32_t count; turns < end && !is_cancelled(run); turns += count) {
     uint64_t ticks[TURNS_TIMED_AT_ONCE + 1];
     if (run->trace) ticks[0] = al_ticks();
     for (count = 0; count < TURNS_TIMED_AT_ONCE && turns + count < end && !is_cancelled(run);) {
       const al_turn *turn = &turns[count++];
-      run_rows(run, &run->plan->steps[turn->step], thread, turn->row_begin, turn->row_end, 0);
+      run_rows(run, turn->step, thread, turn->row_begin, turn->row_end, 0);
       if (run->trace) ticks[count] = al_ticks();
     }
     if (run->trace) now = al_trace_turns(run->trace, thread, turns, ticks, count, now);
@@ -120,13 +133,13 @@ static uint64_t run_band(const step_run *run, int32_t thread, int64_t band, uint
 }
 
 static void take_pieces(const step_run *run, int32_t thread, int32_t owner, uint64_t *now) {
-  const int64_t first = run->pieces * owner / run->threads,
-                end = run->pieces * (owner + 1) / run->threads;
-  atomic_int_fast64_t *taken = &run->plan->queues[owner].taken;
+  const int64_t first = (int64_t)run->pieces * owner / run->threads,
+                end = (int64_t)run->pieces * (owner + 1) / run->threads;
+  atomic_int *taken = &run->plan->queues[owner].taken;
   while (!is_cancelled(run)) {
     int64_t piece = first + atomic_fetch_add_explicit(taken, 1, memory_order_relaxed);
     if (piece >= end) return;
-    *now = (run->plan->steps[run->index].stream ? run_band : run_piece)(run, thread, piece, *now);
+    *now = (stream_of(run) ? run_band : run_piece)(run, thread, (int32_t)piece, *now);
   }
 }
 
@@ -140,21 +153,22 @@ static void take_bands(void *context, int32_t thread) {
   }
 }
 
-static al_status run_step(step_run *run, const al_prepared_step *prepared, al_error *error) {
-  const al_prepared_stream *stream = prepared->stream;
-  const bool waits = stream ? stream->waits : prepared->waits;
+static al_status run_step(step_run *run, al_error *error) {
+  const al_image_step *record = &run->program->steps[run->index];
+  const al_image_stream *stream = stream_of(run);
+  const bool waits = stream ? stream->waits : record->waits;
   al_status status = waits ? al_queues_finish(&run->queued, run->trace, run->index, error) : AL_OK;
   if (status) return status;
   const al_span span = {.start_ns = waits || !run->last_end_ns ? start_span(run) : run->last_end_ns,
                         .kind = stream ? AL_SPAN_STREAM : AL_SPAN_STEP,
                         .step = run->index};
-  if (prepared->hook.run) {
-    const al_call call = {run->buffers, run->trace, run->index};
-    status = al_queues_call(&run->queued, &prepared->hook, &call, error);
+  if (record->kind == AL_STEP_HOOK) {
+    const al_call call = {run->plan->buffers, run->trace, run->index};
+    status = al_queues_call(&run->queued, &run->plan->hooks[record->index], &call, error);
   } else {
     al_queues_switch(&run->queued, NULL, error);
-    run->threads = stream ? stream->given.lanes : prepared->threads;
-    run->pieces = stream ? stream->bands : prepared->bands * prepared->shares;
+    run->threads = stream ? stream->lanes : record->threads;
+    run->pieces = stream ? stream->band_count : record->bands * record->shares;
     for (int32_t i = 0; i < run->threads; i++) {
       atomic_store_explicit(&run->plan->queues[i].taken, 0, memory_order_relaxed);
     }
@@ -164,9 +178,10 @@ static al_status run_step(step_run *run, const al_prepared_step *prepared, al_er
   return status;
 }
 
-static bool has_work(const al_prepared_step *prepared, int32_t index) {
-  if (prepared->stream) return prepared->stream->given.first_step == index;
-  return prepared->kernel || prepared->hook.run;
+static bool has_work(const step_run *run) {
+  const al_image_stream *stream = stream_of(run);
+  return stream ? stream->first_step == run->index
+                : run->program->steps[run->index].kind != AL_STEP_IDLE;
 }
 
 static al_status fail_if_cancelled(const step_run *run, al_error *error) {
@@ -176,10 +191,9 @@ static al_status fail_if_cancelled(const step_run *run, al_error *error) {
 static al_status run_steps(step_run *run, int32_t first, int32_t last, al_error *error) {
   al_status status = AL_OK;
   for (run->index = first; run->index < last && !status; run->index++) {
-    const al_prepared_step *prepared = &run->plan->steps[run->index];
-    if (!has_work(prepared, run->index)) continue;
+    if (!has_work(run)) continue;
     error->step = -1;
-    if (!(status = run_step(run, prepared, error))) status = fail_if_cancelled(run, error);
+    if (!(status = run_step(run, error))) status = fail_if_cancelled(run, error);
     if (status && error->step < 0) error->step = run->index;
   }
   if (run->queued.busy_count) {
@@ -192,38 +206,35 @@ static al_status run_steps(step_run *run, int32_t first, int32_t last, al_error 
   return status;
 }
 
-static al_status check_run(const step_run *run, int32_t first, int32_t last, al_error *error) {
-  const al_plan *plan = run->plan;
-  if (first < 0 || first > last || last > plan->step_count) {
-    return al_fail(error, AL_INVALID, "steps %d to %d are not among the plan's %d", first, last,
-                   plan->step_count);
-  }
-  if (run->trace && al_trace_threads(run->trace) < plan->threads) {
-    return al_fail(error, AL_INVALID, "the trace has fewer rings than the plan has threads");
-  }
-  for (int32_t i = 0; i < plan->buffer_count; i++) {
-    if (plan->alignments[i] && (!run->buffers[i] || run->buffers[i] % plan->alignments[i])) {
-      return al_fail(error, AL_INVALID, "buffer %d is missing or not aligned to its %d-byte type",
-                     i, plan->alignments[i]);
-    }
+static al_status bind_variables(al_plan *plan, const uintptr_t *buffers, al_error *error) {
+  for (int32_t i = 0; i < plan->variables_end; i++) {
+    const al_image_buffer *buffer = &plan->program.buffers[i];
+    if (buffer->kind != AL_BUFFER_VARIABLE) continue;
+    REQUIRE(al_is_usable(buffer, buffers[i]),
+            "buffer %d is missing or not aligned to its %d-byte type", i, buffer->alignment);
+    plan->buffers[i] = buffers[i];
   }
   return AL_OK;
 }
 
 al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, int32_t last,
                       al_trace *trace, bool interruptible, al_error *error) {
+  const al_image *image = plan->program.image;
+  REQUIRE(first >= 0 && first <= last && last <= image->steps.count,
+          "steps %d to %d are not among the plan's %d", first, last, image->steps.count);
+  REQUIRE(!trace || trace->threads >= image->threads,
+          "the trace has fewer rings than the plan has threads");
+  CHECK(bind_variables(plan, buffers, error));
   step_run run = {
       .plan = plan,
-      .buffers = buffers,
+      .program = &plan->program,
       .trace = trace,
-      .watching = interruptible && plan->work >= BYTES_WORTH_INTERRUPTING,
+      .watching = interruptible && image->work >= BYTES_WORTH_INTERRUPTING,
   };
-  al_status status = check_run(&run, first, last, error);
-  if (status) return status;
   atomic_store(&plan->cancelled, false);
   if (run.watching) al_interrupt_watch();
   al_span span = {.start_ns = start_span(&run), .kind = AL_SPAN_RUN, .step = -1};
-  status = run_steps(&run, first, last, error);
+  const al_status status = run_steps(&run, first, last, error);
   end_span(&run, span);
   if (run.watching) al_interrupt_unwatch();
   return status;
@@ -231,19 +242,17 @@ al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, in
 
 al_status al_plan_take_turns(al_plan *plan, const uintptr_t *buffers, int32_t stream, int32_t first,
                              int32_t last, al_error *error) {
-  if (stream < 0 || stream >= plan->stream_count || first < 0 || first > last ||
-      last > plan->streams[stream].given.turn_count) {
-    return al_fail(error, AL_INVALID, "stream %d has no turns %d to %d", stream, first, last);
-  }
-  const step_run run = {.plan = plan, .buffers = buffers};
-  const al_stream *given = &plan->streams[stream].given;
-  const al_status status = check_run(&run, given->first_step, given->end_step, error);
-  if (status) return status;
+  const al_program_view *program = &plan->program;
+  REQUIRE(stream >= 0 && stream < program->image->streams.count && first >= 0 && first <= last &&
+              last <= program->streams[stream].turn_count,
+          "stream %d has no turns %d to %d", stream, first, last);
+  CHECK(bind_variables(plan, buffers, error));
+  const step_run run = {.plan = plan, .program = program};
+  const al_image_stream *record = &program->streams[stream];
   atomic_store(&plan->cancelled, false);
   for (int32_t i = first; i < last && !is_cancelled(&run); i++) {
-    const al_turn *turn = &given->turns[i];
-    run_rows(&run, &plan->steps[turn->step], turn->band % given->lanes, turn->row_begin,
-             turn->row_end, 0);
+    const al_turn *turn = &program->turns[record->first_turn + i];
+    run_rows(&run, turn->step, turn->band % record->lanes, turn->row_begin, turn->row_end, 0);
   }
   return fail_if_cancelled(&run, error);
 }

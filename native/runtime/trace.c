@@ -1,50 +1,7 @@
 #include "runtime/trace.h"
 
-#include <stdatomic.h>
-#include <string.h>
-
-#include "armlab/plan.h"
-#include "host/allocator.h"
-#include "runtime/error.h"
-
-// One writer and one reader. Each ring's counters have a cache line to themselves, and the next,
-// which a core may fetch with it.
-typedef struct {
-  _Alignas(AL_ALIGNMENT) atomic_size_t written;
-  atomic_size_t read;
-  atomic_uint_fast64_t dropped;
-  al_span *spans;
-  size_t next;  // the writer's `written % capacity`, without the division
-  _Alignas(AL_ALIGNMENT) char apart;
-} ring;
-
-struct al_trace {
-  int32_t threads, run;
-  size_t capacity;
-  ring rings[];
-};
-
-al_status al_trace_create(int32_t threads, int32_t capacity, al_trace **trace, al_error *error) {
-  if (threads < 1 || threads > AL_MAX_THREADS || capacity < 1) {
-    return al_fail(error, AL_INVALID, "a trace cannot hold %d spans for each of %d threads",
-                   capacity, threads);
-  }
-  size_t header = sizeof(al_trace) + (size_t)threads * sizeof(ring);
-  const size_t bytes = header + (size_t)threads * (size_t)capacity * sizeof(al_span);
-  al_trace *made = al_allocate(bytes);
-  if (!made) return al_fail(error, AL_NO_MEMORY, "there is no memory left for the trace");
-  memset(made, 0, bytes);  // so that no page fault falls into a span
-  made->threads = threads;
-  made->capacity = (size_t)capacity;
-  al_span *spans = (al_span *)((char *)made + header);
-  for (int32_t i = 0; i < threads; i++) made->rings[i].spans = spans + (size_t)i * made->capacity;
-  *trace = made;
-  return AL_OK;
-}
-
-void al_trace_destroy(al_trace *trace) { al_release(trace); }
-
-int32_t al_trace_threads(const al_trace *trace) { return trace->threads; }
+#include "platform/libc.h"
+#include "platform/platform.h"
 
 uint64_t al_trace_record(al_trace *trace, al_span span) {
   span.end_ns = al_now_ns();
@@ -63,7 +20,7 @@ static void fetch_for_writing(const char *byte) {
 
 void al_trace_add(al_trace *trace, al_span span) {
   span.run = span.kind == AL_SPAN_RUN ? trace->run++ : trace->run;
-  ring *own = &trace->rings[span.thread];
+  al_span_ring *own = &trace->rings[span.thread];
   size_t written = atomic_load_explicit(&own->written, memory_order_relaxed);
   if (written - atomic_load_explicit(&own->read, memory_order_acquire) == trace->capacity) {
     atomic_fetch_add_explicit(&own->dropped, 1, memory_order_relaxed);
@@ -99,7 +56,7 @@ uint64_t al_trace_turns(al_trace *trace, int32_t thread, const al_turn *turns,
 size_t al_trace_drain(al_trace *trace, al_span *spans, size_t capacity) {
   size_t count = 0;
   for (int32_t i = 0; i < trace->threads; i++) {
-    ring *source = &trace->rings[i];
+    al_span_ring *source = &trace->rings[i];
     size_t written = atomic_load_explicit(&source->written, memory_order_acquire);
     size_t read = atomic_load_explicit(&source->read, memory_order_relaxed);
     while (read < written && count < capacity) {

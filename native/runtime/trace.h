@@ -1,9 +1,25 @@
 #pragma once
 
-#include "armlab/stream.h"
+#include <stdatomic.h>
+
+#include "armlab/image.h"
 #include "armlab/trace.h"
 
-int32_t al_trace_threads(const al_trace *trace);
+// One writer and one reader. Each ring's counters have a cache line to themselves, and the next,
+// which a core may fetch with it.
+typedef struct {
+  _Alignas(AL_ALIGNMENT) atomic_size_t written;
+  atomic_size_t read, dropped;
+  al_span *spans;
+  size_t next;  // the writer's `written % capacity`, without the division
+  _Alignas(AL_ALIGNMENT) char apart;
+} al_span_ring;
+
+struct al_trace {
+  int32_t threads, run;
+  size_t capacity;
+  al_span_ring rings[];
+};
 
 // Adds `span`, ending now, to the ring of `span.thread`, which only that thread may do.
 // A run's span closes that run.
@@ -14,19 +30,6 @@ void al_trace_add(al_trace *trace, al_span span);
 
 // Counts a span of the running thread as lost, since its times are unknown.
 void al_trace_drop(al_trace *trace);
-
-// Cheaper than the clock, but in no known unit.
-static inline uint64_t al_ticks(void) {
-#if defined(__x86_64__)
-  return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-  uint64_t ticks;
-  __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-  return ticks;
-#else
-  return al_now_ns();
-#endif
-}
 
 // Adds a span for each turn, which ran from its own tick to the next. Together they last from
 // `start_ns` until now, which is returned.

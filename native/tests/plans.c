@@ -1,85 +1,42 @@
-// A record is a step and its tables as they lie in memory, its inputs, and then for each set a line
-// that names the kernel, its needs and a hash of its state.
 #include "tests/plans.h"
 
-#include "tests/compare.h"
-#include "tests/steps.h"
+#include "host/allocator.h"
+#include "runtime/error.h"
+#include "runtime/program.h"
 
-enum { LINE = 160 };
-
-static size_t bytes_of(const al_operand *input) {
-  return (size_t)input->strides[1] * (size_t)al_height(input);
-}
-
-static void describe(const al_step *step, al_isa isa, const al_rows *inputs, char *line) {
-  al_kernel_choice choice;
-  al_error error;
-  if (al_choose_kernel(step, isa, &choice, &error) != AL_OK) abort();
-  const void *constants[AL_MAX_INPUTS];
-  for (int i = 0; i < step->input_count; i++)
-    constants[i] = inputs[i].base + first_in_row(&step->inputs[i]);
-  const al_kernel_needs needs = choice.needs;
-  uint8_t *state = aligned_alloc(AL_ALIGNMENT, (needs.state_bytes | (AL_ALIGNMENT - 1)) + 1);
-  al_prepare_state(step, &choice, constants, state);
-  uint32_t hash = 2166136261u;  // FNV-1a
-  for (size_t i = 0; i < needs.state_bytes; i++) hash = (hash ^ state[i]) * 16777619u;
-  free(state);
-  memset(line, 0, LINE);
-  snprintf(line, LINE, "%s %s %d: state %zu (%08x), scratch %zu, slices %d, pairs %d, packed %u",
-           choice.name, al_isa_name(choice.isa), choice.index, needs.state_bytes, hash,
-           needs.scratch_bytes, needs.slices, needs.pairs_rows, needs.packed_inputs);
-}
-
-static test_step test;
-
-void write_plans(FILE *file, int cases) {
-  al_step *step = &test.step;
-  for (int n = 0; n < cases * AL_PRIMITIVE_COUNT; n++) {
-    al_rows inputs[AL_MAX_INPUTS];
-    seed_random((uint64_t)(n % cases));
-    make_random_step((al_primitive)(n / cases), &test);
-    make_random_inputs(step, inputs);
-    for (int i = 0; i < step->input_count; i++) {
-      step->inputs[i].strides[1] = inputs[i].pitch;
-      step->inputs[i].constant = i > 0 && !one_in(8);
-    }
-    fwrite(step, sizeof *step, 1, file);
-    fwrite(test.tables, 1, step->table_bytes, file);
-    for (int i = 0; i < step->input_count; i++)
-      fwrite(inputs[i].base, 1, bytes_of(&step->inputs[i]), file);
-    for (al_isa isa = 0; isa < AL_ISA_COUNT; isa++) {
-      char line[LINE];
-      describe(step, isa, inputs, line);
-      fwrite(line, 1, LINE, file);
-    }
-    for (int i = 0; i < step->input_count; i++) free(inputs[i].base);
+al_status write_plan(const al_plan_description *description, test_plan *made, al_error *error) {
+  *made = (test_plan){.first_packed = description->buffer_count};
+  CHECK(al_image_write(description, &made->image, error));
+  const al_image *image = made->image;
+  const al_program_view program = al_program_of(image);
+  made->source = (al_plan_source){image, (size_t)image->program_bytes,
+                                  .memory_bytes = (size_t)image->memory_bytes};
+  CHECK(al_block_create(made->source.memory_bytes, &made->source.memory, error));
+  void *block;
+  CHECK(al_block_create((size_t)image->buffers.count * sizeof(uintptr_t), &block, error));
+  made->source.segments = made->segments = block, made->segment_count = image->buffers.count;
+  for (int32_t i = 0; description->constants && i < description->buffer_count; i++) {
+    made->segments[i] = description->constants[i];
   }
-}
-
-static void *read_bytes(FILE *file, void *target, size_t bytes) {
-  if (fread(target, 1, bytes, file) != bytes) abort();
-  return target;
-}
-
-int count_changed_plans(FILE *file) {
-  al_step *step = &test.step;
-  int changed = 0, steps = 0;
-  for (; fread(step, sizeof *step, 1, file); steps++) {
-    al_rows inputs[AL_MAX_INPUTS];
-    read_bytes(file, test.tables, step->table_bytes);
-    for (int i = 0; i < step->input_count; i++) {
-      const size_t bytes = bytes_of(&step->inputs[i]);
-      inputs[i].base = read_bytes(file, malloc(bytes), bytes);
-    }
-    for (al_isa isa = 0; isa < AL_ISA_COUNT; isa++) {
-      char here[LINE], there[LINE];
-      describe(step, isa, inputs, here);
-      if (strcmp(here, read_bytes(file, there, LINE)) == 0) continue;
-      printf("FAIL step %d: %s here, but %s there\n", steps, here, there);
-      changed++;
-    }
-    for (int i = 0; i < step->input_count; i++) free(inputs[i].base);
+  for (int32_t i = 0; i < image->steps.count; i++) {
+    const int32_t packed = program.steps[i].packed;
+    if (packed < 0) continue;
+    CHECK(al_block_create((size_t)program.buffers[packed].bytes, &block, error));
+    made->segments[packed] = (uintptr_t)block;
+    al_image_prepare_state(image, i, description->constants, block);
   }
-  printf("planned %d steps\n", steps);
-  return changed;
+  return AL_OK;
+}
+
+al_status load_plan(test_plan *made, al_error *error) {
+  return al_plan_load(&made->source, &made->plan, error);
+}
+
+void free_plan(test_plan *made) {
+  for (int32_t i = made->first_packed; i < made->segment_count; i++) {
+    al_block_destroy((void *)made->segments[i]);
+  }
+  al_block_destroy(made->segments);
+  al_block_destroy(made->source.memory);
+  al_image_destroy(made->image);
 }

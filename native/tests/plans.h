@@ -1,10 +1,18 @@
-// Whether another machine plans a step as this one does. The file passes between the two.
+// Makes a runnable plan from a description, by the same calls as Python does.
 #pragma once
 
-#include <stdio.h>
+#include "armlab/image_writer.h"
+#include "armlab/plan.h"
 
-// Writes `cases` random steps of each primitive, with their kernels and states for every set.
-void write_plans(FILE *file, int cases);
+typedef struct {
+  al_image *image;
+  al_plan *plan;
+  al_plan_source source;
+  uintptr_t *segments;
+  int32_t first_packed, segment_count;
+} test_plan;
 
-// Plans each of those steps again. Prints each difference, and returns how many there are.
-int count_changed_plans(FILE *file);
+// Writes the image and packs its weights. Whatever it returns, free_plan must follow.
+al_status write_plan(const al_plan_description *description, test_plan *made, al_error *error);
+al_status load_plan(test_plan *made, al_error *error);
+void free_plan(test_plan *made);

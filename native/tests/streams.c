@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "armlab/plan.h"
 #include "primitives/operands.h"
 #include "tests/compare.h"
 #include "tests/guarded.h"
+#include "tests/plans.h"
 #include "tests/random.h"
 
 enum { SOURCE = AL_MAX_INPUTS, OUTPUT, RESULT, BUFFERS, LANES = 2 };
@@ -53,11 +53,11 @@ static guarded run_plan(const al_plan_description *description, uintptr_t *buffe
     blocks[i] = guarded_allocate((size_t)description->buffer_bytes[written[i]], 8, one_in(2));
     buffers[written[i]] = (uintptr_t)blocks[i].bytes;
   }
-  al_plan *plan;
-  if (al_plan_create(description, &plan, error) == AL_OK) {
-    al_plan_run(plan, buffers, 0, description->step_count, NULL, false, error);
-    al_plan_destroy(plan);
+  test_plan made;
+  if (!write_plan(description, &made, error) && !load_plan(&made, error)) {
+    al_plan_run(made.plan, buffers, 0, description->step_count, NULL, false, error);
   }
+  free_plan(&made);
   guarded_free(blocks[0]);
   guarded_free(blocks[1]);
   return blocks[2];

@@ -8,6 +8,8 @@ import pytest
 from helpers.native_builds import BUILDS, CHECKOUT, build, run
 from platforms import aarch64_python
 
+import armlab as al
+
 # What crosses between Python and C, and real models against LiteRT's own aarch64 build.
 UNDER_QEMU = [
     "memory/test_tensor.py",
@@ -28,6 +30,22 @@ pixels = shrink.run(al.sample_image((48, 64)))["small"]
 read.run(pixels.view("int8").reshape(1, 28, 28, 1))
 print(*(step.kernel for step in (*shrink.steps, *read.steps)))
 print(b"".join(each.tobytes() for each in read.watched.values() if each.dtype == "int8").hex())
+"""
+DESCRIBE_PLANS = """
+import hashlib, sys
+import armlab as al, numpy as np
+from armlab import ops
+camera = al.Graph()
+small = ops.scale(ops.convert_color(camera.input("frame", (720, 640)), "nv12", "rgb"), (320, 400))
+gray = ops.gaussian_blur(ops.convert_color(small, "rgb", "gray"), 5)
+camera.output("edges", ops.dilate(ops.canny(ops.median_blur(gray), 20, 60)))
+for graph in (camera, al.sample_model("digits"), al.sample_model("digits_int8")):
+    for optimize in ("speed", "memory"):
+        plan = al.compile(graph, target=sys.argv[1], optimize=optimize)
+        print(*(step.kernel for step in plan.steps), plan.memory.offsets, plan.working_bytes)
+        print(plan.image, hashlib.sha256(bytes(plan.image)).hexdigest())
+        if plan.target.runs_here:
+            plan.run(*(np.zeros(i.shape, i.dtype) for i in plan.inputs.values()))
 """
 # Zig is Clang with macOS's headers. It has its own spelling of -march.
 ZIG_TOOLS = {
@@ -50,6 +68,14 @@ def test_a_pipeline_and_a_model_give_the_same_bits_on_neon(emulated_python, tmp_
     *kernels, answer = emulated_python("-c", READ_A_DIGIT).split()
     assert {"resize_bilinear_u8_neon", "convolution_q8_neondot"} <= set(kernels)
     assert answer == run(sys.executable, "-c", READ_A_DIGIT, cwd=tmp_path).split()[-1]
+
+
+@pytest.mark.parametrize("core", ["cortex-a76", "cortex-a72"])
+def test_a_plan_for_a_core_is_the_same_here_as_on_that_core(emulated_python, core, tmp_path):
+    there = emulated_python("-c", DESCRIBE_PLANS, core, cpu=core)
+    here = run(sys.executable, "-c", DESCRIBE_PLANS, core, cwd=tmp_path)
+    assert f"convolution_q8_{al.Target(core).isa} " in there
+    assert here.splitlines() == there.splitlines()
 
 
 def test_the_package_passes_its_tests_under_qemu(emulated_python):

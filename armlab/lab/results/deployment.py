@@ -11,7 +11,7 @@ from armlab.lab.document import Computation
 from armlab.lab.results.jobs import Job, Jobs
 from armlab.lab.worker import Worker
 from armlab.runtime.compile import compile
-from armlab.runtime.execution.packed_weights import packed_weights_of
+from armlab.runtime.image.packed_weights import packed_weights_of
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 

@@ -14,7 +14,7 @@ from armlab.lab.inputs.source import Array
 from armlab.lab.results.jobs import Job
 from armlab.memory.info import dense
 from armlab.runtime.compile import compile
-from armlab.runtime.execution.packed_weights import packed_weights_of
+from armlab.runtime.image.packed_weights import packed_weights_of
 
 _NODES_IN_A_PLAN = 48  # so that a long model tells how far it is
 

@@ -17,9 +17,9 @@ import numpy as np
 from armlab._native import CData, ffi, lib
 from armlab.errors import ArgumentTypeError, BackendError, CompileError
 from armlab.graph.parameters import Flag, Integer, Number, Parameter
-from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.opaque import Context
 from armlab.runtime.extend.sources import Source
+from armlab.runtime.image.buffers import Buffers
 
 _C_TYPES: dict[type, tuple[str, Any]] = {
     Number: ("float", ctypes.c_float),

@@ -26,7 +26,6 @@ from armlab.graph.structure import Node
 from armlab.memory import TensorInfo
 from armlab.memory.weak import WeakValues
 from armlab.primitives import External, Term
-from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.callbacks import Callbacks
 from armlab.runtime.extend.delegate import Delegate, has_handles
 from armlab.runtime.extend.hooks import (
@@ -47,6 +46,7 @@ from armlab.runtime.extend.opaque import (
     opaque_node,
     stored_node,
 )
+from armlab.runtime.image.buffers import Buffers
 from armlab.runtime.profiling.profile import Preparation
 
 # By a delegate's id. Plans that share one take turns to call it.

@@ -12,7 +12,7 @@ from armlab.compiler.steps import Step
 from armlab.errors import CallbackError
 from armlab.memory import Tensor
 from armlab.memory.tensor import backing
-from armlab.runtime.execution.buffers import Buffers
+from armlab.runtime.image.buffers import Buffers
 
 Owners = Iterable[Tensor | NDArray[Any]]
 Views = list[NDArray[Any]]

@@ -18,7 +18,6 @@ from armlab.memory import Device, TensorInfo
 from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
 from armlab.primitives import Term
-from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.extend.c_code import CCode, scalar_parameters
 from armlab.runtime.extend.callbacks import Callbacks
 from armlab.runtime.extend.hooks import (
@@ -31,6 +30,7 @@ from armlab.runtime.extend.hooks import (
 from armlab.runtime.extend.opaque import Context, Tensors, opaque_node
 from armlab.runtime.extend.opencl_code import opencl_kernel
 from armlab.runtime.extend.sources import Source
+from armlab.runtime.image.buffers import Buffers
 
 
 @dataclass(frozen=True, eq=False)

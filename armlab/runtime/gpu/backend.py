@@ -11,12 +11,12 @@ from armlab.compiler.program import Operation, Program
 from armlab.memory import Device
 from armlab.memory.importing import importable
 from armlab.primitives.encoding import encode
-from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.gpu.kernels import KERNELS
 from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Launch, Operand
 from armlab.runtime.gpu.loader import DeviceLoader, span_of
 from armlab.runtime.gpu.source import OWN, group_shape
 from armlab.runtime.gpu.splitting import group_work, work_limit
+from armlab.runtime.image.buffers import Buffers
 
 
 @dataclass(frozen=True)

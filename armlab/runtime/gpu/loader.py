@@ -15,7 +15,6 @@ from armlab.memory.devices import HOST, pointer_of
 from armlab.memory.handle import Owned, c_text
 from armlab.memory.info import dense, reach
 from armlab.memory.weak import WeakValues
-from armlab.runtime.execution.buffers import Buffers
 from armlab.runtime.gpu.launch import (
     Bindable,
     DeviceKernel,
@@ -26,6 +25,7 @@ from armlab.runtime.gpu.launch import (
 from armlab.runtime.gpu.programs import build
 from armlab.runtime.gpu.source import ENTRY, ORIGIN, group_shape, parameter_values, program_source
 from armlab.runtime.gpu.splitting import split_launch, work_limit
+from armlab.runtime.image.buffers import Buffers
 from armlab.runtime.profiling.profile import Preparation
 
 _MULTIPLY_ADDS_IN_A_BYTE = 2

@@ -29,17 +29,18 @@ def bind_fast_path(
     """`outputs` names each of the results, in their order. A run keeps `owner` alive."""
     memory, _ = backing(arena)
     arrays = [0] * (len(executable.inputs) + len(executable.results))
-    buffers = ffi.new("uintptr_t[]", [memory.ctypes.data, *arrays, *executable._buffers.constants])
+    buffers = ffi.new("uintptr_t[]", [memory.ctypes.data, *arrays])
     # The core takes a complex number for a uint64, so it could not tell such tensors apart.
     planned = [
         geometry(i) if i.dtype.itemsize < 8 else ffi.NULL for i in executable.inputs.values()
     ]
+    loaded = executable.loaded
     binding = (
-        *map(_address, (executable._plan, executable._error, buffers)),
+        *map(_address, (loaded.pointer, loaded.error, buffers)),
         len(executable.compiled.steps),
-        executable._lock.acquire,
-        executable._lock.release,
-        executable._failure,
+        loaded.lock.acquire,
+        loaded.lock.release,
+        loaded.failure,
         np.ndarray,
         Tensor,
         np.empty,

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "host/packing/descent.h"
-#include "platform/interrupt.h"
+#include "platform/platform.h"
 #include "runtime/error.h"
 
 enum { FAILURES_IN_A_SHORT_DESCENT = 100, WORK_BETWEEN_CLOCK_READS = 1 << 16 };

@@ -4,7 +4,7 @@
 #include "armlab/trace.h"
 
 typedef struct {
-  const uintptr_t *buffers;  // as al_plan_run got them
+  const uintptr_t *buffers;  // the address of each of the image's
   al_trace *trace;           // NULL unless the run is timed
   int32_t step;
 } al_call;

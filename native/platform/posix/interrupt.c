@@ -1,4 +1,6 @@
-#include "platform/interrupt.h"
+// Lets a long native call notice Ctrl-C, by putting a handler in front of the process's own SIGINT
+// handler, which still runs.
+#include "platform/platform.h"
 
 #include <pthread.h>
 #include <signal.h>

@@ -1,11 +1,13 @@
-#include "platform/threads.h"
+// The process's thread pool. Workers start when first needed, spin briefly after a job, then
+// sleep. A forked child abandons them and starts its own.
+#include "platform/platform.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "armlab/plan.h"
+#include "armlab/image.h"
 
 enum {
   SPIN_NS = 200000,  // outlasts the gap between steps, and between runs in a Python loop

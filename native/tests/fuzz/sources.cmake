@@ -1,6 +1,6 @@
 # The plan fuzzer: with libFuzzer, which needs clang, and as a seeded run, which does not.
 add_library(plan_target OBJECT EXCLUDE_FROM_ALL
-  ${test_step_sources} tests/steps.c tests/random.c tests/fuzz/edits.c tests/fuzz/streaming.c tests/fuzz/target.c)
+  ${test_step_sources} tests/steps.c tests/plans.c tests/random.c tests/fuzz/edits.c tests/fuzz/streaming.c tests/fuzz/target.c)
 target_link_libraries(plan_target PUBLIC armlab armlab_options)
 
 add_executable(plan_fuzzer EXCLUDE_FROM_ALL)

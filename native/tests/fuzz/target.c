@@ -1,22 +1,27 @@
-// The bytes are a header, which picks a random valid step, and then edits to it and to its plan.
+// The bytes are a header, which picks a random valid step, and then edits to it, to its plan and
+// to the plan's image.
 // Each buffer and table is just as long as the plan says, so a byte too far is a fault.
 #include "tests/fuzz/target.h"
 
 #include <math.h>
+#include <sanitizer/asan_interface.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 
+#include "runtime/program.h"
 #include "tests/fuzz/draft.h"
 #include "tests/fuzz/edits.h"
+#include "tests/plans.h"
 #include "tests/random.h"
 #include "tests/steps.h"
 
 enum { MAX_EDITS = 16, HANG_SECONDS = 20 };
 enum { SMALL_BYTES = 1 << 16 };  // a larger plan is made but not run: it may rightly take long
 enum { CONSTANT_INPUTS = 1, TRACED = 2, STREAMED = 4, TURN_BY_TURN = 8, LENT_SCRATCH = 16 };
-enum { FIRST_PLAN_EDIT = 200 };  // the kinds below it edit the step
+enum { FIRST_PLAN_EDIT = 200, FIRST_IMAGE_EDIT = 240 };  // the kinds below them edit the step
+enum { MARGIN = 256 };
 
 typedef struct {
   uint8_t primitive, seed[3], isa, threads, options, ringed;
@@ -103,8 +108,7 @@ static void mark_constants(draft *plan) {
     al_operand *input = &step->inputs[i];
     if (input->buffer < 0 || input->buffer >= plan->description.buffer_count) continue;
     input->constant = true;
-    plan->steps[0].constants[i] =
-        (const void *)(plan->buffers[input->buffer] + (uintptr_t)input->offset);
+    plan->constants[input->buffer] = plan->buffers[input->buffer];
   }
 }
 
@@ -122,20 +126,54 @@ static void run(const draft *plan, al_plan *made, uint8_t options) {
   plans_fuzzed.streamed += plan->description.stream_count;
 }
 
-static void try_plan(draft *plan, bool is_small, uint8_t options) {
+// In the image, each step's tables and state are followed by the next one's.
+static void poison_margins(const al_image *image) {
+  const al_program_view program = al_program_of(image);
+  for (int32_t i = 0; i < image->steps.count; i++) {
+    const al_image_step *record = &program.steps[i];
+    const al_step *step = al_step_at(&program, i);
+    al_kernel_choice choice;
+    al_choose_kernel(step, (al_isa)record->isa, &choice, &(al_error){0});
+    ASAN_POISON_MEMORY_REGION((const char *)(step + 1) + step->table_bytes, MARGIN);
+    const char *state = al_image_at(image, record->state);
+    if (record->state) ASAN_POISON_MEMORY_REGION(state + choice.needs.state_bytes, MARGIN);
+  }
+}
+
+// Changes a word of the header or the records. Returns whether the plan may still be run, which it
+// may not if the image now lies about what only the caller can know: its buffers and its states.
+static bool edit_image(al_image *image, edit change) {
+  const al_program_view program = al_program_of(image);
+  const size_t words = image->band_ends.offset / 4 + (size_t)image->band_ends.count;
+  const size_t early = image->rings.offset / 4;  // the turns could outnumber all the rest
+  const size_t number = (size_t)(change.which << 8 | change.where);
+  int32_t *word = (int32_t *)image + number % (change.kind % 4 ? early : words);
+  *word = (int32_t)edge_number(*word, change.value);
+  const char *place = (const char *)word, *steps = (const char *)program.steps;
+  if (place < steps) return word < (int32_t *)&image->buffers;
+  const size_t field = (size_t)(place - steps) % sizeof(al_image_step);
+  return place >= (const char *)program.streams || field < offsetof(al_image_step, packed) ||
+         field >= offsetof(al_image_step, scratch);
+}
+
+static void try_plan(draft *plan, bool is_small, uint8_t options, const edit *of_image) {
   if (is_small) fill_buffers(plan);
   if (is_small && options & CONSTANT_INPUTS && !plan->description.stream_count) {
     mark_constants(plan);
   }
-  al_plan *made = NULL;
+  test_plan made;
   al_error error = {0};
-  if (al_plan_create(&plan->description, &made, &error) == AL_OK) {
+  al_status status = write_plan(&plan->description, &made, &error);
+  if (!status && !of_image) poison_margins(made.image);
+  const bool is_honest = status || !of_image || edit_image(made.image, *of_image);
+  if (!status) status = load_plan(&made, &error);
+  if (!status) {
     plans_fuzzed.accepted++;
-    if (is_small) run(plan, made, options);
-    al_plan_destroy(made);
+    if (is_small && is_honest) run(plan, made.plan, options);
   } else if (!error.message[0]) {
     abort();  // a refusal gives its reason
   }
+  free_plan(&made);
   for (int32_t i = 0; i < plan->description.buffer_count; i++) free((void *)plan->buffers[i]);
 }
 
@@ -150,11 +188,12 @@ static void follow(const recipe *given, size_t edit_count) {
   static test_step original;
   make_random_step((al_primitive)(given->primitive % AL_PRIMITIVE_COUNT), &original);
   draft plan = {
-      .description = {plan.steps, plan.buffer_bytes, 1, .threads = 1 + given->threads % 3},
+      .description = {plan.steps, plan.buffer_bytes, 1, .threads = 1 + given->threads % 3,
+                      .constants = plan.constants, .margin = MARGIN},
       .steps = {{.isa = available_isa(given->isa), .step = original.step}},
       .subject = &plan.steps[0].step,
   };
-  const edit *const end = given->edits + edit_count, *of_table = NULL;
+  const edit *const end = given->edits + edit_count, *of_table = NULL, *of_image = NULL;
   for (const edit *change = given->edits; change < end; change++) {
     if (change->kind < FIRST_PLAN_EDIT) edit_step(plan.subject, *change);
     if (change->kind < FIRST_PLAN_EDIT && edits_a_table(*change)) of_table = change;
@@ -171,9 +210,13 @@ static void follow(const recipe *given, size_t edit_count) {
     if (given->options & STREAMED) stream_draft(&plan, given->ringed);
   }
   for (const edit *change = given->edits; change < end; change++) {
-    if (change->kind >= FIRST_PLAN_EDIT) edit_plan(&plan, *change);
+    if (change->kind >= FIRST_IMAGE_EDIT) {
+      of_image = change;
+    } else if (change->kind >= FIRST_PLAN_EDIT) {
+      edit_plan(&plan, *change);
+    }
   }
-  try_plan(&plan, bytes <= SMALL_BYTES && has_small_buffers(&plan), given->options);
+  try_plan(&plan, bytes <= SMALL_BYTES && has_small_buffers(&plan), given->options, of_image);
   free(tables);
 }
 

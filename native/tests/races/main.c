@@ -7,9 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "armlab/plan.h"
-#include "host/kernel_state.h"
-#include "platform/threads.h"
+#include "platform/platform.h"
+#include "tests/plans.h"
 
 #define CHECK(condition)                                                     \
   do {                                                                       \
@@ -72,17 +71,18 @@ static al_plan_step copy_step(int from, int to, bool flips) {
   return (al_plan_step){.isa = AL_ISA_REFERENCE, .step = step};
 }
 
-static al_plan *make_plan(al_ring *ring, al_turn *turns) {
+static test_plan make_plan(void) {
   const al_plan_step steps[] = {copy_step(INPUT, FLIPPED, true), copy_step(FLIPPED, UPRIGHT, true),
                                 copy_step(UPRIGHT, RING, false), copy_step(RING, OUTPUT, false)};
-  *ring = (al_ring){.buffer = RING, .rows = 1, .pitch = PITCH};
+  const al_ring ring = {.buffer = RING, .rows = 1, .pitch = PITCH};
+  al_turn turns[2 * HEIGHT];
   for (int i = 0; i < 2 * HEIGHT; i++) {
     turns[i] = (al_turn){2 + i % 2, i / 2 / BAND, i / 2, i / 2 + 1};
   }
   const al_stream stream = {.first_step = 2,
                             .end_step = 4,
                             .lanes = THREADS,
-                            .rings = ring,
+                            .rings = &ring,
                             .turns = turns,
                             .ring_count = 1,
                             .turn_count = 2 * HEIGHT};
@@ -94,10 +94,10 @@ static al_plan *make_plan(al_ring *ring, al_turn *turns) {
                                            .threads = THREADS,
                                            .streams = &stream,
                                            .stream_count = 1};
-  al_plan *plan;
+  test_plan made;
   al_error error;
-  CHECK(!al_plan_create(&description, &plan, &error));
-  return plan;
+  CHECK(!write_plan(&description, &made, &error) && !load_plan(&made, &error));
+  return made;
 }
 
 typedef struct {
@@ -122,9 +122,8 @@ static void *drain_and_cancel(void *argument) {
 }
 
 static void *run_a_plan(void *unused) {
-  al_ring ring;
-  al_turn turns[2 * HEIGHT];
-  watched_plan watched = {.plan = make_plan(&ring, turns)};
+  test_plan made = make_plan();
+  watched_plan watched = {.plan = made.plan};
   al_error error;
   CHECK(!al_trace_create(THREADS, 16, &watched.trace, &error));  // so small that it overflows
   uint8_t *memory = malloc(BUFFERS * BYTES);
@@ -143,38 +142,14 @@ static void *run_a_plan(void *unused) {
   pthread_join(watcher, NULL);
   CHECK(watched.spans && watched.spans + al_trace_dropped(watched.trace) >= RUNS * HEIGHT);
   al_trace_destroy(watched.trace);
-  al_plan_destroy(watched.plan);
+  free_plan(&made);
   free(memory);
   return unused;
-}
-
-// Plans that are made and destroyed on several threads share one kernel's state.
-
-static void *share_a_state(void *keeper) {
-  // A pad's state is a row of its constant, and a long one lets the first takers overlap.
-  enum { WIDTH = 1 << 20 };
-  const al_operand row = {AL_UINT8, 4, {1, 1, WIDTH, 1}, .strides = {WIDTH, WIDTH, 1, 1}};
-  const al_step step = {AL_PRIMITIVE_PAD, 1, 1, .inputs = {row}, .outputs = {row},
-                        .pad.value = {7}};
-  al_kernel_choice choice;
-  CHECK(!al_choose_kernel(&step, AL_ISA_PORTABLE, &choice, &(al_error){0}));
-  for (int i = 0; i < 200; i++) {
-    uint8_t *state = al_state_take(keeper, &step, &choice, NULL);
-    CHECK(state && state[WIDTH - 1] == 7);
-    al_state_drop(state);
-  }
-  return NULL;
 }
 
 int main(void) {
   on_each_caller(hand_out_jobs, NULL);
   CHECK(pieces_of_workers > 0);
   on_each_caller(run_a_plan, NULL);
-
-  al_state_keeper *keeper;
-  al_error error;
-  CHECK(!al_state_keeper_create(&keeper, &error));
-  on_each_caller(share_a_state, keeper);
-  al_state_keeper_destroy(keeper);
   puts("The pool, the trace rings and the executor ran without a race.");
 }

@@ -12,9 +12,9 @@ def plan_a_copy(scratch_offset):
     step = {"input_count": 1, "output_count": 1, "inputs": [row], "outputs": [row | {"offset": 64}]}
     scratch = {"threads": 1, "offset": scratch_offset, "pitch": 64}
     steps = ffi.new("al_plan_step[]", [{"step": step, "scratch": scratch}])
-    sizes, made = ffi.new("int64_t[]", [192]), ffi.new("al_plan **")
-    call(lib.al_plan_create, ffi.new("al_plan_description *", (steps, sizes, 1, 1, 1)), made)
-    lib.al_plan_destroy(made[0])
+    sizes, made = ffi.new("int64_t[]", [192]), ffi.new("al_image **")
+    call(lib.al_image_write, ffi.new("al_plan_description *", (steps, sizes, 1, 1, 1)), made)
+    lib.al_image_destroy(made[0])
 
 
 @pytest.mark.parametrize("offset", [0, 64])

@@ -1,5 +1,9 @@
 """The numbered buffers over which the core runs a plan."""
 
+from typing import Any
+
+from numpy.typing import NDArray
+
 from armlab.compiler.driver import Compiled
 from armlab.memory.devices import HOST
 
@@ -19,9 +23,10 @@ class Buffers:
         for memory in compiled.arenas:
             if memory != HOST:
                 self._add_arena(memory)
+        self.constants: list[NDArray[Any] | None] = [None] * len(self.sizes)  # by buffer
+        self.constants += program.constants.values()
         for name in program.constants:
             self._add(name)
-        self.constants: list[int] = [array.ctypes.data for array in program.constants.values()]
 
     def locate(self, tensor: str) -> tuple[int, int]:
         """The buffer that holds the tensor's storage, and where in it the storage starts."""

@@ -1,7 +1,5 @@
 #include "armlab/base.h"
 
-#include <time.h>
-
 size_t al_dtype_size(al_dtype dtype) {
   static const uint8_t sizes[AL_DTYPE_COUNT] = {
       [AL_BOOL] = 1,  [AL_UINT8] = 1,   [AL_INT8] = 1,    [AL_UINT16] = 2,
@@ -9,10 +7,4 @@ size_t al_dtype_size(al_dtype dtype) {
       [AL_INT64] = 8, [AL_FLOAT16] = 2, [AL_FLOAT32] = 4,
   };
   return (unsigned)dtype < AL_DTYPE_COUNT ? sizes[dtype] : 0;
-}
-
-uint64_t al_now_ns(void) {
-  struct timespec now;
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
