@@ -83,7 +83,7 @@ class CpuBackend:
 class _CpuLoader:
     def __init__(self, isa: int, buffers: Buffers) -> None:
         self._isa, self._buffers = isa, buffers
-        self._tables: list[CData] = []
+        self._hook_data: list[CData] = []
         self.scratch_bytes = 0
         self.preparations: list[Preparation] = []
 
@@ -92,10 +92,9 @@ class _CpuLoader:
         native.isa = self._isa
         operation = program.operations[step.index]
         if isinstance(operation.primitive, External):
-            self._tables += operation.primitive.code.load(native, step, buffers)
+            self._hook_data += operation.primitive.code.load(native, step, buffers)
             return
-        tables = encode(native.step, operation, program.infos, buffers.locate)
-        self._tables.append(tables)
+        buffers.tables.append(encode(native.step, operation, program.infos, buffers.locate))
         if operation.scratch:
             buffer, offset = buffers.locate(operation.scratch)
             room = program.infos[operation.scratch]

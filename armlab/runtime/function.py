@@ -164,6 +164,7 @@ class Function:
         targets = tuple(tensor.info for tensor in self._outputs)
         packed = all(map(is_dense, targets))
         self._executable = self._compile(None if packed else targets, self._outputs)
+        self._executable.load()  # now, so that a run allocates nothing
         for tensor, info in zip(self._outputs, self._executable.wanted.values(), strict=True):
             tensor.set_valid_region(info.valid_region)
         self._configured_for = self._infos()

@@ -11,7 +11,6 @@ from helpers.support import data_folder
 import armlab as al
 
 BUDGET = 512_000
-STREAM_RECORD = 64  # how many streams a plan has depends on the instruction set
 
 
 @pytest.fixture(scope="module", params=["sample", "trained"])
@@ -19,6 +18,12 @@ def mobilenet(request):
     if request.param == "sample":
         return al.sample_model("mobilenet_v2_random_int8")
     return al.load(data_folder() / "models" / "mobilenet_v2_224_i8.tflite")
+
+
+def tables_and_turns(plan):
+    """A quantised layer's table has a float for each channel."""
+    channels = sum(plan.tensors[step.outputs[0]].info.shape[-1] for step in plan.steps)
+    return 4 * channels + sum(stream.turns.nbytes for stream in plan.streams)
 
 
 def test_mobilenet_fits_512_kb_and_allocates_what_it_says(mobilenet):
@@ -39,11 +44,12 @@ def test_mobilenet_fits_512_kb_and_allocates_what_it_says(mobilenet):
         assert result.nbytes <= in_python < result.nbytes + 8192
         assert_same(result, expected)
         assert optimize == "speed" or plan.working_bytes <= BUDGET
-        counted = plan.working_bytes + STREAM_RECORD * len(plan.streams)
+        counted = plan.working_bytes + plan.image.program_bytes
+        assert plan.image.program_bytes - tables_and_turns(plan) <= 2048 * len(plan.steps)
         uncounted.append(in_the_core + image.nbytes + result.nbytes - counted)
         del plan
-    # That is the list of steps, which like the weights is the same whatever the plan's bytes are.
-    assert 0 <= min(uncounted) <= 2048 * len(first.steps)
+    # That is the loader's list of kernels and buffers, which is the same whatever the plan's bytes.
+    assert 0 <= min(uncounted) <= 64 * len(first.steps)
     assert max(uncounted) - min(uncounted) < 256
 
 

@@ -54,9 +54,8 @@ class Executable:
         self._hooks = ffi.new("al_hook[]", [each.hook for each in steps if each.hook.run])
         self._loaded: LoadedImage | None = None
 
-    @property
-    def loaded(self) -> LoadedImage:
-        """Raises if this machine cannot run the image's kernels."""
+    def load(self) -> LoadedImage:
+        """Only the first call loads the image. It raises if this machine cannot run the image's kernels."""
         if self._loaded is None:
             describe_failure = functools.partial(step_failure, self.buffers)
             self._loaded = LoadedImage(self.image, self._hooks, describe_failure)
@@ -101,10 +100,10 @@ class Executable:
         """
         last = len(self.compiled.steps) if last is None else last
         if self.extensions is None:
-            self.loaded.run(buffers, first, last, trace)
+            self.load().run(buffers, first, last, trace)
             return
         with self.extensions.running(self.compiled, buffers, range(first, last), owners) as start:
-            self.loaded.run(buffers, start, last, trace)
+            self.load().run(buffers, start, last, trace)
 
 
 def byte_buffer(nbytes: int) -> TensorInfo:

@@ -16,6 +16,7 @@ class Buffers:
         program = compiled.program
         self.sizes: list[int] = []
         self.shared: list[object] = []  # packed weights, which later plans find while these live
+        self.tables: list[object] = []  # of the encoded steps, until the image has its own copy
         self._storages: dict[str, tuple[int, int]] = {}
         self._add_arena(HOST)
         for name in (*program.inputs, *program.results.values()):

@@ -27,6 +27,11 @@ class PlanImage:
         return int(self._header.bytes)
 
     @property
+    def program_bytes(self) -> int:
+        """The part of `nbytes` that is this plan's own: the steps, their tables and the turns."""
+        return int(self._header.program_bytes)
+
+    @property
     def packed_bytes(self) -> int:
         """The part of `nbytes` that is weights in the order in which the kernels read them."""
         return sum(each.bytes for each in self._buffers if each.kind == lib.AL_BUFFER_PACKED)

@@ -29,6 +29,7 @@ def write_image(steps: CData, buffers: Buffers, threads: int) -> PlanImage:
         return int(status)
 
     program = Owned("al_image", write, lib.al_image_destroy, subject="plan")
+    buffers.tables.clear()
     header = program.pointer
     records = section_of(header, "buffers", "al_image_buffer")
     segments = {

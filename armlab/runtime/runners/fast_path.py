@@ -34,7 +34,7 @@ def bind_fast_path(
     planned = [
         geometry(i) if i.dtype.itemsize < 8 else ffi.NULL for i in executable.inputs.values()
     ]
-    loaded = executable.loaded
+    loaded = executable.load()
     binding = (
         *map(_address, (loaded.pointer, loaded.error, buffers)),
         len(executable.compiled.steps),

@@ -30,7 +30,7 @@ _SPANS_BETWEEN_DRAINS = 8192  # for each thread; after each run, a drain costs m
 class LocalRunner:
     def __init__(self, executable: Executable, pool: Pool | None, debug: bool) -> None:
         self._executable, self._debug = executable, debug
-        self._loaded = executable.loaded
+        self._loaded = executable.load()
         self._packed = [is_dense(info) for info in executable.inputs.values()]
         self._lock = new_lock()
         self._cancellations = 0

@@ -88,14 +88,14 @@ class Workspace:
         steps = [compiled.steps[index] for index in compiled.program.streams[stream].steps]
         check = self._checking(steps, turns.start > 0) if self._debug else nullcontext()
         with check, self._lent() as buffers:
-            self._executable.loaded.take_turns(buffers, stream, turns)
+            self._executable.load().take_turns(buffers, stream, turns)
 
     def replay(self, stream: int) -> Iterator[tuple[int, int, int, int]]:
         """Runs a stream again, and yields each turn once it is taken. Its inputs must be alive."""
         with self._lent() as buffers:
             turns = self._executable.compiled.program.streams[stream].turns.tolist()
             for number, turn in enumerate(turns):
-                self._executable.loaded.take_turns(buffers, stream, range(number, number + 1))
+                self._executable.load().take_turns(buffers, stream, range(number, number + 1))
                 yield turn
 
     @contextmanager
