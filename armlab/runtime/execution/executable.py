@@ -55,7 +55,7 @@ class Executable:
         self._loaded: LoadedImage | None = None
 
     def load(self) -> LoadedImage:
-        """Only the first call loads the image. It raises if this machine cannot run the image's kernels."""
+        """Only the first call loads it. It raises if this machine cannot run the kernels."""
         if self._loaded is None:
             describe_failure = functools.partial(step_failure, self.buffers)
             self._loaded = LoadedImage(self.image, self._hooks, describe_failure)
