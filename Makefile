@@ -43,6 +43,11 @@ test-platforms: install $(VENV)/.test $(VENV)/.platforms
 test-installs: install $(VENV)/.test $(VENV)/.installs
 	$(PYTEST) $(or $(TESTS),--suite installs tests/install)
 
+# The manual as a site, in build/site. A broken link or a page that is not in mkdocs.yml fails it.
+.PHONY: docs
+docs: $(VENV)/.docs
+	NO_MKDOCS_2_WARNING=1 "$(BIN)/mkdocs" build --strict
+
 .PHONY: operators
 operators: install
 	"$(BIN)/python" docs/write_operators.py

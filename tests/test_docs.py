@@ -11,7 +11,8 @@ from helpers.backends import DEVICES, device_of
 import armlab as al
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *MANUAL]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -53,7 +54,7 @@ def test_the_operators_page_is_current():
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text("utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in MANUAL if f"(docs/{page.name})" not in readme] == []
 
 
 def test_the_table_of_names_has_only_names_that_exist():
@@ -64,3 +65,10 @@ def test_the_table_of_names_has_only_names_that_exist():
         attrgetter(path)(owners[owner])
     operators = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|`]*\|([^|]*)\|$", page, re.M)))
     assert set(operators) - set(al.ops.__all__) == {"ops", "activation", "_nd"}
+
+
+def test_the_paths_that_contributing_names_exist():
+    text = (ROOT / "CONTRIBUTING.md").read_text("utf-8")
+    paths = re.findall(r"`((?:armlab|benchmarks|docs|native|tests|widgets)/[\w./-]*)`", text)
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
