@@ -2,6 +2,7 @@ import signal
 
 import pytest
 from helpers.backends import backend, run  # noqa: F401
+from helpers.lab_messages import new_lab  # noqa: F401
 
 from armlab.graph.operator import OPERATORS
 

@@ -1,5 +1,9 @@
 """Drives a Lab's Python side with the messages that the browser sends."""
 
+import pytest
+
+import armlab as al
+
 
 def send(view, action, *buffers, **values):
     """Returns the answer, as `ask` does in the browser."""
@@ -69,3 +73,17 @@ def picture(lab):
     lab._session.wait()
     lab._preview.wait()
     return lab._preview._shown["picture"]
+
+
+@pytest.fixture
+def new_lab(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    labs = []
+
+    def make(source=None):
+        labs.append(al.Lab(source))
+        return labs[-1]
+
+    yield make
+    for lab in labs:
+        lab.close()
