@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from armlab.errors import ArmlabError, BackendError
 from armlab.graph.constants import Constant
 from armlab.graph.inference import Inference, WaitingError, infer
-from armlab.graph.structure import Structure
+from armlab.graph.structure import Node, Structure
 from armlab.lab.inputs.feed import Feed
 from armlab.lab.inputs.files import File
 from armlab.lab.inputs.source import Array
@@ -90,6 +90,11 @@ class Computation:
         feeds = ((name, self.feeds[name].array) for name in self.structure.inputs)
         return {name: array for name, array in feeds if array is not None}
 
+    @cached_property
+    def nodes(self) -> dict[str, Node]:
+        """As they run: producers first, and with the parameters that others compute filled in."""
+        return {node.name: node for node in self.inference.order}
+
     def continues(self, earlier: "Computation | None") -> bool:
         """Whether it is the same, or differs only by later frames of a stream."""
         if earlier is None or replace(earlier, feeds=self.feeds) != self:
@@ -144,7 +149,7 @@ class Document:
         healthy = Structure(
             {name: info for name, info in whole.inputs.items() if name in found.infos},
             whole.constants,
-            {node.name: node for node in found.order},
+            {node.name: whole.nodes[node.name] for node in found.order},
             {name: value for name, value in whole.outputs.items() if value in found.infos},
             metadata=whole.metadata,
         )

@@ -98,7 +98,8 @@ class User:
         before = self.session.document
         self.apply(lambda document: dropped(document, *filter(None, paths)), graph)
         if before.is_drawn and not (graph or "").endswith(".json"):
-            assert self.session.document.structure.nodes.keys() >= before.structure.nodes.keys()
+            drawn = before.structure.nodes.keys() - {"to_rgb"}  # which only a raw frame needs
+            assert self.session.document.structure.nodes.keys() >= drawn
 
     def edit(self):
         document = self.session.document

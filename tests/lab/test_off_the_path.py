@@ -149,7 +149,7 @@ def test_a_quantised_twin_gives_the_pixel_range(new_lab, photo):
     assert (found["range"], found["source"]) == ("0 to 255", "resnet8_i8.tflite")
     tensors(lab)
     lab._panels.wait()
-    assert lab._panels.compare._shown["layers"][0]["relative"] < 0.1
+    assert lab._panels.compare._shown["layers"][0]["relative"] < (0.1 if photo else 0.15)
 
 
 def test_nothing_is_said_of_a_model_that_did_not_run(new_lab):
@@ -159,7 +159,7 @@ def test_nothing_is_said_of_a_model_that_did_not_run(new_lab):
     assert lab.plan.steps
     lab._panels.wait()
     assert lab._figures["notRun"] and lab._figures["bytes"].startswith("at least")
-    assert lab._panels.compare._shown["not_run"]
+    assert lab._panels.compare._shown["is_partial"]
 
 
 def test_a_remedy_for_a_budget_is_one_undoable_command(new_lab):

@@ -14,6 +14,7 @@ from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
 from armlab.lab.commands.data import set_pixel_range, with_structure
 from armlab.lab.document import Document, Labels, name_output
+from armlab.lab.inputs.feed import takes_pictures
 from armlab.lab.pieces import rewire
 from armlab.lab.preprocessing import GUESS, behind_photo, model_alone, with_stated_range
 from armlab.memory import TensorInfo
@@ -83,7 +84,7 @@ def _outline(model: Structure) -> list[object]:
 
 def _call(model: Structure, x: Value) -> tuple[Value, ...]:
     (wanted,) = model.inputs.values()
-    is_picture = is_image_model(graph_of(model)) and len(x.shape) in (2, 3)
+    is_picture = is_image_model(graph_of(model)) and len(x.shape) < 4 and takes_pictures(x.info)
     if is_picture and x.dtype.name == "uint8" and x.info.quantization is None:
         model = _behind_pixels(with_stated_range(model), x.shape)
     else:

@@ -43,7 +43,7 @@ class Evaluator:
         structure = computation.structure
         arrays = computation.inputs | {n: each.array for n, each in structure.constants.items()}
         arrays |= _unchanged(computation, arrays, earlier)
-        stale = [node for node in structure.nodes.values() if node.outputs[0] not in arrays]
+        stale = [node for node in computation.nodes.values() if node.outputs[0] not in arrays]
         for gone in self._packed_weights.keys() - structure.nodes.keys():
             del self._packed_weights[gone]
         try:
@@ -91,10 +91,8 @@ def _unchanged(now: Computation, sources: Mapping[str, Array], earlier: Values) 
         if earlier.arrays.get(name) is array
         and before.inference.infos[name] == now.inference.infos[name]
     }
-    for node in now.structure.nodes.values():
-        has_run = (
-            node == before.structure.nodes.get(node.name) and node.outputs[0] in earlier.arrays
-        )
+    for node in now.nodes.values():
+        has_run = node == before.nodes.get(node.name) and node.outputs[0] in earlier.arrays
         if has_run and all(value in same for value in filter(None, node.inputs)):
             same |= {value: earlier.arrays[value] for value in node.outputs}
     return same

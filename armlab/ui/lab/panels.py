@@ -170,9 +170,10 @@ class Panels:
     def _show_trace(self) -> None:
         tensors, compared, rival = self._tensors, self._compared, self._session.document.rival
         if tensors.computation:
+            structure = replace(tensors.computation.structure, nodes=tensors.computation.nodes)
             is_current = compared and compared.belongs_to(tensors.computation, rival)
             others = compared.values if compared and is_current else None
-            self.trace.show(tensors.computation.structure, tensors.contents, others, rival.title)
+            self.trace.show(structure, tensors.contents, others, rival.title)
 
     def _follow(self, name: str) -> None:
         self.trace.follow(name)

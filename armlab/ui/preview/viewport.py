@@ -113,6 +113,8 @@ class Viewport:
             return self.over_image.picture
         if self.over_image:
             return self.over_image.image.plane[..., :3]
+        if self.look == _PLOT:
+            return self.values.reshape(1, -1, 1)
         return self.tiles.lay_out(self.values) if self.tiles else self.values
 
     @cached_property
