@@ -76,6 +76,7 @@ plugins:
             merge_init_into_class: true
             separate_signature: true
             show_bases: false
+            inherited_members: true
             show_if_no_docstring: true
             show_attribute_values: false
             show_root_full_path: false
