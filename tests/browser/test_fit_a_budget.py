@@ -33,7 +33,7 @@ def break_the_budget(lab):
 
 def stream_until_it_fits(lab):
     memory = lab.view.get_by_role("tabpanel", name="Memory")
-    lab.view.get_by_label("Optimize for").select_option(label="memory")
+    memory.get_by_label("Advice").get_by_role("button", name='optimize="memory"').first.click()
     expect(memory.get_by_label("Working bytes")).to_contain_text("fits")
     assert lab.notebook.evaluate("lab.plan.working_bytes") <= 512_000
     expect(memory.get_by_label("Over budget")).to_have_count(0)

@@ -77,7 +77,7 @@ def test_a_view_says_when_it_fails_is_stale_or_waits(notebook):
     expect(content).to_have_css("opacity", "0.35")
     notebook.run(
         "from armlab.ui.bytes.view import Window\n"
-        "view._window = Window(0, 1, (0, 0))\nview.mark_stale()"
+        "view._window = Window(0, 1, (0, 0))\nview._set_stale(True)"
     )
     expect(view.get_by_role("alert")).to_have_count(0)
     expect(view.get_by_text("Updating…")).to_be_visible()

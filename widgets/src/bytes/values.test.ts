@@ -44,3 +44,7 @@ test("halves and 64-bit integers are read exactly", () => {
   );
   assert.equal(formatInFull({ dtype: "int64" }, large), "4611686018427387905");
 });
+
+test("an integer that fits is written whole", () => {
+  for (let value = -32768; value < 32768; value++) assert.equal(formatToFit(value, 6), `${value}`);
+});

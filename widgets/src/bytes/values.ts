@@ -99,8 +99,13 @@ export function formatToFit(value: Value, characters: number): string {
   const number = Number(value);
   if (!Number.isFinite(number)) return String(number).replace("Infinity", "inf");
   if (typeof value === "bigint" && String(value).length <= characters) return String(value);
+  if (Number.isSafeInteger(number) && String(number).length <= characters) return String(number);
   // Below 100, four digits are plenty, and a grid of them is easier to read.
-  for (let digits = Math.abs(number) < 100 ? 4 : digitsOf(number); digits > 1; digits--) {
+  for (
+    let digits = Math.abs(number) < 100 ? 4 : Math.max(2, digitsOf(number));
+    digits > 1;
+    digits--
+  ) {
     const text = formatValue(number, digits);
     if (text.length <= characters) return text;
   }

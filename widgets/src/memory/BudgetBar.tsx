@@ -37,33 +37,35 @@ export function BudgetBar(props: { model: MemoryModel; budget: Budget; scene: Sc
   const breakers = verdict?.breakers.map(({ name }) => name) ?? [];
   const next = breakers[(breakers.indexOf(scene.selected ?? "") + 1) % breakers.length] ?? null;
   return (
-    <fieldset className="al-budget" aria-label="Working bytes" title={sum}>
-      {!problem && <Figure label="needs">{needs}</Figure>}
-      {!problem && setting && <span className="al-setting">on {setting}</span>}
-      {!problem && verdict && (
-        <>
-          <Gauge parts={parts} limit={verdict.budget} total={total} />
-          {verdict.spare < 0 ? (
-            <Button
-              className="al-verdict"
-              title="Go to each tensor that breaks the budget"
-              onClick={() => scene.onSelect(next)}
-            >
-              ✕ {verdict.summary}
-            </Button>
-          ) : (
-            <span className="al-verdict" data-outcome={verdict.outcome}>
-              {verdict.outcome === "fits" ? "✓" : "?"} {verdict.summary}
-            </span>
-          )}
-        </>
-      )}
-      {problem && (
-        <span className="al-warning al-ellipsis" role="alert" title={problem}>
-          {problem}
-        </span>
-      )}
-      <label className="al-muted">
+    <>
+      <fieldset className="al-budget" aria-label="Working bytes" title={sum}>
+        {!problem && <Figure label="needs">{needs}</Figure>}
+        {!problem && setting && <span className="al-setting">on {setting}</span>}
+        {!problem && verdict && (
+          <>
+            <Gauge parts={parts} limit={verdict.budget} total={total} />
+            {verdict.spare < 0 ? (
+              <Button
+                className="al-verdict"
+                title="Go to each tensor that breaks the budget"
+                onClick={() => scene.onSelect(next)}
+              >
+                ✕ {verdict.summary}
+              </Button>
+            ) : (
+              <span className="al-verdict" data-outcome={verdict.outcome}>
+                {verdict.outcome === "fits" ? "✓" : "?"} {verdict.summary}
+              </span>
+            )}
+          </>
+        )}
+        {problem && (
+          <span className="al-warning al-ellipsis" role="alert" title={problem}>
+            {problem}
+          </span>
+        )}
+      </fieldset>
+      <label className="al-muted al-budget-field">
         budget
         <input
           className="al-input"
@@ -83,7 +85,7 @@ export function BudgetBar(props: { model: MemoryModel; budget: Budget; scene: Sc
           }}
         />
       </label>
-    </fieldset>
+    </>
   );
 }
 

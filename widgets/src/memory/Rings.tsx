@@ -74,9 +74,7 @@ function TensorFigure({ scene, column, slots, moment, mostSlots, onHover }: Figu
     >
       <header>
         <Swatch colour={column.colour} />
-        <b className="al-ellipsis" title={name}>
-          {nameIn(scene.arena, name, 20)}
-        </b>
+        <b title={name}>{nameIn(scene.arena, name, 20)}</b>
       </header>
       <span className="al-muted al-ellipsis">
         {ring ? <s>{formatBytes(bytes)}</s> : formatBytes(bytes)}
