@@ -21,6 +21,7 @@ from armlab.errors import ArmlabError, FormatError
 from armlab.graph.constants import Constant
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
+from armlab.graph.recorded import record_parameters
 from armlab.graph.structure import (
     MAX_NODES,
     Node,
@@ -133,6 +134,7 @@ def _read(document: dict[str, Any]) -> Structure:
     for output, value in structure.outputs.items():
         if value not in given:
             raise FormatError(f"output {output!r} is {value!r}, which nothing in the file gives")
+    record_parameters(structure, structure.nodes.values())
     return structure
 
 

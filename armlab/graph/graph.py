@@ -18,6 +18,7 @@ from armlab.graph.inference import infer
 from armlab.graph.joining import join
 from armlab.graph.metadata import Metadata
 from armlab.graph.operator import Operator
+from armlab.graph.recorded import record_parameters
 from armlab.graph.structure import Structure, check_name
 from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.info import describe
@@ -241,6 +242,7 @@ def add_node(
             else:
                 inputs.append(None if source is None else source.name)
         structure.nodes[node.name] = replace(node, inputs=tuple(inputs))
+        record_parameters(structure, [node])
     return [Value(graph, value, t.info) for value, t in zip(node.outputs, results, strict=True)]
 
 

@@ -7,6 +7,7 @@ import inspect
 import reprlib
 import types
 import typing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Annotated, Any, Literal
@@ -15,6 +16,7 @@ import numpy as np
 
 from armlab.errors import ArgumentError
 from armlab.memory import Quantization, Tensor
+from armlab.primitives import Term
 
 FLOAT32_MAX = float(np.finfo(np.float32).max)
 MAX_SIDE = 65536
@@ -35,6 +37,10 @@ class Kind:
 
     def describe(self) -> dict[str, Any]:
         raise NotImplementedError
+
+    def recorded(self, operands: Sequence[Term | None]) -> Any:
+        """What a graph keeps for a parameter that was left None, given its node's operands."""
+        return None
 
 
 def _whole(value: Any, minimum: int, maximum: int) -> int | None:

@@ -1,4 +1,4 @@
-// Reads that may lie outside the image.
+// Reads that may lie outside the image, and the sums that reference kernels make of them.
 #pragma once
 
 #include "primitives/kernel.h"
@@ -23,4 +23,10 @@ static inline float al_sample(const al_task *task, const al_border *border, int3
   const void *row = al_row(&task->inputs[0], y);
   const int32_t index = x * al_channels(input) + channel;
   return input->dtype == AL_UINT8 ? ((const uint8_t *)row)[index] : ((const float *)row)[index];
+}
+
+// One term of a reference's sum: exact enough in double, or rounded as an ordered float32 sum is.
+static inline double al_add_product(double sum, float weight, double value, bool ordered) {
+  if (weight == 0) return sum;
+  return ordered ? (float)sum + weight * (float)value : sum + weight * value;
 }

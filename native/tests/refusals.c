@@ -34,7 +34,7 @@ static void make_valid_step(al_primitive primitive) {
     step.mix = (al_mix){.weights = {{1}}};
   } else if (primitive == AL_PRIMITIVE_STENCIL) {
     weights[0] = weights[1] = weights[2] = 1;
-    step.stencil = (al_stencil){1, 3, table.weights, 3, {AL_BORDER_CONSTANT, 7}};
+    step.stencil = (al_stencil){1, 3, table.weights, 3, {AL_BORDER_CONSTANT, 7}, false};
   } else if (primitive == AL_PRIMITIVE_RANK) {
     step.rank = (al_rank){3, 1, mask, 1, {AL_BORDER_CONSTANT, 7}};
   } else if (primitive == AL_PRIMITIVE_WARP) {
@@ -45,7 +45,7 @@ static void make_valid_step(al_primitive primitive) {
     step.inputs[0] = packed_image(AL_UINT8, 6, 4, 1);
     step.yuv = (al_yuv){.input = AL_YUV_NV12};
   } else if (primitive == AL_PRIMITIVE_FILTER) {
-    step.filter = (al_filter){taps, taps, 4, {AL_BORDER_CONSTANT, 7}};
+    step.filter = (al_filter){taps, taps, 4, {AL_BORDER_CONSTANT, 7}, false};
   } else if (primitive == AL_PRIMITIVE_RESIZE) {
     step.resize = (al_resize){table, table, {AL_BORDER_CONSTANT, 7}};
   } else if (primitive == AL_PRIMITIVE_LOOKUP) {

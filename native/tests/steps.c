@@ -24,11 +24,6 @@ void *add_table(test_step *test, al_table *table, size_t bytes) {
   return (char *)test->tables + *table;
 }
 
-int32_t one_reordered_sum(const al_step *step) {
-  (void)step;
-  return 1;
-}
-
 al_operand packed_image(al_dtype dtype, int32_t height, int32_t width, int32_t channels) {
   const int64_t size = (int64_t)al_dtype_size(dtype), row = size * width * channels;
   return (al_operand){.dtype = dtype,

@@ -32,7 +32,6 @@ void make_random_step(al_primitive primitive, test_step *test);
 void start_step(al_primitive primitive, test_step *test);
 // Sets `*table`, and returns the room to fill.
 void *add_table(test_step *test, al_table *table, size_t bytes);
-int32_t one_reordered_sum(const al_step *step);
 
 // One plane with packed rows.
 al_operand packed_image(al_dtype dtype, int32_t height, int32_t width, int32_t channels);

@@ -16,7 +16,6 @@ from armlab.ops.lowering.rules import (
     convert,
     make_border,
     require_numbers,
-    through_float32,
 )
 from armlab.ops.lowering.windows import separable, stencil
 from armlab.primitives import Term
@@ -46,12 +45,11 @@ def gaussian_blur(
     else:
         weights = np.exp(-0.5 * ((np.arange(size) - size // 2) / sigma) ** 2)
     weights /= weights.sum()
-
-    def blur(image: Term) -> Term:
-        taps, bits = _fixed_point(weights) if image.dtype == "uint8" else (weights.tolist(), 0)
-        return separable(image, taps, taps, image.dtype, border, border_value, shift=2 * bits)
-
-    return through_float32(x, blur)
+    if x.dtype == "uint8":
+        taps, bits = _fixed_point(weights)
+        return separable(x, taps, taps, "uint8", border, border_value, shift=2 * bits)
+    taps = weights.tolist()
+    return separable(convert(x, "float32"), taps, taps, x.dtype, border, border_value)
 
 
 @operator("Filters")
@@ -71,8 +69,7 @@ def box_blur(
     if x.dtype == "uint8":
         return stencil(x, np.ones((size, size)), "uint8", border, border_value, size**2)
     taps = [1 / size] * size
-    blurred = separable(convert(x, "float32"), taps, taps, "float32", border, border_value)
-    return convert(blurred, x.dtype)
+    return separable(convert(x, "float32"), taps, taps, x.dtype, border, border_value)
 
 
 @operator("Filters", outputs=("dx", "dy"))

@@ -18,7 +18,9 @@ from armlab.ops.lowering.rules import (
     BorderValue,
     convert,
     derive,
+    picture_size,
     require_numbers,
+    require_one_plane,
 )
 from armlab.ops.lowering.views import reshaped, sliced, sliced_along, transposed
 from armlab.ops.tensor.blocks import pad
@@ -53,6 +55,7 @@ def crop(
 @operator("Geometry")
 def flip(x: Term, direction: Literal["horizontal", "vertical", "both"] = "horizontal") -> Term:
     """Mirrors an image. "horizontal" swaps left and right, which is OpenCV's flip code 1."""
+    require_one_plane(x)
     axes = image_axes(x.info)
     flipped = {"horizontal": [axes.width], "vertical": [axes.height]}
     for axis in flipped.get(direction, [axes.height, axes.width]):
@@ -66,6 +69,7 @@ def rotate90(x: Term, turns: Annotated[int, Integer(-3, 3)] = 1) -> Term:
 
     OpenCV's ROTATE_90_CLOCKWISE is `turns=-1`.
     """
+    require_one_plane(x)
     axes, turns = image_axes(x.info), turns % 4
     if turns in (1, 2):
         x = _reversed(x, axes.width)
@@ -126,8 +130,7 @@ def unletterbox(
     require_numbers(boxes, (*ARITHMETIC_TYPES, "int32", "int64"))
     if boxes.shape[-1:] != (4,):
         raise ShapeError(f"the last axis of boxes must hold a box's 4 numbers, not {boxes.shape}")
-    axes = image_axes(image.info)
-    original = image.shape[axes.height], image.shape[axes.width]
+    original = picture_size(image)
     inner, before = np.array(_placement(original, size, align))
 
     def mapped(corners: Term, names: str, extent: tuple[int, int]) -> Term:

@@ -15,9 +15,11 @@ from armlab.ops.lowering.network import flip_sign, scale_and_zero_point
 from armlab.ops.lowering.rules import (
     BorderName,
     BorderValue,
+    convert,
     derive,
     make_border,
     require_numbers,
+    require_one_plane,
     span,
     through_float32,
 )
@@ -27,6 +29,8 @@ from armlab.primitives.image.resize import Resampling, SourcePosition
 Interpolation = Literal["nearest", "bilinear", "area"]
 Sampling = Literal["center", "top_left", "align_corners"]
 _FACTOR = Number(1e-4, 1000, (0.05, 2), 0.01, initial=0.5, suggested=0.5, replaces="size")
+# Of one sum, so that its rounding stays far below a level of uint16, or of uint8.
+_MOST_TAPS, _MOST_BYTE_TAPS = 32, 4096
 
 
 @operator("Geometry")
@@ -52,6 +56,7 @@ def scale(
     and then picks the neighbouring pixel. A quantised image keeps its quantisation, and its
     `border_value` is a raw integer.
     """
+    require_one_plane(x)
     axes = image_axes(x.info)[:2]
     if interpolation != "nearest" and scale_and_zero_point(x) is None:
         require_numbers(x)
@@ -69,7 +74,7 @@ def scale(
     ]
 
     def resize(image: Term, value: float = border_value) -> Term:
-        return resample(image, tables, border, value)
+        return _in_short_sums(image, tables, border, value)
 
     if interpolation == "nearest" or x.dtype == "uint8":
         return resize(x)
@@ -87,6 +92,35 @@ def resample(x: Term, tables: Sequence[Resampling], border: BorderName, value: f
         shape[axis] = len(table.first)
     resize = Resize(tables[0], tables[1], make_border(x, border, value))
     return Term(derive(x.info, shape=shape, valid=valid), resize, (x,))
+
+
+def _in_short_sums(x: Term, tables: Sequence[Resampling], border: BorderName, value: float) -> Term:
+    """A long sum drifts in float32, so a strong shrink first averages short runs of its taps."""
+    taps = max(table.weights.shape[1] for table in tables)
+    if taps <= (_MOST_BYTE_TAPS if x.dtype == "uint8" else _MOST_TAPS):
+        return resample(x, tables, border, value)
+    first, then = zip(*map(_in_two_stages, tables), strict=True)
+    runs = resample(convert(x, "float32"), first, border, value)
+    return convert(_in_short_sums(runs, then, border, value), x.dtype)
+
+
+def _in_two_stages(table: Resampling) -> tuple[Resampling, Resampling]:
+    """The means of each output's runs of taps, and then the mean of those."""
+    outputs, taps = table.weights.shape
+    runs = -(-taps // _MOST_TAPS)
+    length = -(-taps // runs)
+    weights = np.pad(table.weights.astype(float), ((0, 0), (0, runs * length - taps)))
+    weights = weights.reshape(-1, length)
+    shares = weights.sum(axis=1)
+    weights[shares == 0, 0] = 1  # the second stage gives such a run no weight
+    weights /= weights.sum(axis=1, keepdims=True)
+    starts = (table.first[:, None] + length * np.arange(runs)).ravel()
+    starts = np.minimum.accumulate(starts[::-1])[::-1]  # nor need it start after the next output
+    each_outputs_runs = np.arange(outputs, dtype=np.int32) * np.int32(runs)
+    return (
+        Resampling(starts.astype(np.int32), weights.astype(np.float32)),
+        Resampling(each_outputs_runs, shares.reshape(outputs, runs).astype(np.float32)),
+    )
 
 
 def _output_size(

@@ -47,7 +47,7 @@ def filter2d(
     weights, dtype = centred(np.array(kernel)), dtype or x.dtype
     if _can_stay_whole(x, dtype) and (divisor := _divisor_for(weights)):
         return stencil(x, np.rint(weights * divisor), dtype, border, border_value, divisor)
-    return convert(stencil(convert(x, "float32"), weights, "float32", border, border_value), dtype)
+    return stencil(convert(x, "float32"), weights, dtype, border, border_value)
 
 
 @operator("Filters")
@@ -74,9 +74,7 @@ def separable_filter(
         down, along, shift = down * 2**down_bits, along * 2**along_bits, down_bits + along_bits
         return separable(x, down.tolist(), along.tolist(), dtype, border, border_value, shift)
     image = convert(x, "float32")
-    return convert(
-        separable(image, down.tolist(), along.tolist(), "float32", border, border_value), dtype
-    )
+    return separable(image, down.tolist(), along.tolist(), dtype, border, border_value)
 
 
 def _can_stay_whole(x: Term, dtype: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from armlab.errors import ArgumentError
+from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integer, Number
@@ -28,6 +28,7 @@ _LEVELS = tuple(range(256))
 # Threads count bands of rows into bins of their own. A band must be worth clearing those.
 _MOST_BANDS, _PIXELS_FOR_A_BIN = 12, 256
 _PIXELS_IN_A_PATCH = 2**15  # whose squares fit int32
+_MOST_IN_INT32 = 2**31 - 1
 
 
 @operator("Statistics")
@@ -39,9 +40,10 @@ def histogram(
 ) -> Term:
     """Counts the valid pixels in `bins` even bins, from `low` up to but not including `high`.
 
-    The counts are int32: (bins,) for (H, W), (C, bins) for (H, W, C), and (N, C, bins) for a
-    batch. NaN and values outside the range are left out. OpenCV counts in float32, which is
-    inexact past 2**24, and NumPy puts `high` itself in the last bin.
+    The counts are int32, or int64 for an image of 2**31 pixels or more: (bins,) for (H, W),
+    (C, bins) for (H, W, C), and (N, C, bins) for a batch. NaN and values outside the range are left
+    out. OpenCV counts in float32, which is inexact past 2**24, and NumPy puts `high` itself in the
+    last bin.
     """
     require_numbers(x)
     if not low < high:
@@ -60,6 +62,8 @@ def equalize_histogram(x: Term) -> Term:
     planes = as_planes(x)
     counted = valid_part(planes)
     count, height, width, _ = counted.shape
+    if height * width > _MOST_IN_INT32:
+        raise ShapeError(f"it takes images of under 2**31 pixels, not {height} x {width}")
     counts = reshaped(_counts(counted, 256, 0, 256), (count, 1, 256, 1))
     up_to = Formula(sliced(_scanned(counts), [range(count), range(1, 2), range(1, 257), range(1)]))
     total = Formula(Term(TensorInfo((), "int32"), constant=np.array(height * width, np.int32)))
@@ -131,14 +135,17 @@ def min_max_location(x: Term) -> tuple[Term, Term, Term]:
 
 
 def _moments(batch: Term) -> tuple[Term, Term]:
-    def average(quantity: Formula) -> Term:
-        # One axis at a time: shorter sums lose fewer digits.
-        (rows,) = use("mean", evaluate(quantity, "float32"), axis=2, keepdims=True)
-        return use("mean", rows, axis=1, keepdims=True)[0]
+    """Taken about a first estimate of the mean, whose rounding error they then take away."""
 
-    mean = average(Formula(batch))
-    away = Formula(batch) - Formula(mean)
-    return mean, evaluate(Formula(average(away * away)).sqrt(), "float32")
+    def average(quantity: Formula) -> Formula:
+        return Formula(use("mean", evaluate(quantity, "float32"), axis=(1, 2), keepdims=True)[0])
+
+    estimate = average(Formula(batch))
+    away = Formula(batch) - estimate
+    shift = average(away)
+    mean = apply("select", apply("equal", shift, shift), estimate + shift, estimate)  # or infinite
+    variance = apply("maximum", average(away * away) - shift * shift, constant(0))
+    return evaluate(mean, "float32"), evaluate(variance.sqrt(), "float32")
 
 
 def _byte_moments(batch: Term) -> tuple[Term, Term]:
@@ -173,12 +180,14 @@ def _counts(batch: Term, bins: int, low: float, high: float) -> Term:
     """(N, C, bins)"""
     images, height, width, channels = batch.shape
     worth = math.ceil(_PIXELS_FOR_A_BIN * max(bins, 256) / width)
-    band = min(height, max(math.ceil(height / _MOST_BANDS), worth))
+    band = min(height, max(math.ceil(height / _MOST_BANDS), worth), _MOST_IN_INT32 // width)
     info = TensorInfo((images, math.ceil(height / band), 1, channels * bins), "int32")
     source = batch if batch.dtype == "uint8" else convert(batch, "float32")
     counts = Term(info, Histogram((band, width), bins, low, high), (source,))
     if band < height:
-        (counts,) = use("sum", counts, axis=1, keepdims=True)
+        dtype = "int32" if height * width <= _MOST_IN_INT32 else "int64"
+        total = TensorInfo((images, 1, *info.shape[2:]), dtype)
+        counts = Term(total, Reduce("sum", (info.shape[1], 1)), (counts,))
     return reshaped(counts, (images, channels, bins))
 
 

@@ -18,7 +18,9 @@ from armlab.ops.lowering.rules import (
     convert,
     derive,
     make_border,
+    picture_size,
     require_numbers,
+    require_one_plane,
     span,
     through_float32,
 )
@@ -32,6 +34,13 @@ OutputSize = Annotated[tuple[int, int] | None, Size(suggested=(224, 224))]
 _TILTED = ((0.98, 0.17, 0), (-0.17, 0.98, 20))
 _KEYSTONED = ((1, 0, 0), (0, 1, 0), (0, 0.001, 1))
 _CANDIDATE_ROWS = 512  # for the top and bottom of a valid region
+
+
+class _SourceSize(Size):
+    def recorded(self, operands: Sequence[Term | None]) -> tuple[int, int] | None:
+        x, *maps = operands
+        are_fixed = any(each and each.constant is not None for each in maps)
+        return picture_size(x) if x and are_fixed else None
 
 
 @operator("Geometry", example=Example(parameters={"matrix": ((1, 0.25, -0.5), (0, 1, 1))}))
@@ -94,13 +103,22 @@ def remap(
     *,
     border: BorderName = "replicate",
     border_value: BorderValue = 0,
+    source_size: Annotated[tuple[int, int] | None, _SourceSize()] = None,
 ) -> Term:
     """Samples `x` at column `map_x` and row `map_y`, which have the result's height and width.
 
     NaN lies beyond the top or the left edge. Rounding and borders differ from OpenCV's as for
     `warp_affine`. The maps may point anywhere, so nothing is known to be valid if the border is
     undefined or a part of `x` is invalid.
+
+    `source_size` is the (height, width) of the pictures that the maps were made for, and another
+    size is refused. A graph fills it in if the maps are constants.
     """
+    if source_size not in (None, size := picture_size(x)):
+        raise ShapeError(
+            f"the maps were made for pictures of {source_size}, as (height, width), not {size}; "
+            "scale the picture to that size first, or make new maps"
+        )
     if len(map_x.shape) != 2 or map_x.shape != map_y.shape:
         raise ShapeError(f"the maps need one shape (H, W), not {map_x.shape} and {map_y.shape}")
     maps = []
@@ -151,6 +169,7 @@ def _warped(
     x: Term, warp: Warp, size: Sequence[int], region: Sequence[slice], maps: Sequence[Term] = ()
 ) -> Term:
     refuse_channel_quantisation(x)
+    require_one_plane(x)
     shape, valid = list(x.shape), list(x.info.valid_region)
     axes = image_axes(x.info)
     for axis, length, known in zip((axes.height, axes.width), size, region, strict=True):

@@ -5,10 +5,12 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from armlab.errors import ArgumentError, DTypeError
+from armlab.errors import ArgumentError, DTypeError, ShapeError
+from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import Number
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import with_valid_region
+from armlab.memory.pixels import pixel_format_named
 from armlab.primitives import Elementwise, Term
 from armlab.primitives.border import Border
 
@@ -58,6 +60,20 @@ def require_numbers(x: Term, types: Sequence[str] = ARITHMETIC_TYPES) -> None:
         raise DTypeError("it does not take quantised tensors; dequantize them first")
     if x.dtype not in types:
         raise DTypeError(f"it takes {', '.join(types)}, not {x.dtype}; convert it with cast first")
+
+
+def require_one_plane(x: Term) -> None:
+    """For an operator that moves pixels, and would take a frame's chroma for more rows."""
+    if (name := x.info.pixel_format) and picture_size(x) != x.shape[:2]:
+        raise ShapeError(f"this {name} frame holds several planes; use convert_color on it first")
+
+
+def picture_size(x: Term) -> tuple[int, int]:
+    """(height, width). A planar YUV frame has more rows than its picture."""
+    if x.info.pixel_format:
+        return pixel_format_named(x.info.pixel_format).size(x.shape)
+    axes = image_axes(x.info)
+    return x.shape[axes.height], x.shape[axes.width]
 
 
 def make_border(x: Term, border: BorderName, value: float) -> Border:

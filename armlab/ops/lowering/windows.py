@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from armlab.graph.image_axes import image_axes
 from armlab.memory import TensorInfo
-from armlab.ops.lowering.rules import BorderName, derive, make_border, span
+from armlab.ops.lowering.rules import BorderName, convert, derive, make_border, span
 from armlab.primitives import Filter, Stencil, Term
 
 MAX_WINDOW = 63
@@ -42,9 +42,11 @@ def separable(
     border_value: float,
     shift: int = 0,
 ) -> Term:
-    info = windowed(x, (len(vertical), len(horizontal)), dtype, border)
-    edge = make_border(x, border, border_value)
-    return Term(info, Filter(tuple(vertical), tuple(horizontal), shift, edge), (x,))
+    """A result of `dtype`, from sums of the type of `x`: uint8 or float32."""
+    edge, (written, ordered) = make_border(x, border, border_value), _sums(x, dtype)
+    info = windowed(x, (len(vertical), len(horizontal)), written, border)
+    taps = tuple(vertical), tuple(horizontal)
+    return convert(Term(info, Filter(*taps, shift, edge, ordered), (x,)), dtype)
 
 
 def stencil(
@@ -55,6 +57,15 @@ def stencil(
     border_value: float,
     divisor: int = 1,
 ) -> Term:
-    rows = tuple(map(tuple, weights.tolist()))
-    primitive = Stencil(rows, divisor, make_border(x, border, border_value))
-    return Term(windowed(x, weights.shape, dtype, border), primitive, (x,))
+    """As `separable`, with any window of weights."""
+    rows, (written, ordered) = tuple(map(tuple, weights.tolist())), _sums(x, dtype)
+    primitive = Stencil(rows, divisor, make_border(x, border, border_value), ordered)
+    return convert(Term(windowed(x, weights.shape, written, border), primitive, (x,)), dtype)
+
+
+def _sums(x: Term, dtype: str) -> tuple[str, bool]:
+    """The type that the primitive writes, and whether it must keep the order of its sums.
+
+    Rounding a float32 sum again would turn a difference in its last bit into a whole level.
+    """
+    return ("float32", dtype != "float32") if x.dtype == "float32" else (dtype, False)

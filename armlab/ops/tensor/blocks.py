@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated
+from numbers import Integral
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -28,12 +29,21 @@ Blocks = Annotated[tuple[int, ...], Integers(1, MAX_SIDE, initial=(1,))]
 Sides = Sequence[tuple[int, int]]
 
 
+class _Element(Number):
+    """Keeps an integer that a float would round, since 64-bit tensors hold it."""
+
+    def convert(self, value: Any) -> float | None:
+        number = super().convert(value)
+        is_rounded = number is not None and isinstance(value, Integral) and number != int(value)
+        return int(value) if is_rounded else number
+
+
 @operator("Shapes", example=Example(parameters={"widths": (1, 1, 2, 2)}))
 def pad(
     x: Term,
     widths: Annotated[tuple[int, ...], Widths(initial=(8, 8, 8, 8))],
     mode: PadMode = "constant",
-    value: Annotated[float, Number()] = 0,
+    value: Annotated[float, _Element()] = 0,
 ) -> Term:
     """Adds elements before and after each axis. `widths` is a pair for each, or one for all.
 
@@ -170,9 +180,9 @@ def _element(x: Term, value: float) -> bytes:
     if x.info.quantization is not None:
         return x.info.quantization.quantize(value, x.dtype).tobytes()
     with np.errstate(all="ignore"):
-        element = np.array(value).astype(x.dtype)
+        element = np.array(value if -(2**63) <= value < 2**64 else float(value)).astype(x.dtype)
     if x.info.dtype.kind != "f" and element.item() != value:
-        raise ArgumentError(f"{x.dtype} cannot hold the value {value:g}")
+        raise ArgumentError(f"{x.dtype} cannot hold the value {str(value).removesuffix('.0')}")
     return element.tobytes()
 
 

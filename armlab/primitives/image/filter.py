@@ -16,12 +16,13 @@ class Filter(Primitive):
     horizontal: tuple[float, ...]
     shift: int
     border: Border
+    ordered: bool = False  # a float32 sum has the same bits on every back end
 
     carries_rows = True
 
     def parameters(self, tables: Tables) -> object:
         taps = [(len(weights), weights) for weights in (self.vertical, self.horizontal)]
-        return *taps, self.shift, self.border.encoded()
+        return *taps, self.shift, self.border.encoded(), self.ordered
 
     def cost(self, inputs: Sequence[TensorInfo], output: TensorInfo) -> Cost:
         return window_cost(len(self.vertical), len(self.horizontal), output)

@@ -21,6 +21,7 @@ class Stencil(Primitive):
     weights: Rows
     divisor: int
     border: Border
+    ordered: bool = False  # a float32 sum has the same bits on every back end
 
     carries_rows = True
 
@@ -29,7 +30,7 @@ class Stencil(Primitive):
             (len(self.weights), len(self.weights[0])),
             tables.add(self.weights, np.float32),
         )
-        return *size, table, self.divisor, self.border.encoded()
+        return *size, table, self.divisor, self.border.encoded(), self.ordered
 
     def cost(self, inputs: Sequence[TensorInfo], output: TensorInfo) -> Cost:
         return window_cost(len(self.weights), len(self.weights[0]), output)

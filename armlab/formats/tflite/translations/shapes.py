@@ -2,8 +2,6 @@
 
 from functools import partial
 
-import numpy as np
-
 from armlab.errors import FormatError
 from armlab.formats.tflite.calls import Call, Length, Tensor
 from armlab.formats.tflite.context import TRANSLATIONS, OperatorContext, translates
@@ -90,9 +88,11 @@ def _pad(op: OperatorContext) -> Call:
         raw, quantization = op.array(2), filler.info.quantization
         if raw.size != 1 or raw.dtype.kind == "c":
             raise FormatError(f"it pads with a {raw.dtype} tensor of shape {raw.shape}")
-        value = float((raw if quantization is None else quantization.dequantize(raw)).item())
+        value = (
+            raw if quantization is None else quantization.dequantize(raw)
+        ).item() + 0  # no bool
     # Converters pad with minus infinity before a maximum, and a parameter must be finite.
-    value = float(np.clip(value, -FLOAT32_MAX, FLOAT32_MAX))
+    value = min(max(value, -FLOAT32_MAX), FLOAT32_MAX)
     return Call("pad", op[0], widths=_widths(op), value=value)
 
 

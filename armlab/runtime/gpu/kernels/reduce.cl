@@ -2,14 +2,25 @@
 // the result's pixels; z counts planes. A launch that MERGES reads what the one before it wrote, and
 // one that FINISHES has a single part and writes the result.
 //
-// A lane keeps two integers: the bits of a float sum, the halves of a 64-bit sum, or the greatest
-// key and its place. A key is an integer in the elements' order, which FLIP reverses for a minimum.
+// A lane keeps two integers: the bits of a float sum and of what it lost to rounding, the halves of
+// a 64-bit sum, or the greatest key and its place. A key is an integer in the elements' order, which
+// FLIP reverses for a minimum.
 #define LEAST_KEY (-2147483647 - 1)
 #define NAN_KEY 2147483647
 
 #if SUMS && REAL
 #define START 0
-#define TAKE(k, value, other) kept[k] = float_bits(as_float(kept[k]) + as_float(value));
+// Knuth's two-sum: exactly what rounding takes from a + b.
+float lost_in_sum(float a, float b) {
+  PRECISE float sum = a + b;
+  PRECISE float of_b = sum - a;
+  PRECISE float lost = (a - (sum - of_b)) + (b - of_b);
+  return lost;
+}
+#define TAKE(k, value, other)                                              \
+  extra[k] = float_bits(as_float(extra[k]) + as_float(MERGES * (other)) + \
+                        lost_in_sum(as_float(kept[k]), as_float(value)));  \
+  kept[k] = float_bits(as_float(kept[k]) + as_float(value));
 #elif SUMS
 #define START 0
 #define TAKE(k, value, other)                   \
@@ -67,7 +78,8 @@ float nearest_float(uint low, uint high) {
 #if FINISHES
 result_type finished(WITH int kept, int extra, int count) {
 #if SUMS && REAL
-  return as_float(kept) / float(IS_MEAN != 0 ? count : 1);
+  float lost = is_nan(as_float(extra)) ? 0.0f : as_float(extra);  // NaN beside an infinite sum
+  return (as_float(kept) + lost) / float(IS_MEAN != 0 ? count : 1);
 #elif SUMS
   bool negative = extra < 0;
   uint low = negative ? 0u - uint(kept) : uint(kept);

@@ -4,6 +4,8 @@
 // axis; the exact sum is divided by 2^shift, rounded half up and saturated.
 // float32 -> float32: any finite taps, summed in any order, and shift is 0. A tap of 0 adds
 // nothing, even where it lies on a NaN.
+// An `ordered` float32 filter has the same bits everywhere: it sums down each column and then along
+// those sums, each over ascending taps in float32, with the products rounded.
 #pragma once
 
 #include "armlab/base.h"
@@ -20,4 +22,5 @@ typedef struct {
   al_taps vertical, horizontal;
   int32_t shift;
   al_border border;
+  bool ordered;
 } al_filter;

@@ -140,7 +140,7 @@ AL_INLINE void filter_u8(const al_task *task, al_dtype to) {
 static void run_u8(const al_task *task) { filter_u8(task, AL_UINT8); }
 static void run_u8_i16(const al_task *task) { filter_u8(task, AL_INT16); }
 
-static void run_f32(const al_task *task) {
+AL_INLINE void filter_f32(const al_task *task, product_rounding rounding) {
   const filter_state *state = task->state;
   const ptrdiff_t length = al_row_length(&task->step->inputs[0]);
   float *columns = (float *)task->scratch + margin(task->step);
@@ -150,10 +150,17 @@ static void run_f32(const al_task *task) {
   point_at_columns(task, columns, sizeof *columns, shifted);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     point_at_rows(task, y, rows);
-    sum_rows_f32(down, FUSED_PRODUCTS, AL_FLOAT32, columns, AL_FLOAT32, length);
+    sum_rows_f32(down, rounding, AL_FLOAT32, columns, AL_FLOAT32, length);
     extend_columns(task, columns, sizeof *columns);
-    sum_rows_f32(along, FUSED_PRODUCTS, AL_FLOAT32, al_row(&task->outputs[0], y), AL_FLOAT32,
-                 length);
+    sum_rows_f32(along, rounding, AL_FLOAT32, al_row(&task->outputs[0], y), AL_FLOAT32, length);
+  }
+}
+
+static void run_f32(const al_task *task) {
+  if (task->step->filter.ordered) {
+    filter_f32(task, ROUNDED_PRODUCTS);
+  } else {
+    filter_f32(task, FUSED_PRODUCTS);
   }
 }
 

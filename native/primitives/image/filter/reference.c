@@ -13,21 +13,24 @@ static al_kernel_needs needs(const al_step *step) {
   return (al_kernel_needs){.scratch_bytes = (size_t)padded_width(step) * sizeof(double)};
 }
 
+static bool is_ordered(const al_step *step) { return step->filter.ordered && al_is_f32(step); }
+
 static double sum_column(const al_task *task, int32_t y, int32_t x, int32_t channel) {
   const al_filter *filter = &task->step->filter;
   const int32_t top = y - filter->vertical.count / 2;
   double sum = 0;
   for (int32_t k = 0; k < filter->vertical.count; k++) {
-    const double weight = filter->vertical.weights[k];
-    if (weight != 0) sum += weight * al_sample(task, &filter->border, top + k, x, channel);
+    const float value = al_sample(task, &filter->border, top + k, x, channel);
+    sum = al_add_product(sum, filter->vertical.weights[k], value, is_ordered(task->step));
   }
   return sum;
 }
 
-static double sum_along(const al_taps *taps, const double *columns) {
+static double sum_along(const al_step *step, const double *columns) {
+  const al_taps *taps = &step->filter.horizontal;
   double sum = 0;
   for (int32_t k = 0; k < taps->count; k++) {
-    if (taps->weights[k] != 0) sum += taps->weights[k] * columns[k];
+    sum = al_add_product(sum, taps->weights[k], columns[k], is_ordered(step));
   }
   return sum;
 }
@@ -43,7 +46,7 @@ static void run(const al_task *task) {
         columns[x] = sum_column(task, y, x - filter->horizontal.count / 2, c);
       }
       for (int32_t x = 0; x < al_width(output); x++) {
-        double sum = sum_along(&filter->horizontal, columns + x);
+        double sum = sum_along(task->step, columns + x);
         if (output->dtype != AL_FLOAT32) sum = floor(sum / (1 << filter->shift) + 0.5);
         al_write_element(output->dtype, target, x * al_channels(output) + c, (float)sum);
       }

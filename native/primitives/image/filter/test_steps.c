@@ -45,6 +45,9 @@ static void make_step(test_step *test) {
     if (one_in(2)) set_walked_images(step, to);
   }
   filter->border = random_border(dtype);
+  filter->ordered = one_in(2);
 }
 
-const test_steps filter_test_steps = {.make = make_step, .reordered_sums = one_reordered_sum};
+static int32_t reordered_sums(const al_step *step) { return !step->filter.ordered; }
+
+const test_steps filter_test_steps = {.make = make_step, .reordered_sums = reordered_sums};

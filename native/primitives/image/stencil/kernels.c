@@ -59,13 +59,21 @@ static void run_u8(const al_task *task) {
   }
 }
 
-static void run_f32(const al_task *task) {
+AL_INLINE void stencil_f32(const al_task *task, product_rounding rounding) {
   const ring_state *state = task->state;
   float_sum sum = {state->count, NULL, weights_of(task->step, state)->real};
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     sum.rows = advance_ring(task, y);
-    sum_rows_f32(sum, FUSED_PRODUCTS, AL_FLOAT32, al_row(&task->outputs[0], y), AL_FLOAT32,
+    sum_rows_f32(sum, rounding, AL_FLOAT32, al_row(&task->outputs[0], y), AL_FLOAT32,
                  al_row_length(&task->step->outputs[0]));
+  }
+}
+
+static void run_f32(const al_task *task) {
+  if (task->step->stencil.ordered) {
+    stencil_f32(task, ROUNDED_PRODUCTS);
+  } else {
+    stencil_f32(task, FUSED_PRODUCTS);
   }
 }
 

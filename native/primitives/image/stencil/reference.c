@@ -11,9 +11,9 @@ static double sum_window(const al_task *task, int32_t y, int32_t x, int32_t chan
   double sum = 0;
   for (int32_t i = 0; i < stencil->height; i++) {
     for (int32_t j = 0; j < stencil->width; j++) {
-      const double weight = al_stencil_weights(task->step)[i * stencil->width + j];
-      if (weight != 0)
-        sum += weight * al_sample(task, &stencil->border, top + i, left + j, channel);
+      const float weight = al_stencil_weights(task->step)[i * stencil->width + j];
+      const float value = al_sample(task, &stencil->border, top + i, left + j, channel);
+      sum = al_add_product(sum, weight, value, stencil->ordered && al_is_f32(task->step));
     }
   }
   return sum;

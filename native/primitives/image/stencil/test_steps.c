@@ -16,7 +16,9 @@ static void make_step(test_step *test) {
   const al_dtype from = real ? AL_FLOAT32 : AL_UINT8;
   set_window_images(&test->step, from, !real && !box && one_in(2) ? AL_INT16 : from, area);
   const int32_t divisor = box ? area : real ? 1 : one_in(9) ? 7 : 1 << random_between(0, 18);
-  test->step.stencil = (al_stencil){height, width, table, divisor, random_border(from)};
+  test->step.stencil = (al_stencil){height, width, table, divisor, random_border(from), one_in(2)};
 }
 
-const test_steps stencil_test_steps = {.make = make_step, .reordered_sums = one_reordered_sum};
+static int32_t reordered_sums(const al_step *step) { return !step->stencil.ordered; }
+
+const test_steps stencil_test_steps = {.make = make_step, .reordered_sums = reordered_sums};

@@ -4,7 +4,8 @@
 // x * horizontal_stride - left. Only the n elements inside the image count; there is at least one.
 // - The maximum and minimum keep the type, and are NaN if any element is.
 // - Their places are int32 or int64: the first such element, counted along the window's rows.
-// - A float32 sum is taken in any order, and the mean is that sum divided by n.
+// - A float32 sum is taken in any order that keeps its error from growing with n, and the mean is
+// that sum divided by n.
 // - An integer sum is exact, and an output of any integer type keeps its low bits. The mean keeps
 //   the type: 8 and 16 bits round half away from zero, and wider types round towards zero.
 // - With a `factor`, both are 8- or 16-bit integers of one type. In float32,

@@ -31,12 +31,26 @@ static bool is_place(const al_step *step) {
   return takes_input(step) && al_finds_index(step->reduce.reduction);
 }
 
+// A float32 sum loses digits as it grows, so a tall window is summed in blocks of rows.
+enum { BLOCK_ROWS = 32 };
+
+static bool sums_in_blocks(const al_step *step) {
+  return al_is_f32(step) && al_sums(step->reduce.reduction) && step->reduce.height > BLOCK_ROWS;
+}
+
 // A row of combined rows, and half as much for a window's halves.
+static size_t float_rows_bytes(const al_operand *input) {
+  const ptrdiff_t halves = (ptrdiff_t)(al_width(input) + 1) / 2 * al_channels(input);
+  return (size_t)(al_row_length(input) + halves) * sizeof(float);
+}
+
+// A row of doubles follows them, for the blocks' total.
 static al_kernel_needs value_needs(const al_step *step) {
   const al_operand *input = &step->inputs[0];
-  const ptrdiff_t halves = (ptrdiff_t)(al_width(input) + 1) / 2 * al_channels(input);
-  return (al_kernel_needs){.scratch_bytes =
-                               (size_t)(al_row_length(input) + halves) * sizeof(float)};
+  size_t bytes = float_rows_bytes(input);
+  if (sums_in_blocks(step))
+    bytes = aligned((ptrdiff_t)bytes) + (size_t)al_row_length(input) * sizeof(double);
+  return (al_kernel_needs){.scratch_bytes = bytes};
 }
 
 AL_INLINE float element(const void *row, al_dtype dtype, ptrdiff_t x) {
@@ -76,6 +90,21 @@ AL_INLINE const float *combine_rows(const al_task *task, al_dtype dtype, al_rang
             combined);
   }
   return so_far;
+}
+
+static const float *sum_blocks_of_rows(const al_task *task, al_range rows) {
+  const al_operand *input = &task->step->inputs[0];
+  const ptrdiff_t length = al_row_length(input);
+  double *totals = at(task->scratch, aligned((ptrdiff_t)float_rows_bytes(input)));
+  memset(totals, 0, (size_t)length * sizeof *totals);
+  for (int32_t top = rows.begin, count; top < rows.end; top += count) {
+    count = (int32_t)smaller(BLOCK_ROWS, rows.end - top);
+    const float *block = combine_rows(task, AL_FLOAT32, (al_range){top, top + count});
+    INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) totals[x] += block[x];
+  }
+  float *sums = task->scratch;
+  INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) sums[x] = (float)totals[x];
+  return sums;
 }
 
 // The last halving writes `last`, which is returned; a single pixel is returned where it lies.
@@ -143,7 +172,9 @@ AL_INLINE void reduce_values(const al_task *task, al_dtype dtype) {
   float *halves = (float *)task->scratch + al_row_length(&step->inputs[0]);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     const al_range rows = al_reduced_rows(step, y);
-    const float *row = combine_rows(task, dtype, rows);
+    const float *row = dtype == AL_FLOAT32 && sums_in_blocks(step)
+                           ? sum_blocks_of_rows(task, rows)
+                           : combine_rows(task, dtype, rows);
     void *target = al_row(&task->outputs[0], y);
     for (int32_t x = 0; x < al_width(&step->outputs[0]); x++) {
       const al_range columns = al_reduced_columns(step, x);

@@ -15,7 +15,7 @@ static void make_reduce(test_step *test) {
   al_step *step = &test->step;
   al_reduce *reduce = &step->reduce;
   const al_dtype from = one_in(10) ? AL_INT32 : one_in(2) ? AL_FLOAT32 : byte_type();
-  const int32_t height = random_between(1, 7), width = random_between(1, 20),
+  const int32_t height = random_between(1, one_in(8) ? 80 : 7), width = random_between(1, 20),
                 depth = random_depth();
   reduce->reduction = (al_reduction)random_between(0, AL_REDUCE_ARGMIN);
   const al_dtype to = !al_finds_index(reduce->reduction) ? from : one_in(2) ? AL_INT32 : AL_INT64;

@@ -5,7 +5,7 @@ void compute(WITH int x, int y, int z) {
   int own = 4 * LOCAL(0), reach = (ACROSS >> 1) * source_CHANNELS, start = 4 * x - own;
   int needed = min(4 * GROUP_X, source_LENGTH - start + 3 & ~3) + 2 * reach;
   for (int i = own; i < needed; i += 4 * GROUP_X) {
-    source_type4 sum = source_type4(0);
+    PRECISE source_type4 sum = source_type4(0);
     for (int k = 0; k < DOWN; k++) {
       source_type weight = weights_load(k);
       if (weight != source_type(0)) sum += weight * four_at(USING z, y + k - (DOWN >> 1), start - reach + i);
@@ -17,7 +17,7 @@ void compute(WITH int x, int y, int z) {
   }
   group_barrier();
   if (x < GRID_X) {
-    source_type4 sum = source_type4(0);
+    PRECISE source_type4 sum = source_type4(0);
     for (int k = 0; k < ACROSS; k++) {
       source_type weight = weights_load(DOWN + k);
       int i = own + k * source_CHANNELS;

@@ -21,20 +21,23 @@ _MOST_BESIDE = 256  # elements that a stretch reads beside its own: 63 taps of f
 _KEPT = 5  # by near_an_end in rank.cl
 
 
-def separable_filter(request: KernelRequest) -> DeviceKernel:
+def separable_filter(request: KernelRequest) -> DeviceKernel | str:
     step = request.step.filter
     down, across = (
         copy_of(t.weights, "float32", t.count) for t in (step.vertical, step.horizontal)
     )
     if _fits_a_group(request, across):
         return _in_two_passes(request, down, across, 1 << step.shift, step.border)
+    if step.ordered:
+        return "the taps span too many channels for two passes, and one would round differently"
     return _tap_by_tap(request, np.outer(down, across), 1 << step.shift, step.border)
 
 
 def stencil(request: KernelRequest) -> DeviceKernel:
     step = request.step.stencil
     weights = request.table(step.weights, "float32", step.height, step.width)
-    if (weights == weights[0]).all() and _fits_a_group(request, weights[0]):  # such as a box
+    has_equal_rows = (weights == weights[0]).all()  # such as a box
+    if has_equal_rows and not step.ordered and _fits_a_group(request, weights[0]):
         return _in_two_passes(request, np.ones(step.height), weights[0], step.divisor, step.border)
     return _tap_by_tap(request, weights, step.divisor, step.border)
 
