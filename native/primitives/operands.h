@@ -45,6 +45,14 @@ static inline bool al_broadcasts(const al_step *step) {
   return false;
 }
 
+// Which element of its row an input gives to element `x` of the output's row.
+static inline ptrdiff_t al_broadcast_index(const al_step *step, int index, ptrdiff_t x) {
+  const al_operand *input = &step->inputs[index];
+  if (al_row_length(input) == al_row_length(&step->outputs[0])) return x;
+  const int32_t channels = al_channels(&step->outputs[0]);
+  return x / channels % al_width(input) * al_channels(input) + x % al_channels(input);
+}
+
 static inline bool al_converts(const al_step *step, al_dtype from, al_dtype to) {
   return step->inputs[0].dtype == from && step->outputs[0].dtype == to;
 }

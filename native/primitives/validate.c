@@ -174,3 +174,14 @@ al_status al_check_float_matrices(const al_step *step, int32_t inputs, al_error 
   }
   return AL_OK;
 }
+
+al_status al_check_broadcast(const al_step *step, int index, al_error *error) {
+  const al_operand *input = &step->inputs[index];
+  CHECK(al_check_shared_planes(step, index, error));
+  for (int axis = 1; axis < 4; axis++) {
+    REQUIRE(input->shape[axis] == 1 || input->shape[axis] == step->outputs[0].shape[axis],
+            "axis %d has length %d in input %d but %d in the output", axis, input->shape[axis],
+            index, step->outputs[0].shape[axis]);
+  }
+  return AL_OK;
+}

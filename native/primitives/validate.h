@@ -19,6 +19,8 @@ al_status al_check_leading_axes(const al_step *step, int axes, al_error *error);
 
 // The input has the output's planes, or one plane that serves them all.
 al_status al_check_shared_planes(const al_step *step, int input, al_error *error);
+// The same, and on each other axis it has the output's length or 1.
+al_status al_check_broadcast(const al_step *step, int index, al_error *error);
 
 al_status al_check_types(bool supported, const al_step *step, const char *primitive,
                          al_error *error);

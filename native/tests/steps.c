@@ -91,3 +91,11 @@ void set_window_images(al_step *step, al_dtype from, al_dtype to, int32_t area) 
   step->inputs[0] = packed_image(from, height, width, channels);
   step->outputs[0] = packed_image(to, height, width, channels);
 }
+
+void broadcast_inputs(al_step *step) {
+  for (int i = 0; i < step->input_count; i++) {
+    int32_t *shape = step->inputs[i].shape;
+    for (int axis = 1; axis < 4; axis++) shape[axis] = one_in(3) ? 1 : shape[axis];
+    step->inputs[i] = packed_image(step->inputs[i].dtype, shape[1], shape[2], shape[3]);
+  }
+}

@@ -53,3 +53,5 @@ void set_images(al_step *step, al_dtype from, al_dtype to, int32_t channels);
 void set_walked_images(al_step *step, al_dtype to);
 // The reference's work grows with the window, so a large one gets a small image.
 void set_window_images(al_step *step, al_dtype from, al_dtype to, int32_t area);
+// Makes some axes of the inputs repeat.
+void broadcast_inputs(al_step *step);

@@ -35,12 +35,7 @@ static al_status check_operand_type(const al_step *step, al_dtype dtype, al_affi
 
 static al_status check_input(const al_step *step, int index, al_error *error) {
   const al_operand *input = &step->inputs[index];
-  CHECK(al_check_shared_planes(step, index, error));
-  for (int axis = 1; axis < 4; axis++) {
-    REQUIRE(input->shape[axis] == 1 || input->shape[axis] == step->outputs[0].shape[axis],
-            "axis %d has length %d in input %d but %d in the output", axis, input->shape[axis],
-            index, step->outputs[0].shape[axis]);
-  }
+  CHECK(al_check_broadcast(step, index, error));
   const bool in_floats = !step->elementwise.is_integer && !al_is_conversion(step);
   REQUIRE(!in_floats || input->dtype == AL_FLOAT32 || al_dtype_size(input->dtype) <= 2,
           "input %d is %s, which a float32 register cannot hold exactly; cast it first", index,

@@ -6,14 +6,6 @@
 
 enum { MAX_REGISTERS = AL_MAX_INPUTS + AL_MAX_INSTRUCTIONS };
 
-// Which element of its row an input gives to element `x` of the output's row.
-static ptrdiff_t broadcast_index(const al_step *step, int index, ptrdiff_t x) {
-  const al_operand *input = &step->inputs[index];
-  if (al_row_length(input) == al_row_length(&step->outputs[0])) return x;
-  const int32_t channels = al_channels(&step->outputs[0]);
-  return x / channels % al_width(input) * al_channels(input) + x % al_channels(input);
-}
-
 static int32_t constant_index(const al_instruction *instruction, ptrdiff_t x) {
   return instruction->a + (int32_t)x % instruction->b;
 }
@@ -25,7 +17,7 @@ static void compute_float(const al_task *task, int32_t y, ptrdiff_t x) {
   for (int i = 0; i < step->input_count; i++) {
     const al_affine affine = program->input_affines[i];
     last = al_read_element(step->inputs[i].dtype, al_broadcast_row(task, i, y),
-                           broadcast_index(step, i, x));
+                           al_broadcast_index(step, i, x));
     if (affine.factor != 0) last = (last - (float)affine.zero_point) * affine.factor;
     registers[i] = last;
   }
@@ -48,7 +40,7 @@ static void compute_integer(const al_task *task, int32_t y, ptrdiff_t x) {
   int32_t registers[MAX_REGISTERS], last = 0;
   for (int i = 0; i < step->input_count; i++) {
     registers[i] = last = (int32_t)al_read_integer(
-        step->inputs[i].dtype, al_broadcast_row(task, i, y), broadcast_index(step, i, x));
+        step->inputs[i].dtype, al_broadcast_row(task, i, y), al_broadcast_index(step, i, x));
   }
   for (int k = 0; k < program->instruction_count; k++) {
     const al_instruction *now = &program->instructions[k];

@@ -16,14 +16,6 @@ static void quantize_operands(al_step *step) {
   step->elementwise.output_affine = affine_if_possible(step->outputs[0].dtype);
 }
 
-static void broadcast_inputs(al_step *step) {
-  for (int i = 0; i < step->input_count; i++) {
-    int32_t *shape = step->inputs[i].shape;
-    for (int axis = 1; axis < 4; axis++) shape[axis] = one_in(3) ? 1 : shape[axis];
-    step->inputs[i] = packed_image(step->inputs[i].dtype, shape[1], shape[2], shape[3]);
-  }
-}
-
 static void make_quantized_program(test_step *test) {
   al_step *step = &test->step;
   al_elementwise *program = &step->elementwise;
