@@ -7,7 +7,7 @@ import numpy as np
 
 from armlab.explain.context import Place, Rule, RuleContext, reindexed
 from armlab.explain.explanation import Element, Index
-from armlab.primitives import Concatenate, Copy, Gather, Lookup, Pad, Reshape, View
+from armlab.primitives import Concatenate, Copy, Gather, Lookup, Pad, Reshape, Select, View
 
 
 def broadcast(index: Index, shape: tuple[int, ...]) -> Index:
@@ -86,6 +86,16 @@ def _lookup(context: RuleContext, _: Lookup) -> Any:
     return entry.value
 
 
+def _select(context: RuleContext, _: Select) -> Any:
+    context.stage.title = "Select"
+    indices = [broadcast(context.index, source.shape) for source in context.term.inputs]
+    condition = context.read(indices[0])
+    port, verdict = (1, "is not 0, so a") if condition.value else (2, "is 0, so b")
+    context.row(condition, working=f"{verdict} is taken")
+    context.row(chosen := context.read(indices[port], port), working="unchanged")
+    return chosen.value
+
+
 RULES: dict[type, Rule] = {
     Copy: _copy,
     Reshape: _reshape,
@@ -94,4 +104,5 @@ RULES: dict[type, Rule] = {
     Pad: _pad,
     Gather: _gather,
     Lookup: _lookup,
+    Select: _select,
 }

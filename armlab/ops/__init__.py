@@ -59,6 +59,15 @@ from armlab.ops.tensor.blocks import (
     space_to_batch,
     space_to_depth,
 )
+from armlab.ops.tensor.comparison import (
+    equal,
+    greater,
+    greater_equal,
+    less,
+    less_equal,
+    not_equal,
+    where,
+)
 from armlab.ops.tensor.convolution import (
     batch_matmul,
     conv2d,
@@ -141,6 +150,7 @@ __all__ = [
     "detect_boxes",
     "dilate",
     "divide",
+    "equal",
     "equalize_histogram",
     "erode",
     "exp",
@@ -156,6 +166,8 @@ __all__ = [
     "gaussian_blur",
     "gaussian_pyramid",
     "gelu",
+    "greater",
+    "greater_equal",
     "hard_swish",
     "harris_corners",
     "harris_response",
@@ -167,6 +179,8 @@ __all__ = [
     "laplacian",
     "laplacian_pyramid",
     "leaky_relu",
+    "less",
+    "less_equal",
     "letterbox",
     "log",
     "logistic",
@@ -186,6 +200,7 @@ __all__ = [
     "negative",
     "non_max_suppression",
     "normalize",
+    "not_equal",
     "optical_flow",
     "pad",
     "phase",
@@ -224,6 +239,7 @@ __all__ = [
     "unstack",
     "warp_affine",
     "warp_perspective",
+    "where",
 ]
 
 

@@ -30,6 +30,7 @@ from armlab.primitives.tensor.lookup import Lookup
 from armlab.primitives.tensor.lstm import Lstm
 from armlab.primitives.tensor.pad import Pad
 from armlab.primitives.tensor.reduce import Reduce
+from armlab.primitives.tensor.select import Select
 from armlab.primitives.term import Term
 
 __all__ = [
@@ -59,6 +60,7 @@ __all__ = [
     "Reshape",
     "Resize",
     "Scan",
+    "Select",
     "Stencil",
     "Term",
     "Transfer",

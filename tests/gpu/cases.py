@@ -20,6 +20,12 @@ CASES = {
     ),
     "add bytes": (ops.add, noise((9, 11)), noise((9, 11), seed=1)),
     "broadcast": (ops.multiply, noise((3, 5, 4), "float32"), noise((3, 1, 4), "float32", 1)),
+    "select": (
+        ops.where,
+        noise((3, 5, 1)) > 99,
+        noise((3, 5, 3), "int64"),
+        noise((3,), "int64", 1),
+    ),
     "normalize": (lambda x: ops.normalize(x, (1, 2, 3), (4, 5, 7)), noise((5, 7, 3))),
     "to half": (lambda x: ops.cast(x, "float16"), SPECIAL),
     "to int32": (lambda x: ops.cast(x, "int32"), SPECIAL),

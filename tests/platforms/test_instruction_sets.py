@@ -16,6 +16,7 @@ SIMD_KERNELS = {
     "elementwise",
     "elementwise_chain",
     "elementwise_i32",
+    "select",
     "lookup_u8",
     "add_q8",
     "quantize_f32",

@@ -110,6 +110,7 @@ ORACLES = {
     "dequantize": lambda x: x,
     "dilate": lambda x: cv2.dilate(x, None),
     "divide": lambda a, b: a / b,
+    "equal": lambda a, b: a == b,
     "equalize_histogram": lambda x: cv2.equalizeHist(x.astype("u1")),
     "erode": lambda x: cv2.erode(x, None),
     "exp": lambda x: np.exp(x),
@@ -124,6 +125,8 @@ ORACLES = {
     "gaussian_blur": lambda x: cv2.GaussianBlur(x, (3, 3), 0, **EDGE),
     "gaussian_pyramid": gaussian_pyramid,
     "gelu": lambda x: x * (1 + np.vectorize(math.erf)(x / math.sqrt(2))) / 2,
+    "greater": lambda a, b: a > b,
+    "greater_equal": lambda a, b: a >= b,
     "hard_swish": lambda x: x * np.clip(x + 3, 0, 6) / 6,
     "histogram": lambda x: np.histogram(x, 256, (0, 256))[0],
     "in_range": lambda x, low, high: cv2.inRange(x, low[0], high[0]),
@@ -131,6 +134,8 @@ ORACLES = {
     "l2_normalize": lambda x: x / np.linalg.norm(x, axis=-1, keepdims=True),
     "laplacian": lambda x: cv2.Laplacian(x, cv2.CV_32F, **EDGE),
     "leaky_relu": lambda x, slope: np.where(x > 0, x, slope * x),
+    "less": lambda a, b: a < b,
+    "less_equal": lambda a, b: a <= b,
     "letterbox": letterbox,
     "log": lambda x: np.log(x),
     "logistic": lambda x: 1 / (1 + np.exp(-x)),
@@ -150,6 +155,7 @@ ORACLES = {
     "negative": lambda x: -x,
     "non_max_suppression": lambda x: np.where(x == cv2.dilate(x, None), x, 0),
     "normalize": lambda x, mean, std: (x - mean) / std,
+    "not_equal": lambda a, b: a != b,
     "pad": lambda x, widths: np.pad(x, np.reshape(widths, (2, 2))),
     "phase": lambda dx, dy: np.degrees(np.arctan2(dy, dx)) % 360,
     "prelu": lambda x, slope: np.where(x > 0, x, slope * x),
@@ -187,6 +193,7 @@ ORACLES = {
     "unstack": lambda x, axis: np.unstack(x, axis=axis),
     "warp_affine": warp,
     "warp_perspective": warp,
+    "where": lambda condition, a, b: np.where(condition, a, b),
 }
 
 # Operators whose oracle is too long for this table, or needs other operands than the example's.

@@ -24,10 +24,12 @@
 #include "primitives/tensor/lstm/definition.h"
 #include "primitives/tensor/pad/definition.h"
 #include "primitives/tensor/reduce/definition.h"
+#include "primitives/tensor/select/definition.h"
 
 typedef enum {
   AL_PRIMITIVE_COPY,
   AL_PRIMITIVE_ELEMENTWISE,
+  AL_PRIMITIVE_SELECT,
   AL_PRIMITIVE_LOOKUP,
   AL_PRIMITIVE_PAD,
   AL_PRIMITIVE_GATHER,
@@ -58,6 +60,7 @@ typedef enum {
 #define AL_PRIMITIVES(X)          \
   X(COPY, copy)                   \
   X(ELEMENTWISE, elementwise)     \
+  X(SELECT, select)               \
   X(LOOKUP, lookup)               \
   X(PAD, pad)                     \
   X(GATHER, gather)               \

@@ -5,7 +5,7 @@ from armlab.runtime.gpu.kernels.convolution import convolution
 from armlab.runtime.gpu.kernels.copy import copy
 from armlab.runtime.gpu.kernels.elementwise import elementwise
 from armlab.runtime.gpu.kernels.images import IMAGE_KERNELS
-from armlab.runtime.gpu.kernels.movement import gather, lookup, pad
+from armlab.runtime.gpu.kernels.movement import gather, lookup, pad, select
 from armlab.runtime.gpu.kernels.reduce import reduce
 from armlab.runtime.gpu.launch import KernelBuilder
 
@@ -15,6 +15,7 @@ KERNELS: dict[str, list[KernelBuilder]] = {
     "elementwise": [elementwise],
     "convolution": [convolution],
     "reduce": [reduce],
+    "select": [select],
     "lookup": [lookup],
     "pad": [pad],
     "gather": [gather],

@@ -1,4 +1,4 @@
-"""Lookup, pad and gather, which move elements as bits."""
+"""Lookup, pad, gather and select, which move elements as bits."""
 
 import math
 
@@ -59,6 +59,17 @@ def gather(request: KernelRequest) -> DeviceKernel:
     }
     lengths = Table(np.array(primitive.lengths, np.int32))
     return _along_rows("gather", request, {"indices": indices, "lengths": lengths}, parameters)
+
+
+def select(request: KernelRequest) -> DeviceKernel:
+    inputs = dict(zip(("source", "a", "b"), map(as_bits, request.inputs), strict=True))
+    parameters = {
+        f"{name.upper()}_{suffix}": _stride(operand, axis)
+        for name, operand in inputs.items()
+        for axis, suffix in enumerate(("PLANE", "PITCH", "PIXEL", "CHANNEL"))
+    }
+    parameters |= {"CHANNELS": request.output.shape[3], "WORDS": _words(request.output)}
+    return _along_rows("select", request, {**inputs}, parameters, keeps_columns=False)
 
 
 def _along_rows(
