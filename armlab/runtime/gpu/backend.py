@@ -87,6 +87,8 @@ class DeviceBackend:
 
 def _operand(name: str, native: CData, program: Program) -> Operand | None:
     dtype = program.infos[name].dtype
+    if (size := lib.al_dtype_size(native.dtype)) != dtype.itemsize:  # a reshape reads other bytes
+        dtype = np.dtype(f"u{size}")
     shape = tuple(native.shape[0 : native.rank])
     strides = [s * (n > 1) for n, s in zip(shape, native.strides, strict=False)]
     if any(bytes_ % dtype.itemsize for bytes_ in (*strides, native.offset)):
