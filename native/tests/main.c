@@ -1,8 +1,8 @@
 // Compares the kernels of every instruction set that this processor runs with the reference.
 //
 //     kernel_tests CASES [FIRST_SEED]
-//     kernel_tests write-plans CASES > FILE, and on another machine, kernel_tests check-plans <
-//     FILE
+//     kernel_tests write-plans CASES > FILE
+//     kernel_tests check-plans < FILE         (on another machine)
 //
 // Prints "ran REQUESTED_SET KERNEL_SET KERNEL COUNT" for each kernel that ran, and a line that
 // starts with FAIL for each fault. Each primitive gets CASES cases, and a case depends on its
@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 #include "tests/compare.h"
-#include "tests/plans.h"
+#include "tests/cross_planning.h"
 #include "tests/random.h"
 #include "tests/refusals.h"
 #include "tests/steps.h"

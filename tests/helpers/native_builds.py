@@ -39,6 +39,17 @@ def aarch64_compiler():
     return program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu")
 
 
+def build_for_32_bit_arm():
+    return build(
+        "arm",
+        "MinSizeRel",
+        CMAKE_SYSTEM_NAME="Linux",
+        CMAKE_SYSTEM_PROCESSOR="arm",
+        CMAKE_C_COMPILER=program("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf"),
+        CMAKE_EXE_LINKER_FLAGS="-static",
+    )
+
+
 def build_for_aarch64():
     return build(
         "aarch64",

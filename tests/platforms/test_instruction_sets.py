@@ -1,12 +1,15 @@
 """Builds native/tests in several ways, and checks which kernels it really compared."""
 
 import platform
+import subprocess
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from helpers.native_builds import BASES, build, build_for_aarch64, run
+from helpers.native_builds import BASES, build, build_for_32_bit_arm, build_for_aarch64, run
 from helpers.support import missing, program
+
+from armlab._native import lib
 
 ON_X86 = platform.machine() == "x86_64"
 ON_LINUX = platform.system() == "Linux"
@@ -150,3 +153,20 @@ def test_neon_matches_the_reference_under_qemu(cpu, expected):
     qemu = program("qemu-aarch64", "qemu-user")
     tests = build_for_aarch64() / "kernel_tests"
     assert sets_compared(qemu, "-cpu", cpu, tests, cases=300) == expected
+
+
+def test_plain_c_matches_the_reference_on_a_32_bit_arm():
+    qemu, tests = program("qemu-arm", "qemu-user"), build_for_32_bit_arm() / "kernel_tests"
+    assert sets_compared(qemu, tests, cases=300) == {"portable"}
+
+
+@pytest.mark.parametrize(
+    ("emulator", "cross_build"),
+    [("qemu-aarch64", build_for_aarch64), ("qemu-arm", build_for_32_bit_arm)],
+)
+def test_another_machine_plans_every_set_to_the_same_bytes(emulator, cross_build):
+    here = build("gcc", CMAKE_C_COMPILER=program("gcc", "gcc")) / "kernel_tests"
+    plans = subprocess.run([here, "write-plans", "100"], capture_output=True, check=True).stdout
+    there = [program(emulator, "qemu-user"), cross_build() / "kernel_tests", "check-plans"]
+    said = subprocess.run(there, input=plans, capture_output=True).stdout.decode()
+    assert said.splitlines() == [f"planned {100 * lib.AL_PRIMITIVE_COUNT} steps"]
