@@ -268,7 +268,7 @@ class Notebook:
 
     @property
     def cells(self):
-        return self.page.locator(".jp-NotebookPanel:visible .jp-Cell")
+        return self.page.locator(".jp-Notebook:visible .jp-Cell")
 
     def run(self, source):
         """Runs `source` in a new cell, fails if it raises, and returns the cell's locator."""

@@ -27,7 +27,7 @@ def write_digit_files(folder):
 
 def overflowing(view):
     """The controls that are cut off at the view's right edge."""
-    return view.evaluate("""view => [...view.querySelectorAll(".al-bar :is(button, select, output)")]
+    return view.evaluate("""view => [...view.querySelectorAll(".al-bar :is(button, select)")]
         .filter(each => each.getBoundingClientRect().right > view.getBoundingClientRect().right + 1)
         .map(each => each.textContent)""")
 

@@ -71,7 +71,7 @@ def tensors(lab):
 def picture(lab):
     """What the preview shows, once it has caught up."""
     lab._session.wait()
-    lab._preview.wait()
+    lab._preview._wait()
     return lab._preview._shown["picture"]
 
 

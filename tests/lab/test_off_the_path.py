@@ -166,11 +166,12 @@ def test_a_remedy_for_a_budget_is_one_undoable_command(new_lab):
     lab = new_lab("digits_int8.tflite")
     al.imwrite("large.png", draw_scene())
     lab.load("large.png")
-    with_photo = lab.plan.working_bytes
+    with_photo, answer = lab.plan.working_bytes, lab.outputs
     lab.memory_view.budget = "100 kB"
     remedy = next(each for each in lab.memory_view.remedies if each.fits)
     lab._panels._apply_remedy(remedy)
     assert remedy.model_alone and lab.plan.working_bytes == remedy.working_bytes
+    np.testing.assert_equal(lab.outputs, answer)
     send(lab, "undo")
     assert lab.plan.working_bytes == with_photo
 
@@ -201,14 +202,14 @@ def test_following_an_error_opens_one_element_whatever_came_between(new_lab):
 @pytest.mark.parametrize("dtype", ["uint8", "complex64", "bool"])
 def test_every_look_at_any_tensor_is_drawn(shape, dtype):
     view = PreviewView({"x": (np.arange(np.prod(shape)) % 7).reshape(shape).astype(dtype)})
-    view.wait()
+    view._wait()
     for channel in view._shown["picture"]["channels"][:3]:
         for zoom in (1, 64):
             send(view, "channel", channel=channel)
             send(
                 view, "look", camera={"zoom": zoom, "x": 0, "y": 0}, width=99, height=99, density=1
             )
-            view.wait()
+            view._wait()
             send(view, "read", row=0, column=0)
             assert (view._failure, view._shown["picture"]["channel"]) == (None, channel)
     view.close()

@@ -1,5 +1,6 @@
 """Commands that give an input its data, and choose how its pixels are read."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -8,13 +9,14 @@ import numpy as np
 from armlab.errors import ArgumentError, GraphError
 from armlab.formats.pixel_range import PixelRange
 from armlab.formats.preprocessing import is_image_model
+from armlab.formats.registry import Data
 from armlab.graph.graph import graph_of
 from armlab.graph.structure import Structure
 from armlab.lab.document import Document
 from armlab.lab.inputs.feed import encoding_of, fit
 from armlab.lab.inputs.files import File
 from armlab.lab.inputs.samples import sample_for
-from armlab.lab.inputs.source import Source
+from armlab.lab.inputs.source import Array, Source
 from armlab.lab.preprocessing import (
     USER,
     behind_photo,
@@ -107,14 +109,19 @@ def set_pixel_range(
     return replace(document, structure=structure)
 
 
-def run_model_alone(document: Document) -> Document:
-    """Takes away all that is in front of the first model, which then runs on the test scene."""
+def run_model_alone(document: Document, values: Mapping[str, Array]) -> Document:
+    """Takes away all that is in front of the first model, and feeds it what that gave."""
     if (entry := first_fed_entry(document.computation.structure)) is None:
         raise GraphError("no model here has nodes in front of it")
     made = document.preprocessing
     name = made.model_input if made and made.entry == entry else entry
     model = model_alone(document.structure, entry, name)
-    return with_structure(replace(document, feeds={}, preprocessing=None), model)
+    alone = with_structure(replace(document, feeds={}, preprocessing=None), model)
+    if entry not in values:
+        return alone
+    # As a sample, it does not pass to the next model, which may want other preprocessing.
+    title = f"{next(iter(document.feeds.values())).source.name}, preprocessed"
+    return give(alone, Source(title, Data("array", values[entry]), "sample"))
 
 
 def _needs_preprocessing(model: Structure, source: Source) -> bool:

@@ -61,7 +61,7 @@ class CodeView(SelectingView):
         self._step, self._listing = 0, 0
         super().__init__("code", selection)
         script = script_of_graph(structure) if structure else ""
-        self.show(lambda: script, plan)
+        self._show(lambda: script, plan)
 
     @property
     def python(self) -> str:
@@ -75,7 +75,7 @@ class CodeView(SelectingView):
     def _still(self) -> Still:
         return code_still(self._script_shown["text"])
 
-    def show(self, write: Callable[[], str], plan: Plan | None) -> None:
+    def _show(self, write: Callable[[], str], plan: Plan | None) -> None:
         """`write` gives the script. Copy calls it again, so a copy is never behind an edit."""
         text = abridged(script := write())
         with self._lock, self.hold_sync():

@@ -137,7 +137,7 @@ class Panels:
 
     def _write_script(self) -> None:
         document, plan = self._session.document, self.plan
-        self.code.show(lambda: script_of(self._session.document), plan)
+        self.code._show(lambda: script_of(self._session.document), plan)
         self._scripted = document
         self.code._set_stale(document is not self._session.document)
 
@@ -190,9 +190,11 @@ class Panels:
         self._open_tab("Memory")
 
     def _apply_remedy(self, remedy: Remedy) -> None:
+        arrays = self._session.values().arrays
+
         def command(document: Document) -> Document:
             settings = replace(document.settings, threads=remedy.threads, optimize=remedy.optimize)
             document = replace(document, settings=settings)
-            return run_model_alone(document) if remedy.model_alone else document
+            return run_model_alone(document, arrays) if remedy.model_alone else document
 
         self._session.apply(command)

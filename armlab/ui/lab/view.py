@@ -197,7 +197,7 @@ class Lab(PipelineView):
         super()._add_panels()
         self._panels = Panels(self._session, self.selection, self._on_tab)
         self._panel_ids = {tab: view.model_id for tab, view in self._panels.views.items()}
-        self._preview.on_pick = self._panels.trace.follow
+        self._preview._pick_element = self._panels.trace.follow
         self._offers = self._backends.offers()
         self._deployment = Deployment(
             self._session.jobs, self._show_plan, self._show_profile, self._show_error

@@ -188,8 +188,8 @@ class PipelineView(EditRequests, FileRequests):
         is_moving = self._session.is_moving
         self._tensors = tensors = Tensors.of(values, self._tensors)
         try:
-            self._preview.show(tensors, exact=not is_moving)
-            self._preview.wait()  # the eye is on the preview, so it goes first
+            self._preview._show(tensors, exact=not is_moving)
+            self._preview._wait()  # the eye is on the preview, so it goes first
             self._thumbnails.update(tensors.contents, tensors.answers, tensors.is_guess)
         finally:
             self._mark_outdated()

@@ -52,7 +52,7 @@ class PreviewView(SelectingView):
         selection: Selection | None = None,
     ) -> None:
         contents = {name: _snapshot(values) for name, values in (tensors or {}).items()}
-        self.on_pick: Callable[[str, tuple[int, ...]], None] = lambda *_: None
+        self._pick_element: Callable[[str, tuple[int, ...]], None] = lambda *_: None
         self._name = next(reversed(contents), "")
         self._channel = ""
         self._raw: bool | None = None  # until the user chooses, as suits the tensor
@@ -60,14 +60,14 @@ class PreviewView(SelectingView):
         self._viewport: Viewport | None = None
         self._worker = Worker(self._guarded(self._draw), "preview")
         super().__init__("preview", selection)
-        self.show(Tensors(contents))
+        self._show(Tensors(contents))
 
-    def show(self, tensors: Tensors, exact: bool = True) -> None:
+    def _show(self, tensors: Tensors, exact: bool = True) -> None:
         """Unless `exact`, speed comes before detail."""
         self._tensors = tensors, exact
         self._worker.request()
 
-    def wait(self) -> None:
+    def _wait(self) -> None:
         self._worker.wait()
 
     def close(self) -> None:
@@ -142,7 +142,7 @@ class PreviewView(SelectingView):
 
     def _on_pick(self, row: int, column: int) -> None:
         if (viewport := self._viewport) and (index := viewport.index_at(row, column)) is not None:
-            self.on_pick(self._name, index)
+            self._pick_element(self._name, index)
 
 
 def _snapshot(values: Tensor | ArrayLike) -> Contents:

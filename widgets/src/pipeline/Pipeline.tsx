@@ -21,7 +21,8 @@ import { notebookPath } from "../shared/reload";
 import { ShortNames } from "../shared/shortNames";
 import { Canvas, type CanvasKeys } from "./canvas/Canvas";
 import { actionOf } from "./canvas/keys";
-import { Hint, Overlays } from "./canvas/Overlays";
+import { MANY_NODES } from "./canvas/layout";
+import { Hint, Overlays, Sources } from "./canvas/Overlays";
 import { Thumbnails, useThumbnails } from "./canvas/thumbnails";
 import { droppedFiles, onBrowserDrag, pathFrom } from "./files/drops";
 import { OpenPanel } from "./files/OpenPanel";
@@ -34,6 +35,7 @@ import { Palette } from "./Palette";
 
 const LONGEST_NAME = 36;
 const LONGEST_TITLE = 19;
+const LONGEST_ENLARGED_TITLE = 13;
 
 interface Props {
   model: PipelineModel;
@@ -64,8 +66,10 @@ export function Pipeline({ model, tools, children }: Props) {
   const canvasKeys = useRef<CanvasKeys>(null);
   const names = useMemo(() => {
     const all = nodes.flatMap((node) => [node.name, ...node.values.map(({ name }) => name)]);
+    // A long pipeline is drawn small, with its titles enlarged.
+    const room = nodes.length < MANY_NODES ? LONGEST_TITLE : LONGEST_ENLARGED_TITLE;
     const titles = nodes.map(({ name }) => name);
-    return { short: shortener(all, LONGEST_NAME), title: shortener(titles, LONGEST_TITLE) };
+    return { short: shortener(all, LONGEST_NAME), title: shortener(titles, room) };
   }, [nodes]);
 
   const openBeside = useEffectEvent((paths: string[], under: Element) => {
@@ -141,14 +145,17 @@ export function Pipeline({ model, tools, children }: Props) {
       </div>
       <div className="al-editor">
         <Palette model={model} operators={operators} />
-        <div className="al-canvas" ref={canvasRef}>
-          {size.width > 0 && (
-            <ReactFlowProvider>
-              <Canvas {...{ model, nodes, operators, size }} keys={canvasKeys} />
-            </ReactFlowProvider>
-          )}
-          <Hint nodes={nodes} />
-          <Overlays model={model} />
+        <div className="al-drawing">
+          <Sources model={model} />
+          <div className="al-canvas" ref={canvasRef}>
+            {size.width > 0 && (
+              <ReactFlowProvider>
+                <Canvas {...{ model, nodes, operators, size }} keys={canvasKeys} />
+              </ReactFlowProvider>
+            )}
+            <Hint nodes={nodes} />
+            <Overlays model={model} />
+          </div>
         </div>
         <div className="al-side">
           <Embedded model={model} id={previewId} />

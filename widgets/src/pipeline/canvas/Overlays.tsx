@@ -1,4 +1,4 @@
-// What lies over the canvas: the caption, guesses to confirm, the folder of images, and notices.
+// What stands over the canvas: the file, guesses to confirm, the folder of images, and notices.
 import { send } from "../../shared/connection";
 import { Button, Select } from "../../shared/controls";
 import { useTrait } from "../../shared/hooks";
@@ -159,24 +159,32 @@ function Notice({ model }: Props) {
   );
 }
 
-export function Overlays({ model }: Props) {
+/** What the results rest on. It has a strip of its own, so that it hides no node. */
+export function Sources({ model }: Props) {
   const { folder, pixelRanges, rawFrames, waitingLabels } = useTrait(model, "_pipeline");
   const ranges = (areGuesses: boolean) =>
     pixelRanges
       .filter((each) => each.isGuess === areGuesses)
       .map((each) => <PixelRange key={each.entry} model={model} {...each} />);
   return (
-    <div className="al-overlays">
-      <Notice model={model} />
+    <div className="al-sources">
       <Caption model={model} />
       {ranges(false)}
       {rawFrames.map((each) => (
         <RawFrame key={each.input} model={model} {...each} />
       ))}
-      <Job model={model} />
       {folder && <Folder model={model} {...folder} />}
       {waitingLabels && <output className="al-chip al-question al-muted">{waitingLabels}</output>}
       {ranges(true)}
+    </div>
+  );
+}
+
+export function Overlays({ model }: Props) {
+  return (
+    <div className="al-overlays">
+      <Notice model={model} />
+      <Job model={model} />
     </div>
   );
 }
