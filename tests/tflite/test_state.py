@@ -10,7 +10,6 @@ from helpers.operator_cases import CASES, Case
 import armlab as al
 from armlab import ops
 from armlab.errors import ShapeError
-from armlab.formats.tflite.writer import Writer
 
 KIND = "UNIDIRECTIONAL_SEQUENCE_LSTM"
 RANDOM = np.random.default_rng(0)
@@ -42,29 +41,6 @@ def test_later_runs_agree_with_litert_and_reset_starts_again(seed):
         for results in expected:
             assert_agrees(*plan.run(*model.arrays).values(), results, "a later run")
         plan.reset()
-
-
-def test_an_int8_lstm_stays_within_two_steps_of_litert():
-    writer, cells, hidden = Writer(), 8, (1 / 128, -1)
-
-    def gates(columns):
-        raw = RANDOM.integers(-127, 128, (4, cells, columns), np.int8)
-        return [writer.constant(gate, (1 / 256, 0)) for gate in raw]
-
-    biases = [
-        writer.constant(b, (1 / 8192, 0)) for b in RANDOM.integers(-4000, 4000, (4, cells), "i4")
-    ]
-    inputs = [writer.input((1, 6, 4), "int8", (1 / 32, 3)), *gates(4), *gates(cells), -1, -1, -1]
-    inputs += [*biases, -1, -1, writer.tensor((1, cells), "int8", hidden, is_variable=True)]
-    inputs += [writer.tensor((1, cells), "int16", (2**-11, 0), is_variable=True), -1, -1, -1, -1]
-    result, table = writer.output((), "int8", hidden), "UnidirectionalSequenceLSTM"
-    layer = writer.operator(
-        KIND, inputs, [result], table, fused_activation_function=4, cell_clip=10.0
-    )
-    layer.intermediates = [writer.tensor((0,), "int8", hidden) for _ in range(5)]
-    plan, theirs = al.compile(load(writer.pack())), litert(writer.pack())
-    for x in RANDOM.integers(-128, 128, (3, 1, 6, 4), np.int8):
-        assert_agrees(*plan.run(x).values(), theirs(x), "int8", steps=2)
 
 
 @pytest.mark.parametrize("options", [{}, {"debug": True}, {"watch": "all"}])

@@ -6,18 +6,19 @@ from typing import Annotated
 
 import numpy as np
 
-from armlab.errors import ShapeError
+from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.operator import OPERATORS
-from armlab.graph.parameters import Number
-from armlab.memory import TensorInfo
+from armlab.graph.parameters import Number, Numbers
+from armlab.memory import Quantization, TensorInfo
 from armlab.ops.lowering.network import Result, real_values, requantize, result_quantization
 from armlab.ops.lowering.views import reshaped, sliced, transposed, valid_if_whole
 from armlab.primitives import Concatenate, Lstm, Term
-from armlab.primitives.tensor.lstm import LstmActivation
+from armlab.primitives.tensor.lstm import Levels, LstmActivation
 
 Clip = Annotated[float, Number(0, slider=(0, 20), step=0.1)]
+_GATE_SCALES = Numbers("one for each gate", suggested=(2**-12,) * 4)
 
 
 @operator(
@@ -48,6 +49,8 @@ def lstm(
     projection_clip: Clip = 0,
     time_major: bool = False,
     quantization: Result = None,
+    gate_scales: Annotated[tuple[float, ...] | None, _GATE_SCALES] = None,
+    gated_quantization: Result = None,
 ) -> Term:
     """Long short-term memory over (batch, time, features), giving (batch, time, hidden).
 
@@ -58,7 +61,11 @@ def lstm(
     gate out. `weights` is (gates * cells, features), `recurrent` (gates * cells, hidden), and
     `bias` (gates * cells,), as are the `gains` that turn on layer normalisation. `peepholes` has
     one weight a cell for each gate but the cell gate. Without a `projection` of (hidden, cells),
-    hidden is cells. A clip of 0 is none. Quantised operands are computed with in float32.
+    hidden is cells. A clip of 0 is none.
+
+    Quantised operands are computed with in float32. To round and saturate where an integer LSTM
+    does, give the int16 scale of each gate's sums in `gate_scales`, and the int8 quantisation of
+    what the output gate lets through, before any projection, in `gated_quantization`.
     """
     result, gates = result_quantization(x, quantization), 3 if coupled else 4
     if len(x.shape) != 3 or len(recurrent.shape) != 2 or recurrent.shape[0] % gates:
@@ -82,11 +89,14 @@ def lstm(
         raise ShapeError("a projection_bias needs a projection")
     present = (peepholes is not None, gains is not None, projection is not None)
     primitive = Lstm(cells, activation, coupled, *present, cell_clip, projection_clip)
-    if result is not None:
-        limits = np.iinfo(x.dtype)
-        step, low, high = result.dequantize(np.array([1, limits.min, limits.max])).tolist()
-        step -= float(result.dequantize(np.array(0)))
-        primitive = replace(primitive, hidden_step=step, hidden_low=low, hidden_high=high)
+    if gate_scales and (len(gate_scales) != gates or min(gate_scales) <= 0):
+        raise ArgumentError(f"gate_scales must be {gates} positive numbers, not {gate_scales}")
+    primitive = replace(
+        primitive,
+        gates=tuple(_levels(Quantization(scale), "int16") for scale in gate_scales or ()),
+        gated=_levels(gated_quantization and Quantization(*gated_quantization), "int8"),
+        hidden=_levels(result, x.dtype),
+    )
 
     sequences = transposed(real_values(x), (1, 0, 2)) if time_major else real_values(x)
     batch, times, _ = sequences.shape
@@ -104,6 +114,14 @@ def lstm(
     y = transposed(y, (1, 0, 2)) if time_major else y
     y = y if result is None else requantize(y, x.dtype, result)
     return replace(valid_if_whole(y, x), remembers=(before, after))
+
+
+def _levels(quantization: Quantization | None, dtype: str) -> Levels:
+    if quantization is None:
+        return Levels()
+    limits = np.iinfo(dtype)
+    zero, one, low, high = quantization.dequantize([0, 1, limits.min, limits.max]).tolist()
+    return Levels(one - zero, low, high)
 
 
 def _flat(name: str, given: Term | None, shape: tuple[int, ...]) -> Term:

@@ -1,11 +1,22 @@
 """The LSTM primitive."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from armlab.primitives.primitive import Primitive, Tables, enum_value
 
 LstmActivation = Literal["tanh", "relu", "relu6", "relu_n1_to_1", "none"]
+
+
+class Levels(NamedTuple):
+    """The real values that some integers stand for. A step of 0 is any value."""
+
+    step: float = 0
+    low: float = 0
+    high: float = 0
+
+
+_ANY = Levels()
 
 
 @dataclass(frozen=True)
@@ -20,9 +31,9 @@ class Lstm(Primitive):
     projected: bool
     cell_clip: float
     projection_clip: float
-    hidden_step: float = 0
-    hidden_low: float = 0
-    hidden_high: float = 0
+    gates: tuple[Levels, ...] = ()
+    gated: Levels = _ANY
+    hidden: Levels = _ANY
 
     irregular = "each step in time waits for the one before it"
 

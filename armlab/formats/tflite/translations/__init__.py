@@ -2,9 +2,16 @@
 
 from armlab.formats.tflite.context import CUSTOM_TRANSLATIONS, TRANSLATIONS, Translation
 from armlab.formats.tflite.reader import OperatorRecord
-from armlab.formats.tflite.translations import elements, irregular, layers, shapes, slices
+from armlab.formats.tflite.translations import (
+    elements,
+    irregular,
+    layers,
+    recurrent,
+    shapes,
+    slices,
+)
 
-__all__ = ["elements", "find_translation", "irregular", "layers", "shapes", "slices"]
+__all__ = ["elements", "find_translation", "irregular", "layers", "recurrent", "shapes", "slices"]
 
 
 def find_translation(record: OperatorRecord) -> Translation | None:

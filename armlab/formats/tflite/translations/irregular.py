@@ -1,56 +1,11 @@
-"""The LSTM, the Fourier transform and the detector's last step."""
+"""The Fourier transform and the detector's last step."""
 
-import numpy as np
 from flatbuffers import flexbuffers
 
-from armlab.errors import FormatError, GraphError
-from armlab.formats.tflite.calls import Call, ConstantTensor
-from armlab.formats.tflite.context import CLAMPS, OperatorContext, translates
+from armlab.errors import FormatError
+from armlab.formats.tflite.calls import Call
+from armlab.formats.tflite.context import OperatorContext, translates
 from armlab.formats.tflite.reader import decoding
-
-# The LSTM's inputs, in the order of the ports of `ops.lstm`. Each range has one tensor for a gate.
-_LSTM_PORTS = {
-    "weights": range(1, 5),
-    "recurrent": range(5, 9),
-    "bias": range(12, 16),
-    "peepholes": range(9, 12),
-    "gains": range(20, 24),
-    "projection": range(16, 17),
-    "projection_bias": range(17, 18),
-}
-_LSTM_STATE = (18, 19)
-
-
-@translates("UNIDIRECTIONAL_SEQUENCE_LSTM")
-def _lstm(op: OperatorContext) -> Call:
-    if op.option("diagonal_recurrent_tensors"):
-        raise GraphError("with diagonal recurrent weights")
-    op.option("asymmetric_quantize_inputs")  # armlab never quantises a float input
-    for place in _LSTM_STATE:
-        op.variable(place)
-    return Call(
-        "lstm",
-        op[0],
-        *(_gates_together(op, port, places) for port, places in _LSTM_PORTS.items()),
-        coupled=op.optional(1) is None,
-        activation=op.activation([*CLAMPS, "tanh"]),
-        cell_clip=op.option("cell_clip"),
-        projection_clip=op.option("proj_clip"),
-        time_major=op.option("time_major", False),
-        quantization=op.quantization,
-    )
-
-
-def _gates_together(op: OperatorContext, port: str, places: range) -> ConstantTensor | None:
-    given = [each for place in places if (each := op.optional(place)) is not None]
-    parts = [each.real_weights.known for each in given if isinstance(each, ConstantTensor)]
-    if len(parts) < len(given):
-        raise GraphError(f"with {port} that are not constants")
-    if not parts:
-        return None
-    if any(part.shape != parts[0].shape or not part.ndim for part in parts):
-        raise FormatError(f"the shapes of its {port} differ from gate to gate")
-    return ConstantTensor.of(np.concatenate(parts), given[0].name)
 
 
 @translates("RFFT2D")

@@ -21,11 +21,17 @@ typedef enum {
   AL_LSTM_TANH,
 } al_lstm_activation;
 
+// Where a quantised layer holds integers, values are rounded to multiples of a step, and clamped.
+typedef struct {
+  float step, low, high;  // a step of 0 leaves them as they are
+} al_lstm_levels;
+
 typedef struct {
   int32_t cells;
   al_lstm_activation activation;
   bool coupled, peepholes, normalized, projected;
   float cell_clip, projection_clip;  // 0 for none
-  // A quantised layer's hidden values are multiples of a step, within limits. 0 for a float layer.
-  float hidden_step, hidden_low, hidden_high;
+  al_lstm_levels gates[4];  // of each of the G gates' sums, after each term that is added to them
+  al_lstm_levels gated;     // of the output gate times the activated cell, before any projection
+  al_lstm_levels hidden;
 } al_lstm;

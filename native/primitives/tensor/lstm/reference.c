@@ -26,6 +26,12 @@ static layer layer_of(const al_step *step, const float *weights) {
 
 static float clip(float x, float limit) { return limit > 0 ? al_clamp(x, -limit, limit) : x; }
 
+static void round_to(al_lstm_levels levels, float *values, ptrdiff_t count) {
+  for (ptrdiff_t i = 0; levels.step > 0 && i < count; i++) {
+    values[i] = al_clamp(rintf(values[i] / levels.step) * levels.step, levels.low, levels.high);
+  }
+}
+
 // Each function has a loop of its own, which the compiler vectorises.
 static void take_sigmoid(float *gate, ptrdiff_t cells) {
   for (ptrdiff_t u = 0; u < cells; u++) gate[u] = al_apply_float(AL_OP_LOGISTIC, gate[u], 0, 0);
@@ -67,9 +73,18 @@ static float *finish_gate(const layer *l, float *gates, ptrdiff_t start, const f
   if (cell && l->lstm->peepholes) {
     for (ptrdiff_t u = 0; u < l->cells; u++) gate[u] += l->peepholes[peephole + u] * cell[u];
   }
-  if (l->lstm->normalized) normalize(gate, l->gains + start, l->cells);
-  for (ptrdiff_t u = 0; u < l->cells; u++) gate[u] += l->bias[start + u];
+  if (l->lstm->normalized) {
+    round_to(l->lstm->gates[start / l->cells], gate, l->cells);
+    normalize(gate, l->gains + start, l->cells);
+    for (ptrdiff_t u = 0; u < l->cells; u++) gate[u] += l->bias[start + u];
+  }
   return gate;
+}
+
+static void round_gates(const layer *l, float *gates) {
+  for (ptrdiff_t g = 0; g * l->cells < l->gate_values; g++) {
+    round_to(l->lstm->gates[g], gates + g * l->cells, l->cells);
+  }
 }
 
 static void advance(const layer *l, float *gates, const float *before, float *after) {
@@ -77,7 +92,10 @@ static void advance(const layer *l, float *gates, const float *before, float *af
   const ptrdiff_t cells = l->cells, forget_start = lstm->coupled ? 0 : cells;
   const float *old_cell = before + l->hidden;
   float *cell = after + l->hidden;
+  for (ptrdiff_t i = 0; !lstm->normalized && i < l->gate_values; i++) gates[i] += l->bias[i];
+  round_gates(l, gates);
   add_product(gates, before, l->recurrent, l->hidden, l->gate_values);
+  round_gates(l, gates);
   const float *input = lstm->coupled ? NULL : finish_gate(l, gates, 0, old_cell, 0);
   const float *forget = finish_gate(l, gates, forget_start, old_cell, forget_start);
   float *update = finish_gate(l, gates, forget_start + cells, NULL, 0);
@@ -92,16 +110,14 @@ static void advance(const layer *l, float *gates, const float *before, float *af
   float *activated = memcpy(update, cell, (size_t)cells * sizeof *cell);
   activate(lstm->activation, activated, cells);
   for (ptrdiff_t u = 0; u < cells; u++) output[u] *= activated[u];
+  round_to(lstm->gated, output, cells);
 
   memcpy(after, lstm->projected ? l->projection_bias : output, (size_t)l->hidden * sizeof *after);
   if (lstm->projected) {
     add_product(after, output, l->projection, cells, l->hidden);
     for (ptrdiff_t h = 0; h < l->hidden; h++) after[h] = clip(after[h], lstm->projection_clip);
   }
-  for (ptrdiff_t h = 0; lstm->hidden_step > 0 && h < l->hidden; h++) {
-    const float rounded = rintf(after[h] / lstm->hidden_step) * lstm->hidden_step;
-    after[h] = al_clamp(rounded, lstm->hidden_low, lstm->hidden_high);
-  }
+  round_to(lstm->hidden, after, l->hidden);
 }
 
 static al_kernel_needs needs(const al_step *step) {

@@ -12,6 +12,8 @@ static void make_step(test_step *test) {
   lstm->normalized = one_in(2);
   lstm->projected = one_in(2);
   lstm->cell_clip = lstm->projection_clip = (float)random_between(0, 2);
+  const al_lstm_levels levels = {one_in(2) ? 0.25f : 0, -2, 2};
+  lstm->gates[random_between(0, 3)] = lstm->gated = lstm->hidden = levels;
   const int32_t cells = lstm->cells, hidden = lstm->projected ? random_between(1, 9) : cells;
   const int32_t gates = (lstm->coupled ? 3 : 4) * cells, times = random_between(1, 4);
   step->input_count = 3;
