@@ -1,17 +1,21 @@
 """The structs that LiteRT shares with a delegate, as far as armlab reads them.
 
-LiteRT's wheel exports no function, so all calls go through the pointers in `Context`.
+LiteRT's wheel exports no function, so all calls go through the pointers in `Context`. It has no
+headers either, so the structs hold only for the versions that tests/litert/test_abi.py has passed.
 """
 
 import ctypes
 import os
 from collections.abc import Callable, Sequence
+from importlib import metadata
 from typing import Any
 
 import cffi
 
 from armlab._native import CData
-from armlab.errors import AllocationError
+from armlab.errors import AllocationError, BackendError
+
+RELEASES = ("2.4",)
 
 ffi: Any = cffi.FFI()
 ffi.cdef("""
@@ -85,6 +89,17 @@ OK, ERROR = 0, 1
 NO_HANDLE = -1
 ALLOW_DYNAMIC_TENSORS = 1
 _PIPE_BYTES = 4096  # fits any pipe, so that a write never waits
+
+
+def check_version() -> None:
+    """Another layout of the structs would crash the process."""
+    advice = f"pip install 'ai-edge-litert=={RELEASES[-1]}.*'"
+    try:
+        version = metadata.version("ai-edge-litert")
+    except metadata.PackageNotFoundError:
+        raise BackendError(f"the delegate needs LiteRT: {advice}") from None
+    if ".".join(version.split(".")[:2]) not in RELEASES:
+        raise BackendError(f"the delegate does not know the structs of LiteRT {version}: {advice}")
 
 
 def address(pointer: CData) -> int:

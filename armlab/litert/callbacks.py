@@ -15,7 +15,7 @@ from armlab._native.litert_abi import ERROR, NO_HANDLE, OK, address, callback, f
 from armlab.errors import ArmlabError, BackendError
 
 
-class Target(Protocol):
+class Handler(Protocol):
     """A kernel is known by a number, which is its node's user data."""
 
     error: BaseException | None
@@ -29,16 +29,16 @@ class Target(Protocol):
     def free_handle(self, handle: int) -> None: ...
 
 
-_by_struct: WeakValueDictionary[int, Target] = WeakValueDictionary()
-_by_kernel: WeakValueDictionary[int, Target] = WeakValueDictionary()
+_by_struct: WeakValueDictionary[int, Handler] = WeakValueDictionary()
+_by_kernel: WeakValueDictionary[int, Handler] = WeakValueDictionary()
 _keys = count(1)
 
 
-def new_delegate(target: Target) -> CData:
+def new_delegate(handler: Handler) -> CData:
     struct = abi.unowned("Delegate")
     struct.Prepare, struct.flags = _claim, abi.ALLOW_DYNAMIC_TENSORS
     struct.CopyFromBufferHandle, struct.FreeBufferHandle = _copy_from_handle, _free_handle
-    _by_struct[address(struct)] = target
+    _by_struct[address(struct)] = handler
     return struct
 
 
@@ -51,14 +51,14 @@ def replace_nodes(context: CData, nodes: list[int], struct: CData) -> None:
         raise BackendError("LiteRT did not hand over the nodes")
 
 
-def _guarded(context: CData, target: Target | None, call: Callable[[Target], None]) -> int:
-    if target is None:
+def _guarded(context: CData, handler: Handler | None, call: Callable[[Handler], None]) -> int:
+    if handler is None:
         abi.report(context, "armlab: the delegate is gone, or its kernel could not be made")
         return ERROR
     try:
-        call(target)
+        call(handler)
     except BaseException as error:
-        target.error = error
+        handler.error = error
         abi.report(context, f"armlab: {error if isinstance(error, ArmlabError) else repr(error)}")
         return ERROR
     return OK
@@ -73,9 +73,9 @@ def _claim(context: CData, struct: CData) -> int:
 def _init(context: CData, subset: CData, length: int) -> CData:
     """It has no status. After a failure the number finds nothing, and so prepare fails."""
 
-    def add(target: Target) -> None:
-        target.add_kernel(key, context, subset)
-        _by_kernel[key] = target
+    def add(handler: Handler) -> None:
+        handler.add_kernel(key, context, subset)
+        _by_kernel[key] = handler
 
     key = next(_keys)
     _guarded(context, _by_struct.get(address(subset.delegate)), add)
@@ -97,20 +97,20 @@ def _invoke(context: CData, node: CData) -> int:
 @callback("void(Context *, void *)")
 def _free(context: CData, data: CData) -> None:
     """A dying interpreter takes no report, so Python prints what this raises."""
-    if target := _by_kernel.pop(address(data), None):
-        target.free(address(data), context)
+    if handler := _by_kernel.pop(address(data), None):
+        handler.free(address(data), context)
 
 
 @callback("int(Context *, Delegate *, int, Tensor *)", ERROR)
 def _copy_from_handle(context: CData, struct: CData, handle: int, tensor: CData) -> int:
-    target = _by_struct.get(address(struct))
-    return _guarded(context, target, lambda it: it.copy_from_handle(handle, tensor))
+    handler = _by_struct.get(address(struct))
+    return _guarded(context, handler, lambda it: it.copy_from_handle(handle, tensor))
 
 
 @callback("void(Context *, Delegate *, int *)")
 def _free_handle(context: CData, struct: CData, handle: CData) -> None:
-    if target := _by_struct.get(address(struct)):
-        target.free_handle(handle[0])
+    if handler := _by_struct.get(address(struct)):
+        handler.free_handle(handle[0])
     handle[0] = NO_HANDLE
 
 

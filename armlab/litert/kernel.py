@@ -1,4 +1,4 @@
-"""One node of LiteRT's graph, which stands for a piece of the model and runs a plan."""
+"""One node of LiteRT's graph, which stands for a part of the model and runs a plan."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from armlab._native import CData
 from armlab._native.litert_abi import ffi, given_integers, integers
 from armlab.errors import BackendError
 from armlab.graph.graph import Graph
-from armlab.litert.pieces import Piece, Shape
+from armlab.litert.partitions import ModelPartition, Shape
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.recorder import Recorder
 
@@ -22,7 +22,7 @@ _handles = count()
 
 
 @dataclass
-class Shared:
+class InterpreterState:
     """What the kernels in one interpreter have in common."""
 
     taken: set[int]  # the numbers of their operators
@@ -34,15 +34,15 @@ class Kernel:
 
     def __init__(
         self,
-        piece: Piece,
-        shared: Shared,
+        partition: ModelPartition,
+        shared: InterpreterState,
         compile: Compile,
         buffers: dict[int, NDArray[Any]],
         delegate: CData,
     ) -> None:
-        self._piece, self._shared, self._compile = piece, shared, compile
+        self._partition, self._shared, self._compile = partition, shared, compile
         self._buffers, self._delegate = buffers, delegate
-        self._model = model = piece.model
+        self._model = model = partition.model
         read = {index for record in model.operators for index in record.inputs if index >= 0}
         self._variables = [index for index in read if model.tensors[index].is_variable]
         self._inputs: dict[int, Shape] | None = None
@@ -55,7 +55,7 @@ class Kernel:
         inputs = {i: shapes.get(i) or integers(context.tensors[i].dims) for i in model.inputs}
         if inputs != self._inputs:
             self._close()
-            graph, given = self._piece.build(inputs.__getitem__)
+            graph, given = self._partition.build(inputs.__getitem__)
             if model.outputs:
                 self.plan = self._compile(graph, context.recommended_num_threads)
             shapes.update(given)
@@ -72,7 +72,7 @@ class Kernel:
     def invoke(self, context: CData) -> None:
         if self._inputs is None:
             raise BackendError("the last allocate_tensors() failed")
-        if self.plan is None:  # all that it gives, the later pieces derive themselves
+        if self.plan is None:  # all that it gives, the later partitions derive themselves
             return
         tensors = context.tensors
         for index in self._variables:
@@ -99,7 +99,7 @@ class Kernel:
 
     def _read(self, index: int, shape: Shape, tensor: CData) -> NDArray[Any]:
         dtype = self._model.tensors[index].info.dtype
-        if index in self._piece.measured:
+        if index in self._partition.measured:
             return np.zeros(shape, dtype)
         if tensor.data_is_stale and tensor.delegate == self._delegate:
             return self._buffers[tensor.buffer_handle]

@@ -128,13 +128,13 @@ def test_a_result_leaves_its_handle_only_when_litert_reads_it(write, split_model
     m.graph.operators.insert(0, m.graph.operators.pop())
     m.graph.operators[2].inputs[0] = negated
     interpreter, delegate = opened(write(m))
-    guest, copied = delegate._guest, []
-    copy = guest.copy_from_handle
-    monkeypatch.setattr(guest, "copy_from_handle", lambda *a: copied.append(a[0]) or copy(*a))
+    handler, copied = delegate._handler, []
+    copy = handler.copy_from_handle
+    monkeypatch.setattr(handler, "copy_from_handle", lambda *a: copied.append(a[0]) or copy(*a))
     np.testing.assert_array_equal(run(interpreter, X)[0], (np.cumsum(-X, 1) + abs(X)) * X)
-    assert (len(guest.buffers), len(copied)) == (3, 2)
+    assert (len(handler.buffers), len(copied)) == (3, 2)
     del interpreter
-    assert (guest.buffers, delegate.plans) == ({}, ())
+    assert (handler.buffers, delegate.plans) == ({}, ())
 
 
 @pytest.mark.parametrize("named", [True, False])

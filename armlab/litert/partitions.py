@@ -14,7 +14,7 @@ Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Piece:
+class ModelPartition:
     """Some operators as a model of their own. Tensors keep their indices."""
 
     model: Model
@@ -28,7 +28,7 @@ class Piece:
         return graph_of(built.structure), {i: v.info.shape for i, v in values.items() if v}
 
 
-class Division:
+class Partitioner:
     """`kept` says why each operator that stays with LiteRT does, by its number."""
 
     def __init__(self, model: Model) -> None:
@@ -43,11 +43,13 @@ class Division:
             for index in record.outputs
         }
 
-    def piece(self, numbers: Sequence[int], outputs: Sequence[int], taken: set[int]) -> Piece:
-        """`taken` has the operators of all pieces.
+    def partition(
+        self, numbers: Sequence[int], outputs: Sequence[int], taken: set[int]
+    ) -> ModelPartition:
+        """`taken` has the operators of all partitions.
 
         Weights that are unpacked from constants, and parameters that follow from shapes, must be
-        known when compiling. So a piece derives them itself, wherever LiteRT put their operators.
+        known when compiling. So a partition derives them itself, wherever LiteRT put their nodes.
         """
         operators, members = self.model.operators, set(numbers)
         pending = [index for number in numbers for index in operators[number].inputs]
@@ -69,7 +71,7 @@ class Division:
         results = [index for index in outputs if index in needed or not self._is_known(index)]
         given = {index for number in numbers for index in operators[number].inputs}
         model = replace(self.model, operators=records, inputs=(*inputs,), outputs=(*results,))
-        return Piece(model, frozenset(inputs) - given)
+        return ModelPartition(model, frozenset(inputs) - given)
 
     def _is_known(self, index: int) -> bool:
         value = self._built.value_of(index)

@@ -18,7 +18,7 @@ _NAME_SLOT = 10
 Landmarks = list[tuple[int, str, int]]  # a tensor's index, its field, and the offset in the file
 
 
-class Identity:
+class ModelIdentity:
     def __init__(self, data: bytes) -> None:
         self._data = data
         with decoding("its subgraphs"):
