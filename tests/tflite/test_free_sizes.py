@@ -111,6 +111,10 @@ def pad_to_a_multiple(m):
     return m.apply("PAD", [m.x, widths])
 
 
+def squeeze_every_axis_of_one(m):
+    return m.apply("PAD", [m.apply("SQUEEZE", [m.x], (), table="Squeeze"), [[0, 1]] * 3], ())
+
+
 def divide_by_the_height(m):
     height = m.apply("CAST", [m.pick(m.x, 1)], [1])
     return m.apply("DIV", [m.x, height], table="Div")
@@ -118,7 +122,14 @@ def divide_by_the_height(m):
 
 MODELS = [
     *(valid_convolution, reshape, reshape_as_keras_does, resize, transposed_convolution),
-    *(crop, strided_slice, slice_by_offset, pad_to_a_multiple, divide_by_the_height),
+    *(
+        crop,
+        strided_slice,
+        slice_by_offset,
+        pad_to_a_multiple,
+        squeeze_every_axis_of_one,
+        divide_by_the_height,
+    ),
 ]
 
 

@@ -61,6 +61,7 @@ def test_an_invalid_model_is_refused_with_its_cause(cause):
 UNSUPPORTED = {
     "fused activation tanh": model("CONV_2D", FILTERS, fused_activation_function=4, **WINDOW),
     "stride must be": model("CONV_2D", FILTERS, **WINDOW | {"stride_h": 2000}),
+    "finite number": model("PADV2", [[0, 1]] * 4, np.array(np.nan, "f4")),
     "no elements": model("SLICE", [0] * 4, [1, 0, 4, 3], result=((1, 0, 4, 3), "float32")),
     "int64": model("ADD", np.ones(1, "int64"), dtype="int64", result=((), "int64")),
 }

@@ -22,7 +22,8 @@ class ComputedTensor:
     info: TensorInfo
     is_static: bool = False  # it follows from shapes and constants, so compiling folds it
     known: NDArray[Any] | None = None  # a static one's value, at the shapes in the file
-    is_declared: bool = False  # its shape could not be derived, and the file may have left it out
+    # Where its shape cannot be derived yet, the one in the file, which is () if that is left out.
+    declared_shape: tuple[int, ...] | None = None
     is_variable: bool = False  # a recurrent layer's state
 
 

@@ -72,8 +72,9 @@ class OperatorContext:
     def rank(self, index: int) -> int | None:
         """None if the file leaves it out, and it cannot be derived before the size is chosen."""
         found = self[index]
-        is_declared = isinstance(found, ComputedTensor) and found.is_declared
-        return len(found.info.shape) or (None if is_declared else 0)
+        if isinstance(found, ComputedTensor) and found.declared_shape is not None:
+            return len(found.declared_shape) or None
+        return len(found.info.shape)
 
     def is_list(self, index: int) -> bool:
         """Whether the input is there, and is a list of whole numbers."""
@@ -104,8 +105,8 @@ class OperatorContext:
             return self.integers(index, count)
         if not found.is_static:
             raise GraphError(f"its input {index} must be a constant, or follow from shapes alone")
-        shape = found.info.shape
-        _check_integers(index, found.info.dtype, shape, None if found.is_declared else count)
+        shape = found.declared_shape or found.info.shape
+        _check_integers(index, found.info.dtype, shape, None if self.rank(index) is None else count)
         if (count := count or math.prod(shape)) > MAX_NUMBERS:
             raise FormatError(f"its input {index} is a parameter of {count:,} numbers")
         return tuple(Element(found, place, count) for place in range(count))

@@ -1,5 +1,6 @@
 """Derives what a translation gives, and holds that against the types in the file."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -97,9 +98,12 @@ def plain_parameters(call: Call) -> dict[str, Any]:
 
 
 def _refuse_past_limits(call: Call) -> None:
+    """No graph holds a parameter that is not finite, since it could not be saved."""
     for parameter in OPERATORS[call.operator].parameters:
-        value = call.parameters.get(parameter.name)
-        if parameter.name in _LIMITED and value and np.min(value) >= 1:
+        value: Any = call.parameters.get(parameter.name)
+        numbers = value if isinstance(value, tuple) else (value,)
+        is_finite = all(math.isfinite(each) for each in numbers if isinstance(each, float))
+        if not is_finite or (parameter.name in _LIMITED and value and min(numbers) >= 1):
             try:
                 parameter.check(value)
             except ArgumentError as error:

@@ -22,6 +22,7 @@ class Translator:
 
     def __init__(self, model: Model, shapes: Mapping[int, tuple[int, ...]] | None = None) -> None:
         self.structure, self._model = Structure(), model
+        self._has_free_axes = any(model.tensors[index].free_axes for index in model.inputs)
         self._last_number: dict[str, int] = {}
         self._taken = {tensor.name for tensor in model.tensors}
         self._names = self._name_tensors()
@@ -130,12 +131,19 @@ class Translator:
         is_static = translated.operator == "shape" or (
             translated.operator != "lstm" and all(each.is_static for each in computed)
         )
-        is_declared = results is None or any(each.is_declared for each in computed)
+        is_derived = results is not None and all(each.declared_shape is None for each in computed)
+        if (
+            translated.operator == "squeeze"
+            and not translated.parameters["axis"]
+            and self._has_free_axes
+        ):
+            is_derived = False  # it has dropped axes that will be longer than 1
         for index, name, info, array in zip(record.outputs, names, infos, arrays, strict=True):
             if is_constant and array is not None:
                 self._define(index, ConstantTensor.of(array, name, info.quantization))
             else:
-                self._define(index, ComputedTensor(name, info, is_static, array, is_declared))
+                filed = None if is_derived else self._model.tensors[index].info.shape
+                self._define(index, ComputedTensor(name, info, is_static, array, filed))
         if is_constant:
             return
         source = self._source(record, translated.operands)
@@ -212,7 +220,7 @@ class Translator:
         names = tuple(self._names[index] for index in record.outputs)
         types = tuple(self._model.tensors[index].info for index in record.outputs)
         for index, name, info in zip(record.outputs, names, types, strict=True):
-            self._define(index, ComputedTensor(name, info, is_declared=True))
+            self._define(index, ComputedTensor(name, info, declared_shape=info.shape))
         if not names:  # it works on a resource, and a node needs an output
             names, types = (self._unique(record.kind),), (TensorInfo((), "bool"),)
         parameters = {**record.options, "operator_version": record.version}

@@ -11,7 +11,8 @@ _MASK_BITS = 32
 @translates("SLICE")
 def _slice(op: OperatorContext) -> Call:
     """A size of -1 takes the rest."""
-    start = op.lengths(1, op.rank(0))
+    if len(start := op.lengths(1, op.rank(0))) > _MASK_BITS:
+        raise FormatError(f"it has {len(start)} entries, where each stands for an axis")
     stop = [
         calculate("maximum", calculate("add", first, size), _if_negative(size, _END))
         for first, size in zip(start, op.lengths(2, len(start)), strict=True)
