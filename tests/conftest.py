@@ -1,3 +1,4 @@
+import gc
 import signal
 
 import pytest
@@ -5,6 +6,11 @@ from helpers.backends import backend, run  # noqa: F401
 from helpers.lab_messages import new_lab  # noqa: F401
 
 from armlab.graph.operator import OPERATORS
+
+
+def pytest_collection_finish():
+    """Many tests collect garbage. This spares each of them a walk over every module and test."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
