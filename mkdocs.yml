@@ -15,6 +15,7 @@ nav:
       - Read images, frames and labels: sources.md
       - Open a model: models.md
       - See memory and time: views.md
+      - Take the course: course.md
       - Follow an operator's arithmetic: explorer.md
       - Fit a memory budget: streaming.md
       - Work from the command line: command-line.md
