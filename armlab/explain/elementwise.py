@@ -10,8 +10,8 @@ from armlab.explain.context import Rule, RuleContext, centred, show
 from armlab.explain.moves import broadcast
 from armlab.memory import TensorInfo
 from armlab.primitives import Elementwise, Mix, Term
+from armlab.primitives.evaluation import evaluate
 from armlab.primitives.tensor.elementwise import Opcode
-from armlab.runtime.folding import compute
 
 # How each opcode is written, if not as a function of one register.
 _WRITTEN = {
@@ -53,7 +53,7 @@ def _apply(opcode: Opcode, operands: list[Any]) -> Any:
         return dtype.type(_PLAIN[opcode](*operands[:2]))
     info = TensorInfo((1,), dtype)
     program = Elementwise(((opcode, 0, 1, 2),), integer=dtype.kind == "i")
-    return compute(Term(info, program, (Term(info),) * 3), [np.array([a]) for a in operands])[0]
+    return evaluate(Term(info, program, (Term(info),) * 3), [np.array([a]) for a in operands])[0]
 
 
 def _elementwise(context: RuleContext, program: Elementwise) -> Any:

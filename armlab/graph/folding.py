@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from armlab.primitives import External, Term
+from armlab.primitives.evaluation import evaluate
 
 _LEAST_WORK, _WORK_FOR_A_BYTE = 1 << 26, 16
 _REMEMBERED = 16  # results for each constant
@@ -73,10 +74,8 @@ def fold(terms: Iterable[Term], budget: Budget) -> dict[Term, Array]:
 
 
 def _value_of(term: Term, operands: list[Array]) -> Array:
-    from armlab.runtime.folding import compute
-
     key = term.primitive, term.info, tuple(source.info for source in term.inputs)
-    return remembered(operands, key, lambda: compute(term, operands))
+    return remembered(operands, key, lambda: evaluate(term, operands))
 
 
 def remembered(operands: Sequence[Array], recipe: Hashable, compute: Callable[[], Array]) -> Array:

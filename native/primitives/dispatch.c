@@ -64,6 +64,27 @@ const al_kernel *al_kernel_at(al_isa isa, al_primitive primitive, int32_t index)
   return NULL;
 }
 
+static al_rows plane_of(const al_operand *operand, void *const *buffers, int32_t plane) {
+  uint8_t *first = (uint8_t *)buffers[operand->buffer] + operand->offset;
+  return (al_rows){first + plane * operand->strides[0], (ptrdiff_t)operand->strides[1], 0};
+}
+
+void al_run_step(const al_step *step, const al_kernel_choice *choice, const void *state,
+                 void *scratch, void *const *buffers) {
+  al_task task = {.step = step,
+                  .state = state,
+                  .scratch = scratch,
+                  .rows = {0, al_height(&step->outputs[0])},
+                  .slices = {0, choice->needs.slices}};
+  for (int32_t plane = 0; plane < step->outputs[0].shape[0]; plane++) {
+    for (int32_t i = 0; i < step->input_count; i++)
+      task.inputs[i] = plane_of(&step->inputs[i], buffers, plane);
+    for (int32_t i = 0; i < step->output_count; i++)
+      task.outputs[i] = plane_of(&step->outputs[i], buffers, plane);
+    al_kernel_at(choice->isa, step->primitive, choice->index)->run(&task);
+  }
+}
+
 al_range al_input_window(const al_step *step, int32_t input, al_range rows) {
   if (rows.begin >= rows.end) return (al_range){0, 0};
   return al_descriptors[step->primitive]->window(step, input, rows);

@@ -11,7 +11,7 @@ from helpers.lab_messages import picture, set_parameter
 import armlab as al
 from armlab import ops
 from armlab._native import lib
-from armlab.runtime import folding
+from armlab.graph import folding
 from armlab.runtime.gpu.loader import DeviceLoader
 
 RANDOM = np.random.default_rng(0)
@@ -81,7 +81,7 @@ def test_before_a_model_whose_weights_are_widened_first(new_lab, monkeypatch):
     lab = new_lab(graph)
     lab.optimize = "memory"
     settle(lab)
-    before, folds = lib.al_weight_bytes_packed(), counted(monkeypatch, folding, "compute")
+    before, folds = lib.al_weight_bytes_packed(), counted(monkeypatch, folding, "evaluate")
     set_parameter(lab, "early", "slope", 0.5)
     settle(lab)
     assert lib.al_weight_bytes_packed() == before > start

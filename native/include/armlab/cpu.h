@@ -49,6 +49,11 @@ al_status al_choose_kernel(const al_step *step, al_isa isa, al_kernel_choice *ch
 void al_prepare_state(const al_step *step, const al_kernel_choice *choice,
                       const void *const *constants, void *state);
 
+// Computes a whole step on this thread, without a plan. `buffers` has the address of each buffer
+// that its operands name, and the caller answers for their sizes. The chosen set must be available.
+void al_run_step(const al_step *step, const al_kernel_choice *choice, const void *state,
+                 void *scratch, void *const *buffers);
+
 // Writes, for each input and then each row of the output, the first input row that it reads and the
 // one after the last.
 void al_input_windows(const al_step *step, int32_t *windows);
