@@ -8,6 +8,13 @@ from armlab import ops
 
 TYPES = ["float32", "int8", "uint8"]
 SIDES = ((0, 0), (1, 2), (2, 1), (0, 0))
+LAYERS = [
+    (ops.conv2d, (20, 1, 1, 20)),
+    (ops.conv2d, (20, 3, 3, 20)),
+    (ops.depthwise_conv2d, (1, 3, 3, 20)),
+    (ops.depthwise_conv2d, (1, 5, 5, 20)),
+    (ops.transpose_conv2d, (20, 3, 3, 20)),
+]
 
 
 class Net:
@@ -37,7 +44,8 @@ class Net:
     def steps(self, result, **options):
         """The operators of the steps, once it is sure that fusing changed nothing."""
         self.graph.output("y", result)
-        plan, watching = al.compile(self.graph, **options), al.compile(self.graph, watch="all")
+        plan = al.compile(self.graph, **options)
+        watching = al.compile(self.graph, **options | {"watch": "all"})
         expected = watching.run(self.image)["y"]
         assert len(np.unique(expected)) > 8
         np.testing.assert_array_equal(plan.run(self.image)["y"], expected)
@@ -50,16 +58,7 @@ class Net:
 
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize(
-    ("operator", "shape"),
-    [
-        (ops.conv2d, (20, 1, 1, 20)),
-        (ops.conv2d, (20, 3, 3, 20)),
-        (ops.depthwise_conv2d, (1, 3, 3, 20)),
-        (ops.depthwise_conv2d, (1, 5, 5, 20)),
-        (ops.transpose_conv2d, (20, 3, 3, 20)),
-    ],
-)
+@pytest.mark.parametrize(("operator", "shape"), LAYERS)
 def test_a_residual_block_is_one_step(dtype, threads, operator, shape):
     net = Net(dtype)
     result = net.convolve(net.x, shape, operator, activation="relu6")
@@ -75,6 +74,39 @@ def test_a_pad_and_activations_join_their_convolution(dtype, operator, stride):
     net = Net(dtype)
     result = net.convolve(ops.pad(net.x, SIDES), (7, 3, 3, 20), operator, stride=stride)
     assert net.steps(ops.relu6(ops.relu(result))) == [operator.__name__]
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize(("operator", "shape"), LAYERS)
+def test_hard_swish_joins_its_convolution_before_a_residual(dtype, threads, operator, shape):
+    net = Net(dtype)
+    result = ops.hard_swish(net.convolve(net.x, shape, operator), **net.scaled(0.07))
+    total = ops.add(result, net.x, activation="relu6", **net.scaled(0.03))
+    assert net.steps(total, threads=threads) == [operator.__name__]
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("channels", [8, 21])
+def test_a_device_fuses_a_pad_and_hard_swish_too(backend, dtype, channels):
+    net = Net(dtype)
+    result = net.convolve(ops.pad(net.x, SIDES), (channels, 3, 3, 20))
+    steps = net.steps(ops.hard_swish(result, **net.scaled(0.07)), backends=[backend])
+    assert [step for step in steps if step != "transfer"] == ["conv2d"]
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_only_a_quantised_convolution_takes_any_activation(dtype):
+    net = Net(dtype)
+    result = ops.hard_swish(ops.gelu(net.convolve(net.x, (20, 1, 1, 20))))
+    assert net.steps(result) == ["conv2d", *["gelu"] * (dtype == "float32"), "hard_swish"]
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_a_clamp_after_hard_swish_stays_after_it(dtype):
+    net = Net(dtype)
+    result = ops.relu(ops.hard_swish(net.convolve(net.x, (20, 1, 1, 20))))
+    assert net.steps(result) == ["conv2d", "relu"]
 
 
 def test_a_residual_with_fewer_channels_needs_no_pad():
@@ -105,7 +137,7 @@ def test_other_pads_stay(dtype, padding):
         lambda x, y: ops.subtract(x, y),
         lambda x, y: ops.add(y, y),
         lambda x, y: ops.add(y, ops.mean(x, (1, 2), keepdims=True)),
-        lambda x, y: ops.leaky_relu(y),
+        lambda x, y: ops.multiply(y, y),
         lambda x, y: ops.multiply(ops.relu(y), y),
     ],
 )

@@ -10,7 +10,7 @@ from types import UnionType
 from armlab.compiler.backend import Backend, Backends
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.rewrites.editor import Editor
-from armlab.compiler.rewrites.fusion import fuse_clamp, fuse_pad, fuse_residual
+from armlab.compiler.rewrites.fusion import fuse_activation, fuse_clamp, fuse_pad, fuse_residual
 from armlab.compiler.rewrites.scaling import fold_scale_and_shift
 from armlab.compiler.rewrites.transposes import merge_transposes, share_transposes, sink_transposes
 from armlab.primitives import Convolution, Elementwise, Lookup, View
@@ -31,6 +31,7 @@ SIMPLIFICATIONS: Table = (
 FUSIONS: Table = (
     (Convolution, fuse_pad),
     (Elementwise | Lookup, fuse_clamp),
+    (Elementwise | Lookup, fuse_activation),
     (Elementwise, fuse_residual),
     (Elementwise | Lookup, fuse_clamp),  # those after a residual sum
 )

@@ -14,7 +14,7 @@ from armlab.compiler.program import Operation
 from armlab.compiler.rewrites.clamps import final_clamp, narrowed
 from armlab.compiler.rewrites.editor import Editor
 from armlab.primitives import Convolution, Elementwise, Pad
-from armlab.primitives.tensor.convolution import Limits, Residual
+from armlab.primitives.tensor.convolution import ActivationTable, Limits, Residual
 
 _WITH_BIAS = 3  # inputs; a residual comes after them
 
@@ -51,9 +51,32 @@ def fuse_clamp(editor: Editor, operation: Operation) -> None:
     if residual := convolution.residual:
         residual = residual._replace(limits=narrowed(residual.limits, limits))
         convolution = replace(convolution, residual=residual)
+    elif convolution.activation:
+        return
     else:
         convolution = replace(convolution, limits=narrowed(convolution.limits, limits))
     _fuse(editor, replace(step, primitive=convolution, output=operation.output), step, operation)
+
+
+def fuse_activation(editor: Editor, operation: Operation) -> None:
+    """A float convolution takes hard swish, and a quantised one any function that is a table."""
+    step = editor.source(operation, operation.inputs[0])
+    if not step or not isinstance(layer := step.primitive, Convolution):
+        return
+    before, after = (editor.infos[each.output] for each in (step, operation))
+    alike = (before.shape, before.dtype) == (after.shape, after.dtype)
+    if not alike or layer.activation or layer.residual:
+        return
+    if isinstance(program := operation.primitive, Elementwise):
+        if program.instructions != (("hard_swish", 0, 0, 0),) or after.dtype != "float32":
+            return
+        layer = replace(layer, activation="hard_swish")
+    else:
+        table = editor.program.constants.get(operation.inputs[1])
+        if table is None or not before.quantization or not after.quantization:
+            return
+        layer = replace(layer, activation=ActivationTable(table.tobytes(), before.quantization))
+    _fuse(editor, replace(step, primitive=layer, output=operation.output), step, operation)
 
 
 def fuse_residual(editor: Editor, operation: Operation) -> None:

@@ -14,7 +14,7 @@ from armlab.primitives.geometry import (
     Geometry,
     merged_stride,
 )
-from armlab.primitives.primitive import Cost, Primitive, Tables, elements
+from armlab.primitives.primitive import Cost, Primitive, Tables, elements, enum_value
 
 Limits = tuple[float, float]
 OPEN: Limits = (-math.inf, math.inf)
@@ -32,6 +32,13 @@ class ConvolutionAxis(NamedTuple):
     dilation: int = 1
     before: int = 0
     spacing: int = 1
+
+
+class ActivationTable(NamedTuple):
+    """Any function of a quantised result, which only the compiler adds."""
+
+    results: bytes  # for each of the 256 bytes
+    quantization: Quantization  # of the result before the table
 
 
 class Residual(NamedTuple):
@@ -56,6 +63,7 @@ class Convolution(Primitive):
     horizontal: ConvolutionAxis = ConvolutionAxis()  # noqa: RUF009
     groups: int = 1
     flipped: bool = False  # the kernel's rows and columns are read backwards
+    activation: ActivationTable | Literal["hard_swish"] | None = None  # after the limits
     residual: Residual | None = None
 
     @property
@@ -85,6 +93,12 @@ class Convolution(Primitive):
         scales, *zero_points_and_limits = scaling_of(self, image, weights, output)
         axes, table = (self.vertical, self.horizontal), tables.add(scales, np.float32)
         step.convolution = (*axes, self.groups, *zero_points_and_limits, table)
+        if isinstance(self.activation, ActivationTable):
+            results = np.frombuffer(self.activation.results, np.uint8)
+            step.convolution.activation = lib.AL_ACTIVATION_TABLE
+            step.convolution.activation_table = tables.add(results, np.uint8)
+        elif self.activation:
+            step.convolution.activation = enum_value("ACTIVATION", self.activation)
         if residual := self.residual:
             step.convolution.residual = (*residual.limits, residual.affines)
 
@@ -116,7 +130,9 @@ def scaling_of(
     convolution: Convolution, image: TensorInfo, weights: TensorInfo, output: TensorInfo
 ) -> Scaling:
     x, w, y = (info.quantization or _REAL for info in (image, weights, output))
-    if convolution.residual:
+    if isinstance(convolution.activation, ActivationTable):
+        y = convolution.activation.quantization
+    elif convolution.residual:
         y = convolution.residual.quantization or _REAL
     scales = np.empty(output.shape[-1], np.float32)
     with np.errstate(over="ignore"):

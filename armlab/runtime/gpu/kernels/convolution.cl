@@ -19,7 +19,8 @@
 #define TAP(outside, zero, value) CENTRED(value)
 #endif
 
-// GLES promises only four buffers, so the scales follow a constant bias in its table.
+// GLES promises only four buffers, so the scales, and then any activation table, follow a constant
+// bias in its buffer.
 #if SCALES_IN_BIAS
 #define SCALES(channel) as_float4(bias_load4(FIRST_SCALE + channel))
 #else
@@ -67,8 +68,16 @@ void finish(WITH number4 sums, int at, int channel, int left) {
 #if QUANTISED
   int4 four = rescaled4(sums, SCALES(channel)) + OUTPUT_ZERO;
   four = clamp(four, int4(LOW), int4(HIGH));
+#if ACTIVATES
+  int4 entry = (four & 255) + FIRST_ACTIVATION;
+  four = int4(bias_load(entry.x), bias_load(entry.y), bias_load(entry.z), bias_load(entry.w));
+#endif
 #else
   float4 four = held4(sums, LOW, HIGH);
+#if ACTIVATES
+  PRECISE float4 ramp = four * (1.0f / 6.0f) + 0.5f;  // hard swish
+  four = held4(ramp, 0.0f, 1.0f) * four;
+#endif
 #endif
   if (WRITES_FOUR != 0 || left >= 4) {
     result_store4(at, four);

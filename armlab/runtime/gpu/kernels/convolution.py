@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from armlab._native import CData
+from armlab._native import CData, lib
 from armlab.memory.weak import WeakValues
-from armlab.primitives.tensor.convolution import ConvolutionAxis
+from armlab.primitives.tensor.convolution import ActivationTable, Convolution, ConvolutionAxis
 from armlab.runtime.gpu.launch import (
     Bindable,
     DeviceKernel,
@@ -25,6 +25,7 @@ from armlab.runtime.gpu.launch import (
 )
 
 _MOST_PHASES = 1024  # each is a launch
+_SPARE_SCALES = 3  # since the last channels are read four at a time too
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +65,14 @@ def convolution(request: KernelRequest) -> DeviceKernel | str:
         return f"these strides take {phases:,} launches, and a step may have {_MOST_PHASES:,}"
     if len(request.inputs) > 3:
         return "it adds no residual"
+    if _activation_table(request) and any(bias.constant is None for bias in request.inputs[2:]):
+        return "it takes an activation table only with a constant bias"
     _, outputs, height, width, _ = weights.shape
     blocks = _choose_blocks(image, weights, given.groups)
     if weights.strides[0] == 0:
         weights = _taken(weights, {0: range(1)})
-    # The last channels are read four at a time too.
     scales = request.table(given.scales, "float32", outputs)
-    padded_scales = Table(np.pad(scales, (0, 3)))
+    padded_scales = Table(np.pad(scales, (0, _SPARE_SCALES)))
     shared = _channel_tables(request, padded_scales)
     launches = []
     for down, across in itertools.product(
@@ -100,6 +102,12 @@ def _choose_blocks(image: Operand, weights: Operand, groups: int) -> _Blocks:
 
 def _is_quantised(request: KernelRequest) -> bool:
     return request.output.dtype != "float32"
+
+
+def _activation_table(request: KernelRequest) -> bytes:
+    layer = request.operation.primitive
+    assert isinstance(layer, Convolution)
+    return layer.activation.results if isinstance(layer.activation, ActivationTable) else b""
 
 
 def _phases(axis: CData, taps: int, inputs: int, outputs: int) -> Iterator[_Phase]:
@@ -134,14 +142,18 @@ def _taken(operand: Operand, picks: dict[int, range]) -> Operand:
 
 
 def _channel_tables(request: KernelRequest, scales: Table) -> dict[str, Bindable]:
-    """The bias and, for a quantised result, the scales: after the bias, if that is constant."""
+    """The bias and, for a quantised result, the scales and any activation table.
+
+    They share one buffer if the bias is constant.
+    """
     bias = np.zeros(_first_scale(request), np.int32 if _is_quantised(request) else np.float32)
     for given in request.inputs[2:3]:
         if given.constant is None:
             return {"bias": given, "scales": scales} if _is_quantised(request) else {"bias": given}
         bias[: request.output.shape[3]] = given.constant[0, 0, 0]
     if _is_quantised(request):
-        bias = np.concatenate([bias, scales.array.view(np.int32)])
+        table = np.frombuffer(_activation_table(request), request.output.dtype)
+        bias = np.concatenate([bias, scales.array.view(np.int32), table], dtype=np.int32)
     return {"bias": Table(bias)}
 
 
@@ -251,6 +263,7 @@ def _tiles(
         "BLOCKS": blocks.count,
         "WEIGHTS_PLANE": length if weights.strides[0] else 0,
         "FIRST_SCALE": _first_scale(request),
+        "FIRST_ACTIVATION": _first_scale(request) + outputs + _SPARE_SCALES,
         "INPUT_ZERO": given.input_zero,
         "OUTPUT_ZERO": given.output_zero,
         "LOW": number(given.low),
@@ -258,6 +271,7 @@ def _tiles(
     }
     constants = {
         "QUANTISED": _is_quantised(request),
+        "ACTIVATES": given.activation != lib.AL_ACTIVATION_NONE,
         "SCALES_IN_BIAS": "scales" not in tables,
         "DEPTHWISE": blocks.depthwise,
         "BLOCK": blocks.size,

@@ -18,6 +18,9 @@
 // The conversion, the product and `round` each go to the nearest, ties to even. A device that does
 // not promise this of its floats gets the same bits from one 24-bit by 24-bit integer product.
 //
+// An activation may follow the clamp. For float32 it is hard swish, with the bits of
+// AL_OP_HARD_SWISH. For bytes it is any function, as a table of its 256 results.
+//
 // Input 3, if there is one, is a residual of the output's type, height and width. It is added to
 // the output above, with the bits that an elementwise sum and clamp would give. A float32 residual
 // may have fewer channels, and the rest count as zero. Only the CPU's kernels take a residual.
@@ -31,6 +34,8 @@ typedef struct {
   int32_t stride, dilation, before;
   int32_t spacing;  // more than 1 in a transposed convolution
 } al_convolution_axis;
+
+typedef enum { AL_ACTIVATION_NONE, AL_ACTIVATION_HARD_SWISH, AL_ACTIVATION_TABLE } al_activation;
 
 typedef struct {
   float low, high;  // clamp the real sum
@@ -46,4 +51,6 @@ typedef struct {
   float low, high;
   al_table scales;  // a float for each output channel, if the weights are 8-bit
   al_residual residual;
+  al_activation activation;
+  al_table activation_table;  // indexed by the byte, read as unsigned
 } al_convolution;

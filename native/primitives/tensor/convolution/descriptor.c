@@ -97,11 +97,22 @@ static al_status check_residual(const al_step *step, al_error *error) {
   return AL_OK;
 }
 
+static al_status check_activation(const al_step *step, al_error *error) {
+  const al_convolution *convolution = &step->convolution;
+  const al_activation allowed =
+      al_is_quantized(step) ? AL_ACTIVATION_TABLE : AL_ACTIVATION_HARD_SWISH;
+  if (convolution->activation == AL_ACTIVATION_NONE) return AL_OK;
+  REQUIRE(convolution->activation == allowed, "the activation does not fit the output's type");
+  if (al_has_hard_swish(step)) return AL_OK;
+  return al_check_table(step, convolution->activation_table, 256, 1, "activations", error);
+}
+
 static al_status validate(const al_step *step, al_error *error) {
   REQUIRE(step->input_count > AL_WEIGHTS, "a convolution needs weights");
   CHECK(check_shapes(step, error));
   CHECK(check_axis(step, &step->convolution.vertical, 1, error));
   CHECK(check_axis(step, &step->convolution.horizontal, 2, error));
+  CHECK(check_activation(step, error));
   if (al_has_residual(step)) CHECK(check_residual(step, error));
   return check_numbers(step, error);
 }

@@ -28,6 +28,16 @@ static inline const float *al_scales(const al_step *step) {
   return al_table_at(step, step->convolution.scales);
 }
 
+static inline bool al_has_hard_swish(const al_step *step) {
+  return step->convolution.activation == AL_ACTIVATION_HARD_SWISH;
+}
+
+// NULL if the step has none.
+static inline const uint8_t *al_activation_table(const al_step *step) {
+  if (step->convolution.activation != AL_ACTIVATION_TABLE) return NULL;
+  return al_table_at(step, step->convolution.activation_table);
+}
+
 static inline bool al_has_residual(const al_step *step) { return step->input_count > AL_RESIDUAL; }
 
 // Whether no sum of two quantised bytes overflows a float or an int32 on its way to the output.

@@ -68,6 +68,17 @@ static int32_t quantized_output(const al_convolution *convolution, const int16_t
                            convolution->high);
 }
 
+static void activate(const al_step *step, void *row) {
+  const uint8_t *table = al_activation_table(step);
+  for (ptrdiff_t i = 0; i < al_row_length(&step->outputs[0]); i++) {
+    if (table) {
+      ((uint8_t *)row)[i] = table[((uint8_t *)row)[i]];
+    } else {
+      ((float *)row)[i] = al_hard_swish(((float *)row)[i]);
+    }
+  }
+}
+
 static void add_residual(const al_task *task, int32_t y) {
   const al_operand *given = &task->step->inputs[AL_RESIDUAL], *output = &task->step->outputs[0];
   const al_residual *residual = &task->step->convolution.residual;
@@ -125,6 +136,7 @@ static void run(const al_task *task) {
         }
       }
     }
+    if (convolution->activation) activate(step, target);
     if (al_has_residual(step)) add_residual(task, y);
   }
 }

@@ -66,6 +66,15 @@ static void make_numbers(test_step *test, al_filter_shape shape) {
   convolution->high = (float)(lowest + 255 - clamps * random_between(0, 115));
 }
 
+static void add_activation(test_step *test) {
+  al_convolution *convolution = &test->step.convolution;
+  convolution->activation = AL_ACTIVATION_HARD_SWISH;
+  if (!al_is_quantized(&test->step)) return;
+  convolution->activation = AL_ACTIVATION_TABLE;
+  uint8_t *table = add_table(test, &convolution->activation_table, 256);
+  for (int i = 0; i < 256; i++) table[i] = (uint8_t)random_between(0, 255);
+}
+
 static void add_residual(al_step *step) {
   const al_operand *output = &step->outputs[0];
   const bool whole = al_is_quantized(step);
@@ -131,6 +140,7 @@ static void make_step(test_step *test) {
   step->inputs[AL_BIAS] = packed_image(whole ? AL_INT32 : AL_FLOAT32, 1, 1, outputs);
   step->outputs[0] = packed_image(image, rows, columns, outputs);
   make_numbers(test, shape);
+  if (one_in(4)) add_activation(test);
   if (one_in(3)) add_residual(step);
 }
 

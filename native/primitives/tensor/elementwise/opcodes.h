@@ -95,31 +95,33 @@ AL_OPCODE int32_t al_floor_divide(int32_t a, int32_t b) {
   return al_divide(a, b) - (b != 0 && b != -1 && a % b != 0 && (a < 0) != (b < 0));
 }
 
+AL_OPCODE float al_hard_swish(float x) { return al_clamp(x * (1.0f / 6) + 0.5f, 0, 1) * x; }
+
 // X(opcode, its result from the registers a, b and c)
-#define AL_FLOAT_OPCODES(X)                                      \
-  X(AL_OP_ADD, a + b)                                            \
-  X(AL_OP_SUBTRACT, a - b)                                       \
-  X(AL_OP_MULTIPLY, (a) * (b))                                   \
-  X(AL_OP_DIVIDE, a / b)                                         \
-  X(AL_OP_FLOOR_DIVIDE, floorf(a / b))                           \
-  X(AL_OP_ABS, fabsf(a))                                         \
-  X(AL_OP_NEGATE, -a)                                            \
-  X(AL_OP_GREATER, a > b ? 1.0f : 0.0f)                          \
-  X(AL_OP_EQUAL, a == b ? 1.0f : 0.0f)                           \
-  X(AL_OP_MINIMUM, al_minimum(a, b))                             \
-  X(AL_OP_MAXIMUM, al_maximum(a, b))                             \
-  X(AL_OP_CLAMP, al_clamp(a, b, c))                              \
-  X(AL_OP_SELECT, a != 0 ? b : c)                                \
-  X(AL_OP_SQRT, sqrtf(a))                                        \
-  X(AL_OP_FLOOR, floorf(a))                                      \
-  X(AL_OP_TRUNCATE, truncf(a))                                   \
-  X(AL_OP_EXP, al_exp(a))                                        \
-  X(AL_OP_LOG, al_log(a))                                        \
-  X(AL_OP_TANH, al_tanh(a))                                      \
-  X(AL_OP_ERF, al_erf(a))                                        \
-  X(AL_OP_LOGISTIC, 1 / (1 + al_exp(-a)))                        \
-  X(AL_OP_HARD_SWISH, al_clamp(a * (1.0f / 6) + 0.5f, 0, 1) * a) \
-  X(AL_OP_PRELU, (a > 0 ? 1.0f : b) * a)                         \
+#define AL_FLOAT_OPCODES(X)               \
+  X(AL_OP_ADD, a + b)                     \
+  X(AL_OP_SUBTRACT, a - b)                \
+  X(AL_OP_MULTIPLY, (a) * (b))            \
+  X(AL_OP_DIVIDE, a / b)                  \
+  X(AL_OP_FLOOR_DIVIDE, floorf(a / b))    \
+  X(AL_OP_ABS, fabsf(a))                  \
+  X(AL_OP_NEGATE, -a)                     \
+  X(AL_OP_GREATER, a > b ? 1.0f : 0.0f)   \
+  X(AL_OP_EQUAL, a == b ? 1.0f : 0.0f)    \
+  X(AL_OP_MINIMUM, al_minimum(a, b))      \
+  X(AL_OP_MAXIMUM, al_maximum(a, b))      \
+  X(AL_OP_CLAMP, al_clamp(a, b, c))       \
+  X(AL_OP_SELECT, a != 0 ? b : c)         \
+  X(AL_OP_SQRT, sqrtf(a))                 \
+  X(AL_OP_FLOOR, floorf(a))               \
+  X(AL_OP_TRUNCATE, truncf(a))            \
+  X(AL_OP_EXP, al_exp(a))                 \
+  X(AL_OP_LOG, al_log(a))                 \
+  X(AL_OP_TANH, al_tanh(a))               \
+  X(AL_OP_ERF, al_erf(a))                 \
+  X(AL_OP_LOGISTIC, 1 / (1 + al_exp(-a))) \
+  X(AL_OP_HARD_SWISH, al_hard_swish(a))   \
+  X(AL_OP_PRELU, (a > 0 ? 1.0f : b) * a)  \
   X(AL_OP_ATAN2, al_atan2(a, b))
 
 #define AL_INTEGER_OPCODES(X)                             \

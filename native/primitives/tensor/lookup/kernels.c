@@ -1,16 +1,9 @@
 // Looks bytes up in a table of 256.
 //
 // The table stays in vector registers, and each row is shuffled through it from left to right.
-#include "primitives/loops/tiles.h"
+#include "primitives/loops/activations.h"
 
 static bool gives_bytes(const al_step *step) { return al_dtype_size(step->outputs[0].dtype) == 1; }
-
-AL_INLINE void look_up(const byte_table *table, const uint8_t *source, uint8_t *target,
-                       ptrdiff_t count) {
-  tile_stage stage;
-  const vu8 entries = u8_lookup(table, u8_load(readable(source, count, U8_LANES, 1, &stage)));
-  store_u8_tile(target, count, &entries, 1);
-}
 
 static void run_lookup(const al_task *task) {
   const byte_table table = byte_table_load(al_row(&task->inputs[1], 0));
@@ -18,7 +11,7 @@ static void run_lookup(const al_task *task) {
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     const uint8_t *source = al_row(&task->inputs[0], y);
     uint8_t *target = al_row(&task->outputs[0], y);
-    FOR_EACH_TILE(length, U8_LANES, look_up(&table, source + x, target + x, count));
+    look_up_bytes(&table, source, target, length);
   }
 }
 

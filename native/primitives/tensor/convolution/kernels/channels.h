@@ -1,6 +1,7 @@
 // What the convolution kernels share: how output channels fill vectors, and how sums become output.
 #pragma once
 
+#include "primitives/loops/activations.h"
 #include "primitives/loops/requantize.h"
 
 #define AL_OWN(name) AL_LIST_NAME(AL_SET, name)
@@ -21,8 +22,9 @@ DECLARE_KERNEL(depthwise_q8);
 DECLARE_KERNEL(depthwise_q8_3x3);
 DECLARE_KERNEL(transposed);
 
-// To the channels [begin, end) of the task's rows, if the step has one. `end` may be past the last.
-void AL_OWN(add_residual)(const al_task *task, ptrdiff_t begin, ptrdiff_t end);
+// Applies the step's activation table and residual, if it has them, to the channels [begin, end) of
+// the task's rows. `end` may be past the last.
+void AL_OWN(finish_rows)(const al_task *task, ptrdiff_t begin, ptrdiff_t end);
 
 // The depthwise kernels keep a filter, and lists of its rows and taps, on the stack.
 enum { MAX_DEPTHWISE_SIDE = 16 };

@@ -261,9 +261,8 @@ void AL_OWN(depthwise_q8_run)(const al_task *task) {
       filter_strip(task, &job);
     }
   }
-  AL_OWN(add_residual)(task,
-                       first_vector(task->slices.begin, layout.slices, layout.vectors) * LANES,
-                       job.end_vector * LANES);
+  AL_OWN(finish_rows)(task, first_vector(task->slices.begin, layout.slices, layout.vectors) * LANES,
+                      job.end_vector * LANES);
 }
 
 #endif

@@ -222,7 +222,7 @@ void AL_OWN(depthwise_q8_3x3_run)(const al_task *task) {
         by_parts[packed[i].has_two_parts](&job, packed + i, channel_of(step, i));
     }
   }
-  AL_OWN(add_residual)(task, begin * STACK_CHANNELS, end * STACK_CHANNELS);
+  AL_OWN(finish_rows)(task, begin * STACK_CHANNELS, end * STACK_CHANNELS);
 }
 
 #endif

@@ -227,6 +227,7 @@ void AL_OWN(gemm_scatter)(const al_task *task, scatter down, scatter across) {
   block.residual_channels = adds ? al_channels(&step->inputs[AL_RESIDUAL]) : 0;
   memcpy(block.limits, (float[]){c->low, c->high, c->residual.low, c->residual.high},
          sizeof block.limits);
+  block.hard_swish = al_has_hard_swish(step);
   if (layout->quantized) block.rule = output_rule_of(step, layout->may_overflow);
   const int32_t width = al_width(&step->outputs[0]), height = task->rows.end - task->rows.begin;
   const int32_t block_rows = (int32_t)divide_up(height, divide_up(height, layout->rows));
@@ -244,11 +245,12 @@ void AL_OWN(gemm_scatter)(const al_task *task, scatter down, scatter across) {
 // Bytes take as many operations in a tile as in a pass of their own, where no vector is ragged.
 void AL_OWN(gemm_finish)(const al_task *task, const void *state) {
   const gemm_layout *layout = state;
-  if (!layout->quantized || !al_has_residual(task->step)) return;
+  const bool has_more = al_has_residual(task->step) || al_activation_table(task->step);
+  if (!layout->quantized || !has_more) return;
   const panel_place first = place_of(&layout->channels, task->slices.begin),
                     end = place_of(&layout->channels, task->slices.end);
-  AL_OWN(add_residual)(task, first.group * layout->filter.outputs + first.vector * LANES,
-                       end.group * layout->filter.outputs + end.vector * LANES);
+  AL_OWN(finish_rows)(task, first.group * layout->filter.outputs + first.vector * LANES,
+                      end.group * layout->filter.outputs + end.vector * LANES);
 }
 
 void AL_OWN(gemm_run)(const al_task *task) {

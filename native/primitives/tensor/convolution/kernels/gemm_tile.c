@@ -72,6 +72,9 @@ AL_ALWAYS_INLINE void gemm_tile_f32(const pixel_block *block, ptrdiff_t first, p
     weights += steps * vectors * LANES;
   } while (++run < block->runs);
   limit_tile(sums, pixels, vectors, block->limits[0]);
+  if (__builtin_expect(block->hard_swish, 0)) {
+    FOR_EACH_SUM sums[p][v] = hard_swish(sums[p][v]);
+  }
   if (block->residual_channels) {
     add_residuals(sums, block, first, &channels, pixels, vectors, halved);
     limit_tile(sums, pixels, vectors, block->limits[1]);

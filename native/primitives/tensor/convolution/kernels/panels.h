@@ -17,6 +17,7 @@ typedef struct {
   ptrdiff_t runs, steps;  // steps in a run
   ptrdiff_t residual_channels;
   float limits[2][2];  // of floats: the lowest and highest, before the residual and after it
+  bool hard_swish;     // of floats, before the residual
   output_rule rule;    // of bytes
 } pixel_block;
 
@@ -42,7 +43,7 @@ typedef struct {
 
 // Runs a product whose step has only those outputs. The task's output and residual are all of them.
 void AL_OWN(gemm_scatter)(const al_task *task, scatter down, scatter across);
-// Adds the residual that a product leaves out of its tiles.
+// Does what a quantised product leaves out of its tiles.
 void AL_OWN(gemm_finish)(const al_task *task, const void *state);
 
 AL_INLINE void fill_last_tile(pixel_block *block) {

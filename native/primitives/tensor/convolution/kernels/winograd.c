@@ -140,6 +140,7 @@ AL_INLINE void transform_outputs(const al_task *task, corner square, const float
   const ptrdiff_t channels = al_channels(output);
   const vf32 low = f32_splat(task->step->convolution.low),
              high = f32_splat(task->step->convolution.high);
+  const bool activates = al_has_hard_swish(task->step);
   float *pixels[2][2];
   UNROLLED for (int i = 0; i < 2; i++) {
     const int32_t y = square.y + i;
@@ -159,8 +160,10 @@ AL_INLINE void transform_outputs(const al_task *task, corner square, const float
     UNROLLED for (int j = 0; j < 2; j++) {
       vf32 column[4] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
       collect(column);
-      UNROLLED for (int i = 0; i < 2; i++)
-          f32_store(pixels[i][j] + c, f32_limit(f32_add(column[i], bias), low, high));
+      UNROLLED for (int i = 0; i < 2; i++) {
+        const vf32 result = f32_limit(f32_add(column[i], bias), low, high);
+        f32_store(pixels[i][j] + c, __builtin_expect(activates, 0) ? hard_swish(result) : result);
+      }
     }
   }
 }
@@ -198,6 +201,7 @@ void AL_OWN(winograd_run)(const al_task *task) {
   block.runs = 1;
   block.steps = layout.inputs;
   block.residual_channels = 0;
+  block.hard_swish = false;
   block.limits[0][0] = -INFINITY, block.limits[0][1] = INFINITY;
   const al_range window = al_convolution_window(step, AL_IMAGE, task->rows);
   for (corner next = {task->rows.begin / 2 * 2, 0}; next.y < task->rows.end;) {
@@ -219,7 +223,7 @@ void AL_OWN(winograd_run)(const al_task *task) {
                         (const float *)(packed + layout.panel_bytes), discard);
     }
   }
-  AL_OWN(add_residual)(task, 0, layout.outputs);
+  AL_OWN(finish_rows)(task, 0, layout.outputs);
 }
 
 #endif

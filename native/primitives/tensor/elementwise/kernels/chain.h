@@ -5,6 +5,7 @@
 // instruction reads is never stored, and reading, computing and writing overlap.
 #pragma once
 
+#include "primitives/loops/activations.h"
 #include "primitives/loops/contiguous_rows.h"
 #include "primitives/tensor/elementwise/kernels/chain_compiler.h"
 #include "simd/pixels.h"
@@ -33,11 +34,6 @@ AL_INLINE vu8 quantized_bytes(const vf32 *values, vi16 zero_point, bool is_signe
 
 AL_INLINE vf32 clamped(vf32 value, vf32 low, vf32 high) {
   return f32_lower(high, f32_higher(low, value));
-}
-
-AL_INLINE vf32 hard_swish(vf32 value) {
-  const vf32 ramp = f32_add(f32_multiply(value, f32_splat(1.0f / 6)), f32_splat(0.5f));
-  return f32_multiply(clamped(ramp, f32_splat(0), f32_splat(1)), value);
 }
 
 AL_INLINE uint8_t *locate(uint8_t *const *bases, link_operand operand, ptrdiff_t x) {

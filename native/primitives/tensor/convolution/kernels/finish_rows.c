@@ -1,5 +1,5 @@
-// Adds a convolution's residual to the rows that a kernel has just written, while they are in
-// cache.
+// What follows a convolution outside its tiles: an activation table, then a residual sum. Both run
+// over the rows that a kernel has just written, while they are in cache.
 #include "primitives/tensor/convolution/kernels/channels.h"
 
 #if !defined(AL_PLAN_ONLY)
@@ -13,13 +13,25 @@ static void add_floats(const al_residual *residual, const float *given, ptrdiff_
   for (ptrdiff_t i = count; i < length; i++) target[i] = al_clamp(target[i], low, high);
 }
 
-void AL_OWN(add_residual)(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
+static void look_up_rows(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
+  const al_operand *output = &task->step->outputs[0];
+  const byte_table table = byte_table_load(al_activation_table(task->step));
+  const ptrdiff_t channels = al_channels(output);
+  const bool is_one_run = end - begin == channels;
+  const ptrdiff_t runs = is_one_run ? 1 : al_width(output),
+                  length = is_one_run ? al_row_length(output) : end - begin;
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    uint8_t *run = (uint8_t *)al_row(&task->outputs[0], y) + begin;
+    for (ptrdiff_t i = 0; i < runs; i++)
+      look_up_bytes(&table, run + i * channels, run + i * channels, length);
+  }
+}
+
+static void add_residual(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
   const al_step *step = task->step;
-  if (!al_has_residual(step)) return;
   const al_operand *output = &step->outputs[0];
   const al_residual *residual = &step->convolution.residual;
   const ptrdiff_t channels = al_channels(output), present = al_channels(&step->inputs[AL_RESIDUAL]);
-  end = smaller(end, channels);
   const bool is_one_run = end - begin == channels && present == channels;
   const ptrdiff_t runs = is_one_run ? 1 : al_width(output),
                   length = is_one_run ? al_row_length(output) : end - begin;
@@ -39,6 +51,12 @@ void AL_OWN(add_residual)(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
       }
     }
   }
+}
+
+void AL_OWN(finish_rows)(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
+  end = smaller(end, al_channels(&task->step->outputs[0]));
+  if (al_activation_table(task->step)) look_up_rows(task, begin, end);
+  if (al_has_residual(task->step)) add_residual(task, begin, end);
 }
 
 #endif
