@@ -22,7 +22,7 @@ DECLARE_KERNEL(depthwise_q8);
 DECLARE_KERNEL(depthwise_q8_3x3);
 DECLARE_KERNEL(transposed);
 
-// Applies the step's activation table and residual, if it has them, to the channels [begin, end) of
+// Applies the step's activation and residual, if it has them, to the channels [begin, end) of
 // the task's rows. `end` may be past the last.
 void AL_OWN(finish_rows)(const al_task *task, ptrdiff_t begin, ptrdiff_t end);
 

@@ -56,7 +56,6 @@ typedef struct {
   ptrdiff_t packed_length, channels, first_vector, end_vector, input_width, output_width, taps;
   al_convolution_axis across;
   vf32 low, high;
-  bool hard_swish;
 } row_job;
 
 // Bit j is set if column `left + j * gap` is in the image.
@@ -108,12 +107,8 @@ AL_INLINE void tile(const row_job *job, ptrdiff_t x, ptrdiff_t apart, ptrdiff_t 
     }
     const vf32 low = job->low, high = job->high;
     float *target = job->target + x * channels + channel;
-    UNROLLED for (int p = 0; p < pixels; p++) sums[p] = f32_limit(sums[p], low, high);
-    if (__builtin_expect(job->hard_swish, 0)) {
-      UNROLLED for (int p = 0; p < pixels; p++) sums[p] = hard_swish(sums[p]);
-    }
     UNROLLED for (int p = 0; p < pixels; p++) {
-      if (p < count) f32_store(target + p * apart * channels, sums[p]);
+      if (p < count) f32_store(target + p * apart * channels, f32_limit(sums[p], low, high));
     }
   }
 }
@@ -168,12 +163,12 @@ void AL_OWN(depthwise_f32_run)(const al_task *task) {
       .across = convolution->horizontal,
       .low = f32_splat(convolution->low),
       .high = f32_splat(convolution->high),
-      .hard_swish = al_has_hard_swish(step),
   };
   if (!al_has_constant_filters(step)) {
     pack(step, al_filters_of(task->inputs), job.first_vector, job.end_vector, task->scratch);
     job.packed = task->scratch;
   }
+  const bool has_more = al_has_hard_swish(step) || al_has_residual(step);
   row_function *compute = choose_row(&job.across, filter.width);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     job.source_count = 0;
@@ -185,8 +180,11 @@ void AL_OWN(depthwise_f32_run)(const al_task *task) {
     }
     job.target = al_row(&task->outputs[0], y);
     compute(&job);
+    if (!has_more) continue;
+    al_task row = *task;
+    row.rows = (al_range){y, y + 1};
+    AL_OWN(finish_rows)(&row, job.first_vector * LANES, job.end_vector * LANES);
   }
-  AL_OWN(finish_rows)(task, job.first_vector * LANES, job.end_vector * LANES);
 }
 
 #endif

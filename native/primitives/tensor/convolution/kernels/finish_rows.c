@@ -1,5 +1,6 @@
-// What follows a convolution outside its tiles: an activation table, then a residual sum. Both run
-// over the rows that a kernel has just written, while they are in cache.
+// What follows a convolution outside its tiles: an activation, then a residual sum. Both run over
+// the rows that a kernel has just written, while they are in cache. Only the float matrix product
+// has the registers to do them in its tiles.
 #include "primitives/tensor/convolution/kernels/channels.h"
 
 #if !defined(AL_PLAN_ONLY)
@@ -13,17 +14,29 @@ static void add_floats(const al_residual *residual, const float *given, ptrdiff_
   for (ptrdiff_t i = count; i < length; i++) target[i] = al_clamp(target[i], low, high);
 }
 
-static void look_up_rows(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
+static void hard_swish_floats(float *values, ptrdiff_t length) {
+  ptrdiff_t i = 0;
+  for (; i + LANES <= length; i += LANES) f32_store(values + i, hard_swish(f32_load(values + i)));
+  for (; i < length; i++) values[i] = al_hard_swish(values[i]);
+}
+
+static void activate(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
   const al_operand *output = &task->step->outputs[0];
-  const byte_table table = byte_table_load(al_activation_table(task->step));
+  const uint8_t *results = al_activation_table(task->step);
+  const byte_table table = results ? byte_table_load(results) : (byte_table){0};
   const ptrdiff_t channels = al_channels(output);
   const bool is_one_run = end - begin == channels;
   const ptrdiff_t runs = is_one_run ? 1 : al_width(output),
                   length = is_one_run ? al_row_length(output) : end - begin;
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    uint8_t *run = (uint8_t *)al_row(&task->outputs[0], y) + begin;
-    for (ptrdiff_t i = 0; i < runs; i++)
-      look_up_bytes(&table, run + i * channels, run + i * channels, length);
+    void *row = al_row(&task->outputs[0], y);
+    for (ptrdiff_t first = begin; first < runs * channels; first += channels) {
+      if (results) {
+        look_up_bytes(&table, (uint8_t *)row + first, (uint8_t *)row + first, length);
+      } else {
+        hard_swish_floats((float *)row + first, length);
+      }
+    }
   }
 }
 
@@ -55,7 +68,7 @@ static void add_residual(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
 
 void AL_OWN(finish_rows)(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
   end = smaller(end, al_channels(&task->step->outputs[0]));
-  if (al_activation_table(task->step)) look_up_rows(task, begin, end);
+  if (task->step->convolution.activation) activate(task, begin, end);
   if (al_has_residual(task->step)) add_residual(task, begin, end);
 }
 

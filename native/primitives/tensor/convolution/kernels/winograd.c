@@ -140,7 +140,6 @@ AL_INLINE void transform_outputs(const al_task *task, corner square, const float
   const ptrdiff_t channels = al_channels(output);
   const vf32 low = f32_splat(task->step->convolution.low),
              high = f32_splat(task->step->convolution.high);
-  const bool activates = al_has_hard_swish(task->step);
   float *pixels[2][2];
   UNROLLED for (int i = 0; i < 2; i++) {
     const int32_t y = square.y + i;
@@ -160,10 +159,8 @@ AL_INLINE void transform_outputs(const al_task *task, corner square, const float
     UNROLLED for (int j = 0; j < 2; j++) {
       vf32 column[4] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
       collect(column);
-      UNROLLED for (int i = 0; i < 2; i++) {
-        const vf32 result = f32_limit(f32_add(column[i], bias), low, high);
-        f32_store(pixels[i][j] + c, __builtin_expect(activates, 0) ? hard_swish(result) : result);
-      }
+      UNROLLED for (int i = 0; i < 2; i++)
+          f32_store(pixels[i][j] + c, f32_limit(f32_add(column[i], bias), low, high));
     }
   }
 }
