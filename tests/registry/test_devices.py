@@ -17,8 +17,9 @@ from armlab._native import ffi
 from armlab.compiler.driver import compile_graph
 from armlab.graph.graph import structure_of
 from armlab.graph.inference import infer
+from armlab.primitives import core_primitives, require_all
 from armlab.runtime.backends import find_backends
-from armlab.runtime.gpu.kernels import IRREGULAR, KERNELS
+from armlab.runtime.gpu.kernels import KERNELS
 
 
 def every_sample(name):
@@ -39,7 +40,14 @@ def test_each_primitive_has_a_kernel_or_a_reason():
     names = {
         name.removeprefix("AL_PRIMITIVE_").lower() for name in ffi.typeof("al_primitive").relements
     }
-    assert sorted([*KERNELS, *IRREGULAR]) == sorted(names - {"count"})
+    irregular = [primitive.name for primitive in core_primitives() if primitive.irregular]
+    assert sorted([*KERNELS, *irregular]) == sorted(names - {"count"})
+
+
+def test_a_table_that_leaves_out_a_primitive_fails_at_once():
+    all_but_pad = [primitive for primitive in core_primitives() if primitive.name != "pad"]
+    with pytest.raises(NotImplementedError, match="the pad primitive has no rule"):
+        require_all(all_but_pad, "rule")
 
 
 @pytest.mark.parametrize("name", NAMES)

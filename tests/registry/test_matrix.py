@@ -6,8 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from armlab.ui.editing.draft import Draft
-from armlab.ui.explorer.choices import on_scene
 from helpers.backends import saturate
 from registry.cases import (
     COMMON_TYPES,
@@ -28,6 +26,7 @@ from armlab.formats.pipeline import dumps
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.operator import OPERATORS
 from armlab.targets.host import available_isas
+from armlab.ui.explorer.operands import on_scene
 
 # A back end, and the instruction set that it is capped to.
 TARGETS = [("cpu", isa) for isa in available_isas()]
@@ -71,6 +70,7 @@ def sums_floats(sample):
     terms = list(sample.lower())
     for term in terms:
         terms += term.inputs
+    terms = [term for term in terms if not getattr(term.primitive, "ordered", False)]
     sums = ("Filter", "Stencil", "Mix", "Reduce", "Convolution", "Lstm")
     return any(type(t.primitive).__name__ in sums and t.dtype == "float32" for t in terms)
 
@@ -126,16 +126,16 @@ def test_it_runs_as_dropped_from_the_palette(name):
     sample = on_scene(operator, next(iter(usual_forms(operator).values())))
     graph = al.Graph()
     inputs = declare(graph, sample)
-    draft = Draft.of(structure_of(graph))
-    draft.add(name)
-    (node,) = draft.structure.nodes
+    structure = structure_of(graph).copy()
+    node = structure.add(name).name
     for port, value in enumerate(inputs):
-        draft.connect(value and value.name, node, port)
+        structure.connect(value and value.name, node, port)
     for parameter, value in sample.parameters.items():  # none, unless the example needs it
         if parameter in operator.example.parameters:
-            draft.structure.set_parameter(node, parameter, value)
+            structure.set_parameter(node, parameter, value)
+    structure.outputs = {value: value for value in structure.nodes[node].outputs}
     expected = [result.numpy() for result in call(sample, sample.tensors())]
-    assert_all_same(run(graph_of(draft.complete()), sample), expected, sample)
+    assert_all_same(run(graph_of(structure), sample), expected, sample)
 
 
 def real_values(sample):
