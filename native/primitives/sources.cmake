@@ -52,6 +52,7 @@ check_symbol_exists(__aarch64__ "" ARMLAB_AARCH64)
 # An older compiler, or its assembler, may lack an extension. Only that set is lost.
 function(check_extension result base flags header type call)
   if(${base})
+    set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
     list(JOIN flags " " CMAKE_REQUIRED_FLAGS)
     check_c_source_compiles(
       "#include <${header}>\n${type} a, b;\nint main(void) { return (int)${call}[0]; }" ${result})

@@ -39,22 +39,21 @@ def aarch64_compiler():
     return program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu")
 
 
-def build_for_32_bit_arm():
+def build_for_arm(name, processor, compiler, build_type="Release"):
     return build(
-        "arm",
-        "MinSizeRel",
+        name,
+        build_type,
         CMAKE_SYSTEM_NAME="Linux",
-        CMAKE_SYSTEM_PROCESSOR="arm",
-        CMAKE_C_COMPILER=program("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf"),
+        CMAKE_SYSTEM_PROCESSOR=processor,
+        CMAKE_C_COMPILER=compiler,
         CMAKE_EXE_LINKER_FLAGS="-static",
     )
 
 
 def build_for_aarch64():
-    return build(
-        "aarch64",
-        CMAKE_SYSTEM_NAME="Linux",
-        CMAKE_SYSTEM_PROCESSOR="aarch64",
-        CMAKE_C_COMPILER=aarch64_compiler(),
-        CMAKE_EXE_LINKER_FLAGS="-static",
-    )
+    return build_for_arm("aarch64", "aarch64", aarch64_compiler())
+
+
+def build_for_32_bit_arm():
+    compiler = program("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf")
+    return build_for_arm("arm", "arm", compiler, "MinSizeRel")

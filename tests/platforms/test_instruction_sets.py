@@ -6,7 +6,16 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from helpers.native_builds import BASES, build, build_for_32_bit_arm, build_for_aarch64, run
+from helpers.native_builds import (
+    BASES,
+    BUILDS,
+    aarch64_compiler,
+    build,
+    build_for_32_bit_arm,
+    build_for_aarch64,
+    build_for_arm,
+    run,
+)
 from helpers.support import missing, program
 
 from armlab._native import lib
@@ -170,3 +179,15 @@ def test_another_machine_plans_every_set_to_the_same_bytes(emulator, cross_build
     there = [program(emulator, "qemu-user"), cross_build() / "kernel_tests", "check-plans"]
     said = subprocess.run(there, input=plans, capture_output=True).stdout.decode()
     assert said.splitlines() == [f"planned {100 * lib.AL_PRIMITIVE_COUNT} steps"]
+
+
+def test_an_arm_compiler_without_i8mm_loses_only_that_set():
+    older = BUILDS / "gcc-without-i8mm"
+    BUILDS.mkdir(exist_ok=True)
+    older.write_text(
+        f'#!/bin/sh\ncase "$*" in *+i8mm*) exit 1;; esac\nexec {aarch64_compiler()} "$@"\n'
+    )
+    older.chmod(0o755)
+    tests = build_for_arm("aarch64-without-i8mm", "aarch64", older, "Debug") / "kernel_tests"
+    compared = sets_compared(program("qemu-aarch64", "qemu-user"), "-cpu", "max", tests, cases=300)
+    assert compared == {"portable", "neon", "neondot"}
