@@ -41,6 +41,8 @@ AL_PRIMITIVES(AL_DECLARE_PRIMITIVE)
 // Windows. An input of one row serves every output row.
 al_range al_all_rows(const al_step *step, int32_t input, al_range rows);
 al_range al_same_rows(const al_step *step, int32_t input, al_range rows);
+// For a step whose other inputs say where it reads the first.
+al_range al_any_row_of_first_input(const al_step *step, int32_t input, al_range rows);
 
 // The smallest range that holds every row on which a read within `reach` lands.
 al_range al_rows_reached(al_range reach, al_border_mode mode, int32_t height);

@@ -11,6 +11,10 @@ al_range al_same_rows(const al_step *step, int32_t input, al_range rows) {
   return al_height(&step->inputs[input]) == 1 ? (al_range){0, 1} : rows;
 }
 
+al_range al_any_row_of_first_input(const al_step *step, int32_t input, al_range rows) {
+  return (input == 0 ? al_all_rows : al_same_rows)(step, input, rows);
+}
+
 al_range al_rows_reached(al_range reach, al_border_mode mode, int32_t height) {
   if (reach.begin >= 0 && reach.end <= height) return reach;
   al_range window = {height, 0};

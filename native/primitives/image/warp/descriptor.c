@@ -24,13 +24,9 @@ static al_status validate(const al_step *step, al_error *error) {
   return al_check_border(&step->warp.border, image->dtype, error);
 }
 
-static al_range window(const al_step *step, int32_t input, al_range rows) {
-  return (input == 0 ? al_all_rows : al_same_rows)(step, input, rows);
-}
-
 const al_descriptor al_warp_descriptor = {
     .most_inputs = 3,
     .validate = validate,
-    .window = window,
+    .window = al_any_row_of_first_input,
     .kernels = {AL_SIMD_KERNELS(warp)},
 };

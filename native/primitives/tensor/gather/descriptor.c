@@ -21,13 +21,9 @@ static al_status validate(const al_step *step, al_error *error) {
   return al_check_moved_type(input, step, error);
 }
 
-static al_range window(const al_step *step, int32_t input, al_range rows) {
-  return (input == 0 ? al_all_rows : al_same_rows)(step, input, rows);
-}
-
 const al_descriptor al_gather_descriptor = {
     .most_inputs = 2,
     .validate = validate,
-    .window = window,
+    .window = al_any_row_of_first_input,
     .kernels = {AL_SIMD_KERNELS(gather)},
 };
