@@ -10,12 +10,10 @@ from armlab.errors import ArmlabError
 from armlab.explain.context import show
 from armlab.explain.explanation import Explanation, Index, NoTraceError
 from armlab.explain.walk import Explainer
-from armlab.graph.computed import bind_computed
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Node, Structure
 from armlab.lab.worker import Worker
 from armlab.memory import Tensor
-from armlab.primitives import Term
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.messages import State
 from armlab.ui.shared.selection import Selection
@@ -111,7 +109,10 @@ class TraceView(SelectingView):
         others: Mapping[str, Contents] | None = None,
         others_title: str = "",
     ) -> None:
-        """Sets a run's values, together with another model's for the same input, by our names."""
+        """Sets a run's values, together with another model's for the same input, by our names.
+
+        The structure's nodes are as they ran, with any computed parameters filled in.
+        """
         self._values = _Values(structure, dict(tensors), dict(others or {}), others_title)
         self._redraw()
 
@@ -206,9 +207,6 @@ def _explain(
         raise NoTraceError(f"armlab does not know the arithmetic of {node.operator}")
     if missing := [name for name in node.inputs if name and name not in tensors]:
         raise NoTraceError(f"the values of its input {missing[0]} were not kept")
-    given = [tensors[name] if name else None for name in node.inputs]
-    terms = [Term(each.info, constant=each.array) if each else None for each in given]
-    node, _ = bind_computed(node, terms)
     operands = [_packed(name, tensors[name]) if name else None for name in node.inputs]
     explainer = Explainer(OPERATORS[node.operator], operands, node.parameters)
     explanation = explainer.explain(node.outputs.index(place.name), place.position)
