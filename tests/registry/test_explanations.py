@@ -122,8 +122,10 @@ def listed(explanation):
 
 def matters(sample, tensor, at, index):
     array, values = sample.operands[tensor].array, set()
-    kept, extremes = array[at], {"f": (-1000, 200, 1000, np.nan), "c": (1000,)}
-    for value in (*extremes.get(array.dtype.kind, (0, 1)), kept):
+    kept, extremes = array[at], {"f": (-1000, 100, 200, 1000, np.nan), "c": (1000,)}
+    peers = [each.array for each in sample.operands.values() if each]
+    equals = [peer[at] for peer in peers if (peer.shape, peer.dtype) == (array.shape, array.dtype)]
+    for value in (*extremes.get(array.dtype.kind, (0, 1)), *equals, kept):
         array[at] = value
         values.add(value_at(sample, index))
     return len(values) > 1
