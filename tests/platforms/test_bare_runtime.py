@@ -1,5 +1,6 @@
 """The runtime on a 32-bit Arm with no heap and no operating system."""
 
+import os
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -15,15 +16,17 @@ from armlab._native import lib
 
 NATIVE = CHECKOUT / "native"
 RUNTIME = [*NATIVE.glob("runtime/*.c"), *NATIVE.glob("platform/bare/*.c")]
+INCLUDES = [f"-I{NATIVE}", f"-I{NATIVE}/include"]
+LAUNCHER = os.environ.get("CMAKE_C_COMPILER_LAUNCHER", "").split()  # such as ccache
 FLAGS = [
     *("-std=c11", "-O1", "-ffreestanding", "-nostdinc", "-fno-short-enums", "-ffp-contract=off"),
-    *("-fno-stack-protector", "-fno-pic", f"-I{NATIVE}", f"-I{NATIVE}/include"),
+    *("-fno-stack-protector", "-fno-pic", *INCLUDES),
 ]
 # What a compiler may call by itself, in any freestanding program.
 HELPERS = re.compile(r"__aeabi_\w+|mem(cpy|move|set|cmp|chr)")
 MATHS = re.compile(
-    r"(copysign|cos|exp|fabs|floor|fma|fmax|fmin|ilogb|ldexp|llrint|nextafter|rint|round|sin|sqrt"
-    r"|trunc)f?"
+    r"(copysign|cos|exp|fabs|floor|fma|fmax|fmin|ilogb|ldexp|llrint|nextafter|rint|round|sin"
+    r"|sincos|sqrt|trunc)f?"
 )
 
 
@@ -33,7 +36,7 @@ def compile_all(compiler, sources, folder):
 
     def compile_one(source):
         target = folder / "-".join(source.relative_to(NATIVE).with_suffix(".o").parts)
-        run(*compiler, *FLAGS, "-isystem", headers, "-c", source, "-o", target)
+        run(*LAUNCHER, *compiler, *FLAGS, "-isystem", headers, "-c", source, "-o", target)
         return target
 
     with ThreadPoolExecutor(2) as threads:
@@ -77,9 +80,7 @@ def objects(gcc, tmp_path_factory):
 @pytest.fixture(scope="module")
 def firmware(gcc, objects):
     path, main = objects[0].with_name("firmware"), NATIVE / "tests/bare/main.c"
-    run(
-        gcc, "-static", "-Wall", "-Werror", f"-I{NATIVE}/include", main, *objects, "-lm", "-o", path
-    )
+    run(gcc, "-static", "-Wall", "-Werror", *INCLUDES, main, *objects, "-lm", "-o", path)
     return [program("qemu-arm", "qemu-user"), "-cpu", "cortex-a7", path]
 
 
