@@ -108,6 +108,7 @@ def _install_armlab():
     headers = SYSROOT / "usr/include"
     run(
         *(aarch64_compiler(), "-shared", "-fPIC", "-o", package / "_native/_core.abi3.so"),
-        *(f"-I{CHECKOUT}/native/include", f"-I{headers}/python{_version()}", "-idirafter", headers),
+        *(f"-I{CHECKOUT}/native", f"-I{CHECKOUT}/native/include"),
+        *(f"-I{headers}/python{_version()}", "-idirafter", headers),
         *("-DPy_LIMITED_API=0x030B0000", bindings, build_for_aarch64() / "libarmlab.a", "-lm"),
     )
