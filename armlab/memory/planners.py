@@ -22,6 +22,7 @@ _GREEDY_RULES = {
 PLANNERS = (*_GREEDY_RULES, "search")
 _MAX_ALIGNMENT = 1 << 30
 _BRIEF_WORK = 10_000_000  # visits to a block or a section
+_THOROUGH_WORK = 300_000_000  # about a second
 _UNLIMITED = 1 << 62
 
 
@@ -64,6 +65,11 @@ def plan(
     if layout.arena_bytes == layout.peak_live_bytes:
         return replace(layout, optimal=True)
     return layout
+
+
+def repeatable_search(blocks: Sequence[Block], alignment: int) -> Sequence[int]:
+    """A planner like "search" that counts its work, not time, so every machine stops alike."""
+    return _search(tuple(blocks), alignment, None, _THOROUGH_WORK, math.inf).offsets
 
 
 def check_planner(planner: object) -> None:

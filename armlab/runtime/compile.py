@@ -13,7 +13,7 @@ from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
 from armlab.memory import Pool, TensorInfo
 from armlab.memory.info import dense
-from armlab.memory.planners import Planner
+from armlab.memory.planners import Planner, repeatable_search
 from armlab.runtime.backends import Options, find_backends
 from armlab.runtime.build import Build, Shapes
 from armlab.runtime.compile_arguments import CompileArguments
@@ -66,7 +66,7 @@ def compile(
     if pool is not None and not isinstance(pool, Pool):
         raise ArgumentTypeError(f"pool must be a memory.Pool, not a {type(pool).__name__}")
     if planner is None and optimize == "memory":
-        planner = "search"
+        planner = "search" if target.is_host else repeatable_search
     if isinstance(watch, Iterable) and not isinstance(watch, str):
         watch = list(watch)
     extensions = Extensions(chosen, threads)

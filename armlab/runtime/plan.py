@@ -27,6 +27,7 @@ from armlab.runtime.footprint import Footprint
 from armlab.runtime.image.plan_image import PlanImage
 from armlab.runtime.inputs import Input, bind_inputs
 from armlab.runtime.profiling.profile import Profile
+from armlab.runtime.runners.fast_path import FastRun
 from armlab.runtime.runners.runner import Results, Runner
 from armlab.runtime.stepping.stepper import Stepper, values_of
 from armlab.targets.target import Target
@@ -142,7 +143,7 @@ class Plan:
     def run(self, /, *inputs: Input, **named: Input) -> dict[str, NDArray[Any]]:
         """Takes the inputs by position or by name, and returns new arrays by output name."""
         if (fast := self._fast_path) and (outputs := fast(inputs, named)):
-            return with_aliases(outputs, self._output_aliases) if self._output_aliases else outputs
+            return outputs
         with self._lock:
             build = self._build
             return self._finish(build, build.runner.run(self._bind(build, inputs, named)))
@@ -260,6 +261,8 @@ class Plan:
 
     def _adopt(self, build: Build) -> None:
         fast_path = build.fast_path()
+        if fast_path and self._output_aliases:
+            fast_path = _with_output_aliases(fast_path, self._output_aliases)
         self._runners[id(build.runner)] = build.runner
         self._watched: dict[str, NDArray[Any]] = {}
         self._build, self._fast_path = build, fast_path
@@ -281,6 +284,10 @@ class Plan:
             outputs[name] = results[tensor].copy() if tensor in handed_out else results[tensor]
             handed_out.add(tensor)
         return with_aliases(outputs, self._output_aliases)
+
+
+def _with_output_aliases(run: FastRun, aliases: Mapping[str, str]) -> FastRun:
+    return lambda inputs, named: (outputs := run(inputs, named)) and with_aliases(outputs, aliases)
 
 
 def layer_by_layer(plan: Plan) -> Plan:

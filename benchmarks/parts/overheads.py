@@ -69,7 +69,7 @@ def tracing(name: str, graph: al.Graph, seconds: float) -> Iterator[Row]:
         plan = al.compile(graph, threads=threads)
         runner, inputs = plan._build.runner, inputs_for(plan)
         run = partial(runner.run_into, runner.new_results(), inputs)
-        trace = Trace(threads, plan._build.executable.spans_in_a_run * RUNS_BETWEEN_DRAINS)
+        trace = Trace(threads, plan._build.executable.image.spans * RUNS_BETWEEN_DRAINS)
         count = itertools.count(1)
 
         def traced(run=run, trace=trace, count=count) -> None:

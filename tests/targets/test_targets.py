@@ -31,6 +31,11 @@ def test_a_smaller_cache_makes_smaller_tensors_worth_streaming():
     assert len(host.streams) == 0 < len(small.streams)
 
 
+def test_the_arena_for_another_processor_does_not_depend_on_this_ones_speed():
+    plan = al.compile(GRAPH, target="cortex-a76", optimize="memory")
+    assert plan.memory.planner == "repeatable_search"
+
+
 def test_resizing_and_pickling_keep_the_target():
     plan = al.compile(GRAPH, target="cortex-a72")
     plan.resize({"in0": (48, 64, 3)})

@@ -33,7 +33,6 @@ class Executable:
         # The same without the state, which no caller gives or gets.
         self.given = dict(list(self.inputs.items())[: len(self.inputs) - len(program.state)])
         self.wanted = dict(list(self.results.items())[: len(self.results) - len(program.state)])
-        self.arena_info = byte_buffer(compiled.memory.arena_bytes)
         self.devices: dict[str, Device] = {
             backend.name: backend.device
             for backend in backends.known
@@ -63,17 +62,12 @@ class Executable:
 
     @property
     def scratch_bytes(self) -> int:
-        header = self.image._header
         on_devices = sum(loader.scratch_bytes for loader in self._loaders.values())
-        return int(header.scratch_pitch * header.threads) + on_devices
+        return self.image.scratch_bytes + on_devices
 
     @property
     def preparations(self) -> list[Preparation]:
         return [each for loader in self._loaders.values() for each in loader.preparations]
-
-    @property
-    def spans_in_a_run(self) -> int:
-        return int(self.image._header.spans)
 
     def declare_arenas(self, margin: int = 0) -> dict[str, Tensor]:
         """The host's first. Each has `margin` more bytes than its layout needs."""

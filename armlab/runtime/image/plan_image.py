@@ -41,6 +41,16 @@ class PlanImage:
         """What the loader needs beside the arena, inputs and outputs: tables, and the scratch."""
         return int(self._header.memory_bytes)
 
+    @property
+    def scratch_bytes(self) -> int:
+        """The part of `memory_bytes` that is the threads' scratch."""
+        return int(self._header.scratch_pitch * self._header.threads)
+
+    @property
+    def spans(self) -> int:
+        """The most events that one thread records in a run."""
+        return int(self._header.spans)
+
     def __bytes__(self) -> bytes:
         return b"".join(self._parts())
 

@@ -50,7 +50,7 @@ class LocalRunner:
     def record(self, inputs: Sequence[Input], runs: int) -> Recording:
         if self._debug:
             raise StateError("a debug plan's times mean nothing; compile it without debug=True")
-        in_a_run = self._executable.spans_in_a_run
+        in_a_run = self._executable.image.spans
         between_drains = min(runs, max(1, _SPANS_BETWEEN_DRAINS // in_a_run))
         trace = Trace(self._executable.threads, in_a_run * between_drains)
         cancellations, spans = self._cancellations, []
