@@ -248,7 +248,8 @@ class Plan:
         return plan_html(self)
 
     def __repr__(self) -> str:
-        sizes = f"arena {self.memory.arena_bytes:,} of {self.working_bytes:,} working bytes"
+        total = f"{'at least ' * bool(self.partitions)}{self.working_bytes:,} working bytes"
+        sizes = f"arena {self.memory.arena_bytes:,} of {total}, for {self.target.isa}"
         return f"<Plan of {len(self.steps)} steps on {self.threads} threads: {sizes}>"
 
     @property

@@ -213,11 +213,11 @@ def test_reprs_are_pictures_and_tables_in_which_names_stay_text(notebook):
         "graph.output(name, al.ops.scale(blurred, (9, 9)))\n"
         "plan, layout = al.compile(graph), al.memory.plan([al.memory.Block(name, 64, 0, 1)])\n"
         "display(al.Tensor.from_numpy(image, name=name), graph, layout, plan, plan.profile(image))"
-    ).locator(".jp-RenderedHTML")
-    expect(output).to_have_count(5)
-    expect(output.nth(0)).to_contain_text(name)
-    expect(output.nth(1).locator("tbody tr").first).to_contain_text(name)
-    expect(output.nth(4).locator("tbody tr")).to_have_count(2)
+    ).locator(".jp-OutputArea")
+    tables = output.locator(".jp-RenderedHTML")
+    expect(tables).to_have_count(3)
+    expect(tables.nth(0).locator("tr").nth(1)).to_contain_text(name)
+    expect(tables.nth(2).locator("tr")).to_have_count(3)
     expect(output.locator("img")).to_have_count(3)
     output.locator("img").evaluate_all("images => Promise.all(images.map(i => i.decode()))")
     expect(output.locator("i, mjx-container")).to_have_count(0)

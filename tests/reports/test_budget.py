@@ -145,6 +145,7 @@ def test_a_figure_that_leaves_something_out_never_fits(backends, not_run, left_o
     need = requirement(plan, not_run)
     assert need.text.startswith("at least ")
     assert all(part in need.sentence for part in ("at least", "1 thread", left_out))
+    assert ("at least" in repr(plan)) == bool(plan.partitions)
     roomy, tight = judge(need, 10**9), judge(need, 1000)
     assert (roomy.outcome, tight.outcome) == ("unknown", "over")
     assert "fits" not in roomy.summary
