@@ -14,6 +14,7 @@ from armlab.memory import TensorInfo
 from armlab.primitives import External
 
 _UNCHANGED = "reference"  # it runs each primitive as it stands, to be compared with
+_MOST_INPUTS = 256  # changing each input of a wider concatenation would take quadratic time
 
 
 class Editor:
@@ -27,7 +28,7 @@ class Editor:
         self, program: Program, backends: Backends[Backend], hints: Mapping[str, str]
     ) -> None:
         self.program, self.infos, self.backends = program, program.infos, backends
-        self.seen: set[object] = set()  # lets a rule skip what it has weighed in this sweep
+        self.seen: dict[object, str] = {}  # a rule's own record of the outputs met in this sweep
         self._hints, self._results = hints, set(program.results.values())
         self._writers: dict[str, Operation] = {}
         self._readers: dict[str, dict[str, None]] = defaultdict(dict)
@@ -93,7 +94,7 @@ class Editor:
         """Has the readers of `name` read another tensor, which has the same elements."""
         for reader in self.readers(name):
             # A delegate has a handle for each of its inputs, so two of them must not become one.
-            if not isinstance(reader.primitive, External):
+            if not isinstance(reader.primitive, External) and len(reader.inputs) <= _MOST_INPUTS:
                 inputs = tuple(equal if each == name else each for each in reader.inputs)
                 self.put(replace(reader, inputs=inputs))
                 self.remove_if_unread(name, why, equal, reader.output)
@@ -104,7 +105,8 @@ class Editor:
             return
         self._unlink(gone)
         heir = next(filter(None, map(self.writer, heirs)))
-        self.put(replace(heir, fused=(*heir.fused, *gone.fused, name)))
+        heir = replace(heir, fused=(*heir.fused, *gone.fused, name))
+        self._writers |= dict.fromkeys(heir.outputs, heir)
         self.program.rewritten[name] = why
 
     def sweep(self, primitive: type | UnionType) -> Iterator[Operation]:

@@ -47,10 +47,9 @@ def merge_transposes(editor: Editor, outer: Operation) -> None:
 def share_transposes(editor: Editor, transpose: Operation) -> None:
     """Branches that each transpose one tensor in the same way read one copy."""
     if axes := _axes_of(editor, transpose):
-        readers = editor.readers(transpose.inputs[0])
-        first = min((r for r in readers if _axes_of(editor, r) == axes), key=editor.place_of)
-        if first is not transpose and editor.backend_of(first) == editor.backend_of(transpose):
-            editor.bypass(transpose.output, first.output, f"it is the same as {first.output!r}")
+        key = transpose.inputs[0], axes, editor.backend_of(transpose)
+        if (first := editor.seen.setdefault(key, transpose.output)) != transpose.output:
+            editor.bypass(transpose.output, first, f"it is the same as {first!r}")
 
 
 def sink_transposes(editor: Editor, transpose: Operation) -> None:
@@ -65,7 +64,7 @@ def sink_transposes(editor: Editor, transpose: Operation) -> None:
     if (readers[0].output, axes) in editor.seen:
         return
     region = _Region(editor, axes, readers)
-    editor.seen.update((name, axes) for name in region.members)
+    editor.seen |= {(name, axes): transpose.output for name in region.members}
     if region.is_inside(readers) and region.is_worth_moving():
         region.move()
 
@@ -92,8 +91,8 @@ class _Region:
     def is_worth_moving(self) -> bool:
         editor, saved, frees_convolution = self.editor, 0, False
         for name in self.inputs:
-            readers, writer = editor.readers(name), editor.writer(name)
-            if writer and _axes_of(editor, writer) == self.axes:
+            if (writer := editor.writer(name)) and _axes_of(editor, writer) == self.axes:
+                readers = editor.readers(name)
                 if self.is_inside(readers) and not editor.is_result(name):
                     saved += self._bytes_moved(name)
                     source = editor.writer(writer.inputs[0])
@@ -162,10 +161,11 @@ class _Region:
         editor, info = self.editor, self.editor.infos[name]
         if (writer := editor.writer(name)) and _axes_of(editor, writer) == self.axes:
             return writer.inputs[0]
-        if existing := self._transposed_back(name):
+        constant = editor.program.constants.get(name)
+        if constant is None and (existing := self._transposed_back(name)):
             return existing
         result, shape = self._declare(name), self._all_axes(name)
-        if (constant := editor.program.constants.get(name)) is not None:
+        if constant is not None:
             editor.program.constants[result] = (
                 constant.reshape(shape).transpose(self.inverse).copy()
             )
