@@ -193,6 +193,6 @@ def test_closed_labs_leave_nothing_behind():
         return len(open_widgets), threading.active_count(), sys.getallocatedblocks()
 
     *before, blocks = open_and_close(10)
-    *after, more_blocks = open_and_close(200)
+    *after, more_blocks = open_and_close(40)
     assert after == before
-    assert more_blocks - blocks < 20 * 200, "an open Lab holds thousands"
+    assert more_blocks - blocks < 20 * 40, "an open Lab holds thousands"

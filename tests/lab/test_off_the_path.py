@@ -113,6 +113,12 @@ def test_one_edited_pipeline_serves_gray_rgb_and_rgba_photos(new_lab):
         rgb = np.asarray(Image.open(f"photos/{name}").convert("RGB"))
         expected = ops.scale(rgb, (8, 8), "nearest").numpy()
         np.testing.assert_array_equal(lab.outputs["y"][0], expected)
+    frame = ops.convert_color(al.imread("seven_56x56.nv12"), "nv12", "rgb").numpy()
+    al.imwrite("deep.png", frame.astype(np.uint16) * 257)
+    for name in ("seven_56x56.nv12", "deep.png"):
+        lab.load("photos/1_gray.png")
+        lab.load(name)
+        np.testing.assert_array_equal(lab.outputs["y"][0], ops.scale(frame, (8, 8), "nearest"))
 
 
 def test_a_drawn_pipeline_gets_photos_with_the_channels_that_it_needs(new_lab):

@@ -43,13 +43,14 @@ class Feed:
     source: Source
     array: Array | None = field(repr=False)  # None while the input has nothing to run on
     conversions: tuple[Conversion, ...] = ()
-    form: str = ""  # what the conversions made of it, such as "nv12"
     encoding: Encoding | None = None  # how the pipeline read the input when this was made
     problem: str = ""
 
     @property
     def title(self) -> str:
-        return f"{self.source.name} as {self.form}" if self.form else self.source.name
+        """As in "cat.png as nv12"."""
+        forms = [f" as {each.parameters['target']}" for each in self.conversions[-1:]]
+        return "".join([self.source.name, *forms])
 
 
 def encoding_of(structure: Structure, name: str) -> Encoding | None:
@@ -71,8 +72,11 @@ def fit(structure: Structure, name: str, source: Source) -> tuple[Feed, TensorIn
     try:
         if source.data is None:
             raise ArmlabError(source.problem)
-        form, conversions = _conversions(structure, name, source, source.data.array, encoding)
         array = source.data.array
+        if encoding:
+            conversions = _to_yuv(source, array, encoding)
+        else:
+            conversions = _to_pixels(structure, name, source, array)
         for convert in conversions:
             array = convert(array)
         array = _shaped(structure, name, source, source.data.kind, array)
@@ -80,42 +84,35 @@ def fit(structure: Structure, name: str, source: Source) -> tuple[Feed, TensorIn
         if source.folder is None:
             raise
         return Feed(source, None, encoding=encoding, problem=str(error)), declared
-    return Feed(source, array, tuple(conversions), form, encoding), _retyped(declared, array)
-
-
-def count_faults(structure: Structure, name: str, info: TensorInfo) -> int:
-    return len(infer(structure, {name: info}).faults)
+    return Feed(source, array, tuple(conversions), encoding), _retyped(declared, array)
 
 
 def takes_pictures(info: TensorInfo) -> bool:
     return _pixels_of(info) is not None and (len(info.shape) == 4 or min(info.shape[:2]) > 1)
 
 
-def _conversions(
-    structure: Structure, name: str, source: Source, array: Array, encoding: Encoding | None
-) -> tuple[str, list[Conversion]]:
-    if encoding:
-        conversions = _to_yuv(source, array, encoding)
-        return encoding.pixel_format if conversions else "", conversions
-    declared = structure.inputs[name]
+def _to_pixels(structure: Structure, name: str, source: Source, array: Array) -> list[Conversion]:
+    """A photo goes in as it is, unless the pipeline runs only on the channels that it had before.
+
+    A network gives no sign of wrong values, so it always gets 8-bit gray or colours.
+    """
+    declared, first = structure.inputs[name], []
     wanted = _pixels_of(declared) if declared.dtype == np.uint8 else None
     if wanted and source.yuv_format and is_network(structure):
-        return wanted, [
-            Conversion("convert_color", {"source": source.yuv_format, "target": wanted})
-        ]
-    if not wanted or not source.is_photo:
-        return "", []
-    if (_PIXELS.get(array.shape[2:]), array.dtype) == (wanted, declared.dtype):
-        return "", []
-    # A photo goes in as it is, unless the pipeline runs only on the pixels that it had before.
-    convert = Conversion("convert_pixels", {"target": wanted})
-    if not (array.dtype != declared.dtype and is_network(structure)):
-        as_it_is = count_faults(structure, name, _retyped(declared, _batched(array, declared)))
-        if not as_it_is or as_it_is <= count_faults(
-            structure, name, _retyped(declared, _batched(convert(array), declared))
-        ):
-            return "", []
-    return wanted, [convert]
+        first = [Conversion("convert_color", {"source": source.yuv_format, "target": "rgb"})]
+    elif not (wanted and source.is_photo and array.dtype in (np.uint8, np.uint16)):
+        return []
+    elif array.dtype != np.uint8 and is_network(structure):
+        first = [Conversion("convert_pixels", {"target": _PIXELS[array.shape[2:]]})]
+    array = first[0](array) if first else array
+    if (_PIXELS.get(array.shape[2:]), array.dtype) == (wanted, np.uint8):
+        return first
+
+    def count_faults(given: Array) -> int:
+        return len(infer(structure, {name: _retyped(declared, _batched(given, declared))}).faults)
+
+    convert, faults = Conversion("convert_pixels", {"target": wanted}), count_faults(array)
+    return [*first, convert] if faults and count_faults(convert(array)) < faults else first
 
 
 def _to_yuv(source: Source, array: Array, encoding: Encoding) -> list[Conversion]:

@@ -176,7 +176,10 @@ class PipelineView(EditRequests, FileRequests):
         with self._lock, self.hold_sync():
             before, after = self._shown_document, self._session.document
             self._describe(after)
-            self._shown_document, self._notice = after, ""
+            is_fed = any(feed.source.origin == "stream" for feed in after.feeds.values())
+            if not (is_fed and after.structure == before.structure):  # a frame is no command
+                self._notice = ""
+            self._shown_document = after
             self._mark_outdated()
         self.selection.tensor = selection_after(before, after, self.selection.tensor)
 
