@@ -123,7 +123,7 @@ def test_it_gives_the_same_eagerly_padded_debugged_and_from_a_file(name, tmp_pat
 @pytest.mark.parametrize("name", NAMES)
 def test_it_runs_as_dropped_from_the_palette(name):
     operator = OPERATORS[name]
-    sample = on_scene(operator, next(iter(usual_forms(operator).values())))
+    sample = on_scene(operator, next(iter(usual_forms(operator).values())), seed=0)
     graph = al.Graph()
     inputs = declare(graph, sample)
     structure = structure_of(graph).copy()
