@@ -23,7 +23,7 @@ nav:
       - Run on a GPU: backends.md
       - Add operators and delegates: extending.md
       - Use armlab with LiteRT: litert.md
-      - targets.md
+      - Compile for an Arm core: targets.md
       - Use an Arm board: arm-board.md
   - Reference:
       - Python API: api.md
