@@ -46,6 +46,7 @@ class Axis:
 
 
 def as_page(runs: Runs, title: str, budget: int | None, pinned: Runs | None) -> str:
+    short = units.short_names(name for step in runs.steps for name in (step.node, *step.outputs))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -60,6 +61,7 @@ def as_page(runs: Runs, title: str, budget: int | None, pinned: Runs | None) -> 
         "rounded": units.rounded,
         "percent": "{:.0%}".format,
         "short": units.short_name,
+        "distinct": lambda name: short.get(name) or units.short_name(name),
     }
     rows, need = rows_of(runs), requirement(runs.latest, runs.not_run)
     difference = pinned and runs.difference_from(pinned)

@@ -1,8 +1,10 @@
 """Bytes, times and names as people write them. widgets/src/shared/format.ts writes them alike."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
+from os.path import commonprefix
 
 from armlab.errors import ArgumentError, ArgumentTypeError
 
@@ -49,6 +51,20 @@ def short_name(name: str, most: int = 40) -> str:
     """A converter names a layer after all that it fused. The first part's end says most."""
     first = name if len(name) <= most else name.partition(";")[0] or name
     return first if len(first) <= most else f"…{first[1 - most :]}"
+
+
+def short_names(names: Iterable[str], most: int = 40) -> dict[str, str]:
+    """Like `short_name`, but names that would come out alike lose their common end instead."""
+    alike: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        alike.setdefault(short_name(name, most), []).append(name)
+    short = {}
+    for text, group in alike.items():
+        end = len(commonprefix([name[::-1] for name in group]))  # noqa: RUF071 - these are no paths
+        for name in group:
+            is_clear = len(group) == 1 or len(name) <= most
+            short[name] = text if is_clear else f"…{name[: len(name) - end][2 - most :]}…"
+    return short
 
 
 def _scaled(value: float, units: tuple[str, ...]) -> str:

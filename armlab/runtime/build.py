@@ -58,7 +58,9 @@ class Build:
             return None
         return None if self.state.arrays else self.runner.fast_path(self.outputs)
 
-    def profile_of(self, spans: Sequence[NDArray[Any]], dropped: int) -> Profile:
+    def profile_of(
+        self, spans: Sequence[NDArray[Any]], dropped: int, signature_names: Mapping[str, str]
+    ) -> Profile:
         return Profile(
             spans,
             dropped,
@@ -68,6 +70,7 @@ class Build:
             loads=self._loads,
             devices=self.devices,
             preparations=self.executable.preparations,
+            signature_names=signature_names,
         )
 
     @functools.cached_property

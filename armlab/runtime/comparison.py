@@ -1,7 +1,7 @@
 """`armlab.compare`: how far two plans are apart, layer by layer."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -50,6 +50,7 @@ class Comparison:
     layers: tuple[LayerDifference, ...]
     unmatched: tuple[str, ...]
     caveats: tuple[str, ...] = ()
+    _signature_names: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def first_divergence(self) -> LayerDifference | None:
@@ -130,6 +131,7 @@ def compare_keeping(
         tuple(_difference(ours[i], theirs[pairs[i]], tolerance) for i in sorted(pairs)),
         tuple(layer.name for index, layer in enumerate(ours) if index not in pairs),
         tuple(filter(None, map(_clipping, inputs, a.inputs.items(), twins.items()))),
+        a._signature_names,
     )
     return comparison, {ours[i].name: (theirs[j].array, theirs[j].info) for i, j in pairs.items()}
 

@@ -51,6 +51,8 @@ class Plan:
     ) -> None:
         self._arguments = arguments
         self._input_aliases, self._output_aliases = input_aliases, output_aliases
+        aliases = {**input_aliases, **output_aliases}
+        self._signature_names = {key: alias for alias, key in aliases.items()}  # for the views
         self._lock = new_lock()  # for the state, the watched values and a change of build
         self._runners: WeakValues[int, Runner] = WeakValues()  # a profile may outlast a resize
         self._adopt(build)
@@ -208,7 +210,7 @@ class Plan:
             raise ArgumentError(f"runs must be from 1 to {MAX_PROFILE_RUNS:,}, not {runs!r}")
         build = self._build
         _, spans, dropped = build.runner.record(self._bind(build, inputs, named), int(runs))
-        return build.profile_of(spans, dropped)
+        return build.profile_of(spans, dropped, self._signature_names)
 
     def stepper(self, /, *inputs: Input, **named: Input) -> Stepper:
         """Starts a run that pauses after each step, in an arena of its own with this layout."""

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
+from helpers.lab_messages import picture, send
 from helpers.litert_judge import load
 
 import armlab as al
@@ -127,3 +128,15 @@ def test_a_signature_that_is_not_there_is_refused(two_signatures, tmp_path):
     (writer := signed()).model.signature_defs[0].subgraph_index = 3
     with pytest.raises(FormatError, match="names subgraph 3, but there are 1"):
         load(writer.pack())
+
+
+def test_the_views_show_the_signatures_names(two_signatures, new_lab):
+    lab = new_lab(two_signatures)
+    send(lab, "tab", tab="Compare")
+    assert [step["node"] for step in lab.plan and lab.profile_view._steps] == ["scores"]
+    lab._panels.wait()
+    assert [layer["alias"] for layer in lab._panels.compare._shown["layers"]] == ["scores"]
+    assert picture(lab)["alias"] == "scores"
+    send(lab, "signature", signature="absolute")
+    assert lab._pipeline["signature"] == "absolute"
+    np.testing.assert_array_equal(lab.outputs["scores"], abs(*lab.inputs.values()))

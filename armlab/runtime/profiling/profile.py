@@ -62,11 +62,12 @@ class Profile:
         loads: tuple[Load, ...],
         devices: Mapping[str, Device],
         preparations: Iterable[Preparation],
+        signature_names: Mapping[str, str],
     ) -> None:
         self.preparations, self.devices = tuple(preparations), dict(devices)
         self.steps, self.dropped = steps, dropped
         self.target, self.threads, self.isa = target.name, footprint.threads, target.isa
-        self._footprint, self._loads = footprint, loads
+        self._footprint, self._loads, self._signature_names = footprint, loads, signature_names
         self._spans = np.concatenate([each.view(SPAN_BYTES) for each in spans]).view(SPAN)
         runs, timed = (_of_kinds(self._spans, [k]) for k in (lib.AL_SPAN_RUN, lib.AL_SPAN_STEP))
         count = int(self._spans["run"].max()) + 1

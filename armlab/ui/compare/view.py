@@ -1,7 +1,7 @@
 """The Compare view: the error between two plans, layer by layer."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypedDict
 
 from armlab.errors import ArgumentTypeError
@@ -19,6 +19,7 @@ class Layer(TypedDict):
     """JSON has no infinity, so such an error is None."""
 
     name: str
+    alias: str  # what a model's signature calls it
     other_name: str
     colour: str
     operator: str
@@ -72,7 +73,9 @@ class CompareView(SelectingView):
             self._comparison: Comparison | None = comparison
             self._follow = follow
             self._shown = Shown(
-                layers=[_describe(layer) for layer in comparison.layers],
+                layers=[
+                    _describe(layer, comparison._signature_names) for layer in comparison.layers
+                ],
                 unmatched=len(comparison.unmatched),
                 is_partial=bool(not_run),
                 caveats=[*left_out, *comparison.caveats],
@@ -96,9 +99,10 @@ class CompareView(SelectingView):
             follow(name)
 
 
-def _describe(layer: LayerDifference) -> Layer:
+def _describe(layer: LayerDifference, signature_names: Mapping[str, str]) -> Layer:
     return Layer(
         name=layer.name,
+        alias=signature_names.get(layer.name, ""),
         other_name=layer.other_name,
         colour=tensor_colour(layer.name),
         operator=layer.operator,

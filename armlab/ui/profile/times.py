@@ -1,6 +1,6 @@
 """Runs as the Profile view charts them. Times are in seconds, and `bytes` hold 32-bit floats."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, TypedDict
 
 import numpy as np
@@ -125,10 +125,10 @@ class Pin:
         return Pairing(groups=self._groups, before=self._before, now=now)
 
 
-def describe_steps(steps: Sequence[Step]) -> list[ChartedStep]:
+def describe_steps(steps: Sequence[Step], signature_names: Mapping[str, str]) -> list[ChartedStep]:
     return [
         ChartedStep(
-            node=name,
+            node=signature_names.get(name, name),
             kernel=step.kernel,
             backend=step.backend,
             reason=step.reason,

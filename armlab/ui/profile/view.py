@@ -6,7 +6,6 @@ from typing import Literal, TypedDict
 
 import numpy as np
 
-from armlab.compiler.steps import Step
 from armlab.errors import ArgumentTypeError, StateError
 from armlab.formats.files import FilePath, write_atomically
 from armlab.reports.runs import Runs
@@ -71,7 +70,7 @@ class ProfileView(SelectingView, PollingView):
         """
         with self._lock, self.hold_sync():
             self._title, self._not_run, self._report_budget = title, tuple(not_run), budget
-            self._start(plan.steps if plan else ())
+            self._start(plan)
             self._mark_current()
 
     def add(self, profile: Profile) -> None:
@@ -82,7 +81,7 @@ class ProfileView(SelectingView, PollingView):
             profile.roofline()  # measures the roof now, between runs, and not while drawing
         with self._lock:
             if self._shown is None or not _same_plan(self._shown.latest, profile):
-                self._start(profile.steps)
+                self._start(profile)
             no_times = np.empty(0), np.empty((0, len(profile.steps)))
             earlier = self._shown or Runs(profile, *no_times, self._title, self._not_run)
             self._shown = earlier.followed_by(profile, _KEPT_RUNS)
@@ -139,12 +138,12 @@ class ProfileView(SelectingView, PollingView):
         self._pinned, self._pin, self._has_news = pinned, None, True
         self._refresh()
 
-    def _start(self, steps: Sequence[Step]) -> None:
+    def _start(self, source: Plan | Profile | None) -> None:
         self._shown = self._pin = None
         self._runs = self._dropped = 0
         self._has_news = False
         with self.hold_sync():
-            self._steps = describe_steps(steps)
+            self._steps = describe_steps(source.steps, source._signature_names) if source else []
             self._times = None
 
     def _refresh(self) -> None:

@@ -46,7 +46,7 @@ function Chart({ layers, selected, short, onSelect }: Props) {
             key={layer.name}
             type="button"
             tabIndex={-1}
-            title={`${short(layer.name)}: ${formatShare(layer.relative)}`}
+            title={`${layer.alias || short(layer.name)}: ${formatShare(layer.relative)}`}
             aria-pressed={layer.name === selected}
             data-diverges={layer.diverges}
             onClick={() => onSelect(layer)}
@@ -98,7 +98,7 @@ function Table({ layers, selected, short, onSelect }: Props) {
               <td>
                 <div>
                   <Swatch colour={layer.colour} />
-                  <span className="al-ellipsis">{short(layer.name)}</span>
+                  <span className="al-ellipsis">{layer.alias || short(layer.name)}</span>
                 </div>
               </td>
               <td className="al-muted">{layer.operator}</td>
@@ -122,7 +122,7 @@ function Verdict(props: Props & { shown: Shown; onFollow?: (layer: Layer) => voi
   const link = (layer: Layer) => (
     <Button title={`Select ${layer.name}`} onClick={() => onSelect(layer)}>
       <Swatch colour={layer.colour} />
-      <span className="al-ellipsis">{short(layer.name)}</span>
+      <span className="al-ellipsis">{layer.alias || short(layer.name)}</span>
     </Button>
   );
   return (

@@ -14,6 +14,7 @@ export interface LatestStill {
 
 export interface Layer {
   name: string;
+  alias: string;
   other_name: string;
   colour: string;
   operator: string;
