@@ -66,8 +66,12 @@ class _Connector:
         program.results = {value: handed_out[name] for value, name in program.results.items()}
         program.state = {before: handed_out[after] for before, after in program.state.items()}
         program.operations = self.operations
-        held = {factory.memory for factory in self.factories.values() if factory.has_handles}
-        program.handles = {name for name, memory in program.memories.items() if memory in held}
+        with_handles = {
+            factory.memory for factory in self.factories.values() if factory.has_handles
+        }
+        program.handles = {
+            name for name, memory in program.memories.items() if memory in with_handles
+        }
         return tuple(self.edges.values())
 
     def _settle(self, name: str, writer: Operation) -> None:

@@ -25,7 +25,9 @@ def pack_rows(program: Program) -> None:
         operations.append(
             replace(operation, inputs=tuple(inputs), output=first, more_outputs=tuple(more))
         )
-        operations += [_copy(program, operation, held, to, to) for to, held in spread.items()]
+        operations += [
+            _copy(program, operation, temporary, to, to) for to, temporary in spread.items()
+        ]
     program.operations = operations
 
 

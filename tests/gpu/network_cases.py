@@ -34,6 +34,11 @@ def layer(operator, types, shape, weights_shape, constant=True, **parameters):
     return partial(operator, **parameters), operand(shape, dtype), *others
 
 
+def then(activation, case):
+    build, *arrays = case
+    return lambda *inputs: activation(build(*inputs)), *arrays
+
+
 def statistics(*names, **parameters):
     return lambda x: tuple(getattr(ops, name)(x, **parameters) for name in names)
 
@@ -72,6 +77,8 @@ CASES = {
         "float32 int8", (4, 3, 6), (6, 3, 2, 3), constant=False
     ),
     "convolution q8": conv("int8", (2, 4, 5, 8), (8, 3, 3, 4), activation="relu6"),
+    "fused hard swish f32": then(ops.hard_swish, conv("float32", (4, 5, 4), (6, 3, 3, 4))),
+    "fused table q8": then(ops.tanh, depthwise("int8", (4, 5, 6), (1, 3, 3, 6))),
     "transposed f32": transposed("float32", (3, 4, 3), (5, 3, 4, 3), stride=(2, 3)),
     "transposed q8, given, with gaps": transposed(
         "int8", (3, 2, 4), (4, 2, 2, 4), stride=(3, 1), constant=False

@@ -73,10 +73,10 @@ void finish(WITH number4 sums, int at, int channel, int left) {
   four = int4(bias_load(entry.x), bias_load(entry.y), bias_load(entry.z), bias_load(entry.w));
 #endif
 #else
-  float4 four = held4(sums, LOW, HIGH);
+  float4 four = clamped4(sums, LOW, HIGH);
 #if ACTIVATES
   PRECISE float4 ramp = four * (1.0f / 6.0f) + 0.5f;  // hard swish
-  four = held4(ramp, 0.0f, 1.0f) * four;
+  four = clamped4(ramp, 0.0f, 1.0f) * four;
 #endif
 #endif
   if (WRITES_FOUR != 0 || left >= 4) {

@@ -31,7 +31,7 @@ _FLOAT_OPCODES = {
     "equal": "{a} == {b} ? 1.0f : 0.0f",
     "minimum": "minimum({a}, {b})",
     "maximum": "maximum({a}, {b})",
-    "clamp": "held({a}, {b}, {c})",
+    "clamp": "clamped({a}, {b}, {c})",
     "select": "magnitude_bits({a}) != 0 ? {b} : {c}",
     "sqrt": "sqrt({a})",
     "floor": "floor({a})",
@@ -41,7 +41,7 @@ _FLOAT_OPCODES = {
     "tanh": "hyperbolic_tangent({a})",
     "erf": "error_function({a})",
     "logistic": "1.0f / (1.0f + exponential(-{a}))",
-    "hard_swish": "held({a} * (1.0f / 6.0f) + 0.5f, 0.0f, 1.0f) * {a}",
+    "hard_swish": "clamped({a} * (1.0f / 6.0f) + 0.5f, 0.0f, 1.0f) * {a}",
     "prelu": "({a} > 0.0f ? 1.0f : {b}) * {a}",
     "atan2": "angle_of({a}, {b})",
 }

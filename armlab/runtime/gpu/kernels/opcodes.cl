@@ -1,6 +1,6 @@
 // The opcodes that take more than an expression. Each follows the core's opcodes.h, operation for
 // operation, so a device that rounds as IEEE 754 says gives the CPU's bits.
-float held(float x, float low, float high) {
+float clamped(float x, float low, float high) {
   float raised = low > x ? low : x;
   return is_nan(x) ? x : high < raised ? high : raised;
 }
@@ -12,7 +12,7 @@ float maximum(float a, float b) { return is_nan(a) ? a : is_nan(b) ? b : a > b ?
 #define LN2_LOW (-2.12194440e-4f)
 
 float exponential(float given) {
-  float x = held(given, -104.0f, 89.0f), n = rint(x * 1.44269504f);
+  float x = clamped(given, -104.0f, 89.0f), n = rint(x * 1.44269504f);
   PRECISE float r = x - n * LN2_HIGH - n * LN2_LOW, r2 = r * r;
   PRECISE float tail =
       (1.0f / 24.0f + r * (1.0f / 120.0f)) + r2 * (1.0f / 720.0f + r * (1.0f / 5040.0f));

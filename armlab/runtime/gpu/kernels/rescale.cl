@@ -1,11 +1,11 @@
 // How a convolution's sums become its results: see native/include/armlab/convolution.h.
 #ifdef OPENCL
-float4 held4(float4 x, float low, float high) {
+float4 clamped4(float4 x, float low, float high) {
   float4 raised = x < low ? float4(low) : x;
   return raised > high ? float4(high) : raised;
 }
 #else
-float4 held4(float4 x, float low, float high) {
+float4 clamped4(float4 x, float low, float high) {
   return mix(clamp(x, low, high), x, greaterThan(float_bits(x) & 0x7fffffff, int4(INFINITY_BITS)));
 }
 #endif
@@ -14,7 +14,7 @@ float4 held4(float4 x, float low, float high) {
 #if defined(OPENCL) && !defined(__EMBEDDED_PROFILE__)
 int4 rescaled4(int4 sums, float4 scales) {
   float4 rounder = float4(12582912.0f);  // adding 1.5 * 2^23 leaves a whole number in the low bits
-  return as_int4(held4(convert_float4(sums) * scales, -1024.0f, 1024.0f) + rounder) - as_int4(rounder);
+  return as_int4(clamped4(convert_float4(sums) * scales, -1024.0f, 1024.0f) + rounder) - as_int4(rounder);
 }
 #else
 // These devices may round floats in any direction, so the three roundings are done in integers.
