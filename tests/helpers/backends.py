@@ -17,6 +17,12 @@ BORDERS = {
     "constant": cv2.BORDER_CONSTANT,
 }
 
+*OLDER_ISAS, BEST_ISA = available_isas()
+
+
+def on_other_platforms(parameter, **options):
+    return pytest.param(parameter, marks=pytest.mark.platforms, **options)
+
 
 def device_of(backend):
     refuse_in_quick_suite(f"a driver for {backend}", "devices")
@@ -47,7 +53,7 @@ def graph_of(build, *arrays):
     return graph
 
 
-@pytest.fixture(params=["reference", *available_isas(), *DEVICES])
+@pytest.fixture(params=["reference", *map(on_other_platforms, OLDER_ISAS), BEST_ISA, *DEVICES])
 def run(request, monkeypatch):
     """`run(build, *arrays)` compiles `build` for one target, and returns its result or results."""
     backends = ["reference" if request.param == "reference" else "cpu"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers.backends import saturate
+from helpers.backends import BEST_ISA, OLDER_ISAS, on_other_platforms, saturate
 from registry.cases import (
     COMMON_TYPES,
     NAMES,
@@ -25,11 +25,10 @@ from armlab.explain.samples import make_sample, usual_forms
 from armlab.formats.pipeline import dumps
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.operator import OPERATORS
-from armlab.targets.host import available_isas
 from armlab.ui.explorer.operands import on_scene
 
 # A back end, and the instruction set that it is capped to.
-TARGETS = [("cpu", isa) for isa in available_isas()]
+ISAS = [pytest.param([BEST_ISA], id="best"), on_other_platforms(OLDER_ISAS, id="older")]
 
 
 def call(sample, operands):
@@ -80,7 +79,8 @@ def test_the_registry_is_what_ops_offers():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_every_target_gives_the_reference_or_it_is_refused(name, monkeypatch):
+@pytest.mark.parametrize("isas", ISAS)
+def test_every_target_gives_the_reference_or_it_is_refused(name, isas, monkeypatch):
     assert usual_forms(OPERATORS[name]), "it takes no example; give its definition an Example"
     for sample in [*samples(name), *variations(usual_sample(name), np.random.default_rng(0))]:
         if not sample.fits():
@@ -89,9 +89,9 @@ def test_every_target_gives_the_reference_or_it_is_refused(name, monkeypatch):
             continue
         graph, levels = as_graph(sample), int(sums_floats(sample))
         expected = run(graph, sample, backends=["reference"], threads=1)
-        for backend, isa in TARGETS:
+        for isa in isas:
             monkeypatch.setenv("ARMLAB_ISA", isa)
-            results = run(graph, sample, backends=[backend], threads=1)
+            results = run(graph, sample, backends=["cpu"], threads=1)
             for ours, theirs in zip(results, expected, strict=True):
                 assert_close(ours, theirs, sample, levels)
 
