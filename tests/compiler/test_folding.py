@@ -2,12 +2,17 @@ import gc
 import weakref
 
 import numpy as np
+import pytest
+from registry.cases import NAMES, assert_close, usual_sample
+from registry.test_matrix import as_graph, run
 
 import armlab as al
 from armlab import ops
 from armlab.graph.constants import Constant
+from armlab.graph.folding import Budget, fold
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.inference import infer
+from armlab.primitives import Term
 
 WEIGHTS = np.linspace(-1, 1, 12).astype("f2").reshape(3, 4)
 
@@ -58,3 +63,20 @@ def test_a_function_of_quantised_bytes_is_one_lookup():
     graph.output("y", ops.gelu(x))
     (step,) = al.compile(graph).steps
     assert step.kernel.startswith("lookup")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_operator_folds_to_what_a_plan_computes(name):
+    sample = usual_sample(name)
+    given = [each and Term(each.info, constant=each.array) for each in sample.operands.values()]
+    results = sample.operator.lower(given, sample.parameters)
+    folded = fold(results, Budget(0))
+    for term, expected in zip(results, run(as_graph(sample), sample), strict=True):
+        if term in folded:
+            assert_close(folded[term], expected, sample, levels=0)
+        else:
+            assert any(reads_state(each) for each in results)
+
+
+def reads_state(term):
+    return term.remembers is not None or any(map(reads_state, term.inputs))
