@@ -30,7 +30,8 @@ class Worker:
 
     def wait(self, seconds: float | None = None) -> None:
         """Returns once all that was requested is done, or after that long."""
-        thread = self._thread
+        with self._lock:  # or it might find a thread that has not started yet
+            thread = self._thread
         if thread is not None and thread is not threading.current_thread():
             thread.join(seconds)
 
