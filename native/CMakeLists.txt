@@ -42,7 +42,8 @@ if(SKBUILD)
   python_add_library(_core MODULE WITH_SOABI USE_SABI 3.11 ${CMAKE_CURRENT_BINARY_DIR}/_core.c)
   target_link_libraries(_core PRIVATE armlab armlab_options)
   install(TARGETS _core DESTINATION armlab/_native)
-  # The Code view shows these.
-  install(DIRECTORY primitives simd DESTINATION armlab/sources PATTERN test_steps.c EXCLUDE)
+  # The Code view shows the kernels, and an export copies those that it needs with the runtime.
+  install(DIRECTORY include platform primitives runtime simd DESTINATION armlab/sources
+    PATTERN test_steps.c EXCLUDE)
   install(DIRECTORY ../notebooks DESTINATION armlab OPTIONAL PATTERN ".*" EXCLUDE)
 endif()

@@ -8,7 +8,10 @@ from collections.abc import Sequence
 
 import click
 
+from armlab.cli.check import check
+from armlab.cli.compare import compare
 from armlab.cli.doctor import doctor
+from armlab.cli.export import export
 from armlab.cli.lab import lab
 from armlab.cli.memory import memory
 from armlab.cli.printing import one_line
@@ -23,7 +26,7 @@ _HELP_OPTIONS = ("-h", "--help")
 
 
 @click.group(
-    commands=[lab, run, profile, memory, doctor],
+    commands=[lab, run, profile, memory, compare, check, export, doctor],
     context_settings={"help_option_names": _HELP_OPTIONS},
     subcommand_metavar="[FILE | COMMAND ...]",
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from armlab.cli.inputs import LoadedGraph, Prepared
 from armlab.cli.printing import print_json, print_line
-from armlab.errors import AllocationError, ArgumentError
+from armlab.errors import AllocationError
 from armlab.graph.graph import graph_of
 from armlab.reports.budget import find_remedies, judge, requirement
 from armlab.reports.units import format_bytes
@@ -15,10 +15,9 @@ class MemoryNeed:
     """A figure that leaves something out is never given as the total, and never fits."""
 
     def __init__(self, loaded: LoadedGraph, prepared: Prepared, budget: int | None) -> None:
-        # Without a file, an input that takes any size has only a placeholder's.
         unsized = [name for name in loaded.free_inputs() if name not in loaded.paths]
-        if unsized and budget is not None:
-            raise ArgumentError(f"input {unsized[0]!r} takes any size, so --budget needs its file")
+        if budget is not None:
+            loaded.require_sizes("--budget")
         self._unsized = {name: prepared.plan.inputs[name].shape for name in unsized}
         self._need = requirement(prepared.plan)
         self._verdict = None if budget is None else judge(self._need, budget)

@@ -33,6 +33,16 @@ class Prepared(NamedTuple):
     arrays: dict[str, NDArray[Any]]
     picture_size: tuple[int, int] | None  # of the photo, if the model sees all of it
 
+    def arrays_or_noise(self) -> list[NDArray[Any]]:
+        """In the plan's order. An input with no file gets seeded noise."""
+        inputs = self.plan.inputs.items()
+        return [self.arrays[name] if name in self.arrays else _noise(info) for name, info in inputs]
+
+    def median_seconds(self, runs: int) -> float:
+        inputs = self.arrays_or_noise()
+        self.plan.run(*inputs)  # starts the threads and touches the arena's pages
+        return float(np.median(self.plan.profile(*inputs, runs=runs).run_seconds))
+
 
 class LoadedGraph:
     """A graph, the files of its inputs by name, and the options for both.
@@ -91,6 +101,12 @@ class LoadedGraph:
         described = self.structure.metadata.tensor
         return [name for name in self.structure.inputs if any(described(name).free_axes)]
 
+    def require_sizes(self, purpose: str) -> None:
+        """Without a file, an input that takes any size has only a placeholder's."""
+        for name in self.free_inputs():
+            if name not in self.paths:
+                raise ArgumentError(f"input {name!r} takes any size, so {purpose} needs its file")
+
     def _read(self, path: str, in_folder: bool) -> registry.Data:
         """In a folder, the options are for the frames whose names do not say."""
         layout, defaults = (NO_LAYOUT, self.layout) if in_folder else (self.layout, NO_LAYOUT)
@@ -126,6 +142,13 @@ class LoadedGraph:
                 if info.shape != structure.inputs[name].shape
             ]
             raise blame(f"cannot compile '{self.file}'{' and'.join(resized)}", error) from None
+
+
+def _noise(info: al.TensorInfo) -> NDArray[Any]:
+    random = np.random.default_rng(0)
+    if info.dtype.kind == "f":
+        return np.asarray(random.random(info.shape, np.float32), info.dtype)
+    return np.asarray(random.integers(0, 256, info.shape, np.uint8)).astype(info.dtype)
 
 
 def _for_frames(structure: Structure, files: Mapping[str, registry.Data]) -> Structure:

@@ -1,4 +1,4 @@
-"""The arguments and options that `run`, `profile` and `memory` share."""
+"""The arguments and options that the commands share."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -7,7 +7,7 @@ import click
 
 from armlab.errors import ArgumentError
 from armlab.memory.planners import PLANNERS
-from armlab.reports.units import parse_bytes
+from armlab.memory.sizes import parse_bytes
 from armlab.runtime.backends import BACKENDS
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?,?")
@@ -23,7 +23,6 @@ def _budget(context: click.Context, option: click.Parameter, text: str | None) -
 
 
 _PLAN_PARAMETERS = (
-    click.argument("graph"),
     click.argument("inputs", nargs=-1, metavar="[[NAME=]INPUT]..."),
     click.option("--signature", metavar="NAME", help="Of a model that has several."),
     click.option(
@@ -60,11 +59,17 @@ _PLAN_PARAMETERS = (
     click.option("--frame", metavar="NUMBER", help="Which of a raw file's frames, from 0."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
-budget_option = click.option(
-    "--budget",
-    metavar="SIZE",
-    callback=_budget,
-    help="Of working memory, like 512kB. Fails unless the plan fits.",
+target_option = click.option(
+    "--target", default="host", metavar="NAME", help="Such as cortex-a76 or raspberry-pi-4."
+)
+
+
+def size_option(name: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(name, metavar="SIZE", callback=_budget, help=text)
+
+
+budget_option = size_option(
+    "--budget", "Of working memory, like 512kB. Fails unless the plan fits."
 )
 
 
@@ -81,9 +86,11 @@ class PlanCommand(click.Command):
         return super().parse_args(ctx, joined)
 
 
-def plan_command(function: Callable[..., None]) -> click.Command:
+def plan_command(
+    function: Callable[..., None], graphs: Sequence[str] = ("graph",)
+) -> click.Command:
     """Makes a command of a function, which also gets the arguments of `LoadedGraph`."""
-    for parameter in reversed(_PLAN_PARAMETERS):
+    for parameter in reversed([*map(click.argument, graphs), *_PLAN_PARAMETERS]):
         function = parameter(function)
     return click.command(cls=PlanCommand)(function)
 

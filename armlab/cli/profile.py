@@ -8,7 +8,6 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-import armlab as al
 from armlab.cli.budget import MemoryNeed
 from armlab.cli.inputs import LoadedGraph
 from armlab.cli.options import budget_option, json_option, plan_command
@@ -46,7 +45,7 @@ def profile(runs: int, budget: int | None, as_json: bool, **parameters: Any) -> 
     prepared = loaded.prepare(loaded.paths)
     need = MemoryNeed(loaded, prepared, budget)
     plan, given = prepared.plan, prepared.arrays
-    inputs = [given[name] if name in given else _noise(info) for name, info in plan.inputs.items()]
+    inputs = prepared.arrays_or_noise()
     plan.run(*inputs)  # starts the threads and touches the arena's pages
     measured = plan.profile(*inputs, runs=runs)
     for kind, path in files.items():
@@ -74,13 +73,6 @@ def profile(runs: int, budget: int | None, as_json: bool, **parameters: Any) -> 
         _print_report(report, step_names(plan.steps))
         need.print_text()
     need.enforce_budget()
-
-
-def _noise(info: al.TensorInfo) -> NDArray[Any]:
-    random = np.random.default_rng(0)
-    if info.dtype.kind == "f":
-        return np.asarray(random.random(info.shape, np.float32), info.dtype)
-    return np.asarray(random.integers(0, 256, info.shape, np.uint8)).astype(info.dtype)
 
 
 def _spread(seconds: NDArray[np.float64]) -> dict[str, float]:

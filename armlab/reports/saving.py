@@ -2,10 +2,10 @@
 
 from armlab.errors import ArgumentError
 from armlab.formats.files import FilePath, as_path, write_atomically
+from armlab.memory.sizes import parse_bytes
 from armlab.reports.runs import Runs
 from armlab.reports.table import as_csv
 from armlab.reports.trace import as_trace
-from armlab.reports.units import parse_bytes
 from armlab.runtime.profiling.profile import Profile
 
 _KINDS = {

@@ -119,21 +119,46 @@ def compare_keeping(
         raise ArgumentTypeError(
             f"the plans take {list(a.inputs)} and {list(b.inputs)}, but {len(inputs)} were given"
         )
-    twins = {name: b.inputs[name] for name in _counterparts(a, b)}
-    types = list(zip(inputs, a.inputs.values(), twins.values(), strict=True))
-    ours = _layers(a, [_converted(given, (x, y), x) for given, x, y in types], after_step)
-    for_b = dict(zip(twins, (_converted(given, (x, y), y) for given, x, y in types), strict=True))
-    theirs = _layers(b, [for_b[name] for name in b.inputs], after_step)
+    for_a, for_b, caveats = inputs_for_both(a, b, inputs)
+    ours, theirs = _layers(a, for_a, after_step), _layers(b, for_b, after_step)
     pairs = dict(_pairs(ours, theirs))
     if not pairs:
         raise ArgumentError("the plans have no value in common, by name or by operator and shape")
     comparison = Comparison(
         tuple(_difference(ours[i], theirs[pairs[i]], tolerance) for i in sorted(pairs)),
         tuple(layer.name for index, layer in enumerate(ours) if index not in pairs),
-        tuple(filter(None, map(_clipping, inputs, a.inputs.items(), twins.items()))),
+        caveats,
         a._signature_names,
     )
     return comparison, {ours[i].name: (theirs[j].array, theirs[j].info) for i, j in pairs.items()}
+
+
+def inputs_for_both(
+    a: Plan, b: Plan, inputs: Sequence[Input]
+) -> tuple[list[Input], list[Input], tuple[str, ...]]:
+    """`inputs` are in the order of `a`. Gives them as each plan takes them, and any caveats."""
+    twins = {name: b.inputs[name] for name in _counterparts(a, b)}
+    types = list(zip(inputs, a.inputs.values(), twins.values(), strict=True))
+    for_b = dict(zip(twins, (_converted(given, (x, y), y) for given, x, y in types), strict=True))
+    return (
+        [_converted(given, (x, y), x) for given, x, y in types],
+        [for_b[name] for name in b.inputs],
+        tuple(filter(None, map(_clipping, inputs, a.inputs.items(), twins.items()))),
+    )
+
+
+def compare_outputs(
+    a: Plan, b: Plan, for_a: Sequence[Input], for_b: Sequence[Input]
+) -> list[LayerDifference]:
+    """Runs both. Outputs pair up by signature, then by name, and then by their order and shape."""
+    ours, theirs = (
+        [
+            _Layer(plan._signature_names.get(name, name), "output", plan.outputs[name], array)
+            for name, array in plan.run(*inputs).items()
+        ]
+        for plan, inputs in ((a, for_a), (b, for_b))
+    )
+    return [_difference(ours[i], theirs[j], None) for i, j in sorted(_pairs(ours, theirs))]
 
 
 def _counterparts(a: Plan, b: Plan) -> list[str]:

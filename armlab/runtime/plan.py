@@ -1,7 +1,9 @@
 """A graph compiled for fixed shapes, with its arena."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -33,6 +35,7 @@ from armlab.runtime.stepping.stepper import Stepper, values_of
 from armlab.targets.target import Target
 
 if TYPE_CHECKING:
+    from armlab.deploy.footprint import ExportFootprint
     from armlab.ui import MemoryView
 
 MAX_PROFILE_RUNS = 100_000
@@ -138,6 +141,14 @@ class Plan:
         return self._footprint.working_bytes
 
     @property
+    def footprint(self) -> "ExportFootprint":
+        """The RAM and flash of its export. It raises for a plan that cannot be exported."""
+        from armlab.deploy.footprint import footprint_of
+        from armlab.deploy.program import program_of
+
+        return footprint_of(program_of(self))
+
+    @property
     def watched(self) -> dict[str, NDArray[Any]]:
         """The values that `compile` was asked to watch, from the last run."""
         return self._watched
@@ -221,6 +232,15 @@ class Plan:
         """From another thread, stops the run or profile in progress, which raises."""
         for runner in self._runners.values():
             runner.cancel()
+
+    def export(self, folder: str | os.PathLike[str], name: str = "model") -> Path:
+        """Writes the plan into `folder` as C, in which every name starts with `name`.
+
+        It replaces an earlier export there, and never touches another file.
+        """
+        from armlab.deploy.export import export
+
+        return export(self, folder, name)
 
     def show(self, /, *inputs: Input, **named: Input) -> "MemoryView":
         """A widget that draws the arena. Given the inputs, it steps through a real run."""

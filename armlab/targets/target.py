@@ -1,9 +1,13 @@
 """The processors that a plan can be compiled for."""
 
+import re
 from dataclasses import dataclass, field
+from functools import partial
+from numbers import Real
 from typing import Any
 
 from armlab.errors import ArgumentError
+from armlab.memory.sizes import parse_bytes
 from armlab.targets.costs import Costs
 from armlab.targets.host import available_isas, current_isa, thread_count
 
@@ -18,24 +22,57 @@ _PROCESSORS = {
     "cortex-a53": ("neon", 4, Costs(cache_bytes=128 << 10)),
 }
 
+# The core, and the RAM and clock of the smallest model.
+_BOARDS = {
+    "raspberry-pi-5": ("cortex-a76", "1GiB", "2.4GHz"),
+    "raspberry-pi-4": ("cortex-a72", "1GiB", "1.5GHz"),
+    "raspberry-pi-3": ("cortex-a53", "1GiB", "1.2GHz"),
+    "raspberry-pi-zero-2": ("cortex-a53", "512MiB", "1GHz"),
+}
+_NAMES = (HOST, *_PROCESSORS, *_BOARDS)
+_CLOCK = re.compile(r"(\d{1,12}(?:\.\d{1,12})?) *([kmg]?)hz", re.ASCII)
+_SLOWEST_HERTZ, _FASTEST_HERTZ = 10**4, 10**11
+
 
 @dataclass(frozen=True, init=False)
 class Target:
-    """A processor to compile for: "host", which is this machine, or a core such as "cortex-a76".
+    """What to compile for: "host", which is this machine, a core such as "cortex-a76", or a board.
 
     `isa` is the best instruction set that its kernels may use, and `cores` the default `threads`.
+    `ram` and `flash` are in bytes, and `clock` in hertz, or None where they are not known. They
+    may be given as text, such as "512kB" and "480MHz", and do not change a plan.
     """
 
     name: str
     isa: str
     cores: int
+    ram: int | None
+    flash: int | None
+    clock: int | None
     costs: Costs = field(repr=False)
 
-    def __init__(self, name: str = HOST) -> None:
-        if name not in (names := [HOST, *_PROCESSORS]):
-            raise ArgumentError(f"there is no target {name!r}; choose from {', '.join(names)}")
-        isa, cores, costs = _PROCESSORS.get(name) or (current_isa(), thread_count(), Costs())
-        vars(self).update(name=name, isa=isa, cores=cores, costs=costs)
+    def __init__(
+        self,
+        name: str = HOST,
+        *,
+        ram: int | str | None = None,
+        flash: int | str | None = None,
+        clock: float | str | None = None,
+    ) -> None:
+        if name not in _NAMES:
+            raise ArgumentError(f"there is no target {name!r}; choose from {', '.join(_NAMES)}")
+        core, own_ram, own_clock = _BOARDS.get(name, (name, None, None))
+        isa, cores, costs = _PROCESSORS.get(core) or (current_isa(), thread_count(), Costs())
+        ram, clock = own_ram if ram is None else ram, own_clock if clock is None else clock
+        vars(self).update(
+            name=name,
+            isa=isa,
+            cores=cores,
+            ram=None if ram is None else parse_bytes(ram, "ram"),
+            flash=None if flash is None else parse_bytes(flash, "flash"),
+            clock=None if clock is None else _parse_hertz(clock),
+            costs=costs,
+        )
 
     @property
     def is_host(self) -> bool:
@@ -48,13 +85,24 @@ class Target:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By name, so that "host" is the machine that reads the pickle."""
-        return Target, (self.name,)
+        return partial(Target, ram=self.ram, flash=self.flash, clock=self.clock), (self.name,)
 
 
 def targets() -> dict[str, Target]:
     """The targets that `compile` takes, by name."""
-    return {name: Target(name) for name in (HOST, *_PROCESSORS)}
+    return {name: Target(name) for name in _NAMES}
 
 
 def as_target(target: str | Target) -> Target:
     return target if isinstance(target, Target) else Target(target)
+
+
+def _parse_hertz(clock: float | str) -> int:
+    hertz = float(clock) if isinstance(clock, Real) else 0.0
+    if isinstance(clock, str) and (found := _CLOCK.fullmatch(clock.strip().lower())):
+        hertz = float(found[1]) * 1000 ** " kmg".index(found[2] or " ")
+    if not _SLOWEST_HERTZ <= hertz <= _FASTEST_HERTZ:
+        raise ArgumentError(
+            f'clock is from 10 kHz to 100 GHz, in hertz or like "480MHz", not {clock!r}'
+        )
+    return round(hertz)

@@ -11,6 +11,7 @@ from armlab.compiler.connect import Edge
 from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.steps import Step
 from armlab.compiler.streaming.rings import Ring, Stream
+from armlab.deploy.footprint import ExportFootprint, Part
 from armlab.graph.definition import OperatorCall
 from armlab.graph.graph import Value
 from armlab.runtime.comparison import Comparison, LayerDifference
@@ -23,6 +24,7 @@ from armlab.runtime.stepping.stepper import Stepper
 HANDED_OUT = [
     *(Comparison, Context, Edge, Function, LayerDifference, OpaqueNode, OpaqueTensor, OperatorCall),
     *(Partition, Placement, Ring, Step, StepRate, Stepper, Stream, Value),
+    *(ExportFootprint, Part),
     *(armlab.Plan, armlab.Profile, litert.InterpreterDelegate),
     *(memory.Device, memory.Event, memory.Mapping, memory.MemoryGroup),
 ]

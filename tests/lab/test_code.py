@@ -108,7 +108,7 @@ def test_the_script_of_a_public_model_gives_its_result(new_lab, model):
 
 
 def test_every_kernel_of_the_core_has_its_run_function_shown():
-    sources, count = kernel_sources._sources(), 0
+    sources, count = kernel_sources.installed_sources(), 0
     assert (files("armlab") / "sources" / "simd/vector/neon.h").is_file()
     for name, text in sources.items():
         isa = "reference" if name.endswith("/reference.c") else "neondot"

@@ -8,7 +8,7 @@ from armlab.errors import ArgumentError, BackendError
 
 PHOTO = noise((240, 320))[..., None].repeat(3, axis=2)
 GRAPH = graph_of(edges, PHOTO)
-CORES = [name for name in al.targets() if name != "host"]
+CORES = [name for name in al.targets() if name.startswith("cortex")]
 
 
 @pytest.mark.parametrize("name", CORES)
@@ -61,3 +61,17 @@ def test_an_unknown_target_gets_the_list(target):
 def test_only_the_host_has_this_machines_devices():
     with pytest.raises(BackendError, match="opencl belongs to this machine"):
         al.compile(GRAPH, target="cortex-a76", backends=["opencl", "cpu"])
+
+
+def test_a_board_is_its_core_with_sizes():
+    board, core = al.targets()["raspberry-pi-4"], al.Target("cortex-a72")
+    assert (board.isa, board.costs, board.ram) == (core.isa, core.costs, 1 << 30)
+    own = al.Target("cortex-a53", ram="512kB", flash=2_000_000, clock="480MHz")
+    assert (own.ram, own.flash, own.clock) == (512_000, 2_000_000, 480_000_000)
+    assert pickle.loads(pickle.dumps(own)) == own
+
+
+@pytest.mark.parametrize("size", [{"ram": "lots"}, {"flash": 0}, {"clock": 480}, {"clock": "480"}])
+def test_a_size_or_clock_that_makes_no_sense_is_refused(size):
+    with pytest.raises(al.errors.ArgumentError):
+        al.Target("cortex-a53", **size)

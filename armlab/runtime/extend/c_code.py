@@ -26,16 +26,22 @@ _C_TYPES: dict[type, tuple[str, Any]] = {
     Integer: ("int32_t", ctypes.c_int32),
     Flag: ("bool", ctypes.c_bool),
 }
+ABI_MACROS = {
+    "AL_MESSAGE_AT": ffi.offsetof("al_error", "message"),
+    "AL_MESSAGE_BYTES": len(ffi.new("al_error *").message),
+    "AL_FAILED": lib.AL_INVALID,
+}
 _STRICT = ("return-type", "implicit-function-declaration", "incompatible-pointer-types")
 
 
 class CCode:
     def __init__(self, source: Source, flags: Sequence[str], parameters: Sequence[Parameter]):
-        self._fields = {p.name: _C_TYPES[type(p.kind)] for p in scalar_parameters(parameters)}
-        members = "".join(f"{c_type} {name}; " for name, (c_type, _) in self._fields.items())
+        self.fields = {p.name: _C_TYPES[type(p.kind)] for p in scalar_parameters(parameters)}
+        members = "".join(f"{c_type} {name}; " for name, (c_type, _) in self.fields.items())
         prelude = (files("armlab.runtime.extend") / "custom_op.h").read_text("utf-8")
-        text = f"#define AL_PARAMETERS {members}\n{prelude}"
-        self._library = _build(text + source.numbered, source, flags)
+        self.text = f"#define AL_PARAMETERS {members}\n{prelude}{source.numbered}"
+        self.flags = tuple(flags)
+        self._library = _build(self.text, source, flags)
 
     def load(
         self,
@@ -59,7 +65,7 @@ class CCode:
             raise ArgumentTypeError("context.state must be a packed, writable NumPy array")
         parameters = _struct(
             al_unused=(ctypes.c_char, b"\0"),
-            **{name: (kind, values[name]) for name, (_, kind) in self._fields.items()},
+            **{name: (kind, values[name]) for name, (_, kind) in self.fields.items()},
         )
         seen = _struct(
             parameters=(type(parameters), parameters),
@@ -91,11 +97,6 @@ def _struct(**members: tuple[Any, Any]) -> ctypes.Structure:
 def _build(text: str, source: Source, flags: Sequence[str]) -> ctypes.CDLL:
     compiler = shlex.split(os.environ.get("CC") or "cc")
     is_arm = platform.machine() in ("aarch64", "arm64")
-    abi = {
-        "AL_MESSAGE_AT": ffi.offsetof("al_error", "message"),
-        "AL_MESSAGE_BYTES": len(ffi.new("al_error *").message),
-        "AL_FAILED": lib.AL_INVALID,
-    }
     with tempfile.TemporaryDirectory(prefix="armlab-") as folder:
         Path(folder, "operator.c").write_text(text, "utf-8")
         library = str(Path(folder, "operator.so"))
@@ -103,7 +104,7 @@ def _build(text: str, source: Source, flags: Sequence[str]) -> ctypes.CDLL:
             *compiler,
             *("-O3", "-mcpu=native" if is_arm else "-march=native", "-shared", "-fPIC"),
             *(f"-Werror={warning}" for warning in _STRICT),
-            *(f"-D{name}={value}" for name, value in abi.items()),
+            *(f"-D{name}={value}" for name, value in ABI_MACROS.items()),
             *(str(Path(folder, "operator.c")), "-o", library, "-lm", *flags),
         ]
         try:

@@ -61,13 +61,13 @@ class Instance:
     def __init__(self, operator: Operator, node: Node, callbacks: Callbacks, run: RunState) -> None:
         self._operator, self._node, self._callbacks, self._run = operator, node, callbacks, run
         self.custom: CustomCode = operator.custom
-        self._values = operator.check_parameters(node.parameters)
-        self._tensors, self._context = Tensors(), Context(user_data=self.custom.user_data)
+        self.values = operator.check_parameters(node.parameters)
+        self._tensors, self.context = Tensors(), Context(user_data=self.custom.user_data)
         self._prepared_for: list[TensorInfo | None] | None = None
         self._subject = f"node {node.name!r}"
         self.language: str | None = None
         self.device: Device | None = None
-        given = dict(self._values)
+        given = dict(self.values)
         for parameter in operator.parameters:
             if isinstance(parameter.kind, Bytes) and given[parameter.name] is not None:
                 given[parameter.name] = bytes.fromhex(given[parameter.name])
@@ -76,7 +76,7 @@ class Instance:
 
     def prepare(self, given: Sequence[Term | None], threads: int = 1) -> list[TensorInfo]:
         """The outputs' types. The object is asked only if the inputs' types are new."""
-        infos, context = [dense(term.info) if term else None for term in given], self._context
+        infos, context = [dense(term.info) if term else None for term in given], self.context
         if infos != self._prepared_for:
             self._operator.check_count(given)
             self._check_types(given)
@@ -92,12 +92,12 @@ class Instance:
         name = f"{self._operator.name}_{self.language}"
         if self.device is None or self.custom.opencl is None:
             return Kernel(name, "it calls back into Python" if self.language == "python" else "")
-        context, ends = self._context, (operation.inputs, operation.outputs)
+        context, ends = self.context, (operation.inputs, operation.outputs)
         size, arguments = context.global_size, context.arguments
         if size is None:
             size = (math.prod(context.outputs[0].shape),)
         if arguments is None:
-            arguments = [self._values[p.name] for p in scalar_parameters(self._operator.parameters)]
+            arguments = [self.values[p.name] for p in scalar_parameters(self._operator.parameters)]
         try:
             kernel = opencl_kernel(self.custom.opencl, self.device, program, ends, size, arguments)
         except ArmlabError as error:
@@ -108,14 +108,17 @@ class Instance:
         """Makes the step's hook, and returns what that points to."""
         if self.language == "python" or self.custom.c is None:
             return [python_hook(native, step, buffers, self._run, self._invoke)]
-        operands = [*self._by_port(step.inputs), *step.outputs]
-        return self.custom.c.load(native, operands, buffers, self._context, self._values)
+        return self.custom.c.load(native, self.operands(step), buffers, self.context, self.values)
+
+    def operands(self, step: Step) -> list[str | None]:
+        """The plan's tensor for each port, and then for each output."""
+        return [*self._by_port(step.inputs), *step.outputs]
 
     def reset(self) -> None:
         self._callbacks.call_if_defined(self._operator.name, "reset", self._subject, self._object)
 
     def _invoke(self, inputs: Views, outputs: Views) -> None:
-        arguments = self._context, self._by_port(inputs), (given := list(outputs))
+        arguments = self.context, self._by_port(inputs), (given := list(outputs))
         invoke, name = self._object.invoke, self._operator.name
         result = self._callbacks.call(name, "invoke", self._subject, invoke, *arguments)
         who = f"{self._subject}: invoke of {name}"
@@ -124,7 +127,7 @@ class Instance:
 
     def _by_port(self, given: Sequence[Any]) -> list[Any]:
         remaining = iter(given)
-        return [None if port is None else next(remaining) for port in self._context.inputs]
+        return [None if port is None else next(remaining) for port in self.context.inputs]
 
     def _call(self, name: str, function: Any, *arguments: Any) -> Any:
         operator = self._operator.name

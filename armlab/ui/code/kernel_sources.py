@@ -2,13 +2,10 @@
 
 import inspect
 import re
-from collections.abc import Iterator
-from functools import cache
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 from typing import Literal, NamedTuple
 
 from armlab.compiler.steps import Step
+from armlab.deploy.sources import installed_sources
 from armlab.graph.operator import OPERATORS
 from armlab.memory.devices import HOST_BACKENDS
 from armlab.runtime.gpu.launch import DeviceKernel
@@ -50,7 +47,7 @@ def listings_of(plan: Plan, step: Step) -> list[Listing]:
 
 def core_listings(kernel: str, isa: str) -> list[Listing]:
     """The file with the kernel's run function, its list's, their headers and the vector header."""
-    sources = _sources()
+    sources = installed_sources()
     own = [
         name for name in sources if ("/reference.c" if isa == "reference" else "/kernels") in name
     ]
@@ -74,7 +71,9 @@ def core_listings(kernel: str, isa: str) -> list[Listing]:
 def _with_headers(name: str) -> list[str]:
     names = [name]
     for each in names:
-        names += [header for header in _INCLUDE.findall(_sources()[each]) if header not in names]
+        names += [
+            header for header in _INCLUDE.findall(installed_sources()[each]) if header not in names
+        ]
     return names
 
 
@@ -82,17 +81,3 @@ def _line(text: str, *patterns: str) -> int:
     """Of the first pattern that is found."""
     matches = (re.search(pattern, text, re.MULTILINE) for pattern in patterns)
     return next((text.count("\n", 0, match.start()) + 1 for match in matches if match), 1)
-
-
-@cache
-def _sources() -> dict[str, str]:
-    """The files that were installed with the core, by their paths under native/."""
-    return dict(sorted(_files_under(files("armlab") / "sources", "")))
-
-
-def _files_under(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:
-    for entry in folder.iterdir():
-        if entry.is_dir():
-            yield from _files_under(entry, f"{path}{entry.name}/")
-        else:
-            yield path + entry.name, entry.read_text("utf-8")

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TypedDict
 
 from armlab.graph.graph import Graph
+from armlab.memory.sizes import parse_bytes
 from armlab.reports.budget import Remedy, Requirement, Verdict, find_remedies, judge
-from armlab.reports.units import format_bytes, parse_bytes
+from armlab.reports.units import format_bytes
 from armlab.runtime.plan import Plan
 
 

@@ -17,8 +17,9 @@ from armlab.memory import Layout, Pool
 from armlab.memory.devices import HOST
 from armlab.memory.event_log import latest_sequence
 from armlab.memory.planners import PLANNERS, Planner, check_planner
+from armlab.memory.sizes import parse_bytes
 from armlab.reports.budget import Remedy, requirement
-from armlab.reports.units import parse_bytes, short_name
+from armlab.reports.units import short_name
 from armlab.runtime.inputs import Input
 from armlab.runtime.plan import Plan
 from armlab.ui.bytes.view import BytesView

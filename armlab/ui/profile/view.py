@@ -8,9 +8,9 @@ import numpy as np
 
 from armlab.errors import ArgumentTypeError, StateError
 from armlab.formats.files import FilePath, write_atomically
+from armlab.memory.sizes import parse_bytes
 from armlab.reports.runs import Runs
 from armlab.reports.saving import export, kind_of
-from armlab.reports.units import parse_bytes
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.ui.profile.still import profile_still

@@ -1,0 +1,189 @@
+"""Chooses the files of the native core that an export needs, and makes them its own.
+
+Each is copied as it is, but for three changes. Names and includes get the export's prefix, so that
+two exports link together. A file that CMake compiles for an instruction set defines that set
+itself. And a table of kernels gives way to the plan's kernels alone, so the rest cost nothing.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import NamedTuple
+
+_RUNTIME = (
+    *(f"runtime/{stem}.c" for stem in ("dtype", "error", "executor", "loader", "queues", "trace")),
+    "primitives/element.c",
+)
+_THREADS = ("platform/posix/threads.c", "platform/posix/libc.c")
+
+# These follow native/primitives/sources.cmake.
+_EXTENDS = {"avx512vnni": ["avx512"], "neondot": ["neon"], "neoni8mm": ["neon", "neondot"]}
+_AVX2 = ("-mavx2", "-mfma")
+_AVX512 = (*_AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl")
+_ISA_FLAGS = {
+    "avx2": _AVX2,
+    "avx512": _AVX512,
+    "avx512vnni": (*_AVX512, "-mavx512vnni"),
+    "neondot": ("-march=armv8.2-a+dotprod",),
+    "neoni8mm": ("-march=armv8.2-a+dotprod+i8mm",),
+}
+_FLAGS = ("-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")
+# One list of flags must serve GCC and Clang, so GCC gets its own as pragmas.
+_GCC_ONLY = "#if defined(__GNUC__) && !defined(__clang__){}\n{}\n#endif\n"
+_CONVOLUTION_TUNING = _GCC_ONLY.format(
+    " && defined(__aarch64__)",
+    '#pragma GCC optimize("no-schedule-insns", "no-schedule-fusion", "no-peephole2", '
+    '"fp-contract=off")\n#pragma GCC target("tune=cortex-a55")',
+)
+_ELEMENTWISE_TUNING = _GCC_ONLY.format(
+    "", '#pragma GCC optimize("no-jump-tables", "fp-contract=off")'
+)
+_OTHERS_UNUSED = (
+    '#pragma GCC diagnostic ignored "-Wunused-function"\n'
+    '#pragma GCC diagnostic ignored "-Wunused-const-variable"\n'
+)
+
+_INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+_TABLE = re.compile(r"^const al_kernel \S+\[\] = \{$.*?^\};$", re.MULTILINE | re.DOTALL)
+_ENTRY = re.compile(r'(\w*KERNEL)\(\s*"(\w+)",(?:[^()]|\(\w+\))*?(\w+)\)')
+_DEFINITION = re.compile(
+    r"^(?!static|AL_INLINE|typedef|extern)\w[^=(\n]*?\b(AL_OWN\(\w+\)|al_\w+)[(\[]", re.MULTILINE
+)
+
+
+class Kernel(NamedTuple):
+    primitive: str
+    isa: str
+    name: str
+
+    @property
+    def symbol(self) -> str:
+        return f"al_kernel_{self.name}_{self.isa}"
+
+
+class Unit(NamedTuple):
+    """A source, by its path under native/, as compiled for one instruction set or for none."""
+
+    path: str
+    isa: str = ""
+
+
+def compile_flags(isa: str, threads: int) -> list[str]:
+    flags = [*_FLAGS, "-ffunction-sections", "-fdata-sections", *_ISA_FLAGS.get(isa, ())]
+    return flags + ["-pthread"] * (threads > 1)
+
+
+def units_for(kernels: Iterable[Kernel], threads: int) -> dict[Unit, list[Kernel]]:
+    """Every source to compile, with the kernels that are wanted of its table."""
+    paths = (*_RUNTIME, *(_THREADS if threads > 1 else ()))
+    units: dict[Unit, list[Kernel]] = {Unit(path): [] for path in paths}
+    for kernel in sorted(set(kernels)):
+        table = _table_of(kernel)
+        units.setdefault(table, []).append(kernel)
+        for helper in _helpers_of(table, _pruned(table.path, [kernel])):
+            units.setdefault(helper, [])
+    return units
+
+
+def copy_sources(name: str, units: Mapping[Unit, list[Kernel]], glue: str) -> dict[str, str]:
+    """By their paths in the export. `glue` is C of the export's own, whose headers come too."""
+    copies = {}
+    for unit, kernels in units.items():
+        path = unit.path.replace(".c", f"_{unit.isa}.c") if unit.isa else unit.path
+        copies[path] = _prelude(unit, kernels) + _pruned(unit.path, kernels)
+    copies |= {path: _header(path) for path in _included("\n".join([glue, *copies.values()]))}
+    return {f"{name}_runtime/{path}": with_prefix(name, text) for path, text in copies.items()}
+
+
+def with_prefix(name: str, text: str) -> str:
+    text = re.sub(r"\bal_", f"{name}_al_", text)
+    return _INCLUDE.sub(rf'#include "{name}_runtime/\1"', text)
+
+
+def run_functions(path: str) -> dict[str, str]:
+    """For each kernel in a source's table. A convolution's entry names the stem of its own."""
+    table = _TABLE.search(installed_sources()[path])
+    return {
+        name: last if macro == "AL_KERNEL" else f"AL_OWN({last}_run)"
+        for macro, name, last in _ENTRY.findall(table[0] if table else "")
+    }
+
+
+@cache
+def installed_sources() -> dict[str, str]:
+    """The files that were installed with the core, by their paths under native/."""
+    return dict(sorted(_files_under(files("armlab") / "sources", "")))
+
+
+def _files_under(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:
+    for entry in folder.iterdir():
+        if entry.is_dir():
+            yield from _files_under(entry, f"{path}{entry.name}/")
+        else:
+            yield path + entry.name, entry.read_text("utf-8")
+
+
+def _table_of(kernel: Kernel) -> Unit:
+    is_plain = kernel.isa == "reference"
+    file = "reference" if is_plain else "kernels"
+    pattern = re.compile(rf"primitives/\w+/{kernel.primitive}/{file}\.c")
+    path = next(filter(pattern.fullmatch, installed_sources()))
+    return Unit(path, "" if is_plain else kernel.isa)
+
+
+def _pruned(path: str, kernels: list[Kernel]) -> str:
+    text = installed_sources()[path]
+    if not kernels:
+        return text
+    runs = run_functions(path)
+    lines = [f"const al_kernel {each.symbol} = {{.run = {runs[each.name]}}};" for each in kernels]
+    return _TABLE.sub("\n".join(lines), text)
+
+
+def _helpers_of(table: Unit, text: str) -> list[Unit]:
+    """The other sources of its primitive's folder that `text` calls, directly or not."""
+    sources, folder = installed_sources(), table.path.rpartition("/")[0]
+    pattern = re.compile(rf"{folder}/(kernels/\w+|(?!descriptor\.|reference\.|kernels\.)\w+)\.c")
+    offered = {
+        path: _DEFINITION.findall(sources[path]) for path in filter(pattern.fullmatch, sources)
+    }
+    needed, texts = [], [text]
+    for each in texts:
+        headers = [_header(path) for path in _included(each) if path.startswith(folder)]
+        seen = "\n".join([each, *headers])
+        for path in [path for path, names in offered.items() if any(n in seen for n in names)]:
+            del offered[path]
+            needed.append(Unit(path, table.isa if "/kernels/" in path else ""))
+            texts.append(sources[path])
+    return needed
+
+
+def _included(text: str) -> list[str]:
+    paths = list(dict.fromkeys(_INCLUDE.findall(text)))
+    for path in paths:
+        paths += [each for each in _INCLUDE.findall(_header(path)) if each not in paths]
+    return paths
+
+
+def _header(path: str) -> str:
+    return installed_sources()[f"include/{path}" if path.startswith("armlab/") else path]
+
+
+def _prelude(unit: Unit, kernels: list[Kernel]) -> str:
+    text = ""
+    if unit.path in _THREADS:
+        text += "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n"
+    if unit.isa:
+        text += f"#define AL_SET {unit.isa}\n"
+        text += "".join(f"#define AL_SET_{each}\n" for each in [unit.isa, *bases_of(unit.isa)])
+        text += _CONVOLUTION_TUNING * ("/convolution/" in unit.path)
+        text += _ELEMENTWISE_TUNING * ("/elementwise/" in unit.path)
+    text += _OTHERS_UNUSED * bool(kernels)
+    return f"{text}\n" if text else ""
+
+
+def bases_of(isa: str) -> list[str]:
+    """The sets that `isa` extends, the most basic first."""
+    return _EXTENDS.get(isa, [])
