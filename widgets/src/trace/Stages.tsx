@@ -22,6 +22,8 @@ type NameOf = (read: Read) => ReactNode;
 
 function ReadCells({ read, alone, name }: { read?: Read; alone: boolean; name: NameOf }) {
   const offset = read?.offset_sum && `${read.offset_sum} = ${read.offset}`;
+  const real = read?.real ? `, which stand for ${read.real}` : "";
+  const about = read?.bytes && `Bytes ${read.bytes}${real}`;
   return (
     <>
       <td className="al-read">{read && name(read)}</td>
@@ -29,7 +31,7 @@ function ReadCells({ read, alone, name }: { read?: Read; alone: boolean; name: N
         {read?.address ?? read?.bytes}
       </td>
       {alone && <td className="al-muted al-offset">{offset}</td>}
-      <td className="al-value" title={read?.real ? `stands for ${read.real}` : undefined}>
+      <td className="al-value" title={about}>
         {read?.value}
       </td>
     </>
@@ -40,7 +42,7 @@ function Reads({ stage, name }: { stage: ShownStage; name: NameOf }) {
   const columns = Array.from({ length: readsAcross(stage) }, (_, column) => column);
   const [alone, place] = [columns.length === 1, placeHeading(stage)];
   return (
-    <div className="al-reads" data-alone={alone} data-place={place}>
+    <div className="al-reads" data-alone={alone}>
       <table className="al-mono">
         <thead>
           <tr>
