@@ -53,7 +53,7 @@ def _files(plan: Plan, name: str) -> dict[str, str]:
         fresh = {step.node: each for step, each in custom_steps_of(twin._compiled).items()}
         custom_steps = describe_custom_steps(program, fresh)
         answers = known_answers(twin, build.target.isa)
-    infos, flags = compiled.program.infos, compile_flags(build.target.isa, threads)
+    infos, flags = compiled.program.infos, compile_flags(build.target, threads)
     templates = _templates(
         name=name,
         NAME=name.upper(),

@@ -12,6 +12,8 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import NamedTuple
 
+from armlab.targets.target import CORTEX_A7, Target
+
 _RUNTIME = (
     *(f"runtime/{stem}.c" for stem in ("dtype", "error", "executor", "loader", "queues", "trace")),
     "primitives/element.c",
@@ -29,6 +31,7 @@ _ISA_FLAGS = {
     "neondot": ("-march=armv8.2-a+dotprod",),
     "neoni8mm": ("-march=armv8.2-a+dotprod+i8mm",),
 }
+_CORE_FLAGS = {CORTEX_A7: ("-mcpu=cortex-a7", "-mfpu=neon-vfpv4", "-mfloat-abi=hard")}
 _FLAGS = ("-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")
 # One list of flags must serve GCC and Clang, so GCC gets its own as pragmas.
 _GCC_ONLY = "#if defined(__GNUC__) && !defined(__clang__){}\n{}\n#endif\n"
@@ -70,8 +73,9 @@ class Unit(NamedTuple):
     isa: str = ""
 
 
-def compile_flags(isa: str, threads: int) -> list[str]:
-    flags = [*_FLAGS, "-ffunction-sections", "-fdata-sections", *_ISA_FLAGS.get(isa, ())]
+def compile_flags(target: Target, threads: int) -> list[str]:
+    machine = _CORE_FLAGS.get(target.name) or _ISA_FLAGS.get(target.isa, ())
+    flags = [*_FLAGS, "-ffunction-sections", "-fdata-sections", *machine]
     return flags + ["-pthread"] * (threads > 1)
 
 

@@ -11,15 +11,16 @@ from armlab.memory.sizes import parse_bytes
 from armlab.targets.costs import Costs
 from armlab.targets.host import available_isas, current_isa, thread_count
 
-HOST = "host"
+HOST, CORTEX_A7 = "host", "cortex-a7"
 
-# Each is as a common board has it: Raspberry Pi 5, Raspberry Pi 4, RK3588 and Raspberry Pi 3.
+# Each is as a common board has it: Raspberry Pi 5 and 4, RK3588, and Raspberry Pi 3 and 2.
 # No Arm core has been profiled, so the costs differ from the defaults only in the cache's size.
 _PROCESSORS = {
     "cortex-a76": ("neondot", 4, Costs(cache_bytes=512 << 10)),
     "cortex-a72": ("neon", 4, Costs(cache_bytes=256 << 10)),
     "cortex-a55": ("neondot", 4, Costs(cache_bytes=128 << 10)),
     "cortex-a53": ("neon", 4, Costs(cache_bytes=128 << 10)),
+    CORTEX_A7: ("portable", 4, Costs(cache_bytes=128 << 10)),  # the NEON kernels are for 64 bits
 }
 
 # The core, and the RAM and clock of the smallest model.
@@ -81,7 +82,7 @@ class Target:
     @property
     def runs_here(self) -> bool:
         """Whether this machine's processor has the target's instructions."""
-        return self.isa in available_isas()
+        return self.isa in available_isas() and self.name != CORTEX_A7
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By name, so that "host" is the machine that reads the pickle."""

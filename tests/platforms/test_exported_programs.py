@@ -90,6 +90,14 @@ def test_a_model_builds_with_cmake_and_runs_on_a_cortex_a76(tmp_path):
     assert (older.returncode, older.stderr) == (1, "this processor cannot run neondot code\n")
 
 
+def test_a_pipeline_runs_on_the_threads_of_a_32_bit_cortex_a7(tmp_path):
+    graph = graph_of(edges, noise((480, 640, 3)))
+    compiler = program("arm-linux-gnueabihf-gcc", "gcc-arm-linux-gnueabihf")
+    example = build_example(al.compile(graph, target="cortex-a7").export(tmp_path), compiler)
+    command = [program("qemu-arm", "qemu-user"), "-cpu", "cortex-a7", example]
+    check_example(command, al.compile(graph), tmp_path)
+
+
 def test_a_streamed_pipeline_builds_with_clang_and_runs_on_threads(tmp_path):
     plan = al.compile(graph_of(edges, noise((480, 640, 3))), threads=2, optimize="memory")
     example = build_example(plan.export(tmp_path), program("clang", "clang"))

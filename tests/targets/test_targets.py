@@ -16,6 +16,7 @@ def test_a_plan_has_its_targets_kernels_and_cores(name, monkeypatch):
     monkeypatch.setenv("ARMLAB_ISA", "portable")  # which caps only the host
     plan = al.compile(al.sample_model("digits_int8"), target=name)
     isa = "neondot" if name in ("cortex-a76", "cortex-a55") else "neon"
+    isa = "portable" if name == "cortex-a7" else isa
     assert f"convolution_q8_{isa}" in [step.kernel for step in plan.steps]
     assert (plan.target, plan.threads) == (al.Target(name), 4)
     assert plan.image.packed_bytes > 0
@@ -61,6 +62,11 @@ def test_an_unknown_target_gets_the_list(target):
 def test_only_the_host_has_this_machines_devices():
     with pytest.raises(BackendError, match="opencl belongs to this machine"):
         al.compile(GRAPH, target="cortex-a76", backends=["opencl", "cpu"])
+
+
+def test_this_machines_times_never_pass_for_those_of_a_32_bit_core():
+    with pytest.raises(BackendError, match="for cortex-a7,"):
+        al.compile(GRAPH, target="cortex-a7").profile(PHOTO)
 
 
 def test_a_board_is_its_core_with_sizes():

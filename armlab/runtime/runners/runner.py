@@ -44,8 +44,8 @@ class NoRunner:
 
     def run(self, *arguments: object, **keywords: object) -> NoReturn:
         raise BackendError(
-            f"this plan is for {self._target.name}, whose {self._target.isa} kernels this "
-            f"machine ({current_isa()}) cannot run. Its steps and memory are exact; to get "
+            f"this plan is for {self._target.name}, whose code this machine ({current_isa()}) "
+            "cannot run. Its steps and memory are exact, and plan.export writes it as C; to get "
             "results here, compile the graph again without target="
         )
 
