@@ -22,7 +22,7 @@ def _convolution(context: RuleContext, convolution: Convolution) -> Any:
         context.row(bias, working="starts the sum")
     start = 0 if bias is None else bias.value
     pairs = _pairs(context, convolution, image.info.dtype.type(scaling.input_zero))
-    if context.dtype == np.float32:
+    if image.dtype == "float32":
         value = _real_sum(context, np.float32(start), pairs, scaling)
     else:
         value = _requantized_sum(context, int(start), pairs, scaling)
@@ -94,6 +94,8 @@ def _requantized_sum(
     x, w, y = (show(context.scale_of(port) or 1) for port in (0, 1, None))
     context.line("factor", f"input scale {x} × weight scale {w} ÷ result scale {y}", scale)
     scaled = context.line("rescale", f"{show(total)} × {show(scale)}", np.float32(total) * scale)
+    if context.dtype == np.float32:
+        return scaled
     return add_zero_point(context, context.round(scaled, "to even"), scaling.output_zero)
 
 

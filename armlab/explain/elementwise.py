@@ -67,7 +67,8 @@ def _elementwise(context: RuleContext, program: Elementwise) -> Any:
         stored = context.store(sources[0].value)
         return stored if context.stage.lines else sources[0]._replace(value=stored)
 
-    register = np.dtype("int32" if program.integer else "float32")
+    whole = "int64" if context.dtype == np.int64 else "int32"
+    register = np.dtype(whole if program.integer else "float32")
     context.stage.title = f"Elementwise, in {register}"
     registers = []
     for source, affine in zip(sources, program.reads or [None] * len(sources), strict=True):

@@ -109,6 +109,8 @@ class _Walk:
             return self._read(term, index)
         if term.constant is not None:
             return Element("constant", index, term.constant.reshape(term.shape)[index])
+        if term.primitive is None:
+            raise NoTraceError("this element is state, which an earlier run has left")
         if isinstance(term.primitive, External):
             raise NoTraceError("a custom operator's arithmetic is in its own code")
         if (rule := _RULES.get(type(term.primitive))) is None:

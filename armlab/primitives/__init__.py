@@ -26,11 +26,13 @@ from armlab.primitives.tensor.copy import Concatenate, Copy, Reshape, Transfer, 
 from armlab.primitives.tensor.elementwise import Elementwise
 from armlab.primitives.tensor.fft import Fft
 from armlab.primitives.tensor.gather import Gather
+from armlab.primitives.tensor.gru import Gru
 from armlab.primitives.tensor.lookup import Lookup
 from armlab.primitives.tensor.lstm import Lstm
 from armlab.primitives.tensor.pad import Pad
 from armlab.primitives.tensor.reduce import Reduce
 from armlab.primitives.tensor.select import Select
+from armlab.primitives.tensor.top_k import TopK
 from armlab.primitives.term import Term
 
 __all__ = [
@@ -44,6 +46,7 @@ __all__ = [
     "Fft",
     "Filter",
     "Gather",
+    "Gru",
     "Histogram",
     "Hsv",
     "Hysteresis",
@@ -63,6 +66,7 @@ __all__ = [
     "Select",
     "Stencil",
     "Term",
+    "TopK",
     "Transfer",
     "View",
     "Warp",

@@ -11,8 +11,8 @@ file(GLOB test_step_sources CONFIGURE_DEPENDS primitives/*/*/test_steps.c)
 target_sources(armlab PRIVATE ${plain_sources})
 
 # Otherwise the compiler does not vectorise a loop that chooses between floats.
-set_source_files_properties(primitives/tensor/lstm/reference.c PROPERTIES
-  COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(primitives/tensor/lstm/reference.c primitives/tensor/gru/reference.c
+  PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # Where the system stops indirect jumps from being predicted, each costs more than a link of a chain.
 set_source_files_properties(primitives/tensor/elementwise/kernels.c PROPERTIES
   COMPILE_OPTIONS -fno-jump-tables)

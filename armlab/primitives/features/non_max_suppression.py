@@ -16,5 +16,6 @@ class NonMaxSuppression(Primitive):
     score_threshold: float
     iou_threshold: float
     scales: tuple[float, ...]
+    takes_corners: bool = False
 
     irregular = "each box depends on the boxes that were kept before it"

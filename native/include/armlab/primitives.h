@@ -21,10 +21,12 @@
 #include "primitives/tensor/elementwise/definition.h"
 #include "primitives/tensor/fft/definition.h"
 #include "primitives/tensor/gather/definition.h"
+#include "primitives/tensor/gru/definition.h"
 #include "primitives/tensor/lstm/definition.h"
 #include "primitives/tensor/pad/definition.h"
 #include "primitives/tensor/reduce/definition.h"
 #include "primitives/tensor/select/definition.h"
+#include "primitives/tensor/top_k/definition.h"
 
 typedef enum {
   AL_PRIMITIVE_COPY,
@@ -36,6 +38,8 @@ typedef enum {
   AL_PRIMITIVE_REDUCE,
   AL_PRIMITIVE_CONVOLUTION,
   AL_PRIMITIVE_LSTM,
+  AL_PRIMITIVE_GRU,
+  AL_PRIMITIVE_TOP_K,
   AL_PRIMITIVE_FFT,
   AL_PRIMITIVE_MIX,
   AL_PRIMITIVE_HSV,
@@ -67,6 +71,8 @@ typedef enum {
   X(REDUCE, reduce)               \
   X(CONVOLUTION, convolution)     \
   X(LSTM, lstm)                   \
+  X(GRU, gru)                     \
+  X(TOP_K, top_k)                 \
   X(FFT, fft)                     \
   X(MIX, mix)                     \
   X(HSV, hsv)                     \
@@ -116,6 +122,8 @@ typedef struct {
     al_reduce reduce;
     al_convolution convolution;
     al_lstm lstm;
+    al_gru gru;
+    al_top_k top_k;
     al_fft fft;
     al_mix mix;
     al_hsv hsv;

@@ -65,6 +65,8 @@ def convolution(request: KernelRequest) -> DeviceKernel | str:
         return f"these strides take {phases:,} launches, and a step may have {_MOST_PHASES:,}"
     if len(request.inputs) > 3:
         return "it adds no residual"
+    if image.dtype != result.dtype:
+        return "it gives no float32 sums of bytes"
     if _activation_table(request) and any(bias.constant is None for bias in request.inputs[2:]):
         return "it takes an activation table only with a constant bias"
     _, outputs, height, width, _ = weights.shape

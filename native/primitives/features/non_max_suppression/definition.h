@@ -11,6 +11,8 @@
 //            The rest is zero.
 // If `per_class` is 0, boxes compete by their best class, and each gives `classes_per_box` entries.
 // Otherwise each class keeps up to `per_class` boxes of its own, and the best of all these remain.
+// If it `takes_corners`, input 0 has two opposite corners (y, x, y, x), input 2 is not read, and
+// each entry has the number of its box in place of its class.
 #pragma once
 
 #include "armlab/base.h"
@@ -21,4 +23,5 @@ typedef struct {
   int32_t classes, detections, classes_per_box, per_class;
   float score_threshold, iou_threshold;
   float scales[4];  // what input 0 is divided by
+  bool takes_corners;
 } al_non_max_suppression;

@@ -50,6 +50,10 @@ static void sift_down(candidate *heap, ptrdiff_t count, ptrdiff_t parent) {
 
 static corners decode(const search *s, ptrdiff_t box) {
   const float *code = s->encodings + box * s->encoding_pitch, *anchor = s->anchors + box * 4;
+  if (s->options->takes_corners) {
+    return (corners){fminf(code[0], code[2]), fminf(code[1], code[3]), fmaxf(code[0], code[2]),
+                     fmaxf(code[1], code[3])};
+  }
   const float *scales = s->options->scales;
   const float y = (float)((double)code[0] / scales[0] * anchor[2] + anchor[0]);
   const float x = (float)((double)code[1] / scales[1] * anchor[3] + anchor[1]);
@@ -79,7 +83,8 @@ static int32_t suppress(const search *s, int32_t first, int32_t last, int32_t mo
   for (ptrdiff_t parent = count / 2 - 1; parent >= 0; parent--) sift_down(s->heap, count, parent);
   int32_t kept = 0;
   while (count && kept < most) {
-    const detection next = {s->heap[0], first, decode(s, s->heap[0].box)};
+    const detection next = {s->heap[0], s->options->takes_corners ? s->heap[0].box : first,
+                            decode(s, s->heap[0].box)};
     s->heap[0] = s->heap[--count];
     sift_down(s->heap, count, 0);
     bool hidden = false;
@@ -116,7 +121,7 @@ static int32_t across_classes(const search *s, float *table, ptrdiff_t entries) 
     for (int32_t rank = 0; rank < options->classes_per_box; rank++) {
       ranked = next_class(scores, options->classes, ranked);
       if (ranked.box < 0) break;
-      entry.label = ranked.box;
+      entry.label = options->takes_corners ? entry.found.box : ranked.box;
       entry.found.score = ranked.score;
       write_entry(table, entries, k * options->classes_per_box + rank, entry);
     }

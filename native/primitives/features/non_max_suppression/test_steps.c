@@ -10,6 +10,7 @@ static void make_step(test_step *test) {
   options->detections = random_between(1, 8);
   options->classes_per_box = random_between(1, 3);
   options->per_class = one_in(2) ? 0 : random_between(1, 9);
+  options->takes_corners = one_in(4);
   options->score_threshold = random_real(-1, 100);
   const int32_t boxes = random_between(1, 40);
   step->input_count = 3;

@@ -18,6 +18,9 @@
 // The conversion, the product and `round` each go to the nearest, ties to even. A device that does
 // not promise this of its floats gets the same bits from one 24-bit by 24-bit integer product.
 //
+// The output of bytes may also be float32. It is then (float)sum * scales[o], and the step has one
+// group, no spacing, open limits, no activation and no residual.
+//
 // An activation may follow the clamp. For float32 it is hard swish, with the bits of
 // AL_OP_HARD_SWISH. For bytes it is any function, as a table of its 256 results.
 //

@@ -48,12 +48,21 @@ static al_status check_shapes(const al_step *step, al_error *error) {
   return AL_OK;
 }
 
+static bool is_plain_product(const al_step *step) {
+  const al_convolution *c = &step->convolution;
+  return c->groups == 1 && c->vertical.spacing == 1 && c->horizontal.spacing == 1 &&
+         c->low == -INFINITY && c->high == INFINITY && c->activation == AL_ACTIVATION_NONE &&
+         !al_has_residual(step);
+}
+
 static al_status check_numbers(const al_step *step, al_error *error) {
   const al_convolution *convolution = &step->convolution;
   const al_dtype image = step->inputs[AL_IMAGE].dtype, weights = step->inputs[AL_WEIGHTS].dtype;
   const al_dtype bias = step->inputs[AL_BIAS].dtype;
   const bool quantized = is_8_bit(image);
-  REQUIRE((quantized || image == AL_FLOAT32) && step->outputs[0].dtype == image,
+  const bool real_sums = quantized && al_gives_real_sums(step);
+  REQUIRE(!real_sums || is_plain_product(step), "only a plain product turns bytes into float32");
+  REQUIRE((quantized || image == AL_FLOAT32) && (real_sums || step->outputs[0].dtype == image),
           "a convolution's image and output are both float32, int8 or uint8");
   REQUIRE(is_8_bit(weights) || (!quantized && is_real(weights)), "the weights' type does not fit");
   REQUIRE(step->input_count <= AL_BIAS || (quantized ? bias == AL_INT32 : is_real(bias)),
@@ -69,11 +78,11 @@ static al_status check_numbers(const al_step *step, al_error *error) {
     REQUIRE(isfinite(al_scales(step)[o]) && al_scales(step)[o] >= 0, "channel %d has the scale %g",
             o, al_scales(step)[o]);
   }
-  REQUIRE(
-      !quantized || (al_can_hold(image, (float)convolution->input_zero) &&
-                     al_can_hold(image, (float)convolution->output_zero) &&
-                     al_can_hold(image, convolution->low) && al_can_hold(image, convolution->high)),
-      "a zero point or a clamp lies outside the image's type");
+  REQUIRE(!quantized || (al_can_hold(image, (float)convolution->input_zero) &&
+                         al_can_hold(image, (float)convolution->output_zero) &&
+                         (real_sums || (al_can_hold(image, convolution->low) &&
+                                        al_can_hold(image, convolution->high)))),
+          "a zero point or a clamp lies outside the image's type");
   return AL_OK;
 }
 

@@ -24,6 +24,10 @@ static inline bool al_is_quantized(const al_step *step) {
   return step->inputs[AL_IMAGE].dtype != AL_FLOAT32;
 }
 
+static inline bool al_gives_real_sums(const al_step *step) {
+  return al_is_quantized(step) && step->outputs[0].dtype == AL_FLOAT32;
+}
+
 static inline const float *al_scales(const al_step *step) {
   return al_table_at(step, step->convolution.scales);
 }

@@ -58,14 +58,16 @@ static float float_output(const al_convolution *convolution, const float *patch,
   return al_clamp(sum, convolution->low, convolution->high);
 }
 
-static int32_t quantized_output(const al_convolution *convolution, const int16_t *patch,
-                                const int16_t *filter, ptrdiff_t length, int32_t start,
-                                float scale) {
+static float scaled_sum(const int16_t *patch, const int16_t *filter, ptrdiff_t length,
+                        int32_t start, float scale) {
   uint32_t sum = (uint32_t)start;
   for (ptrdiff_t k = 0; k < length; k++) sum += (uint32_t)(patch[k] * filter[k]);
-  const float rounded = rintf((float)(int32_t)sum * scale);
-  return (int32_t)al_clamp(rounded + (float)convolution->output_zero, convolution->low,
-                           convolution->high);
+  return (float)(int32_t)sum * scale;
+}
+
+static uint8_t quantized_output(const al_convolution *convolution, float scaled) {
+  return (uint8_t)(int32_t)al_clamp(rintf(scaled) + (float)convolution->output_zero,
+                                    convolution->low, convolution->high);
 }
 
 static void activate(const al_step *step, void *row) {
@@ -127,8 +129,13 @@ static void run(const al_task *task) {
         for (int32_t o = group * shape.outputs; o < (group + 1) * shape.outputs; o++) {
           const void *filter = filters + (size_t)o * pitch;
           if (al_is_quantized(step)) {
-            ((uint8_t *)target)[x * channels + o] = (uint8_t)quantized_output(
-                convolution, patch, filter, length, biases[o].quantized, al_scales(step)[o]);
+            const float scaled =
+                scaled_sum(patch, filter, length, biases[o].quantized, al_scales(step)[o]);
+            if (al_gives_real_sums(step)) {
+              ((float *)target)[x * channels + o] = scaled;
+            } else {
+              ((uint8_t *)target)[x * channels + o] = quantized_output(convolution, scaled);
+            }
           } else {
             ((float *)target)[x * channels + o] =
                 float_output(convolution, patch, filter, length, biases[o].real);

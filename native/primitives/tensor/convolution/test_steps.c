@@ -140,6 +140,12 @@ static void make_step(test_step *test) {
   step->inputs[AL_BIAS] = packed_image(whole ? AL_INT32 : AL_FLOAT32, 1, 1, outputs);
   step->outputs[0] = packed_image(image, rows, columns, outputs);
   make_numbers(test, shape);
+  if (whole && convolution->groups * down->spacing * across->spacing == 1 && one_in(4)) {
+    step->outputs[0] = packed_image(AL_FLOAT32, rows, columns, outputs);
+    convolution->low = -INFINITY;
+    convolution->high = INFINITY;
+    return;
+  }
   if (one_in(4)) add_activation(test);
   if (one_in(3)) add_residual(step);
 }

@@ -137,6 +137,8 @@ static bool try_across(const copy_state *state, copy_loop outer, const uint8_t *
          try_transposing(matrix, state->run_bytes, source, target);
 }
 
+enum { FEW_PLANES = 16 };
+
 static void copy_loops(const copy_state *state, int32_t loops, const uint8_t *source,
                        uint8_t *target) {
   if (loops == 0) {
@@ -153,6 +155,14 @@ static void copy_loops(const copy_state *state, int32_t loops, const uint8_t *so
   }
   if (loops == 1 && try_short_runs(loop, state->run_bytes, source, target)) return;
   if (loops == 2 && try_across(state, loop, source, target)) return;
+  // A few planes that become pixels, as an NCHW picture's do, are taken one after the other.
+  const copy_loop inner = state->loops[0];
+  if (loops == 2 && state->run_bytes == 4 && inner.count <= FEW_PLANES &&
+      loop.count > inner.count) {
+    for (ptrdiff_t i = 0; i < inner.count; i++)
+      copy_short_runs(loop, 4, source + i * inner.source_stride, target + i * inner.target_stride);
+    return;
+  }
   for (ptrdiff_t i = 0; i < loop.count; i++) {
     copy_loops(state, loops - 1, source + i * loop.source_stride, target + i * loop.target_stride);
   }

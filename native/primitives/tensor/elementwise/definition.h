@@ -9,7 +9,8 @@
 // instructions and no quantisation, the one input is converted exactly, not through float32.
 //
 // In an integer program the registers are int32 instead. Reading, arithmetic and writing all keep
-// the low bits and drop the rest.
+// the low bits and drop the rest. If its output is int64 so are its registers, and a shift takes
+// six bits; its constants are still int32.
 #pragma once
 
 #include "armlab/base.h"

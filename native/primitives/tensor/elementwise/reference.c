@@ -34,19 +34,72 @@ static void compute_float(const al_task *task, int32_t y, ptrdiff_t x) {
   al_write_element(step->outputs[0].dtype, al_row(&task->outputs[0], y), x, last);
 }
 
+static int64_t divide_wide(int64_t a, int64_t b) {
+  return b == 0 ? 0 : b == -1 ? (int64_t)(0 - (uint64_t)a) : a / b;
+}
+
+static int64_t apply_wide(al_opcode opcode, int64_t a, int64_t b, int64_t c) {
+  switch (opcode) {
+    case AL_OP_ADD:
+      return (int64_t)((uint64_t)a + (uint64_t)b);
+    case AL_OP_SUBTRACT:
+      return (int64_t)((uint64_t)a - (uint64_t)b);
+    case AL_OP_MULTIPLY:
+      return (int64_t)((uint64_t)a * (uint64_t)b);
+    case AL_OP_DIVIDE:
+      return divide_wide(a, b);
+    case AL_OP_FLOOR_DIVIDE:
+      return divide_wide(a, b) - (b != 0 && b != -1 && a % b != 0 && (a < 0) != (b < 0));
+    case AL_OP_ABS:
+      return a < 0 ? divide_wide(a, -1) : a;
+    case AL_OP_NEGATE:
+      return divide_wide(a, -1);
+    case AL_OP_GREATER:
+      return a > b;
+    case AL_OP_EQUAL:
+      return a == b;
+    case AL_OP_MINIMUM:
+      return a < b ? a : b;
+    case AL_OP_MAXIMUM:
+      return a > b ? a : b;
+    case AL_OP_CLAMP:
+      return (a < b ? b : a) > c ? c : a < b ? b : a;
+    case AL_OP_SELECT:
+      return a ? b : c;
+    case AL_OP_AND:
+      return a & b;
+    case AL_OP_OR:
+      return a | b;
+    case AL_OP_XOR:
+      return a ^ b;
+    case AL_OP_SHIFT_LEFT:
+      return (int64_t)((uint64_t)a << (b & 63));
+    case AL_OP_SHIFT_RIGHT:
+      return a >> (b & 63);
+    default:
+      return 0;
+  }
+}
+
 static void compute_integer(const al_task *task, int32_t y, ptrdiff_t x) {
   const al_step *step = task->step;
   const al_elementwise *program = &step->elementwise;
-  int32_t registers[MAX_REGISTERS], last = 0;
+  const bool is_wide = step->outputs[0].dtype == AL_INT64;
+  int64_t registers[MAX_REGISTERS], last = 0;
   for (int i = 0; i < step->input_count; i++) {
-    registers[i] = last = (int32_t)al_read_integer(
-        step->inputs[i].dtype, al_broadcast_row(task, i, y), al_broadcast_index(step, i, x));
+    last = al_read_integer(step->inputs[i].dtype, al_broadcast_row(task, i, y),
+                           al_broadcast_index(step, i, x));
+    registers[i] = last = is_wide ? last : (int32_t)last;
   }
   for (int k = 0; k < program->instruction_count; k++) {
     const al_instruction *now = &program->instructions[k];
-    last = now->opcode == AL_OP_CONSTANT ? al_integer_constants(step)[constant_index(now, x)]
-                                         : al_apply_integer(now->opcode, registers[now->a],
-                                                            registers[now->b], registers[now->c]);
+    if (now->opcode == AL_OP_CONSTANT) {
+      last = al_integer_constants(step)[constant_index(now, x)];
+    } else {
+      const int64_t a = registers[now->a], b = registers[now->b], c = registers[now->c];
+      last = is_wide ? apply_wide(now->opcode, a, b, c)
+                     : al_apply_integer(now->opcode, (int32_t)a, (int32_t)b, (int32_t)c);
+    }
     registers[step->input_count + k] = last;
   }
   al_write_low_bits(step->outputs[0].dtype, al_row(&task->outputs[0], y), x, last);

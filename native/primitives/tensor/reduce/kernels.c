@@ -138,8 +138,28 @@ AL_INLINE void combine_few_as(al_opcode opcode, const float *pixels, ptrdiff_t c
   }
 }
 
+// A short row of one channel, as in a softmax, is combined a vector at a time and then by halves.
+AL_INLINE float combine_vectors_as(al_opcode opcode, const float *row, ptrdiff_t count) {
+  float held[F32_LANES];
+  memcpy(held, row, sizeof held);
+  for (ptrdiff_t x = F32_LANES; x < count; x += F32_LANES) {
+#pragma GCC unroll 1
+    for (int c = 0; c < F32_LANES; c++) held[c] = al_apply_float(opcode, held[c], row[x + c], 0);
+  }
+  for (int half = F32_LANES / 2; half; half /= 2) {
+    for (int c = 0; c < half; c++) held[c] = al_apply_float(opcode, held[c], held[half + c], 0);
+  }
+  return held[0];
+}
+
 AL_INLINE const float *combine_window(al_reduction reduction, const float *pixels, ptrdiff_t count,
                                       ptrdiff_t channels, float *halves, float *last) {
+  if (channels == 1 && count % F32_LANES == 0 && count <= BLOCK_ROWS * F32_LANES &&
+      reduction != AL_REDUCE_MIN) {
+    *last = al_sums(reduction) ? combine_vectors_as(AL_OP_ADD, pixels, count)
+                               : combine_vectors_as(AL_OP_MAXIMUM, pixels, count);
+    return last;
+  }
   if (count > FEW_PIXELS || channels < F32_LANES || reduction == AL_REDUCE_MIN)
     return combine_pixels(reduction, pixels, count, channels, halves, last);
   if (al_sums(reduction)) {

@@ -119,7 +119,8 @@ static void list_pixels(const al_task *task, const gemm_layout *layout, al_range
   const al_step *step = task->step;
   const int32_t down = step->convolution.vertical.stride;
   const ptrdiff_t source_step = step->convolution.horizontal.stride * layout->pixel_bytes;
-  const ptrdiff_t pixel = (ptrdiff_t)al_channels(&step->outputs[0]) * (layout->quantized ? 1 : 4);
+  const ptrdiff_t pixel =
+      (ptrdiff_t)al_channels(&step->outputs[0]) * (step->outputs[0].dtype == AL_FLOAT32 ? 4 : 1);
   const ptrdiff_t left = to[1].first + (ptrdiff_t)columns.begin * to[1].gap;
   const ptrdiff_t target_step = to[1].gap * pixel,
                   residual_step = to[1].gap * block->residual_channels;
@@ -228,7 +229,9 @@ void AL_OWN(gemm_scatter)(const al_task *task, scatter down, scatter across) {
   memcpy(block.limits, (float[]){c->low, c->high, c->residual.low, c->residual.high},
          sizeof block.limits);
   block.hard_swish = al_has_hard_swish(step);
-  if (layout->quantized) block.rule = output_rule_of(step, layout->may_overflow);
+  block.real_sums = al_gives_real_sums(step);
+  if (layout->quantized && !block.real_sums)
+    block.rule = output_rule_of(step, layout->may_overflow);
   const int32_t width = al_width(&step->outputs[0]), height = task->rows.end - task->rows.begin;
   const int32_t block_rows = (int32_t)divide_up(height, divide_up(height, layout->rows));
   for (int32_t y = task->rows.begin; y < task->rows.end; y += block_rows) {

@@ -112,6 +112,28 @@ static void pack_q8(const al_step *step, const gemm_layout *layout, const al_fil
   }
 }
 
+// The right side of a matrix product has its output channels side by side, as a panel does. So one
+// that changes in every run, as in attention, is packed by copying pieces of its rows.
+static bool lies_as_panels_do(const al_step *step, const gemm_layout *layout) {
+  const al_operand *weights = &step->inputs[AL_WEIGHTS];
+  return weights->dtype == AL_FLOAT32 && weights->strides[1] == sizeof(float) &&
+         layout->filter.height == 1 && layout->filter.width == 1 &&
+         layout->filter.outputs >= LANES && step->input_count <= AL_BIAS;
+}
+
+static void pack_rows_f32(const al_step *step, const gemm_layout *layout, const al_filters *filters,
+                          panel_place place, float *target) {
+  const ptrdiff_t width = place.vectors * LANES, pitch = step->inputs[AL_WEIGHTS].strides[4];
+  memset(target, 0, (size_t)width * sizeof *target);
+  for (ptrdiff_t column = 0; column < width; column += LANES) {
+    const ptrdiff_t channel =
+        place.group * layout->filter.outputs + channel_in(&layout->channels, place, column);
+    const uint8_t *source = al_row(&filters->weights, (int32_t)channel);
+    for (ptrdiff_t k = 0; k < layout->steps; k++)
+      memcpy(target + (k + 1) * width + column, source + k * pitch, LANES * sizeof *target);
+  }
+}
+
 // `packed` has room for all panels, and then for one filter.
 static void pack_panels(const al_step *step, const gemm_layout *layout, al_filters filters,
                         al_range slices, uint8_t *packed) {
@@ -121,6 +143,10 @@ static void pack_panels(const al_step *step, const gemm_layout *layout, al_filte
     const panel_place place = place_of(&layout->channels, slice);
     const ptrdiff_t width = place.vectors * LANES;
     void *target = packed + place.packed_offset;
+    if (lies_as_panels_do(step, layout)) {
+      pack_rows_f32(step, layout, &filters, place, target);
+      continue;
+    }
     for (ptrdiff_t column = 0; column < width; column++) {
       const int32_t channel =
           (int32_t)(place.group * outputs) + channel_in(&layout->channels, place, column);

@@ -143,6 +143,20 @@ AL_ALWAYS_INLINE void gemm_tile_q8(const pixel_block *block, ptrdiff_t first, pa
                    steps, weights);
     weights += steps * vectors * LANES * SUM_DEPTH;
   } while (++run < block->runs);
+  if (__builtin_expect(block->real_sums, 0)) {
+    FOR_EACH_SUM {
+      const vf32 real = scaled(sums[p][v], f32_load(scales + v * LANES));
+      float *target = (float *)block->targets[first + p] + start_of(&channels, v, vectors, false);
+      if (vectors == 1 && channels.lanes < LANES) {
+        float all[LANES];
+        f32_store(all, real);
+        copy_few(target, all, channels.lanes, sizeof(float));
+      } else {
+        f32_store(target, real);
+      }
+    }
+    return;
+  }
   const output_rule rule = block->rule;
   const bool adjoin = vectors > 1 && channels.last == channels.first + (vectors - 1) * LANES;
   vf32 factors[MAX_TILE_VECTORS];

@@ -12,7 +12,7 @@ typedef struct {
   uint8_t *targets[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
   const float *residuals[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];  // if there are `residual_channels`
   int32_t corrections[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];  // of each pixel's sums, if `corrects`
-  bool corrects;
+  bool corrects, real_sums;
   const int64_t *run_offsets;
   ptrdiff_t runs, steps;  // steps in a run
   ptrdiff_t residual_channels;
