@@ -20,8 +20,9 @@ def lower(
     program = Program(dict(inference.infos), list(structure.inputs), constants)
     for name in program.inputs:
         program.infos[name] = from_first_byte(program.infos[name])
+    variables: dict[str, str] = {}  # the input behind each value that a `state` node gives
     for node in inference.order:
-        _lower_node(program, node, inference)
+        _lower_node(program, node, inference, variables)
     for value, target in wanted.items():
         _hand_out(program, value, target)
     _keep_state(program)
@@ -29,7 +30,9 @@ def lower(
     return program
 
 
-def _lower_node(program: Program, node: Node, inference: Inference) -> None:
+def _lower_node(
+    program: Program, node: Node, inference: Inference, variables: dict[str, str]
+) -> None:
     given, results = inference.lowered[node.name]
     if isinstance(code := results[0].primitive, External):
         first, *more = node.outputs
@@ -52,7 +55,11 @@ def _lower_node(program: Program, node: Node, inference: Inference) -> None:
             program.operations.append(operation)
         if term.remembers is not None:
             before, after = map(emit, term.remembers)
-            program.state[before] = after
+            if term.remembers[0] not in given:
+                program.state[before] = after
+                variables.update({name: before} if node.operator == "state" else {})
+            elif before in variables:
+                program.state[variables[before]] = after
         return name
 
     for value, term in zip(node.outputs, results, strict=True):
@@ -82,10 +89,13 @@ def _needed(program: Program) -> set[str]:
 
 
 def _keep_state(program: Program) -> None:
-    needed = _needed(program)
-    program.state = {before: after for before, after in program.state.items() if before in needed}
+    """Only the state that a result depends on, at once or by way of other state."""
+    waiting, program.state = program.state, {}
+    while waiting and (read := _needed(program).intersection(waiting)):
+        for before in [name for name in waiting if name in read]:
+            _hand_out(program, after := waiting.pop(before), None)
+            program.state[before] = program.results[after]
     program.inputs += program.state
-    program.results |= {after: after for after in program.state.values()}
 
 
 def _drop_unread(program: Program) -> None:

@@ -50,7 +50,7 @@ def operator(
     return register
 
 
-def lower_as(call: "OperatorCall", *inputs: Term, **parameters: Any) -> Term:
+def lower_as(call: "OperatorCall", *inputs: Term | None, **parameters: Any) -> Term:
     """Lets one definition use another operator, which has one output."""
     (result,) = call._operator.lower(inputs, parameters)
     return result

@@ -292,7 +292,7 @@ class Size(Kind):
 class Shape(Kind):
     def convert(self, value: Any) -> tuple[int | None, ...] | None:
         lengths = tuple(_whole(item, -1, 2**53) for item in _items(value))
-        return lengths if all(lengths) and lengths.count(-1) <= 1 else None
+        return lengths if None not in lengths and lengths.count(-1) <= 1 else None
 
     def allowed(self) -> str:
         return "a list of positive lengths, of which one may be -1 for the rest"

@@ -56,6 +56,19 @@ def constant(values: float | tuple[float, ...], shape: tuple[int, ...] = ()) -> 
     return Formula(Term(TensorInfo(shape, "float32"), constant=array))
 
 
+def nearest_whole(value: Formula) -> Formula:
+    """Ties go to even. From 2**23 on a float32 has no fraction, so adding that much rounds."""
+    size, large = abs(value), constant(2.0**23)
+    rounded = size + large - large
+    signed = apply("select", constant(0) > value, apply("negate", rounded), rounded)
+    return apply("select", large > size, signed, value)
+
+
+def stored(formula: Formula) -> Formula:
+    """Ends a program here, since one holds only 4 tensors and 16 instructions."""
+    return Formula(evaluate(formula, "float32"))
+
+
 def raw(x: Term) -> Term:
     """The integers of a quantised tensor, as plain ones."""
     if x.info.quantization is None:
@@ -82,7 +95,7 @@ def evaluate(formula: Formula, dtype: str, quantization: Quantization | None = N
 
 
 def evaluate_integers(formula: Formula, dtype: str) -> Term:
-    """The same in int32 registers, on raw integers. What does not fit wraps round."""
+    """The same on raw integers, in int32, or in int64 for such a result. The rest wraps round."""
     return _program(formula, dtype, None, integer=True)
 
 
@@ -204,6 +217,8 @@ def _fits_in_program(term: Term, result: TensorInfo) -> bool:
     if term.constant is None:
         return False
     count = term.constant.size
+    if term.dtype == "int64" and np.any(term.constant != term.constant.astype(np.int32)):
+        return False
     return count == 1 or (has_channels_last(result) and count == term.shape[-1])
 
 

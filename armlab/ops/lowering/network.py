@@ -1,16 +1,17 @@
 """Activations, quantisation and windows, as the operators of networks share them."""
 
 import math
+from collections.abc import Callable
 from typing import Annotated, Literal
 
 import numpy as np
 
-from armlab.errors import ArgumentError, DTypeError
+from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.parameters import Integers, ScaleAndZeroPoint, WindowPadding
 from armlab.memory import Quantization
 from armlab.ops.lowering.formula import Formula, apply, constant, evaluate, evaluate_integers, real
 from armlab.ops.lowering.rules import convert, derive
-from armlab.ops.lowering.views import reshaped
+from armlab.ops.lowering.views import reshaped, transposed
 from armlab.primitives import Lookup, Term
 from armlab.primitives.tensor.convolution import OPEN
 
@@ -118,3 +119,13 @@ def look_up(x: Term, table: Term) -> Term:
     """Each byte of `x` picks one of the 256 elements of `table`."""
     info = derive(x.info, dtype=table.dtype, quantization=table.info.quantization)
     return Term(info, Lookup(), (x, reshaped(table, (1, 1, 1, 256))))
+
+
+def as_channels_last(x: Term, channels_first: bool, compute: Callable[[Term], Term]) -> Term:
+    """Kernels take channels last. The compiler cancels these transposes between layers."""
+    if not channels_first:
+        return compute(x)
+    if (rank := len(x.shape)) < 3:
+        raise ShapeError(f"with channels first it needs (N, C, ...), not {x.shape}")
+    result = compute(transposed(x, (0, *range(2, rank), 1)))
+    return transposed(result, (0, rank - 1, *range(1, rank - 1)))

@@ -21,6 +21,8 @@ BorderValue = Annotated[float, Number()]
 # float32 holds every value of these, so computing in it loses nothing.
 ARITHMETIC_TYPES = ("uint8", "int8", "uint16", "int16", "float16", "float32")
 
+WIDE_INTEGERS = ("int32", "int64")
+
 _KEEP: Any = object()
 
 

@@ -23,7 +23,7 @@ from armlab.ops.lowering.network import (
     result_quantization,
     scale_and_zero_point,
 )
-from armlab.ops.lowering.rules import ARITHMETIC_TYPES, Overflow, require_numbers
+from armlab.ops.lowering.rules import ARITHMETIC_TYPES, WIDE_INTEGERS, Overflow, require_numbers
 from armlab.primitives import Term
 from armlab.primitives.tensor.elementwise import Opcode
 
@@ -41,9 +41,9 @@ def add(
 
     Shapes broadcast and types promote as in NumPy, except that a number, or a list of one for each
     channel, keeps the other operand's type. Integers of 8 and 16 bits round to nearest and
-    saturate, as in OpenCV, or keep their low bits if `overflow` is "wrap"; int32 is exact, and
-    always wraps round. Quantised tensors stand for their real values, and the result is quantised
-    like the first of them unless `quantization` is given.
+    saturate, as in OpenCV, or keep their low bits if `overflow` is "wrap"; int32 and int64 are
+    exact, and always wrap round. Quantised tensors stand for their real values, and the result is
+    quantised like the first of them unless `quantization` is given.
     """
     return _combine(_of("add", a, b), a, b, activation, quantization, overflow)
 
@@ -135,12 +135,16 @@ def blend(
     Shapes and types combine as in `add`. It is OpenCV's `addWeighted`. Compute Library's weighted
     accumulation gives alpha to the new image and 1 - alpha to the accumulator, and truncates.
     """
-    if "int32" in (a.dtype, b.dtype):
-        raise DTypeError("it does not take int32; convert it with cast first")
+    _refuse_wide_integers(a, b)
     mixed = Formula(a) * constant(alpha) + Formula(b) * constant(
         1 - alpha if beta is None else beta
     )
     return _combine(mixed + constant(offset) if offset else mixed, a, b, "none", None)
+
+
+def _refuse_wide_integers(*terms: Term) -> None:
+    if wide := [term.dtype for term in terms if term.dtype in WIDE_INTEGERS]:
+        raise DTypeError(f"it does not take {wide[0]}; convert it with cast first")
 
 
 def _of(opcode: Opcode, a: Term, b: Term) -> Formula:
@@ -160,7 +164,7 @@ def _combine(
     dtype = _quantized_type(quantized, a, b) if quantized else _result_type(a, b)
     if changes_values(activation, dtype, quantization):
         value = activate(value, activation)
-    if dtype == "int32":
+    if dtype in WIDE_INTEGERS:
         return evaluate_integers(value, dtype)
     if overflow == "wrap":
         if quantized:
@@ -180,10 +184,10 @@ def _quantized_type(quantized: list[Term], a: Term, b: Term) -> str:
 
 
 def _result_type(a: Term, b: Term) -> str:
-    require_numbers(a, (*ARITHMETIC_TYPES, "int32"))
-    require_numbers(b, (*ARITHMETIC_TYPES, "int32"))
-    if "int32" in (a.dtype, b.dtype):
-        return "int32"
+    require_numbers(a, (*ARITHMETIC_TYPES, *WIDE_INTEGERS))
+    require_numbers(b, (*ARITHMETIC_TYPES, *WIDE_INTEGERS))
+    if wide := {a.dtype, b.dtype}.intersection(WIDE_INTEGERS):
+        return max(wide)
     fewer, more = sorted((a, b), key=lambda term: len(term.shape))
     if len(fewer.shape) < min(2, len(more.shape)):
         return more.dtype
@@ -196,6 +200,5 @@ def _result_type(a: Term, b: Term) -> str:
 @operator("Network")
 def prelu(x: Term, slope: Term, *, quantization: Result = None) -> Term:
     """x where it is positive, and x * slope elsewhere. Shapes and types combine as in `add`."""
-    if "int32" in (x.dtype, slope.dtype):
-        raise DTypeError("it does not take int32; convert it with cast first")
+    _refuse_wide_integers(x, slope)
     return _combine(_of("prelu", x, slope), x, slope, "none", quantization)

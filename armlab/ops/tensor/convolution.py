@@ -10,10 +10,19 @@ import numpy as np
 from armlab.errors import ArgumentError, DTypeError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
-from armlab.graph.parameters import Size
+from armlab.graph.parameters import Integer, Integers, Size
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import describe, with_valid_region
-from armlab.ops.lowering.network import LIMITS, Activation, Padding, Result, Sides, Steps, padded
+from armlab.ops.lowering.network import (
+    LIMITS,
+    Activation,
+    Padding,
+    Result,
+    Sides,
+    Steps,
+    as_channels_last,
+    padded,
+)
 from armlab.ops.lowering.rules import span
 from armlab.ops.lowering.views import transposed
 from armlab.primitives import Convolution, Copy, Reshape, Term
@@ -39,6 +48,7 @@ def conv2d(
     stride: Steps = (1, 1),
     dilation: Steps = (1, 1),
     padding: Padding = "same",
+    channels_first: bool = False,
     activation: Activation = "none",
     quantization: Result = None,
 ) -> Term:
@@ -46,12 +56,13 @@ def conv2d(
 
     If the image has several times the weights' inputs, its channels form that many groups.
     `padding` is "same", "valid", one number, or ((top, bottom), (left, right)); it reads as zero.
+    With `channels_first`, the image and the result are (N, C, H, W), as in ONNX.
 
     A float32 image takes float32, float16 or quantised 8-bit weights. A quantised int8 or uint8
     image takes quantised weights, an int32 bias in units of the image's scale times the weights',
     and the result's `quantization`.
     """
-    channels = _check_image(x, weights, "(outputs, height, width, inputs)")
+    channels = _check_image(x, weights, "(outputs, height, width, inputs)", channels_first)
     outputs, *_, inputs = weights.shape
     if channels % inputs or outputs % (channels // inputs):
         raise ShapeError(
@@ -59,7 +70,44 @@ def conv2d(
             f"do not fit an image of {channels} channels"
         )
     primitive = Convolution("OHWI", LIMITS[activation], groups=channels // inputs)
-    return _slide(primitive, x, weights, bias, stride, dilation, padding, quantization)
+    rest = weights, bias, stride, dilation, padding, quantization
+    return as_channels_last(x, channels_first, lambda image: _slide(primitive, image, *rest))
+
+
+@operator(
+    "Network",
+    example=Example(lambda h, w, c: {"x": (1, w, c), "weights": (2, 3, c), "bias": _bias(2)}),
+)
+def conv1d(
+    x: Term,
+    weights: Term,
+    bias: Term | None = None,
+    *,
+    stride: Annotated[int, Integer(1, 1024)] = 1,
+    dilation: Annotated[int, Integer(1, 1024)] = 1,
+    padding: Annotated[tuple[int, int] | None, Integers(0, 4096, 2, suggested=(0, 0))] = None,
+    channels_first: bool = False,
+    activation: Activation = "none",
+    quantization: Result = None,
+) -> Term:
+    """Slides filters along (N, length, C). `weights` is (outputs, taps, inputs).
+
+    `padding` is (before, after), or None for "same". With `channels_first`, x and the result are
+    (N, C, length). The rest is as for `conv2d`.
+    """
+    if len(x.shape) != 3 or len(weights.shape) != 3:
+        raise ShapeError(f"x and the weights need three axes, not {x.shape} and {weights.shape}")
+    outputs, _, inputs = weights.shape
+    channels = x.shape[1 if channels_first else 2]
+    if channels % inputs or outputs % (channels // inputs):
+        raise ShapeError(f"weights of shape {weights.shape} do not fit {channels} channels")
+    primitive = Convolution("OHWI", LIMITS[activation], groups=channels // inputs)
+    shape, given = (outputs, 1, *weights.shape[1:]), weights.info.quantization
+    filters = Term(TensorInfo(shape, weights.dtype, quantization=given), Reshape(), (weights,))
+    sides = "same" if padding is None else ((0, 0), padding)
+    rest = filters, bias, (1, stride), (1, dilation), sides, quantization
+    # To a kernel, the sequences of a batch are the rows of one image.
+    return as_channels_last(x, channels_first, lambda rows: _slide(primitive, rows, *rest))
 
 
 @operator(
@@ -76,6 +124,7 @@ def depthwise_conv2d(
     stride: Steps = (1, 1),
     dilation: Steps = (1, 1),
     padding: Padding = "same",
+    channels_first: bool = False,
     activation: Activation = "none",
     quantization: Result = None,
 ) -> Term:
@@ -84,11 +133,12 @@ def depthwise_conv2d(
     Output channel o comes from input channel o // multiplier. The rest is as for `conv2d`.
     """
     layout = "(1, height, width, channels * multiplier)"
-    channels = _check_image(x, weights, layout)
+    channels = _check_image(x, weights, layout, channels_first)
     if weights.shape[0] != 1 or weights.shape[3] % channels:
         raise ShapeError(f"{channels} channels need weights of shape {layout}, not {weights.shape}")
     primitive = Convolution("1HWO", LIMITS[activation], groups=channels)
-    return _slide(primitive, x, weights, bias, stride, dilation, padding, quantization)
+    rest = weights, bias, stride, dilation, padding, quantization
+    return as_channels_last(x, channels_first, lambda image: _slide(primitive, image, *rest))
 
 
 @operator("Network", example=replace(_FILTERS, parameters={"stride": 2}, size=(3, 4)))
@@ -100,23 +150,28 @@ def transpose_conv2d(
     stride: Steps = (1, 1),
     padding: Padding = "same",
     size: Annotated[tuple[int, int] | None, Size(suggested=(64, 64))] = None,
+    output_padding: Annotated[tuple[int, int], Integers(0, 1023, count=2)] = (0, 0),
+    channels_first: bool = False,
     activation: Activation = "none",
     quantization: Result = None,
 ) -> Term:
     """Enlarges by `stride`: each pixel adds the filters, times its values, to the result.
 
     `weights` is (outputs, height, width, inputs), and `padding` is cut from the result. Several
-    sizes shrink to that of `x` under a stride; `size` picks one. The rest is as for `conv2d`.
+    sizes shrink to that of `x` under a stride; `size` picks one, or `output_padding` adds rows and
+    columns to the usual one. The rest is as for `conv2d`.
     """
-    channels = _check_image(x, weights, "(outputs, height, width, inputs)")
-    if weights.shape[3] != channels:
+    channels = _check_image(x, weights, "(outputs, height, width, inputs)", channels_first)
+    groups, spare = divmod(channels, weights.shape[3])
+    if spare or weights.shape[0] % groups:
         raise ShapeError(f"the weights take {weights.shape[3]} channels, but x has {channels}")
     slides, lengths = [], []
     for axis in range(2):
-        given, taps, step = x.shape[axis - 3], weights.shape[axis + 1], stride[axis]
+        given = x.shape[axis - 3 + channels_first]
+        taps, step = weights.shape[axis + 1], stride[axis]
         cut = 0 if isinstance(padding, str) else sum(padding[axis])
         natural = given * step if padding == "same" else (given - 1) * step + taps - cut
-        length = natural if size is None else size[axis]
+        length = natural + output_padding[axis] if size is None else size[axis]
         before, shrunk = padded(length, taps, step, padding, axis)
         if length < 1 or shrunk != given:
             raise ShapeError(
@@ -125,8 +180,9 @@ def transpose_conv2d(
             )
         slides.append(ConvolutionAxis(before=taps - 1 - before, spacing=step))
         lengths.append(length)
-    primitive = Convolution("OHWI", LIMITS[activation], slides[0], slides[1], flipped=True)
-    return _apply(primitive, x, weights, bias, (*x.shape[:-3], *lengths), quantization)
+    primitive = Convolution("OHWI", LIMITS[activation], slides[0], slides[1], groups, flipped=True)
+    rest = weights, bias, (*x.shape[:-3], *lengths), quantization
+    return as_channels_last(x, channels_first, lambda image: _apply(primitive, image, *rest))
 
 
 @operator(
@@ -191,14 +247,16 @@ def batch_matmul(
     return _apply(primitive, a, b, None, (*batches, a.shape[-2]), quantization)
 
 
-def _check_image(x: Term, weights: Term, layout: str) -> int:
+def _check_image(x: Term, weights: Term, layout: str, channels_first: bool) -> int:
     """Returns its channels."""
-    if len(x.shape) not in (3, 4) or x.info.layout == "NCHW":
+    if channels_first and len(x.shape) != 4:
+        raise ShapeError(f"with channels first it needs (N, C, H, W), not {x.shape}")
+    if len(x.shape) not in (3, 4) or (x.info.layout == "NCHW" and not channels_first):
         given = "NCHW" if x.info.layout == "NCHW" else x.shape
         raise ShapeError(f"it needs an image of shape (H, W, C) or (N, H, W, C), not {given}")
     if len(weights.shape) != 4:
         raise ShapeError(f"the weights must be {layout}, not {weights.shape}")
-    return x.shape[-1]
+    return x.shape[1 if channels_first else -1]
 
 
 def _slide(

@@ -12,7 +12,14 @@ from armlab.graph.parameters import Integer
 from armlab.memory import TensorInfo
 from armlab.ops.lowering.formula import as_integers, raw
 from armlab.ops.lowering.rules import convert, derive
-from armlab.ops.lowering.views import find_axis, is_whole, nothing_valid, reshaped
+from armlab.ops.lowering.views import (
+    find_axis,
+    is_whole,
+    nothing_valid,
+    reshaped,
+    sliced,
+    transposed,
+)
 from armlab.primitives import Copy, Gather, Term
 
 
@@ -47,16 +54,38 @@ def gather(
     "Shapes",
     example=Example(lambda h, w, c: {"indices": Operand((4, 2), "int32", (0, min(h, w) - 1))}),
 )
-def gather_nd(x: Term, indices: Term) -> Term:
+def gather_nd(x: Term, indices: Term, *, batch_dims: Annotated[int, Integer(0, 5)] = 0) -> Term:
     """Picks with the last axis of `indices`, which holds an index for each of the first axes of x.
 
-    Negative indices, and those outside an axis, are as for `gather`.
+    Negative indices, those outside an axis, and `batch_dims` are as for `gather`.
     """
-    if not indices.shape or indices.shape[-1] > len(x.shape):
-        raise ShapeError(
-            f"the last axis of indices {indices.shape} must be at most {len(x.shape)} long"
-        )
-    return _gather(x, range(indices.shape[-1]), indices, indices.shape[:-1], 0)
+    room = len(x.shape) - batch_dims
+    if not indices.shape or indices.shape[-1] > room:
+        raise ShapeError(f"the last axis of indices {indices.shape} must be at most {room} long")
+    if x.shape[:batch_dims] != indices.shape[:-1][:batch_dims]:
+        raise ShapeError(f"{x.shape} and {indices.shape} do not share {batch_dims} axes")
+    axes = range(batch_dims, batch_dims + indices.shape[-1])
+    return _gather(x, axes, indices, indices.shape[:-1], batch_dims)
+
+
+@operator(
+    "Shapes",
+    example=Example(lambda h, w, c: {"x": (h, w), "indices": Operand((2, w), "int32", (0, h - 1))}),
+)
+def gather_elements(x: Term, indices: Term, axis: Annotated[int, Integer(-6, 5)] = 0) -> Term:
+    """Picks one element along `axis` for each of `indices`, as in `numpy.take_along_axis`.
+
+    On the other axes, `indices` may be shorter than `x`. Indices are as for `gather`.
+    """
+    rank = len(x.shape)
+    axis = find_axis(axis, rank, x.shape)
+    order = [*range(axis), *range(axis + 1, rank), axis]
+    if len(indices.shape) != rank or any(indices.shape[a] > x.shape[a] for a in order[:-1]):
+        raise ShapeError(f"indices {indices.shape} do not fit into {x.shape} beside axis {axis}")
+    x = sliced(x, [range((x if a == axis else indices).shape[a]) for a in range(rank)])
+    x, indices = transposed(x, order), transposed(as_integers(indices), order)
+    picked = _gather(x, range(rank - 1, rank), indices, indices.shape, rank - 1)
+    return transposed(picked, [order.index(a) for a in range(rank)])
 
 
 def _gather(x: Term, axes: range, indices: Term, picks: tuple[int, ...], shared: int) -> Term:

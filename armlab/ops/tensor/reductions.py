@@ -20,6 +20,7 @@ from armlab.ops.lowering.network import (
     Result,
     Sides,
     activate,
+    as_channels_last,
     changes_values,
     padded,
     requantize,
@@ -27,7 +28,14 @@ from armlab.ops.lowering.network import (
     scale_and_zero_point,
     unit_range,
 )
-from armlab.ops.lowering.rules import ARITHMETIC_TYPES, convert, derive, require_numbers, span
+from armlab.ops.lowering.rules import (
+    ARITHMETIC_TYPES,
+    WIDE_INTEGERS,
+    convert,
+    derive,
+    require_numbers,
+    span,
+)
 from armlab.ops.lowering.views import find_axis, is_whole, nothing_valid, reshaped, transposed
 from armlab.primitives import Reduce, Term
 from armlab.primitives.tensor.reduce import Reduction
@@ -38,6 +46,7 @@ Index = Annotated[str, DType(("int32", "int64"))]
 Window = Annotated[tuple[int, int], Integers(1, MAX_SIDE, count=2)]
 Stride = Annotated[tuple[int, int] | None, Integers(1, MAX_SIDE, count=2, suggested=(1, 1))]
 
+_SUMMED_TYPES = (*ARITHMETIC_TYPES, "int32")
 _WORTH_A_ROW = 256  # elements; kernels work along rows
 _BY_ROW = Example(parameters={"axis": 1})
 
@@ -95,15 +104,19 @@ def average_pool(
     *,
     stride: Stride = None,
     padding: Padding = "valid",
+    ceil_mode: bool = False,
+    channels_first: bool = False,
     activation: Activation = "none",
     quantization: Result = None,
 ) -> Term:
     """The mean of each window of an image, channel by channel. `stride` defaults to `size`.
 
     `padding` is "valid", "same", one number, or ((top, bottom), (left, right)), and does not count
-    towards a mean. Integers round as in `mean`.
+    towards a mean. Integers round as in `mean`. `ceil_mode` keeps a last window that starts in the
+    image and runs past its end. With `channels_first`, x and the result are (N, C, H, W).
     """
-    return _pool(x, "mean", size, stride or size, padding, activation, quantization)
+    rest = size, stride or size, padding, ceil_mode, activation, quantization
+    return as_channels_last(x, channels_first, lambda image: _pool(image, "mean", *rest))
 
 
 @operator("Network")
@@ -113,11 +126,14 @@ def max_pool(
     *,
     stride: Stride = None,
     padding: Padding = "valid",
+    ceil_mode: bool = False,
+    channels_first: bool = False,
     activation: Activation = "none",
     quantization: Result = None,
 ) -> Term:
     """The largest element of each window of an image. The rest is as for `average_pool`."""
-    return _pool(x, "max", size, stride or size, padding, activation, quantization)
+    rest = size, stride or size, padding, ceil_mode, activation, quantization
+    return as_channels_last(x, channels_first, lambda image: _pool(image, "max", *rest))
 
 
 @operator("Network")
@@ -141,6 +157,20 @@ def softmax(
 
 
 @operator("Network")
+def log_softmax(x: Term, axis: Axis = -1, *, quantization: Result = None) -> Term:
+    """The logarithm of `softmax`, computed so that small chances keep their digits.
+
+    Plain integers give float32. A quantised result is quantised like `x` unless `quantization` is
+    given.
+    """
+    result, source = result_quantization(x, quantization), _reducible(x, ARITHMETIC_TYPES)
+    below = Formula(source) - Formula(_over_axes(source, Reduce("max"), (axis,), True))
+    total = _over_axes(evaluate(apply("exp", below), "float32"), Reduce("sum"), (axis,), True)
+    offset = evaluate(apply("log", Formula(total)), "float32")
+    return evaluate(below - Formula(offset), _real_type(x), result)
+
+
+@operator("Network")
 def l2_normalize(x: Term, axis: Axis = -1, *, quantization: Result = None) -> Term:
     """x, divided by its length along `axis`, or by 1e-6 if that is more.
 
@@ -157,7 +187,7 @@ def _real_type(x: Term) -> str:
     return x.dtype if x.info.quantization or x.info.dtype.kind == "f" else "float32"
 
 
-def _reducible(x: Term, types: Sequence[str] = (*ARITHMETIC_TYPES, "int32")) -> Term:
+def _reducible(x: Term, types: Sequence[str] = ARITHMETIC_TYPES + WIDE_INTEGERS) -> Term:
     if scale_and_zero_point(x) is None:
         require_numbers(x, types)
     return convert(x, "float32") if x.dtype == "float16" else x
@@ -171,7 +201,7 @@ def _statistic(
     asked: tuple[float, int] | None,
 ) -> Term:
     given, result = scale_and_zero_point(x), result_quantization(x, asked)
-    source = _reducible(x)
+    source = _reducible(x, _SUMMED_TYPES) if reduction in ("sum", "mean") else _reducible(x)
     if given and reduction in ("sum", "mean"):
         rescaling = _rescaled(Reduce(reduction), given, asked or given)
         return _over_axes(source, rescaling, axes, keepdims, x.dtype, result)
@@ -239,15 +269,20 @@ def _pool(
     size: tuple[int, int],
     stride: tuple[int, int],
     padding: str | Sides,
+    ceil_mode: bool,
     activation: Activation,
     asked: tuple[float, int] | None,
 ) -> Term:
-    result, source = result_quantization(x, asked), _reducible(x)
+    result, source = result_quantization(x, asked), _reducible(x, _SUMMED_TYPES)
     shape, valid, margins = list(x.shape), list(x.info.valid_region), []
     axes = image_axes(x.info)
     for side, axis in enumerate((axes.height, axes.width)):
         length, unit = x.shape[axis], ("rows", "columns")[side]
         before, shape[axis] = padded(length, size[side], stride[side], padding, side)
+        if ceil_mode and padding != "same":
+            ends = length + before + (0 if isinstance(padding, str) else padding[side][1])
+            last = (shape[axis] - 1) * stride[side]
+            shape[axis] += last + size[side] < ends and last + stride[side] < before + length
         if shape[axis] < 1:
             raise ShapeError(f"the window spans {size[side]} {unit}, but x has {length}")
         starts = np.arange(shape[axis]) * stride[side] - before

@@ -26,18 +26,34 @@ from armlab.primitives import Concatenate, Term
 
 Axis = Annotated[int, Integer(-6, 5)]
 Axes = Annotated[tuple[int, ...] | None, Integers(-6, 5, suggested=(0,))]
-Bounds = Annotated[tuple[int, ...], Integers(-(2**53), 2**53)]
+Bounds = Annotated[tuple[int, ...], Integers(-(2**63), 2**63)]
 _MAX_PARTS = 4096
 
 
 @operator("Shapes", example=Example(parameters={"shape": (-1, 12)}))
-def reshape(x: Term, shape: Annotated[tuple[int, ...], Shape(initial=(-1,))]) -> Term:
-    """The same elements, in the same order, in another shape. One length may be -1."""
+def reshape(
+    x: Term, shape: Annotated[tuple[int, ...], Shape(initial=(-1,))], *, zero_keeps: bool = False
+) -> Term:
+    """The same elements, in the same order, in another shape. One length may be -1.
+
+    With `zero_keeps`, a length of 0 stands for the one that `x` has on that axis, as in ONNX.
+    """
+    if 0 in shape[len(x.shape) if zero_keeps else 0 :]:
+        raise ArgumentError(f"shape must be a list of positive lengths, not {shape}")
+    shape = tuple(length or x.shape[axis] for axis, length in enumerate(shape))
     count, known = math.prod(x.shape), abs(math.prod(shape))
     result = tuple(count // known if length == -1 else length for length in shape)
     if math.prod(result) != count:
         raise ShapeError(f"the {count} elements of {x.shape} do not fill the shape {shape}")
     return reshaped(x, result)
+
+
+@operator("Shapes")
+def flatten(x: Term, axis: Annotated[int, Integer(-6, 6)] = 1) -> Term:
+    """A matrix whose rows count the axes before `axis`, and whose columns count the others."""
+    if abs(axis) > len(x.shape):
+        raise ArgumentError(f"the shape {x.shape} has no axis {axis}")
+    return reshaped(x, (math.prod(x.shape[:axis]), math.prod(x.shape[axis:])))
 
 
 @operator("Shapes", example=Example(channels=1))
@@ -76,12 +92,14 @@ def strided_slice(
     stop: Bounds = (),
     step: Bounds = (),
     *,
+    axes: Axes = None,
     drop: Annotated[tuple[int, ...], Integers(-6, 5)] = (),
 ) -> Term:
     """x[start:stop:step] on each axis, as in Python: bounds may be negative, or past the end.
 
     A list may be shorter than the shape, which leaves that bound of the later axes open. An axis in
-    `drop` is indexed by its `start` alone, and removed.
+    `drop` is indexed by its `start` alone, and removed. With `axes`, the lists are for those axes,
+    and the others are kept whole.
     """
     rank = len(x.shape)
     if max(len(start), len(stop), len(step)) > rank:
@@ -89,9 +107,13 @@ def strided_slice(
     if 0 in step:
         raise ArgumentError("a step must not be 0")
     dropped = [find_axis(axis, rank, x.shape) for axis in drop]
+    order = range(rank) if axes is None else [find_axis(axis, rank, x.shape) for axis in axes]
+    if len(set(order)) < len(order) or max(len(start), len(stop), len(step)) > len(order):
+        raise ArgumentError(f"axes must name an axis of its own for each bound, not be {axes}")
+    by_axis = [dict(zip(order, given, strict=False)) for given in (start, stop, step)]
     picks: list[range | int] = []
     for axis, length in enumerate(x.shape):
-        bounds = [given[axis] if axis < len(given) else None for given in (start, stop, step)]
+        bounds = [given.get(axis) for given in by_axis]
         if axis in dropped:
             if not -length <= (index := bounds[0] or 0) < length:
                 raise ShapeError(f"axis {axis} of {x.shape} has no index {index}")
