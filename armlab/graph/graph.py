@@ -5,21 +5,22 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from importlib import import_module
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from armlab.errors import ArgumentError, ArgumentTypeError, GraphError
+from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, GraphError
 from armlab.graph.aliases import resolve_aliases, with_aliases
 from armlab.graph.constants import Constant, as_constant
 from armlab.graph.custom import custom_of
 from armlab.graph.inference import infer
 from armlab.graph.joining import join
 from armlab.graph.metadata import Metadata
-from armlab.graph.operator import Operator
+from armlab.graph.operator import OPERATORS, Operator, blame
 from armlab.graph.recorded import record_parameters
 from armlab.graph.structure import Structure, check_name
+from armlab.graph.value_syntax import Arithmetic, indexing
 from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.info import describe
 from armlab.primitives import Term
@@ -29,8 +30,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Value:
-    """A tensor in a graph, which has a type but no contents until a plan runs."""
+class Value(Arithmetic):
+    """A tensor in a graph, which has a type but no contents until a plan runs.
+
+    Arithmetic and slicing add nodes: `x * 2 + y` is `ops.add(ops.multiply(x, 2), y)`. As in NumPy,
+    `/` turns plain integers into floats first.
+    """
 
     _graph: "Graph"
     name: str
@@ -44,8 +49,41 @@ class Value:
     def dtype(self) -> np.dtype[Any]:
         return self.info.dtype
 
+    def __getitem__(self, key: Any) -> "Value":
+        result = self
+        for operator, parameters in indexing(key, len(self.shape)):
+            result = self._apply(operator, result, **parameters)
+        return result
+
+    __iter__ = None  # or a loop over a value would add a node for each row
+
+    def _apply(self, operator: str, *operands: Any, **parameters: Any) -> Any:
+        if operator == "divide":
+            operands = tuple(map(_as_real, operands))
+        defined = OPERATORS[operator]
+        try:
+            return add_node(defined, operands, defined.check_parameters(parameters), None)[0]
+        except ArmlabError as error:
+            raise blame(operator, error) from error.__cause__
+
     def __repr__(self) -> str:
         return f"<Value {self.name!r}: {describe(self.info)}>"
+
+
+def _as_real(operand: Any) -> Any:
+    if isinstance(operand, Value) and operand.dtype.kind != "f" and not operand.info.quantization:
+        return operand._apply("cast", operand, dtype="float32")
+    return operand.astype(np.float32) if isinstance(operand, np.ndarray) else operand
+
+
+class GraphNode(NamedTuple):
+    """One call of an operator. `inputs` and `outputs` name values, with None for an open port."""
+
+    name: str
+    operator: str
+    inputs: tuple[str | None, ...]
+    outputs: tuple[str, ...]
+    parameters: dict[str, Any]
 
 
 class Graph:
@@ -84,6 +122,24 @@ class Graph:
                 raise ArgumentError(f"the graph already has an output named {name!r}")
             structure.outputs[name] = value.name
 
+    def state(self, name: str, shape: Sequence[int], dtype: DTypeLike = "float32") -> Value:
+        """A value that a plan keeps between runs. It is zeros at first, and after `reset()`."""
+        info, defined = TensorInfo(shape, dtype), OPERATORS["state"]
+        parameters = defined.check_parameters({"shape": info.shape})
+        return add_node(defined, [np.zeros((), info.dtype)], parameters, name, self)[0]
+
+    def update(self, state: Value, value: Value) -> None:
+        """Makes `value` what `state` holds in the next run."""
+        if not isinstance(state, Value) or not isinstance(value, Value):
+            raise ArgumentTypeError("update takes a state, and the graph value that it becomes")
+        self._check_owns(state)
+        nodes = self._structure.nodes.values()
+        if not any(node.operator == "state" and state.name in node.outputs for node in nodes):
+            raise GraphError(f"{state.name!r} is no state; make one with graph.state")
+        if any(node.operator == "update_state" and node.inputs[0] == state.name for node in nodes):
+            raise GraphError(f"the state {state.name!r} has an update already")
+        state._apply("update_state", state, value)
+
     def hint(self, node: Value | str, backend: str | None) -> None:
         """Has `compile` try this back end first for one node, given by its name or a value of it.
 
@@ -119,6 +175,14 @@ class Graph:
         infos = infer(structure).infos.items()
         values = {n: Value(self, n, info) for n, info in infos if n not in structure.constants}
         return with_aliases(values, structure.value_aliases())
+
+    @property
+    def nodes(self) -> list[GraphNode]:
+        """The nodes, in the order in which they were added. Changing the list changes no graph."""
+        return [
+            GraphNode(node.name, node.operator, node.inputs, node.outputs, dict(node.parameters))
+            for node in self._structure.nodes.values()
+        ]
 
     @property
     def constants(self) -> dict[str, Tensor]:
@@ -226,10 +290,14 @@ def _restore(structure: Structure, modules: Sequence[str]) -> Graph:
 
 
 def add_node(
-    operator: Operator, operands: Sequence[Any], parameters: Mapping[str, Any], name: str | None
+    operator: Operator,
+    operands: Sequence[Any],
+    parameters: Mapping[str, Any],
+    name: str | None,
+    graph: Graph | None = None,
 ) -> list[Value]:
     """Adds a node to the operands' graph. If it does not fit, the graph stays as it was."""
-    graph = next(operand._graph for operand in operands if isinstance(operand, Value))
+    graph = graph or next(operand._graph for operand in operands if isinstance(operand, Value))
     sources = [None if operand is None else _source(operand, graph) for operand in operands]
     results = operator.lower([_term(source) for source in sources], parameters)
     with graph._editing() as structure:

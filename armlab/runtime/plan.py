@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +28,10 @@ from armlab.runtime.extend.opaque import Partition
 from armlab.runtime.footprint import Footprint
 from armlab.runtime.image.plan_image import PlanImage
 from armlab.runtime.inputs import Input, bind_inputs
+from armlab.runtime.outputs import Out, bind_outputs, can_be_written_directly
 from armlab.runtime.profiling.profile import Profile
 from armlab.runtime.runners.fast_path import FastRun
+from armlab.runtime.runners.local import LocalRunner
 from armlab.runtime.runners.runner import Results, Runner
 from armlab.runtime.stepping.stepper import Stepper, values_of
 from armlab.targets.target import Target
@@ -153,8 +155,18 @@ class Plan:
         """The values that `compile` was asked to watch, from the last run."""
         return self._watched
 
-    def run(self, /, *inputs: Input, **named: Input) -> dict[str, NDArray[Any]]:
-        """Takes the inputs by position or by name, and returns new arrays by output name."""
+    def run(
+        self, /, *inputs: Input, out: Out | None = None, **named: Input
+    ) -> dict[str, NDArray[Any]]:
+        """Takes the inputs by position or by name, and returns new arrays by output name.
+
+        `out` has arrays to write into instead: one for each output, or some by name. If the graph
+        has an input called "out", the keyword is that input.
+        """
+        if out is not None:
+            if "out" not in self._build.inputs and "out" not in self._input_aliases:
+                return self._run_into(out, inputs, named)
+            named["out"] = cast(Input, out)
         if (fast := self._fast_path) and (outputs := fast(inputs, named)):
             return outputs
         with self._lock:
@@ -296,6 +308,24 @@ class Plan:
         """What the runner takes."""
         named = resolve_aliases(named, self._input_aliases) if named else named
         return [*bind_inputs(build.inputs, inputs, named), *build.state.arrays]
+
+    def _run_into(
+        self, out: Out, inputs: Sequence[Input], named: Mapping[str, Input]
+    ) -> dict[str, NDArray[Any]]:
+        with self._lock:
+            build = self._build
+            given = self._bind(build, inputs, named)
+            arrays = bind_outputs(self.outputs, out, self._output_aliases)
+            if isinstance(runner := build.runner, LocalRunner):
+                direct = [name for name, a in arrays.items() if can_be_written_directly(a, given)]
+                results = runner.run(given, {build.outputs[name]: arrays[name] for name in direct})
+            else:
+                results = runner.run(given)
+            outputs = self._finish(build, results)
+        for name, array in arrays.items():
+            if outputs[name] is not array:
+                array[...] = outputs[name]
+        return with_aliases({**outputs, **arrays}, self._output_aliases)
 
     def _finish(self, build: Build, results: Results) -> dict[str, NDArray[Any]]:
         build.state.advance(results)

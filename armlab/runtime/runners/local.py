@@ -41,10 +41,11 @@ class LocalRunner:
         # Nobody else can free or map an arena of the plan's own, so a run need not borrow it.
         self._own_arena = None if pool else backing(self._arenas[HOST])[0].ctypes.data
 
-    def run(self, inputs: Sequence[Input]) -> Results:
+    def run(self, inputs: Sequence[Input], into: Results | None = None) -> Results:
+        """`into` has packed arrays for some of the results, which it may use."""
         if self._debug:
             return run_checked(self._executable, inputs)
-        self.run_into(results := self.new_results(), inputs)
+        self.run_into(results := self.new_results(into), inputs)
         return results
 
     def record(self, inputs: Sequence[Input], runs: int) -> Recording:
@@ -79,8 +80,9 @@ class LocalRunner:
             return None
         return bind_fast_path(executable, outputs, self._arenas[HOST], owner=self)
 
-    def new_results(self) -> Results:
-        return {name: _empty(name, info) for name, info in self._executable.results.items()}
+    def new_results(self, given: Results | None = None) -> Results:
+        given, infos = given or {}, self._executable.results
+        return {name: given[name] if name in given else _empty(name, infos[name]) for name in infos}
 
     def run_into(self, results: Results, inputs: Sequence[Input], trace: CData = ffi.NULL) -> None:
         with self._lock:
