@@ -99,7 +99,9 @@ def test_a_device_fuses_a_pad_and_hard_swish_too(backend, dtype, channels):
 def test_only_a_quantised_convolution_takes_any_activation(dtype):
     net = Net(dtype)
     result = ops.hard_swish(ops.gelu(net.convolve(net.x, (20, 1, 1, 20))))
-    assert net.steps(result) == ["conv2d", *["gelu"] * (dtype == "float32"), "hard_swish"]
+    assert net.steps(result) == ["conv2d", "hard_swish"]
+    # In float32, the two activations share the second step.
+    assert ("gelu" in al.compile(net.graph).steps[0].values) == (dtype != "float32")
 
 
 @pytest.mark.parametrize("dtype", TYPES)

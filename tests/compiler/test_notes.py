@@ -15,7 +15,7 @@ def test_fused_values_views_and_values_computed_in_place():
     x = graph.input("x", (1, 4, 4, 8), "float32")
     total = ops.add(ops.conv2d(x, np.ones((8, 1, 1, 8), "f4"), [0] * 8, name="conv"), x, name="sum")
     flat = ops.reshape(total, (16, 8), name="flat")
-    graph.output("y", ops.tanh(ops.exp(flat, name="exp")))
+    graph.output("y", ops.max(ops.exp(flat, name="exp"), 0))
     notes = notes_of(graph)
     kinds = {name: note.kind for name, note in notes.items()}
     assert kinds == {"conv": "fused", "flat": "view", "exp": "in place"}

@@ -199,3 +199,77 @@ def test_a_node_with_a_hint_of_its_own_is_not_folded():
 def test_a_convolution_with_no_bias_adds_a_residual(dtype):
     net = Net(dtype, shape=(2, 5, 7, 8))
     assert net.kernels(ops.add(net.nhwc_conv(net.x), net.x)) == ["conv2d"]
+
+
+def test_a_row_of_float_operators_becomes_one_step():
+    net = Net(shape=(2, 5, 7, 8))
+    x = net.nhwc_conv(net.x) + net.floats(7, 1)
+    gelu = x * (ops.erf(x / 1.4142135) + 1) * 0.5
+    assert len(net.kernels(gelu * ops.logistic(gelu))) == 2
+
+
+def test_programs_stay_apart_at_an_integer_a_second_reader_and_their_limit():
+    net = Net(shape=(2, 5, 7, 8))
+    rounded = ops.cast(abs(net.nhwc_conv(net.x)) * 9, "int16") / 2
+    assert len(net.kernels(rounded - ops.mean(rounded, 1, keepdims=True))) == 5
+    net = Net(shape=(2, 5, 7, 8))
+    x = abs(net.nhwc_conv(net.x))
+    for number in range(2, 12):
+        x = x + number
+    assert len(net.kernels(x)) == 3
+
+
+@pytest.mark.parametrize(
+    ("activation", "steps"),
+    [
+        (lambda x: x * ops.clip(x + 3, 0, 6) / 6, 1),
+        (lambda x: ops.hard_sigmoid(x) * x, 1),
+        (lambda x: ops.hard_sigmoid(x, 0.2) * x, 2),
+    ],
+)
+def test_a_hard_swish_is_found_and_fused(activation, steps):
+    net = Net(shape=(2, 5, 7, 8))
+    assert len(net.kernels(activation(net.nhwc_conv(net.x)), 1e-6)) == steps
+
+
+def test_a_broadcast_is_left_to_the_step_that_reads_it():
+    net = Net()
+    spread = ops.broadcast_to(ops.max(net.x, 1, keepdims=True), net.x.shape)
+    assert net.kernels(net.x - spread) == ["max", "subtract"]
+
+
+def test_pads_and_global_pools_between_layers_need_no_transposes():
+    net = Net()
+    x = ops.relu(net.conv(ops.pad(net.conv(net.x), (0, 0, 0, 0, 1, 2, 3, 0))))
+    gate = ops.logistic(ops.mean(x, (2, 3), keepdims=True))
+    kernels = net.kernels(net.conv(x * gate), 1e-5)
+    assert kernels.count("transpose") == 2
+    assert "pad" not in kernels
+
+
+@pytest.mark.parametrize("groups", [2, 4])
+def test_a_shuffle_of_channels_becomes_a_slice(groups):
+    net = Net(shape=(1, 8, 5, 7))
+    pairs = ops.transpose(ops.reshape(net.conv(net.x), (8 // groups, groups, 35)), (1, 0, 2))
+    picked = ops.reshape(pairs, (groups, 1, 8 // groups, 5, 7))[1]
+    assert net.kernels(net.conv(picked)).count("transpose") == 2
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_row_of_reshapes_transposes_and_slices_keeps_its_elements(seed):
+    random, graph = np.random.default_rng(seed), al.Graph()
+    array = given = np.arange(96, dtype="f4").reshape(2, 4, 12)
+    x = graph.input("x", array.shape, "float32")
+    for kind in random.integers(3, size=5):
+        if kind == 0:
+            order = random.permutation(3).tolist()
+            x, array = ops.transpose(x, order), array.transpose(order)
+        elif kind == 1:
+            first = random.choice([n for n in range(1, 13) if array.size % n == 0])
+            shape = random.permutation([first, np.gcd(array.size // first, 4), -1]).tolist()
+            x, array = ops.reshape(x, shape), array.reshape(shape)
+        else:
+            key = tuple(slice(None, None, int(step)) for step in random.choice([1, -1, 2], 3))
+            x, array = x[key], array[key]
+    graph.output("y", x)
+    np.testing.assert_array_equal(al.compile(graph).run(given)["y"], array)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from armlab.compiler.backend import Backend, Backends
 from armlab.compiler.program import Operation, Program
 from armlab.memory import TensorInfo
-from armlab.primitives import External
+from armlab.primitives import Convolution, External
 
 _UNCHANGED = "reference"  # it runs each primitive as it stands, to be compared with
 _MOST_INPUTS = 256  # changing each input of a wider concatenation would take quadratic time
@@ -29,6 +29,7 @@ class Editor:
     ) -> None:
         self.program, self.infos, self.backends = program, program.infos, backends
         self.seen: dict[object, str] = {}  # a rule's own record of the outputs met in this sweep
+        self.is_network = any(isinstance(op.primitive, Convolution) for op in program.operations)
         self._hints, self._results = hints, set(program.results.values())
         self._writers: dict[str, Operation] = {}
         self._readers: dict[str, dict[str, None]] = defaultdict(dict)

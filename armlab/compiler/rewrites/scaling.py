@@ -36,6 +36,7 @@ def fold_scale_and_shift(editor: Editor, operation: Operation) -> None:
     before, after = infos[step.output], infos[operation.output]
     alike = (before.shape, before.dtype) == (after.shape, after.dtype) and after.layout != "NCHW"
     is_real = after.dtype == "float32" and not program.integer and not any(program.reads)
+    is_real &= infos[step.inputs[0]].dtype == "float32"
     if not alike or not is_real or not all(name in constants for name in step.inputs[1:]):
         return
     register, limits = final_clamp(program, len(operation.inputs))

@@ -17,6 +17,7 @@ from armlab.primitives import (
     Convolution,
     Elementwise,
     Lookup,
+    Pad,
     Primitive,
     Reshape,
     View,
@@ -32,12 +33,12 @@ _SUNK = "it is computed with its axes in another order, which saves transposes"
 def merge_transposes(editor: Editor, outer: Operation) -> None:
     """Two transposes in a row become one, or none if the second undoes the first."""
     inner = editor.writer(outer.inputs[0])
-    first, then = _axes_of(editor, inner), _axes_of(editor, outer)
+    first, then = axes_of(editor, inner), axes_of(editor, outer)
     if inner is None or not first or not then:
         return
     axes = tuple(first[axis] for axis in then)
     cancels = axes == tuple(range(len(axes)))
-    primitive = Reshape() if cancels else _transpose(axes)
+    primitive = Reshape() if cancels else transpose_by(axes)
     editor.put(replace(outer, primitive=primitive, inputs=inner.inputs))
     editor.remove_if_unread(inner.output, _CANCELLED, inner.inputs[0], outer.output)
     if cancels:
@@ -46,7 +47,7 @@ def merge_transposes(editor: Editor, outer: Operation) -> None:
 
 def share_transposes(editor: Editor, transpose: Operation) -> None:
     """Branches that each transpose one tensor in the same way read one copy."""
-    if axes := _axes_of(editor, transpose):
+    if axes := axes_of(editor, transpose):
         key = transpose.inputs[0], axes, editor.backend_of(transpose)
         if (first := editor.seen.setdefault(key, transpose.output)) != transpose.output:
             editor.bypass(transpose.output, first, f"it is the same as {first!r}")
@@ -58,7 +59,7 @@ def sink_transposes(editor: Editor, transpose: Operation) -> None:
     All such operations that touch each other move together, and only if fewer bytes are then
     transposed, or as many while a convolution gets its activation next to it.
     """
-    axes, readers = _axes_of(editor, transpose), editor.readers(transpose.output)
+    axes, readers = axes_of(editor, transpose), editor.readers(transpose.output)
     if not 0 < len(axes) <= _MOST_AXES or editor.is_result(transpose.output) or not readers:
         return
     if (readers[0].output, axes) in editor.seen:
@@ -91,7 +92,7 @@ class _Region:
     def is_worth_moving(self) -> bool:
         editor, saved, frees_convolution = self.editor, 0, False
         for name in self.inputs:
-            if (writer := editor.writer(name)) and _axes_of(editor, writer) == self.axes:
+            if (writer := editor.writer(name)) and axes_of(editor, writer) == self.axes:
                 readers = editor.readers(name)
                 if self.is_inside(readers) and not editor.is_result(name):
                     saved += self._bytes_moved(name)
@@ -102,7 +103,7 @@ class _Region:
                 saved -= self._bytes_moved(name)
         for name in self.members:
             outside = [each for each in editor.readers(name) if each.output not in self.members]
-            orders = [_axes_of(editor, each) for each in outside]
+            orders = [axes_of(editor, each) for each in outside]
             stays = editor.is_result(name) or not all(orders)
             saved += (orders.count(self.inverse) - stays) * self._bytes_moved(name)
         return saved > 0 or (saved == 0 and frees_convolution)
@@ -123,7 +124,7 @@ class _Region:
             )
             editor.put(early, beside=member)
             editor.put(
-                Operation(member.node, "transpose", _transpose(self.axes), (moved[name],), name)
+                Operation(member.node, "transpose", transpose_by(self.axes), (moved[name],), name)
             )
         for name in self.members:
             for reader in editor.readers(name):
@@ -143,7 +144,12 @@ class _Region:
             case Elementwise(instructions):  # a list of constants runs along the last axis
                 free = all(opcode != "constant" or b == 1 for opcode, _, b, _ in instructions)
             case View(starts, axes):
-                free = axes == tuple(range(len(starts))) and not _axes_of(self.editor, operation)
+                free = axes == tuple(range(len(starts))) and not axes_of(self.editor, operation)
+            case Pad(mode):  # only a constant pads every axis but the batch
+                free = mode == "constant" and (
+                    len(self.axes) == 3 or (len(self.axes), self.axes[0]) == (4, 0)
+                )
+                free &= infos[-1].layout is None
             case other:
                 free = isinstance(other, Lookup | Concatenate)
         return free and self.editor.may_change(operation)
@@ -154,12 +160,15 @@ class _Region:
                 return Concatenate(self.axes[axis])
             case View(starts, axes, steps):
                 return View(self._unpermuted(starts), axes, self._unpermuted(steps))
+            case Pad(_, top, left, front):
+                *_, top, left, front = self._unpermuted((0, top, left, front)[-len(self.axes) :])
+                return replace(primitive, top=top, left=left, front=front)
         return primitive
 
     def _input(self, name: str, reader: Operation) -> str:
         """A tensor from outside the region, with its axes in the earlier order."""
         editor, info = self.editor, self.editor.infos[name]
-        if (writer := editor.writer(name)) and _axes_of(editor, writer) == self.axes:
+        if (writer := editor.writer(name)) and axes_of(editor, writer) == self.axes:
             return writer.inputs[0]
         constant = editor.program.constants.get(name)
         if constant is None and (existing := self._transposed_back(name)):
@@ -173,13 +182,13 @@ class _Region:
         if shape != info.shape:
             source, name = name, editor.program.temporary(name, _shaped(info, shape))
             editor.put(Operation(reader.node, "reshape", Reshape(), (source,), name), reader)
-        back = _transpose(self.inverse)
+        back = transpose_by(self.inverse)
         editor.put(Operation(reader.node, "transpose", back, (name,), result), reader)
         return result
 
     def _transposed_back(self, name: str) -> str | None:
         readers = self.editor.readers(name)
-        return next((r.output for r in readers if _axes_of(self.editor, r) == self.inverse), None)
+        return next((r.output for r in readers if axes_of(self.editor, r) == self.inverse), None)
 
     def _declare(self, name: str) -> str:
         info = _shaped(self.editor.infos[name], self._unpermuted(self._all_axes(name)))
@@ -200,16 +209,16 @@ class _Region:
         return 0 if order == sorted(order) else dense(self.editor.infos[name]).nbytes
 
 
-def _axes_of(editor: Editor, operation: Operation | None) -> Axes:
+def axes_of(editor: Editor, operation: Operation | None) -> Axes:
     """Empty unless the operation is a transpose and nothing more."""
     if operation is None or not isinstance(view := operation.primitive, View):
         return ()
     before, after = (editor.infos[name].shape for name in (*operation.inputs, operation.output))
     is_whole = len(before) == len(after) and after == tuple(before[axis] for axis in view.axes)
-    return view.axes if is_whole and view == _transpose(view.axes) else ()
+    return view.axes if is_whole and view == transpose_by(view.axes) else ()
 
 
-def _transpose(axes: Axes) -> View:
+def transpose_by(axes: Axes) -> View:
     return View((0,) * len(axes), axes, (1,) * len(axes))
 
 
