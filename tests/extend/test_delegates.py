@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from helpers.backends import device_of
-from helpers.extending import Keeper, Recorder, Sine, model_around, tutorial
+from helpers.extending import Keeper, Recorder, Signum, model_around, tutorial
 
 import armlab as al
 from armlab import ops
@@ -163,20 +163,20 @@ def test_a_tensor_goes_from_a_device_to_a_delegate():
 
 
 def test_a_delegate_runs_an_operator_that_armlab_lacks():
-    plan = al.compile(model_around("SIN"), backends=["cpu", Sine()])
-    np.testing.assert_array_equal(plan.run(X)["y"], -np.sin(np.abs(X)))
-    assert plan.steps[1].refusals == (("cpu", "armlab lacks the operator SIN"),)
-    with pytest.raises(GraphError, match=r"COS \(sine refused: only SIN\)"):
-        al.compile(model_around("COS"), backends=["cpu", Sine()])
+    plan = al.compile(model_around("SIGN"), backends=["cpu", Signum()])
+    np.testing.assert_array_equal(plan.run(X)["y"], -np.sign(np.abs(X)))
+    assert plan.steps[1].refusals == (("cpu", "armlab lacks the operator SIGN"),)
+    with pytest.raises(GraphError, match=r"CEIL \(signum refused: only SIGN\)"):
+        al.compile(model_around("CEIL"), backends=["cpu", Signum()])
     with pytest.raises(al.ArmlabError, match="output_infos"):
         plan.resize({"x": (1, 3)})
 
-    class AnySize(Sine):
+    class AnySize(Signum):
         def output_infos(self, node):
             return [node.inputs[0].info]
 
-    plan = al.compile(model_around("SIN"), backends=["cpu", AnySize()], shapes={"x": (1, 3)})
-    np.testing.assert_array_equal(plan.run(X[:1])["y"], -np.sin(np.abs(X[:1])))
+    plan = al.compile(model_around("SIGN"), backends=["cpu", AnySize()], shapes={"x": (1, 3)})
+    np.testing.assert_array_equal(plan.run(X[:1])["y"], -np.sign(np.abs(X[:1])))
 
 
 def test_an_interrupt_reaches_a_callback_that_has_run_another_plan():

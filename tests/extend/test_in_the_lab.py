@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from flatbuffers import flexbuffers
-from helpers.extending import Keeper, Sine, model_around
+from helpers.extending import Keeper, Signum, model_around
 from helpers.lab_messages import add, node, send, set_parameter, tensors
 
 import armlab as al
@@ -105,9 +105,9 @@ def test_the_lab_shows_a_delegates_partitions_refusals_and_callbacks(opened):
 
 
 def test_the_lab_runs_a_lacking_operator_on_a_delegate(opened):
-    lab = opened(al.Lab(model_around("SIN"), delegates=[Sine()]))
+    lab = opened(al.Lab(model_around("SIGN"), delegates=[Signum()]))
     assert node(lab, "middle")["fault"]
-    send(lab, "options", backend="sine")
+    send(lab, "options", backend="signum")
     x = tensors(lab)["x"].array
-    np.testing.assert_array_equal(lab.outputs["y"], -np.sin(np.abs(x)))
+    np.testing.assert_array_equal(lab.outputs["y"], -np.sign(np.abs(x)))
     assert node(lab, "middle")["fault"] is None and len(lab.plan.partitions) == 1

@@ -100,15 +100,15 @@ def model_around(kind, **how):
     return graph_of(loads(writer.pack(), "model"))
 
 
-class Sine(al.Delegate):
+class Signum(al.Delegate):
     def supports(self, node):
-        return (node.lacking and node.operator == "SIN") or "only SIN"
+        return (node.lacking and node.operator == "SIGN") or "only SIGN"
 
     def kernel(self, partition):
         return self
 
     def invoke(self, context, inputs, outputs):
-        np.sin(inputs[0], out=outputs[0])
+        np.sign(inputs[0], out=outputs[0])
 
 
 def tutorial(containing):

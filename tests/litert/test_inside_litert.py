@@ -99,13 +99,13 @@ def test_weights_and_shapes_reach_a_later_partition(write, resolver):
     m.operator("SHAPE", [a], [shape], "Shape", out_type=tflite.TensorType.INT32)
     m.operator("RESHAPE", [a, m.constant([-1])], [b])
     m.operator("CUMSUM", [b, m.constant(0)], [c], "Cumsum")
-    m.operator("FLOOR_MOD", [c, scale], [e])
+    m.operator("MUL", [c, scale], [e], "Mul", fused_activation_function=4)  # only LiteRT ignores it
     m.operator("RESHAPE", [e, shape], [d])
     m.operator("MUL", [d, weights], [y], "Mul")
     interpreter, delegate = opened(write(m), resolver)
     assert list(delegate.kept) == [5, 6]
     for x in (X, np.tile(X, (2, 3))):
-        wanted = np.cumsum(abs(x)).reshape(x.shape) % 2 * 3
+        wanted = np.cumsum(abs(x)).reshape(x.shape) * 2 * 3
         np.testing.assert_array_equal(run(interpreter, x)[0], wanted, strict=True)
 
 

@@ -158,7 +158,7 @@ def test_a_model_whose_labels_were_stripped_opens():
 
 
 def unsupported_model():
-    writer = chain("NEG", "SIN", "RELU", "SIN", "COS")
+    writer = chain("NEG", "SIGN", "RELU", "SIGN", "CEIL")
     x, middle = writer.graph.outputs.pop(), writer.tensor((2, 2), "int8", (0.5, 3), "middle")
     writer.operator("add", [x, -1], [middle], custom=b"\x00\xffvendor")
     writer.operator("DEQUANTIZE", [middle], [real := writer.tensor((), "float32")])
@@ -169,7 +169,7 @@ def unsupported_model():
         "LOCAL_RESPONSE_NORMALIZATION", [flat], [last], "LocalResponseNormalization", radius=3
     )
     writer.operator("HASHTABLE", [], [writer.tensor((), "resource")])
-    writer.operator("CALL_ONCE", [], [])
+    writer.operator("HASHTABLE_IMPORT", [], [])
     return load(writer.pack())
 
 
@@ -177,13 +177,13 @@ def test_compiling_names_every_unsupported_operator_at_once():
     with pytest.raises(GraphError) as raised:
         al.compile(unsupported_model())
     assert [line.strip() for line in str(raised.value).splitlines()[1:]] == [
-        "SIN, in 2 nodes",
-        "COS, in 1 node",
+        "SIGN, in 2 nodes",
+        "CEIL, in 1 node",
         "add, in 1 node",
         "RESHAPE (its input 1 must be a constant, or follow from shapes alone), in 1 node",
         "LOCAL_RESPONSE_NORMALIZATION, in 1 node",
         "HASHTABLE, in 1 node",
-        "CALL_ONCE, in 1 node",
+        "HASHTABLE_IMPORT, in 1 node",
     ]
 
 

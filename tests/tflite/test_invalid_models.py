@@ -63,7 +63,7 @@ UNSUPPORTED = {
     "stride must be": model("CONV_2D", FILTERS, **WINDOW | {"stride_h": 2000}),
     "finite number": model("PADV2", [[0, 1]] * 4, np.array(np.nan, "f4")),
     "no elements": model("SLICE", [0] * 4, [1, 0, 4, 3], result=((1, 0, 4, 3), "float32")),
-    "int64": model("ADD", np.ones(1, "int64"), dtype="int64", result=((), "int64")),
+    "uint32": model("ADD", np.ones(1, "uint32"), dtype="uint32", result=((), "uint32")),
 }
 
 
@@ -74,8 +74,8 @@ def test_a_valid_model_past_armlabs_limits_names_the_operator(reason):
 
 
 def test_a_node_after_an_unsupported_one_is_not_blamed_for_its_missing_shape():
-    writer = model("SIN")
+    writer = model("SIGN")
     given = [writer.graph.outputs.pop(), writer.constant(FILTERS)]
     writer.operator("CONV_2D", given, [writer.output((), "float32")], **WINDOW)
-    with pytest.raises(GraphError, match=r"lacks:\n  SIN, in 1 node$"):
+    with pytest.raises(GraphError, match=r"lacks:\n  SIGN, in 1 node$"):
         al.compile(load(writer.pack()))

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from armlab.errors import ArgumentError, ArmlabError, FormatError
+from armlab.formats.tflite.inlining import inline
 from armlab.formats.tflite.metadata_reader import read_metadata
-from armlab.formats.tflite.reader import Model, Signature, read_model, read_signatures
+from armlab.formats.tflite.reader import Model, Signature, read_signatures, subgraph_reader
 from armlab.formats.tflite.translator import Translator
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.structure import Structure
@@ -21,7 +22,8 @@ def loads(data: bytes, name: str, signature: str | None = None) -> Structure:
     else:
         chosen = found
     try:
-        model = read_model(data, chosen.subgraph)
+        subgraph = subgraph_reader(data)
+        model = inline(subgraph(chosen.subgraph), subgraph)
         structure = Translator(model).structure
         inputs, outputs = list(structure.inputs), list(structure.outputs.values())
         metadata = read_metadata(model.metadata, data, chosen.subgraph, inputs, outputs)

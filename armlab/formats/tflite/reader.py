@@ -1,5 +1,6 @@
 """A .tflite file as plain records, with every index, length and type checked."""
 
+import functools
 import math
 import struct
 from collections.abc import Callable, Iterator
@@ -51,6 +52,7 @@ class OperatorRecord:
     options: dict[str, Any]
     table: str  # the schema's name for them
     intermediates: tuple[int, ...] = ()
+    is_filed: bool = True  # or else inlining has added it
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,11 @@ def read_model(data: bytes, subgraph: int = 0) -> Model:
     return _Reader(data).model(subgraph)
 
 
+def subgraph_reader(data: bytes) -> Callable[[int], Model]:
+    """Reads each subgraph once, and all within the limits of one file."""
+    return functools.cache(_Reader(data).model)
+
+
 def read_signatures(data: bytes) -> list[Signature]:
     return _Reader(data).signatures()
 
@@ -150,6 +157,8 @@ class _Reader:
     def model(self, subgraph: int) -> Model:
         root = self._root
         with decoding("the header"):
+            if not 0 <= subgraph < (count := root.SubgraphsLength()):
+                raise FormatError(f"it names subgraph {subgraph}, but there are {count}")
             graph = root.Subgraphs(subgraph)
             self._buffer_count, self._tensor_count = root.BuffersLength(), graph.TensorsLength()
             tensors = _limited(self._tensor_count, MAX_VALUES, "tensors")

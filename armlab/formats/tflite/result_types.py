@@ -23,6 +23,10 @@ _LIMITED = ("stride", "dilation", "size", "block", "count", "detections", "class
 _FIXED_TYPES = {"rfft2": "complex64"} | dict.fromkeys(
     ("dequantize", "complex_abs", "detect_boxes"), "float32"
 )
+_OF_MIXED_TYPES = (
+    *("equal", "not_equal", "greater", "greater_equal", "less", "less_equal"),
+    *("where", "top_k", "suppress_boxes"),
+)
 ElementType = tuple[np.dtype[Any], Quantization | None]
 
 
@@ -55,6 +59,8 @@ class ResultTypes:
         except ArmlabError:
             _refuse_past_limits(call)
             results, types = None, [_assumed_type(call)] * len(op.results)
+            if call.operator in _OF_MIXED_TYPES:
+                types = [(info.dtype, info.quantization) for info in op.results]
         if len(types) != len(op.results):
             raise FormatError(f"it gives {len(types)} outputs, not {len(op.results)}")
         # An operator that only moves elements copies raw integers, whatever the two scales.

@@ -129,7 +129,8 @@ class Translator:
         arrays = [None] * len(names) if results is None else [term.constant for term in results]
         is_constant = not computed and all(array is not None for array in arrays)
         is_static = translated.operator == "shape" or (
-            translated.operator != "lstm" and all(each.is_static for each in computed)
+            translated.operator not in ("lstm", "state")
+            and all(each.is_static for each in computed)
         )
         is_derived = results is not None and all(each.declared_shape is None for each in computed)
         if (
@@ -186,7 +187,9 @@ class Translator:
     ) -> SourceOperator | None:
         """None if the operator takes several nodes, or has a tensor that armlab cannot hold."""
         tensors = self._model.tensors
-        if any(isinstance(port, Call) for port in ports) or not record.outputs:
+        if any(isinstance(port, Call) for port in ports) or not (
+            record.outputs and record.is_filed
+        ):
             return None
         if any(tensors[index].unsupported for index in record.outputs):
             return None

@@ -15,7 +15,7 @@ def broadcasting(m):
 @case("MUL", ANY, table="Mul")
 @case("DIV", (*REAL, "uint8", "int32"), table="Div")
 @case("FLOOR_DIV", (*REAL, "int32"), table=None)
-@case("FLOOR_MOD", ("int32",), table=None)
+@case("FLOOR_MOD", (*REAL, "int32"), table=None)
 @case("SQUARED_DIFFERENCE", (*SIGNED, "int32"), table=None)
 def arithmetic(m, table):
     first, second = broadcasting(m)
@@ -36,7 +36,7 @@ def bound(m):
 @case("RELU RELU6 RELU_N1_TO_1 HARD_SWISH", USUAL)
 @case("LOG RSQRT", SIGNED, low=0.2)
 @case("SQRT", REAL, low=0)
-@case("SQUARE FLOOR", REAL)
+@case("SQUARE FLOOR SIN COS", REAL)
 def function(m, low=-4):
     m.finish([m.operand(m.shape(), low, 7)], m.covering(-2, 9))
 
@@ -89,3 +89,35 @@ def cast(m):
     unsigned = m.dtype == "uint8" or (m.dtype, target) == ("float32", "uint8")
     m.tolerance = {"steps": 0, "share": 0}
     m.finish([m.operand(m.shape(), 0 if unsigned else -100, 100)], None, dtype=target)
+
+
+@case("POW", REAL)
+def power(m):
+    first, second = broadcasting(m)
+    m.finish([m.operand(first, 0.1, 3), m.operand(second, -2, 2, constant=m.flag())], None)
+
+
+@case("LOG_SOFTMAX", SIGNED)
+def log_softmax(m):
+    m.finish([m.operand(m.shape(2, 2))], (1 / 16, 127) if m.quantised else None)
+
+
+@case("EQUAL NOT_EQUAL GREATER GREATER_EQUAL LESS LESS_EQUAL", ("int32",))
+@case("LOGICAL_AND LOGICAL_OR LOGICAL_NOT", ("bool",))
+def comparison(m):
+    operands = [
+        m.operand(shape, 0, 0.15) for shape in broadcasting(m)[: 1 + (m.kind[-3:] != "NOT")]
+    ]
+    if m.dtype == "bool":
+        m.arrays = [np.asarray(m.random.random(each.shape) < 0.5) for each in m.arrays]
+    m.tolerance = {"steps": 0, "share": 0}
+    m.finish(operands, None, dtype="bool")
+
+
+@case("SELECT SELECT_V2", SIGNED)
+def select(m):
+    shape = m.shape(2, 4)
+    chosen = shape if m.flag() else shape[:1] if m.kind == "SELECT" else shape[-1:]
+    m.arrays.append(m.random.random(chosen) < 0.5)
+    mask = m.input(chosen, "bool")
+    m.move([mask, m.operand(shape), m.operand(shape, quantization=m.like)])

@@ -1,5 +1,6 @@
 """The Fourier transform, the LSTM and the detector's last step."""
 
+import numpy as np
 from flatbuffers import flexbuffers
 from helpers.operator_cases.case import REAL, case
 
@@ -76,3 +77,24 @@ def detection(m):
     }
     inputs = [encodings, scores, m.operand([boxes, 4], 0.2, 0.8, constant=True)]
     m.finish(inputs, None, count=4, dtype="float32", custom=flexbuffers.Dumps(options))
+
+
+@case("TOPK_V2", ("float32", "int8"))
+def top_k(m):
+    x, m.tolerance = m.operand([*m.shape(0, 2), 30]), {"steps": 0, "share": 0}
+    results = [m.output((), m.dtype, m.like), m.output((), "int32")]
+    m.operator(m.kind, [x, m.constant(m.between(1, 30))], results)
+
+
+@case("NON_MAX_SUPPRESSION_V4 NON_MAX_SUPPRESSION_V5", ("float32",))
+def suppress(m):
+    is_newer, m.tolerance = m.kind.endswith("5"), {"steps": 0, "share": 0}
+    numbers = [m.constant(np.array(n, "f4")) for n in (0.2, 0.3, 0)[: 2 + is_newer]]
+    given = [
+        m.operand((20, 4), 0, 1),
+        m.operand((20,), 0, 1),
+        m.constant(m.between(1, 20)),
+        *numbers,
+    ]
+    types = ["int32", *["float32"] * is_newer, "int32"]
+    m.operator(m.kind, given, [m.output((), dtype) for dtype in types])

@@ -184,3 +184,14 @@ def batch_to_space(m):
     block = m.between(1, 3, m.between(1, 2))
     x = m.operand([int(np.prod(block)) * m.between(1, 2), *m.between(3, 6, len(block)), 3])
     m.move([x, m.constant(block), m.constant(m.between(0, 1, (len(block), 2)))])
+
+
+@case("TILE", ("float32", "int32"))
+def tile(m):
+    m.move([m.operand(shape := m.shape()), m.constant(m.between(1, 3, len(shape)))])
+
+
+@case("BROADCAST_TO", ("int8",))
+def broadcast(m):
+    shape = m.shape()
+    m.move([m.operand([n if m.flag() else 1 for n in shape]), m.constant([2, *shape])], version=3)

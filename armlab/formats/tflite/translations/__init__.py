@@ -3,6 +3,7 @@
 from armlab.formats.tflite.context import CUSTOM_TRANSLATIONS, TRANSLATIONS, Translation
 from armlab.formats.tflite.reader import OperatorRecord
 from armlab.formats.tflite.translations import (
+    control,
     elements,
     irregular,
     layers,
@@ -15,4 +16,6 @@ __all__ = ["elements", "find_translation", "irregular", "layers", "recurrent", "
 
 
 def find_translation(record: OperatorRecord) -> Translation | None:
+    if not record.is_filed:
+        return control.INLINED[record.kind]
     return (TRANSLATIONS if record.custom_options is None else CUSTOM_TRANSLATIONS).get(record.kind)

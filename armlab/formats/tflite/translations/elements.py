@@ -22,6 +22,7 @@ _OF_ONE = {
     "HARD_SWISH": "hard_swish",
     "L2_NORMALIZATION": "l2_normalize",
     "LOG": "log",
+    "LOG_SOFTMAX": "log_softmax",
     "LOGISTIC": "logistic",
     "NEG": "negative",
     "RELU": "relu",
@@ -72,9 +73,23 @@ def _floor(op: OperatorContext) -> Call:
 def _floor_mod(op: OperatorContext) -> Call:
     """Models that take any size work out their padding with it."""
     op.require_one_kind(0, 1)
-    if op.result.dtype != np.int32:
-        raise GraphError(f"on {op.result.dtype}")
-    return Call("subtract", op[0], Call("multiply", Call("floor_divide", op[0], op[1]), op[1]))
+    return Call("remainder", op[0], op[1])
+
+
+@translates("POW")
+def _power(op: OperatorContext) -> Call:
+    op.require_one_kind(0, 1)
+    return Call("power", op[0], op[1])
+
+
+@translates("SIN")
+def _sine(op: OperatorContext) -> Call:
+    return Call("sin", op[0])
+
+
+@translates("COS")
+def _cosine(op: OperatorContext) -> Call:
+    return Call("cos", op[0])
 
 
 @translates("LEAKY_RELU")

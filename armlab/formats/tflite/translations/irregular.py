@@ -1,8 +1,10 @@
-"""The Fourier transform and the detector's last step."""
+"""The Fourier transform, the top k, and the detector's last step."""
+
+import math
 
 from flatbuffers import flexbuffers
 
-from armlab.errors import FormatError
+from armlab.errors import FormatError, GraphError
 from armlab.formats.tflite.calls import Call
 from armlab.formats.tflite.context import OperatorContext, translates
 from armlab.formats.tflite.reader import decoding
@@ -16,6 +18,32 @@ def _rfft2(op: OperatorContext) -> Call:
 @translates("COMPLEX_ABS")
 def _complex_abs(op: OperatorContext) -> Call:
     return Call("complex_abs", op[0])
+
+
+@translates("TOPK_V2")
+def _top_k(op: OperatorContext) -> Call:
+    return Call("top_k", op[0], k=op.lengths(1, 1)[0], dtype=op.results[-1].dtype.name)
+
+
+@translates("NON_MAX_SUPPRESSION_V4")
+@translates("NON_MAX_SUPPRESSION_V5")
+def _suppress_boxes(op: OperatorContext) -> Call:
+    def number(index: int) -> float:
+        if (array := op.array(index)).size != 1 or array.dtype != "float32":
+            raise FormatError(f"its input {index} is not one float32")
+        return float(array.item())
+
+    if len(op) > 5 and number(5):
+        raise GraphError("with soft suppression")
+    return Call(
+        "suppress_boxes",
+        op[0],
+        op[1],
+        most=op.lengths(2, 1)[0],
+        iou_threshold=number(3),
+        score_threshold=None if number(4) == -math.inf else number(4),
+        gives_scores=len(op) > 5,
+    )
 
 
 @translates("TFLite_Detection_PostProcess", custom=True)

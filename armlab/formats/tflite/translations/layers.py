@@ -9,6 +9,7 @@ import tflite
 from armlab.errors import FormatError, GraphError
 from armlab.formats.tflite.calls import Call, ConstantTensor, Operand, Tensor
 from armlab.formats.tflite.context import TRANSLATIONS, OperatorContext, translates
+from armlab.memory import Quantization
 
 _C_PADDINGS = {1: "same", 2: "valid"}  # the C API's numbers, which are not the schema's
 
@@ -17,7 +18,8 @@ def _weighted(op: OperatorContext, x: int, weights: int, bias: int) -> list[Oper
     """The operands at these places. Weights for float32 become float32, once."""
     # It says how LiteRT quantises a float input for 8-bit weights, which armlab never does.
     op.option("asymmetric_quantize_inputs")
-    if op.option("quantized_bias_type") not in (0, tflite.TensorType.INT32):
+    is_wide = op[x].info.dtype == "int16"
+    if op.option("quantized_bias_type") not in (0, tflite.TensorType.INT32) and not is_wide:
         raise GraphError("with sums that are not int32")
     given, offsets = op[weights], op.optional(bias)
     op.require_one_kind(x)
@@ -32,13 +34,43 @@ def _weighted(op: OperatorContext, x: int, weights: int, bias: int) -> list[Oper
     return [op[x], given, offsets and _flat(offsets)]
 
 
+def _layer(
+    operator: str, op: OperatorContext, *operands: Operand | None, **parameters: Any
+) -> Call:
+    """No kernel takes int16, so such a layer is computed in float32, from its 8-bit weights."""
+    x, weights, *bias = operands
+    if not isinstance(x, Tensor) or x.info.dtype != "int16" or not x.info.quantization:
+        return Call(operator, *operands, **parameters)
+
+    def real(operand: Operand | None) -> Operand | None:
+        return (
+            operand.real
+            if isinstance(operand, ConstantTensor)
+            else operand and Call("dequantize", operand)
+        )
+
+    is_narrow = isinstance(weights, Tensor) and weights.info.dtype == "int8"
+    reals = real(x), weights if is_narrow else real(weights), *map(real, bias)
+    layer = Call(operator, *reals, **parameters | {"quantization": None})
+    return Call("quantize", layer, quantization=op.quantization, dtype=op.result.dtype.name)
+
+
 def _flat(bias: Tensor) -> Operand:
     """A bias may have any shape, such as (1, N), that holds a number for each output."""
     if len(bias.info.shape) == 1:
         return bias
     if isinstance(bias, ConstantTensor):
-        return ConstantTensor.of(bias.known.reshape(-1), bias.name)
+        return ConstantTensor.of(bias.known.reshape(-1), bias.name, _by_output(bias))
     return Call("reshape", bias, shape=(-1,))
+
+
+def _by_output(bias: ConstantTensor) -> Quantization | None:
+    given = bias.info.quantization
+    return (
+        given
+        if given is None or given.axis is None
+        else Quantization(given.scale, given.zero_point, 0)
+    )
 
 
 def _result(op: OperatorContext) -> dict[str, Any]:
@@ -53,13 +85,13 @@ def _window(op: OperatorContext) -> dict[str, Any]:
 def _convolution(operator: str, op: OperatorContext) -> Call:
     op.option("depth_multiplier")  # converters leave it wrong; LiteRT too goes by the weights
     dilation = op.option("dilation_h_factor", 1), op.option("dilation_w_factor", 1)
-    return Call(operator, *_weighted(op, 0, 1, 2), dilation=dilation, **_window(op))
+    return _layer(operator, op, *_weighted(op, 0, 1, 2), dilation=dilation, **_window(op))
 
 
 @translates("TRANSPOSE_CONV")
 def _transposed(op: OperatorContext) -> Call:
     size = op.lengths(0, 4)[1:3]
-    return Call("transpose_conv2d", *_weighted(op, 2, 1, 3), size=size, **_window(op))
+    return _layer("transpose_conv2d", op, *_weighted(op, 2, 1, 3), size=size, **_window(op))
 
 
 @translates("Convolution2DTransposeBias", custom=True)
@@ -78,13 +110,14 @@ def _fully_connected(op: OperatorContext) -> Call:
     if op.option("quant_spec"):
         raise GraphError("with a quantisation spec of its own")
     keep = op.option("keep_num_dims", False)
-    return Call("fully_connected", *_weighted(op, 0, 1, 2), keep_dims=keep, **_result(op))
+    return _layer("fully_connected", op, *_weighted(op, 0, 1, 2), keep_dims=keep, **_result(op))
 
 
 @translates("BATCH_MATMUL")
 def _batch_matmul(op: OperatorContext) -> Call:
-    return Call(
+    return _layer(
         "batch_matmul",
+        op,
         *_weighted(op, 0, 1, 2)[:2],
         adjoint_a=op.option("adj_x", False),
         adjoint_b=op.option("adj_y", False),

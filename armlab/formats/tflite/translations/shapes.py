@@ -32,6 +32,16 @@ def _transpose(op: OperatorContext) -> Call:
     return Call("transpose", op[0], axes=op.lengths(1))
 
 
+@translates("TILE")
+def _tile(op: OperatorContext) -> Call:
+    return Call("tile", op[0], repeats=op.lengths(1))
+
+
+@translates("BROADCAST_TO")
+def _broadcast(op: OperatorContext) -> Call:
+    return Call("broadcast_to", op[0], shape=op.lengths(1))
+
+
 def _join(operator: str, op: OperatorContext) -> Call:
     op.activation(supported=["none"])  # no runtime applies the one that the schema gives it
     op.confirm("values_count", len(op))
