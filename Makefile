@@ -86,10 +86,10 @@ races: install
 # Needs clang, with its runtime (Debian's libclang-rt-dev). The faults land in build/fuzz.
 FUZZ_SECONDS ?= 900
 FUZZ_FLAGS := -D__SANITIZE_ADDRESS__ -fsanitize-coverage=inline-8bit-counters,pc-table
-.PHONY: fuzz fuzz-models fuzz-pipelines fuzz-plans
-fuzz: fuzz-models fuzz-pipelines fuzz-plans
+.PHONY: fuzz fuzz-models fuzz-onnx fuzz-pipelines fuzz-plans
+fuzz: fuzz-models fuzz-onnx fuzz-pipelines fuzz-plans
 
-fuzz-models fuzz-pipelines: fuzz-%: install $(VENV)/.test $(VENV)/.fuzz
+fuzz-models fuzz-onnx fuzz-pipelines: fuzz-%: install $(VENV)/.test $(VENV)/.fuzz
 	PYTHONPATH=tests "$(BIN)/python" tests/robustness/fuzz/run_files.py $* $(FUZZ_SECONDS)
 
 fuzz-plans: $(VENV)/.build

@@ -14,6 +14,7 @@ nav:
       - Build a pipeline in Python: pipelines.md
       - Read images, frames and labels: sources.md
       - Open a model: models.md
+      - Open an ONNX model: onnx.md
       - See memory and time: views.md
       - Take the course: course.md
       - Follow an operator's arithmetic: explorer.md

@@ -75,3 +75,7 @@ class CompileError(ArmlabError, ValueError):
 
 class MismatchError(ArmlabError, AssertionError):
     """A custom operator's results differ from those of its reference."""
+
+
+class MissingExtraError(ArmlabError, ImportError):
+    """A feature needs a package that armlab installs only when asked."""

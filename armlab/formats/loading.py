@@ -1,7 +1,9 @@
 """The public functions that read and write files by their paths, in any registered format."""
 
+from pathlib import Path
+
 from armlab.errors import ArgumentError, FormatError
-from armlab.formats import registry
+from armlab.formats import hub, registry
 from armlab.formats.files import MAX_FILE_BYTES, FilePath, as_path, read_bytes, write_atomically
 from armlab.formats.raw import NO_LAYOUT, RawLayout
 from armlab.graph.graph import Graph, graph_of, structure_of
@@ -10,14 +12,24 @@ from armlab.memory.exhaustion import memory_to
 
 
 def load(path: FilePath, *, signature: str | None = None) -> Graph:
-    """Reads a pipeline file or a TensorFlow Lite model. Loading runs no code from the file.
+    """Reads a pipeline file, or a TFLite or ONNX model. Loading runs no code from the file.
 
+    A path like "hf://owner/repo/model.onnx" is downloaded from the Hugging Face Hub first.
     `signature` picks one of a model's several functions, which `metadata.signatures` lists.
     """
-    structure = registry.read_graph(read_bytes(path), str(as_path(path)), signature=signature)
+    file = _downloaded(str(path)) if hub.is_address(path) else as_path(path)
+    structure = registry.read_graph(read_bytes(file), str(file), signature=signature)
     if signature not in (None, structure.metadata.signature):
         raise ArgumentError(f"'{path}' is a pipeline file, which has no signature {signature!r}")
     return graph_of(structure)
+
+
+def _downloaded(address: str) -> Path:
+    """An ONNX model's weights may be in files beside it, which come too."""
+    file = hub.download(address)
+    for name in registry.files_beside(read_bytes(file), str(file)):
+        hub.download(f"{address.rpartition('/')[0]}/{name}")
+    return file
 
 
 def save(graph: Graph, path: FilePath) -> None:

@@ -263,7 +263,9 @@ def _with_declared_types(node: Node, entry: dict[str, Any]) -> Node:
     types, is_unsupported = _field(entry, "declared_types", list, []), "unsupported" in entry
     if not types and not is_unsupported:
         return node
-    if len(types) != len(node.outputs) or not all(isinstance(each, dict) for each in types):
+    if len(types) not in (0, len(node.outputs)) or not all(
+        isinstance(each, dict) for each in types
+    ):
         count = len(node.outputs)
         raise FormatError(f"declared_types must hold an object for each of the {count} outputs")
     infos = tuple(map(_read_info, types))

@@ -43,7 +43,7 @@ def image_input(structure: Structure) -> ImageInput | None:
 
 def is_network(structure: Structure) -> bool:
     """Whether it has layers with weights, or a model's nodes that armlab does not support."""
-    layers = ("conv2d", "depthwise_conv2d", "fully_connected")
+    layers = ("conv2d", "conv1d", "depthwise_conv2d", "fully_connected", "batch_matmul")
     return any(node.operator in layers or node.unsupported for node in structure.nodes.values())
 
 

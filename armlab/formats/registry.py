@@ -9,11 +9,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 from armlab.errors import ArgumentError, FormatError
+from armlab.extras import require_extra
 from armlab.formats import images, labels, npy, pipeline, raw, sounds
 from armlab.formats.raw import NO_LAYOUT, RawLayout
 from armlab.graph.structure import Structure
@@ -57,11 +58,11 @@ def _read_tflite(data: bytes, name: str, **options: Any) -> Structure:
     return importer.loads(data, name, **options)
 
 
-def _refuse_onnx(data: bytes, name: str, **options: Any) -> NoReturn:
-    raise FormatError(
-        f"cannot open '{name}': it is an ONNX model, which armlab does not read yet; "
-        "convert it to .tflite"
-    )
+def _read_onnx(data: bytes, name: str, **options: Any) -> Structure:
+    require_extra("onnx", "onnx", f"opening '{name}'")
+    from armlab.formats.onnx import importer
+
+    return importer.loads(data, name, **options)
 
 
 def _write_pipeline(structure: Structure, name: str) -> bytes:
@@ -90,9 +91,7 @@ _RAW = Format("a raw frame", "raw frame", tuple(raw.ENDINGS), None, raw.decode)
 FORMATS = (
     _PIPELINE,
     Format("a TFLite model", "model", (".tflite",), rb"....TFL3", _read_tflite),
-    Format(
-        "an ONNX model", "model", (".onnx",), rb"\x08[\x01-\x1f][\x12\x1a\x22(2:B]", _refuse_onnx
-    ),
+    Format("an ONNX model", "model", (".onnx",), rb"\x08[\x01-\x1f][\x12\x1a\x22(2:B]", _read_onnx),
     _picture("PNG", ".png", rb"\x89PNG"),
     _picture("JPEG", ".jpg .jpeg", rb"\xff\xd8\xff"),
     _picture("Netpbm", ".ppm .pnm .pgm .pbm .pfm", _BOM + rb"P[1-6f]\s+(#|\d+\s+\d+\s)"),
@@ -149,6 +148,16 @@ def read_graph(data: bytes, name: str, **options: Any) -> Structure:
     with memory_to(f"open '{name}'"):
         structure: Structure = found.read(data, name, **(options if found.kind == "model" else {}))
     return structure
+
+
+def files_beside(data: bytes, name: str) -> list[str]:
+    """The other files that a model keeps its weights in, as paths from its own folder."""
+    if (found := format_of(name, data)) is None or found.read is not _read_onnx:
+        return []
+    require_extra("onnx", "onnx", f"opening '{name}'")
+    from armlab.formats.onnx import importer
+
+    return importer.weight_files(data)
 
 
 def read_data(

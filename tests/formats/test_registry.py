@@ -39,7 +39,7 @@ def test_what_only_looks_like_a_header(name, data, kind):
     ("name", "data", "cause"),
     [
         ("a.tflite", b"\x89PNG\r\n", "it is a PNG picture, not a model"),
-        ("a.onnx", b"\x08\x07\x12\x07pytorch", "an ONNX model, which armlab does not read"),
+        ("a.onnx", b"\x08\x07\x12\x07pytorch", "no graph with outputs, so it is cut short"),
         ("a.h5", b"\x89HDF", r"not a model or a pipeline .*\.tflite"),
         ("a.pipeline", b"{1", "JSON"),
     ],

@@ -1,14 +1,16 @@
-"""Samples that need no download. tools/train_digits.py writes the two .tflite files here."""
+"""The sample image and models. tools/train_digits.py writes the two .tflite files here."""
 
 from importlib.resources import files
 
 from armlab.errors import ArgumentError
 from armlab.formats.registry import read_graph
 from armlab.formats.samples.mobilenet import random_mobilenet_v2
+from armlab.formats.samples.trained_mobilenet import trained_mobilenet_v2
 from armlab.formats.scene import draw_scene
 from armlab.graph.graph import Graph, graph_of
 from armlab.memory import Tensor, TensorInfo
 
+# These need no download.
 SAMPLE_MODELS = ("digits", "digits_int8", "mobilenet_v2_random", "mobilenet_v2_random_int8")
 
 
@@ -23,10 +25,14 @@ def sample_model(name: str) -> Graph:
 
     "digits" and "digits_int8" read one digit, light on dark, from 28 by 28 pixels.
     "mobilenet_v2_random" and "mobilenet_v2_random_int8" have MobileNetV2's layers, time and
-    memory, but random weights.
+    memory, but random weights. "mobilenet_v2" is the trained one, which names the object in a
+    photo. It needs the `hub` extra, and downloads 14 MB the first time.
     """
+    if isinstance(name, str) and name == "mobilenet_v2":
+        return trained_mobilenet_v2()
     if not isinstance(name, str) or name not in SAMPLE_MODELS:
-        raise ArgumentError(f"there is no sample model {name!r}; choose from {SAMPLE_MODELS}")
+        every = (*SAMPLE_MODELS, "mobilenet_v2")
+        raise ArgumentError(f"there is no sample model {name!r}; choose from {every}")
     if name.startswith("mobilenet"):
         return random_mobilenet_v2(quantised=name.endswith("int8"))
     file = files(__name__) / f"{name}.tflite"

@@ -13,7 +13,7 @@ from armlab.graph.quantizing import quantize_layer
 from armlab.memory import Quantization, Tensor
 
 # Each stage's expansion, output channels, number of blocks and first stride.
-_STAGES = (
+STAGES = (
     (1, 16, 1, 1),
     (6, 24, 2, 2),
     (6, 32, 3, 2),
@@ -73,7 +73,7 @@ def random_mobilenet_v2(quantised: bool) -> Graph:
     x = layers.conv("stem", image, 32, 3, stride=2, activation="relu6")
     blocks = [
         (expansion, outputs, 1 if index else stride)
-        for expansion, outputs, count, stride in _STAGES
+        for expansion, outputs, count, stride in STAGES
         for index in range(count)
     ]
     for number, block in enumerate(blocks):

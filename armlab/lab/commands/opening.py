@@ -30,6 +30,7 @@ Role = Literal["replace", "follow", "compare", "drop"]
 SAMPLE_TITLES = {
     "digits": "Digit classifier, float32",
     "digits_int8": "Digit classifier, int8",
+    "mobilenet_v2": "MobileNetV2, trained (downloads 14 MB)",
     "mobilenet_v2_random": "MobileNetV2, random weights",
     "mobilenet_v2_random_int8": "MobileNetV2, random weights, int8",
 }
@@ -65,7 +66,12 @@ class Opened:
     @classmethod
     def of_sample(cls, name: str) -> "Opened":
         model = structure_of(sample_model(name))
-        origin = Origin(SAMPLE_TITLES[name], Path(f"{name}.json"), None, frozenset(model.nodes))
+        origin = Origin(
+            SAMPLE_TITLES[name].partition(" (")[0],
+            Path(f"{name}.json"),
+            None,
+            frozenset(model.nodes),
+        )
         weights = weight_file(f"al.sample_model({name!r})", model)
         return cls(model, origin, (weights,), drawn_seven() if name.startswith("digits") else None)
 

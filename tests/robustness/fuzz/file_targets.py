@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from helpers.onnx_models import MODELS
 from helpers.operator_cases import CASES, Case, sparse_model
 from robustness.fuzz.damage import damage_model, damage_pipeline
+from robustness.fuzz.damage_onnx import damage_onnx
 
 import armlab as al
 from armlab.explain.samples import make_sample, usual_forms
@@ -63,6 +65,7 @@ def _pipeline_of(sample):
 # By kind of file: the seeds, the change that is made to them, and a name for the file.
 TARGETS = {
     "models": (sound_models, damage_model, "fuzzed.tflite"),
+    "onnx": (lambda: (each.pack() for each in MODELS.values()), damage_onnx, "fuzzed.onnx"),
     "pipelines": (sound_pipelines, damage_pipeline, "fuzzed.json"),
 }
 

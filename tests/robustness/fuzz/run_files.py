@@ -1,6 +1,6 @@
 """Fuzzes models or pipeline files under atheris, which keeps the files that reach new code.
 
-Usage: run_files.py models|pipelines CPU_SECONDS. `make fuzz` starts it.
+Usage: run_files.py models|onnx|pipelines CPU_SECONDS. `make fuzz` starts it.
 
 It goes on after a fault, and leaves the first file of each kind, with its traceback, in
 build/fuzz/KIND/faults. A hang is judged by CPU time, so a busy machine makes none.
