@@ -7,12 +7,12 @@ half of an interpreter alive after Python's half, which holds the delegate, is g
 from collections.abc import Callable
 from itertools import count
 from typing import Protocol
-from weakref import WeakValueDictionary
 
 from armlab._native import CData
 from armlab._native import litert_abi as abi
 from armlab._native.litert_abi import ERROR, NO_HANDLE, OK, address, callback, ffi
 from armlab.errors import ArmlabError, BackendError
+from armlab.memory.weak import WeakValues
 
 
 class Handler(Protocol):
@@ -29,8 +29,8 @@ class Handler(Protocol):
     def free_handle(self, handle: int) -> None: ...
 
 
-_by_struct: WeakValueDictionary[int, Handler] = WeakValueDictionary()
-_by_kernel: WeakValueDictionary[int, Handler] = WeakValueDictionary()
+_by_struct = WeakValues[int, Handler]()
+_by_kernel = WeakValues[int, Handler]()
 _keys = count(1)
 
 
@@ -97,7 +97,7 @@ def _invoke(context: CData, node: CData) -> int:
 @callback("void(Context *, void *)")
 def _free(context: CData, data: CData) -> None:
     """A dying interpreter takes no report, so Python prints what this raises."""
-    if handler := _by_kernel.pop(address(data), None):
+    if handler := _by_kernel.pop(address(data)):
         handler.free(address(data), context)
 
 

@@ -23,6 +23,10 @@ class WeakValues(Generic[K, V]):
         reference = self._references.get(key)
         return reference() if reference else None
 
+    def pop(self, key: K) -> V | None:
+        reference = self._references.pop(key, None)
+        return reference() if reference else None
+
     def setdefault(self, key: K, value: V) -> V:
         """Threads that race for one key all get the same value."""
         forget = functools.partial(self._references.pop, key)

@@ -1,11 +1,11 @@
 """Views that follow changing memory: one thread looks again at those that are on screen."""
 
 import threading
-import weakref
 from typing import Any
 
 from IPython.core.getipython import get_ipython
 
+from armlab.memory.weak import WeakValues
 from armlab.ui.shared.messages import State
 from armlab.ui.shared.view import View
 
@@ -13,7 +13,7 @@ _INTERVAL_SECONDS = 1 / 30
 
 _changed = threading.Condition()
 _on_screen: set["PollingView"] = set()
-_displayed: weakref.WeakSet["PollingView"] = weakref.WeakSet()
+_displayed: WeakValues[int, "PollingView"] = WeakValues()
 _thread: threading.Thread | None = None
 
 
@@ -31,12 +31,12 @@ class PollingView(View):
 
     def close(self) -> None:
         _unwatch(self)
-        _displayed.discard(self)
+        _displayed.pop(id(self))
         super().close()
 
     def _ipython_display_(self) -> None:
         if self.comm is not None and (shell := get_ipython()):
-            _displayed.add(self)
+            _displayed[id(self)] = self
             shell.events.register("post_run_cell", _after_cell)  # which keeps it only once
         super()._ipython_display_()
 
@@ -59,7 +59,7 @@ class PollingView(View):
 
 
 def _after_cell(_result: object) -> None:
-    for view in list(_displayed):
+    for view in _displayed.values():
         view._poll()
         view._still_output.update()
 
