@@ -27,9 +27,14 @@ _SIMPLE = {
 
 
 class _Types:
-    """Translates annotations, and keeps an interface for each record that they name."""
+    """Translates annotations, and keeps an interface for each record that they name.
 
-    def __init__(self) -> None:
+    `homes` has the folder that declares each record. Those of other folders are imported.
+    """
+
+    def __init__(self, folder: str, homes: dict[type, str]) -> None:
+        self._folder, self._homes = folder, homes
+        self.imports: dict[str, list[str]] = {}
         self.records: dict[str, type] = {}
         self.interfaces: dict[str, str] = {}
 
@@ -70,6 +75,9 @@ class _Types:
         name: str = record.__name__.lstrip("_")
         if name not in self.records:
             self.records[name] = record
+            if (home := self._homes.setdefault(record, self._folder)) != self._folder:
+                self.imports.setdefault(home, []).append(name)
+                return name
             optional = getattr(record, "__optional_keys__", ())
             fields = {
                 key + "?" * (key in optional): self.of(hint)
@@ -86,8 +94,8 @@ def _block(fields: dict[str, str], indent: str) -> str:
     return f"{{\n{lines}{indent}}}"
 
 
-def typescript(folder: str, view: type[View]) -> str:
-    types = _Types()
+def typescript(folder: str, view: type[View], homes: dict[type, str]) -> str:
+    types = _Types(folder, homes)
     parts: dict[str, dict[str, str]] = {"state": {}, "requests": {}, "events": {}}
     for name, member in inspect.getmembers_static(view):
         if isinstance(member, State | Event):
@@ -96,10 +104,14 @@ def typescript(folder: str, view: type[View]) -> str:
         elif name.startswith("_on_"):
             parts["requests"][name.removeprefix("_on_")] = types.request(member)
     messages = _block({part: _block(fields, "  ") for part, fields in parts.items()}, "")
+    imports = "".join(
+        f'import type {{ {", ".join(sorted(names))} }} from "../{home}/messages";\n'
+        for home, names in sorted(types.imports.items())
+    )
     return "\n".join(
         [
             f"// `make widgets` writes this from armlab/ui/{folder}/view.py.\n"
-            'import type { Model } from "../shared/connection";\n',
+            f'import type {{ Model }} from "../shared/connection";\n{imports}',
             *(types.interfaces[name] for name in sorted(types.interfaces)),
             f"export interface Messages {messages}\n",
             f"export type {folder.title()}Model = Model<Messages>;\n",
@@ -109,13 +121,14 @@ def typescript(folder: str, view: type[View]) -> str:
 
 def wanted_files() -> dict[Path, str]:
     """A folder's view is the first class of its view.py that declares any state."""
-    files = {}
-    for folder in sorted(path.name for path in _SOURCES.iterdir() if path.is_dir()):
+    files, homes = {}, dict[type, str]()
+    folders = sorted(path.name for path in _SOURCES.iterdir() if path.is_dir())
+    for folder in dict.fromkeys(["shared", "pipeline", "trace", *folders]):  # others build on these
         module = import_module(f"armlab.ui.{folder}.view")
         for view in vars(module).values():
             is_own = isinstance(view, type) and view.__module__ == module.__name__
             if is_own and any(isinstance(member, State) for member in vars(view).values()):
-                files[_SOURCES / folder / "messages.ts"] = typescript(folder, view)
+                files[_SOURCES / folder / "messages.ts"] = typescript(folder, view, homes)
                 break
     return files
 

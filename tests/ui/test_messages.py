@@ -61,7 +61,7 @@ def test_the_typescript_is_current():
 
 
 def test_annotations_become_typescript():
-    text = WRITER["typescript"]("clock", Clock)
+    text = WRITER["typescript"]("clock", Clock, {})
     assert 'interface Time {\n  hour: number;\n  half: "am" | "pm";\n}' in text
     assert "  times: (Time | null)[];\n  sound?: DataView;\n" in text
     assert "set: { values: { hour: number; loudly?: boolean }; answer: [Time, string] };" in text

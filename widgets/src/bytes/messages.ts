@@ -1,10 +1,6 @@
 // `make widgets` writes this from armlab/ui/bytes/view.py.
 import type { Model } from "../shared/connection";
-
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Frame {
   row_axis: number | null;
@@ -18,12 +14,6 @@ export interface Frame {
   notation: "raw" | "real" | "hex";
   cells: DataView | null;
   buffer: DataView | null;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
 }
 
 export interface Move {

@@ -1,10 +1,6 @@
 // `make widgets` writes this from armlab/ui/code/view.py.
 import type { Model } from "../shared/connection";
-
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Kernel {
   step: number;
@@ -13,12 +9,6 @@ export interface Kernel {
   remark: string;
   files: string[];
   listing: Listing | null;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
 }
 
 export interface Listing {

@@ -1,22 +1,12 @@
 // `make widgets` writes this from armlab/ui/delegate/view.py.
 import type { Model } from "../shared/connection";
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Call {
   owner: string;
   name: string;
   subject: string;
   seconds: number;
-}
-
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
 }
 
 export interface Member {

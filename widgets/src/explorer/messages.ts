@@ -1,5 +1,8 @@
 // `make widgets` writes this from armlab/ui/explorer/view.py.
 import type { Model } from "../shared/connection";
+import type { Parameter } from "../pipeline/messages";
+import type { Failure, LatestStill } from "../shared/messages";
+import type { Read, ShownStage } from "../trace/messages";
 
 export interface Controls {
   values: Record<string, string | number | boolean | number[] | number[][] | null>;
@@ -19,11 +22,6 @@ export interface Definition {
   sources: ("numbers" | "image" | "yours")[];
 }
 
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
-
 export interface Focus {
   output: number;
   point: [number, number, number];
@@ -38,30 +36,10 @@ export interface GridCell {
   marked: boolean;
 }
 
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
-}
-
 export interface Paddings {
   grid: Plane;
   memory: [number, number, number, number];
   operator: [number, number, number, number];
-}
-
-export interface Parameter {
-  name: string;
-  kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape" | "matrix" | "padding" | "text";
-  default: string | number | boolean | number[] | number[][] | null;
-  optional: boolean;
-  choices?: (string | number | boolean)[];
-  minimum?: number;
-  maximum?: number;
-  step?: number;
-  slider?: [number, number];
-  isLevel?: boolean;
-  suggested?: string | number | boolean | number[] | number[][] | null;
 }
 
 export interface Picture {
@@ -78,38 +56,12 @@ export interface Plane {
   cells: GridCell[][];
 }
 
-export interface Read {
-  name: string;
-  index: number[];
-  value: string;
-  colour?: string;
-  real?: string | null;
-  bytes?: string;
-  offset?: number;
-  offset_sum?: string;
-  address?: string;
-}
-
-export interface ReadRow {
-  reads: Read[];
-  working: string;
-}
-
 export interface Shown {
   inputs: ShownTensor[];
   outputs: ShownTensor[];
   focus: Focus;
   padding: Paddings | null;
   trace: Trace | null;
-}
-
-export interface ShownStage {
-  title: string;
-  result: string;
-  others: number;
-  rows: ReadRow[];
-  more_rows: number;
-  lines: [string, string][];
 }
 
 export interface ShownTensor {

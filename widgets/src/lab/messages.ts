@@ -1,5 +1,7 @@
 // `make widgets` writes this from armlab/ui/lab/view.py.
 import type { Model } from "../shared/connection";
+import type { Entry, Offer, Offered, Operator, Outcome, Outdated, PipelineState, Placement, Progress, Suggestions, ThumbnailNews } from "../pipeline/messages";
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Choices {
   backend?: string;
@@ -7,59 +9,11 @@ export interface Choices {
   optimize?: "speed" | "memory";
 }
 
-export interface Costs {
-  multiplyAdds: number;
-  parameters: number;
-  bytesRead: number;
-  bytesWritten: number;
-}
-
-export interface Entry {
-  name: string;
-  kind: string;
-}
-
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
-
 export interface Figures {
   seconds: number;
   bytes: string;
   note: string;
   notRun: number;
-}
-
-export interface FolderState {
-  title: string;
-  names: string[];
-  index: number;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
-}
-
-export interface Offer {
-  name: string;
-  detail: string;
-  missing: string | null;
-}
-
-export interface Offered {
-  name: string;
-  size: number;
-  folder: string | null;
-}
-
-export interface Operator {
-  name: string;
-  family: string;
-  summary: string;
-  parameters: Parameter[];
 }
 
 export interface Options {
@@ -71,145 +25,6 @@ export interface Options {
   mostThreads: number;
   rival: string;
   canRun: boolean;
-}
-
-export interface Outcome {
-  status: "saved" | "exists" | "failed";
-  message: string;
-}
-
-export interface Outdated {
-  values: boolean;
-  plan: boolean;
-}
-
-export interface Parameter {
-  name: string;
-  kind: "choice" | "integer" | "number" | "size" | "numbers" | "shape" | "matrix" | "padding" | "text";
-  default: string | number | boolean | number[] | number[][] | null;
-  optional: boolean;
-  choices?: (string | number | boolean)[];
-  minimum?: number;
-  maximum?: number;
-  step?: number;
-  slider?: [number, number];
-  isLevel?: boolean;
-  suggested?: string | number | boolean | number[] | number[][] | null;
-}
-
-export interface PipelineNode {
-  name: string;
-  kind: "input" | "constant" | "operator";
-  origin: string;
-  position: Point | null;
-  ports: Port[];
-  values: Value[];
-  parameters: Record<string, string | number | boolean | number[] | number[][] | null>;
-  hint: string | null;
-  fault: string | null;
-  waiting: boolean;
-}
-
-export interface PipelineState {
-  nodes: PipelineNode[];
-  file: string;
-  title: string;
-  description: string;
-  signature: string;
-  signatures: string[];
-  isDrawn: boolean;
-  folder: FolderState | null;
-  pixelRanges: PixelRangeState[];
-  rawFrames: RawFrameState[];
-  waitingLabels: string;
-  canUndo: boolean;
-  canRedo: boolean;
-}
-
-export interface PixelRangeState {
-  entry: string;
-  range: string;
-  source: string;
-  isGuess: boolean;
-  choices: string[];
-}
-
-export interface Placed {
-  name: string;
-  foldedInto: number | null;
-  partition: string | null;
-  costs: Costs | null;
-  backends: string[];
-  refusals: [string, string][];
-}
-
-export interface Placement {
-  nodes: Placed[];
-  transfers: Transfer[];
-}
-
-export interface Point {
-  x: number;
-  y: number;
-}
-
-export interface Port {
-  name: string;
-  source: string | null;
-  constant: string | null;
-  optional: boolean;
-}
-
-export interface Progress {
-  title: string;
-  share: number | null;
-}
-
-export interface RawFrameState {
-  input: string;
-  format: string;
-  choices: string[];
-  unconverted: boolean;
-}
-
-export interface Suggestions {
-  pipeline: string;
-  result: string;
-  tensor: string | null;
-}
-
-export interface Thumbnail {
-  name: string;
-  width: number;
-  height: number;
-  answer: string | null;
-  range: [number, number];
-}
-
-export interface ThumbnailNews {
-  pictures: Thumbnail[];
-  gone: string[];
-}
-
-export interface Transfer {
-  tensor: string;
-  source: string;
-  target: string;
-  strategy: string;
-  reason: string;
-  bytes: number;
-  nodes: (string | null)[];
-  wires: [string, string][];
-}
-
-export interface Value {
-  name: string;
-  label: string;
-  alias: string;
-  colour: string;
-  shape: string | null;
-  dtype: string | null;
-  output: string | null;
 }
 
 export interface Messages {

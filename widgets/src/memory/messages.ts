@@ -1,5 +1,7 @@
 // `make widgets` writes this from armlab/ui/memory/view.py.
 import type { Model } from "../shared/connection";
+import type { Picture } from "../bytes/messages";
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Arena {
   planner: string;
@@ -62,11 +64,6 @@ export interface FailedPacking {
   error: string;
 }
 
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
-
 export interface HandleEvent {
   sequence: number;
   time_ns: number;
@@ -77,12 +74,6 @@ export interface HandleEvent {
   nbytes: number;
   backend: string;
   detail: string;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
 }
 
 export interface Moment {
@@ -117,11 +108,6 @@ export interface Packing {
   offsets: number[];
   bytes: number;
   optimal: boolean;
-}
-
-export interface Picture {
-  pixels: DataView;
-  columns: number;
 }
 
 export interface Remedy {

@@ -1,5 +1,6 @@
 // `make widgets` writes this from armlab/ui/pipeline/view.py.
 import type { Model } from "../shared/connection";
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Costs {
   multiplyAdds: number;
@@ -13,21 +14,10 @@ export interface Entry {
   kind: string;
 }
 
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
-
 export interface FolderState {
   title: string;
   names: string[];
   index: number;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
 }
 
 export interface Offer {

@@ -1,5 +1,6 @@
 // `make widgets` writes this from armlab/ui/preview/view.py.
 import type { Model } from "../shared/connection";
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Camera {
   zoom: number;
@@ -13,23 +14,12 @@ export interface ClassShare {
   colour: string | null;
 }
 
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
-
 export interface Frame {
   width: number;
   height: number;
   pixels: DataView;
   region: Region;
   numbers: string[][] | null;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
 }
 
 export interface Mark {

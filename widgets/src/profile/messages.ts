@@ -1,5 +1,6 @@
 // `make widgets` writes this from armlab/ui/profile/view.py.
 import type { Model } from "../shared/connection";
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface ChartedStep {
   node: string;
@@ -37,17 +38,6 @@ export interface Dots {
 export interface Exported {
   title: string;
   text: string;
-}
-
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
 }
 
 export interface Pairing {

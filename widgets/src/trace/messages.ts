@@ -1,16 +1,6 @@
 // `make widgets` writes this from armlab/ui/trace/view.py.
 import type { Model } from "../shared/connection";
-
-export interface Failure {
-  text: string;
-  outdates: boolean;
-}
-
-export interface LatestStill {
-  id: string;
-  png: string;
-  width: number;
-}
+import type { Failure, LatestStill } from "../shared/messages";
 
 export interface OtherValue {
   title: string;
