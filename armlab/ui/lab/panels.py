@@ -143,6 +143,8 @@ class Panels:
 
     def _compare(self) -> None:
         values, rival = self._session.values(), self._session.document.rival
+        if values is not self._session.latest_values and not values.arrays:
+            return  # the values are on their way, and ask for this again
         computation = values.computation
         if self._compared and self._compared.belongs_to(computation, rival):
             return
