@@ -19,7 +19,10 @@ WAYS = {
 
 def plan_for(array, **meaning):
     graph = al.Graph()
-    graph.output("y", ops.flip(graph.input("x", array.shape, array.dtype), "horizontal"))
+    x, is_frame = graph.input("x", array.shape, array.dtype), meaning.get("pixel_format") == "nv12"
+    graph.output(
+        "y", ops.convert_color(x, "nv12", "rgb") if is_frame else ops.flip(x, "horizontal")
+    )
     return al.compile(graph, shapes={"x": al.TensorInfo(array.shape, array.dtype, **meaning)})
 
 
