@@ -105,7 +105,7 @@ def _to_pixels(structure: Structure, name: str, source: Source, array: Array) ->
     elif array.dtype != np.uint8 and is_network(structure):
         first = [Conversion("convert_pixels", {"target": _PIXELS[array.shape[2:]]})]
     array = first[0](array) if first else array
-    if (_PIXELS.get(array.shape[2:]), array.dtype) == (wanted, np.uint8):
+    if _PIXELS.get(array.shape[2:]) == wanted and array.dtype == np.uint8:
         return first
 
     def count_faults(given: Array) -> int:

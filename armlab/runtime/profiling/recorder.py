@@ -27,4 +27,4 @@ class Recorder:
             return plan._finish(build, results)
 
     def profile(self) -> Profile:
-        return self._build.profile_of(self.spans, self._dropped)
+        return self._build.profile_of(self.spans, self._dropped, self.plan._signature_names)
