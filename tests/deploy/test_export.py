@@ -8,7 +8,7 @@ from helpers.exports import AWKWARD, chain, with_custom_operators
 
 import armlab as al
 from armlab.deploy.c_text import c_string
-from armlab.deploy.sources import installed_sources, run_functions
+from armlab.deploy.sources import Kernel, installed_sources, run_functions, units_for
 from armlab.errors import ArgumentError, BackendError, FileError
 
 
@@ -68,6 +68,20 @@ def test_every_kernel_can_be_taken_from_its_table():
         for path, text in tables.items():
             table = text[text.index("\nconst al_kernel ") :]
             assert list(run_functions(path)) == re.findall(r'"(\w+)"', table)
+
+
+def test_each_kernel_comes_with_the_sources_that_it_calls():
+    sources = installed_sources()
+    defined = re.compile(r"^(?!static|AL_INLINE)\w[\w *]* \*?(al_\w+)\(", re.MULTILINE)
+    paths = [path for path in sources if re.fullmatch(r"primitives/.*\.c", path)]
+    homes = {name: path for path in paths for name in defined.findall(sources[path])}
+    assert homes["al_write_element"] == "primitives/element.c"
+    for path in paths:
+        isa, primitive = "reference" if "reference" in path else "neon", path.split("/")[-2]
+        for name in run_functions(path):
+            copied = {unit.path for unit in units_for([Kernel(primitive, isa, name)], 1)}
+            text = "".join(sources[each] for each in copied if each in paths)
+            assert {homes.get(call, path) for call in re.findall(r"al_\w+", text)} <= copied
 
 
 def test_names_stay_text(tmp_path):
