@@ -108,3 +108,9 @@ def through_float32(x: Term, compute: Callable[[Term], Term]) -> Term:
     if x.dtype == "uint8":
         return compute(x)
     return convert(compute(convert(x, "float32")), x.dtype)
+
+
+def as_float32(x: Term) -> Term:
+    """For an operator that computes in float32, and takes any type which that holds exactly."""
+    require_numbers(x)
+    return convert(x, "float32")

@@ -6,13 +6,11 @@ from typing import Annotated
 from armlab.graph.definition import lower_as, operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Integer, Integers
-from armlab.ops.lowering.rules import WIDE_INTEGERS, require_numbers
+from armlab.ops.lowering.rules import WIDE_INTEGERS, convert, require_numbers
 from armlab.ops.lowering.views import find_axis, reshaped, sliced_along, valid_if_whole
 from armlab.ops.tensor.arithmetic import add, multiply
 from armlab.ops.tensor.blocks import pad
 from armlab.primitives import Term
-
-_TYPES = ("float32", *WIDE_INTEGERS)
 
 
 @operator("Reductions")
@@ -25,9 +23,9 @@ def cumsum(
 ) -> Term:
     """Each element plus all before it along `axis`, in float32, int32 or int64.
 
-    `exclusive` leaves the element itself out, and `reverse` sums those after it instead.
+    uint8 gives int64. `exclusive` leaves the element itself out, and `reverse` sums those after it.
     """
-    require_numbers(x, _TYPES)
+    x = _widened(x)
     sums = _as_rows(x, find_axis(axis, len(x.shape), x.shape))
     length = sums.shape[1]
 
@@ -48,8 +46,8 @@ def product(
     *,
     keepdims: bool = False,
 ) -> Term:
-    """The product over some axes, or over all, in float32, int32 or int64. Integers wrap round."""
-    require_numbers(x, _TYPES)
+    """The product over some axes, or over all, in the types of `cumsum`. Integers wrap round."""
+    x = _widened(x)
     rank, result = len(x.shape), x
     axes = range(rank) if axis is None else {find_axis(each, rank, x.shape) for each in axis}
     for each in axes:
@@ -61,6 +59,11 @@ def product(
         result = reshaped(rows, (*result.shape[:each], 1, *result.shape[each + 1 :]))
     kept = [length for a, length in enumerate(result.shape) if keepdims or a not in axes]
     return valid_if_whole(reshaped(result, kept), x)
+
+
+def _widened(x: Term) -> Term:
+    require_numbers(x, ("uint8", "float32", *WIDE_INTEGERS))
+    return convert(x, "int64") if x.dtype == "uint8" else x
 
 
 def _as_rows(x: Term, axis: int) -> Term:

@@ -16,7 +16,7 @@ from armlab.ops.lowering.formula import (
     evaluate_integers,
     stored,
 )
-from armlab.ops.lowering.rules import WIDE_INTEGERS, convert, require_numbers
+from armlab.ops.lowering.rules import WIDE_INTEGERS, as_float32, convert, require_numbers
 from armlab.primitives import Term
 
 _TYPES = ("float32", *WIDE_INTEGERS)
@@ -29,20 +29,19 @@ _MOST_FACTORS = 8
 
 @operator("Arithmetic")
 def sin(x: Term) -> Term:
-    """The sine of float32 radians: to within 1e-6 up to 100,000, and less exact beyond."""
+    """The sine of radians, in float32: to within 1e-6 up to 100,000, and less exact beyond."""
     return _sine(x, 0)
 
 
 @operator("Arithmetic")
 def cos(x: Term) -> Term:
-    """The cosine of float32 radians. It is as exact as `sin`."""
+    """The cosine of radians, in float32. It is as exact as `sin`."""
     return _sine(x, 0.5)
 
 
 def _sine(x: Term, shift: float) -> Term:
     """sin(x + shift pi), by Taylor's series round the nearest multiple of pi."""
-    require_numbers(x, ("float32",))
-    rest = Formula(x)
+    rest = Formula(as_float32(x))
     halves = stored(apply("floor", rest * constant(1 / math.pi) + constant(0.5 + shift)))
     count = halves - constant(shift)
     for part in (*_PI_PARTS, _LAST_PART):

@@ -6,7 +6,7 @@ from armlab.graph.definition import lower_as, operator
 from armlab.graph.example import Example, Operand
 from armlab.memory import Quantization, TensorInfo
 from armlab.ops.lowering.formula import Formula, apply, constant, evaluate, stored
-from armlab.ops.lowering.rules import derive, require_numbers
+from armlab.ops.lowering.rules import as_float32, derive, require_numbers
 from armlab.ops.lowering.views import valid_if_whole
 from armlab.ops.tensor import reductions
 from armlab.ops.tensor.convolution import batch_matmul
@@ -18,12 +18,11 @@ _BYTES = ("uint8", "int8")
 
 @operator("Network", ("result", "scale", "zero_point"))
 def dynamic_quantize(x: Term) -> tuple[Term, Term, Term]:
-    """Spreads uint8 over the range of this very float32 tensor, widened to include 0.
+    """Spreads uint8 over the range of this very tensor, widened to include 0.
 
     It gives the plain integers, and the scale and the zero point that they go with.
     """
-    require_numbers(x, ("float32",))
-    zero = constant(0)
+    x, zero = as_float32(x), constant(0)
     low = apply("minimum", Formula(lower_as(reductions.min, x)), zero)
     span = apply("maximum", Formula(lower_as(reductions.max, x)), zero) - low
     scale = evaluate(apply("select", span, span / constant(255), constant(1)), "float32")

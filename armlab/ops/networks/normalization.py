@@ -9,7 +9,7 @@ from armlab.graph.definition import lower_as, operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Integer, Number
 from armlab.ops.lowering.formula import Formula, constant, evaluate, stored
-from armlab.ops.lowering.rules import require_numbers
+from armlab.ops.lowering.rules import as_float32, require_numbers
 from armlab.ops.lowering.views import find_axis, reshaped
 from armlab.ops.tensor import reductions
 from armlab.primitives import Term
@@ -65,7 +65,8 @@ def layer_norm(
 
     `epsilon` is added to the variance. `scale` and `bias` broadcast as in NumPy.
     """
-    _check_real(x, scale, bias)
+    _check_real(scale, bias)
+    x = as_float32(x)
     axes = range(find_axis(axis, len(x.shape), x.shape), len(x.shape))
     gain, shift = (Formula(each) if each else None for each in (scale, bias))
     return _scaled(_standardized(x, axes, epsilon), gain, shift)
@@ -86,7 +87,8 @@ def group_norm(
     With no `groups`, each channel is one, which is instance normalisation. `scale` and `bias` have
     a number for each channel. With `channels_first`, x is (N, C, ...).
     """
-    _check_real(x, scale, bias)
+    _check_real(scale, bias)
+    x = as_float32(x)
     if len(x.shape) < 2:
         raise ShapeError(f"it needs a batch and channels, not {x.shape}")
     axis = 1 if channels_first else len(x.shape) - 1
