@@ -67,10 +67,10 @@ def build_example(folder, compiler):
 
 
 def check_example(command, plan, folder):
-    """The self-test, and then two runs from a file against `plan`'s."""
+    """The self-test, and then three runs from a file against `plan`'s."""
     assert run(*command) == "the self-test passed\n"
     (info,) = plan.inputs.values()
-    frames = noise((2, *info.shape)).astype(info.dtype)
+    frames = noise((3, *info.shape)).astype(info.dtype)
     frames.tofile(folder / "in")
     run(*command, folder / "in", folder / "out")
     expected = np.concatenate([y.ravel() for x in frames for y in plan.run(x).values()])
@@ -109,6 +109,19 @@ def test_state_lasts_from_one_run_to_the_next(tmp_path):
     model = al.load(data_folder() / "models/mnist_lstm_f32.tflite")
     plan = al.compile(model, backends=["reference"], threads=1)
     assert "state" in [part.name for part in plan.footprint.ram_parts]
+    check_example([build_example(plan.export(tmp_path), "cc")], plan, tmp_path)
+
+
+def test_states_that_swap_or_are_outputs_advance_together(tmp_path):
+    graph = al.Graph()
+    x = graph.input("x", (8, 8), "float32")
+    last, earlier, total = (graph.state(name, (8, 8), "float32") for name in ("a", "b", "c"))
+    graph.update(last, x)
+    graph.update(earlier, last)
+    graph.update(total, new_total := al.ops.add(total, x))
+    for name, value in {"last": last, "earlier": earlier, "total": new_total}.items():
+        graph.output(name, value)
+    plan = al.compile(graph, backends=["reference"], threads=1)
     check_example([build_example(plan.export(tmp_path), "cc")], plan, tmp_path)
 
 
