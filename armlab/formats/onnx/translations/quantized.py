@@ -18,7 +18,7 @@ from armlab.memory import Quantization
 from armlab.ops.lowering.network import QUANTIZED_TYPES
 
 _SMALL = 1 << 14  # elements; a constant of more is left in its integers until a plan needs it
-_MOVES = ("Flatten", "MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze")
+_MOVES = ("Flatten", "Gather", "MaxPool", "Reshape", "Slice", "Squeeze", "Transpose", "Unsqueeze")
 # How many of an operator's first inputs it takes quantised. Weights are found by the layers.
 _QUANTIZED_INPUTS = {
     **dict.fromkeys((*_MOVES, "Pad", "Resize", "Conv", "ConvTranspose", "Gemm"), 1),
