@@ -46,7 +46,7 @@ def test_prototype(notebook):
     draw_the_front(lab)
     lab.button("Models").click()
     with lab.page.expect_file_chooser() as chooser:
-        lab.view.get_by_role("option", name="Choose a .tflite…").click()
+        lab.view.get_by_role("option", name="Choose a model…").click()
     chooser.value.set_files(model)
     expect(lab.classes).to_have_count(5)
 
@@ -57,9 +57,9 @@ def test_prototype(notebook):
     answer = shown.get_attribute("title")
     lab.button("Delete this node").click()
     expect(shown).not_to_have_attribute("title", answer)
+    lab.button("Undo").click()
     lab.button("Next image").click()
     expect(lab.view.get_by_label("Images")).to_contain_text("2 of 2")
-    lab.button("Undo").click()
     lab.expect_answer(labels[1])
     notebook.screenshot(lab.view, "job-prototype")
     lab.button("Save").click()

@@ -19,13 +19,14 @@ def test_faults_show_on_their_nodes_and_lose_nothing(notebook):
     (notebook.folder / "cut.png").write_bytes((notebook.folder / "whole.png").read_bytes()[:5000])
     (notebook.folder / "<b>notes.txt").write_text("no picture")
     lab.drop_file(notebook.folder / "cut.png")
-    expect(lab.node("image")).to_contain_text("'cut.png': the image is cut short")
+    expect(lab.notice).to_contain_text("'cut.png': the image is cut short")
     lab.drop_file(notebook.folder / "<b>notes.txt")
-    expect(lab.node("image")).to_contain_text("'<b>notes.txt': it is not an image")
+    expect(lab.view.locator(".al-sources")).to_contain_text("'<b>notes.txt' wait for a model")
     lab.button("Open").click()
     lab.view.get_by_label("Path to open").fill("nowhere.ppm")
     lab.page.keyboard.press("Enter")
-    expect(lab.node("image")).to_contain_text("'nowhere.ppm': there is no such file")
+    expect(lab.notice).to_contain_text("'nowhere.ppm': there is no such file")
+    expect(lab.node("image")).to_contain_text("test scene")
     assert notebook.evaluate("lab.outputs['threshold'].shape") == [240, 320, 3]
     lab.button("Dismiss").click()
 
