@@ -183,7 +183,7 @@ ORACLES = {
     "expand_dims": lambda x, axis: np.expand_dims(x, axis),
     "extract_channel": lambda x, channel: np.atleast_3d(x)[..., channel],
     "filter2d": lambda x, kernel: cv2.filter2D(x, -1, np.array(kernel), **EDGE),
-    "flatten": lambda x: x.reshape(len(x), -1),
+    "flatten": lambda x, axis: x.reshape(int(np.prod(x.shape[:axis])), -1),
     "flip": lambda x: cv2.flip(x, 1),
     "floor_divide": lambda a, b: np.floor(a / b),
     "fully_connected": lambda x, weights, bias: x @ weights.T + bias,

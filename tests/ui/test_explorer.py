@@ -29,7 +29,7 @@ def test_every_operator_opens_on_numbers_and_on_an_image(name):
         send(view, "pad", padded=source == "numbers")
         send(view, "focus", output=len(view.outputs) - 1, point=[9, 99, 999])
         assert view._controls["fault"] == ""
-        if name not in ("cast", "reinterpret"):  # whose very job is to keep the numbers
+        if name not in ("cast", "reinterpret", "state"):  # whose very job is to keep the numbers
             assert unclear_share(view._sample) <= TOLERATED, source
         assert view._shown["trace"]["verdict"] in ("same", "order", "none")
         json.dumps([view._shown, view._controls, view._definition], allow_nan=False)

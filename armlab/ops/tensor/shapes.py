@@ -48,7 +48,7 @@ def reshape(
     return reshaped(x, result)
 
 
-@operator("Shapes")
+@operator("Shapes", example=Example(parameters={"axis": 0}))
 def flatten(x: Term, axis: Annotated[int, Integer(-6, 6)] = 1) -> Term:
     """A matrix whose rows count the axes before `axis`, and whose columns count the others."""
     if abs(axis) > len(x.shape):
