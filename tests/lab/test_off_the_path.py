@@ -307,3 +307,13 @@ def test_a_model_of_any_size_gets_the_whole_photo(new_lab):
             == lab.plan.outputs.keys()
             == al.load(shared("zoo/dilated_conv.tflite")).outputs.keys()
         )
+
+
+def test_a_model_of_any_length_starts_on_enough_data_and_takes_a_whole_array(new_lab):
+    lab = new_lab(shared("zoo/mel_spectrogram.tflite"))
+    assert not any(each["fault"] for each in lab._pipeline["nodes"])
+    np.save("clip.npy", clip := np.linspace(-1, 1, 3000, dtype=np.float32))
+    lab.load("clip.npy")
+    model = al.load(shared("zoo/mel_spectrogram.tflite"))
+    expected = al.compile(model, shapes=dict.fromkeys(model.inputs, (1, 3000))).run(clip[None])
+    np.testing.assert_allclose(*lab.outputs.values(), *expected.values(), atol=1e-3)

@@ -10,6 +10,7 @@ from armlab.formats.registry import Data
 from armlab.formats.scene import draw_scene
 from armlab.graph.graph import graph_of
 from armlab.graph.image_axes import image_axes
+from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
 from armlab.lab.inputs.feed import encoding_of
 from armlab.lab.inputs.source import Array, Source
@@ -20,18 +21,19 @@ from armlab.runtime.compile import compile
 
 SCENE = "test scene"
 _TONE_HERTZ = 440
+_LENGTHS, _MOST_ELEMENTS = (64, 1024, 16384), 2**22  # to try for a free axis
 
 
 def sample_for(structure: Structure, name: str) -> Source:
     """The test scene at the input's size and in its type, or a tone, or a ramp."""
-    info, rate = structure.inputs[name], structure.metadata.tensor(name).sample_rate
-    count = math.prod(info.shape)
     if is_image_model(graph_of(structure)):  # it gets the scene as it would get a photo
         scene = draw_scene()
         nodes = compile(graph_of(preprocessing_for(structure, scene)))
         return _sample(SCENE, nodes.run(scene)[name])
     if size := _frame_size(structure, name):
         return Source(SCENE, Data("picture", draw_scene(*size)), "sample")
+    info, rate = _long_enough(structure, name), structure.metadata.tensor(name).sample_rate
+    count = math.prod(info.shape)
     if rate and info.dtype.kind == "f":
         tone = np.sin(np.arange(count) * (2 * np.pi * _TONE_HERTZ / rate)) / 2
         return _sample(f"{_TONE_HERTZ} Hz tone", tone.reshape(info.shape).astype(info.dtype))
@@ -49,6 +51,25 @@ def drawn_seven() -> Source:
 
 def _sample(name: str, array: Array) -> Source:
     return Source(name, Data("array", array), "sample")
+
+
+def _long_enough(structure: Structure, name: str) -> TensorInfo:
+    """A model's file gives a free axis the length 1, at which its layers may not fit."""
+    declared = structure.inputs[name]
+    free = set(structure.metadata.tensor(name).free_axes) - {0}
+    shapes = (
+        [n if axis in free else side for axis, side in enumerate(declared.shape)] for n in _LENGTHS
+    )
+    longer = [
+        TensorInfo(
+            shape, declared.dtype, layout=declared.layout, quantization=declared.quantization
+        )
+        for shape in shapes
+        if free and math.prod(shape) <= _MOST_ELEMENTS
+    ]
+    if not longer:
+        return declared
+    return min([declared, *longer], key=lambda info: len(infer(structure, {name: info}).faults))
 
 
 def _frame_size(structure: Structure, name: str) -> tuple[int, int] | None:
