@@ -27,7 +27,9 @@ class MemoryNeed:
 
     def print_json(self, report: dict[str, Any]) -> None:
         need, verdict = self._need, self._verdict
-        report = report | {"working_bytes": need.bytes, "left_out": need.left_out}
+        report = report | {"working_bytes": need.footprint.working_bytes, "left_out": need.left_out}
+        if need.is_export:
+            report["export_ram_bytes"] = need.bytes
         if verdict:
             report["budget"] = {
                 "bytes": verdict.budget,

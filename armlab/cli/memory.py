@@ -6,19 +6,21 @@ from typing import Any
 import armlab as al
 from armlab.cli.budget import MemoryNeed
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import budget_option, json_option, plan_command
+from armlab.cli.options import budget_option, json_option, plan_command, target_option
 from armlab.cli.printing import print_line, print_table, shortened
 from armlab.memory.devices import HOST
 from armlab.memory.planners import PLANNERS
 
 
 @plan_command
+@target_option
 @budget_option
 @json_option
 def memory(budget: int | None, as_json: bool, **parameters: Any) -> None:
     """Show GRAPH's arena, and the planners side by side.
 
-    An input with no file keeps its saved shape.
+    An input with no file keeps its saved shape. With --target, the budget is held against the
+    RAM of the export.
     """
     loaded = LoadedGraph(needs_range=False, **parameters)
     prepared = loaded.prepare(loaded.paths)

@@ -1,4 +1,4 @@
-"""The checks of lessons 6 to 10. A hint is given only after testing that it is true."""
+"""The checks of lessons 6 to 11. A hint is given only after testing that it is true."""
 
 from collections.abc import Callable, Mapping, Sequence
 from math import isclose
@@ -149,4 +149,27 @@ def _fault_of_unit(name: str, unit: Callable[..., Any], operands: list[Any]) -> 
     return f"makes {result[wrong][0]:.3g} of {given}, but the CPU's makes {expected[wrong][0]:.3g}."
 
 
-CHECKS: tuple[Check, ...] = (packed_puzzle, narrowest_cut, fitted_range, roofline, one_partition)
+def fitted_board(network: al.Graph, core: Any, threads: Any, optimize: Any) -> Verdict:
+    ram, flash = 512_000, 5_000_000
+    if core not in (cores := [name for name in al.targets() if name.startswith("cortex-")]):
+        return not_yet(f"Choose the core from {', '.join(cores)}.")
+    with al.compile(network, target=core, threads=threads, optimize=optimize) as plan:
+        footprint = plan.footprint
+    takes = f"That takes {footprint.ram:,} bytes of RAM and about {footprint.flash:,} of flash."
+    if footprint.flash > flash:
+        return not_yet(f"{takes} The flash is over. Which cores keep a weight in one byte?")
+    if footprint.ram > ram and optimize == "speed":
+        return not_yet(f"{takes} The RAM is over. What can the plan be optimised for?")
+    if footprint.ram > ram:
+        return not_yet(f"{takes} The RAM is over. Each thread has its own stack and rings.")
+    return right(f"{takes} Both fit.")
+
+
+CHECKS: tuple[Check, ...] = (
+    packed_puzzle,
+    narrowest_cut,
+    fitted_range,
+    roofline,
+    one_partition,
+    fitted_board,
+)

@@ -21,6 +21,7 @@ from armlab.runtime.backends import BACKENDS, find_backends
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.extend.extensions import Extensions
 from armlab.targets.host import thread_count
+from armlab.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,13 @@ class Settings:
     optimize: Literal["speed", "memory"] = "speed"
     delegates: tuple[Delegate, ...] = ()  # on offer as back ends
     definitions: int = 0  # counts those of custom operators, since each outdates all results
+    target: Target = field(default_factory=Target)  # of the plan; pictures come from this machine
+
+    def for_target(self, target: Target) -> "Settings":
+        """With no more threads than it has cores."""
+        if target == self.target:
+            return self
+        return replace(self, target=target, threads=min(self.threads, target.cores))
 
     @property
     def backends(self) -> tuple[str | Delegate, ...]:

@@ -7,7 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from armlab.errors import ArmlabError
+from armlab.deploy.footprint import ExportFootprint
+from armlab.errors import ArmlabError, BackendError
 from armlab.graph.graph import Graph
 from armlab.memory import Layout
 from armlab.memory.devices import HOST
@@ -16,21 +17,34 @@ from armlab.reports.units import format_bytes, short_name
 from armlab.runtime.footprint import Footprint
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
+from armlab.targets.target import HOST as HOST_TARGET
 
 _NAMED_PARTS, _NAMED_SHARE = 4, 0.01
 
 
 @dataclass(frozen=True)
 class Requirement:
-    """The working bytes that armlab can count, and phrases for what it cannot."""
+    """The bytes that armlab can count, and phrases for what it cannot.
+
+    On this machine they are the working bytes. For another target they are its export's RAM.
+    """
 
     footprint: Footprint = field(repr=False)
     setting: str = ""
     left_out: tuple[str, ...] = ()
+    export_ram: dict[str, int] | None = None  # by part
+
+    @property
+    def is_export(self) -> bool:
+        return self.export_ram is not None
+
+    @property
+    def parts(self) -> dict[str, int]:
+        return self.footprint.parts if self.export_ram is None else self.export_ram
 
     @property
     def bytes(self) -> int:
-        return self.footprint.working_bytes
+        return sum(self.parts.values())
 
     @property
     def is_total(self) -> bool:
@@ -47,11 +61,14 @@ class Requirement:
     @property
     def note(self) -> str:
         counted = f"Arena, scratch, inputs and outputs on {self.setting}." if self.setting else ""
+        counted = f"The RAM of the export for {self.setting}." if self.is_export else counted
         return f"{counted} {self.caveat}".strip()
 
     @property
     def sentence(self) -> str:
         needs = f"needs {'' if self.is_total else 'at least '}{self.bytes:,} bytes"
+        if self.is_export:
+            return f"On {self.setting}, the export {needs} of RAM. {self.caveat}".strip()
         parts = "with its inputs, outputs and scratch"
         return f"On {self.setting}, a run {needs}, {parts}. {self.caveat}".strip()
 
@@ -79,7 +96,10 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Remedy:
-    """Settings that were compiled. `text` names those that differ from the plan's."""
+    """Settings that were compiled. `text` names those that differ from the plan's.
+
+    For a target other than this machine, `working_bytes` is the RAM of the export.
+    """
 
     text: str
     threads: int
@@ -96,7 +116,25 @@ def requirement(source: Plan | Profile | Layout, not_run: Sequence[str] = ()) ->
     delegates = dict.fromkeys(step.backend for step in source.steps if step.operator == "partition")
     left_out = [f"the memory that {name} keeps for itself" for name in delegates]
     left_out += [describe_not_run(not_run)] if not_run else []
-    return Requirement(source._footprint, setting_of(source), tuple(left_out))
+    target = source.target.name if isinstance(source, Plan) else source.target
+    if target == HOST_TARGET:
+        return Requirement(source._footprint, setting_of(source), tuple(left_out))
+    exported = _export_of(source)
+    if exported is None:
+        ram = {"arena": source._footprint.arenas[HOST].peak_live_bytes}
+        left_out.append("all but the arena, since the plan cannot be exported as C")
+    else:
+        ram = {part.name: part.bytes for part in exported.ram_parts}
+        left_out += exported.left_out
+    setting = f"{target}, {source.threads} thread{'s' * (source.threads != 1)}"
+    return Requirement(source._footprint, setting, tuple(left_out), ram)
+
+
+def _export_of(source: Plan | Profile) -> ExportFootprint | None:
+    try:
+        return source.footprint if isinstance(source, Plan) else source._export_footprint
+    except BackendError:
+        return None
 
 
 def judge(source: Plan | Requirement, budget: int) -> Verdict:
@@ -106,14 +144,13 @@ def judge(source: Plan | Requirement, budget: int) -> Verdict:
         return Verdict("fits", budget, spare, f"fits, {format_bytes(spare)} to spare")
     if spare >= 0:
         return Verdict("unknown", budget, spare, "cannot tell", need.caveat)
-    reasons = [_describe_parts(footprint), need.caveat]
-    if not (breakers := _too_large(footprint, budget)):
-        breakers = [
-            Breaker(block.name, block.size, memory, index)
-            for memory, layout in footprint.arenas.items()
-            for index, block in enumerate(layout.blocks)
-            if layout.offsets[index] + block.size > layout.arena_bytes + spare
-        ]
+    reasons = [_describe_export(need) if need.is_export else _describe_parts(footprint)]
+    reasons.append(need.caveat)
+    if need.is_export:  # its inputs and outputs share the arena, so they are not always alive
+        breakers = [Breaker(*own) for own in footprint.own_buffers.items() if own[1] > budget]
+        breakers += _past_the_room(footprint, spare)
+    elif not (breakers := _too_large(footprint, budget)):
+        breakers = _past_the_room(footprint, spare)
         reasons += ["Each step's tensors fit, but not as they are packed. Another planner may fit."]
     summary = f"{'' if need.is_total else 'at least '}{format_bytes(-spare)} over"
     largest_first = tuple(sorted(breakers, key=lambda each: -each.size))
@@ -131,7 +168,8 @@ def find_remedies(
     `model_alone` is the plan's model without its preprocessing. The search stops as soon as
     `is_wanted` says no. There is no remedy for a plan whose memory cannot all be counted.
     """
-    if plan.working_bytes <= budget or not requirement(plan).is_total:
+    need = requirement(plan)
+    if need.bytes <= budget or not need.is_total:
         return []
     changes: dict[str, Any] = {"optimize": "memory", "threads": 1, "graph": model_alone}
     present = {"optimize": plan._arguments.keywords["optimize"], "threads": plan.threads}
@@ -149,7 +187,7 @@ def find_remedies(
                 if not (remedy.fits and "threads" in names and 2 * remedy.threads < plan.threads):
                     break
                 chosen["threads"] *= 2
-    smaller = [each for each in tried.values() if each.working_bytes < plan.working_bytes]
+    smaller = [each for each in tried.values() if each.working_bytes < need.bytes]
     least = sorted(smaller, key=lambda each: each.working_bytes)[:1]
     return [each for each in smaller if each.fits] or least
 
@@ -165,7 +203,7 @@ def _try(plan: Plan, budget: int, changes: dict[str, Any]) -> Remedy | None:
         arguments = replace(arguments, graph=alone, keywords=keywords | {"watch": None})
     try:
         with arguments.compile({} if alone else plan.inputs) as other:
-            needed = other.working_bytes
+            needed = requirement(other).bytes
     except ArmlabError:
         return None
     phrases = {
@@ -194,6 +232,22 @@ def _describe_parts(footprint: Footprint) -> str:
     ]
     text = _listed(phrases)
     return f"{text[0].upper()}{text[1:]}."
+
+
+def _describe_export(need: Requirement) -> str:
+    largest = sorted(need.parts.items(), key=lambda part: -part[1])[:_NAMED_PARTS]
+    parts = _listed([f"the {name} ({format_bytes(size)})" for name, size in largest])
+    return f"The budget is held against the export's RAM. Its largest parts are {parts}."
+
+
+def _past_the_room(footprint: Footprint, spare: int) -> list[Breaker]:
+    """The blocks that reach past what the budget leaves for their arena."""
+    return [
+        Breaker(block.name, block.size, memory, index)
+        for memory, layout in footprint.arenas.items()
+        for index, block in enumerate(layout.blocks)
+        if layout.offsets[index] + block.size > layout.arena_bytes + spare
+    ]
 
 
 def _too_large(footprint: Footprint, budget: int) -> list[Breaker]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -16,7 +17,7 @@ from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.notes import ValueNote
 from armlab.compiler.steps import Step
 from armlab.compiler.streaming.rings import Stream
-from armlab.errors import ArgumentError, ArgumentTypeError
+from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
 from armlab.graph.aliases import resolve_aliases, with_aliases
 from armlab.memory import Device, Layout, TensorInfo
 from armlab.memory.locks import new_lock
@@ -233,7 +234,11 @@ class Plan:
             raise ArgumentError(f"runs must be from 1 to {MAX_PROFILE_RUNS:,}, not {runs!r}")
         build = self._build
         _, spans, dropped = build.runner.record(self._bind(build, inputs, named), int(runs))
-        return build.profile_of(spans, dropped, self._signature_names)
+        profile = build.profile_of(spans, dropped, self._signature_names)
+        if not build.target.is_host:
+            with suppress(BackendError):  # a report then says that it cannot be exported
+                profile._export_footprint = self.footprint
+        return profile
 
     def stepper(self, /, *inputs: Input, **named: Input) -> Stepper:
         """Starts a run that pauses after each step, in an arena of its own with this layout."""

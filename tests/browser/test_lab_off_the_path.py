@@ -49,7 +49,7 @@ def test_a_folder_with_a_model_and_labels_is_stepped_past_a_damaged_file(noteboo
 
     notebook.set_width(770)
     assert lab.view.bounding_box()["width"] <= 610
-    for tab in ("Memory", "Profile", "Compare", "Trace", "Code"):
+    for tab in ("Memory", "Footprint", "Profile", "Compare", "Trace", "Code"):
         lab.view.get_by_role("tab", name=tab, exact=True).click()
         expect(
             lab.view.get_by_role("tabpanel", name=tab).locator(".al-status").first

@@ -123,6 +123,14 @@ ANSWERS = {
         "units['relu'] = lambda x: None": "same shape",
         "del units['add']": "no unit for add",
     },
+    11: {
+        "core = 'cortex-a76'": RIGHT,
+        "core = 'cortex-a72'": "flash is over",
+        "optimize = 'speed'": "optimised for",
+        "threads = 4": "own stack",
+        "core = 'host'": "Choose the core",
+        "threads = 0": "threads",
+    },
 }
 
 # The cells that define what a check needs, known by a part of their source.
@@ -137,6 +145,8 @@ def lesson_variables(number):
         exec(cell.source.partition("lab = ")[0], variables)
     if number == 1:
         variables["plan"] = al.compile(variables["graph"])
+    if number == 11:
+        variables["network"] = al.sample_model("mobilenet_v2_random_int8")
     if number == 9:
         variables["fast"] = al.compile(al.sample_model("mobilenet_v2_random_int8"), threads=1)
     return variables

@@ -12,6 +12,7 @@ from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 
 NUMBERS = range(1, len(LESSONS) + 1)
+SUITES = {7: pytest.mark.devices, 10: pytest.mark.devices, 11: pytest.mark.platforms}
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 # What the prose says that the cells print.
@@ -31,6 +32,12 @@ PRINTED = {
     ],
     9: ["The same result: True", " 1.0\n"],
     10: ["100 200  44", "'python': 0.0"],
+    11: [
+        "raspberry-pi-5: 4 MB of weights",
+        "raspberry-pi-4: 7 MB of weights",
+        "an allowance",
+        "digits_run",
+    ],
 }
 
 # An Explorer shows a refusal in place of its results, and raises nothing.
@@ -69,6 +76,7 @@ SHOWN = {
         "len(lab.plan.partitions) == 2",
         "sum(step.kernel in ('upload', 'download') for step in lab.plan.steps) == 4",
     ],
+    11: ["lab.plan.footprint.ram <= lab.target.ram and lab.plan.footprint.flash <= 256_000"],
 }
 
 
@@ -134,16 +142,16 @@ def take_lesson(kernel, number, folder):
     return printed
 
 
-@pytest.mark.parametrize(
-    "number", [pytest.param(n, marks=[pytest.mark.devices] * (n in (7, 10))) for n in NUMBERS]
-)
+@pytest.mark.parametrize("number", [pytest.param(n, marks=SUITES.get(n, ())) for n in NUMBERS])
 def test_a_lesson_shows_what_it_says_and_checks_its_exercise(kernel, number, tmp_path):
     if "Going on without" in take_lesson(kernel, number, tmp_path):
         missing("needs a C compiler, and an OpenCL or GLES driver, to run all of this lesson")
 
 
 @pytest.mark.parametrize(
-    ("number", "lacking"), [(7, ["a device"]), (10, ["C: ", "OpenCL: "])], ids=["7", "10"]
+    ("number", "lacking"),
+    [(7, ["a device"]), (10, ["C: ", "OpenCL: "]), (11, ["a C compiler"])],
+    ids=["7", "10", "11"],
 )
 def test_a_lesson_goes_on_without_a_driver_or_a_compiler(number, lacking, tmp_path, monkeypatch):
     for variable in ("ARMLAB_OPENCL_LIBRARY", "ARMLAB_EGL_LIBRARY", "CC"):

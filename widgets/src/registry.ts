@@ -4,6 +4,7 @@ import { CodeView } from "./code/CodeView";
 import { CompareView } from "./compare/CompareView";
 import { DelegateView } from "./delegate/DelegateView";
 import { Explorer } from "./explorer/Explorer";
+import { FootprintView } from "./footprint/FootprintView";
 import { Lab } from "./lab/Lab";
 import { MemoryView } from "./memory/MemoryView";
 import { Pipeline } from "./pipeline/Pipeline";
@@ -19,6 +20,7 @@ export const VIEWS: Record<string, ComponentType<{ model: Model<never> }>> = {
   compare: CompareView,
   delegate: DelegateView,
   explorer: Explorer,
+  footprint: FootprintView,
   lab: Lab,
   memory: MemoryView,
   pipeline: Pipeline,

@@ -1,4 +1,4 @@
-"""Compiles a pipeline as a user would deploy it, and times it: once, or on and on."""
+"""Compiles a pipeline as a user would deploy it, and times it if it is for this machine."""
 
 import threading
 import time
@@ -14,6 +14,7 @@ from armlab.runtime.compile import compile
 from armlab.runtime.image.packed_weights import packed_weights_of
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
+from armlab.targets.target import Target
 
 _TICK_SECONDS = 1 / 15
 _RUNNING_SECONDS = _TICK_SECONDS / 3  # the rest of a tick is left to the browser and the cells
@@ -31,8 +32,23 @@ def compile_computation(computation: Computation) -> Plan | None:
     structure, settings = computation.structure, computation.settings
     if not (structure.nodes and structure.outputs):
         return None
-    graph, backends = graph_of(structure), settings.backends
-    return compile(graph, backends=backends, threads=settings.threads, optimize=settings.optimize)
+    return compile(
+        graph_of(structure),
+        target=settings.target,
+        backends=settings.backends,
+        threads=settings.threads,
+        optimize=settings.optimize,
+    )
+
+
+def why_not_run(target: Target) -> str:
+    """Empty for the one target whose plans the Lab runs."""
+    if target.is_host:
+        return ""
+    return (
+        f"This plan is for {target.name}, and was not run here. Choose this machine as the target "
+        "to run and time the pipeline, or export the plan and run it on the board."
+    )
 
 
 class Deployment:
@@ -110,7 +126,7 @@ class Deployment:
     def _time(self, computation: Computation, job: Job) -> None:
         if not (self._deployed and computation.continues(self._deployed.computation)):
             self._deploy(computation, job)
-        if (deployed := self._deployed) and (plan := deployed.plan):
+        if (deployed := self._deployed) and (plan := deployed.plan) and plan.target.is_host:
             job.runs(plan)
             runs = min(_MOST_RUNS_IN_A_TICK, max(1, int(_RUNNING_SECONDS / self._run_seconds)))
             started = time.perf_counter()
@@ -125,9 +141,10 @@ class Deployment:
             if plan := compile_computation(computation):
                 self._packed_weights = packed_weights_of(plan)  # for the next plan to find
                 job.runs(plan)
-                # A first run touches fresh pages, so it only tells how many runs fit in a tick.
-                first = plan.profile(*computation.inputs.values(), runs=1)
-                self._run_seconds = max(1e-6, float(first.run_seconds[0]))
+                if plan.target.is_host:
+                    # A first run touches fresh pages, so it only tells how many runs fit in a tick.
+                    first = plan.profile(*computation.inputs.values(), runs=1)
+                    self._run_seconds = max(1e-6, float(first.run_seconds[0]))
                 deployed = self._deployed = Deployed(computation, plan)
         except CancelledError:
             self._deployed = None  # so that Run tries again

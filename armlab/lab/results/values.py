@@ -83,7 +83,8 @@ class Evaluator:
 def _unchanged(now: Computation, sources: Mapping[str, Array], earlier: Values) -> dict[str, Array]:
     """The earlier arrays that would come out the same."""
     before = earlier.computation
-    if replace(before.settings, optimize=now.settings.optimize) != now.settings:
+    optimize, target = now.settings.optimize, now.settings.target  # neither changes a picture
+    if replace(before.settings, optimize=optimize, target=target) != now.settings:
         return {}
     same = {
         name: array

@@ -16,6 +16,7 @@ from armlab.lab.inputs.files import has_digest
 from armlab.lab.script.expressions import literal, numbers, statement
 from armlab.lab.script.running import HELPERS, reading, reporting
 from armlab.memory import TensorInfo
+from armlab.targets.target import Target
 
 _READABLE_ELEMENTS = 64
 _LONGEST_NAME = 40
@@ -41,7 +42,7 @@ def script_of(document: Document) -> str:
     if computation.is_guess:
         notes.append("# The pixel range is a guess: the model does not say what it expects.")
     data = {name: reading(document.feeds[name]) for name in computation.structure.inputs}
-    return writer.script(notes, _settings(computation.settings), data)
+    return writer.script(notes, computation.settings, data)
 
 
 def script_of_graph(structure: Structure) -> str:
@@ -50,19 +51,40 @@ def script_of_graph(structure: Structure) -> str:
         name: f"np.zeros({info.shape}, {info.dtype.name!r})  # put your own data here"
         for name, info in structure.inputs.items()
     }
-    return _Writer(structure, ()).script([], [], data)
+    return _Writer(structure, ()).script([], Settings(), data)
 
 
 def _settings(settings: Settings) -> list[str]:
     """Those that are not the default. A delegate is made by calling its class."""
     named = (repr(b) if isinstance(b, str) else f"{type(b).__name__}()" for b in settings.backends)
     said = {
+        "target": f"target={_target(settings.target)}",
         "backend": f"backends=[{', '.join(named)}]",
         "threads": f"threads={settings.threads}",
         "optimize": f"optimize={settings.optimize!r}",
     }
-    usual = Settings()
+    usual = Settings(threads=settings.target.cores)
     return [text for key, text in said.items() if getattr(settings, key) != getattr(usual, key)]
+
+
+def _target(target: Target) -> str:
+    usual = Target(target.name)
+    sizes = {name: getattr(target, name) for name in ("ram", "flash", "clock")}
+    own = [f"{name}={size:_}" for name, size in sizes.items() if size != getattr(usual, name)]
+    return f"al.Target({target.name!r}, {', '.join(own)})" if own else repr(target.name)
+
+
+def _running(settings: Settings, arrays: list[str]) -> list[str]:
+    compiling = statement("plan", "al.compile", ["graph", *_settings(settings)])
+    if settings.target.is_host:
+        return [compiling, statement("outputs", "plan.run", arrays)]
+    here = _settings(Settings(settings.backend))
+    return [
+        "# plan.footprint has its RAM and flash, and plan.export(folder) writes it as C.",
+        compiling,
+        "# As in the Lab, the results come from a plan for this machine.",
+        statement("outputs", f"al.compile({', '.join(['graph', *here])}).run", arrays),
+    ]
 
 
 class _Writer:
@@ -78,13 +100,12 @@ class _Writer:
         self._outputs: dict[str, str] = {}
         self._files: dict[str, str] = {}
 
-    def script(self, notes: list[str], settings: list[str], data: Mapping[str, str]) -> str:
+    def script(self, notes: list[str], settings: Settings, data: Mapping[str, str]) -> str:
         parts = [self._build() + notes]
         if self._outputs:
             arrays = [self._variable(f"{self._variables[name]}_data") for name in data]
             run = [f"{array} = {text}" for array, text in zip(arrays, data.values(), strict=True)]
-            run.append(statement("plan", "al.compile", ["graph", *settings]))
-            run.append(statement("outputs", "plan.run", arrays))
+            run += _running(settings, arrays)
             parts += [run, reporting(self._structure, self._outputs, self._found.infos)]
         parts.insert(0, [f"{name} = {each}.constants" for each, name in self._files.items()])
         body = "\n\n".join("\n".join(part) for part in parts if part)

@@ -18,6 +18,7 @@ from armlab.runtime.profiling.trace import SPAN, SPAN_BYTES
 from armlab.targets.target import Target
 
 if TYPE_CHECKING:
+    from armlab.deploy.footprint import ExportFootprint
     from armlab.runtime.profiling.roofline import StepRate
     from armlab.ui import ProfileView
 
@@ -50,6 +51,8 @@ class Profile:
     has a record for each "kernel" and "transfer", from the driver's timestamps, and for each time
     that the host had to "wait" (before step -1 at a run's end). `preparations` came first.
     """
+
+    _export_footprint: "ExportFootprint | None" = None  # for a report on another target
 
     def __init__(
         self,

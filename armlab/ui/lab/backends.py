@@ -7,6 +7,7 @@ from armlab.memory.devices import DEVICE_BACKENDS, choose_device
 from armlab.runtime.backends import BACKENDS, find_backends
 from armlab.runtime.extend.delegate import Delegate, installed_delegates
 from armlab.targets.host import current_isa
+from armlab.targets.target import Target
 from armlab.ui.pipeline.placement import Offer
 
 
@@ -41,8 +42,9 @@ class BackendMenu:
     def is_delegate(self, backend: str) -> bool:
         return backend in self._delegates
 
-    def titles(self) -> dict[str, str]:
-        details = dict.fromkeys(self._delegates, "delegate") | {"cpu": current_isa()}
+    def titles(self, target: Target | None = None) -> dict[str, str]:
+        isa = target.isa if target else current_isa()
+        details = dict.fromkeys(self._delegates, "delegate") | {"cpu": isa}
         details |= dict.fromkeys(self._missing, "no device") | self._devices
         names = [*BACKENDS, *self._delegates]
         return {name: f"{name} ({details[name]})" if name in details else name for name in names}

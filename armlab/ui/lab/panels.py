@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from armlab.errors import ArgumentError, ArmlabError, CancelledError
+from armlab.errors import ArgumentError, ArmlabError, CancelledError, StateError
 from armlab.graph.graph import graph_of
 from armlab.lab.commands.data import run_model_alone
 from armlab.lab.document import Computation, Document, Rival
 from armlab.lab.preprocessing import first_fed_entry, model_alone
 from armlab.lab.results.comparison import compare_with
-from armlab.lab.results.deployment import Deployed, compile_computation
+from armlab.lab.results.deployment import Deployed, compile_computation, why_not_run
 from armlab.lab.script import script_of
 from armlab.lab.session import Session
 from armlab.lab.worker import Worker
@@ -19,15 +19,17 @@ from armlab.runtime.plan import Plan
 from armlab.ui.code.view import CodeView
 from armlab.ui.compare.view import CompareView
 from armlab.ui.delegate.view import DelegateView
+from armlab.ui.footprint.view import FootprintView
 from armlab.ui.memory.view import MemoryView
 from armlab.ui.preview.tensors import Tensors
 from armlab.ui.profile.view import ProfileView
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.selection import Selection
+from armlab.ui.shared.targets import TargetMenu
 from armlab.ui.shared.view import View
 from armlab.ui.trace.view import TraceView
 
-Tab = Literal["Memory", "Profile", "Compare", "Trace", "Code", "Delegate"]
+Tab = Literal["Memory", "Footprint", "Profile", "Compare", "Trace", "Code", "Delegate"]
 
 
 class _Compared(NamedTuple):
@@ -40,13 +42,18 @@ class _Compared(NamedTuple):
 
 
 class Panels:
-    """Compare, Trace and Code cost time, so each works only while its tab is open."""
+    """Footprint, Compare, Trace and Code cost time, so each works only while its tab is open."""
 
     def __init__(
-        self, session: Session, selection: Selection, open_tab: Callable[[Tab], None]
+        self,
+        session: Session,
+        selection: Selection,
+        open_tab: Callable[[Tab], None],
+        targets: TargetMenu,
     ) -> None:
         self._session, self._open_tab = session, open_tab
         self.memory = MemoryView(selection=selection)
+        self.footprint = FootprintView(selection, targets)
         self.profile = ProfileView(selection=selection)
         self.compare = CompareView(selection=selection)
         self.trace = TraceView(selection, self._show_bytes)
@@ -54,6 +61,7 @@ class Panels:
         self.delegate = DelegateView(selection)
         self.views: dict[Tab, View] = {
             "Memory": self.memory,
+            "Footprint": self.footprint,
             "Profile": self.profile,
             "Compare": self.compare,
             "Trace": self.trace,
@@ -84,8 +92,10 @@ class Panels:
     def show_plan(self, deployed: Deployed) -> None:
         computation, plan = deployed.computation, deployed.plan
         title, not_run = self._session.document.title, computation.not_run
+        self.profile._why_no_runs = why_not_run(computation.settings.target) if plan else ""
         self.profile.set_plan(plan, title=title, not_run=not_run, budget=lambda: self.memory.budget)
         self.step_through(computation if plan else None)
+        self.footprint.show(deployed)
         if plan is None:
             self.delegate.clear()
         self.deployed = deployed
@@ -99,7 +109,7 @@ class Panels:
         entry = first_fed_entry(computation.structure)
         self.memory.set_plan(
             compile_computation(computation),
-            list(computation.inputs.values()),
+            list(computation.inputs.values()) if computation.settings.target.is_host else [],
             not_run=computation.not_run,
             model_alone=graph_of(model_alone(computation.structure, entry, entry))
             if entry
@@ -116,11 +126,14 @@ class Panels:
             self.code: plan or self._scripted is not document,
         }
         for view in self.views.values():
-            view._set_stale(outdated.get(view, plan))
+            if view is not self.footprint:
+                view._set_stale(outdated.get(view, plan))
+        self.footprint.mark_outdated(plan)
 
     def wait(self) -> None:
         self._comparer.wait()
         self._scripter.wait()
+        self.footprint.wait()
 
     def close(self) -> None:
         self._comparer.close(self._session.jobs.stop)
@@ -131,6 +144,7 @@ class Panels:
             view.close()
 
     def _update_open_tab(self) -> None:
+        self.footprint.set_open(self._tab == "Footprint")
         self.trace.set_open(self._tab == "Trace")
         if worker := {"Compare": self._comparer, "Code": self._scripter}.get(self._tab):
             worker.request()
@@ -183,6 +197,8 @@ class Panels:
 
     def _show_bytes(self, name: str, index: tuple[int, ...]) -> None:
         plan, grid = self.plan, self.memory._bytes
+        if plan and (why := why_not_run(plan.target)):
+            raise StateError(why)
         shape = self._tensors.contents[name].info.shape
         if not (plan and plan.tensors.get(name) and grid.tensor and grid.tensor.shape == shape):
             is_weight = self._tensors.contents[name].is_constant

@@ -2,34 +2,39 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
-from armlab.errors import ArgumentError, CancelledError, StateError
+from armlab.errors import ArgumentError, ArmlabError, CancelledError, StateError
 from armlab.formats.files import FilePath
 from armlab.graph.graph import Graph
 from armlab.lab.commands import editing
 from armlab.lab.document import Document, Rival, Settings
+from armlab.lab.exporting import export_plan
 from armlab.lab.inputs.source import Array
 from armlab.lab.inputs.stream import Feeder
-from armlab.lab.results.deployment import Deployed, Deployment
-from armlab.reports.budget import requirement
+from armlab.lab.results.deployment import Deployed, Deployment, why_not_run
+from armlab.memory.devices import HOST_BACKENDS
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.targets.host import thread_count
+from armlab.targets.target import Target
 from armlab.ui.delegate.still import partitions_still
 from armlab.ui.lab.backends import BackendMenu
+from armlab.ui.lab.figures import Figures, figures_of
 from armlab.ui.lab.panels import Panels, Tab
 from armlab.ui.lab.rerun import on_rerun
 from armlab.ui.memory.view import MemoryView
+from armlab.ui.pipeline.file_requests import Outcome
 from armlab.ui.pipeline.placement import describe_placement
 from armlab.ui.pipeline.view import Outdated, PipelineView
 from armlab.ui.profile.view import ProfileView
 from armlab.ui.shared.messages import State
+from armlab.ui.shared.targets import TargetMenu
 from armlab.ui.still import Still
 
 _CLOSED = "this Lab is closed; make a new one with al.Lab(lab.graph)"
@@ -39,12 +44,16 @@ _SECONDS_FOR_A_FIRST_PLAN = 3
 
 
 class Choices(TypedDict, total=False):
+    target: str
     backend: str
     threads: int
     optimize: Literal["speed", "memory"]
 
 
 class Options(TypedDict):
+    target: str
+    targets: list[str]
+    notRunHere: str
     backend: str
     threads: int
     optimize: Literal["speed", "memory"]
@@ -53,13 +62,6 @@ class Options(TypedDict):
     mostThreads: int
     rival: str
     canRun: bool
-
-
-class Figures(TypedDict):
-    seconds: float
-    bytes: str
-    note: str
-    notRun: int  # while there are such nodes, the figures are no totals
 
 
 class Lab(PipelineView):
@@ -71,7 +73,7 @@ class Lab(PipelineView):
     """
 
     _KIND = "lab"
-    _STILL_FOLLOWS = ("_outdated", "_selected", "_placement")
+    _STILL_FOLLOWS = ("_outdated", "_selected", "_placement", "_tab")
     _options = State[Options](None)  # type: ignore[arg-type]
     _is_live = State[bool](False)
     _figures = State[Figures | None](None)
@@ -82,6 +84,7 @@ class Lab(PipelineView):
         self, source: Graph | FilePath | None = None, *, delegates: Sequence[Delegate] = ()
     ) -> None:
         self._backends = BackendMenu(delegates)
+        self._targets = TargetMenu()
         self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
         self._figures_due = 0.0
         self._feeder: Feeder | None = None
@@ -105,6 +108,19 @@ class Lab(PipelineView):
         return self._panels.profile
 
     @property
+    def target(self) -> Target:
+        """What the plan is compiled for. Set it to a name of `al.targets()`, or to a `Target`.
+
+        The Lab runs only a plan for "host". The pictures always come from this machine.
+        """
+        return self._session.document.settings.target
+
+    @target.setter
+    def target(self, target: str | Target) -> None:
+        chosen = self._targets.find(target)
+        self._change_settings(lambda settings: settings.for_target(chosen))
+
+    @property
     def backend(self) -> str:
         """The name of the toolbar's back end. Can be set."""
         return self._session.document.settings.backend
@@ -112,7 +128,7 @@ class Lab(PipelineView):
     @backend.setter
     def backend(self, backend: str) -> None:
         self._backends.check(backend)
-        self._set(backend=backend)
+        self._change_settings(lambda settings: replace(settings, backend=backend))
         if self._backends.is_delegate(backend):
             self._on_tab("Delegate")
 
@@ -123,7 +139,8 @@ class Lab(PipelineView):
 
     @threads.setter
     def threads(self, threads: int) -> None:
-        self._set(threads=thread_count(threads))
+        count = thread_count(threads)
+        self._change_settings(lambda settings: replace(settings, threads=count))
 
     @property
     def optimize(self) -> Literal["speed", "memory"]:
@@ -134,7 +151,7 @@ class Lab(PipelineView):
     def optimize(self, optimize: Literal["speed", "memory"]) -> None:
         if optimize not in ("speed", "memory"):
             raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
-        self._set(optimize=optimize)
+        self._change_settings(lambda settings: replace(settings, optimize=optimize))
 
     @property
     def live(self) -> bool:
@@ -143,8 +160,8 @@ class Lab(PipelineView):
 
     @live.setter
     def live(self, live: bool) -> None:
-        if live and self.comm is None:
-            raise StateError(_CLOSED)
+        if live:
+            self._check_it_can_run()
         self._set_live(bool(live))
         if live:
             self._on_tab("Profile")
@@ -160,8 +177,7 @@ class Lab(PipelineView):
         inputs = list(self._session.document.structure.inputs)
         if input is not None and input not in inputs:
             raise ArgumentError(f"the pipeline has no input {input!r}; it has {inputs}")
-        if self.comm is None:
-            raise StateError(_CLOSED)
+        self._check_it_can_run()
 
         def use(frame: Array) -> None:
             self._session.feed_frame(frame, input)
@@ -179,8 +195,23 @@ class Lab(PipelineView):
         if self._feeder is ended:
             self._feeder = None
 
-    def _set(self, **changes: Unpack[Choices]) -> None:
-        self._session.apply(lambda old: replace(old, settings=replace(old.settings, **changes)))
+    def _check_it_can_run(self) -> None:
+        if self.comm is None:
+            raise StateError(_CLOSED)
+        if why := why_not_run(self.target):
+            raise StateError(why)
+
+    def _change_settings(self, change: Callable[[Settings], Settings]) -> None:
+        def command(document: Document) -> Document:
+            settings = change(document.settings)
+            if not (settings.target.is_host or settings.backend in HOST_BACKENDS):
+                raise ArgumentError(
+                    f"{settings.backend} belongs to this machine, so a plan for "
+                    f"{settings.target.name} cannot use it; other targets take the back end 'cpu'"
+                )
+            return replace(document, settings=settings)
+
+        self._session.apply(command)
 
     def _set_live(self, live: bool) -> None:
         self._is_live, self._resumes_when_shown = live, False
@@ -195,9 +226,10 @@ class Lab(PipelineView):
 
     def _add_panels(self) -> None:
         super()._add_panels()
-        self._panels = Panels(self._session, self.selection, self._on_tab)
+        self._panels = Panels(self._session, self.selection, self._on_tab, self._targets)
         self._panel_ids = {tab: view.model_id for tab, view in self._panels.views.items()}
         self._preview._pick_element = self._panels.trace.follow
+        self._panels.footprint.observe(self._still_output.follow, "_footprints")
         self._offers = self._backends.offers()
         self._deployment = Deployment(
             self._session.jobs, self._show_plan, self._show_profile, self._show_error
@@ -219,18 +251,25 @@ class Lab(PipelineView):
         still, plan = super()._still(), self._panels.plan
         if plan is None:
             return still
+        if self._tab == "Footprint":
+            return still + self._panels.footprint._still()
         return still + (partitions_still(plan) if plan.partitions else self._panels.memory._still())
 
     def _describe(self, document: Document) -> None:
         super()._describe(document)
         settings, runnable = document.settings, document.computation.structure
+        if not settings.target.is_host:
+            self._set_live(False)
         self._options = Options(
+            target=self._targets.title(settings.target),
+            targets=self._targets.titles(),
+            notRunHere=why_not_run(settings.target),
             backend=settings.backend,
             threads=settings.threads,
             optimize=settings.optimize,
-            backends=self._backends.titles(),
+            backends=self._backends.titles(settings.target),
             isDelegate=self._backends.is_delegate(settings.backend),
-            mostThreads=max(thread_count(), settings.threads),
+            mostThreads=max(settings.target.cores, settings.threads),
             rival=document.rival.title,
             canRun=bool(runnable.nodes and runnable.outputs),
         )
@@ -259,9 +298,11 @@ class Lab(PipelineView):
         self._recent.clear()
         self._figures_due = 0
         self._panels.show_plan(deployed)
+        plan, not_run = deployed.plan, deployed.computation.not_run
+        figures = figures_of(plan, not_run, None) if plan and not plan.target.is_host else None
         with self._lock, self.hold_sync():
             self._placement = describe_placement(deployed.plan, deployed.computation.structure)
-            self._figures, self._node_seconds = None, []
+            self._figures, self._node_seconds = figures, []
             self._mark_outdated()
 
     def _show_profile(self, deployed: Deployed, plan: Plan, profile: Profile) -> None:
@@ -279,11 +320,7 @@ class Lab(PipelineView):
         if self._backends.is_delegate(deployed.computation.settings.backend):
             self._panels.delegate.show(plan, step_seconds)
             self._mark_outdated()
-        not_run = deployed.computation.not_run
-        need = requirement(plan, not_run)
-        self._figures = Figures(
-            seconds=seconds, bytes=need.text, note=need.note, notRun=len(not_run)
-        )
+        self._figures = figures_of(plan, deployed.computation.not_run, seconds)
 
     def _show_error(self, error: Exception) -> None:
         self._set_live(False)
@@ -297,7 +334,7 @@ class Lab(PipelineView):
         """Sent when a menu of back ends is reached for."""
         self._backends.find_devices()
         self._offers = self._backends.offers()
-        self._options = self._options | {"backends": self._backends.titles()}
+        self._options = self._options | {"backends": self._backends.titles(self.target)}
 
     def _on_hint(self, node: str, backend: str | None) -> None:
         if backend:
@@ -324,7 +361,15 @@ class Lab(PipelineView):
     def _on_live(self, live: bool) -> None:
         self.live = live
 
+    def _on_export(self, folder: str, name: str) -> Outcome:
+        try:
+            remark = export_plan(self._session.document.computation, folder, name)
+        except ArmlabError as error:
+            return Outcome(status="failed", message=str(error))
+        return Outcome(status="saved", message=remark)
+
     def _on_step(self) -> None:
+        self._check_it_can_run()
         self._on_tab("Memory")
         self._panels.memory.step()
 

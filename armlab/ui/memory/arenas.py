@@ -33,6 +33,7 @@ class ArenaStep(TypedDict):
 class Arena(Packing):
     memory: str  # "host" or a back end
     device: str
+    target: str
     blocks: list[tuple[int, int, int]]  # start, end and size
     names: list[str]
     aliases: Mapping[str, str]  # the names that a model's signature gives its ends
@@ -81,6 +82,7 @@ def describe_arena(
         **_packing(layout, layout.planner),
         "memory": name,
         "device": device.name if device else "",
+        "target": plan.target.name if plan else "host",
         "blocks": [(block.start, block.end, block.size) for block in layout.blocks],
         "names": [block.name for block in layout.blocks],
         "aliases": aliases,

@@ -16,7 +16,8 @@ class Budget(TypedDict):
     needs: str
     setting: str
     caveat: str
-    parts: list[tuple[str, int]]  # they add up to the working bytes
+    is_export: bool  # what it needs is the RAM of an export
+    parts: list[tuple[str, int]]  # they add up to what it needs
     verdict: Verdict | None
     remedies: list[Remedy] | None  # None until they have been compiled
     can_apply: bool
@@ -57,7 +58,8 @@ class Budgeting:
             needs=need.text if need else "",
             setting=need.setting if need else "",
             caveat=need.caveat if need else "",
-            parts=list(need.footprint.parts.items()) if need else [],
+            is_export=bool(need and need.is_export),
+            parts=list(need.parts.items()) if need else [],
             verdict=verdict,
             remedies=remedies if is_curable else [],
             can_apply=self.apply is not None,

@@ -32,7 +32,7 @@ def memory_still(need: Requirement | None, budget: int | None) -> Still:
         rows = [(name, f"{ring.rows} of its {ring.height} rows") for name, ring in rings]
         more = f"and {len(rows) - _MOST_RINGS} more" * (len(rows) > _MOST_RINGS)
         panels.append(Panel("Rings, and what each holds", Table(rows[:_MOST_RINGS]), more))
-    parts = " + ".join(f"{name} {format_bytes(size)}" for name, size in footprint.parts.items())
+    parts = " + ".join(f"{name} {format_bytes(size)}" for name, size in need.parts.items())
     about = f"{need.note} {_PEAK if arenas else 'No tensor needs an arena.'}".strip()
     return Still(title, panels, f"{parts}\n{about}".strip())
 

@@ -159,7 +159,10 @@ class MemoryView(SelectingView, PollingView):
 
     @property
     def budget(self) -> int | None:
-        """The bytes that a plan may work in, or a layout take. Set it like "512 kB", or to None."""
+        """The bytes that a plan may work in, or a layout take. Set it like "512 kB", or to None.
+
+        For a target other than this machine, it is held against the RAM of the plan's export.
+        """
         return self._budgeting.limit
 
     @budget.setter

@@ -42,6 +42,7 @@ class ProfileView(SelectingView, PollingView):
     _charts = State[Charts | None](None)
     _steps = State[list[ChartedStep]]([])
     _times = State[Times | None](None)
+    _why_no_runs = State[str]("")  # if none will come
     _shown: Runs | None
     _pin: Pin | None  # what stays the same until the plan or the pinned runs change
     _runs: int

@@ -1,5 +1,6 @@
 import "./lab.css";
 import { useEffect } from "react";
+import { Menu } from "../pipeline/Menu";
 import { Pipeline } from "../pipeline/Pipeline";
 import { send, stateOf } from "../shared/connection";
 import { Button, Select, Tabs } from "../shared/controls";
@@ -7,26 +8,29 @@ import { formatSeconds } from "../shared/format";
 import { Embedded } from "../shared/frame";
 import { useTrait } from "../shared/hooks";
 import { plural } from "../shared/instrument";
+import { ExportPanel } from "./ExportPanel";
 import type { LabModel } from "./messages";
 import { Rival } from "./Rival";
 
-const TABS = ["Memory", "Profile", "Compare", "Trace", "Code", "Delegate"] as const;
+const TABS = ["Memory", "Footprint", "Profile", "Compare", "Trace", "Code", "Delegate"] as const;
 
 function Figures({ model }: { model: LabModel }) {
   const figures = useTrait(model, "_figures");
-  if (!figures) return null;
+  // It keeps its room, or a toolbar that wraps would jump at each edit.
+  if (!figures) return <span className="al-figures" />;
   const { seconds, bytes, note, notRun } = figures;
+  const isTimed = seconds !== null;
   return (
     <output
       className="al-figures al-of-plan"
-      aria-label="Time and working memory"
-      title={notRun ? note : `A run's median time, and its working memory. ${note}`}
+      aria-label={isTimed ? "Time and working memory" : "RAM and flash"}
+      title={notRun || !isTimed ? note : `A run's median time, and its working memory. ${note}`}
     >
       {notRun ? (
         <span className="al-warning">{plural(notRun, "node")} did not run</span>
       ) : (
         <>
-          {formatSeconds(seconds)}
+          {isTimed ? formatSeconds(seconds) : <span className="al-muted">not run</span>}
           <span className="al-muted"> · </span>
           {bytes}
         </>
@@ -36,11 +40,19 @@ function Figures({ model }: { model: LabModel }) {
 }
 
 function RunTools({ model }: { model: LabModel }) {
-  const { backend, backends, threads, mostThreads, optimize, canRun } = useTrait(model, "_options");
+  const options = useTrait(model, "_options");
+  const { target, targets, backend, backends, threads, mostThreads, optimize } = options;
+  const { canRun, notRunHere } = options;
   const live = useTrait(model, "_is_live");
   return (
     <>
       <span className="al-divider" />
+      <Select
+        label="Compile for"
+        value={target}
+        options={targets}
+        onChange={(target) => send(model, "options", { target })}
+      />
       <Select
         label="Back end"
         onReach={() => send(model, "devices")}
@@ -65,7 +77,7 @@ function RunTools({ model }: { model: LabModel }) {
       <span className="al-divider" />
       <Button
         icon="play"
-        title="Time a few more runs"
+        title={notRunHere || "Time a few more runs"}
         disabled={!canRun}
         onClick={() => send(model, "run")}
       >
@@ -73,7 +85,7 @@ function RunTools({ model }: { model: LabModel }) {
       </Button>
       <Button
         icon={live ? "pause" : "pulse"}
-        title="Run again and again, and chart the time"
+        title={notRunHere || "Run again and again, and chart the time"}
         pressed={live}
         disabled={!canRun && !live}
         onClick={() => send(model, "live", { live: !live })}
@@ -82,13 +94,12 @@ function RunTools({ model }: { model: LabModel }) {
       </Button>
       <Button
         icon="next"
-        title="Run one step, and show the arena after it"
+        title={notRunHere || "Run one step, and show the arena after it"}
         disabled={!canRun}
         onClick={() => send(model, "step")}
       >
         Step
       </Button>
-      <span className="al-spacer" />
       <Figures model={model} />
     </>
   );
@@ -119,8 +130,13 @@ export function Lab({ model }: { model: LabModel }) {
   const ids = useTrait(model, "_panel_ids");
   const { isDelegate } = useTrait(model, "_options");
   useShown(model);
+  const exporting = (
+    <Menu icon="chip" label="Export">
+      {() => <ExportPanel model={model} />}
+    </Menu>
+  );
   return (
-    <Pipeline model={model} tools={<RunTools model={model} />}>
+    <Pipeline model={model} menus={exporting} tools={<RunTools model={model} />}>
       <div className="al-bar al-lab-tabs">
         <Tabs
           label="Views of the deployed plan"

@@ -4,19 +4,23 @@ import type { Entry, Offer, Offered, Operator, Outcome, Outdated, PipelineState,
 import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Choices {
+  target?: string;
   backend?: string;
   threads?: number;
   optimize?: "speed" | "memory";
 }
 
 export interface Figures {
-  seconds: number;
+  seconds: number | null;
   bytes: string;
   note: string;
   notRun: number;
 }
 
 export interface Options {
+  target: string;
+  targets: string[];
+  notRunHere: string;
   backend: string;
   threads: number;
   optimize: "speed" | "memory";
@@ -41,7 +45,7 @@ export interface Messages {
     _operators: Operator[];
     _options: Options;
     _outdated: Outdated;
-    _panel_ids: Record<"Memory" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate", string>;
+    _panel_ids: Record<"Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate", string>;
     _pipeline: PipelineState;
     _placement: Placement;
     _preview_id: string;
@@ -51,7 +55,7 @@ export interface Messages {
     _selected: string | null;
     _stale: boolean;
     _style: string;
-    _tab: "Memory" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate";
+    _tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate";
   };
   requests: {
     add: { values: { operator: string }; answer: null };
@@ -65,6 +69,7 @@ export interface Messages {
     dismiss_failure: { values: Record<string, never>; answer: null };
     download: { values: { what: "pipeline" | "result"; path: string; key: number }; answer: Outcome };
     duplicate: { values: { names: string[] }; answer: string[] };
+    export: { values: { folder: string; name: string }; answer: Outcome };
     frame_format: { values: { name: string; pixel_format: string }; answer: null };
     hint: { values: { node: string; backend: string | null }; answer: null };
     list: { values: Record<string, never>; answer: Entry[] };
@@ -94,7 +99,7 @@ export interface Messages {
     step_folder: { values: { by?: number; index?: number | null }; answer: null };
     stop: { values: Record<string, never>; answer: null };
     suggest: { values: Record<string, never>; answer: Suggestions };
-    tab: { values: { tab: "Memory" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate" }; answer: null };
+    tab: { values: { tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate" }; answer: null };
     thumbnails: { values: Record<string, never>; answer: null };
     undo: { values: Record<string, never>; answer: null };
     upload: { values: { key: number; index: number }; answer: null };

@@ -22,7 +22,7 @@ function Gauge({ parts, limit, total }: Pick<Budget, "parts"> & { limit: number;
 
 export function BudgetBar(props: { model: MemoryModel; budget: Budget; scene: Scene }) {
   const { model, budget, scene } = props;
-  const { text, needs, setting, parts, verdict } = budget;
+  const { text, needs, setting, parts, verdict, is_export } = budget;
   const [typed, setTyped] = useState(text);
   const [problem, setProblem] = useState("");
   useEffect(() => {
@@ -39,7 +39,7 @@ export function BudgetBar(props: { model: MemoryModel; budget: Budget; scene: Sc
   return (
     <>
       <fieldset className="al-budget" aria-label="Working bytes" title={sum}>
-        {!problem && <Figure label="needs">{needs}</Figure>}
+        {!problem && <Figure label={is_export ? "export's RAM" : "needs"}>{needs}</Figure>}
         {!problem && setting && <span className="al-setting">on {setting}</span>}
         {!problem && verdict && (
           <>

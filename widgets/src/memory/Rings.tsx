@@ -7,7 +7,7 @@ import { useSize } from "../shared/hooks";
 import { formatCount, plural, Readout } from "../shared/instrument";
 import { Canvas, type Painter, Surface } from "../shared/surface";
 import type { Scene } from "./ArenaChart";
-import { nameIn } from "./arena";
+import { nameIn, notRunHere } from "./arena";
 import type { Column, Slots, Stream, Turn } from "./messages";
 import { Player } from "./Player";
 import { paintColumn } from "./stream";
@@ -164,7 +164,7 @@ export function NoRings({ scene: { arena } }: { scene: Scene }) {
   return (
     <Empty>
       {arena.streams.length > 0
-        ? "To see the rings fill, give the plan its inputs: plan.show(image)."
+        ? notRunHere(arena) || "To see the rings fill, give the plan its inputs: plan.show(image)."
         : 'This plan keeps every tensor whole. With optimize="memory", rows pass through small rings wherever that saves bytes.'}
     </Empty>
   );

@@ -4,7 +4,7 @@ import { Swatch } from "../shared/controls";
 import { formatBytes } from "../shared/format";
 import { formatAddress, formatCount, Readout } from "../shared/instrument";
 import type { Scene } from "./ArenaChart";
-import { nameIn, victimsOf } from "./arena";
+import { nameIn, notRunHere, victimsOf } from "./arena";
 import type { Arena, Occupant } from "./messages";
 
 function listed(arena: Arena, occupants: Occupant[]): string {
@@ -63,7 +63,7 @@ function LastStep({ arena, position }: Scene) {
   const dying = arena.occupants.filter(({ end, kind }) => end === position && kind === "arena");
   const hint =
     arena.steps && arena.address === null
-      ? "For the real bytes, give the plan its inputs: plan.show(image)."
+      ? notRunHere(arena) || "For the real bytes, give the plan its inputs: plan.show(image)."
       : "Click a tensor to choose it. Ctrl and the wheel zoom.";
   if (position === arena.stops[0]) {
     return (

@@ -67,3 +67,8 @@ export function ticks(low: number, high: number, count: number): number[] {
   const length = Math.floor(high / gap) - first + 1;
   return Array.from({ length }, (_, index) => (first + index) * gap);
 }
+
+/** Why a plan for another target has no bytes to show. */
+export function notRunHere({ target }: Arena): string {
+  return target === "host" ? "" : `This is the layout for ${target}. It was not run here.`;
+}

@@ -10,6 +10,7 @@ export interface Arena {
   optimal: boolean;
   memory: string;
   device: string;
+  target: string;
   blocks: [number, number, number][];
   names: string[];
   aliases: Record<string, string>;
@@ -40,6 +41,7 @@ export interface Budget {
   needs: string;
   setting: string;
   caveat: string;
+  is_export: boolean;
   parts: [string, number][];
   verdict: Verdict | null;
   remedies: Remedy[] | null;

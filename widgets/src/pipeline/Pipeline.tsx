@@ -39,6 +39,8 @@ const LONGEST_ENLARGED_TITLE = 13;
 
 interface Props {
   model: PipelineModel;
+  /** More menus, beside Open and Save. */
+  menus?: ReactNode;
   /** More controls for the toolbar. */
   tools?: ReactNode;
   /** What stands under the editor. */
@@ -53,7 +55,7 @@ function placeOf(under: Element) {
   };
 }
 
-export function Pipeline({ model, tools, children }: Props) {
+export function Pipeline({ model, menus, tools, children }: Props) {
   const { nodes, canUndo, canRedo, isDrawn } = useTrait(model, "_pipeline");
   const operators = useTrait(model, "_operators");
   const outdated = useTrait(model, "_outdated");
@@ -128,6 +130,7 @@ export function Pipeline({ model, tools, children }: Props) {
         <Menu icon="save" label="Save">
           {() => <SavePanel model={model} />}
         </Menu>
+        {menus}
         <Button
           icon="undo"
           title="Undo"

@@ -30,6 +30,7 @@ interface Choices {
 export function ProfileView({ model }: { model: ProfileModel }) {
   const charts = useTrait(model, "_charts");
   const steps = useTrait(model, "_steps");
+  const whyNoRuns = useTrait(model, "_why_no_runs");
   const packed = useTrait(model, "_times");
   const times = useMemo(() => unpack(packed), [packed]);
   const [choices, setChoices] = useState<Choices>({ order: "slowest", unit: null });
@@ -40,9 +41,10 @@ export function ProfileView({ model }: { model: ProfileModel }) {
         <Measured {...{ model, charts, steps, times, choices, choose }} />
       ) : (
         <Empty>
-          {steps.length > 0
-            ? "Waiting for the first runs and their charts…"
-            : "No runs yet. Press Run or Live in the Lab, or call view.add(plan.profile(image))."}
+          {whyNoRuns ||
+            (steps.length > 0
+              ? "Waiting for the first runs and their charts…"
+              : "No runs yet. Press Run or Live in the Lab, or call view.add(plan.profile(image)).")}
         </Empty>
       )}
     </div>

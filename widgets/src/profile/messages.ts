@@ -118,6 +118,7 @@ export interface Messages {
     _steps: ChartedStep[];
     _style: string;
     _times: Times | null;
+    _why_no_runs: string;
   };
   requests: {
     dismiss_failure: { values: Record<string, never>; answer: null };

@@ -1,0 +1,1 @@
+"""The Footprint view, which widgets/src/footprint draws."""

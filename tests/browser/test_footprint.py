@@ -1,0 +1,41 @@
+"""Choosing a target, reading its footprint and exporting it, with the mouse."""
+
+from browser.lab_driver import LabDriver
+from browser.test_lab_off_the_path import overflowing
+from playwright.sync_api import expect
+
+
+def test_a_target_is_chosen_counted_and_exported(notebook):
+    model = "al.sample_model('mobilenet_v2_random_int8')"
+    view = notebook.show(f"import armlab as al\nlab = al.Lab({model})\nlab")
+    lab = LabDriver(notebook, view)
+    expect(view.get_by_label("Time and working memory")).to_be_visible()
+    view.get_by_label("Compile for").select_option(label="raspberry-pi-4")
+    expect(view.get_by_label("RAM and flash")).to_contain_text("not run")
+    expect(view.get_by_role("tabpanel", name="Memory")).to_contain_text("It was not run here")
+    notebook.screenshot(view, "target-memory")
+    lab.button("Run").click()
+    expect(view.get_by_role("tabpanel", name="Profile")).to_contain_text("was not run here")
+
+    notebook.evaluate("setattr(lab, 'target', al.Target('cortex-a53', ram='1MB', flash='8MB'))")
+    view.get_by_role("tab", name="Footprint").click()
+    panel = view.get_by_role("tabpanel", name="Footprint")
+    expect(panel.get_by_role("region", name="cortex-a53")).to_contain_text("over 1 MB")
+    panel.get_by_label("Add a target").select_option(label="raspberry-pi-5")
+    expect(panel.get_by_role("region", name="raspberry-pi-5")).to_contain_text("neondot")
+    panel.get_by_label("Parts of Flash").get_by_role("button", name="packed weights").click()
+    largest = panel.get_by_label("What fills it").get_by_role("button").nth(1)
+    largest.click()
+    expect(largest).to_have_attribute("aria-pressed", "true")
+    notebook.screenshot(view, "footprint-light")
+
+    notebook.set_theme("dark")
+    for width in (1100, 930, 770):
+        notebook.set_width(width)
+        notebook.wait_until(lambda: overflowing(view) == [], "the controls to fit")
+        notebook.screenshot(view, f"footprint-dark-{width}")
+    lab.button("Export").click()
+    lab.button("Write folder").click()
+    expect(view.get_by_role("dialog", name="Export")).to_contain_text("Exported to")
+    assert (notebook.folder / "exported/model.h").exists()
+    notebook.screenshot(view, "export")
