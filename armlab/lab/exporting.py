@@ -18,4 +18,4 @@ def export_plan(computation: Computation, folder: str, name: str) -> str:
         path = plan.export(folder, name)
     target = "this machine" if plan.target.is_host else plan.target.name
     guess = " Its pixel range is only a guess." * computation.is_guess
-    return f"Exported to {path}, for {target}. Its README.md says how to build it.{guess}"
+    return f"Wrote '{path}', for {target}. Its README.md says how to build it.{guess}"

@@ -36,6 +36,6 @@ def test_a_target_is_chosen_counted_and_exported(notebook):
         notebook.screenshot(view, f"footprint-dark-{width}")
     lab.button("Export").click()
     lab.button("Write folder").click()
-    expect(view.get_by_role("dialog", name="Export")).to_contain_text("Exported to")
+    expect(view.get_by_role("dialog", name="Export")).to_contain_text("Wrote 'exported'")
     assert (notebook.folder / "exported/model.h").exists()
     notebook.screenshot(view, "export")

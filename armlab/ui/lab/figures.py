@@ -21,7 +21,7 @@ def figures_of(plan: Plan, not_run: Sequence[str], seconds: float | None) -> Fig
     sizes, note = need.text, need.note
     if need.is_export:
         try:
-            sizes += f" RAM · {'≈' if need.is_total else 'at least'} "
+            sizes += f" RAM\n{'≈' if need.is_total else 'at least'} "
             sizes += f"{format_bytes(plan.footprint.flash)} flash"
             note += " The flash includes an estimate of the code. It was not run here."
         except BackendError as error:

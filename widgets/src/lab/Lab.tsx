@@ -28,12 +28,17 @@ function Figures({ model }: { model: LabModel }) {
     >
       {notRun ? (
         <span className="al-warning">{plural(notRun, "node")} did not run</span>
-      ) : (
+      ) : isTimed ? (
         <>
-          {isTimed ? formatSeconds(seconds) : <span className="al-muted">not run</span>}
+          {formatSeconds(seconds)}
           <span className="al-muted"> · </span>
           {bytes}
         </>
+      ) : (
+        <span className="al-untimed">
+          <span className="al-muted">{"not run\nhere"}</span>
+          <span>{bytes}</span>
+        </span>
       )}
     </output>
   );
