@@ -49,9 +49,13 @@ def test_faults_show_on_their_nodes_and_lose_nothing(notebook):
     al.imwrite(notebook.folder / "gray.pgm", draw_scene()[..., 1])
     lab.button("Open").click()
     lab.button("gray.pgm").click()
-    expect(lab.node("convert_color").locator(".al-node")).to_have_attribute("data-state", "faulty")
+    expect(lab.node("image")).to_contain_text("gray.pgm as rgb")
+    lab.select("convert_color")
+    lab.click_in("convert_color")
+    faulty = lab.node("convert_color_2").locator(".al-node")
+    expect(faulty).to_have_attribute("data-state", "faulty")
     expect(lab.inspector).to_contain_text("(240, 320)")
-    assert notebook.evaluate("lab.outputs['threshold'].shape") == [240, 320]
+    assert notebook.evaluate("lab.outputs['convert_color'].shape") == [240, 320]
 
 
 def test_the_keyboard_edits_the_pipeline_and_not_the_notebook(notebook):
