@@ -1,6 +1,7 @@
 """`plan.export`: fills the templates, and gathers the sources."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +14,7 @@ from armlab.deploy.custom_steps import CustomStep, describe_custom_steps
 from armlab.deploy.folder import write_folder
 from armlab.deploy.footprint import STACK_BYTES, footprint_of
 from armlab.deploy.known_answers import RUNS, input_pattern, known_answers
-from armlab.deploy.program import ALIGNMENT, custom_steps_of, program_of
+from armlab.deploy.program import ALIGNMENT, ExportedProgram, custom_steps_of, program_of
 from armlab.deploy.sources import compile_flags, copy_sources, units_for, with_prefix
 from armlab.errors import ArgumentError
 from armlab.formats.files import FilePath, as_path
@@ -43,40 +44,23 @@ def export(plan: Plan, folder: FilePath, name: str) -> Path:
     return path
 
 
-def _files(plan: Plan, name: str) -> dict[str, str]:
-    program = program_of(plan)
-    build, threads = program.build, program.threads
-    compiled = build.executable.compiled
-    here = {"target": "host", "optimize": "speed", "planner": None, "pool": None, "debug": False}
-    arguments = replace(plan._arguments, keywords={**plan._arguments.keywords, **here})
-    with arguments.compile(build.inputs) as twin:
-        fresh = {step.node: each for step, each in custom_steps_of(twin._compiled).items()}
-        custom_steps = describe_custom_steps(program, fresh)
-        answers = known_answers(twin, build.target.isa)
-    infos, flags = compiled.program.infos, compile_flags(build.target, threads)
-    templates = _templates(
-        name=name,
-        NAME=name.upper(),
-        program=program,
-        target=build.target,
-        threads=threads,
-        inputs=[(each, info, program.offsets[each]) for each, info in build.inputs.items()],
-        outputs=[(each, infos[at], program.offsets[at]) for each, at in build.outputs.items()],
-        custom_steps=custom_steps,
-    )
-
-    def render(template: str, **values: Any) -> str:
-        return templates.get_template(f"{template}.jinja").render(values)
-
+def library_files(
+    program: ExportedProgram, name: str, custom_steps: list[CustomStep], threads: int
+) -> dict[str, str]:
+    """All the library's C but its image. With one thread, the caller does the workers' shares."""
+    render, compiled = _renderer(program, name, threads), program.build.executable.compiled
     glue = render(
         "model.c",
+        custom_steps=custom_steps,
         buffers=[*compiled.program.inputs, *compiled.program.results.values()],
-        states=[(*pair, infos[pair[0]].nbytes) for pair in compiled.program.state.items()],
+        states=[
+            (*pair, compiled.program.infos[pair[0]].nbytes)
+            for pair in compiled.program.state.items()
+        ],
     )
     files = {
         f"{name}.h": render("model.h"),
         f"{name}.c": f'#include "{name}.h"\n\n{with_prefix(name, glue)}',
-        f"{name}_image.c": render("image.c", image=program.write_image()),
         **copy_sources(name, units_for(program.kernels.values(), threads), glue),
     }
     by_code: dict[object, list[CustomStep]] = {}
@@ -84,6 +68,21 @@ def _files(plan: Plan, name: str) -> dict[str, str]:
         by_code.setdefault(each.code, []).append(each)
     for number, steps in enumerate(by_code.values()):
         files[f"{name}_operator_{number}.c"] = render("operator.c", number=number, steps=steps)
+    return files
+
+
+def _files(plan: Plan, name: str) -> dict[str, str]:
+    program = program_of(plan)
+    build, threads = program.build, program.threads
+    here = {"target": "host", "optimize": "speed", "planner": None, "pool": None, "debug": False}
+    arguments = replace(plan._arguments, keywords={**plan._arguments.keywords, **here})
+    with arguments.compile(build.inputs) as twin:
+        fresh = {step.node: each for step, each in custom_steps_of(twin._compiled).items()}
+        custom_steps = describe_custom_steps(program, fresh)
+        answers = known_answers(twin, build.target.isa)
+    render, flags = _renderer(program, name, threads), compile_flags(build.target, threads)
+    files = library_files(program, name, custom_steps, threads)
+    files[f"{name}_image.c"] = render("image.c", image=program.write_image())
     sources = sorted(path for path in files if path.endswith(".c"))
     return files | {
         "compile_flags.txt": "".join(f"{flag}\n" for flag in flags),
@@ -92,6 +91,21 @@ def _files(plan: Plan, name: str) -> dict[str, str]:
         "example/main.c": render("main.c"),
         "example/known_answers.h": render("known_answers.h", answers=answers),
     }
+
+
+def _renderer(program: ExportedProgram, name: str, threads: int) -> Callable[..., str]:
+    build = program.build
+    infos = build.executable.compiled.program.infos
+    templates = _templates(
+        name=name,
+        NAME=name.upper(),
+        program=program,
+        target=build.target,
+        threads=threads,
+        inputs=[(each, info, program.offsets[each]) for each, info in build.inputs.items()],
+        outputs=[(each, infos[at], program.offsets[at]) for each, at in build.outputs.items()],
+    )
+    return lambda template, **values: templates.get_template(f"{template}.jinja").render(values)
 
 
 def _templates(**shared: Any) -> jinja2.Environment:

@@ -61,12 +61,14 @@ class ExportedProgram:
 
 
 def program_of(plan: Plan) -> ExportedProgram:
+    return program_of_build(plan._build)
+
+
+def program_of_build(build: Build) -> ExportedProgram:
     """Refuses a plan that has a step which cannot be C."""
-    build, keywords = plan._build, plan._arguments.keywords
     compiled = build.executable.compiled
     custom_steps = custom_steps_of(compiled)
-    is_thorough = keywords["optimize"] == "memory" or keywords["planner"] == "search"
-    arena = _pack((*compiled.memory.blocks, *_outer_blocks(compiled)), is_thorough)
+    arena = _pack((*compiled.memory.blocks, *_outer_blocks(compiled)), build.packs_thoroughly)
     offsets = {block.name: at for block, at in zip(arena.blocks, arena.offsets, strict=True)}
     end, custom_offsets = _aligned(arena.arena_bytes), {}
     for name in compiled.program.state:

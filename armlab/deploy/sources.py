@@ -101,6 +101,15 @@ def copy_sources(name: str, units: Mapping[Unit, list[Kernel]], glue: str) -> di
     return {f"{name}_runtime/{path}": with_prefix(name, text) for path, text in copies.items()}
 
 
+def with_headers(path: str, files: Mapping[str, str]) -> list[str]:
+    """`path`, and those of `files` that it includes, directly or not."""
+    paths = [path]
+    for each in paths:
+        found = dict.fromkeys(_INCLUDE.findall(files[each]))
+        paths += [header for header in found if header in files and header not in paths]
+    return paths
+
+
 def with_prefix(name: str, text: str) -> str:
     text = re.sub(r"\bal_", f"{name}_al_", text)
     return _INCLUDE.sub(rf'#include "{name}_runtime/\1"', text)

@@ -33,6 +33,7 @@ class Build:
     watched: Mapping[str, str]  # likewise
     resized: Callable[[Shapes], "Build"]
     unfused: Callable[[], "Build"] | None  # builds one that stores the values that this one fuses
+    packs_thoroughly: bool  # whether an export searches for its smallest arena
 
     @property
     def inputs(self) -> Mapping[str, TensorInfo]:

@@ -22,8 +22,9 @@ from armlab.runtime.execution.state import State
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.extend.extensions import Extensions, hints_of
 from armlab.runtime.plan import Plan
+from armlab.runtime.runners.emulated import EmulatedRunner
 from armlab.runtime.runners.local import LocalRunner
-from armlab.runtime.runners.runner import NoRunner, Runner
+from armlab.runtime.runners.runner import NoRunner
 from armlab.targets.host import thread_count
 from armlab.targets.target import Target, as_target
 
@@ -116,21 +117,19 @@ class _Request:
         is_fused = any(operation.fused for operation in compiled.program.operations)
         # Users' code is prepared for one plan at a time.
         can_unfuse = is_fused and not extensions.in_use and not extensions.takes_unsupported
-        return Build(
+        runs_here = self.target.runs_here
+        build = Build(
             self.target,
             executable,
-            self._runner(executable),
+            LocalRunner(executable, self.pool, self.debug) if runs_here else NoRunner(self.target),
             State(executable),
             outputs={name: tensor_of[value] for name, value in structure.outputs.items()},
             watched={name: tensor_of[value] for name, value in watched.items()},
             resized=current.build,
             unfused=current._watching_all if can_unfuse else None,
+            packs_thoroughly=self.optimize == "memory" or self.planner == "search",
         )
-
-    def _runner(self, executable: Executable) -> Runner:
-        if self.target.runs_here:
-            return LocalRunner(executable, self.pool, self.debug)
-        return NoRunner(self.target)
+        return build if runs_here or self.debug else replace(build, runner=EmulatedRunner(build))
 
     def _watching_all(self) -> Build:
         extensions = Extensions(self.extensions.backends, self.extensions.threads)

@@ -31,6 +31,7 @@ from armlab.runtime.image.plan_image import PlanImage
 from armlab.runtime.inputs import Input, bind_inputs
 from armlab.runtime.outputs import Out, bind_outputs, can_be_written_directly
 from armlab.runtime.profiling.profile import Profile
+from armlab.runtime.runners.emulated import EmulatedRunner
 from armlab.runtime.runners.fast_path import FastRun
 from armlab.runtime.runners.local import LocalRunner
 from armlab.runtime.runners.runner import Results, Runner
@@ -229,10 +230,15 @@ class Plan:
         self.close()
 
     def profile(self, /, *inputs: Input, runs: int = 50, **named: Input) -> Profile:
-        """Times `runs` runs, step by step and thread by thread. They leave the state as it is."""
+        """Times `runs` runs, step by step and thread by thread. They leave the state as it is.
+
+        A plan that is emulated gives an `InstructionProfile`, with one run's counts and no times.
+        """
         if not isinstance(runs, int | np.integer) or not 1 <= runs <= MAX_PROFILE_RUNS:
             raise ArgumentError(f"runs must be from 1 to {MAX_PROFILE_RUNS:,}, not {runs!r}")
         build = self._build
+        if isinstance(build.runner, EmulatedRunner):
+            return build.runner.count(self._bind(build, inputs, named))
         _, spans, dropped = build.runner.record(self._bind(build, inputs, named), int(runs))
         profile = build.profile_of(spans, dropped, self._signature_names)
         if not build.target.is_host:

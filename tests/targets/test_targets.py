@@ -1,10 +1,11 @@
 import pickle
+import sys
 
 import pytest
 from helpers.backends import edges, graph_of, noise
 
 import armlab as al
-from armlab.errors import ArgumentError, BackendError
+from armlab.errors import ArgumentError, BackendError, MissingExtraError
 
 PHOTO = noise((240, 320))[..., None].repeat(3, axis=2)
 GRAPH = graph_of(edges, PHOTO)
@@ -46,9 +47,11 @@ def test_resizing_and_pickling_keep_the_target():
 
 
 @pytest.mark.skipif(al.Target("cortex-a76").runs_here, reason="this processor has its instructions")
-@pytest.mark.parametrize("method", ["run", "profile", "stepper"])
-def test_a_plan_for_an_absent_processor_says_why_it_cannot_run(method):
-    plan = al.compile(GRAPH, target="cortex-a76")
+@pytest.mark.parametrize(
+    ("method", "debug"), [("run", True), ("profile", True), ("stepper", False)]
+)
+def test_a_plan_for_an_absent_processor_says_why_it_cannot_be_debugged(method, debug):
+    plan = al.compile(GRAPH, target="cortex-a76", debug=debug)
     with pytest.raises(BackendError, match=r"for cortex-a76.*without target="):
         getattr(plan, method)(PHOTO)
 
@@ -64,9 +67,12 @@ def test_only_the_host_has_this_machines_devices():
         al.compile(GRAPH, target="cortex-a76", backends=["opencl", "cpu"])
 
 
-def test_this_machines_times_never_pass_for_those_of_a_32_bit_core():
-    with pytest.raises(BackendError, match="for cortex-a7,"):
-        al.compile(GRAPH, target="cortex-a7").profile(PHOTO)
+@pytest.mark.parametrize("missing", ["ziglang", "unicorn", "elftools"])
+@pytest.mark.parametrize("method", ["run", "profile"])
+def test_a_32_bit_core_is_always_emulated_which_needs_the_extra(method, missing, monkeypatch):
+    monkeypatch.setitem(sys.modules, missing, None)
+    with pytest.raises(MissingExtraError, match=r"for cortex-a7 .*pip install 'armlab\[targets]'"):
+        getattr(al.compile(GRAPH, target="cortex-a7"), method)(PHOTO)
 
 
 def test_a_board_is_its_core_with_sizes():

@@ -37,7 +37,7 @@ class Runner(Protocol):
 
 
 class NoRunner:
-    """Stands in where nothing can run the target's code, and says so."""
+    """Refuses, for an absent processor, what only this machine's own code can do."""
 
     def __init__(self, target: Target) -> None:
         self._target = target
@@ -45,8 +45,8 @@ class NoRunner:
     def run(self, *arguments: object, **keywords: object) -> NoReturn:
         raise BackendError(
             f"this plan is for {self._target.name}, whose code this machine ({current_isa()}) "
-            "cannot run. Its steps and memory are exact, and plan.export writes it as C; to get "
-            "results here, compile the graph again without target="
+            "can only emulate, in whole runs and without debug=True; to step through it or debug "
+            "it, compile the graph again without target="
         )
 
     record = stepper = run

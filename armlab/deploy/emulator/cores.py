@@ -1,0 +1,48 @@
+"""What Zig and Unicorn call each kind of core, and the registers of its calling convention."""
+
+from typing import NamedTuple
+
+
+class Core(NamedTuple):
+    # Zig's names. `cpu` stands for the export's -march or -mcpu, which Zig spells another way.
+    linux: str
+    bare: str
+    cpu: str
+    library_cpu: str  # Zig builds its libraries once for each
+    # Unicorn's names.
+    architecture: str
+    model: str
+    arguments: tuple[str, str]
+    enabling_vectors: tuple[tuple[str, int], ...]  # what an operating system would have set
+    pointer_bytes: int
+
+
+_ARMV8 = Core(
+    linux="aarch64-linux-musl",
+    bare="aarch64-freestanding",
+    cpu="generic",
+    library_cpu="generic",
+    architecture="ARM64",
+    model="A72",
+    arguments=("X0", "X1"),
+    enabling_vectors=(("CPACR_EL1", 3 << 20),),
+    pointer_bytes=8,
+)
+_ARMV7 = Core(
+    linux="arm-linux-musleabihf",
+    bare="arm-freestanding-eabihf",
+    cpu="cortex_a7",
+    library_cpu="cortex_a7",
+    architecture="ARM",
+    model="CORTEX_A7",
+    arguments=("R0", "R1"),
+    enabling_vectors=(("C1_C0_2", 15 << 20), ("FPEXC", 1 << 30)),
+    pointer_bytes=4,
+)
+
+# By the target's instruction set.
+CORES = {
+    "neondot": _ARMV8._replace(cpu="generic+v8_2a+dotprod", model="MAX"),
+    "neon": _ARMV8,
+    "portable": _ARMV7,
+}

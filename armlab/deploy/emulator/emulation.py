@@ -1,0 +1,194 @@
+"""A plan's export, built and loaded into a machine: its runs, and their counts of instructions."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab._native import ffi, lib
+from armlab.deploy.custom_steps import describe_custom_steps
+from armlab.deploy.emulator.cores import CORES
+from armlab.deploy.emulator.machine import (
+    FREE_ADDRESS,
+    INSTRUCTION_BYTES,
+    BlockHook,
+    Fault,
+    Machine,
+)
+from armlab.deploy.emulator.toolchain import build_program
+from armlab.deploy.export import library_files
+from armlab.deploy.program import ExportedProgram, program_of_build
+from armlab.deploy.sources import compile_flags
+from armlab.errors import BackendError, CallbackError
+from armlab.extras import require_extra
+from armlab.memory import TensorInfo
+from armlab.runtime.build import Build
+from armlab.runtime.extend.c_code import ABI_MACROS
+from armlab.runtime.image.plan_image import section_of
+from armlab.runtime.inputs import Input
+from armlab.runtime.profiling.instructions import InstructionProfile
+from armlab.runtime.runners.runner import Results
+
+_NAME = "model"
+_IMAGE_ADDRESS = FREE_ADDRESS
+_GAP_BYTES = 1 << 20  # between the image and the memory, so that an overrun faults
+
+# Linked in place of the image's C, so that a build holds no weights, and of the operating system.
+_SURROUNDINGS = f"""\
+__asm__(".globl {_NAME}_al_exported_image\\n.set {_NAME}_al_exported_image, {_IMAGE_ADDRESS}");
+
+// The emulated core is chosen to have what the plan asks about.
+unsigned long getauxval(unsigned long kind) {{ return (void)kind, ~0ul; }}
+
+// Every custom operator's C calls this, which is not worth the build of a whole C library.
+__attribute__((weak)) char *strncat(char *text, const char *more, __SIZE_TYPE__ most) {{
+  volatile char *end = text;
+  while (*end) end++;
+  while (most-- && *more) *end++ = *more++;
+  return *end = 0, text;
+}}
+
+// It is never called, but the linker keeps only what it leads to.
+int {_NAME}_init(void *), {_NAME}_run(void *);
+int entry(void *memory) {{ return {_NAME}_init(memory) || {_NAME}_run(memory); }}
+int main(void) {{ return 0; }}
+"""
+
+
+class Emulation:
+    """One thread at a time may use it. The state is Python's, and is copied in for each run."""
+
+    def __init__(self, build: Build, check_cancelled: Callable[[], None]) -> None:
+        self._program = program = program_of_build(build)
+        for module in ("ziglang", "unicorn", "elftools"):
+            require_extra(module, "targets", f"running a plan for {build.target.name} here")
+        self._machine = Machine(CORES[build.target.isa], _build(program, check_cancelled))
+        image = program.write_image()
+        pages = self._machine.map(_IMAGE_ADDRESS, len(image))
+        pages[: len(image)] = np.frombuffer(image, np.uint8)
+        self._address = _IMAGE_ADDRESS + len(pages) + _GAP_BYTES
+        self._memory = self._machine.map(self._address, program.memory_bytes, writable=True)
+        records = section_of(ffi.cast("al_image *", pages.ctypes.data), "steps", "al_image_step")
+        self._steps_by_address = {
+            _IMAGE_ADDRESS + record.step: index
+            for index, record in enumerate(records)
+            if record.kind == lib.AL_STEP_KERNEL
+        }
+        self._entries = self._find_entries()
+        self._step: int | None = None  # the last that started
+        self._error_address = 0  # where the last custom operator would leave a message
+        self._call("init", check_cancelled)
+
+    def run(self, inputs: Sequence[Input], check_cancelled: Callable[[], None]) -> Results:
+        self._write(inputs)
+        self._call("run", check_cancelled, lambda address, _: self._enter(address), self._entries)
+        for state, emulated in self._custom_states():
+            state[...] = emulated
+        results = self._program.build.executable.results
+        return {name: self._view(name, info).copy() for name, info in results.items()}
+
+    def count(
+        self, inputs: Sequence[Input], check_cancelled: Callable[[], None]
+    ) -> InstructionProfile:
+        """A step has all from each entry of its kernel until the return. The executor's is last."""
+        build, entries = self._program.build, self._entries
+        steps = build.executable.compiled.steps
+        code_bytes = [0] * (len(steps) + 1)
+        owner, returns_to = -1, None
+
+        def add_block(address: int, nbytes: int) -> None:
+            nonlocal owner, returns_to
+            if address == returns_to:
+                owner, returns_to = -1, None
+            elif returns_to is None and address in entries:
+                self._enter(address)
+                assert self._step is not None
+                owner, returns_to = self._step, self._machine.register("LR")
+            code_bytes[owner] += nbytes
+
+        self._write(inputs)
+        self._call("run", check_cancelled, add_block)
+        *by_step, executor = (nbytes // INSTRUCTION_BYTES for nbytes in code_bytes)
+        return InstructionProfile(steps, by_step, executor, build.target, build.footprint)
+
+    def _find_entries(self) -> dict[int, int | None]:
+        """The functions that the executor calls: a custom operator's step, or None for a kernel."""
+        machine, entries = self._machine, dict[int, int | None]()
+        for kernel in self._program.kernels.values():
+            start, nbytes = machine.symbols[f"{_NAME}_{kernel.symbol}"]
+            members = range(start, start + nbytes, machine.core.pointer_bytes)
+            entries[max(map(machine.read_pointer, members))] = None  # an export sets only `run`
+        for step in self._program.custom_steps:
+            entries[machine.symbols[f"{_NAME}_al_run_custom_{step.index}"].address] = step.index
+        return entries
+
+    def _enter(self, address: int) -> None:
+        machine = self._machine
+        task, error = machine.core.arguments
+        if (step := self._entries[address]) is not None:
+            self._step, self._error_address = step, machine.register(error)
+        else:  # a task starts with the address of its step
+            described = machine.read_pointer(machine.register(task))
+            self._step = self._steps_by_address.get(described, self._step)
+
+    def _write(self, inputs: Sequence[Input]) -> None:
+        infos = self._program.build.executable.inputs
+        for (name, info), given in zip(infos.items(), inputs, strict=True):
+            self._view(name, info)[...] = given if isinstance(given, np.ndarray) else given.numpy()
+        for state, emulated in self._custom_states():
+            emulated[...] = state
+
+    def _view(self, name: str, info: TensorInfo) -> NDArray[Any]:
+        offset = self._program.offsets[name] + info.offset
+        return np.ndarray(info.shape, info.dtype, self._memory, offset, info.strides)
+
+    def _custom_states(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+        """Each custom operator's `context.state`, with its place in the emulated memory."""
+        program, pairs = self._program, []
+        for step, offset in program.custom_offsets.items():
+            state = program.custom_steps[step].context.state
+            assert state is not None
+            pairs.append((state, np.ndarray(state.shape, state.dtype, self._memory, offset)))
+        return pairs
+
+    def _call(
+        self,
+        function: str,
+        check_cancelled: Callable[[], None],
+        hook: BlockHook | None = None,
+        hooked: dict[int, int | None] | None = None,
+    ) -> None:
+        machine, self._step = self._machine, None
+        try:
+            failed = machine.call(
+                f"{_NAME}_{function}", self._address, check_cancelled, hook, hooked
+            )
+        except Fault as fault:
+            raise BackendError(f"{self._culprit()} {fault}") from None
+        if failed and self._step in self._entries.values() and self._step is not None:
+            at, most = ABI_MACROS["AL_MESSAGE_AT"], ABI_MACROS["AL_MESSAGE_BYTES"]
+            message = machine.read(self._error_address + at, most).partition(b"\0")[0]
+            raise CallbackError(f"{self._culprit()} failed: {message.decode(errors='replace')}")
+        if failed:
+            raise BackendError(f"{self._culprit()} failed, with the status {failed}")
+
+    def _culprit(self) -> str:
+        build = self._program.build
+        where = f"on the emulated {build.target.name}"
+        if self._step is None:
+            return f"{where}, the plan's runtime"
+        return f"{where}, node {build.executable.compiled.steps[self._step].node!r}"
+
+
+def _build(program: ExportedProgram, check_cancelled: Callable[[], None]) -> bytes:
+    target = program.build.target
+    instances = {step.node: instance for step, instance in program.custom_steps.items()}
+    custom_steps = [
+        each if each.state is None else each._replace(state=b"")  # each run brings its own
+        for each in describe_custom_steps(program, instances)
+    ]
+    files = library_files(program, _NAME, custom_steps, threads=1)
+    files["surroundings.c"] = _SURROUNDINGS
+    flags = [flag for flag in compile_flags(target, threads=1) if not flag.startswith("-m")]
+    return build_program(files, flags, CORES[target.isa], target.name, check_cancelled)

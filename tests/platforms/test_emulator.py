@@ -1,0 +1,244 @@
+"""Plans for absent Arm cores, built by Zig and run in Unicorn."""
+
+import os
+import pickle
+import signal
+import threading
+
+import numpy as np
+import pytest
+import unicorn
+from helpers.backends import edges, graph_of, noise
+from helpers.exports import with_custom_operators
+
+import armlab as al
+from armlab import ops, ui
+from armlab.errors import BackendError, CallbackError, CancelledError, CompileError, StateError
+
+pytestmark = pytest.mark.skipif(al.Target("cortex-a72").runs_here, reason="it needs no emulator")
+
+CORES = ["cortex-a76", "cortex-a72", "cortex-a7"]
+PHOTO = noise((96, 128, 3))
+EDGES = graph_of(edges, PHOTO)
+
+
+class Misbehaving:
+    """Its first element chooses how. With 0 it copies, and with 6 it takes `x[1]` more turns."""
+
+    c = """
+    static const int32_t constant[] = {1};
+    static int deeper(volatile int *last) {
+      volatile int own[256] = {*last + 1};
+      return *last < 0 ? 0 : deeper(own) + own[1];
+    }
+    const char *invoke(const al_context *context, const al_tensor *in, const al_tensor *out) {
+      const volatile int32_t *x = in[0].data;
+      int32_t *volatile nowhere = (int32_t *)16, *volatile fixed = (int32_t *)constant;
+      volatile int first = 0;
+      if (x[0] == 1) *nowhere = 1;
+      if (x[0] == 2) *fixed = 1;
+      if (x[0] == 3) __builtin_trap();
+      if (x[0] == 4) deeper(&first);
+      while (x[0] == 5) continue;
+    #if defined(__aarch64__)
+      int32_t turns = x[1];
+      if (x[0] == 6) __asm__ volatile("1: nop; subs %w0, %w0, 1; b.ge 1b" : "+r"(turns) : : "cc");
+      if (x[0] == 7) __asm__ volatile("svc 0");
+    #endif
+      memcpy(out[0].data, in[0].data, 8);
+      return NULL;
+    }
+    """
+
+    def prepare(self, context, x):
+        return x
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ARMLAB_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+        yield folder / "builds"
+
+
+def plan_with(operator):
+    graph = al.Graph()
+    odd = al.custom_op("odd", dtypes=["int32"])(operator)
+    graph.output("y", odd(graph.input("x", (2,), "int32")))
+    return al.compile(graph, target="cortex-a72")
+
+
+def pair(*values):
+    return np.array(values, "int32")
+
+
+def assert_same(found, expected):
+    assert found.keys() == expected.keys()
+    for name in expected:
+        np.testing.assert_array_equal(found[name], expected[name], name, strict=True)
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_every_layer_of_an_int8_model_has_the_hosts_bits(core):
+    model = al.sample_model("digits_int8")
+    plan, host = (al.compile(model, target=each, watch="all") for each in (core, "host"))
+    x = noise((1, 28, 28, 1)).view("int8")
+    assert_same(plan.run(x), host.run(x))
+    assert_same(plan.watched, host.watched)
+    assert plan.threads == 4 and len(plan.watched) > 3
+
+
+@pytest.mark.parametrize("core", CORES)
+def test_a_streamed_pipeline_has_the_hosts_bits_and_a_count_for_each_step(core):
+    plan = al.compile(EDGES, target=core, optimize="memory", threads=2)
+    assert plan.streams
+    for photo in (PHOTO, PHOTO[::-1], al.Tensor.from_numpy(PHOTO)):
+        assert_same(plan.run(photo), al.compile(EDGES).run(photo))
+    profile = plan.profile(PHOTO)
+    assert all(profile.step_instructions[each] > 96 for s in plan.streams for each in s.steps)
+    assert profile.step_instructions.tolist() == plan.profile(PHOTO).step_instructions.tolist()
+
+
+@pytest.mark.parametrize("core", ["cortex-a76", "cortex-a7"])
+def test_the_total_is_what_counting_one_instruction_at_a_time_gives(core, monkeypatch):
+    plan = al.compile(EDGES, target=core, optimize="memory", shapes={"in0": (8, 40, 3)})
+    total, seen = plan.profile(PHOTO[:8, :40]).instructions, []
+    start = unicorn.Uc.emu_start
+
+    def counting(engine, *arguments):
+        engine.hook_add(unicorn.UC_HOOK_CODE, lambda *facts: seen.append(facts[2]))
+        start(engine, *arguments)
+
+    monkeypatch.setattr(unicorn.Uc, "emu_start", counting)
+    plan.run(PHOTO[:8, :40])
+    assert seen == [4] * total
+
+
+def test_a_loops_instructions_go_to_its_own_step():
+    plan = plan_with(Misbehaving)
+    few, many = (plan.profile(pair(6, turns)) for turns in (10, 1010))
+    assert (many.step_instructions - few.step_instructions).tolist() == [3000]
+    assert many.executor_instructions == few.executor_instructions > 0
+
+
+def test_a_profile_has_no_times_for_anything_to_show(tmp_path):
+    profile = pickle.loads(pickle.dumps(plan_with(Misbehaving).profile(pair(0, 0))))
+    assert f"{profile.instructions:,} 100.0%  in all" in str(profile)
+    assert "emulated cortex-a72" in repr(profile) and "not times" in profile._repr_html_()
+    view = ui.ProfileView()
+    for use in (
+        *(lambda name=name: getattr(profile, name) for name in ("run_seconds", "events")),
+        *(
+            lambda name=name: profile.save(tmp_path / name)
+            for name in ("a.json", "a.csv", "a.html")
+        ),
+        *(profile.roofline, profile.show, lambda: view.add(profile), lambda: view.pin(profile)),
+    ):
+        with pytest.raises(StateError, match="no times, because cortex-a72 was emulated"):
+            use()
+    assert not list(tmp_path.iterdir())
+
+
+def test_state_lasts_until_a_reset_and_a_profile_leaves_it():
+    graph = al.Graph()
+    x = graph.input("x", (8, 8), "float32")
+    last, earlier, total = (graph.state(name, (8, 8), "float32") for name in ("a", "b", "c"))
+    graph.update(last, x)
+    graph.update(earlier, last)
+    graph.update(total, new_total := ops.add(total, x))
+    for name, value in {"last": last, "earlier": earlier, "total": new_total, "x": x}.items():
+        graph.output(name, value)
+    plan, host = al.compile(graph, target="cortex-a72"), al.compile(graph)
+    for _ in range(2):
+        for frame in noise((3, 8, 8)).astype("float32"):
+            plan.profile(frame)
+            assert_same(plan.run(frame), host.run(frame))
+        plan.reset(), host.reset()
+
+
+def test_a_custom_operator_keeps_its_state_and_its_message():
+    graph = with_custom_operators()
+    plan, host = al.compile(graph, target="cortex-a72"), al.compile(graph)
+    x = np.ones((4, 8), "float32")
+    for _ in range(3):
+        assert_same(plan.run(x), host.run(x))
+    with pytest.raises(CallbackError, match=r"cortex-a72, node 'running_total.*failed: too low$"):
+        plan.run(x * -1e9)
+    plan.close()
+    with pytest.raises(StateError, match="freed"):
+        plan.run(x)
+
+
+def test_a_fault_names_its_node_and_the_plan_runs_again():
+    plan = plan_with(Misbehaving)
+    for choice, what in {
+        1: "wrote to the address 0x10, where there is no memory",
+        2: "which holds a constant",
+        3: "trapped",
+        4: "overflowed its stack",
+        7: "called the operating system",
+    }.items():
+        for method in (plan.run, plan.profile)[: 1 if choice == 4 else 2]:
+            with pytest.raises(BackendError, match=f"emulated cortex-a72, node 'odd'.*{what}"):
+                method(pair(choice, 0))
+        assert plan.run(pair(0, choice))["y"].tolist() == [0, choice]
+
+
+@pytest.mark.parametrize("method", ["run", "profile"])
+@pytest.mark.parametrize("error", [CancelledError, KeyboardInterrupt])
+def test_an_endless_loop_can_be_stopped(method, error, monkeypatch):
+    plan, start = plan_with(Misbehaving), unicorn.Uc.emu_start
+    plan.run(pair(0, 0))
+    stop = plan.cancel if error is CancelledError else lambda: os.kill(os.getpid(), signal.SIGINT)
+
+    def stopped_soon(*arguments):
+        threading.Timer(0.1, stop).start()
+        start(*arguments)
+
+    with monkeypatch.context() as patch, pytest.raises(error):
+        patch.setattr(unicorn.Uc, "emu_start", stopped_soon)
+        getattr(plan, method)(pair(5, 0))
+    assert plan.run(pair(0, 9))["y"].tolist() == [0, 9]
+
+
+def test_other_weights_and_a_second_plan_build_nothing(cache):
+    def run(table):
+        graph = al.Graph()
+        graph.output("y", ops.add(graph.input("x", (8, 8), "float32"), table))
+        return al.compile(graph, target="cortex-a72").run(np.ones((8, 8), "float32"))["y"]
+
+    def files():
+        return {path: path.stat().st_mtime_ns for path in cache.iterdir()}
+
+    table = noise((8, 8)).astype("float32")
+    run(table)
+    before = files()
+    np.testing.assert_array_equal(run(table.T.copy()), table.T + 1)
+    assert files() == before
+
+
+def test_a_long_build_says_so_and_a_cancelled_one_leaves_nothing(tmp_path, monkeypatch):
+    plan, said = al.compile(EDGES, target="cortex-a72"), []
+
+    class Listener:
+        def write(self, text):
+            said.append(text), plan.cancel()
+
+        def flush(self):
+            pass
+
+    monkeypatch.setenv("ARMLAB_CACHE", str(tmp_path))
+    monkeypatch.setattr("armlab.deploy.emulator.toolchain._QUIET_SECONDS", 0)
+    monkeypatch.setattr("sys.stderr", Listener())
+    with pytest.raises(CancelledError):
+        plan.run(PHOTO)
+    assert "building this plan's code for cortex-a72" in said[0]
+    assert {path.suffix for path in (tmp_path / "builds").iterdir()} <= {".o"}
+
+
+def test_c_that_is_wrong_only_for_arm_is_caught():
+    class Mistyped(Misbehaving):
+        c = "#if defined(__aarch64__)\nint x = mistyped;\n#endif\n" + Misbehaving.c
+
+    with pytest.raises(CompileError, match=r"(?s)does not build for cortex-a72.*mistyped"):
+        plan_with(Mistyped).run(pair(0, 0))
