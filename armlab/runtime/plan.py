@@ -232,7 +232,7 @@ class Plan:
     def profile(self, /, *inputs: Input, runs: int = 50, **named: Input) -> Profile:
         """Times `runs` runs, step by step and thread by thread. They leave the state as it is.
 
-        A plan that is emulated gives an `InstructionProfile`, with one run's counts and no times.
+        A plan that is emulated is not timed. It gives an `InstructionProfile` of one run.
         """
         if not isinstance(runs, int | np.integer) or not 1 <= runs <= MAX_PROFILE_RUNS:
             raise ArgumentError(f"runs must be from 1 to {MAX_PROFILE_RUNS:,}, not {runs!r}")

@@ -94,6 +94,11 @@ def targets() -> dict[str, Target]:
     return {name: Target(name) for name in _NAMES}
 
 
+def core_of(target: Target) -> str:
+    """The name of a board's core, or else the target's own."""
+    return _BOARDS[target.name][0] if target.name in _BOARDS else target.name
+
+
 def as_target(target: str | Target) -> Target:
     return target if isinstance(target, Target) else Target(target)
 

@@ -17,7 +17,7 @@ from armlab.graph.graph import Value
 from armlab.runtime.comparison import Comparison, LayerDifference
 from armlab.runtime.extend.opaque import Context, OpaqueNode, OpaqueTensor, Partition
 from armlab.runtime.function import Function
-from armlab.runtime.profiling.instructions import InstructionProfile
+from armlab.runtime.profiling.instructions import InstructionProfile, TimeEstimate
 from armlab.runtime.profiling.roofline import StepRate
 from armlab.runtime.stepping.stepper import Stepper
 
@@ -25,7 +25,7 @@ from armlab.runtime.stepping.stepper import Stepper
 HANDED_OUT = [
     *(Comparison, Context, Edge, Function, LayerDifference, OpaqueNode, OpaqueTensor, OperatorCall),
     *(Partition, Placement, Ring, Step, StepRate, Stepper, Stream, Value),
-    *(ExportFootprint, InstructionProfile, Part),
+    *(ExportFootprint, InstructionProfile, Part, TimeEstimate),
     *(armlab.Plan, armlab.Profile, litert.InterpreterDelegate),
     *(memory.Device, memory.Event, memory.Mapping, memory.MemoryGroup),
 ]

@@ -2,8 +2,11 @@
 
 import os
 import pickle
+import re
 import signal
 import threading
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,9 +16,10 @@ from helpers.exports import with_custom_operators
 
 import armlab as al
 from armlab import ops, ui
+from armlab.deploy.emulator.estimate import mix_of
 from armlab.errors import BackendError, CallbackError, CancelledError, CompileError, StateError
 
-pytestmark = pytest.mark.skipif(al.Target("cortex-a72").runs_here, reason="it needs no emulator")
+pytestmark = pytest.mark.skipif(al.Target("cortex-a72").runs_here, reason="Arm code runs directly")
 
 CORES = ["cortex-a76", "cortex-a72", "cortex-a7"]
 PHOTO = noise((96, 128, 3))
@@ -61,11 +65,11 @@ def cache(tmp_path_factory):
         yield folder / "builds"
 
 
-def plan_with(operator):
+def plan_with(operator, target="cortex-a72"):
     graph = al.Graph()
     odd = al.custom_op("odd", dtypes=["int32"])(operator)
     graph.output("y", odd(graph.input("x", (2,), "int32")))
-    return al.compile(graph, target="cortex-a72")
+    return al.compile(graph, target=target)
 
 
 def pair(*values):
@@ -119,6 +123,46 @@ def test_a_loops_instructions_go_to_its_own_step():
     few, many = (plan.profile(pair(6, turns)) for turns in (10, 1010))
     assert (many.step_instructions - few.step_instructions).tolist() == [3000]
     assert many.executor_instructions == few.executor_instructions > 0
+
+
+def test_the_estimate_is_a_marked_range_that_follows_the_work_and_the_clock():
+    few, many = (plan_with(Misbehaving).profile(pair(6, turns)) for turns in (0, 1_000))
+    (before,), (after,) = few.step_estimates, many.step_estimates
+    # The loop's 3,000 instructions need no vector or memory pipe, and go three in a cycle.
+    assert after.high_seconds - before.high_seconds == pytest.approx(2 * 1_000 / 1.5e9)
+    assert after.low_seconds == pytest.approx(many.step_instructions[0] / 3 / 1.5e9)
+    assert after.low_seconds < many.estimate.low_seconds < many.estimate.high_seconds
+    assert re.fullmatch(r"an estimate of [\d.]+ to [\d.]+ ms at 1.5 GHz", str(many.estimate))
+    assert str(many).endswith(f"Nothing was timed. A model gives {many.estimate!r}.")
+    slow = plan_with(Misbehaving, al.Target("raspberry-pi-4", clock="750MHz")).profile(pair(6, 0))
+    assert slow.estimate.low_seconds == pytest.approx(2 * few.estimate.low_seconds)
+
+
+@pytest.mark.parametrize(
+    ("architecture", "vector", "memory", "other"),
+    [
+        # sdot, fmla, fadd; ld3, ldp, str; add, b.ne, madd
+        (
+            "ARM64",
+            [0x4E829420, 0x4E22CC20, 0x1E222820],
+            [0x4CDF4010, 0xA9400400, 0x3D800000],
+            [0x91000400, 0x54000001, 0x1B020C20],
+        ),
+        # vadd.i8, vmul.f32; vld1, ldr, ldrb, ldrh, ldrd, push, vldr; add, mul, uxtb, b
+        (
+            "ARM",
+            [0xF2020844, 0xEE200A81],
+            [0xF4200A0F, 0xE5910000, 0xE7D10002, 0xE1D100B0, 0xE1C200D0, 0xE92D4010, 0xED900A00],
+            [0xE2800001, 0xE0000291, 0xE6EF0070, 0xEA000000],
+        ),
+    ],
+)
+def test_instructions_are_sorted_by_their_pipes(architecture, vector, memory, other):
+    code = np.array([*vector, *memory, *other], "<u4").tobytes()
+    machine = SimpleNamespace(core=SimpleNamespace(architecture=architecture), read=lambda *_: code)
+    assert mix_of(machine, {(0, len(code)): 5}) == tuple(
+        5 * len(x) for x in (vector, memory, other)
+    )
 
 
 def test_a_profile_has_no_times_for_anything_to_show(tmp_path):
@@ -242,3 +286,11 @@ def test_c_that_is_wrong_only_for_arm_is_caught():
 
     with pytest.raises(CompileError, match=r"(?s)does not build for cortex-a72.*mistyped"):
         plan_with(Mistyped).run(pair(0, 0))
+
+
+def test_the_manuals_example_runs(capsys):
+    """It is marked "py", which keeps it from the quick suite, where the extra is not installed."""
+    page = (Path(__file__).parents[2] / "docs/targets.md").read_text("utf-8")
+    (example,) = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+    exec(example, {"al": al, "model": al.sample_model("digits_int8")})
+    assert "Instructions on an emulated cortex-a76" in capsys.readouterr().out

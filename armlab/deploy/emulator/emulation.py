@@ -1,5 +1,6 @@
 """A plan's export, built and loaded into a machine: its runs, and their counts of instructions."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -9,13 +10,8 @@ from numpy.typing import NDArray
 from armlab._native import ffi, lib
 from armlab.deploy.custom_steps import describe_custom_steps
 from armlab.deploy.emulator.cores import CORES
-from armlab.deploy.emulator.machine import (
-    FREE_ADDRESS,
-    INSTRUCTION_BYTES,
-    BlockHook,
-    Fault,
-    Machine,
-)
+from armlab.deploy.emulator.estimate import estimates_of, mix_of
+from armlab.deploy.emulator.machine import FREE_ADDRESS, BlockHook, Fault, Machine
 from armlab.deploy.emulator.toolchain import build_program
 from armlab.deploy.export import library_files
 from armlab.deploy.program import ExportedProgram, program_of_build
@@ -51,8 +47,8 @@ __attribute__((weak)) char *strncat(char *text, const char *more, __SIZE_TYPE__ 
 
 // It is never called, but the linker keeps only what it leads to.
 int {_NAME}_init(void *), {_NAME}_run(void *);
-int entry(void *memory) {{ return {_NAME}_init(memory) || {_NAME}_run(memory); }}
-int main(void) {{ return 0; }}
+int al_entry(void *memory) {{ return {_NAME}_init(memory) || {_NAME}_run(memory); }}
+__attribute__((weak)) int main(void) {{ return 0; }}  // for musl's start-up code
 """
 
 
@@ -94,7 +90,7 @@ class Emulation:
         """A step has all from each entry of its kernel until the return. The executor's is last."""
         build, entries = self._program.build, self._entries
         steps = build.executable.compiled.steps
-        code_bytes = [0] * (len(steps) + 1)
+        blocks = [defaultdict[tuple[int, int], int](int) for _ in range(len(steps) + 1)]
         owner, returns_to = -1, None
 
         def add_block(address: int, nbytes: int) -> None:
@@ -105,12 +101,13 @@ class Emulation:
                 self._enter(address)
                 assert self._step is not None
                 owner, returns_to = self._step, self._machine.register("LR")
-            code_bytes[owner] += nbytes
+            blocks[owner][address, nbytes] += 1
 
         self._write(inputs)
         self._call("run", check_cancelled, add_block)
-        *by_step, executor = (nbytes // INSTRUCTION_BYTES for nbytes in code_bytes)
-        return InstructionProfile(steps, by_step, executor, build.target, build.footprint)
+        mixes = [mix_of(self._machine, each) for each in blocks]
+        counts, estimates = [sum(mix) for mix in mixes], estimates_of(self._program, mixes)
+        return InstructionProfile(steps, counts, estimates, build.target, build.footprint)
 
     def _find_entries(self) -> dict[int, int | None]:
         """The functions that the executor calls: a custom operator's step, or None for a kernel."""

@@ -13,7 +13,6 @@ from armlab.errors import AllocationError
 from armlab.extras import require_extra
 
 PAGE_BYTES = 4096
-INSTRUCTION_BYTES = 4  # the 32-bit core is given A32 code, and no Thumb
 FREE_ADDRESS = 0x2000_0000  # the program and its stack lie below
 
 _STACK_BYTES = 8 << 20  # as on Linux

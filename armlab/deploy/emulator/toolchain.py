@@ -20,7 +20,7 @@ from armlab.deploy.sources import with_headers
 from armlab.errors import CancelledError, CompileError, FileError
 from armlab.targets.host import thread_count
 
-_LINK_FLAGS = ("-O2", "-static", "-Wl,-e,entry")
+_LINK_FLAGS = ("-O2", "-static", "-Wl,-e,al_entry")
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 2.0  # a build that ends sooner says nothing
 _MOST_LOG_CHARACTERS = 4000
@@ -39,7 +39,7 @@ def build_program(
     target_name: str,
     check_cancelled: Callable[[], None],
 ) -> bytes:
-    """The ELF file that the C among `files` links into. It has what `entry` leads to."""
+    """The ELF file that the C among `files` links into. It has what `al_entry` leads to."""
     cache, zig = cache_folder() / "builds", version("ziglang")
     flags, objects = ["-target", core.linux, f"-mcpu={core.cpu}", *flags, "-g0"], {}
     for path in sorted(path for path in files if path.endswith(".c")):

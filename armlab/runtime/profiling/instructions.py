@@ -1,6 +1,7 @@
 """Where the instructions of an emulated run went."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -17,28 +18,47 @@ from armlab.targets.target import Target
 _TIMES = ("run_seconds", "step_seconds", "events", "device_events", "_spans")
 
 
+@dataclass(frozen=True, repr=False)
+class TimeEstimate:
+    """A range from a model of the core at `clock` hertz. Nothing was timed for it."""
+
+    low_seconds: float
+    high_seconds: float
+    clock: int
+
+    def __repr__(self) -> str:
+        low, high = (_two_digits(1e3 * each) for each in (self.low_seconds, self.high_seconds))
+        return f"an estimate of {low} to {high} ms at {self.clock / 1e9:g} GHz"
+
+
 class InstructionProfile(Profile):
-    """The exact counts of one emulated run. It has no times, and asking for one raises.
+    """The exact counts of one emulated run. It has no measured times, and asking for one raises.
 
     `step_instructions[step]` is what the step's kernel executed, with all that it called, summed
     over the threads. `executor_instructions` came between the kernels, and `instructions` is the
-    total. An instruction is not a cycle.
+    total. An instruction is not a cycle, so `estimate` and `step_estimates` are wide ranges.
     """
 
     def __init__(
         self,
         steps: tuple[Step, ...],
-        step_instructions: Sequence[int],
-        executor_instructions: int,
+        counts: Sequence[int],
+        estimates: Sequence[TimeEstimate],
         target: Target,
         footprint: Footprint,
     ) -> None:
+        """`counts` and `estimates` have each step's, and then the executor's."""
         self.steps, self.dropped, self.preparations, self.devices = steps, 0, (), {}
         self.target, self.threads, self.isa = target.name, footprint.threads, target.isa
         self._footprint = footprint
-        self.step_instructions: NDArray[np.int64] = np.array(step_instructions, np.int64)
-        self.executor_instructions = executor_instructions
-        self.instructions = sum(step_instructions) + executor_instructions
+        self.step_instructions: NDArray[np.int64] = np.array(counts[:-1], np.int64)
+        self.executor_instructions, self.instructions = counts[-1], sum(counts)
+        self.step_estimates = tuple(estimates[:-1])
+        self.estimate = TimeEstimate(
+            sum(each.low_seconds for each in estimates),
+            sum(each.high_seconds for each in estimates),
+            estimates[-1].clock,
+        )
 
     if not TYPE_CHECKING:  # or the checker would accept any name
 
@@ -67,6 +87,9 @@ class InstructionProfile(Profile):
         rows += [(self.executor_instructions, "the executor"), (self.instructions, "in all")]
         width = len(f"{self.instructions:,}")
         lines = [f"{n:{width},} {n / self.instructions:6.1%}  {label}" for n, label in rows]
-        return "\n".join(
-            [f"Instructions on an emulated {self.target}; they are not times.", *lines]
-        )
+        heading = f"Instructions on an emulated {self.target}; they are not times."
+        return "\n".join([heading, *lines, f"Nothing was timed. A model gives {self.estimate}."])
+
+
+def _two_digits(value: float) -> str:
+    return np.format_float_positional(value, 2, fractional=False, trim="-")
