@@ -8,7 +8,7 @@ WERROR := $(if $(CI),ON,OFF)
 # Folders are listed too, so that removing a source rebuilds.
 BUILD_INPUTS := $(shell find native notebooks -not -path '*/.*' 2>/dev/null)
 PACKAGES := $(sort $(shell find armlab -name __init__.py))
-C_SOURCES := $(shell find native tests -name '*.[ch]')
+C_SOURCES := $(shell find native tests armlab/deploy -name '*.[ch]')
 
 # Or make would try to build the folder kernels from the kernels.c beside it.
 .SUFFIXES:

@@ -294,3 +294,34 @@ def test_the_manuals_example_runs(capsys):
     (example,) = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     exec(example, {"al": al, "model": al.sample_model("digits_int8")})
     assert "Instructions on an emulated cortex-a76" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("core", ["cortex-a72", "cortex-a7"])
+def test_the_stand_ins_for_the_c_library_agree_with_the_hosts(core):
+    class Library:
+        c = """
+        const char *invoke(const al_context *context, const al_tensor *in, const al_tensor *out) {
+          const float *x = in[0].data;
+          float *y = out[0].data;
+          for (int64_t i = 0; i < in[0].count; i += 8, x += 8, y += 8) {
+            y[0] = rintf(*x), y[1] = (float)rint(*x / 3.0);
+            y[2] = fabsf(*x) < 0x1p62f ? (float)llrintf(*x) : 0;
+            y[3] = ldexpf(*x, (int)(i % 1000) - 500);
+            y[4] = *x == 0 ? 0 : (float)ilogbf(*x);
+            y[5] = nextafterf(*x, INFINITY), y[6] = nextafterf(*x, 0);
+            const char *found = memchr(x, 0, (size_t)(i / 8 % 5));
+            y[7] = found ? (float)(found - (const char *)x) : -1;
+          }
+          return NULL;
+        }
+        """
+
+        def prepare(self, context, x):
+            return x
+
+    any_bits = noise(2000, "int32").view("float32")
+    special = [0, -0.0, np.inf, -np.inf, 1e-45, -1e-45, 2**23 - 0.5, *np.arange(-9, 9) / 2]
+    x = np.array([*special, *any_bits[np.isfinite(any_bits)]], "float32").repeat(8)
+    graph = graph_of(al.custom_op("library")(Library), x)
+    found, expected = (al.compile(graph, target=each).run(x)["0"] for each in (core, "host"))
+    np.testing.assert_array_equal(found.view("uint32"), expected.view("uint32"))

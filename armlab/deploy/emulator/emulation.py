@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from importlib import resources
 from typing import Any
 
 import numpy as np
@@ -26,30 +27,9 @@ from armlab.runtime.inputs import Input
 from armlab.runtime.profiling.instructions import InstructionProfile
 from armlab.runtime.runners.runner import Results
 
-_NAME = "model"
+_NAME = "model"  # as in surroundings.c
 _IMAGE_ADDRESS = FREE_ADDRESS
 _GAP_BYTES = 1 << 20  # between the image and the memory, so that an overrun faults
-
-# Linked in place of the image's C, so that a build holds no weights, and of the operating system.
-_SURROUNDINGS = f"""\
-__asm__(".globl {_NAME}_al_exported_image\\n.set {_NAME}_al_exported_image, {_IMAGE_ADDRESS}");
-
-// The emulated core is chosen to have what the plan asks about.
-unsigned long getauxval(unsigned long kind) {{ return (void)kind, ~0ul; }}
-
-// Every custom operator's C calls this, which is not worth the build of a whole C library.
-__attribute__((weak)) char *strncat(char *text, const char *more, __SIZE_TYPE__ most) {{
-  volatile char *end = text;
-  while (*end) end++;
-  while (most-- && *more) *end++ = *more++;
-  return *end = 0, text;
-}}
-
-// It is never called, but the linker keeps only what it leads to.
-int {_NAME}_init(void *), {_NAME}_run(void *);
-int al_entry(void *memory) {{ return {_NAME}_init(memory) || {_NAME}_run(memory); }}
-__attribute__((weak)) int main(void) {{ return 0; }}  // for musl's start-up code
-"""
 
 
 class Emulation:
@@ -186,6 +166,7 @@ def _build(program: ExportedProgram, check_cancelled: Callable[[], None]) -> byt
         for each in describe_custom_steps(program, instances)
     ]
     files = library_files(program, _NAME, custom_steps, threads=1)
-    files["surroundings.c"] = _SURROUNDINGS
+    surroundings = (resources.files(__package__) / "surroundings.c").read_text("utf-8")
+    files["surroundings.c"] = f'#define IMAGE_ADDRESS "{_IMAGE_ADDRESS}"\n{surroundings}'
     flags = [flag for flag in compile_flags(target, threads=1) if not flag.startswith("-m")]
     return build_program(files, flags, CORES[target.isa], target.name, check_cancelled)

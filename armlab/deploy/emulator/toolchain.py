@@ -53,7 +53,7 @@ def build_program(
                 missing = {path: made for path, made in objects.items() if not made.exists()}
                 compiler.make({made: [*flags, "-I.", "-c", path] for path, made in missing.items()})
                 linking = [f"-mcpu={core.library_cpu}", *_LINK_FLAGS, *map(str, objects.values())]
-                try:  # Zig has memcpy and some of math.h, and takes a minute to build all of musl
+                try:  # most programs can do without musl, whose first build takes a minute
                     compiler.make({program: ["-target", core.bare, *linking]})
                 except CompileError:
                     compiler.make({program: ["-target", core.linux, *linking]})
@@ -114,8 +114,8 @@ class _Zig:
         if not self._has_spoken and time.monotonic() - self._started > _QUIET_SECONDS:
             self._has_spoken = True
             print(
-                f"armlab is building this plan's code for {self._target_name}. That can take a few "
-                f"minutes the first time, and is kept in {self._cache}.",
+                f"armlab is building this plan's code for {self._target_name}. That can take a "
+                f"minute the first time, and is kept in {self._cache}.",
                 file=sys.stderr,
                 flush=True,
             )
