@@ -160,7 +160,9 @@ IMAGE_CASES = {
 
 
 def kernels_of(plan, backend):
-    return {step.kernel.split("_")[0] for step in plan.steps if step.backend == backend}
+    """The image primitives that ran there. A kernel's name starts with its primitive's."""
+    kernels = [step.kernel for step in plan.steps if step.backend == backend]
+    return {name for name in IMAGE_CASES for kernel in kernels if kernel.startswith(f"{name}_")}
 
 
 def padded(array):

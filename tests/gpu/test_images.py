@@ -78,7 +78,8 @@ def test_the_longest_loops_run_to_their_end_or_are_refused(name, backend):
     function, shape, *sizes = LONGEST[name]
     is_limited = al.devices(backend)[0].limits.loop_iterations < 2**16
     for n in sizes:
-        image = noise(shape(n), "float32")
+        # A float area resize is split into passes, whose loops are all short.
+        image = noise(shape(n), "uint8" if name == "area" else "float32")
         graph = graph_of(partial(function, n=n), image)
         plan, reference = (al.compile(graph, backends=[b, "cpu"]) for b in (backend, "reference"))
         refused = any("loop iterations" in step.reason for step in plan.steps)

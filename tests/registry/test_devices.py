@@ -29,10 +29,12 @@ def every_sample(name):
 
 
 def assert_on_device(steps, backend, sample):
-    """But for irregular work, and arithmetic on 64-bit integers."""
+    """But for irregular work, arithmetic on 64-bit integers, and float sums of bytes."""
     for step in steps:
         if step.backend != backend and step.kernel != "alias":
             excuses = ("is irregular work", "compute in 32 bits", "only moves elements")
+            if step.operator == "integer_matmul":
+                excuses += ("gives no float32 sums of bytes",)
             assert any(excuse in step.reason for excuse in excuses), (step, label(sample))
 
 
