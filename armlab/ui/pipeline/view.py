@@ -203,12 +203,12 @@ class PipelineView(EditRequests, FileRequests):
         """Called after each command and each result, so that no old result looks current."""
         with self._lock:
             self._outdated = self._find_outdated(self._session.document)
-            # A held slider is always ahead of its picture, which would never be seen clearly.
-            self._preview._set_stale(self._outdated["values"] and not self._session.is_moving)
+            self._preview._set_stale(self._outdated["values"])
 
     def _find_outdated(self, document: Document) -> Outdated:
         is_current = document.computation.continues(self._tensors.computation)
-        return Outdated(values=not is_current, plan=False)
+        # A held slider is always ahead of its pictures, which would never be seen clearly.
+        return Outdated(values=not (is_current or self._session.is_moving), plan=False)
 
     def _tell(self, error: Exception) -> None:
         kind = "" if isinstance(error, ArmlabError) else f"{type(error).__name__}: "

@@ -93,10 +93,10 @@ export function Framed({ model }: { model: SharedModel }) {
   if (!View) throw new Error(`armlab has no view called ${kind}`);
   return (
     <>
+      <Status model={model} />
       <Boundary>
         <View model={model as never} />
       </Boundary>
-      <Status model={model} />
     </>
   );
 }
