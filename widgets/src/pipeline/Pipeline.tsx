@@ -23,7 +23,7 @@ import { Canvas, type CanvasKeys } from "./canvas/Canvas";
 import { actionOf } from "./canvas/keys";
 import { MANY_NODES } from "./canvas/layout";
 import { Hint, Overlays, Sources } from "./canvas/Overlays";
-import { Thumbnails, useThumbnails } from "./canvas/thumbnails";
+import { WithThumbnails } from "./canvas/thumbnails";
 import { droppedFiles, onBrowserDrag, pathFrom } from "./files/drops";
 import { OpenPanel } from "./files/OpenPanel";
 import { OpenFiles, useOpener } from "./files/opening";
@@ -60,7 +60,6 @@ export function Pipeline({ model, menus, tools, children }: Props) {
   const operators = useTrait(model, "_operators");
   const outdated = useTrait(model, "_outdated");
   const previewId = useTrait(model, "_preview_id");
-  const thumbnails = useThumbnails(model);
   const [open, progress] = useOpener(model);
   const [canvasRef, size] = useSize();
   const [fileAbove, setFileAbove] = useState(false);
@@ -178,7 +177,7 @@ export function Pipeline({ model, menus, tools, children }: Props) {
   return (
     <OpenFiles value={open}>
       <ShortNames value={names}>
-        <Thumbnails value={thumbnails}>{editor}</Thumbnails>
+        <WithThumbnails model={model}>{editor}</WithThumbnails>
       </ShortNames>
     </OpenFiles>
   );

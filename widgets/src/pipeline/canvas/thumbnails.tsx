@@ -1,4 +1,4 @@
-import { createContext, useEffect, useState } from "react";
+import { createContext, type ReactNode, useEffect, useState } from "react";
 import { send } from "../../shared/connection";
 import { useMessage } from "../../shared/hooks";
 import type { PipelineModel, Thumbnail } from "../messages";
@@ -7,8 +7,8 @@ type Pictures = Map<string, Thumbnail & { pixels: DataView }>;
 
 export const Thumbnails = createContext<Pictures>(new Map());
 
-/** Each tensor's picture, by name. Python sends only those that have changed. */
-export function useThumbnails(model: PipelineModel): Pictures {
+/** Provides each tensor's picture, by name. Python sends only those that have changed. */
+export function WithThumbnails({ model, children }: { model: PipelineModel; children: ReactNode }) {
   const [thumbnails, setThumbnails] = useState<Pictures>(new Map());
   useMessage(model, "_thumbnails_changed", ({ pictures, gone }, buffers) =>
     setThumbnails((old) => {
@@ -21,5 +21,5 @@ export function useThumbnails(model: PipelineModel): Pictures {
     }),
   );
   useEffect(() => send(model, "thumbnails"), [model]);
-  return thumbnails;
+  return <Thumbnails value={thumbnails}>{children}</Thumbnails>;
 }
