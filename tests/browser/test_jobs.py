@@ -68,7 +68,7 @@ def test_prototype(notebook):
     (before,) = notebook.evaluate("[each.tolist() for each in lab.outputs.values()]")
 
     notebook.restart()
-    expect(notebook.cells.locator(".al-still img").first).to_be_visible()
+    expect(notebook.cells.locator(".jp-RenderedImage img").first).to_be_visible()
     lab = LabDriver.show(notebook)
     for entry in ("pipeline.json", "photos/"):
         lab.button("Open").click()
