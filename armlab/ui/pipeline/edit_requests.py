@@ -3,6 +3,7 @@
 from armlab.errors import ArgumentError
 from armlab.formats import pipeline
 from armlab.formats.pixel_range import USUAL_RANGES
+from armlab.graph.structure import Structure
 from armlab.lab.commands import data, editing, opening
 from armlab.lab.pieces import cut_out
 from armlab.lab.session import Session
@@ -50,9 +51,7 @@ class EditRequests(SelectingView):
         return pipeline.dumps(piece) if piece.nodes else None
 
     def _on_duplicate(self, names: list[str]) -> list[str]:
-        before = self._session.document.structure
-        self._session.apply(lambda document: editing.paste(document, cut_out(before, names)))
-        return [name for name in self._session.document.structure.nodes if name not in before.nodes]
+        return paste(self._session, cut_out(self._session.document.structure, names))
 
     def _on_undo(self) -> None:
         self._session.undo()
@@ -77,6 +76,13 @@ class EditRequests(SelectingView):
 
     def _on_signature(self, signature: str) -> None:
         self._session.apply(lambda document: opening.set_signature(document, signature))
+
+
+def paste(session: Session, piece: Structure) -> list[str]:
+    """Returns the new nodes, for the browser to select."""
+    before = session.document.structure.nodes
+    session.apply(lambda document: editing.paste(document, piece))
+    return [name for name in session.document.structure.nodes if name not in before]
 
 
 def _rounded(places: _Places) -> editing.Places:

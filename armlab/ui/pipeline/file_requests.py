@@ -12,7 +12,6 @@ from armlab.formats.files import as_path, write_atomically
 from armlab.formats.raw import TYPED_FIELDS, RawLayout
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
-from armlab.lab.commands import editing
 from armlab.lab.commands.opening import (
     SAMPLE_TITLES,
     Opened,
@@ -24,6 +23,7 @@ from armlab.lab.commands.opening import (
 from armlab.lab.inputs.files import File, Folder, at_path, working_folder
 from armlab.lab.saving import encode_pipeline, save_pipeline
 from armlab.lab.session import Session
+from armlab.ui.pipeline.edit_requests import paste
 from armlab.ui.pipeline.uploads import Offered, Upload
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.messages import Event, State
@@ -90,9 +90,7 @@ class FileRequests(SelectingView):
         """Answers with the new nodes."""
         copied = bytes(self._uploads.pop(key).received[0])
         piece = pipeline.loads(copied, "the copied nodes") if copied else Structure()
-        before = self._session.document.structure
-        self._session.apply(lambda document: editing.paste(document, piece))
-        return [name for name in self._session.document.structure.nodes if name not in before.nodes]
+        return paste(self._session, piece)
 
     def _on_suggest(self) -> Suggestions:
         contents = self._selected_contents()
@@ -106,11 +104,12 @@ class FileRequests(SelectingView):
 
     def _on_save(self, what: Product, path: str, replace: bool) -> Outcome:
         try:
-            data, remark = self._encode(what, path)
             if what == "pipeline":
-                is_saved = save_pipeline(self._session, path, replace)
-            elif is_saved := replace or not as_path(path).exists():
-                write_atomically(path, data)
+                is_saved, remark = save_pipeline(self._session, path, replace), self._fault_remark()
+            else:
+                data, remark = self._encode(what, path)
+                if is_saved := replace or not as_path(path).exists():
+                    write_atomically(path, data)
         except (ArmlabError, OSError) as error:
             return Outcome(status="failed", message=str(error))
         if not is_saved:
@@ -140,13 +139,14 @@ class FileRequests(SelectingView):
             return None
         return Contents(values.arrays[name], values.computation.inference.infos[name])
 
+    def _fault_remark(self) -> str:
+        faults = infer(self._session.document.structure).faults
+        return "It has faults, and cannot run as it is." if faults else ""
+
     def _encode(self, what: Product, path: str) -> tuple[bytes, str]:
         """The file's bytes, and a remark if they do not hold all as it is."""
-        document = self._session.document
         if what == "pipeline":
-            faults = infer(document.structure).faults
-            remark = "It has faults, and cannot run as it is." if faults else ""
-            return encode_pipeline(document, path), remark
+            return encode_pipeline(self._session.document, path), self._fault_remark()
         if (contents := self._selected_contents()) is None:
             raise GraphError("the selected node has no result; select one that runs")
         if registry.kind_of(path) != "picture":
