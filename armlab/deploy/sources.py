@@ -74,7 +74,7 @@ class Unit(NamedTuple):
 
 
 def compile_flags(target: Target, threads: int) -> list[str]:
-    machine = _CORE_FLAGS.get(target.name) or _ISA_FLAGS.get(target.isa, ())
+    machine = _CORE_FLAGS.get(target.core) or _ISA_FLAGS.get(target.isa, ())
     flags = [*_FLAGS, "-ffunction-sections", "-fdata-sections", *machine]
     return flags + ["-pthread"] * (threads > 1)
 

@@ -39,12 +39,14 @@ _SLOWEST_HERTZ, _FASTEST_HERTZ = 10**4, 10**11
 class Target:
     """What to compile for: "host", which is this machine, a core such as "cortex-a76", or a board.
 
-    `isa` is the best instruction set that its kernels may use, and `cores` the default `threads`.
+    `core` is a board's kind of core, and otherwise the target's own name. `isa` is the best
+    instruction set that its kernels may use, and `cores` the default `threads`.
     `ram` and `flash` are in bytes, and `clock` in hertz, or None where they are not known. They
     may be given as text, such as "512kB" and "480MHz", and do not change a plan.
     """
 
     name: str
+    core: str = field(repr=False)
     isa: str
     cores: int
     ram: int | None
@@ -67,6 +69,7 @@ class Target:
         ram, clock = own_ram if ram is None else ram, own_clock if clock is None else clock
         vars(self).update(
             name=name,
+            core=core,
             isa=isa,
             cores=cores,
             ram=None if ram is None else parse_bytes(ram, "ram"),
@@ -82,7 +85,7 @@ class Target:
     @property
     def runs_here(self) -> bool:
         """Whether this machine's processor has the target's instructions."""
-        return self.isa in available_isas() and self.name != CORTEX_A7
+        return self.isa in available_isas() and self.core != CORTEX_A7
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By name, so that "host" is the machine that reads the pickle."""
@@ -92,11 +95,6 @@ class Target:
 def targets() -> dict[str, Target]:
     """The targets that `compile` takes, by name."""
     return {name: Target(name) for name in _NAMES}
-
-
-def core_of(target: Target) -> str:
-    """The name of a board's core, or else the target's own."""
-    return _BOARDS[target.name][0] if target.name in _BOARDS else target.name
 
 
 def as_target(target: str | Target) -> Target:

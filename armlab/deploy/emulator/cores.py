@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from armlab.targets.target import CORTEX_A7, Target
+
 
 class Core(NamedTuple):
     # Zig's names. `cpu` stands for the export's -march or -mcpu, which Zig spells another way.
@@ -15,6 +17,7 @@ class Core(NamedTuple):
     arguments: tuple[str, str]
     enabling_vectors: tuple[tuple[str, int], ...]  # what an operating system would have set
     pointer_bytes: int
+    is_thumb: bool = False
 
 
 _ARMV8 = Core(
@@ -40,9 +43,14 @@ _ARMV7 = Core(
     pointer_bytes=4,
 )
 
-# By the target's instruction set.
-CORES = {
+# By the target's core, or else by its instruction set.
+_CORES = {
+    "neoni8mm": _ARMV8._replace(cpu="generic+v8_2a+dotprod+i8mm", model="MAX"),
     "neondot": _ARMV8._replace(cpu="generic+v8_2a+dotprod", model="MAX"),
     "neon": _ARMV8,
-    "portable": _ARMV7,
+    CORTEX_A7: _ARMV7,
 }
+
+
+def core_for(target: Target) -> Core:
+    return _CORES.get(target.core) or _CORES[target.isa]

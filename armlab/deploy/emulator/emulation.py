@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from armlab._native import ffi, lib
 from armlab.deploy.custom_steps import describe_custom_steps
-from armlab.deploy.emulator.cores import CORES
+from armlab.deploy.emulator.cores import core_for
 from armlab.deploy.emulator.estimate import estimates_of, mix_of
 from armlab.deploy.emulator.machine import FREE_ADDRESS, BlockHook, Fault, Machine
 from armlab.deploy.emulator.toolchain import build_program
@@ -39,7 +39,7 @@ class Emulation:
         self._program = program = program_of_build(build)
         for module in ("ziglang", "unicorn", "elftools"):
             require_extra(module, "targets", f"running a plan for {build.target.name} here")
-        self._machine = Machine(CORES[build.target.isa], _build(program, check_cancelled))
+        self._machine = Machine(core_for(build.target), _build(program, check_cancelled))
         image = program.write_image()
         pages = self._machine.map(_IMAGE_ADDRESS, len(image))
         pages[: len(image)] = np.frombuffer(image, np.uint8)
@@ -169,4 +169,4 @@ def _build(program: ExportedProgram, check_cancelled: Callable[[], None]) -> byt
     surroundings = (resources.files(__package__) / "surroundings.c").read_text("utf-8")
     files["surroundings.c"] = f'#define IMAGE_ADDRESS "{_IMAGE_ADDRESS}"\n{surroundings}'
     flags = [flag for flag in compile_flags(target, threads=1) if not flag.startswith("-m")]
-    return build_program(files, flags, CORES[target.isa], target.name, check_cancelled)
+    return build_program(files, flags, core_for(target), target.name, check_cancelled)

@@ -10,7 +10,6 @@ from armlab.deploy.program import ExportedProgram
 from armlab.runtime.image.plan_image import section_of
 from armlab.runtime.profiling.instructions import TimeEstimate
 from armlab.targets.pipes import PIPES, Mix
-from armlab.targets.target import core_of
 
 Blocks = Mapping[tuple[int, int], int]  # how often each ran, by its address and its bytes
 
@@ -47,7 +46,7 @@ def mix_of(machine: Machine, blocks: Blocks) -> Mix:
 def estimates_of(program: ExportedProgram, mixes: Sequence[Mix]) -> list[TimeEstimate]:
     """`mixes` has each step's and then the executor's, and so has the result."""
     target, compiled = program.build.target, program.build.executable.compiled
-    pipes = PIPES[core_of(target)]
+    pipes = PIPES[target.core]
     pipes = pipes._replace(hertz=target.clock or pipes.hertz)
     is_cached = program.memory_bytes + program.image.nbytes <= target.costs.cache_bytes
     records, loads = section_of(program.image._header, "steps", "al_image_step"), []

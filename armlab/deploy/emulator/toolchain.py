@@ -18,9 +18,10 @@ from threading import Event
 from armlab.deploy.emulator.cores import Core
 from armlab.deploy.sources import with_headers
 from armlab.errors import CancelledError, CompileError, FileError
+from armlab.runtime.progress import report_progress
 from armlab.targets.host import thread_count
 
-_LINK_FLAGS = ("-O2", "-static", "-Wl,-e,al_entry")
+_LINK_FLAGS = ("-O2", "-static")
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 2.0  # a build that ends sooner says nothing
 _MOST_LOG_CHARACTERS = 4000
@@ -38,24 +39,30 @@ def build_program(
     core: Core,
     target_name: str,
     check_cancelled: Callable[[], None],
+    on_linux: bool = False,
 ) -> bytes:
-    """The ELF file that the C among `files` links into. It has what `al_entry` leads to."""
+    """The ELF file that the C among `files` links into.
+
+    It has what `al_entry` leads to, unless it is a whole program to run `on_linux`.
+    """
     cache, zig = cache_folder() / "builds", version("ziglang")
     flags, objects = ["-target", core.linux, f"-mcpu={core.cpu}", *flags, "-g0"], {}
     for path in sorted(path for path in files if path.endswith(".c")):
         texts = [files[each] for each in with_headers(path, files)]
         objects[path] = cache / f"{_digest(zig, flags, path, texts)}.o"
-    program = cache / f"{_digest(_LINK_FLAGS, [each.name for each in objects.values()])}.elf"
+    link_flags = [*_LINK_FLAGS, "-s" if on_linux else "-Wl,-e,al_entry"]
+    program = cache / f"{_digest(link_flags, [each.name for each in objects.values()])}.elf"
     try:
         if not program.exists():
             cache.mkdir(parents=True, exist_ok=True)
             with _Zig(cache, files, target_name, check_cancelled) as compiler:
                 missing = {path: made for path, made in objects.items() if not made.exists()}
                 compiler.make({made: [*flags, "-I.", "-c", path] for path, made in missing.items()})
-                linking = [f"-mcpu={core.library_cpu}", *_LINK_FLAGS, *map(str, objects.values())]
-                try:  # most programs can do without musl, whose first build takes a minute
-                    compiler.make({program: ["-target", core.bare, *linking]})
-                except CompileError:
+                linking = [f"-mcpu={core.library_cpu}", *link_flags, *map(str, objects.values())]
+                if not on_linux:  # most can do without musl, whose first build takes a minute
+                    with suppress(CompileError):
+                        compiler.make({program: ["-target", core.bare, *linking]})
+                if not program.exists():
                     compiler.make({program: ["-target", core.linux, *linking]})
         return program.read_bytes()
     except OSError as error:
@@ -104,13 +111,15 @@ class _Zig:
                     for job in done:
                         job.result()
                     self._check_cancelled()
-                    self._announce_if_long()
+                    self._announce(1 - len(jobs) / len(commands) if len(commands) > 1 else None)
             except BaseException:
                 self._stopping.set()
                 threads.shutdown(cancel_futures=True)
                 raise
 
-    def _announce_if_long(self) -> None:
+    def _announce(self, share: float | None) -> None:
+        if report_progress(f"Building for {self._target_name}", share):
+            return
         if not self._has_spoken and time.monotonic() - self._started > _QUIET_SECONDS:
             self._has_spoken = True
             print(
