@@ -26,6 +26,7 @@ from armlab.runtime.image.plan_image import section_of
 from armlab.runtime.inputs import Input
 from armlab.runtime.profiling.instructions import InstructionProfile
 from armlab.runtime.runners.runner import Results
+from armlab.targets.target import Target
 
 _NAME = "model"  # as in surroundings.c
 _IMAGE_ADDRESS = FREE_ADDRESS
@@ -39,7 +40,9 @@ class Emulation:
         self._program = program = program_of_build(build)
         for module in ("ziglang", "unicorn", "elftools"):
             require_extra(module, "targets", f"running a plan for {build.target.name} here")
-        self._machine = Machine(core_for(build.target), _build(program, check_cancelled))
+        self._files = _files_of(program)
+        elf = _build(self._files, build.target, check_cancelled)
+        self._machine = Machine(core_for(build.target), elf)
         image = program.write_image()
         pages = self._machine.map(_IMAGE_ADDRESS, len(image))
         pages[: len(image)] = np.frombuffer(image, np.uint8)
@@ -158,8 +161,7 @@ class Emulation:
         return f"{where}, node {build.executable.compiled.steps[self._step].node!r}"
 
 
-def _build(program: ExportedProgram, check_cancelled: Callable[[], None]) -> bytes:
-    target = program.build.target
+def _files_of(program: ExportedProgram) -> dict[str, str]:
     instances = {step.node: instance for step, instance in program.custom_steps.items()}
     custom_steps = [
         each if each.state is None else each._replace(state=b"")  # each run brings its own
@@ -168,5 +170,9 @@ def _build(program: ExportedProgram, check_cancelled: Callable[[], None]) -> byt
     files = library_files(program, _NAME, custom_steps, threads=1)
     surroundings = (resources.files(__package__) / "surroundings.c").read_text("utf-8")
     files["surroundings.c"] = f'#define IMAGE_ADDRESS "{_IMAGE_ADDRESS}"\n{surroundings}'
+    return files
+
+
+def _build(files: dict[str, str], target: Target, check_cancelled: Callable[[], None]) -> bytes:
     flags = [flag for flag in compile_flags(target, threads=1) if not flag.startswith("-m")]
     return build_program(files, flags, core_for(target), target.name, check_cancelled)

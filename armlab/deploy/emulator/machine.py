@@ -45,7 +45,7 @@ class Machine:
     """The memory lasts from call to call. Each call gets a new core, which no fault has upset."""
 
     def __init__(self, core: Core, elf: bytes) -> None:
-        self.core = core
+        self.core, self.elf = core, elf
         self._unicorn = require_extra("unicorn", "targets", "emulation")
         self._constants = getattr(self._unicorn, f"{core.architecture.lower()}_const")
         self._regions: list[_Region] = []
@@ -100,6 +100,15 @@ class Machine:
 
     def read_pointer(self, address: int) -> int:
         return int.from_bytes(self.read(address, self.core.pointer_bytes), "little")
+
+    @property
+    def engine(self) -> Any:
+        """Unicorn's own object, for a hook to use."""
+        return self._engine
+
+    def region_at(self, address: int) -> tuple[int, NDArray[np.uint8]]:
+        """The first address and the bytes of the pages that were mapped with this one."""
+        return next(each[:2] for each in self._regions if 0 <= address - each[0] < len(each[1]))
 
     def register(self, name: str) -> int:
         """For a hook to call."""

@@ -22,6 +22,7 @@ from armlab.runtime.progress import report_progress
 from armlab.targets.host import thread_count
 
 _LINK_FLAGS = ("-O2", "-static")
+_LINES = ("-gline-tables-only", "-fdebug-compilation-dir=.")  # they change no instruction
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 2.0  # a build that ends sooner says nothing
 _MOST_LOG_CHARACTERS = 4000
@@ -46,7 +47,7 @@ def build_program(
     It has what `al_entry` leads to, unless it is a whole program to run `on_linux`.
     """
     cache, zig = cache_folder() / "builds", version("ziglang")
-    flags, objects = ["-target", core.linux, f"-mcpu={core.cpu}", *flags, "-g0"], {}
+    flags, objects = ["-target", core.linux, f"-mcpu={core.cpu}", *flags, *_LINES], {}
     for path in sorted(path for path in files if path.endswith(".c")):
         texts = [files[each] for each in with_headers(path, files)]
         objects[path] = cache / f"{_digest(zig, flags, path, texts)}.o"
