@@ -53,7 +53,7 @@ class Format:
 
 
 def _read_tflite(data: bytes, name: str, **options: Any) -> Structure:
-    from armlab.formats.tflite import importer  # its 190 modules would slow every start
+    from armlab.formats.tflite import importer  # not at every start
 
     return importer.loads(data, name, **options)
 

@@ -4,17 +4,14 @@ LiteRT does not hand its model to a delegate, but its tensors' names and weights
 say where the model starts, and from there it is compared with the file byte by byte.
 """
 
-from typing import Any
-
-import numpy as np
-import tflite
-
 from armlab._native import CData
 from armlab._native.litert_abi import address, memory_holds
 from armlab.errors import FormatError
+from armlab.formats.tflite import schema
 from armlab.formats.tflite.reader import decoding
+from armlab.formats.tflite.table_view import TableView
 
-_NAME_SLOT = 10
+_NAME, _DATA = schema.fields("Tensor")["name"].number, schema.fields("Buffer")["data"].number
 Landmarks = list[tuple[int, str, int]]  # a tensor's index, its field, and the offset in the file
 
 
@@ -22,9 +19,8 @@ class ModelIdentity:
     def __init__(self, data: bytes) -> None:
         self._data = data
         with decoding("its subgraphs"):
-            self._root = root = tflite.Model.GetRootAs(data)
-            graphs = [root.Subgraphs(index) for index in range(root.SubgraphsLength())]
-            self._landmarks = [self._names(graph) or self._weights(graph) for graph in graphs]
+            root = TableView(data, kind="Model")
+            self._landmarks = [_names(graph) or _weights(graph, root) for graph in root.subgraphs]
         if not self._landmarks[0]:
             raise FormatError("it has neither names nor weights to recognise it by inside LiteRT")
 
@@ -40,18 +36,12 @@ class ModelIdentity:
                     return number
         return None
 
-    def _names(self, graph: Any) -> Landmarks:
-        tables = (graph.Tensors(index)._tab for index in range(graph.TensorsLength()))
-        return [
-            (index, "name", table.Vector(slot))
-            for index, table in enumerate(tables)
-            if (slot := table.Offset(_NAME_SLOT))
-        ]
 
-    def _weights(self, graph: Any) -> Landmarks:
-        start, found = np.frombuffer(self._data, np.uint8).ctypes.data, []
-        for index in range(graph.TensorsLength()):
-            buffer = self._root.Buffers(graph.Tensors(index).Buffer())
-            if buffer.DataLength():
-                found.append((index, "data", buffer.DataAsNumpy().ctypes.data - start))
-        return found
+def _names(graph: TableView) -> Landmarks:
+    starts = (tensor.span(_NAME)[0] for tensor in graph.tensors)
+    return [(index, "name", start) for index, start in enumerate(starts) if start]
+
+
+def _weights(graph: TableView, model: TableView) -> Landmarks:
+    spans = (model.buffers[tensor.buffer].span(_DATA) for tensor in graph.tensors)
+    return [(index, "data", start) for index, (start, count) in enumerate(spans) if count]

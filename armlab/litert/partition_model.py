@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import tflite
 from numpy.typing import NDArray
 
+from armlab.formats.tflite.schema import CODES
 from armlab.formats.tflite.writer import Writer
 from armlab.graph.source_operator import SourceOperator, StoredTensor
 from armlab.memory import TensorInfo
@@ -29,7 +29,7 @@ def source_of(node: OpaqueNode) -> SourceOperator | str:
         constants[port] is not array for port, array in source.derived.items()
     ):
         return "it is no longer the operator that its .tflite file has"
-    if source.custom_options is None and not hasattr(tflite.BuiltinOperator, source.kind):
+    if source.custom_options is None and source.kind not in CODES["BuiltinOperator"]:
         return f"armlab cannot write {source.kind}, which is newer than the schema that it knows"
     if any(option.startswith("field_") for option in source.options):
         return "it has an option that is newer than the schema that armlab knows"

@@ -6,16 +6,14 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any, TypeVar
-
-from flatbuffers import number_types
-from flatbuffers.table import Table
 
 from armlab.errors import FormatError
 from armlab.formats.tflite import metadata_schema as schema
 from armlab.formats.tflite.metadata_schema import Boxes, File, Model, Subgraph, Tensor, Union
 from armlab.formats.tflite.reader import decoding
-from armlab.formats.tflite.schema import slot
+from armlab.formats.tflite.table_view import TableView
 from armlab.graph.metadata import Metadata, TensorMetadata
 
 MAX_LABEL_BYTES = 1 << 24
@@ -26,42 +24,27 @@ _ZIP_ENTRY = b"PK\x03\x04.{26}"  # what comes before a member's name
 T = TypeVar("T")
 
 
-class _Fields:
-    """A table whose fields are numbered in the schema's order."""
+def _real(table: TableView, field: int) -> float:
+    return _finite([table.number(field, "float32")])[0]
 
-    def __init__(self, data: bytes, pointer: int) -> None:
-        self._table = Table(data, Table(data, 0).Indirect(pointer))
 
-    def _offset(self, field: int) -> int:
-        return int(self._table.Offset(slot(field)))
+def _choice(table: TableView, field: int, meanings: Sequence[T], what: str) -> T:
+    code: int = table.number(field)
+    if code >= len(meanings):
+        raise FormatError(f"its {what} is {code}, which has no meaning")
+    return meanings[code]
 
-    def number(self, field: int, kind: type = number_types.Uint8Flags) -> int:
-        return int(self._table.GetSlot(slot(field), 0, kind))
 
-    def real(self, field: int) -> float:
-        return _finite([self._table.GetSlot(slot(field), 0, number_types.Float32Flags)])[0]
+def _numbers(table: TableView, field: int, dtype: str) -> tuple[Any, ...]:
+    return tuple(table.numbers(field, dtype)[:_MAX_ENTRIES].tolist())
 
-    def choice(self, field: int, meanings: Sequence[T], what: str) -> T:
-        if (code := self.number(field)) >= len(meanings):
-            raise FormatError(f"its {what} is {code}, which has no meaning")
-        return meanings[code]
 
-    def numbers(self, field: int, kind: type, limit: int = _MAX_ENTRIES) -> tuple[Any, ...]:
-        offset = self._offset(field)
-        return tuple(self._table.GetVectorAsNumpy(kind, offset)[:limit].tolist()) if offset else ()
+def _text(table: TableView, field: int) -> str:
+    return table.numbers(field)[:_MAX_TEXT].tobytes().decode(errors="replace")
 
-    def text(self, field: int) -> str:
-        raw = bytes(self.numbers(field, number_types.Uint8Flags, _MAX_TEXT))
-        return raw.decode(errors="replace")
 
-    def table(self, field: int) -> "_Fields | None":
-        offset = self._offset(field)
-        return _Fields(self._table.Bytes, self._table.Pos + offset) if offset else None
-
-    def tables(self, field: int) -> list["_Fields"]:
-        count = len(self.numbers(field, number_types.Uint32Flags))
-        start = self._table.Vector(self._offset(field)) if count else 0
-        return [_Fields(self._table.Bytes, start + 4 * index) for index in range(count)]
+def _tables(table: TableView, field: int) -> list[TableView]:
+    return list(islice(table.tables(field), _MAX_ENTRIES))
 
 
 def read_metadata(
@@ -74,63 +57,63 @@ def read_metadata(
         found = files.lines(files.lone_text_file()) if len(outputs) == 1 else ()
         return Metadata(tensors={outputs[0]: TensorMetadata(labels=found)} if found else {})
     with decoding("its metadata"):
-        model, tensors = _Fields(notes, 0), {}
-        for graph in model.tables(Model.SUBGRAPHS)[subgraph : subgraph + 1]:
+        model, tensors = TableView(notes), {}
+        for graph in _tables(model, Model.SUBGRAPHS)[subgraph : subgraph + 1]:
             for names, field in ((inputs, Subgraph.INPUTS), (outputs, Subgraph.OUTPUTS)):
-                for name, table in zip(names, graph.tables(field), strict=False):
+                for name, table in zip(names, _tables(graph, field), strict=False):
                     tensors[name] = _tensor(table, files)
         return Metadata(
-            name=model.text(Model.NAME),
-            description=model.text(Model.DESCRIPTION),
-            version=model.text(Model.VERSION),
-            author=model.text(Model.AUTHOR),
-            license=model.text(Model.LICENSE),
+            name=_text(model, Model.NAME),
+            description=_text(model, Model.DESCRIPTION),
+            version=_text(model, Model.VERSION),
+            author=_text(model, Model.AUTHOR),
+            license=_text(model, Model.LICENSE),
             tensors=tensors,
         )
 
 
-def _tensor(table: _Fields, files: "_AppendedFiles") -> TensorMetadata:
+def _tensor(table: TableView, files: "_AppendedFiles") -> TensorMetadata:
     fields: dict[str, Any] = {
-        "name": table.text(Tensor.NAME),
-        "description": table.text(Tensor.DESCRIPTION),
+        "name": _text(table, Tensor.NAME),
+        "description": _text(table, Tensor.DESCRIPTION),
     }
     if (content := table.table(Tensor.CONTENT)) and (properties := content.table(Union.VALUE)):
         fields |= _content(content.number(Union.KIND), properties)
-    for unit in table.tables(Tensor.PROCESSING):
+    for unit in _tables(table, Tensor.PROCESSING):
         if options := unit.table(Union.VALUE):
             fields |= _processing(unit.number(Union.KIND), options)
-    for file in table.tables(Tensor.FILES):  # later files of labels are translations
+    for file in _tables(table, Tensor.FILES):  # later files of labels are translations
         kind = file.number(File.KIND)
         if kind in (schema.AXIS_LABELS, schema.VALUE_LABELS) and "labels" not in fields:
-            fields["labels"] = files.lines(file.text(File.NAME))
+            fields["labels"] = files.lines(_text(file, File.NAME))
             fields["labels_name_values"] = kind == schema.VALUE_LABELS
         elif kind == schema.CALIBRATION_FILE and "score_calibration" not in fields:
-            fields["score_calibration"] = _calibration(files.text(file.text(File.NAME)))
+            fields["score_calibration"] = _calibration(files.text(_text(file, File.NAME)))
     return TensorMetadata(**fields)
 
 
-def _content(kind: int, properties: _Fields) -> dict[str, Any]:
+def _content(kind: int, properties: TableView) -> dict[str, Any]:
     content = schema.CONTENTS[kind] if kind < len(schema.CONTENTS) else ""
     fields: dict[str, Any] = {"content": content}
     if content == "boxes":
-        fields["box_order"] = properties.numbers(Boxes.ORDER, number_types.Uint32Flags)
-        fields["box_type"] = properties.choice(Boxes.TYPE, schema.BOX_TYPES, "type of box")
-        fields["box_coordinates"] = properties.choice(
-            Boxes.COORDINATES, schema.COORDINATES, "type of coordinates"
+        fields["box_order"] = _numbers(properties, Boxes.ORDER, "uint32")
+        fields["box_type"] = _choice(properties, Boxes.TYPE, schema.BOX_TYPES, "type of box")
+        fields["box_coordinates"] = _choice(
+            properties, Boxes.COORDINATES, schema.COORDINATES, "type of coordinates"
         )
     elif content == "audio":
-        fields["sample_rate"] = properties.number(0, number_types.Uint32Flags)
+        fields["sample_rate"] = properties.number(0, "uint32")
     return fields
 
 
-def _processing(kind: int, options: _Fields) -> dict[str, Any]:
+def _processing(kind: int, options: TableView) -> dict[str, Any]:
     if kind == schema.NORMALIZATION:
-        mean, std = (_finite(options.numbers(n, number_types.Float32Flags)) for n in (0, 1))
+        mean, std = (_finite(_numbers(options, n, "float32")) for n in (0, 1))
         return {"mean": mean, "std": std}
     if kind == schema.CALIBRATION:
-        transform = options.choice(0, schema.TRANSFORMS, "transformation of scores")
-        return {"score_transform": transform, "default_score": options.real(1)}
-    return {"score_threshold": options.real(0)} if kind == schema.THRESHOLD else {}
+        transform = _choice(options, 0, schema.TRANSFORMS, "transformation of scores")
+        return {"score_transform": transform, "default_score": _real(options, 1)}
+    return {"score_threshold": _real(options, 0)} if kind == schema.THRESHOLD else {}
 
 
 def _calibration(text: str) -> tuple[tuple[float, ...], ...]:

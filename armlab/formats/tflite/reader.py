@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import tflite
-from flatbuffers import number_types
 from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError, FormatError
 from armlab.formats.tflite import schema
-from armlab.formats.tflite.schema import IDENTIFIER, VERSION, slot
+from armlab.formats.tflite.schema import IDENTIFIER, VERSION
 from armlab.formats.tflite.sparse import densify
+from armlab.formats.tflite.table_view import TableList, TableView
 from armlab.graph.structure import MAX_NODES, MAX_VALUES
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import DTYPE_NAMES
@@ -25,7 +24,6 @@ from armlab.memory.info import DTYPE_NAMES
 # could otherwise ask for any amount of time and memory.
 TABLE_GROWTH, TABLE_FLOOR = 8, 1 << 20
 WEIGHT_GROWTH, WEIGHT_FLOOR = 64, 1 << 28
-_BUILTIN_CODE_FIELD = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +89,7 @@ class Model:
 
 @contextmanager
 def decoding(what: str) -> Iterator[None]:
-    """A binding checks no offset, and fails in its own ways on one that points outside."""
+    """An offset that points outside the file fails in any of several ways."""
     try:
         yield
     except ArmlabError as error:
@@ -133,56 +131,51 @@ class _Reader:
         self._tables = Allowance(TABLE_FLOOR + TABLE_GROWTH * len(data), "names and lists")
         self._weights = Allowance(WEIGHT_FLOOR + WEIGHT_GROWTH * len(data), "weights")
         with decoding("the header"):
-            self._root = root = tflite.Model.GetRootAs(self._data)
-            if root.Version() != VERSION:
-                raise FormatError(f"its schema version is {root.Version()}, not {VERSION}")
-            if not root.SubgraphsLength():
+            self._root = root = TableView(data, kind="Model")
+            if root.version != VERSION:
+                raise FormatError(f"its schema version is {root.version}, not {VERSION}")
+            if not root.subgraphs:
                 raise FormatError("it holds no graph")
 
     def signatures(self) -> list[Signature]:
         with decoding("its signatures"):
-            listed = _limited(self._root.SignatureDefsLength(), MAX_NODES, "signatures")
-        return _each("signature", listed, lambda i: self._signature(self._root.SignatureDefs(i)))
+            listed = _limited(self._root.signature_defs, MAX_NODES, "signatures")
+        return _each("signature", listed, self._signature)
 
-    def _signature(self, signature: Any) -> Signature:
-        if (subgraph := signature.SubgraphIndex()) >= (count := self._root.SubgraphsLength()):
+    def _signature(self, signature: TableView) -> Signature:
+        if (subgraph := signature.subgraph_index) >= (count := len(self._root.subgraphs)):
             raise FormatError(f"it names subgraph {subgraph}, but there are {count}")
-        inputs, outputs = signature.InputsLength(), signature.OutputsLength()
-        self._tables.spend(64 * (inputs + outputs))
-        entries = [*map(signature.Inputs, range(inputs)), *map(signature.Outputs, range(outputs))]
-        tensors = [(self._text(entry.Name()), entry.TensorIndex()) for entry in entries]
+        self._tables.spend(64 * (len(signature.inputs) + len(signature.outputs)))
+        entries = [*signature.inputs, *signature.outputs]
+        tensors = [(self._text(entry.name), entry.tensor_index) for entry in entries]
         named = tuple((name, index) for name, index in tensors if name)
-        return Signature(self._text(signature.SignatureKey()), subgraph, named)
+        return Signature(self._text(signature.signature_key), subgraph, named)
 
     def model(self, subgraph: int) -> Model:
         root = self._root
         with decoding("the header"):
-            if not 0 <= subgraph < (count := root.SubgraphsLength()):
+            if not 0 <= subgraph < (count := len(root.subgraphs)):
                 raise FormatError(f"it names subgraph {subgraph}, but there are {count}")
-            graph = root.Subgraphs(subgraph)
-            self._buffer_count, self._tensor_count = root.BuffersLength(), graph.TensorsLength()
-            tensors = _limited(self._tensor_count, MAX_VALUES, "tensors")
-            operators = _limited(graph.OperatorsLength(), MAX_NODES, "operators")
-            codes = _limited(root.OperatorCodesLength(), MAX_NODES, "operator codes")
-            inputs = self._indices(graph.InputsAsNumpy())
-            outputs = self._indices(graph.OutputsAsNumpy())
-            entries = map(root.Metadata, _limited(root.MetadataLength(), MAX_NODES, "notes"))
-            notes = {self._text(entry.Name()): entry.Buffer() for entry in entries}
+            graph, self._buffers = root.subgraphs[subgraph], root.buffers
+            tensors = _limited(graph.tensors, MAX_VALUES, "tensors")
+            operators = _limited(graph.operators, MAX_NODES, "operators")
+            codes = _limited(root.operator_codes, MAX_NODES, "operator codes")
+            self._tensor_count = len(tensors)
+            inputs, outputs = self._indices(graph.inputs), self._indices(graph.outputs)
+            entries = _limited(root.metadata, MAX_NODES, "notes")
+            notes = {self._text(entry.name): entry.buffer for entry in entries}
             metadata = notes.get(schema.METADATA_NAME)
             metadata = None if metadata is None else self._buffer(metadata).tobytes()
-        self._codes = _each("operator code", codes, lambda i: self._code(root.OperatorCodes(i)))
+        self._codes = _each("operator code", codes, self._code)
         return Model(
-            _each("tensor", tensors, lambda index: self._tensor(graph.Tensors(index))),
-            _each("operator", operators, lambda index: self._operator(graph.Operators(index))),
+            _each("tensor", tensors, self._tensor),
+            _each("operator", operators, self._operator),
             inputs,
             outputs,
             metadata,
         )
 
-    def _list(self, vector: NDArray[Any] | int) -> list[Any]:
-        """The binding gives 0 for a vector that is absent."""
-        if isinstance(vector, int):
-            return []
+    def _list(self, vector: NDArray[Any]) -> list[Any]:
         self._tables.spend(vector.nbytes)
         return list(vector.tolist())
 
@@ -191,40 +184,36 @@ class _Reader:
         text = (raw or b"").decode(errors="replace")
         return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
 
-    def _indices(self, vector: NDArray[Any] | int, lowest: int = 0) -> tuple[int, ...]:
+    def _indices(self, vector: NDArray[Any], lowest: int = 0) -> tuple[int, ...]:
         indices = tuple(self._list(vector))
         for index in indices:
             if not lowest <= index < self._tensor_count:
                 raise FormatError(f"it names tensor {index}, but there are {self._tensor_count}")
         return indices
 
-    def _span(self, vector: NDArray[np.uint8] | int, offset: int, size: int) -> NDArray[np.uint8]:
+    def _span(self, vector: NDArray[np.uint8], offset: int, size: int) -> NDArray[np.uint8]:
         """Bytes lie in the table's own vector or, in a large model, after the whole flatbuffer."""
-        if offset > 1:
-            return np.frombuffer(self._data, np.uint8, size, offset)
-        return np.empty(0, np.uint8) if isinstance(vector, int) else vector
+        return np.frombuffer(self._data, np.uint8, size, offset) if offset > 1 else vector
 
     def _buffer(self, index: int) -> NDArray[np.uint8]:
-        if index >= self._buffer_count:
+        if index >= len(self._buffers):
             if index:
-                raise FormatError(f"it names buffer {index}, but there are {self._buffer_count}")
+                raise FormatError(f"it names buffer {index}, but there are {len(self._buffers)}")
             return np.empty(0, np.uint8)
-        buffer = self._root.Buffers(index)
-        return self._span(buffer.DataAsNumpy(), buffer.Offset(), buffer.Size())
+        buffer = self._buffers[index]
+        return self._span(buffer.data, buffer.offset, buffer.size)
 
-    def _code(self, code: Any) -> tuple[str, bool, int]:
-        # Either field may be the only one set, and the binding hides the newer one below 127.
-        newer = code._tab.GetSlot(slot(_BUILTIN_CODE_FIELD), 0, number_types.Int32Flags)
-        number = max(newer, code.DeprecatedBuiltinCode())
-        if number == tflite.BuiltinOperator.CUSTOM:
-            return self._text(code.CustomCode()) or "CUSTOM", True, code.Version()
-        return schema.OPERATOR_NAMES.get(number, f"BUILTIN_{number}"), False, code.Version()
+    def _code(self, code: TableView) -> tuple[str, bool, int]:
+        number = max(code.builtin_code, code.deprecated_builtin_code)  # only one may be set
+        if (name := schema.OPERATOR_NAMES.get(number, f"BUILTIN_{number}")) == "CUSTOM":
+            return self._text(code.custom_code) or name, True, code.version
+        return name, False, code.version
 
-    def _tensor(self, tensor: Any) -> TensorRecord:
-        name, shape = self._text(tensor.Name()), self._list(tensor.ShapeAsNumpy())
-        kind = schema.TYPE_NAMES.get(tensor.Type(), f"type {tensor.Type()}")
-        dtype, raw = "int8" if kind == "int4" else kind, self._buffer(tensor.Buffer())
-        lengths = self._list(tensor.ShapeSignatureAsNumpy())
+    def _tensor(self, tensor: TableView) -> TensorRecord:
+        name, shape = self._text(tensor.name), self._list(tensor.shape)
+        kind = schema.TYPE_NAMES.get(tensor.type) or f"type {tensor.type}"
+        dtype, raw = "int8" if kind == "int4" else kind, self._buffer(tensor.buffer)
+        lengths = self._list(tensor.shape_signature)
         lengths = lengths if len(lengths) == len(shape) else shape
         free = tuple(axis for axis, length in enumerate(lengths) if length == -1)
         is_empty, shape = 0 in shape, [1 if length in (-1, 0) else length for length in shape]
@@ -233,7 +222,7 @@ class _Reader:
         try:
             if dtype not in DTYPE_NAMES or (kind == "int4" and not raw.size):
                 raise FormatError(f"it holds {kind}")
-            if tensor._tab.GetSlot(slot(schema.EXTERNAL_BUFFER_FIELD), 0, number_types.Uint32Flags):
+            if tensor.number(schema.EXTERNAL_BUFFER_FIELD, "uint32"):
                 raise FormatError("its values lie in another file")
             info = TensorInfo(shape, dtype, quantization=self._quantization(tensor, shape, dtype))
         except ArmlabError as error:
@@ -241,33 +230,33 @@ class _Reader:
             return TensorRecord(name, opaque, unsupported, raw if raw.size else None)
         if is_empty:  # a list of no axes, or else a shape that is not known yet
             return TensorRecord(name, info, "", np.empty(0, info.dtype), False, free)
-        is_stored = raw.size or tensor.Sparsity() is not None  # sparse zeros take no bytes
+        is_stored = raw.size or tensor.sparsity is not None  # sparse zeros take no bytes
         data = self._elements(tensor, name, raw, info, kind) if is_stored else None
-        return TensorRecord(name, info, "", data, bool(tensor.IsVariable()), free)
+        return TensorRecord(name, info, "", data, tensor.is_variable, free)
 
-    def _quantization(self, tensor: Any, shape: list[int], dtype: str) -> Quantization | None:
-        table = tensor.Quantization()
+    def _quantization(self, tensor: TableView, shape: list[int], dtype: str) -> Quantization | None:
+        table = tensor.quantization
         if table is None or "int" not in dtype:
             return None
-        if table.DetailsType():
+        if table.details_type:
             raise FormatError("it is quantised by block, or in a vendor's own way")
-        scales = self._list(table.ScaleAsNumpy())
-        points = self._list(table.ZeroPointAsNumpy()) or [0]
+        scales = self._list(table.scale)
+        points = self._list(table.zero_point) or [0]
         if not any(scales):
             return None
         if len(scales) == 1:
             return Quantization(scales[0], points[0])
         # A channel of zeros may have the scale 0, and old converters name axis 3 on a bias.
         least = float(np.finfo(np.float32).smallest_subnormal)
-        axis = 0 if len(shape) == 1 else table.QuantizedDimension()
+        axis = 0 if len(shape) == 1 else table.quantized_dimension
         scales = [scale or least for scale in scales]
         return Quantization(scales, points[0] if len(points) == 1 else points, axis)
 
     def _elements(
-        self, tensor: Any, name: str, raw: NDArray[np.uint8], info: TensorInfo, kind: str
+        self, tensor: TableView, name: str, raw: NDArray[np.uint8], info: TensorInfo, kind: str
     ) -> NDArray[Any]:
         self._weights.spend(info.nbytes)
-        count, sparsity = math.prod(info.shape), tensor.Sparsity()
+        count, sparsity = math.prod(info.shape), tensor.sparsity
         needed = (count + 1) // 2 if kind == "int4" else info.nbytes
         if sparsity is None and raw.size < needed:
             raise FormatError(
@@ -285,39 +274,33 @@ class _Reader:
             return densify(sparsity, flat, info.shape)
         return flat[:count].reshape(info.shape)
 
-    def _operator(self, operator: Any) -> OperatorRecord:
-        if (index := operator.OpcodeIndex()) >= len(self._codes):
+    def _operator(self, operator: TableView) -> OperatorRecord:
+        if (index := operator.opcode_index) >= len(self._codes):
             raise FormatError(f"it names operator code {index}, but there are {len(self._codes)}")
         kind, is_custom, version = self._codes[index]
-        large = operator.LargeCustomOptionsOffset(), operator.LargeCustomOptionsSize()
-        custom = self._span(operator.CustomOptionsAsNumpy(), *large)
+        large = operator.large_custom_options_offset, operator.large_custom_options_size
+        custom = self._span(operator.custom_options, *large)
         self._tables.spend(custom.size)
-        first = schema.OPTION_TABLES[0].get(operator.BuiltinOptionsType())
-        second = schema.OPTION_TABLES[1].get(operator.BuiltinOptions2Type())
-        options = self._options(first, operator.BuiltinOptions())
-        options |= self._options(second, operator.BuiltinOptions2())
-        table = next((name for name in (first, second) if name and name != "NONE"), "")
-        inputs = self._indices(operator.InputsAsNumpy(), lowest=-1)
-        outputs = self._indices(operator.OutputsAsNumpy())
+        options, table = {}, ""
+        unions = zip(("builtin_options", "builtin_options2"), schema.OPTION_TABLES, strict=True)
+        for union, names in unions:
+            if (name := names.get(getattr(operator, f"{union}_type"), "NONE")) != "NONE":
+                options |= self._options(name, operator.union(union, name))
+                table = table or name
+        inputs, outputs = self._indices(operator.inputs, lowest=-1), self._indices(operator.outputs)
         raw = custom.tobytes() if is_custom else None
-        inner = self._indices(operator.IntermediatesAsNumpy())
+        inner = self._indices(operator.intermediates)
         return OperatorRecord(kind, raw, version, inputs, outputs, options, table, inner)
 
-    def _options(self, name: str | None, table: Any) -> dict[str, Any]:
+    def _options(self, name: str, table: TableView | None) -> dict[str, Any]:
         """Every field under its name in the schema, and a newer one that is set as "field_7"."""
-        if table is None or name is None or name == "NONE":
+        if table is None:
             return {}
-        options = getattr(tflite, name)()
-        options.Init(table.Bytes, table.Pos)
-        fields = {key: self._plain(read(options)) for key, read in schema.accessors(name).items()}
-        index = table.Pos - table.Get(number_types.SOffsetTFlags, table.Pos)
-        self._tables.spend(index_bytes := table.Get(number_types.VOffsetTFlags, index))
-        for number in range(schema.field_count(name), (index_bytes - slot(0)) // 2):
-            if not (offset := table.Offset(slot(number))):
-                continue
+        fields = {key: self._plain(getattr(table, key)) for key in schema.fields(name)}
+        self._tables.spend(2 * table.field_count)
+        for number in filter(table.position, range(schema.field_count(name), table.field_count)):
             if (name, number) == ("FullyConnectedOptions", schema.QUANT_SPEC_FIELD):
-                spec = table.GetVectorAsNumpy(number_types.Uint8Flags, offset)
-                fields["quant_spec"] = self._plain(spec)
+                fields["quant_spec"] = self._plain(table.numbers(number))
             else:
                 fields[f"field_{number}"] = True
         return fields
@@ -330,15 +313,15 @@ class _Reader:
         return self._text(value) if isinstance(value, bytes) else value
 
 
-def _limited(count: int, limit: int, what: str) -> range:
-    if count > limit:
-        raise FormatError(f"it has {count:,} {what}; the limit is {limit:,}")
-    return range(count)
+def _limited(tables: TableList, limit: int, what: str) -> TableList:
+    if len(tables) > limit:
+        raise FormatError(f"it has {len(tables):,} {what}; the limit is {limit:,}")
+    return tables
 
 
-def _each(what: str, indices: range, read: Callable[[int], Any]) -> list[Any]:
+def _each(what: str, tables: TableList, read: Callable[[TableView], Any]) -> list[Any]:
     records = []
-    for index in indices:
+    for index in range(len(tables)):
         with decoding(f"{what} {index}"):
-            records.append(read(index))
+            records.append(read(tables[index]))
     return records

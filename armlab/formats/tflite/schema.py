@@ -1,30 +1,35 @@
-"""What the reader and the writer need to know of TFLite's schema, learnt from its binding."""
+"""What the reader and the writer know of TFLite's schema. tools/write_tflite_schema.py has it from
+the generated binding, and writes schema.json."""
 
 import functools
-import re
-from collections.abc import Callable
-from importlib import import_module
-from types import SimpleNamespace
-from typing import Any
-
-import flatbuffers
-import tflite
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
 
 IDENTIFIER, VERSION = b"TFL3", 3
 METADATA_NAME = "TFLITE_METADATA"
 
+_SCHEMA = json.loads(Path(__file__).with_suffix(".json").read_bytes())
+CODES: dict[str, dict[str, int]] = _SCHEMA["enumerations"]  # as in CODES["Padding"]["SAME"]
 
-def _names_of(enumeration: type) -> dict[int, str]:
-    return {code: name for name, code in vars(enumeration).items() if not name.startswith("_")}
+
+class Field(NamedTuple):
+    number: int
+    type: str  # NumPy's name, "text", "union" or a table's name, and then "[]" for a vector
+    default: Any
 
 
-OPERATOR_NAMES = _names_of(tflite.BuiltinOperator)
+def _names_of(enumeration: str) -> dict[int, str]:
+    return {code: name for name, code in CODES[enumeration].items()}
+
+
+OPERATOR_NAMES = _names_of("BuiltinOperator")
 # An operator's options are in one of two unions.
-OPTION_TABLES = _names_of(tflite.BuiltinOptions), _names_of(tflite.BuiltinOptions2)
+OPTION_TABLES = _names_of("BuiltinOptions"), _names_of("BuiltinOptions2")
 
 # The schema has grown since its binding was made.
 _NEWER_TYPES = {19: "INT2", 20: "UINT4", 21: "FLOAT8_E4M3FN", 22: "FLOAT8_E5M2"}
-TYPE_NAMES = {code: n.lower() for code, n in (_names_of(tflite.TensorType) | _NEWER_TYPES).items()}
+TYPE_NAMES = {code: n.lower() for code, n in (_names_of("TensorType") | _NEWER_TYPES).items()}
 EXTERNAL_BUFFER_FIELD, QUANT_SPEC_FIELD = 10, 5  # of a tensor, and of a dense layer's options
 
 _SHARED_TABLES = {
@@ -36,41 +41,20 @@ _SHARED_TABLES = {
 _TABLES = {name.upper(): name for union in OPTION_TABLES for name in union.values()}
 
 
-def slot(field: int) -> int:
-    """Where a table's index has the offset of the field with this number."""
-    return 4 + 2 * field
-
-
 def options_table(kind: str) -> str:
     """The table that holds the options of an operator that armlab reads, if it has one."""
     return _TABLES.get(f"{_SHARED_TABLES.get(kind, kind.replace('_', ''))}Options".upper(), "")
 
 
 @functools.cache
-def accessors(table: str) -> dict[str, Callable[[Any], Any]]:
-    """A scalar has one accessor with no argument; a vector has several, of which one is NumPy's."""
-    found = {}
-    for name, method in vars(getattr(tflite, table)).items():
-        is_accessor = hasattr(method, "__code__") and method.__code__.co_argcount == 1
-        stem = name.removesuffix("AsNumpy")
-        if is_accessor and (stem != name or not name.endswith(("Length", "IsNone"))):
-            found[re.sub(r"(?<!^)(?=[A-Z])", "_", stem).lower()] = method
-    return found
+def fields(table: str) -> dict[str, Field]:
+    return {name: Field(*each) for name, each in _SCHEMA["tables"][table]["fields"].items()}
 
 
-@functools.cache
 def field_count(table: str) -> int:
     """With those that the schema has retired."""
-    start = getattr(import_module(f"tflite.{table}"), f"{table}Start")
-    counts: list[int] = []
-    start(SimpleNamespace(StartObject=counts.append))
-    return counts[0]
+    return int(_SCHEMA["tables"][table]["count"])
 
 
-@functools.cache
 def defaults(table: str) -> dict[str, Any]:
-    builder = flatbuffers.Builder()
-    builder.StartObject(0)
-    builder.Finish(builder.EndObject())
-    empty = getattr(tflite, table).GetRootAs(builder.Output())
-    return {name: read(empty) for name, read in accessors(table).items()}
+    return {name: field.default for name, field in fields(table).items()}

@@ -7,31 +7,28 @@ of a block. A dense level has every child, and a compressed one lists the childr
 from typing import Any
 
 import numpy as np
-import tflite
 from numpy.typing import NDArray
 
 from armlab.errors import FormatError
+from armlab.formats.tflite.schema import CODES
+from armlab.formats.tflite.table_view import TableView
 
-_INDEX_VECTORS = {
-    tflite.SparseIndexVector.Int32Vector: tflite.Int32Vector,
-    tflite.SparseIndexVector.Uint16Vector: tflite.Uint16Vector,
-    tflite.SparseIndexVector.Uint8Vector: tflite.Uint8Vector,
-}
+_MISFIT = "its sparse indices do not fit its shape and its values"
+_INDEX_VECTORS = {code: name for name, code in CODES["SparseIndexVector"].items() if code}
 
 
-def densify(sparsity: Any, values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    rank, count = len(shape), sparsity.DimMetadataLength()
-    _require(count == sparsity.TraversalOrderLength() == rank + sparsity.BlockMapLength())
+def densify(sparsity: TableView, values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    rank, count = len(shape), len(sparsity.dim_metadata)
+    _require(count == len(sparsity.traversal_order) == rank + len(sparsity.block_map))
     _require(0 < count <= 2 * rank)
-    order = [sparsity.TraversalOrder(level) for level in range(count)]
-    blocked = [sparsity.BlockMap(block) for block in range(count - rank)]
+    order, blocked = sparsity.traversal_order.tolist(), sparsity.block_map.tolist()
     _require(sorted(order) == list(range(count)))
-    levels = [sparsity.DimMetadata(level) for level in range(count)]
+    levels = list(sparsity.dim_metadata)
     dense = np.zeros(shape, values.dtype)
 
     lengths, steps = list(shape), [stride // dense.itemsize for stride in dense.strides]
     for block, axis in enumerate(blocked):
-        size = levels[order.index(rank + block)].DenseSize()
+        size = levels[order.index(rank + block)].dense_size
         _require(0 <= axis < rank and size > 0 and lengths[axis] % size == 0)
         lengths.append(size)
         steps.append(steps[axis])
@@ -40,14 +37,14 @@ def densify(sparsity: Any, values: NDArray[Any], shape: tuple[int, ...]) -> NDAr
 
     positions = np.zeros(1, np.int64)  # in `dense`, of each node of the level
     for axis, level in zip(order, levels, strict=True):
-        if level.Format() == tflite.DimensionType.DENSE:
-            _require(level.DenseSize() == lengths[axis])
+        if level.format == CODES["DimensionType"]["DENSE"]:
+            _require(level.dense_size == lengths[axis])
             # Each node takes at least half a byte of the file, for a value or for a segment.
-            _require(len(positions) * lengths[axis] <= 2 * len(sparsity._tab.Bytes))
+            _require(len(positions) * lengths[axis] <= 2 * len(sparsity.file))
             positions = (positions[:, None] + np.arange(lengths[axis]) * steps[axis]).ravel()
             continue
-        segments = _vector(level.ArraySegmentsType(), level.ArraySegments())
-        indices = _vector(level.ArrayIndicesType(), level.ArrayIndices())
+        segments = _vector(level, "array_segments")
+        indices = _vector(level, "array_indices")
         children = np.diff(segments)
         _require(len(children) == len(positions) and segments[0] == 0)
         _require(segments[-1] == len(indices) and _within(children, lengths[axis] + 1))
@@ -58,11 +55,11 @@ def densify(sparsity: Any, values: NDArray[Any], shape: tuple[int, ...]) -> NDAr
     return dense
 
 
-def _vector(kind: int, table: Any) -> NDArray[np.int64]:
-    _require(kind in _INDEX_VECTORS and table is not None)
-    vector = _INDEX_VECTORS[kind]()
-    vector.Init(table.Bytes, table.Pos)
-    return np.asarray(vector.ValuesAsNumpy() if vector.ValuesLength() else (), np.int64)
+def _vector(level: TableView, union: str) -> NDArray[np.int64]:
+    kind = _INDEX_VECTORS.get(getattr(level, f"{union}_type"))
+    if kind is None or (vector := level.union(union, kind)) is None:
+        raise FormatError(_MISFIT)
+    return np.asarray(vector.values, np.int64)
 
 
 def _within(numbers: NDArray[np.int64], limit: int) -> bool:
@@ -71,4 +68,4 @@ def _within(numbers: NDArray[np.int64], limit: int) -> bool:
 
 def _require(condition: object) -> None:
     if not condition:
-        raise FormatError("its sparse indices do not fit its shape and its values")
+        raise FormatError(_MISFIT)

@@ -1,8 +1,6 @@
 """FlatBuffers tables as plain objects, and their bytes."""
 
-import functools
-from collections.abc import Callable, Mapping
-from importlib import import_module
+from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,7 +16,7 @@ _DATA_ALIGNMENT = 16  # runtimes read weights in place
 class Table(SimpleNamespace):
     """A table of TFLite's schema, whose attributes are its fields: numbers, text, tables or lists.
 
-    `numbered` has fields that the binding does not know, and with no `kind` all of them. Their
+    `numbered` has fields that schema.json lacks, and with no `kind` all of them. Their
     numbers must be NumPy's, which say their type.
     """
 
@@ -36,22 +34,24 @@ def pack(root: Table, identifier: bytes) -> bytes:
 
 def _add_table(builder: Any, table: Table) -> int:
     """Whatever a table points at goes in first."""
-    kind, named = table._kind, []
-    for field, value in vars(table).items():
-        if value is not None and not field.startswith("_"):
-            add = _function(kind, f"add{field}")
-            if isinstance(value, list | tuple | np.ndarray):
-                value = _as_vector(kind, field, value)
-            named.append((add, _add_value(builder, value)))
-    numbered = {field: _add_value(builder, value) for field, value in table._numbered.items()}
-    builder.StartObject(max([schema.field_count(kind) if kind else 0, *(n + 1 for n in numbered)]))
-    for add, value in named:
-        add(builder, value)
-    for field, value in numbered.items():
-        if isinstance(value, np.generic):
-            getattr(builder, f"Prepend{value.dtype.name.title()}Slot")(field, value.item(), 0)
-        else:
-            builder.PrependUOffsetTRelativeSlot(field, value, 0)
+    kind, slots = table._kind, []
+    for name, value in vars(table).items():
+        if value is not None and not name.startswith("_"):
+            if (field := schema.fields(kind).get(name)) is None:
+                raise ArgumentError(f"the table {kind} has no field {name!r}")
+            if (element := field.type.removesuffix("[]")) != field.type:
+                is_tables = element[0].isupper()
+                value = list(value) if is_tables else np.asarray(value).astype(element, copy=False)
+            slots.append((field, _add_value(builder, value)))
+    for number, value in table._numbered.items():
+        is_number = isinstance(value, np.generic)
+        field = schema.Field(number, *((value.dtype.name, 0) if is_number else ("union", None)))
+        slots.append((field, value.item() if is_number else _add_value(builder, value)))
+    known = schema.field_count(kind) if kind else 0
+    builder.StartObject(max([known, *(field.number + 1 for field, _ in slots)]))
+    for (number, name, default), value in slots:
+        stored = "UOffsetTRelative" if default is None else name.title()
+        getattr(builder, f"Prepend{stored}Slot")(number, value, default or 0)
     return int(builder.EndObject())
 
 
@@ -72,23 +72,3 @@ def _add_value(builder: Any, value: Any) -> Any:
     for offset in reversed(offsets):
         builder.PrependUOffsetTRelative(offset)
     return builder.EndVector()
-
-
-def _as_vector(kind: str, field: str, values: Any) -> Any:
-    """A list of tables, or numbers of the width that the schema gives them."""
-    if len(values) and isinstance(values[0], Table):
-        return list(values)
-    start, array = _function(kind, f"start{field}vector"), np.asarray(values)
-    width = start(SimpleNamespace(StartVector=lambda width, count, alignment: width), 0)
-    family = "f" if array.dtype.kind == "f" and array.size else "u" if width == 1 else "i"
-    return array.astype(f"<{family}{width}", copy=False)
-
-
-@functools.cache
-def _function(kind: str, name: str) -> Callable[..., Any]:
-    """The binding's `AddStrideH` for "addstride_h"."""
-    functions = {key.lower(): each for key, each in vars(import_module(f"tflite.{kind}")).items()}
-    found: Callable[..., Any] | None = functions.get(name.replace("_", "").lower())
-    if found is None:
-        raise ArgumentError(f"the table {kind} has no field {name.removeprefix('add')!r}")
-    return found

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import tflite
 from numpy.typing import DTypeLike
 
 from armlab.formats.tflite import schema
@@ -83,8 +82,8 @@ class Writer:
         operator.custom_options = np.frombuffer(bytes(custom), np.uint8) if custom else None
         if table:
             name = f"{table.removesuffix('Options')}Options"
-            union = "" if hasattr(tflite.BuiltinOptions, name) else "2"
-            code = getattr(getattr(tflite, f"BuiltinOptions{union}"), name)
+            union = "" if name in schema.CODES["BuiltinOptions"] else "2"
+            code = schema.CODES[f"BuiltinOptions{union}"][name]
             spec = options.pop("quant_spec", None)
             newer = {schema.QUANT_SPEC_FIELD: np.array(spec, np.uint8)} if spec else {}
             setattr(operator, f"builtin_options{union}_type", code)
@@ -131,7 +130,7 @@ class Writer:
 
     def _code(self, kind: str, is_custom: bool, version: int) -> int:
         if (kind, is_custom, version) not in self._codes:
-            number = getattr(tflite.BuiltinOperator, "CUSTOM" if is_custom else kind)
+            number = schema.CODES["BuiltinOperator"]["CUSTOM" if is_custom else kind]
             code = Table("OperatorCode", builtin_code=number, version=version)
             code.deprecated_builtin_code = min(number, _LARGEST_OLD_CODE)
             code.custom_code = kind if is_custom else None

@@ -2,8 +2,6 @@
 
 import math
 
-from flatbuffers import flexbuffers
-
 from armlab.errors import FormatError, GraphError
 from armlab.formats.tflite.calls import Call
 from armlab.formats.tflite.context import OperatorContext, translates
@@ -48,6 +46,8 @@ def _suppress_boxes(op: OperatorContext) -> Call:
 
 @translates("TFLite_Detection_PostProcess", custom=True)
 def _detect_boxes(op: OperatorContext) -> Call:
+    from flatbuffers import flexbuffers
+
     def option(name: str, default: float | None = None) -> float:
         with decoding(f"its option {name}"):
             options = flexbuffers.GetRoot(op.custom_options).AsMap

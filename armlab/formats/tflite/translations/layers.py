@@ -4,11 +4,10 @@ import struct
 from functools import partial
 from typing import Any
 
-import tflite
-
 from armlab.errors import FormatError, GraphError
 from armlab.formats.tflite.calls import Call, ConstantTensor, Operand, Tensor
 from armlab.formats.tflite.context import TRANSLATIONS, OperatorContext, translates
+from armlab.formats.tflite.schema import CODES
 from armlab.memory import Quantization
 
 _C_PADDINGS = {1: "same", 2: "valid"}  # the C API's numbers, which are not the schema's
@@ -19,7 +18,7 @@ def _weighted(op: OperatorContext, x: int, weights: int, bias: int) -> list[Oper
     # It says how LiteRT quantises a float input for 8-bit weights, which armlab never does.
     op.option("asymmetric_quantize_inputs")
     is_wide = op[x].info.dtype == "int16"
-    if op.option("quantized_bias_type") not in (0, tflite.TensorType.INT32) and not is_wide:
+    if op.option("quantized_bias_type") not in (0, CODES["TensorType"]["INT32"]) and not is_wide:
         raise GraphError("with sums that are not int32")
     given, offsets = op[weights], op.optional(bias)
     op.require_one_kind(x)
