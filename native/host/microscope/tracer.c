@@ -60,9 +60,10 @@ void al_trace_access(void *engine, int kind, uint64_t address, int size, int64_t
                      al_tracer *tracer) {
   (void)engine;
   if (tracer->mode != AL_TRACER_RECORDING || tracer->access_count == tracer->capacity) return;
-  const al_access access = {address, (uint32_t)tracer->instruction_count - 1, (uint16_t)size,
-                            kind == UNICORN_WRITE};
-  al_access *last = tracer->access_count ? &tracer->accesses[tracer->access_count - 1] : NULL;
+  const al_traced_access access = {address, (uint32_t)tracer->instruction_count - 1, (uint16_t)size,
+                                   kind == UNICORN_WRITE};
+  al_traced_access *last =
+      tracer->access_count ? &tracer->accesses[tracer->access_count - 1] : NULL;
   const bool continues =
       last && last->instruction == access.instruction && last->write == access.write;
   if (continues && address >= last->address && address < last->address + last->size) return;

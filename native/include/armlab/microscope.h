@@ -16,7 +16,7 @@ typedef struct {
   uint64_t address;
   uint32_t instruction;
   uint16_t size, write;
-} al_access;
+} al_traced_access;
 
 typedef enum {
   AL_TRACER_IDLE,
@@ -39,7 +39,7 @@ typedef struct {
   int64_t capacity, instruction_count, change_count, access_count, stored_bytes;
   uint32_t *addresses;
   al_register_change *changes;
-  al_access *accesses;
+  al_traced_access *accesses;
   uint8_t *stored;  // the bytes of each store in turn
 
   uint8_t known[AL_TRACED_REGISTERS][AL_REGISTER_BYTES];
