@@ -1,25 +1,26 @@
 """Image pipelines on a native SIMD runtime that shows its memory and its time."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from armlab import memory, ops
 from armlab.errors import ArmlabError
-from armlab.formats.images import imwrite
 from armlab.formats.loading import imread, load
 from armlab.formats.preprocessing import preprocess
-from armlab.formats.samples import sample_image, sample_model
 from armlab.graph.graph import Graph
 from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.devices import devices
 from armlab.runtime.comparison import compare
 from armlab.runtime.compile import compile
-from armlab.runtime.extend.custom_op import custom_op
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.targets.target import Target, targets
 
 if TYPE_CHECKING:
+    from armlab.formats.images import imwrite
+    from armlab.formats.samples import sample_image, sample_model
+    from armlab.runtime.extend.custom_op import custom_op
     from armlab.ui.explorer.view import explore
     from armlab.ui.lab.view import Lab
 
@@ -50,15 +51,22 @@ __all__ = [
     "targets",
 ]
 
+# Running a model needs none of these, nor Pillow or Jupyter, so each is imported on first use.
+_MODULE_OF = {
+    "Lab": "ui.lab.view",
+    "custom_op": "runtime.extend.custom_op",
+    "explore": "ui.explorer.view",
+    "imwrite": "formats.images",
+    "sample_image": "formats.samples",
+    "sample_model": "formats.samples",
+}
+
 
 def __getattr__(name: str) -> Any:
-    """Imports the widgets on first use, so that `import armlab` loads no Jupyter."""
-    if name == "explore":
-        from armlab.ui.explorer.view import explore
-
-        return explore
-    if name != "Lab":
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'armlab' has no attribute {name!r}")
-    from armlab.ui.lab.view import Lab
+    return getattr(import_module(f"armlab.{_MODULE_OF[name]}"), name)
 
-    return Lab
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -2,8 +2,6 @@
 
 import io
 import os
-import secrets
-import shutil
 from pathlib import Path
 from typing import BinaryIO
 
@@ -66,11 +64,11 @@ def write_atomically(path: FilePath, data: bytes) -> None:
 def _replace(target: Path, data: bytes) -> None:
     if target.exists() and not os.access(target, os.W_OK):
         raise PermissionError("it is read-only")
-    draft = target.with_name(f".armlab-{secrets.token_hex(8)}.tmp")
+    draft = target.with_name(f".armlab-{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             if target.exists():
-                shutil.copymode(target, draft)
+                draft.chmod(target.stat().st_mode & 0o7777)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -8,6 +8,7 @@ import mimetypes
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import PurePath
 from typing import Any, Literal
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 
 from armlab.errors import ArgumentError, FormatError
 from armlab.extras import require_extra
-from armlab.formats import images, labels, npy, pipeline, raw, sounds
+from armlab.formats import labels, npy, pipeline, raw, sounds
 from armlab.formats.raw import NO_LAYOUT, RawLayout
 from armlab.graph.structure import Structure
 from armlab.memory.exhaustion import memory_to
@@ -52,10 +53,17 @@ class Format:
     write: Callable[[Any, str], bytes] | None = None  # takes the contents and the file's name
 
 
-def _read_tflite(data: bytes, name: str, **options: Any) -> Structure:
-    from armlab.formats.tflite import importer  # not at every start
+def _deferred(module: str, function: str) -> Callable[..., Any]:
+    """Imports the module at the first call, so that a program pays only for its own formats."""
 
-    return importer.loads(data, name, **options)
+    def call(*arguments: Any, **options: Any) -> Any:
+        return getattr(import_module(f"armlab.formats.{module}"), function)(*arguments, **options)
+
+    return call
+
+
+_read_tflite, _read_picture = _deferred("tflite.importer", "loads"), _deferred("images", "decode")
+_encode_picture = _deferred("images", "encode")
 
 
 def _read_onnx(data: bytes, name: str, **options: Any) -> Structure:
@@ -70,12 +78,12 @@ def _write_pipeline(structure: Structure, name: str) -> bytes:
 
 
 def _write_picture(array: NDArray[Any], name: str) -> bytes:
-    return images.encode(array, PurePath(name).suffix, f"'{name}'")
+    return bytes(_encode_picture(array, PurePath(name).suffix, f"'{name}'"))
 
 
 def _picture(title: str, endings: str, signature: bytes) -> Format:
     every = tuple(endings.split())
-    return Format(f"a {title} picture", "picture", every, signature, images.decode, _write_picture)
+    return Format(f"a {title} picture", "picture", every, signature, _read_picture, _write_picture)
 
 
 _BOM = rb"(\xef\xbb\xbf)?"
@@ -98,7 +106,7 @@ FORMATS = (
     _picture("BMP", ".bmp", rb"BM....\0\0\0\0"),
     _picture("TIFF", ".tif .tiff", rb"II[*+]\0|MM\0[*+]"),
     _picture("WebP", ".webp", rb"RIFF....WEBP"),
-    Format("a GIF picture", "picture", (".gif",), rb"GIF8[79]a", images.decode),
+    Format("a GIF picture", "picture", (".gif",), rb"GIF8[79]a", _read_picture),
     _RAW,
     Format("a NumPy array", "array", (".npy",), rb"\x93NUMPY", npy.decode, npy.encode),
     Format("a WAV sound", "sound", (".wav",), rb"RIFF....WAVE", sounds.decode),

@@ -44,6 +44,8 @@ class Kind:
 
 
 def _whole(value: Any, minimum: int, maximum: int) -> int | None:
+    if type(value) is int:
+        return value if minimum <= value <= maximum else None
     number = _number(value, minimum, maximum)
     return int(number) if number is not None and number.is_integer() else None
 

@@ -27,6 +27,7 @@ DTYPE_NAMES = (
 _DTYPES: dict[object, np.dtype[Any]] = {
     key: np.dtype(name) for name in DTYPE_NAMES for key in (name, np.dtype(name))
 }
+NAME_OF_DTYPE = {np.dtype(name): name for name in DTYPE_NAMES}  # NumPy works `name` out each time
 
 
 class Padding(NamedTuple):
@@ -192,7 +193,12 @@ def with_valid_region(info: TensorInfo, region: Sequence[slice]) -> TensorInfo:
             raise ArgumentError(f"a valid region has no steps, but {part} has")
         bounds.append((start, max(start, stop)))
     whole = bounds == [(0, length) for length in info.shape]
-    return _copy(info, _valid=None if whole else tuple(bounds))
+    valid = None if whole else tuple(bounds)
+    return info if valid == info._valid else _copy(info, _valid=valid)
+
+
+def is_all_valid(info: TensorInfo) -> bool:
+    return info._valid is None
 
 
 def with_strides(info: TensorInfo, strides: Sequence[int], offset: int) -> TensorInfo:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from armlab.errors import ArgumentError, DTypeError, ShapeError
 
-_FLOAT32 = np.finfo(np.float32)
+_SMALLEST, _LARGEST = float(np.finfo("f").smallest_subnormal), float(np.finfo("f").max)
 
 
 @dataclass(frozen=True, slots=True, init=False)
@@ -23,13 +23,13 @@ class Quantization:
 
     def __init__(
         self,
-        scale: float | Sequence[float],
-        zero_point: int | Sequence[int] = 0,
+        scale: float | Sequence[float] | NDArray[Any],
+        zero_point: int | Sequence[int] | NDArray[Any] = 0,
         axis: int | None = None,
     ) -> None:
         scales = _numbers(scale, "scale", "fiu").astype(np.float64)
         zero_points = _numbers(zero_point, "zero_point", "iu")
-        if not np.all((scales >= _FLOAT32.smallest_subnormal) & (scales <= _FLOAT32.max)):
+        if not _SMALLEST <= scales.min() <= scales.max() <= _LARGEST:
             raise ArgumentError(f"a scale must be positive and fit float32, not {scale!r}")
         if axis is None:
             if scales.ndim or zero_points.ndim:
@@ -43,9 +43,13 @@ class Quantization:
                 raise ArgumentError(
                     "with axis=, give a scale for each channel, and one zero point or one for each"
                 )
-            zero_points = np.broadcast_to(zero_points, scales.shape)
+            points = (
+                tuple(zero_points.tolist())
+                if zero_points.ndim
+                else (int(zero_points),) * len(scales)
+            )
             object.__setattr__(self, "scale", tuple(scales.tolist()))
-            object.__setattr__(self, "zero_point", tuple(zero_points.tolist()))
+            object.__setattr__(self, "zero_point", points)
         object.__setattr__(self, "axis", None if axis is None else int(axis))
 
     @classmethod
@@ -86,7 +90,7 @@ def check_fits(quantization: Quantization, shape: tuple[int, ...], dtype: np.dty
         raise DTypeError(f"only integer tensors can be quantised, not {dtype}")
     _check_channels(quantization, shape)
     limits, points = np.iinfo(dtype), quantization.zero_point
-    for point in (min(points), max(points)) if isinstance(points, tuple) else (points,):
+    for point in sorted(set(points)) if isinstance(points, tuple) else (points,):
         if not limits.min <= point <= limits.max:
             raise ArgumentError(f"zero point {point} is outside the range of {dtype}")
 
@@ -95,7 +99,7 @@ def _check_channels(quantization: Quantization, shape: tuple[int, ...]) -> None:
     axis = quantization.axis
     if axis is None:
         return
-    channels = np.size(quantization.scale)
+    channels = len(cast(Sequence[float], quantization.scale))
     if axis >= len(shape) or shape[axis] != channels:
         raise ShapeError(f"{channels} scales along axis {axis} do not fit shape {shape}")
 

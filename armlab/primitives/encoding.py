@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from armlab._native import CData, dtype_code, ffi
 from armlab.errors import PlanError
 from armlab.memory import TensorInfo
+from armlab.memory.info import NAME_OF_DTYPE
 from armlab.primitives.primitive import Primitive, Tables
 
 # For a tensor's name: which buffer holds its storage, and where in that buffer the storage starts.
@@ -39,7 +40,7 @@ def encode(
             raise PlanError(f"node {operation.node!r}: no kernel takes the strides of {name!r}")
         buffer, start = locate(name)
         return {
-            "dtype": dtype_code(info.dtype.name),
+            "dtype": dtype_code(NAME_OF_DTYPE[info.dtype]),
             "rank": len(seen.shape),
             "shape": seen.shape,
             "strides": seen.strides,

@@ -1,5 +1,6 @@
 """How a step sees a tensor's bytes: as planes of rows."""
 
+import functools
 import math
 from itertools import pairwise
 from typing import NamedTuple
@@ -22,11 +23,17 @@ def with_four_axes(shape: tuple[int, ...], strides: tuple[int, ...]) -> Geometry
 
 def contiguous_rows(info: TensorInfo, channels_first: bool) -> Geometry | None:
     """As (planes, height, width, channels), or None if the elements of a row are apart."""
-    shape, strides = with_four_axes(info.shape, info.strides)
+    return _contiguous_rows(info.shape, info.strides, info.dtype.itemsize, channels_first)
+
+
+@functools.lru_cache(1024)  # every pass asks it of every operand
+def _contiguous_rows(
+    shape: tuple[int, ...], strides: tuple[int, ...], element: int, channels_first: bool
+) -> Geometry | None:
+    shape, strides = with_four_axes(shape, strides)
     if channels_first:
         shape, strides = (*shape, 1), (*strides, 0)
     *planes, height, width, channels = shape
-    element = info.dtype.itemsize
     plane_stride = merged_stride(tuple(planes), strides[:-3])
     contiguous = _is_packed(shape[-2:], strides[-2:], element)
     if plane_stride is None or not contiguous or math.prod(planes) >= 2**31:

@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from armlab.memory import TensorInfo
+from armlab.memory.info import NAME_OF_DTYPE
 from armlab.primitives.primitive import Primitive
 
 
@@ -29,4 +30,4 @@ class Term:
 
     @property
     def dtype(self) -> str:
-        return self.info.dtype.name
+        return NAME_OF_DTYPE[self.info.dtype]

@@ -97,3 +97,5 @@ def test_importing_armlab_loads_no_notebook_machinery():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "armlab" in loaded
     assert not {"bokeh", "IPython", "ipywidgets", "anywidget", "jupyterlab"} & set(loaded)
+    slow = {"PIL", "importlib.metadata", "tflite", "armlab.runtime.gpu.kernels", "armlab.deploy"}
+    assert not slow & set(loaded)

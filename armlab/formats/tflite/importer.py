@@ -9,6 +9,7 @@ from armlab.formats.tflite.reader import Model, Signature, read_signatures, subg
 from armlab.formats.tflite.translator import Translator
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.structure import Structure
+from armlab.memory.paging import paged_copy
 
 
 def loads(data: bytes, name: str, signature: str | None = None) -> Structure:
@@ -22,7 +23,7 @@ def loads(data: bytes, name: str, signature: str | None = None) -> Structure:
     else:
         chosen = found
     try:
-        subgraph = subgraph_reader(data)
+        subgraph = subgraph_reader(paged_copy(data))
         model = inline(subgraph(chosen.subgraph), subgraph)
         structure = Translator(model).structure
         inputs, outputs = list(structure.inputs), list(structure.outputs.values())

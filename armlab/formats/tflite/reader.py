@@ -102,7 +102,7 @@ def read_model(data: bytes, subgraph: int = 0) -> Model:
     return _Reader(data).model(subgraph)
 
 
-def subgraph_reader(data: bytes) -> Callable[[int], Model]:
+def subgraph_reader(data: bytes | memoryview) -> Callable[[int], Model]:
     """Reads each subgraph once, and all within the limits of one file."""
     return functools.cache(_Reader(data).model)
 
@@ -124,9 +124,9 @@ def _what_it_is(data: bytes) -> str:
 
 
 class _Reader:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | memoryview) -> None:
         if data[4:8] != IDENTIFIER:
-            raise FormatError(f"it is not a TensorFlow Lite model: {_what_it_is(data)}")
+            raise FormatError(f"it is not a TensorFlow Lite model: {_what_it_is(bytes(data))}")
         self._data = data
         self._tables = Allowance(TABLE_FLOOR + TABLE_GROWTH * len(data), "names and lists")
         self._weights = Allowance(WEIGHT_FLOOR + WEIGHT_GROWTH * len(data), "weights")
@@ -240,17 +240,17 @@ class _Reader:
             return None
         if table.details_type:
             raise FormatError("it is quantised by block, or in a vendor's own way")
-        scales = self._list(table.scale)
-        points = self._list(table.zero_point) or [0]
-        if not any(scales):
+        scales, points = table.scale, table.zero_point
+        self._tables.spend(scales.nbytes + points.nbytes)
+        if not scales.any():
             return None
+        first = int(points[0]) if len(points) else 0
         if len(scales) == 1:
-            return Quantization(scales[0], points[0])
+            return Quantization(float(scales[0]), first)
         # A channel of zeros may have the scale 0, and old converters name axis 3 on a bias.
-        least = float(np.finfo(np.float32).smallest_subnormal)
+        scales = np.where(scales == 0, np.finfo(np.float32).smallest_subnormal, scales)
         axis = 0 if len(shape) == 1 else table.quantized_dimension
-        scales = [scale or least for scale in scales]
-        return Quantization(scales, points[0] if len(points) == 1 else points, axis)
+        return Quantization(scales, points if len(points) > 1 else first, axis)
 
     def _elements(
         self, tensor: TableView, name: str, raw: NDArray[np.uint8], info: TensorInfo, kind: str

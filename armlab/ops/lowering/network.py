@@ -1,5 +1,6 @@
 """Activations, quantisation and windows, as the operators of networks share them."""
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Annotated, Literal
@@ -70,6 +71,7 @@ def unit_range(x: Term, signed: bool) -> tuple[float, int] | None:
     return 1 / (limits.max + 1 - zero_point), zero_point
 
 
+@functools.lru_cache(256)
 def changes_values(activation: Activation, dtype: str, quantization: Quantization | None) -> bool:
     """A converter often quantises a result so that its type's range is the activation's."""
     low, high = LIMITS[activation]

@@ -12,7 +12,7 @@ from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.parameters import Integer, Integers, Size
 from armlab.memory import Quantization, TensorInfo
-from armlab.memory.info import describe, with_valid_region
+from armlab.memory.info import describe, is_all_valid, with_valid_region
 from armlab.ops.lowering.network import (
     LIMITS,
     Activation,
@@ -302,7 +302,9 @@ def _apply(
         quantization=quantization and Quantization(*quantization),
     )
     operands = (x, weights) if bias is None else (x, weights, bias)
-    return Term(with_valid_region(info, _valid(primitive, operands, info)), primitive, operands)
+    if not all(is_all_valid(each.info) for each in operands):
+        info = with_valid_region(info, _valid(primitive, operands, info))
+    return Term(info, primitive, operands)
 
 
 def _check_types(

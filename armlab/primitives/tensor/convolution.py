@@ -139,7 +139,7 @@ def scaling_of(
         scales[:] = _single(x.scale) * _single(w.scale) / _single(y.scale)
         limits = np.array(convolution.limits, np.float32) / _single(y.scale)
     if output.quantization is not None:
-        bounds = np.iinfo(output.dtype.name)
+        bounds = np.iinfo(output.dtype)
         away_from_zero = np.trunc(limits + np.copysign(0.5, limits))  # as TFLite rounds its clamps
         limits = np.clip(away_from_zero + y.zero_point, bounds.min, bounds.max)
     input_zero, weight_zero, output_zero = (

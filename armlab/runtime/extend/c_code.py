@@ -5,10 +5,7 @@ import math
 import os
 import platform
 import shlex
-import subprocess
-import tempfile
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +35,7 @@ class CCode:
     def __init__(self, source: Source, flags: Sequence[str], parameters: Sequence[Parameter]):
         self.fields = {p.name: _C_TYPES[type(p.kind)] for p in scalar_parameters(parameters)}
         members = "".join(f"{c_type} {name}; " for name, (c_type, _) in self.fields.items())
-        prelude = (files("armlab.runtime.extend") / "custom_op.h").read_text("utf-8")
+        prelude = Path(__file__).with_name("custom_op.h").read_text("utf-8")
         self.text = f"#define AL_PARAMETERS {members}\n{prelude}{source.numbered}"
         self.flags = tuple(flags)
         self._library = _build(self.text, source, flags)
@@ -95,6 +92,9 @@ def _struct(**members: tuple[Any, Any]) -> ctypes.Structure:
 
 
 def _build(text: str, source: Source, flags: Sequence[str]) -> ctypes.CDLL:
+    import subprocess  # not at every start
+    import tempfile
+
     compiler = shlex.split(os.environ.get("CC") or "cc")
     is_arm = platform.machine() in ("aarch64", "arm64")
     with tempfile.TemporaryDirectory(prefix="armlab-") as folder:

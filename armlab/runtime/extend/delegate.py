@@ -1,7 +1,6 @@
 """`armlab.Delegate`, and the delegates that installed packages add."""
 
 from collections.abc import Mapping, Sequence
-from importlib.metadata import entry_points
 from typing import Any
 
 from numpy.typing import NDArray
@@ -62,14 +61,20 @@ def has_handles(delegate: Delegate) -> bool:
     )
 
 
+def _entry_points() -> Any:
+    from importlib.metadata import entry_points  # not at every start
+
+    return entry_points(group=ENTRY_POINTS)
+
+
 def installed_delegates() -> list[str]:
     """Their names. None of them is imported for this."""
-    return sorted(entry_points(group=ENTRY_POINTS).names)
+    return sorted(_entry_points().names)
 
 
 def load_delegate(name: str, options: Mapping[str, Any]) -> Delegate:
     """Its entry point is a subclass, or a function that returns one's instance."""
-    entry = entry_points(group=ENTRY_POINTS)[name]
+    entry = _entry_points()[name]
     try:
         delegate = entry.load()(**options)
     except ArmlabError:

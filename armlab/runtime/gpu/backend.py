@@ -11,7 +11,6 @@ from armlab.compiler.program import Operation, Program
 from armlab.memory import Device
 from armlab.memory.importing import importable
 from armlab.primitives.encoding import encode
-from armlab.runtime.gpu.kernels import KERNELS
 from armlab.runtime.gpu.launch import DeviceKernel, KernelRequest, Launch, Operand
 from armlab.runtime.gpu.loader import DeviceLoader, span_of
 from armlab.runtime.gpu.source import OWN, group_shape
@@ -37,6 +36,8 @@ class DeviceBackend:
         return Factory(self.name, imports, imports & {"host"}, "" if imports else apart, queued)
 
     def select(self, operation: Operation, program: Program) -> Kernel | str:
+        from armlab.runtime.gpu.kernels import KERNELS  # not at every start
+
         step, error = ffi.new("al_step *"), ffi.new("al_error *")
         _tables = encode(step, operation, program.infos, lambda name: (0, 0))
         if lib.al_choose_kernel(step, lib.AL_ISA_REFERENCE, ffi.new("al_kernel_choice *"), error):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -139,7 +139,7 @@ KernelBuilder = Callable[[KernelRequest], DeviceKernel | str]
 @cache
 def body(*names: str) -> str:
     """These files of the kernels' folder, one after another."""
-    folder = files("armlab.runtime.gpu") / "kernels"
+    folder = Path(__file__).with_name("kernels")
     return "\n".join((folder / name).read_text("utf-8") for name in names)
 
 

@@ -6,6 +6,7 @@ from armlab._native import CData, failure, ffi, lib
 from armlab.compiler.streaming.rings import Stream
 from armlab.errors import ArmlabError
 from armlab.memory.handle import Owned
+from armlab.memory.paging import page_out
 from armlab.runtime.image.buffers import Buffers
 from armlab.runtime.image.packed_weights import find_or_pack
 from armlab.runtime.image.plan_image import PlanImage, Segment, section_of
@@ -46,6 +47,7 @@ def write_image(steps: CData, buffers: Buffers, threads: int) -> PlanImage:
             buffers.shared.append(weights)
             address = int(ffi.cast("uintptr_t", weights.block.pointer))
             segments[record.packed] = Segment(address, weights)
+    page_out(array for array in buffers.constants if array is not None)
     return PlanImage(program, segments)
 
 
