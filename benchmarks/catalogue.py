@@ -43,6 +43,7 @@ PARTS = {
     "images": Part("Image operators", OPENCV),
     "layers": Part("Single layers", LITERT),
     "memory": Part("Working bytes", LITERT),
+    "start": Part("Time to the first result", LITERT),
     "planners": Part("Planners"),
     "kernels": Part("The roofline"),
     "overheads": Part("Overheads"),
