@@ -66,6 +66,12 @@ _read_tflite, _read_picture = _deferred("tflite.importer", "loads"), _deferred("
 _encode_picture = _deferred("images", "encode")
 
 
+def _write_tflite(structure: Structure, name: str) -> bytes:
+    from armlab.formats.tflite import exporter
+
+    return exporter.dumps(structure, name)
+
+
 def _read_onnx(data: bytes, name: str, **options: Any) -> Structure:
     require_extra("onnx", "onnx", f"opening '{name}'")
     from armlab.formats.onnx import importer
@@ -98,7 +104,7 @@ _PIPELINE = Format(
 _RAW = Format("a raw frame", "raw frame", tuple(raw.ENDINGS), None, raw.decode)
 FORMATS = (
     _PIPELINE,
-    Format("a TFLite model", "model", (".tflite",), rb"....TFL3", _read_tflite),
+    Format("a TFLite model", "model", (".tflite",), rb"....TFL3", _read_tflite, _write_tflite),
     Format("an ONNX model", "model", (".onnx",), rb"\x08[\x01-\x1f][\x12\x1a\x22(2:B]", _read_onnx),
     _picture("PNG", ".png", rb"\x89PNG"),
     _picture("JPEG", ".jpg .jpeg", rb"\xff\xd8\xff"),

@@ -232,7 +232,10 @@ class Graph:
         return outputs[0] if len(outputs) == 1 else outputs
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Writes one self-contained JSON file, which `load` reads."""
+        """Writes one self-contained file, which `load` reads.
+
+        A name that ends in .tflite gives a TFLite model, and any other a pipeline file in JSON.
+        """
         from armlab.formats.loading import save
 
         save(self, path)

@@ -10,11 +10,12 @@ from armlab.errors import ArgumentError, ShapeError
 BoxType = Literal["corners", "top_left", "center"]
 BoxCoordinates = Literal["fractions", "pixels"]  # of the model's input
 ScoreTransform = Literal["identity", "log", "logit"]
+GAIN_STEPS = 32  # a channel's gain is 2 ** (n / GAIN_STEPS), where n is a byte
 
 
 @dataclass(frozen=True, kw_only=True)
 class TensorMetadata:
-    """What one input or output means."""
+    """What one value means. Most of it is for inputs and outputs."""
 
     name: str = ""  # the author's own name for it, such as "probability"
     signature_names: tuple[str, ...] = ()  # in the model's signature; they stand for the tensor's
@@ -36,6 +37,8 @@ class TensorMetadata:
     sample_rate: int = 0
     free_axes: tuple[int, ...] = ()  # of an input: the model takes any length on these
     fixed_shape: tuple[int, ...] = ()  # lengths that parameters were computed from; -1 is free
+    # Of a value inside a quantised model: it holds the original's channels times these.
+    channel_gains: tuple[float, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if self.box_order and sorted(self.box_order) != [0, 1, 2, 3]:

@@ -19,9 +19,12 @@ def save_pipeline(session: Session, path: FilePath, overwrite: bool) -> bool:
     """Returns False if another file is in the way, and was left alone."""
     document, path = session.document, as_path(path)
     data = encode_pipeline(document, path)
-    if path.exists() and not (overwrite or _came_from(document, path)):
+    is_export = registry.kind_of(str(path)) == "model"  # which holds less than the document
+    if path.exists() and not (overwrite or (not is_export and _came_from(document, path))):
         return False
     write_atomically(path, data)
+    if is_export:
+        return True
     origin = replace(document.origin, path=path, digest=digest_of(data))
     weights = weight_file(f"al.load({str(path)!r})", document.structure, str(path), origin.digest)
 

@@ -61,7 +61,7 @@ def test_a_name_beats_defaults_and_loses_to_arguments():
     assert registry.read_data(data, "a_6x4.nv21", given, typed).layout == given
 
 
-@pytest.mark.parametrize("ending", [".tflite", ".ONNX", ".png", ".npy", ".csv", ".html", ".h5"])
+@pytest.mark.parametrize("ending", [".ONNX", ".png", ".npy", ".csv", ".html", ".h5"])
 def test_a_graph_is_not_saved_under_another_formats_ending(tmp_path, ending):
     with pytest.raises(al.ArmlabError, match=r"promises another format; end its name with \.json"):
         al.sample_model("digits").save(tmp_path / f"a{ending}")

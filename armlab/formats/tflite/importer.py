@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from armlab.errors import ArgumentError, ArmlabError, FormatError
+from armlab.formats.tflite.channel_gains import read_gains
 from armlab.formats.tflite.inlining import inline
 from armlab.formats.tflite.metadata_reader import read_metadata
 from armlab.formats.tflite.reader import Model, Signature, read_signatures, subgraph_reader
@@ -30,11 +31,14 @@ def loads(data: bytes, name: str, signature: str | None = None) -> Structure:
         metadata = read_metadata(model.metadata, data, chosen.subgraph, inputs, outputs)
     except ArmlabError as error:
         raise FormatError(f"cannot open '{name}': {error}") from None
+    tensors = _with_signature(metadata, model, chosen, [*inputs, *outputs])
+    for value, gains in read_gains(model.gains or b"", structure.producers()).items():
+        tensors[value] = replace(tensors.get(value, TensorMetadata()), channel_gains=gains)
     structure.metadata = replace(
         metadata,
         signature=chosen.key,
         signatures=tuple(each.key for each in listed),
-        tensors=_with_signature(metadata, model, chosen, [*inputs, *outputs]),
+        tensors=tensors,
     )
     return structure
 

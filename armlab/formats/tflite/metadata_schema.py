@@ -19,6 +19,7 @@ File = IntEnum("File", "NAME DESCRIPTION KIND", start=0)
 
 # The values of each enumeration.
 CONTENTS = ("", "features", "image", "boxes", "audio")
+RGB, GRAY = 1, 2  # colour spaces
 NORMALIZATION, CALIBRATION, THRESHOLD = 1, 2, 3  # kinds of processing
 AXIS_LABELS, VALUE_LABELS, CALIBRATION_FILE = 2, 3, 4  # kinds of file
 BOX_TYPES: tuple[BoxType, ...] = ("corners", "corners", "top_left", "center")  # 0 is unknown

@@ -10,15 +10,17 @@ from armlab.formats.tflite.metadata_schema import Boxes, File, Model, Subgraph, 
 from armlab.formats.tflite.tables import Table, pack
 from armlab.graph.metadata import Metadata, TensorMetadata
 
+End = tuple[str, Sequence[int]]  # a tensor's name and shape
+
 
 def pack_metadata(
-    metadata: Metadata, ends: Sequence[Sequence[Sequence[str]]]
+    metadata: Metadata, ends: Sequence[Sequence[Sequence[End]]]
 ) -> tuple[bytes, dict[str, str]]:
     """`ends` has each subgraph's inputs and outputs. It also gives the files to append."""
     files: dict[str, str] = {}
 
-    def tensors(names: Sequence[str]) -> list[Table]:
-        return [_tensor(metadata.tensor(name), files) for name in names]
+    def tensors(side: Sequence[End]) -> list[Table]:
+        return [_tensor(metadata.tensor(name), shape, files) for name, shape in side]
 
     graphs = [
         {Subgraph.INPUTS: tensors(ins), Subgraph.OUTPUTS: tensors(outs)} for ins, outs in ends
@@ -42,7 +44,7 @@ def _union(kind: int, fields: Mapping[Any, Any]) -> Table:
     return _table({Union.KIND: np.uint8(kind), Union.VALUE: _table(fields)})
 
 
-def _tensor(tensor: TensorMetadata, files: dict[str, str]) -> Table:
+def _tensor(tensor: TensorMetadata, shape: Sequence[int], files: dict[str, str]) -> Table:
     def file(stem: str, kind: int, lines: Sequence[str]) -> Table:
         name = f"{stem}_{len(files)}.txt" if f"{stem}.txt" in files else f"{stem}.txt"
         files[name] = "".join(f"{line}\n" for line in lines)
@@ -64,13 +66,15 @@ def _tensor(tensor: TensorMetadata, files: dict[str, str]) -> Table:
         appended.append(file("calibration", schema.CALIBRATION_FILE, rows))
     if tensor.score_threshold:
         steps.append(_union(schema.THRESHOLD, {0: np.float32(tensor.score_threshold)}))
-    content = _union(schema.CONTENTS.index(tensor.content), _properties(tensor))
+    content = _union(schema.CONTENTS.index(tensor.content), _properties(tensor, shape))
     fields = {Tensor.NAME: tensor.name, Tensor.DESCRIPTION: tensor.description}
     parts = {Tensor.PROCESSING: steps, Tensor.FILES: appended}
     return _table({**fields, **parts, **({Tensor.CONTENT: content} if tensor.content else {})})
 
 
-def _properties(tensor: TensorMetadata) -> dict[Any, Any]:
+def _properties(tensor: TensorMetadata, shape: Sequence[int]) -> dict[Any, Any]:
+    if tensor.content == "image":
+        return {0: np.uint8(schema.RGB if 3 in (*shape[1:2], *shape[-1:]) else schema.GRAY)}
     if tensor.content == "boxes":
         return {
             Boxes.ORDER: np.array(tensor.box_order, np.uint32),

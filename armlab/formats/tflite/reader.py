@@ -85,6 +85,7 @@ class Model:
     inputs: tuple[int, ...]
     outputs: tuple[int, ...]
     metadata: bytes | None
+    gains: bytes | None = None  # see channel_gains.py
 
 
 @contextmanager
@@ -164,8 +165,10 @@ class _Reader:
             inputs, outputs = self._indices(graph.inputs), self._indices(graph.outputs)
             entries = _limited(root.metadata, MAX_NODES, "notes")
             notes = {self._text(entry.name): entry.buffer for entry in entries}
-            metadata = notes.get(schema.METADATA_NAME)
-            metadata = None if metadata is None else self._buffer(metadata).tobytes()
+            metadata, gains = (
+                self._buffer(notes[name]).tobytes() if name in notes else None
+                for name in (schema.METADATA_NAME, schema.GAINS_NAME)
+            )
         self._codes = _each("operator code", codes, self._code)
         return Model(
             _each("tensor", tensors, self._tensor),
@@ -173,6 +176,7 @@ class _Reader:
             inputs,
             outputs,
             metadata,
+            gains,
         )
 
     def _list(self, vector: NDArray[Any]) -> list[Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 IDENTIFIER, VERSION = b"TFL3", 3
-METADATA_NAME = "TFLITE_METADATA"
+METADATA_NAME, GAINS_NAME = "TFLITE_METADATA", "armlab_channel_gains"
 
 _SCHEMA = json.loads(Path(__file__).with_suffix(".json").read_bytes())
 CODES: dict[str, dict[str, int]] = _SCHEMA["enumerations"]  # as in CODES["Padding"]["SAME"]

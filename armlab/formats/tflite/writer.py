@@ -105,15 +105,19 @@ class Writer:
         """Adds the metadata, whose `tensors` go by the names of inputs and outputs."""
         ends = [
             [
-                [graph.tensors[index].name for index in side]
+                [(graph.tensors[index].name, graph.tensors[index].shape) for index in side]
                 for side in (graph.inputs, graph.outputs)
             ]
             for graph in self.model.subgraphs
         ]
         notes, files = pack_metadata(metadata, ends)
         self._files |= files
-        entry = Table("Metadata", name=schema.METADATA_NAME, buffer=self._buffer(notes))
-        self.model.metadata = [entry]
+        self.attach(schema.METADATA_NAME, notes)
+
+    def attach(self, name: str, data: bytes) -> None:
+        """Adds an entry to the model's metadata, in the place of any of that name."""
+        others = [entry for entry in self.model.metadata if entry.name != name]
+        self.model.metadata = [*others, Table("Metadata", name=name, buffer=self._buffer(data))]
 
     def pack(self, files: Mapping[str, str | bytes] | None = None) -> bytes:
         """`files` are appended as a ZIP, with those of the metadata."""
