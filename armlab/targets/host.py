@@ -12,6 +12,7 @@ from armlab._native import lib, text
 from armlab.errors import ArgumentError, BackendError
 
 ISA_CODES = {text(lib.al_isa_name(code)): code for code in range(1, lib.AL_ISA_COUNT)}
+MICROCONTROLLER_ISAS = ("dsp", "helium")  # only an export runs them
 _AVAILABLE = [name for name, code in ISA_CODES.items() if lib.al_isa_available(code)]
 
 

@@ -23,7 +23,7 @@ extern const al_descriptor *const al_descriptors[AL_PRIMITIVE_COUNT];
 #define AL_DECLARE_PRIMITIVE(ID, name)                                                  \
   extern const al_descriptor al_##name##_descriptor;                                    \
   extern const al_kernel al_reference_##name[], al_portable_##name[], al_avx2_##name[], \
-      al_avx512_##name[], al_neon_##name[];
+      al_avx512_##name[], al_neon_##name[], al_dsp_##name[], al_helium_##name[];
 AL_PRIMITIVES(AL_DECLARE_PRIMITIVE)
 
 // A bit for each al_isa. A build for one processor leaves out the sets that it does not link.
@@ -37,6 +37,10 @@ AL_PRIMITIVES(AL_DECLARE_PRIMITIVE)
   [AL_ISA_REFERENCE] = al_reference_##name, AL_KERNELS_FOR(AL_ISA_PORTABLE, al_portable_##name), \
   AL_KERNELS_FOR(AL_ISA_AVX2, al_avx2_##name), AL_KERNELS_FOR(AL_ISA_AVX512, al_avx512_##name),  \
   AL_KERNELS_FOR(AL_ISA_NEON, al_neon_##name)
+
+// For a primitive that has a folder cortex_m.
+#define AL_CORTEX_M_KERNELS(name) \
+  AL_KERNELS_FOR(AL_ISA_DSP, al_dsp_##name), AL_KERNELS_FOR(AL_ISA_HELIUM, al_helium_##name)
 
 // Windows. An input of one row serves every output row.
 al_range al_all_rows(const al_step *step, int32_t input, al_range rows);

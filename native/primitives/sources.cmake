@@ -94,6 +94,15 @@ add_instruction_set(avx2 ARMLAB_X86_64 FLAGS -mavx2 -mfma)
 add_instruction_set(avx512 ARMLAB_X86_64 FLAGS ${avx512_flags})
 add_instruction_set(avx512vnni ARMLAB_AVX512VNNI EXTENDS avx512 FLAGS ${vnni_flags})
 
+# The microcontrollers' sets are only planned for. An export compiles their kernels.
+file(GLOB planning_sources CONFIGURE_DEPENDS primitives/*/*/cortex_m/planning.c)
+foreach(name dsp helium)
+  add_library(planning_${name} OBJECT ${planning_sources})
+  target_link_libraries(planning_${name} PRIVATE armlab_options)
+  target_compile_definitions(planning_${name} PRIVATE AL_SET=${name} AL_SET_${name} AL_PLAN_ONLY)
+  target_sources(armlab PRIVATE $<TARGET_OBJECTS:planning_${name}>)
+endforeach()
+
 if(ARMLAB_KERNEL_TESTS)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/*.c)
   add_executable(kernel_tests ${test_sources} ${test_step_sources})

@@ -110,8 +110,12 @@ static bool has_state(const al_program_view *program, const al_image_step *recor
 }
 
 // No piece may be empty, and each thread needs a queue.
-static bool is_well_divided(const al_program_view *program, int32_t index, int32_t slices) {
+static bool is_well_divided(const al_program_view *program, int32_t index, al_kernel_needs needs) {
   const al_image_step *record = &program->steps[index];
+  const int32_t slices = needs.slices;
+  if (record->accumulates != needs.accumulates ||
+      (needs.accumulates && (record->threads != 1 || record->shares != 1)))
+    return false;
   if (record->slices != slices || record->threads < 1 || record->threads > program->image->threads)
     return false;
   if (record->stream >= 0)
@@ -139,7 +143,7 @@ static al_status check_kernel_step(const al_program_view *program, int32_t index
   for (int32_t i = 0; i < step->input_count + step->output_count; i++) {
     CHECK(check_operand(program, index, i, choice.needs.packed_inputs, error));
   }
-  REQUIRE(is_well_divided(program, index, choice.needs.slices),
+  REQUIRE(is_well_divided(program, index, choice.needs),
           "the step's rows are not divided as its kernel needs");
   REQUIRE(has_scratch(program, record, choice.needs.scratch_bytes),
           "there is no aligned room for %zu bytes of scratch", (size_t)choice.needs.scratch_bytes);

@@ -52,6 +52,33 @@ static const al_ring *output_ring(const al_program_view *program, int32_t step) 
   return has_one ? &program->rings[record->output_ring] : NULL;
 }
 
+// What a step's turns count: the rows of its output, or those of the input that it accumulates.
+static int32_t height_of(const al_program_view *program, int32_t step) {
+  const al_image_step *record = &program->steps[step];
+  return record->accumulates ? record->slices : al_height(&al_step_at(program, step)->outputs[0]);
+}
+
+static int64_t rows_of(const al_program_view *program, int32_t step) {
+  return (int64_t)al_step_at(program, step)->outputs[0].shape[0] * height_of(program, step);
+}
+
+// Its sums must last from one of its turns to the next.
+static bool keeps_its_scratch(const al_program_view *program, const al_image_stream *stream,
+                              int32_t step) {
+  const al_scratch *own = &program->steps[step].scratch;
+  for (int32_t i = stream->first_step; i < stream->end_step; i++) {
+    const al_scratch *other = &program->steps[i].scratch;
+    if (i == step || program->steps[i].kind != AL_STEP_KERNEL) continue;
+    if (!own->threads || !other->threads) {
+      if (own->threads == other->threads) return false;
+    } else if (own->buffer == other->buffer && own->offset < other->offset + other->pitch &&
+               other->offset < own->offset + own->pitch) {
+      return false;
+    }
+  }
+  return true;
+}
+
 static progress *progress_of(const rehearsal *so_far, int32_t step) {
   return &so_far->written[step - so_far->stream->first_step];
 }
@@ -71,10 +98,9 @@ static al_status check_turn(const al_program_view *program, const al_image_strea
   REQUIRE(turn->step >= stream->first_step && turn->step < stream->end_step &&
               program->steps[turn->step].kind == AL_STEP_KERNEL,
           "turn %d is of no kernel of its stream", index);
-  const al_step *step = al_step_at(program, turn->step);
-  const int32_t height = al_height(&step->outputs[0]);
+  const int32_t height = height_of(program, turn->step);
   REQUIRE(turn->row_begin >= 0 && turn->row_begin < turn->row_end &&
-              turn->row_end <= al_rows_of(step) &&
+              turn->row_end <= rows_of(program, turn->step) &&
               turn->row_begin / height == (turn->row_end - 1) / height,
           "the rows of turn %d are not in one plane", index);
   return AL_OK;
@@ -86,7 +112,7 @@ static al_status check_read(const rehearsal *so_far, const al_turn *turn, int32_
   const al_program_view *program = so_far->program;
   const al_step *step = al_step_at(program, turn->step);
   const al_ring *ring = &program->rings[program->steps[turn->step].input_rings[input]];
-  const int32_t height = al_height(&step->outputs[0]), plane = turn->row_begin / height;
+  const int32_t height = height_of(program, turn->step), plane = turn->row_begin / height;
   const int64_t top = (int64_t)plane * al_height(&step->inputs[input]);
   int32_t writers = 0;
   for (int32_t writer = so_far->stream->first_step; writer < turn->step; writer++) {
@@ -94,7 +120,8 @@ static al_status check_read(const rehearsal *so_far, const al_turn *turn, int32_
     writers++;
     const slot *slots = so_far->slots + progress_of(so_far, writer)->first_slot;
     for (int32_t row = turn->row_begin % height; row < turn->row_end - plane * height; row++) {
-      const al_range window = al_input_window(step, input, (al_range){row, row + 1});
+      al_range window = {row, row + 1};
+      if (!program->steps[turn->step].accumulates) window = al_input_window(step, input, window);
       for (int32_t y = window.begin; y < window.end; y++) {
         const slot held = slots[y % ring->rows];
         REQUIRE(held.band == turn->band && held.row == top + y,
@@ -166,9 +193,12 @@ al_status al_check_turns(const al_program_view *program, int32_t index, void *me
     if (status) return error->step = turn->step, status;
   }
   for (int32_t i = stream->first_step; i < stream->end_step; i++) {
-    REQUIRE(program->steps[i].kind == AL_STEP_IDLE || output_ring(program, i) ||
-                progress_of(&so_far, i)->rows == al_rows_of(al_step_at(program, i)),
+    if (program->steps[i].kind == AL_STEP_IDLE) continue;
+    REQUIRE(output_ring(program, i) || progress_of(&so_far, i)->rows == rows_of(program, i),
             "the turns of step %d stop short of its last row", i);
+    REQUIRE(!program->steps[i].accumulates ||
+                (!output_ring(program, i) && keeps_its_scratch(program, stream, i)),
+            "step %d accumulates, so it needs a whole output and scratch of its own", i);
   }
   return AL_OK;
 }

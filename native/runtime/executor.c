@@ -20,6 +20,9 @@ typedef struct {
   int32_t pieces;   // in which it is handed out
   al_queues queued;
   uint64_t last_end_ns;  // of the step before, if it was traced
+  al_counter *counter;   // NULL unless the run is counted
+  uint64_t *counts;
+  uint32_t last_count;
 } step_run;
 
 static bool is_cancelled(const step_run *run) {
@@ -32,6 +35,12 @@ static uint64_t start_span(const step_run *run) { return run->trace ? al_now_ns(
 // Returns the time, at which the next span can start without another reading of the clock.
 static uint64_t end_span(const step_run *run, al_span span) {
   return run->trace ? al_trace_record(run->trace, span) : 0;
+}
+
+static void count_for(step_run *run, int32_t step) {
+  if (!run->counter) return;
+  const uint32_t now = run->counter();
+  run->counts[step] += now - run->last_count, run->last_count = now;
 }
 
 // The address of a packed input that the image omits is never used, so these sums may wrap.
@@ -54,8 +63,9 @@ static void *scratch_of(const step_run *run, const al_scratch *room, int32_t thr
 
 // A band may cross from one plane into the next; a kernel sees one plane at a time.
 // A thread's number is also that of its scratch, and of its lane in a stream.
+// A 32-bit core divides 64 bits by a call, so the usual cases divide nothing.
 static void run_rows(const step_run *run, int32_t index, int32_t thread, int64_t begin, int64_t end,
-                     int64_t share) {
+                     al_range slices) {
   const al_image_step *record = &run->program->steps[index];
   const al_step *step = al_step_at(run->program, index);
   al_task task = {
@@ -63,11 +73,10 @@ static void run_rows(const step_run *run, int32_t index, int32_t thread, int64_t
       .state = record->packed < 0 ? al_image_at(run->program->image, record->state)
                                   : (const void *)run->plan->buffers[record->packed],
       .scratch = scratch_of(run, &record->scratch, thread),
-      .slices = {(int32_t)(share * record->slices / record->shares),
-                 (int32_t)((share + 1) * record->slices / record->shares)},
+      .slices = slices,
   };
   int64_t height = step->outputs[0].shape[1];
-  for (int64_t plane = begin / height; plane * height < end; plane++) {
+  for (int64_t plane = begin < height ? 0 : begin / height; plane * height < end; plane++) {
     int64_t top = plane * height;
     task.rows.begin = (int32_t)(begin > top ? begin - top : 0);
     task.rows.end = (int32_t)(end - top < height ? end - top : height);
@@ -81,6 +90,14 @@ static void run_rows(const step_run *run, int32_t index, int32_t thread, int64_t
   }
 }
 
+static void take_turn(const step_run *run, const al_turn *turn, int32_t lane) {
+  const al_image_step *record = &run->program->steps[turn->step];
+  const al_range counted = {turn->row_begin, turn->row_end},
+                 rows = record->accumulates ? (al_range){0, 1} : counted;
+  run_rows(run, turn->step, lane, rows.begin, rows.end,
+           record->accumulates ? counted : (al_range){0, record->slices});
+}
+
 // The first rows % bands bands are one row taller: 10 rows in 4 bands are 3, 3, 2, 2.
 static int64_t band_start(const al_image_step *record, int64_t rows, int64_t band) {
   int64_t steps = (rows + record->row_step - 1) / record->row_step;
@@ -90,7 +107,8 @@ static int64_t band_start(const al_image_step *record, int64_t rows, int64_t ban
   return start < rows ? start : rows;
 }
 
-static uint64_t run_piece(const step_run *run, int32_t thread, int32_t piece, uint64_t now) {
+__attribute__((noinline)) static uint64_t run_piece(const step_run *run, int32_t thread,
+                                                    int32_t piece, uint64_t now) {
   const al_image_step *record = &run->program->steps[run->index];
   const int64_t band = piece / record->shares,
                 rows = al_rows_of(al_step_at(run->program, run->index));
@@ -102,7 +120,10 @@ static uint64_t run_piece(const step_run *run, int32_t thread, int32_t piece, ui
       .row_begin = band_start(record, rows, band),
       .row_end = band_start(record, rows, band + 1),
   };
-  run_rows(run, run->index, thread, span.row_begin, span.row_end, piece % record->shares);
+  const int64_t share = piece % record->shares;
+  const al_range slices = {(int32_t)(share * record->slices / record->shares),
+                           (int32_t)((share + 1) * record->slices / record->shares)};
+  run_rows(run, run->index, thread, span.row_begin, span.row_end, slices);
   return end_span(run, span);
 }
 
@@ -123,8 +144,7 @@ static uint64_t run_band(const step_run *run, int32_t thread, int32_t band, uint
     uint64_t ticks[TURNS_TIMED_AT_ONCE + 1];
     if (run->trace) ticks[0] = al_ticks();
     for (count = 0; count < TURNS_TIMED_AT_ONCE && turns + count < end && !is_cancelled(run);) {
-      const al_turn *turn = &turns[count++];
-      run_rows(run, turn->step, thread, turn->row_begin, turn->row_end, 0);
+      take_turn(run, &turns[count++], thread);
       if (run->trace) ticks[count] = al_ticks();
     }
     if (run->trace) now = al_trace_turns(run->trace, thread, turns, ticks, count, now);
@@ -153,7 +173,32 @@ static void take_bands(void *context, int32_t thread) {
   }
 }
 
-static al_status run_step(step_run *run, al_error *error) {
+// With one thread and no trace, there is nothing to hand out or to record. That is how a
+// microcontroller runs every step, so this keeps the stack shallow. False if the step needs more.
+static bool run_alone(step_run *run) {
+  const al_image_step *record = &run->program->steps[run->index];
+  const al_image_stream *stream = stream_of(run);
+  if (run->trace || run->queued.inside || run->queued.busy_count) return false;
+  if (stream) {
+    if (stream->lanes > 1) return false;
+    const al_turn *turn = run->program->turns + stream->first_turn,
+                  *end = turn + stream->turn_count;
+    for (; turn < end && !is_cancelled(run); turn++)
+      take_turn(run, turn, 0), count_for(run, turn->step);
+    return true;
+  }
+  if (record->kind != AL_STEP_KERNEL || record->threads > 1) return false;
+  if (record->bands * record->shares > 1) {
+    for (int32_t piece = 0; piece < record->bands * record->shares && !is_cancelled(run); piece++)
+      run_piece(run, 0, piece, 0);
+    return true;
+  }
+  run_rows(run, run->index, 0, 0, al_rows_of(al_step_at(run->program, run->index)),
+           (al_range){0, record->slices});
+  return true;
+}
+
+__attribute__((noinline)) static al_status run_step(step_run *run, al_error *error) {
   const al_image_step *record = &run->program->steps[run->index];
   const al_image_stream *stream = stream_of(run);
   const bool waits = stream ? stream->waits : record->waits;
@@ -188,20 +233,24 @@ static al_status fail_if_cancelled(const step_run *run, al_error *error) {
   return is_cancelled(run) ? al_fail(error, AL_CANCELLED, "the run was cancelled") : AL_OK;
 }
 
+// Also after a failure, since queued work uses the caller's memory.
+__attribute__((noinline)) static al_status finish_queues(step_run *run, al_status status,
+                                                         al_error *error) {
+  al_error later;
+  const al_status end = al_queues_finish(&run->queued, run->trace, -1, status ? &later : error);
+  return status ? status : end ? end : fail_if_cancelled(run, error);
+}
+
 static al_status run_steps(step_run *run, int32_t first, int32_t last, al_error *error) {
   al_status status = AL_OK;
   for (run->index = first; run->index < last && !status; run->index++) {
     if (!has_work(run)) continue;
-    error->step = -1;
-    if (!(status = run_step(run, error))) status = fail_if_cancelled(run, error);
-    if (status && error->step < 0) error->step = run->index;
+    if (error) error->step = -1;
+    if (run_alone(run) || !(status = run_step(run, error))) status = fail_if_cancelled(run, error);
+    if (status && error && error->step < 0) error->step = run->index;
+    count_for(run, run->index);
   }
-  if (run->queued.busy_count) {
-    // Also after a failure, since queued work uses the caller's memory.
-    al_error later;
-    const al_status end = al_queues_finish(&run->queued, run->trace, -1, status ? &later : error);
-    if (!status) status = end ? end : fail_if_cancelled(run, error);
-  }
+  if (run->queued.busy_count) status = finish_queues(run, status, error);
   al_queues_switch(&run->queued, NULL, error);
   return status;
 }
@@ -240,6 +289,16 @@ al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, in
   return status;
 }
 
+al_status al_plan_run_counted(al_plan *plan, const uintptr_t *buffers, al_counter *counter,
+                              uint64_t *counts, al_error *error) {
+  REQUIRE(!counter == !counts, "a counter needs room for its counts");
+  CHECK(bind_variables(plan, buffers, error));
+  step_run run = {.plan = plan, .program = &plan->program, .counter = counter, .counts = counts};
+  atomic_store(&plan->cancelled, false);
+  if (counter) run.last_count = counter();
+  return run_steps(&run, 0, plan->program.image->steps.count, error);
+}
+
 al_status al_plan_take_turns(al_plan *plan, const uintptr_t *buffers, int32_t stream, int32_t first,
                              int32_t last, al_error *error) {
   const al_program_view *program = &plan->program;
@@ -252,7 +311,7 @@ al_status al_plan_take_turns(al_plan *plan, const uintptr_t *buffers, int32_t st
   atomic_store(&plan->cancelled, false);
   for (int32_t i = first; i < last && !is_cancelled(&run); i++) {
     const al_turn *turn = &program->turns[record->first_turn + i];
-    run_rows(&run, turn->step, turn->band % record->lanes, turn->row_begin, turn->row_end, 0);
+    take_turn(&run, turn, turn->band % record->lanes);
   }
   return fail_if_cancelled(&run, error);
 }

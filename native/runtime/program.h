@@ -3,7 +3,8 @@
 
 #include "armlab/image.h"
 
-// A compiler that packs enums (gcc for bare Arm, without -fno-short-enums) would misread a step.
+// A compiler that packs enums, as for bare Arm, would misread a step. An export makes them
+// integers.
 _Static_assert(sizeof(al_dtype) == 4 && _Alignof(al_step) == 8, "an image has one layout");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "an image is little-endian");
 

@@ -28,7 +28,8 @@ double al_step_work(const al_step *step) {
 
 // Each band reads all of a layer's weights, so bands of few pixels give way to shares of slices.
 void al_divide_work(al_image_step *record, const al_step *step, int32_t most_threads) {
-  const double work = al_step_work(step), slices = fmax(1, record->slices);
+  const double work = al_step_work(step),
+               slices = record->accumulates ? 1 : fmax(1, record->slices);
   const double rows = ceil((double)al_rows_of(step) / record->row_step),
                pixels = (double)al_rows_of(step) * step->outputs[0].shape[2];
   const double used =

@@ -171,7 +171,7 @@ static void write_kernel_step(writer *out, int32_t index, int32_t *buffer_count)
         al_ring_of(&out->program, record->stream, operand);
   }
 
-  record->slices = choice->needs.slices;
+  record->slices = choice->needs.slices, record->accumulates = choice->needs.accumulates;
   record->row_step = choice->needs.pairs_rows ? 2 : 1;
   record->scratch = given->scratch;
   const int32_t room = given->scratch.threads, threads = out->given->threads;

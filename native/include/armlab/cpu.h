@@ -14,10 +14,12 @@ typedef enum {
   AL_ISA_NEON,
   AL_ISA_NEONDOT,
   AL_ISA_NEONI8MM,
+  AL_ISA_DSP,     // the Cortex-M4's and M7's. Only an export runs it, or the next
+  AL_ISA_HELIUM,  // the Cortex-M55's
   AL_ISA_COUNT,
 } al_isa;
 
-// "reference", "portable", "avx2", "avx512", "avx512vnni", "neon", "neondot" or "neoni8mm".
+// The end of its constant in lower case, such as "neondot".
 const char *al_isa_name(al_isa isa);
 
 // Whether this build holds the machine code of `isa` and this processor runs it.
@@ -25,10 +27,13 @@ bool al_isa_available(al_isa isa);
 
 // State and scratch are aligned to AL_ALIGNMENT.
 typedef struct {
-  size_t state_bytes;      // prepared once, and only read by runs
-  size_t scratch_bytes;    // for each thread
-  int32_t slices;          // how many parts of a row it can compute separately, or 0
-  bool pairs_rows;         // it is at its best on ranges that start and end at even rows
+  size_t state_bytes;    // prepared once, and only read by runs
+  size_t scratch_bytes;  // for each thread
+  int32_t slices;        // how many parts of a row it can compute separately, or 0
+  bool pairs_rows;       // it is at its best on ranges that start and end at even rows
+  // Its output is one row, and its slices are the rows of its first input. One thread takes them in
+  // their order, and the scratch holds the sums so far. In a stream, its turns are of slices.
+  bool accumulates;
   uint32_t packed_inputs;  // bit i: input i is packed into the state, and no run reads it
 } al_kernel_needs;
 

@@ -69,10 +69,11 @@ typedef struct {
   int64_t step;        // where its al_step is in the program
   al_scratch scratch;  // with no threads, it uses the plan's own
   int32_t threads;
-  int32_t bands;     // how many pieces its rows are handed out in
-  int32_t row_step;  // what a band's first row is a multiple of
-  int32_t slices;    // what the kernel can cut a row into
-  int32_t shares;    // how many pieces each band's slices are handed out in
+  int32_t bands;        // how many pieces its rows are handed out in
+  int32_t row_step;     // what a band's first row is a multiple of
+  int32_t slices;       // what the kernel can cut a row into
+  int32_t shares;       // how many pieces each band's slices are handed out in
+  int32_t accumulates;  // as in al_kernel_needs
   int32_t input_rings[AL_MAX_INPUTS], output_ring;
 } al_image_step;
 

@@ -1,5 +1,5 @@
 // Loads a plan image and runs it. Nothing here allocates or calls the operating system, except
-// through native/platform.
+// through native/platform. The `error` of a plan with no hooks may be NULL, to save the stack.
 #pragma once
 
 #include "armlab/hook.h"
@@ -29,6 +29,15 @@ al_status al_plan_load(const al_plan_source *source, al_plan **plan, al_error *e
 // add nothing.
 al_status al_plan_run(al_plan *plan, const uintptr_t *buffers, int32_t first, int32_t last,
                       al_trace *trace, bool interruptible, al_error *error);
+
+// A clock that may wrap, such as a microcontroller's count of cycles.
+typedef uint32_t al_counter(void);
+
+// Runs all the steps, and adds to each one's entry in `counts` what `counter` advanced by
+// meanwhile. A stream on several threads counts as its first step. Neither may be given without the
+// other.
+al_status al_plan_run_counted(al_plan *plan, const uintptr_t *buffers, al_counter *counter,
+                              uint64_t *counts, al_error *error);
 
 // Takes the turns [first, last) of a stream on this thread, with band b in lane b % lanes.
 al_status al_plan_take_turns(al_plan *plan, const uintptr_t *buffers, int32_t stream, int32_t first,

@@ -141,7 +141,7 @@ const al_descriptor al_convolution_descriptor = {
     .multiply_adds = multiply_adds,
     .validate = validate,
     .window = al_convolution_window,
-    .kernels = {AL_SIMD_KERNELS(convolution),
+    .kernels = {AL_SIMD_KERNELS(convolution), AL_CORTEX_M_KERNELS(convolution),
                 AL_KERNELS_FOR(AL_ISA_AVX512VNNI, al_avx512vnni_convolution),
                 AL_KERNELS_FOR(AL_ISA_NEONDOT, al_neondot_convolution),
                 AL_KERNELS_FOR(AL_ISA_NEONI8MM, al_neoni8mm_convolution)},

@@ -62,5 +62,5 @@ const al_descriptor al_elementwise_descriptor = {
     .most_inputs = AL_MAX_INPUTS,
     .validate = validate,
     .window = al_same_rows,
-    .kernels = {AL_SIMD_KERNELS(elementwise)},
+    .kernels = {AL_SIMD_KERNELS(elementwise), AL_CORTEX_M_KERNELS(elementwise)},
 };

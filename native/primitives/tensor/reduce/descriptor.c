@@ -55,5 +55,5 @@ const al_descriptor al_reduce_descriptor = {
     .most_inputs = 1,
     .validate = validate,
     .window = window,
-    .kernels = {AL_SIMD_KERNELS(reduce)},
+    .kernels = {AL_SIMD_KERNELS(reduce), AL_CORTEX_M_KERNELS(reduce)},
 };
