@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from armlab.explain import (
+    camera,
     convolution,
     elementwise,
     hsv,
@@ -35,9 +36,10 @@ from armlab.primitives import (
 )
 
 MOST_READS = 10_000
+_IMAGES = windows, resize, warps, yuv, hsv, statistics, camera
 _RULES: dict[type, Rule] = {
     primitive: rule
-    for module in (moves, elementwise, windows, resize, convolution, warps, yuv, hsv, statistics)
+    for module in (moves, elementwise, convolution, *_IMAGES)
     for primitive, rule in module.RULES.items()
 }
 # The Explorer says that it does not spell these out.

@@ -7,6 +7,7 @@ import numpy as np
 from armlab._native import lib
 from armlab.explain.context import Rule, RuleContext, show
 from armlab.primitives import Warp
+from armlab.primitives.image.warp import Lens
 
 _ONE: int = 1 << lib.AL_WARP_BITS
 
@@ -18,6 +19,23 @@ def _projected(context: RuleContext, name: str, factors: tuple[float, ...]) -> A
     return context.line(name, numbers, across * x + (down * y + shift))
 
 
+def _through_lens(context: RuleContext, lens: Lens, x: Any, y: Any) -> list[Any]:
+    radial, tangential, prism, focus, centre = (np.array(part, np.float32) for part in lens)
+    r = context.line("r²", f"{show(x)}² + {show(y)}²", x * x + y * y)
+    top, bottom = (1 + r * (a + r * (b + r * c)) for a, b, c in radial)
+    gain = context.line("radial gain", f"{show(top)} ÷ {show(bottom)}", top / bottom)
+    position, steps = [], lib.AL_LENS_STEPS
+    for axis, (name, own) in enumerate((("x", x), ("y", y))):
+        bent = own * gain + 2 * tangential[axis] * (x * y)
+        bent += tangential[1 - axis] * (r + 2 * (own * own))
+        bent += r * (prism[axis, 0] + r * prism[axis, 1])
+        context.line(f"distorted {name}", "", bent)
+        numbers = f"{show(bent)} × {show(focus[axis])} + {show(centre[axis])}"
+        exact = context.line(f"source {name}", numbers, bent * focus[axis] + centre[axis])
+        position.append(context.line(f"round to 1/{steps}", "", np.rint(exact * steps) / steps))
+    return position
+
+
 def _position(context: RuleContext, warp: Warp) -> list[Any]:
     """x and y in the input."""
     if warp.matrix is None:
@@ -25,10 +43,16 @@ def _position(context: RuleContext, warp: Warp) -> list[Any]:
         for element, name in zip(given, "xy", strict=True):
             context.row(element, working=f"is the source {name}")
         return [element.value for element in given]
-    x, y = (
-        _projected(context, f"source {name}", row)
-        for name, row in zip("xy", warp.matrix, strict=False)
-    )
+    rows: Any = warp.matrix
+    if len(context.term.inputs) == 2:
+        given = [context.read((index,), 1) for index in range(6)]
+        for name, row in (("x", given[:3]), ("y", given[3:])):
+            context.row(*row, working=f"are the factors of the source {name}")
+        rows = np.reshape([element.value for element in given], (2, 3))
+    what = "ray" if warp.lens else "source"
+    x, y = (_projected(context, f"{what} {n}", row) for n, row in zip("xy", rows, strict=False))
+    if warp.lens:
+        return _through_lens(context, warp.lens, x, y)
     if tuple(warp.matrix[2]) == (0, 0, 1):
         return [x, y]
     w = _projected(context, "w", warp.matrix[2])

@@ -4,12 +4,15 @@ Each has a module here, and a folder of the same name in native/primitives.
 """
 
 from armlab.primitives.external import External
+from armlab.primitives.features.components import Components
 from armlab.primitives.features.edge_thinning import EdgeThinning
 from armlab.primitives.features.fast_corners import FastCorners
 from armlab.primitives.features.hysteresis import Hysteresis
 from armlab.primitives.features.non_max_suppression import NonMaxSuppression
 from armlab.primitives.features.optical_flow import OpticalFlow
 from armlab.primitives.features.peaks import Peaks
+from armlab.primitives.image.box import Box
+from armlab.primitives.image.demosaic import Demosaic
 from armlab.primitives.image.filter import Filter
 from armlab.primitives.image.histogram import Histogram
 from armlab.primitives.image.hsv import Hsv
@@ -18,6 +21,7 @@ from armlab.primitives.image.rank import Rank
 from armlab.primitives.image.resize import Resize
 from armlab.primitives.image.scan import Scan
 from armlab.primitives.image.stencil import Stencil
+from armlab.primitives.image.tile_lookup import TileLookup
 from armlab.primitives.image.warp import Warp
 from armlab.primitives.image.yuv import Yuv
 from armlab.primitives.primitive import Primitive, core_primitives, require_all
@@ -36,9 +40,12 @@ from armlab.primitives.tensor.top_k import TopK
 from armlab.primitives.term import Term
 
 __all__ = [
+    "Box",
+    "Components",
     "Concatenate",
     "Convolution",
     "Copy",
+    "Demosaic",
     "EdgeThinning",
     "Elementwise",
     "External",
@@ -66,6 +73,7 @@ __all__ = [
     "Select",
     "Stencil",
     "Term",
+    "TileLookup",
     "TopK",
     "Transfer",
     "View",

@@ -216,7 +216,7 @@ static void break_vision(void) {
   REFUSED(STENCIL, step.stencil.weights++, "not aligned");
   REFUSED(RANK, step.rank.index = 2, "no rank 2");
   REFUSED(RANK, step.rank.border.value = 256, "border value");
-  REFUSED(WARP, step.input_count = 2, "1 or 3 inputs");
+  REFUSED(WARP, step.input_count = 2, "six floats");
   REFUSED(WARP, step.inputs[2] = packed_image(AL_FLOAT32, 4, 3, 1), "the output's size");
   REFUSED(WARP, resize_images(&step, AL_INT16, 4, 4, 3), "cannot turn int16");
   REFUSED(WARP, step.inputs[0] = packed_image(AL_UINT8, 1, 70000, 3), "65536 pixels");

@@ -3,11 +3,14 @@
 #pragma once
 
 #include "armlab/base.h"
+#include "primitives/features/components/definition.h"
 #include "primitives/features/edge_thinning/definition.h"
 #include "primitives/features/fast_corners/definition.h"
 #include "primitives/features/non_max_suppression/definition.h"
 #include "primitives/features/optical_flow/definition.h"
 #include "primitives/features/peaks/definition.h"
+#include "primitives/image/box/definition.h"
+#include "primitives/image/demosaic/definition.h"
 #include "primitives/image/filter/definition.h"
 #include "primitives/image/histogram/definition.h"
 #include "primitives/image/hsv/definition.h"
@@ -15,6 +18,7 @@
 #include "primitives/image/rank/definition.h"
 #include "primitives/image/resize/definition.h"
 #include "primitives/image/stencil/definition.h"
+#include "primitives/image/tile_lookup/definition.h"
 #include "primitives/image/warp/definition.h"
 #include "primitives/image/yuv/definition.h"
 #include "primitives/tensor/convolution/definition.h"
@@ -51,6 +55,10 @@ typedef enum {
   AL_PRIMITIVE_WARP,
   AL_PRIMITIVE_HISTOGRAM,
   AL_PRIMITIVE_SCAN,
+  AL_PRIMITIVE_DEMOSAIC,
+  AL_PRIMITIVE_BOX,
+  AL_PRIMITIVE_TILE_LOOKUP,
+  AL_PRIMITIVE_COMPONENTS,
   AL_PRIMITIVE_EDGE_THINNING,
   AL_PRIMITIVE_HYSTERESIS,
   AL_PRIMITIVE_FAST_CORNERS,
@@ -84,6 +92,10 @@ typedef enum {
   X(WARP, warp)                   \
   X(HISTOGRAM, histogram)         \
   X(SCAN, scan)                   \
+  X(DEMOSAIC, demosaic)           \
+  X(BOX, box)                     \
+  X(TILE_LOOKUP, tile_lookup)     \
+  X(COMPONENTS, components)       \
   X(EDGE_THINNING, edge_thinning) \
   X(HYSTERESIS, hysteresis)       \
   X(FAST_CORNERS, fast_corners)   \
@@ -134,6 +146,10 @@ typedef struct {
     al_resize resize;
     al_warp warp;
     al_histogram histogram;
+    al_demosaic demosaic;
+    al_box box;
+    al_tile_lookup tile_lookup;
+    al_components components;
     al_edge_thinning edge_thinning;
     al_fast_corners fast_corners;
     al_peaks peaks;

@@ -3,8 +3,8 @@
 
 static al_status validate(const al_step *step, al_error *error) {
   const al_operand *image = &step->inputs[0], *output = &step->outputs[0];
-  REQUIRE(step->input_count == 1 || step->input_count == 3, "a warp has 1 or 3 inputs, not %d",
-          step->input_count);
+  REQUIRE(step->input_count != 2 || al_is_image(&step->inputs[1], AL_FLOAT32, 1, 1, 6),
+          "a warp's matrix is one pixel of six floats");
   CHECK(al_check_leading_axes(step, 1, error));
   REQUIRE(al_channels(image) == al_channels(output), "a warp cannot turn %d channels into %d",
           al_channels(image), al_channels(output));
@@ -15,7 +15,7 @@ static al_status validate(const al_step *step, al_error *error) {
   CHECK(al_check_extent(output, error));
   REQUIRE(al_height(image) <= AL_MAX_WARP_SIDE && al_width(image) <= AL_MAX_WARP_SIDE,
           "a warp reads images of up to %d pixels a side", AL_MAX_WARP_SIDE);
-  for (int32_t i = 1; i < step->input_count; i++) {
+  for (int32_t i = 1; step->input_count == 3 && i < 3; i++) {
     const al_operand *map = &step->inputs[i];
     REQUIRE(map->dtype == AL_FLOAT32 && al_channels(map) == 1 &&
                 al_height(map) == al_height(output) && al_width(map) == al_width(output),

@@ -5,6 +5,8 @@
 // one at a time, so the rest need no test. A replicated border needs none at all: its positions
 // are clamped to the image.
 #include "primitives/border.h"
+#include "primitives/image/warp/kernels/lens.h"
+#include "primitives/image/warp/matrix.h"
 #include "primitives/loops/borders.h"
 #include "simd/pixels.h"
 
@@ -58,7 +60,7 @@ AL_INLINE vf32 project(const float *factors, float row, vf32 columns) {
 static void find_positions(const al_task *task, int32_t row, int32_t column, int32_t count,
                            span_positions *restrict span) {
   static const float ramp[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  const al_warp warp = task->step->warp;
+  al_warp warp = task->step->warp;
   const al_operand *image = &task->step->inputs[0];
   const bool clamps = warp.border.mode == AL_BORDER_REPLICATE;
   const vf32 low = f32_splat(clamps ? 0 : -AL_WARP_REACH),
@@ -75,6 +77,7 @@ static void find_positions(const al_task *task, int32_t row, int32_t column, int
     }
     return;
   }
+  if (task->step->input_count == 2) al_read_warp_matrix(task, &warp);
   const bool affine = warp.matrix[2][0] == 0 && warp.matrix[2][1] == 0 && warp.matrix[2][2] == 1;
   for (int i = 0; i < SPAN; i += F32_LANES) {
     const vf32 columns = f32_add(f32_load(ramp), f32_splat((float)(column + i)));
@@ -85,6 +88,7 @@ static void find_positions(const al_task *task, int32_t row, int32_t column, int
       x = f32_divide(x, depth);
       y = f32_divide(y, depth);
     }
+    if (warp.has_lens) pass_through_lens(&task->step->warp.lens, &x, &y);
     store_fixed(span->x + i, x, low, right);
     store_fixed(span->y + i, y, low, bottom);
   }

@@ -1,6 +1,21 @@
 // Random valid warp steps.
 #include "tests/steps.h"
 
+// It bends the matrix's positions a little.
+static void add_lens(al_warp *warp) {
+  warp->has_lens = true;
+  for (int axis = 0; axis < 2; axis++) {
+    for (int i = 0; i < 3; i++) {
+      warp->matrix[axis][i] /= 256;
+      warp->lens.radial[axis][i] = random_real(-0.2f, 0.2f);
+      warp->lens.prism[axis][i % 2] = random_real(-0.01f, 0.01f);
+    }
+    warp->lens.tangential[axis] = random_real(-0.01f, 0.01f);
+    warp->lens.focus[axis] = 256;
+    warp->lens.centre[axis] = random_real(-2, 2);
+  }
+}
+
 static void make_step(test_step *test) {
   al_step *step = &test->step;
   al_warp *warp = &step->warp;
@@ -29,6 +44,12 @@ static void make_step(test_step *test) {
   warp->matrix[2][0] = one_in(3) ? (float)random_between(-8, 8) / 512 : 0;
   warp->matrix[2][1] = one_in(6) ? -0.5f : 0;
   warp->matrix[2][2] = 1;
+  if (one_in(6)) {
+    step->input_count = 2;
+    step->inputs[1] = packed_image(AL_FLOAT32, 1, 1, 6);
+  } else if (one_in(5)) {
+    add_lens(warp);
+  }
 }
 
 const test_steps warp_test_steps = {.make = make_step};

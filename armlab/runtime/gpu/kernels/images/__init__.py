@@ -3,6 +3,7 @@
 Sizes, channels, borders and weights are given at run time, so a program depends on types alone.
 """
 
+from armlab.runtime.gpu.kernels.images.camera import box, demosaic, tile_lookup
 from armlab.runtime.gpu.kernels.images.color import hsv, mix, yuv
 from armlab.runtime.gpu.kernels.images.features import edge_thinning, fast_corners
 from armlab.runtime.gpu.kernels.images.sampling import resize, warp
@@ -11,6 +12,8 @@ from armlab.runtime.gpu.kernels.images.windows import rank, separable_filter, st
 from armlab.runtime.gpu.launch import KernelBuilder
 
 IMAGE_KERNELS: dict[str, list[KernelBuilder]] = {
+    "box": [box],
+    "demosaic": [demosaic],
     "fast_corners": [fast_corners],
     "filter": [separable_filter],
     "histogram": [histogram],
@@ -21,6 +24,7 @@ IMAGE_KERNELS: dict[str, list[KernelBuilder]] = {
     "edge_thinning": [edge_thinning],
     "scan": [scan],
     "stencil": [stencil],
+    "tile_lookup": [tile_lookup],
     "warp": [warp],
     "yuv": [yuv],
 }

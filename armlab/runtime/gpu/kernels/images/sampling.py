@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from armlab._native import lib
+from armlab._native import ffi, lib
 from armlab.runtime.gpu.kernels.images.launching import (
     SHORT_NAMES,
     border_numbers,
+    copy_of,
     image_of_bits,
     pixel_launch,
 )
@@ -33,19 +34,25 @@ def resize(request: KernelRequest) -> DeviceKernel:
 
 def warp(request: KernelRequest) -> DeviceKernel:
     step, source = request.step.warp, image_of_bits(request.inputs[0])
-    maps = dict(zip(("map_x", "map_y"), request.inputs[1:], strict=False))
+    names = ("matrix",) if len(request.inputs) == 2 else ("map_x", "map_y")
+    given = dict(zip(names, request.inputs[1:], strict=False))
     numbers = border_numbers(step.border, request.output.dtype, True) | {"BILINEAR": step.bilinear}
-    if not maps:
+    if not given:
         numbers |= {f"M{i}{k}": step.matrix[i][k] for i in range(3) for k in range(3)}
         numbers["DIVIDES"] = list(step.matrix[2]) != [0, 0, 1]
+    if step.has_lens:  # the struct's floats, in their order
+        lens = copy_of(ffi.addressof(step, "lens"), "float32", 16).tolist()
+        numbers |= {f"LENS{index}": number for index, number in enumerate(lens)}
     launch = pixel_launch(
         ("borders", "warp"),
-        {"source": source, **maps},
+        {"source": source, **given},
         image_of_bits(request.output),
         numbers,
         {
             "BYTES": source.itemsize,
-            "MAPPED": bool(maps),
+            "MAPPED": "map_x" in given,
+            "READS_MATRIX": "matrix" in given,
+            "LENS_STEPS": lib.AL_LENS_STEPS * step.has_lens,
             "FRACTION_BITS": lib.AL_WARP_BITS,
             "REACH": lib.AL_WARP_REACH,
         },

@@ -26,6 +26,19 @@ float projected(float across, float down, float offset, int y, int x) {
 }
 #endif
 
+#if LENS_STEPS
+// Along the axis on which the ray has `own`. `lens` has p for it and for the other axis, and its s.
+float through_lens(WITH float own, float other, float4 lens, float focus, float centre) {
+  PRECISE float r = own * own + other * other;
+  PRECISE float top = 1.0f + r * (LENS0 + r * (LENS1 + r * LENS2));
+  PRECISE float bottom = 1.0f + r * (LENS3 + r * (LENS4 + r * LENS5));
+  PRECISE float bent = own * quotient(top, bottom) + 2.0f * lens.x * (own * other) +
+                       lens.y * (r + 2.0f * (own * own)) + r * (lens.z + r * lens.w);
+  PRECISE float position = bent * focus + centre;
+  return rint(position * float(LENS_STEPS)) * (1.0f / float(LENS_STEPS));
+}
+#endif
+
 int in_units(WITH float position, int size) {
   bool clamps = FILLS == 0 && REFLECTS == 0;
   float low = float(clamps ? 0 : -REACH), high = float(clamps ? size - 1 : REACH);
@@ -36,6 +49,9 @@ int in_units(WITH float position, int size) {
 int4 look_up(WITH int plane, int y, int x) {
 #if MAPPED
   float across = map_x_load(map_x_ROW(plane, y) + x), down = map_y_load(map_y_ROW(plane, y) + x);
+#elif READS_MATRIX
+  float across = projected(matrix_load(0), matrix_load(1), matrix_load(2), y, x);
+  float down = projected(matrix_load(3), matrix_load(4), matrix_load(5), y, x);
 #else
   float across = projected(M00, M01, M02, y, x), down = projected(M10, M11, M12, y, x);
   if (DIVIDES != 0) {
@@ -43,6 +59,11 @@ int4 look_up(WITH int plane, int y, int x) {
     across = quotient(across, depth);
     down = quotient(down, depth);
   }
+#endif
+#if LENS_STEPS
+  float ray = across;
+  across = through_lens(USING ray, down, float4(LENS6, LENS7, LENS8, LENS9), LENS12, LENS14);
+  down = through_lens(USING down, ray, float4(LENS7, LENS6, LENS10, LENS11), LENS13, LENS15);
 #endif
   int nudge = BILINEAR != 0 ? 0 : ONE / 2;
   return int4(in_units(USING down, source_HEIGHT) + nudge, in_units(USING across, source_WIDTH) + nudge, 0, 0);
