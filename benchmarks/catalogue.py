@@ -41,6 +41,7 @@ PARTS = {
     "models": Part("Models", LITERT),
     "pipelines": Part("Pipelines", OPENCV),
     "images": Part("Image operators", OPENCV),
+    "camera": Part("Camera operators", OPENCV),
     "layers": Part("Single layers", LITERT),
     "memory": Part("Working bytes", LITERT),
     "start": Part("Time to the first result", LITERT),

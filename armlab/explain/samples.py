@@ -142,6 +142,7 @@ def _draw(operand: Operand, form: Form, generator: np.random.Generator) -> Value
         return Values(np.asarray(real + 1j * imaginary, dtype))
     if quantized or np.dtype(dtype).kind == "f":
         reals = np.asarray(generator.uniform(*(operand.span or (-2.5, 2.5)), shape).round(1))
+        reals = np.sort(reals) if operand.is_sorted else reals
         quantization = _QUANTIZATIONS.get(dtype, Quantization(1)) if quantized else None
         array = quantization.quantize(reals, dtype) if quantization else reals.astype(dtype)
         return Values(array, quantization)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from armlab.errors import ArgumentTypeError, ArmlabError
 from armlab.graph.example import Example
 from armlab.graph.graph import Value, add_node
@@ -71,6 +73,8 @@ class OperatorCall:
 
     def __call__(self, *arguments: Any, name: str | None = None, **keywords: Any) -> Any:
         """Runs at once on arrays or tensors. On graph values, adds a node called `name`."""
+        if other := self._for_tensors(arguments, keywords):
+            return other(*arguments, name=name, **keywords)
         try:
             operands, parameters = self._bind(arguments, keywords)
             results: Sequence[Value | Tensor]
@@ -99,11 +103,24 @@ class OperatorCall:
         """
         from armlab.runtime.function import Function
 
+        if other := self._for_tensors(arguments, keywords):
+            return other.configure(*arguments, out=out, threads=threads, debug=debug, **keywords)
         try:
             operands, parameters = self._bind(arguments, keywords)
             return Function(self._operator, operands, parameters, out, threads, debug)
         except ArmlabError as error:
             raise blame(self._operator.name, error) from error.__cause__
+
+    def _for_tensors(
+        self, arguments: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> "OperatorCall | None":
+        """The operator with a port in place of a parameter that was given a tensor."""
+        for parameter in self._operator.parameters:
+            if other := parameter.kind.as_tensor:
+                given = dict(zip(self.__signature__.parameters, arguments, strict=False)) | keywords
+                if isinstance(given.get(parameter.name), Value | Tensor | np.ndarray):
+                    return OperatorCall(OPERATORS[other])
+        return None
 
     def _bind(
         self, arguments: tuple[Any, ...], keywords: dict[str, Any]

@@ -13,6 +13,7 @@ class Operand:
     shape: tuple[int, ...] | None = None  # by default, the image's
     dtype: str | None = None  # by default, the type being tried
     span: tuple[float, float] | None = None  # of its real values
+    is_sorted: bool = False  # along its last axis, as a box's corners are
     is_bias: bool = False  # and so int32 beside quantised operands
 
 

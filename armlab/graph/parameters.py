@@ -27,6 +27,7 @@ class Kind:
     initial: Any = None  # what a new node in the editor starts with, if not the default
     suggested: Any = None  # what a form offers when an optional parameter is switched on
     replaces: str | None = None  # a parameter that cannot be set together with this one
+    as_tensor: str | None = None  # the operator that is called instead if this is a tensor
 
     def convert(self, value: Any) -> Any:
         """The value in its plain form, or None if it is not allowed."""
@@ -190,6 +191,8 @@ class Numbers(Kind):
     meaning: str = "one for each channel"
 
     def convert(self, value: Any) -> tuple[float | None, ...] | None:
+        if isinstance(value, np.ndarray) and value.size in value.shape:  # as OpenCV gives a vector
+            value = value.ravel()
         numbers = tuple(_number(item, -FLOAT32_MAX, FLOAT32_MAX) for item in _items(value))
         return numbers if numbers and None not in numbers else None
 

@@ -8,6 +8,13 @@ from typing import TYPE_CHECKING
 
 from armlab.graph.definition import OperatorCall
 from armlab.graph.operator import OPERATORS
+from armlab.ops.camera.components import connected_components
+from armlab.ops.camera.contrast import adaptive_threshold, clahe, otsu_level
+from armlab.ops.camera.sensor import undistort, unpack_raw, white_balance
+from armlab.ops.detection.crops import crop_box, uncrop
+from armlab.ops.detection.decoders import decode_mediapipe, decode_ssd, decode_yolo
+from armlab.ops.detection.keypoints import decode_keypoints, keypoint_angles
+from armlab.ops.detection.suppression import suppress_detections
 from armlab.ops.features.corners import fast_corners, harris_corners, harris_response
 from armlab.ops.features.descriptors import hog
 from armlab.ops.features.detection import detect_boxes
@@ -28,7 +35,7 @@ from armlab.ops.image.geometry import scale
 from armlab.ops.image.linear_filters import filter2d, separable_filter
 from armlab.ops.image.morphology import dilate, erode, median_blur
 from armlab.ops.image.photos import convert_pixels
-from armlab.ops.image.pixels import in_range, lookup, normalize, threshold
+from armlab.ops.image.pixels import in_range, lookup, normalize, threshold, threshold_at
 from armlab.ops.image.pyramids import gaussian_pyramid, laplacian_pyramid, reconstruct_pyramid
 from armlab.ops.image.statistics import (
     equalize_histogram,
@@ -141,6 +148,7 @@ from armlab.ops.tensor.types import cast, convert_depth, dequantize, quantize, r
 __all__ = [
     "abs",
     "absolute_difference",
+    "adaptive_threshold",
     "add",
     "arange",
     "argmax",
@@ -159,10 +167,12 @@ __all__ = [
     "canny",
     "cast",
     "choose",
+    "clahe",
     "clip",
     "combine_channels",
     "complex_abs",
     "concatenate",
+    "connected_components",
     "conv1d",
     "conv2d",
     "convert_color",
@@ -170,7 +180,12 @@ __all__ = [
     "convert_pixels",
     "cos",
     "crop",
+    "crop_box",
     "cumsum",
+    "decode_keypoints",
+    "decode_mediapipe",
+    "decode_ssd",
+    "decode_yolo",
     "depth_to_space",
     "depthwise_conv2d",
     "dequantize",
@@ -213,6 +228,7 @@ __all__ = [
     "integer_matmul",
     "integral_image",
     "interpolate",
+    "keypoint_angles",
     "l2_normalize",
     "laplacian",
     "laplacian_pyramid",
@@ -243,6 +259,7 @@ __all__ = [
     "normalize",
     "not_equal",
     "optical_flow",
+    "otsu_level",
     "pad",
     "phase",
     "power",
@@ -281,18 +298,24 @@ __all__ = [
     "subtract",
     "sum",
     "suppress_boxes",
+    "suppress_detections",
     "tanh",
     "threshold",
+    "threshold_at",
     "tile",
     "top_k",
     "transpose",
     "transpose_conv2d",
+    "uncrop",
+    "undistort",
     "unletterbox",
+    "unpack_raw",
     "unstack",
     "update_state",
     "warp_affine",
     "warp_perspective",
     "where",
+    "white_balance",
 ]
 
 

@@ -159,7 +159,7 @@ def test_the_valid_region_shrinks_through_a_chain():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda x: ops.box_blur(x, 4), "odd number from 1 to 63"),
+        (lambda x: ops.box_blur(x, 4097), "whole number from 1 to 4096"),
         (lambda x: ops.filter2d(x, [[1, 2], [3]]), "1 to 63 rows of 1 to 63 finite numbers"),
         (lambda x: ops.filter2d(x, np.ones((64, 3))), "1 to 63 rows"),
         (lambda x: ops.filter2d(x, [[np.nan]]), "finite"),

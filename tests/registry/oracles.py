@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 EDGE = {"borderType": cv2.BORDER_REPLICATE}
+INSPECTION, DETECTION = "ops/camera/test_inspection.py", "ops/camera/test_detection.py"
 CORNERS = "ops/features/test_edges_and_corners.py"
 
 
@@ -287,6 +288,22 @@ ORACLES = {
 
 # Operators whose oracle is too long for this table, or needs other operands than the example's.
 COMPARED_IN = {
+    "adaptive_threshold": f"{INSPECTION}::test_an_adaptive_threshold_is_opencvs",
+    "clahe": f"{INSPECTION}::test_clahe_is_opencvs",
+    "connected_components": f"{INSPECTION}::test_components_are_opencvs",
+    "crop_box": f"{DETECTION}::test_a_turned_crop_is_opencvs_and_maps_back",
+    "decode_keypoints": f"{DETECTION}::test_keypoints_come_as_x_and_y",
+    "decode_mediapipe": f"{DETECTION}::test_mediapipe_blends_the_boxes_that_overlap",
+    "decode_ssd": f"{DETECTION}::test_an_ssd_has_tensorflows_anchors",
+    "decode_yolo": f"{DETECTION}::test_each_yolo_gives_the_same_boxes",
+    "keypoint_angles": f"{DETECTION}::test_keypoints_come_as_x_and_y",
+    "otsu_level": f"{INSPECTION}::test_otsus_level_is_opencvs",
+    "suppress_detections": f"{DETECTION}::test_decoded_boxes_compete_within_their_class",
+    "threshold_at": f"{INSPECTION}::test_a_level_may_be_a_tensor",
+    "uncrop": f"{DETECTION}::test_a_turned_crop_is_opencvs_and_maps_back",
+    "undistort": f"{INSPECTION}::test_undistort_is_opencvs",
+    "unpack_raw": f"{INSPECTION}::test_packed_rows_give_their_pixels",
+    "white_balance": f"{INSPECTION}::test_white_balance",
     "detect_boxes": "ops/test_irregular.py::test_a_box_hides_a_worse_one_that_it_overlaps",
     "fast_corners": f"{CORNERS}::test_fast_corners_are_opencvs",
     "harris_corners": f"{CORNERS}::test_harris_corners_are_the_highest_peaks",

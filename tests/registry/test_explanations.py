@@ -18,7 +18,7 @@ TRACED_FAMILIES = {"Arithmetic", "Filters", "Pixels", "Reductions", "Shapes"}
 TRACED = {"scale", "letterbox", "conv2d", "depthwise_conv2d", "transpose_conv2d", "batch_matmul"}
 TRACED |= {"fully_connected", "average_pool", "max_pool", "softmax", "quantize", "logistic"}
 TRACED |= {"warp_affine", "warp_perspective", "remap", "convert_color", "histogram"}
-TRACED |= {"equalize_histogram", "integral_image"}
+TRACED |= {"equalize_histogram", "integral_image", "undistort", "crop_box", "clahe", "unpack_raw"}
 
 
 def check(sample, generator):

@@ -8,13 +8,14 @@ from armlab.graph.definition import operator
 from armlab.graph.example import Example
 from armlab.graph.image_axes import has_channels_last, image_axes
 from armlab.graph.parameters import Choice, Integer
+from armlab.ops.image.bayer import BAYER_FORMATS, from_bayer, to_bayer
 from armlab.ops.image.channels import channel_count, pick_channels, with_channels
 from armlab.ops.image.hsv import from_hsv, to_hsv
 from armlab.ops.image.yuv import LUMA, YUV_FORMATS, Standard, convert_yuv
 from armlab.ops.lowering.rules import full_scale, require_numbers, through_float32
 from armlab.primitives import Mix, Term
 
-_FORMATS = ("rgb", "bgr", "rgba", "bgra", "gray", "hsv", *YUV_FORMATS)
+_FORMATS = ("rgb", "bgr", "rgba", "bgra", "gray", "hsv", *YUV_FORMATS, *BAYER_FORMATS)
 
 
 @operator("Colour")
@@ -39,6 +40,10 @@ def convert_color(
     are (H, W, 2) with an even W. Y is 16 to 235 unless `full_range`, and a lower Y is read as 16.
     Pixels that share U and V get them unchanged, and give their mean. OpenCV has BT.601 only, and
     takes the top left pixel's for I420; Compute Library has BT.709 in full range only.
+
+    A Bayer mosaic is (H, W) in uint8 or uint16, and is named by its top left 2 by 2 pixels, as in
+    OpenCV's `COLOR_BayerRGGB2RGB`. The missing colours are bilinear, and pixels on the edge copy
+    their neighbours. For packed rows see `unpack_raw`.
     """
     require_numbers(x)
     image_axes(x.info)
@@ -76,7 +81,7 @@ def combine_channels(images: Sequence[Term]) -> Term:
 
 
 def _require_channels(x: Term, source: str) -> None:
-    needed, given = 1 if source == "gray" else len(source), channel_count(x)
+    needed, given = 1 if source in ("gray", *BAYER_FORMATS) else len(source), channel_count(x)
     if given != needed:
         likely = {1: "gray", 2: "yuyv", 3: "rgb", 4: "rgba"}.get(given)
         shape = "(H, W)" if needed == 1 else f"(H, W, {needed})"
@@ -89,6 +94,11 @@ def _require_channels(x: Term, source: str) -> None:
 def _converted(x: Term, source: str, target: str, standard: Standard, full_range: bool) -> Term:
     if source == target and source not in YUV_FORMATS:
         return x
+    if source in BAYER_FORMATS:
+        order = "bgr" if target == "bgr" else "rgb"
+        return _converted(from_bayer(x, source, order), order, target, standard, full_range)
+    if target in BAYER_FORMATS:
+        return to_bayer(_converted(x, source, "rgb", standard, full_range), target)
     if source == "hsv":
         order = "bgr" if target == "bgr" else "rgb"
         return _converted(from_hsv(x, order), order, target, standard, full_range)

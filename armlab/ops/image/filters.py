@@ -17,9 +17,11 @@ from armlab.ops.lowering.rules import (
     make_border,
     require_numbers,
 )
-from armlab.ops.lowering.windows import separable, stencil
-from armlab.primitives import Term
+from armlab.ops.lowering.windows import separable, stencil, weighted_mean, windowed
+from armlab.primitives import Box, Term
 
+MAX_BOX_SIDE = 4096
+_SMALL_BOX = 15  # up to this side a stencil sums in 16 bits, which beats running sums
 _WEIGHT_BITS = 8  # of a uint8 filter's weights, on each axis
 
 
@@ -55,21 +57,25 @@ def gaussian_blur(
 @operator("Filters")
 def box_blur(
     x: Term,
-    size: Annotated[int, Integer(1, 63, odd=True)] = 3,
+    size: Annotated[int, Integer(1, MAX_BOX_SIDE, slider=(1, 151))] = 3,
     *,
+    width: Annotated[int | None, Integer(1, MAX_BOX_SIDE, slider=(1, 151), suggested=9)] = None,
     border: BorderName = "replicate",
     border_value: BorderValue = 0,
 ) -> Term:
-    """The mean of `size` by `size` pixels.
+    """The mean of `size` by `size` pixels, or of `size` rows by `width` columns.
 
+    An even side reaches further up or left, as in OpenCV. For uint8, any size takes about as long.
     OpenCV's default border is "reflect", and Compute Library truncates the mean.
     """
     require_numbers(x)
-    make_border(x, border, border_value)
-    if x.dtype == "uint8":
-        return stencil(x, np.ones((size, size)), "uint8", border, border_value, size**2)
-    taps = [1 / size] * size
-    return separable(convert(x, "float32"), taps, taps, x.dtype, border, border_value)
+    edge, sides = make_border(x, border, border_value), (size, width or size)
+    if x.dtype != "uint8":
+        down, across = ([1 / side] * side for side in sides)
+        return weighted_mean(convert(x, "float32"), down, across, x.dtype, border, border_value)
+    if all(side % 2 and side <= _SMALL_BOX for side in sides):
+        return stencil(x, np.ones(sides), "uint8", border, border_value, math.prod(sides))
+    return Term(windowed(x, sides, "uint8", border), Box(*sides, edge), (x,))
 
 
 @operator("Filters", outputs=("dx", "dy"))

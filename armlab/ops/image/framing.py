@@ -18,9 +18,9 @@ from armlab.ops.lowering.rules import (
     BorderValue,
     convert,
     derive,
-    picture_size,
     require_numbers,
     require_one_plane,
+    size_of_picture,
 )
 from armlab.ops.lowering.views import reshaped, sliced, sliced_along, transposed
 from armlab.ops.tensor.blocks import pad
@@ -109,7 +109,7 @@ def letterbox(
 @operator(
     "Geometry",
     ("pixels", "shares"),
-    Overlay("boxes", "shares", over="image"),
+    Overlay("boxes", "shares", over="image", source="boxes"),
     example=Example(lambda h, w, c: {"boxes": Operand((3, 4), "float32", (0, 1))}),
 )
 def unletterbox(
@@ -121,27 +121,33 @@ def unletterbox(
     normalized: bool = True,
     align: Align = "center",
 ) -> tuple[Term, Term]:
-    """Maps boxes found in `letterbox(image, size)` back onto `image`, and clips them to it.
+    """Maps boxes or keypoints found in `letterbox(image, size)` back onto `image`.
 
     The last axis of `boxes` holds two corners in `order`, measured from the outer edge: from 0 to 1
     if `normalized`, as TFLite's detectors give them, and else in pixels. Both results are float32.
-    `pixels` keeps the order, and `shares` is (top, left, bottom, right) from 0 to 1.
+    `pixels` keeps the order, and `shares` is (top, left, bottom, right) from 0 to 1. Boxes are
+    clipped to the image. Keypoints, whose last axis is (x, y), stay in that order and are not.
     """
     require_numbers(boxes, (*ARITHMETIC_TYPES, "int32", "int64"))
-    if boxes.shape[-1:] != (4,):
-        raise ShapeError(f"the last axis of boxes must hold a box's 4 numbers, not {boxes.shape}")
-    original = picture_size(image)
+    if boxes.shape[-1:] not in ((4,), (2,)):
+        raise ShapeError(
+            f"the last axis of boxes must hold a box's 4 numbers, or a point's 2, not {boxes.shape}"
+        )
+    original = size_of_picture(image)
     inner, before = np.array(_placement(original, size, align))
 
     def mapped(corners: Term, names: str, extent: tuple[int, int]) -> Term:
         zoom = np.divide(extent, inner)
         gain, offset, limit = (
-            constant(tuple(values["yx".index(name)] for name in names), (4,))
+            constant(tuple(values["yx".index(name)] for name in names), (len(names),))
             for values in (zoom * (size if normalized else 1), zoom * before, extent)
         )
         moved = Formula(convert(corners, "float32")) * gain - offset
-        return evaluate(apply("clamp", moved, constant(0), limit), "float32")
+        held = apply("clamp", moved, constant(0), limit) if len(names) == 4 else moved
+        return evaluate(held, "float32")
 
+    if boxes.shape[-1] == 2:
+        return mapped(boxes, "xy", original), mapped(boxes, "xy", (1, 1))
     rows_first = boxes
     if order == "xyxy":
         rows_first = reshaped(

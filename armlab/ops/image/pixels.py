@@ -6,26 +6,50 @@ import numpy as np
 
 from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
+from armlab.graph.example import Example
 from armlab.graph.image_axes import image_axes
 from armlab.graph.parameters import DType, Number, Numbers
 from armlab.memory import TensorInfo
 from armlab.ops.image.channels import channel_count, pick_channels
+from armlab.ops.lowering.batches import channel_shape
 from armlab.ops.lowering.formula import Formula, apply, constant, evaluate
 from armlab.ops.lowering.network import look_up
-from armlab.ops.lowering.rules import ARITHMETIC_TYPES, require_numbers
+from armlab.ops.lowering.rules import ARITHMETIC_TYPES, WIDE_INTEGERS, convert, require_numbers
+from armlab.ops.lowering.views import reshaped
 from armlab.primitives import Term
 
 _MAX_RANGE_CHANNELS = 512  # each is a step
 
 
 @operator("Pixels")
-def threshold(x: Term, threshold: Annotated[float, Number(initial=128)]) -> Term:
+def threshold(
+    x: Term, threshold: Annotated[float, Number(initial=128, as_tensor="threshold_at")]
+) -> Term:
     """A uint8 mask: 255 where `x` is greater than `threshold`, and 0 elsewhere.
 
-    It is OpenCV's THRESH_BINARY, except that OpenCV keeps the type of `x`.
+    It is OpenCV's THRESH_BINARY, except that OpenCV keeps the type of `x`. A level that is a
+    tensor or a graph's value, such as `otsu_level(x)`, makes this `threshold_at`.
     """
     require_numbers(x)
     return evaluate((Formula(x) > constant(threshold)) * constant(255), "uint8")
+
+
+@operator("Pixels", example=Example(lambda h, w, c: {"threshold": ()}))
+def threshold_at(x: Term, threshold: Term) -> Term:
+    """`threshold`, at a level that is computed. Shapes broadcast as in NumPy.
+
+    A batch of images also takes a level for each image and channel, as `otsu_level` gives them.
+    """
+    require_numbers(x)
+    require_numbers(threshold, (*ARITHMETIC_TYPES, *WIDE_INTEGERS))
+    threshold = convert(threshold, "float32") if threshold.dtype in WIDE_INTEGERS else threshold
+    if len(x.shape) == 4 and threshold.shape == channel_shape(x):
+        axis = image_axes(x.info).channel
+        threshold = reshaped(threshold, [x.shape[a] if a in (0, axis) else 1 for a in range(4)])
+    if x.dtype == "uint8" and threshold.shape in ((), (1,)) and x.shape:  # compared only 256 times
+        above = constant(tuple(range(256)), (256,)) > Formula(threshold)
+        return look_up(x, evaluate(above * constant(255), "uint8"))
+    return evaluate((Formula(x) > Formula(threshold)) * constant(255), "uint8")
 
 
 @operator("Pixels")

@@ -132,7 +132,7 @@ def remap(
     if border == "undefined" or not is_whole(x, image_axes(x.info)[:2]):
         valid = [span(0, 0)] * 2
     warp = Warp(interpolation == "bilinear", None, make_border(x, border, border_value))
-    return _warped(x, warp, map_x.shape, valid, maps)
+    return warped(x, warp, map_x.shape, valid, maps)
 
 
 def _by_matrix(
@@ -149,7 +149,7 @@ def _by_matrix(
     backwards = matrix if inverse else _inverted(matrix)
     rows = tuple(map(tuple, backwards.tolist()))
     warp = Warp(interpolation == "bilinear", rows, make_border(x, border, border_value))
-    return _warped(x, warp, size, _valid_rectangle(x, backwards, size, warp.bilinear, border))
+    return warped(x, warp, size, _valid_rectangle(x, backwards, size, warp.bilinear, border))
 
 
 def _inverted(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -165,7 +165,7 @@ def _inverted(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(cofactors / determinant)
 
 
-def _warped(
+def warped(
     x: Term, warp: Warp, size: Sequence[int], region: Sequence[slice], maps: Sequence[Term] = ()
 ) -> Term:
     refuse_channel_quantisation(x)

@@ -78,6 +78,13 @@ def picture_size(x: Term) -> tuple[int, int]:
     return x.shape[axes.height], x.shape[axes.width]
 
 
+def size_of_picture(x: Term) -> tuple[int, int]:
+    """`picture_size`, for an operator that may read nothing else of the image."""
+    if x.info.dtype.kind == "c":
+        raise DTypeError(f"an image holds real numbers, not {x.dtype}; see complex_abs")
+    return picture_size(x)
+
+
 def make_border(x: Term, border: BorderName, value: float) -> Border:
     """Outside its valid region, a result with an undefined border is that of a replicated one."""
     if border != "constant":

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from armlab.graph.image_axes import image_axes
 from armlab.memory import TensorInfo
 from armlab.ops.lowering.rules import BorderName, convert, derive, make_border, span
-from armlab.primitives import Filter, Stencil, Term
+from armlab.primitives import Filter, Resize, Stencil, Term
+from armlab.primitives.image.resize import Resampling
 
 MAX_WINDOW = 63
 
@@ -47,6 +48,31 @@ def separable(
     info = windowed(x, (len(vertical), len(horizontal)), written, border)
     taps = tuple(vertical), tuple(horizontal)
     return convert(Term(info, Filter(*taps, shift, edge, ordered), (x,)), dtype)
+
+
+def weighted_mean(
+    x: Term,
+    vertical: Sequence[float],
+    horizontal: Sequence[float],
+    dtype: str,
+    border: BorderName,
+    border_value: float,
+) -> Term:
+    """`separable` for float32 and any number of taps, which sum to 1 and are not negative."""
+    taps = [np.array(each) for each in (vertical, horizontal)]
+    if max(map(len, taps)) <= MAX_WINDOW:
+        down, across = (centred(each).tolist() for each in taps)
+        return separable(x, down, across, dtype, border, border_value)
+    lengths = [x.shape[axis] for axis in image_axes(x.info)[:2]]
+    tables = [
+        Resampling(
+            np.arange(length, dtype=np.int32) - len(each) // 2,
+            np.broadcast_to(each.astype(np.float32), (length, len(each))),
+        )
+        for length, each in zip(lengths, taps, strict=True)
+    ]
+    resize = Resize(tables[0], tables[1], make_border(x, border, border_value))
+    return convert(Term(windowed(x, [*map(len, taps)], "float32", border), resize, (x,)), dtype)
 
 
 def stencil(

@@ -30,6 +30,10 @@ static void exchange_rows(uint32_t *restrict columns, const uint8_t *entering,
   for (ptrdiff_t x = 0; x < length; x++) columns[x] += (uint32_t)(entering[x] - leaving[x]);
 }
 
+static void fill(uint32_t *columns, int32_t count, uint32_t sum) {
+  for (int32_t x = 0; x < count; x++) columns[x] = sum;
+}
+
 // running[i] becomes the sum of the columns before i, in its channel.
 AL_INLINE void sum_along(uint32_t *restrict running, const uint32_t *columns, ptrdiff_t length,
                          ptrdiff_t channels) {
@@ -48,9 +52,19 @@ AL_INLINE void sum_along(uint32_t *restrict running, const uint32_t *columns, pt
   }
 }
 
-// float32 finds each quotient to within one, and the remainder corrects it.
+// Half a unit more keeps a quotient 0.5 / area from any whole number, which up to this area is more
+// than float32's error. Past it, float32 finds the quotient to within one, and the rest corrects
+// it.
+enum { EXACT_AREA = 16000 };
+
 static void divide_row(uint8_t *restrict target, const uint32_t *starts, const uint32_t *ends,
                        ptrdiff_t length, int32_t area) {
+  if (area <= EXACT_AREA) {
+    const float inverse = 1 / (float)area, half = (float)(area / 2) + 0.5f;
+    for (ptrdiff_t x = 0; x < length; x++)
+      target[x] = (uint8_t)(int32_t)(((float)(int32_t)(ends[x] - starts[x]) + half) * inverse);
+    return;
+  }
   const float twice_inverse = 2 / (float)area;
   for (ptrdiff_t x = 0; x < length; x++) {
     const uint32_t sum = ends[x] - starts[x] + (uint32_t)area / 2;
@@ -79,8 +93,13 @@ static void run(const al_task *task) {
       exchange_rows(columns, input_row(task, mode, y + below, task->state),
                     input_row(task, mode, y - above - 1, task->state), length);
     }
-    extend_row(columns, input, mode, left, &constant, sizeof constant);
-    extend_row(columns, input, mode, right, &constant, sizeof constant);
+    if (mode == AL_BORDER_REPLICATE && channels == 1) {
+      fill(padded, -left.begin, columns[0]);
+      fill(columns + width, right.end - width, columns[width - 1]);
+    } else {
+      extend_row(columns, input, mode, left, &constant, sizeof constant);
+      extend_row(columns, input, mode, right, &constant, sizeof constant);
+    }
     sum_along(running, padded, length + reach - channels, channels);
     divide_row(al_row(&task->outputs[0], y), running, running + reach, length,
                box.height * box.width);

@@ -1,0 +1,1 @@
+"""From a sensor's raw frame to the objects in it."""

@@ -1,0 +1,1 @@
+"""From a detector's raw outputs to boxes and keypoints, and from those to crops."""
