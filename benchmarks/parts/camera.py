@@ -129,7 +129,7 @@ def crop_job(rgb: Array) -> Job:
     return Job(
         "crop_box, turned, to 224",
         (rgb, box, angle),
-        lambda x, b, a: ops.crop_box(x, b, (224, 224), angles=a)[0],
+        lambda x, b, a: ops.crop_box(x, b, a, size=(224, 224))[0],
         peer,
         1,
     )

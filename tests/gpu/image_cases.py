@@ -74,6 +74,13 @@ def resizes():
 
 
 def warps():
+    camera, lens = ((9, 0, 6), (0, 8, 3), (0, 0, 1)), (-0.3, 0.1, 0.01, 0.02, 0, 0.1)
+    yield partial(ops.undistort, camera_matrix=camera, coefficients=lens), noise((7, 13, 3))
+    yield (
+        lambda x, box: ops.crop_box(x, box, size=(5, 6))[0],
+        noise((7, 13)),
+        np.int32([[1, 2, 6, 15]]),
+    )
     yield from on_every_border(
         partial(ops.warp_affine, matrix=TURN, size=(5, 7)),
         partial(ops.warp_perspective, matrix=KEYSTONE, size=(6, 11), inverse=True),
@@ -143,7 +150,23 @@ def fast_corners():
     yield partial(ops.fast_corners, threshold=30, suppress=False), noise((23, 29))
 
 
+def demosaics():
+    yield partial(ops.convert_color, source="bayer_grbg", target="rgb"), noise((7, 13))
+    yield partial(ops.convert_color, source="bayer_rggb", target="bgr"), noise((2, 3, 6, 1), "u2")
+
+
+def boxes():
+    yield from on_every_border(partial(ops.box_blur, size=4, width=19), dtypes=("uint8",))
+
+
+def tile_lookups():
+    yield partial(ops.clahe, tiles=(2, 3)), noise((9, 31))
+
+
 IMAGE_CASES = {
+    "demosaic": demosaics,
+    "box": boxes,
+    "tile_lookup": tile_lookups,
     "filter": filters,
     "stencil": stencils,
     "rank": ranks,

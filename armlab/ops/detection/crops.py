@@ -36,10 +36,10 @@ _NOWHERE = (0, 0, -9, 0, 0, -9)  # a matrix that reads only the border
 def crop_box(
     x: Term,
     boxes: Term,
+    angles: Term | None = None,
+    *,
     size: FrameSize,
     interpolation: Interpolation = "bilinear",
-    *,
-    angles: Term | None = None,
     index: Annotated[int, Integer(0, 2**20, slider=(0, 9))] = 0,
     normalized: bool = True,
     grow: Annotated[float, Number(0.01, 100, (0.5, 3), 0.05)] = 1,

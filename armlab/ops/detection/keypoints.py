@@ -25,16 +25,16 @@ from armlab.primitives import Term
 )
 def decode_keypoints(
     x: Term,
+    presence: Term | None = None,
+    *,
     order: Literal["yxs", "xys", "xyz", "xy"] = "yxs",
     size: PixelsOf = None,
-    *,
-    presence: Term | None = None,
 ) -> tuple[Term, Term]:
     """A model's keypoints as (batch, K, 2), each (x, y) in shares of the sides, and their scores.
 
     After its batch, `x` has the numbers of `order` for each point, where "s" is a score and "z" a
     depth, which is dropped. They are shares, or pixels if `size` gives the picture's (height,
-    width). MoveNet needs the defaults, and MediaPipe's hand `"xyz", (224, 224)`.
+    width). MoveNet needs the defaults, and MediaPipe's hand `order="xyz", size=(224, 224)`.
 
     Such a model gives points even for an empty picture. If it also gives the chance that its object
     is there, wire that to `presence`, which multiplies the scores. Without an "s" they start at 1.

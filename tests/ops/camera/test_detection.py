@@ -113,7 +113,7 @@ def test_keypoints_come_as_x_and_y():
     assert_same(points, rows[0][..., [1, 0]])
     assert_same(scores, rows[0, ..., 2])
     flat, presence = np.float32([[10, 10, 7, 20, 5, 7]]), np.float32([[0.25]])
-    points, scores = arrays(ops.decode_keypoints(flat, "xyz", (20, 40), presence=presence))
+    points, scores = arrays(ops.decode_keypoints(flat, presence, order="xyz", size=(20, 40)))
     assert points.tolist() == [[[0.25, 0.5], [0.5, 0.25]]] and scores.tolist() == [[0.25, 0.25]]
     angle = ops.keypoint_angles(points, np.zeros((10, 10), np.uint8), upright=-90).numpy()
     np.testing.assert_allclose(angle, [45], atol=1e-4)
@@ -121,7 +121,7 @@ def test_keypoints_come_as_x_and_y():
 
 def test_a_crop_of_a_boxs_own_size_is_a_slice(run):
     image, boxes = noise((30, 50, 3)), np.int32([[0, 0, 0, 0], [4, 7, 20, 39]])
-    crop, coverage, _ = run(lambda x, b: ops.crop_box(x, b, (16, 32), index=1), image, boxes)
+    crop, coverage, _ = run(lambda x, b: ops.crop_box(x, b, size=(16, 32), index=1), image, boxes)
     assert_same(crop, image[4:20, 7:39])
     assert coverage == 1
 
@@ -131,7 +131,7 @@ def test_a_turned_crop_is_opencvs_and_maps_back(run):
     corners = np.float32([[0, 0], [1, 0], [0, 1]])
 
     def build(x, box, angle, points):
-        crop, _, placement = ops.crop_box(x, box, (20, 24), angles=angle, grow=1.5, square=True)
+        crop, _, placement = ops.crop_box(x, box, angle, size=(20, 24), grow=1.5, square=True)
         return crop, ops.uncrop(points, x, placement)[0]
 
     crop, pixels = run(build, image, np.float32([0.25, 0.2, 0.5, 0.6]), np.float32([30]), corners)
@@ -154,7 +154,7 @@ def test_a_turned_crop_is_opencvs_and_maps_back(run):
 )
 def test_what_is_not_in_the_picture_is_filled_and_counted(box, coverage):
     crop, found, _ = arrays(
-        ops.crop_box(np.full((8, 8), 200, np.uint8), np.float32(box), (8, 8), fill=7)
+        ops.crop_box(np.full((8, 8), 200, np.uint8), np.float32(box), size=(8, 8), fill=7)
     )
     assert found == coverage == (crop == 200).mean() == 1 - (crop == 7).mean()
 
