@@ -21,6 +21,7 @@ class Limits(NamedTuple):
     groups: tuple[int, ...]
     shared_bytes: int
     loop_iterations: int  # of all loops of one invocation together
+    lanes: int  # of the widest vector of floats that repays its use
 
 
 @dataclass(frozen=True, eq=False)

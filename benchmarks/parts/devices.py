@@ -10,11 +10,9 @@ from benchmarks.settings import Settings
 from benchmarks.subjects import inputs_for, model_graphs
 from benchmarks.timing import paired_times
 
-POCL_CEILING = 8
-FLOAT_MOBILENET = "mobilenet_v1_025_224_f32"
+POCL_CEILINGS = {"mobilenet_v1_025_224_f32": 3, "mobilenet_v2_224_i8": 6}
 MODELS = (
-    FLOAT_MOBILENET,
-    "mobilenet_v2_224_i8",
+    *POCL_CEILINGS,
     "face_detect_short_f16",
     "resnet8_f32",
     "vww_i8",
@@ -42,10 +40,10 @@ def time_device(
         ours, cpu = paired_times(*runs, seconds)
         left = sum(step.backend != backend and step.kernel != "alias" for step in plan.steps)
         rows.append([name, f"{ours * 1e3:.2f}", f"{cpu * 1e3:.2f}", f"{ours / cpu:.1f}", left])
-        if is_pocl and name == FLOAT_MOBILENET:
+        if is_pocl and (ceiling := POCL_CEILINGS.get(name)):
             section.require(
-                ours / cpu <= POCL_CEILING,
-                f"{name} takes over {POCL_CEILING} times as long on PoCL as on `cpu`",
+                ours / cpu <= ceiling,
+                f"{name} takes over {ceiling} times as long on PoCL as on `cpu`",
             )
     kind = (
         "It is a GPU."
@@ -58,11 +56,12 @@ def time_device(
 
 
 def measure(section: Section, settings: Settings) -> None:
+    floats, integers = POCL_CEILINGS.values()
     section.say(f"""
         Each model runs on a [device](backends.md), and on `cpu` with all its cores. A run takes
         host arrays and returns new ones, and building the device's programs is not timed. The
-        target is that float MobileNet takes at most {POCL_CEILING} times as long on PoCL as on
-        `cpu`.
+        targets are that float and int8 MobileNet take at most {floats} and {integers} times as long
+        on PoCL as on `cpu`.
     """)
     if not (devices := all_devices(section)):
         section.skipped = "there is no OpenCL or GLES device"

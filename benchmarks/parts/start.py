@@ -52,9 +52,9 @@ def measure(section: Section, settings: Settings) -> None:
     count = settings.count(PROCESSES, 1)
     section.say(f"""
         A new process, which has imported NumPy, imports the runtime. It then loads {file.stem},
-        prepares it for one thread and runs it once. Its growth is that of its resident memory after the
-        import. Each figure is the median of {count} processes. The targets are {MOST_TIME} times
-        LiteRT's time to the first result, and {MOST_MEMORY} times its growth.
+        prepares it for one thread and runs it once. Its growth is that of its resident memory
+        after the import. Each figure is the median of {count} processes. The targets are
+        {MOST_TIME} times LiteRT's time to the first result, and {MOST_MEMORY} times its growth.
     """)
     tries = [{side: start_once(side, str(file)) for side in SIDES} for _ in range(count)]
     medians = {

@@ -1,4 +1,7 @@
 // Device buffers, and the windows through which the host uses them.
+//
+// The host always sees memory of armlab's own, so a view outlives its window. A device that shares
+// memory works in those very bytes. For any other they are a mirror, copied when the two differ.
 #include "gpu/driver.h"
 #include "host/allocator.h"
 #include "runtime/error.h"
@@ -46,13 +49,44 @@ al_status al_buffer_create(al_device *device, const void *contents, size_t bytes
 
 void al_buffer_destroy(al_buffer *buffer) { al_resource_abandon(&buffer->resource); }
 
+// Where another window is being written, the mirror is the newer of the two.
+static bool is_being_written(const al_buffer *buffer, const al_window *window) {
+  for (const al_window *other = buffer->windows; other; other = other->next) {
+    if (other->written && other->offset < window->offset + window->bytes &&
+        window->offset < other->offset + other->bytes) {
+      return true;
+    }
+  }
+  return false;
+}
+
+static al_status show(al_buffer *buffer, al_window *window, al_error *error) {
+  const al_device *device = buffer->resource.device;
+  if (device->facts.shares_memory) return device->driver->map(buffer, window, error);
+  if (!buffer->stale || is_being_written(buffer, window)) return AL_OK;
+  CHECK(device->driver->copy(buffer, window->offset, window->bytes, AL_READ, error));
+  window->copied = "from the device";
+  buffer->stale = window->bytes < buffer->bytes;
+  return AL_OK;
+}
+
+static void hide(al_buffer *buffer, al_window *window) {
+  const al_device *device = buffer->resource.device;
+  if (device->facts.shares_memory) {
+    device->driver->unmap(buffer);
+  } else if (window->written) {
+    device->driver->copy(buffer, window->offset, window->bytes, AL_WRITE, &(al_error){0});
+    window->copied = "to the device";
+  }
+}
+
 al_status al_window_open(al_buffer *buffer, al_window *window, al_error *error) {
   al_device *device = buffer->resource.device;
   al_status status = al_device_enter(device, error);
   if (status) return status;
   window->copied = NULL;
   if (!window->open && !(status = al_buffer_realise(buffer, error)) &&
-      !(status = device->driver->map(buffer, window, error))) {
+      !(status = show(buffer, window, error))) {
     window->open = true;
     window->next = buffer->windows;
     buffer->windows = window;
@@ -73,6 +107,6 @@ void al_window_close(al_buffer *buffer, al_window *window) {
   *link = window->next;
   window->open = false;
   if (!entered) return;
-  device->driver->unmap(buffer, window);
+  hide(buffer, window);
   al_device_leave(device);
 }

@@ -91,9 +91,12 @@ struct al_driver {
   // `contents` is the buffer's host memory, something to copy, or NULL.
   al_status (*create)(al_buffer *buffer, const void *contents, al_error *error);
   void (*release_buffer)(al_resource *buffer);
-  // In both, `buffer->windows` has the other windows.
+  // For a device that shares memory. In both, `buffer->windows` has the other windows.
   al_status (*map)(al_buffer *buffer, al_window *window, al_error *error);
-  void (*unmap)(al_buffer *buffer, al_window *window);
+  void (*unmap)(al_buffer *buffer);
+  // For any other: reads bytes of the buffer into its host memory, or writes them from there.
+  al_status (*copy)(const al_buffer *buffer, size_t offset, size_t bytes, al_access_mode direction,
+                    al_error *error);
 
   al_status (*queue)(al_device *device, const al_command *command, const al_bound *bound,
                      al_ticket *ticket, al_error *error);

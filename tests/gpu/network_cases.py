@@ -39,6 +39,12 @@ def then(activation, case):
     return lambda *inputs: activation(build(*inputs)), *arrays
 
 
+def plus_input(case):
+    build, image = case
+    scale = {"quantization": (0.04, 5)} if isinstance(image, al.Tensor) else {}
+    return lambda x: ops.add(build(x), x, **scale), image
+
+
 def statistics(*names, **parameters):
     return lambda x: tuple(getattr(ops, name)(x, **parameters) for name in names)
 
@@ -79,6 +85,9 @@ CASES = {
     "convolution q8": conv("int8", (2, 4, 5, 8), (8, 3, 3, 4), activation="relu6"),
     "fused hard swish f32": then(ops.hard_swish, conv("float32", (4, 5, 4), (6, 3, 3, 4))),
     "fused table q8": then(ops.tanh, depthwise("int8", (4, 5, 6), (1, 3, 3, 6))),
+    "wide vectors and a tail, with a table": then(ops.tanh, conv("int8", (3, 3, 4), (41, 1, 1, 4))),
+    "residual f32": plus_input(conv("float32", (2, 3, 3, 16), (16, 1, 1, 16))),
+    "residual q8": plus_input(depthwise("uint8", (3, 5, 32), (1, 3, 3, 32))),
     "transposed f32": transposed("float32", (3, 4, 3), (5, 3, 4, 3), stride=(2, 3)),
     "transposed q8, given, with gaps": transposed(
         "int8", (3, 2, 4), (4, 2, 2, 4), stride=(3, 1), constant=False

@@ -43,6 +43,15 @@ def test_sums_of_any_size_round_as_on_the_cpu_at_ties(backend):
     compare(backend, lambda x: ops.fully_connected(x, weights, sums, quantization=(1, 0)), x)
 
 
+@pytest.mark.parametrize("depth", [512, 1036])
+def test_sums_are_exact_on_either_side_of_what_a_float_holds(backend, depth):
+    """Each product is odd, and the bias leaves the sum's last bits."""
+    weights = quantized(np.full((16, depth), 127, "int8"), al.Quantization(1, 0))
+    x = quantized(np.full((1, depth), 127, "int8"), al.Quantization(1, -128))
+    bias = (np.arange(16) - 127 * 255 * depth).astype("int32")
+    compare(backend, lambda x: ops.fully_connected(x, weights, bias, quantization=(1, 0)), x)
+
+
 def test_a_convolution_keeps_nan_through_its_activation(backend):
     x = np.array([[np.nan, 0, 0, 0], [9, 0, 0, 0], [-1, 0, 0, 0]], "float32")
     compare(backend, lambda x: ops.fully_connected(x, np.ones((4, 4), "f4"), activation="relu6"), x)

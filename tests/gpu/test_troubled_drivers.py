@@ -40,6 +40,29 @@ def test_opencl_uses_fma_only_where_the_device_has_it(tmp_path):
     assert float(python(code, "opencl", **driver, NO_FMA="1")) == 0
 
 
+def test_a_driver_that_copies_host_memory_allocates_its_own_and_copies_are_shown(tmp_path):
+    code = """
+        assert not al.devices(backend)[0].shares_memory
+        tensor = al.Tensor(al.TensorInfo((3, 5), "uint8"), backend=backend)
+        tensor.allocate()
+        with al.memory.events() as events:
+            with tensor.map() as view:
+                view[...] = 7
+            doubled = al.ops.add(tensor, tensor)
+            for _ in range(2):
+                with doubled.map("r") as kept:
+                    pass
+        del doubled
+        assert (kept == 14).all() and (view == 7).all()
+        assert (al.compile(graph, backends=[backend]).run(ones)["y"] == 2).all()
+        print(*(event.detail for event in events if event.kind == "copy"), sep=",")
+    """
+    driver = build_driver("troubled_driver.c", "opencl", tmp_path)
+    probe, *buffers, copies = python(code, "opencl", **driver, MALI="1").strip().splitlines()
+    assert (probe, set(buffers)) == ("USE", {"ALLOC"})
+    assert copies == "to the device,from the device"
+
+
 def test_a_reset_fails_the_run_and_all_later_use(gles):
     code = """
         plan = al.compile(graph, backends=[backend])

@@ -17,6 +17,9 @@ enum {
   GL_GUILTY_CONTEXT_RESET = 0x8253,
   CL_DEVICE_SINGLE_FP_CONFIG = 0x101B,
   CL_FP_FMA = 1 << 5,
+  CL_MEM_USE_HOST_PTR = 8,
+  CL_MEM_ALLOC_HOST_PTR = 16,
+  CL_MEM_COPY_HOST_PTR = 32,
 };
 
 void *eglGetProcAddress(const char *name);
@@ -61,6 +64,16 @@ void *eglGetProcAddress(const char *name) {
   if (!strcmp(name, "glFlush")) return (void *)flush;
   if (strstr(name, "glGetGraphicsResetStatus")) return (void *)reset_status;
   return REAL(eglGetProcAddress)(name);
+}
+
+// Mali's driver takes a host pointer, but works in a copy.
+void *clCreateBuffer(void *context, uint64_t flags, size_t bytes, void *host, int32_t *code) {
+  if (getenv("MALI")) {
+    const int uses = flags & CL_MEM_USE_HOST_PTR;
+    dprintf(1, "%s\n", uses ? "USE" : flags & CL_MEM_ALLOC_HOST_PTR ? "ALLOC" : "plain");
+    if (uses) flags ^= CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+  }
+  return REAL(clCreateBuffer)(context, flags, bytes, host, code);
 }
 
 int32_t clGetDeviceInfo(void *device, uint32_t query, size_t bytes, void *answer, size_t *size) {

@@ -25,21 +25,25 @@ def _types(name: str, dtype: str) -> list[str]:
 
 
 def opencl(name: str, dtype: str) -> str:
-    """`vload4` asks for no more than an element's alignment, which is all that an import has."""
-    kind, data = OPENCL_TYPES[dtype], f"{name}_data"
+    """Vectors ask for no more than an element's alignment, which is all that an import has."""
+    kind, data, is_half = OPENCL_TYPES[dtype], f"{name}_data", dtype == "float16"
     value = "float" if dtype == "float32" else "int"
-    load, load4 = f"(({value}){data}[i])", f"convert_{value}4(vload4(0, {data} + (i)))"
-    one, four = "(v)", "v"
-    if dtype == "float16":
-        load, load4 = f"from_half({load})", f"from_half4({load4})"
-        one, four = "to_half(v)", "to_half4(v)"
+    read, write = ("from_half", "to_half") if is_half else ("", "")
     lines = [
-        f"#define {name}_load(i) {load}",
-        f"#define {name}_load4(i) {load4}",
-        f"#define {name}_store(i, v) ({data}[i] = ({kind}){one})",
-        f"#define {name}_store4(i, v) vstore4(convert_{kind}4({four}), 0, {data} + (i))",
+        f"#define {name}_load(i) {read}(({value}){data}[i])",
+        f"#define {name}_store(i, v) ({data}[i] = ({kind}){write}(v))",
         f"#define {name}_add(i, v) atomic_add({data} + (i), v)",
     ]
+    for n in (4,) if is_half else (4, 8, 16):
+        place, widen, narrow = (
+            f"{kind}, {n}, {data} + (i)",
+            read and f"{read}4",
+            write and f"{write}4",
+        )
+        lines += [
+            f"#define {name}_load{n}(i) {widen}(convert_{value}{n}(load_vector({place})))",
+            f"#define {name}_store{n}(i, v) store_vector({place}, convert_{kind}{n}({narrow}(v)))",
+        ]
     return "\n".join(_types(name, dtype) + lines)
 
 

@@ -16,7 +16,10 @@ ORIGIN: int = lib.AL_MAX_BINDINGS
 GRID, OWN = ORIGIN + 3, ORIGIN + 6
 _GROUP_SIZE = 64  # every Mali runs this many, whatever registers the kernel needs
 # OpenCL C 1.2 has no variadic macros, so no prelude can turn `int4(a, b)` into `(int4)(a, b)`.
-_CONSTRUCTOR = re.compile(r"\b((?:u?int|float|number|\w+_type)4?)\(")
+_CONSTRUCTOR = re.compile(r"\b((?:u?int|float|\w+_type)4?)\(")
+# A function that stayed a call would get a copy of all the parameters, for each invocation.
+_USES_BUFFERS = re.compile(r"^(?=\w+ \w+\(WITH\b)", re.MULTILINE)
+_INLINE = "static inline __attribute__((always_inline)) "
 
 
 def group_shape(launch: Launch, device: Device) -> tuple[int, ...]:
@@ -61,7 +64,9 @@ def program_source(launch: Launch, device: Device) -> str:
         entry,
     ]
     text = "\n\n".join(part.strip() for part in parts) + "\n"
-    return _CONSTRUCTOR.sub(r"(\1)(", text) if device.backend == "opencl" else text
+    if device.backend != "opencl":
+        return text
+    return _USES_BUFFERS.sub(_INLINE, _CONSTRUCTOR.sub(r"(\1)(", text))
 
 
 def literal(value: int | float | str) -> str:

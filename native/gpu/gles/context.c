@@ -119,6 +119,7 @@ static al_status describe(al_gles_device *device, al_error *error) {
   facts->group_size = number(GL_MAX_COMPUTE_WORK_GROUP_INVOCATIONS);
   facts->shared_bytes = number(GL_MAX_COMPUTE_SHARED_MEMORY_SIZE);
   facts->loop_iterations = is_mesa_software ? LLVMPIPE_LOOP_ITERATIONS : INT32_MAX;
+  facts->lanes = 4;
   for (uint32_t axis = 0; axis < 3; axis++) {
     al_gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_SIZE, axis, &facts->group_shape[axis]);
     al_gl.GetIntegeri_v(GL_MAX_COMPUTE_WORK_GROUP_COUNT, axis, &facts->groups[axis]);

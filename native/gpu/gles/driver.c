@@ -1,5 +1,5 @@
 // Programs, buffers and commands on GLES 3.1. A mapped pointer dies at the unmap, so the host sees
-// a buffer in a mirror, which is copied through glMapBufferRange when the two differ.
+// a buffer in a mirror, which is copied through glMapBufferRange.
 #include <string.h>
 
 #include "gpu/gles/gles.h"
@@ -78,36 +78,15 @@ static al_status copy_mapped(const al_buffer *buffer, size_t offset, size_t byte
   return al_fail(error, AL_UNSUPPORTED, "GLES lost the buffer's contents");
 }
 
-// Where another window is being written, the mirror is the newer of the two.
-static bool is_being_written(const al_buffer *buffer, const al_window *window) {
-  for (const al_window *other = buffer->windows; other; other = other->next) {
-    if (other->written && other->offset < window->offset + window->bytes &&
-        window->offset < other->offset + other->bytes) {
-      return true;
-    }
-  }
-  return false;
-}
-
-static al_status map(al_buffer *buffer, al_window *window, al_error *error) {
-  if (!buffer->stale || is_being_written(buffer, window)) return AL_OK;
-  const al_status status = copy_mapped(buffer, window->offset, window->bytes,
-                                       buffer->host + window->offset, AL_READ, error);
-  if (status) return status;
-  window->copied = "from the device";
-  buffer->stale = window->bytes < buffer->bytes;
-  return AL_OK;
-}
-
-static void unmap(al_buffer *buffer, al_window *window) {
-  if (!window->written) return;
-  uint8_t *host = buffer->host + window->offset;
-  al_error ignored;
+static al_status copy(const al_buffer *buffer, size_t offset, size_t bytes,
+                      al_access_mode direction, al_error *error) {
+  uint8_t *host = buffer->host + offset;
+  const al_status status = copy_mapped(buffer, offset, bytes, host, direction, error);
   // An unmap cannot fail. This way needs no mapping, and the next call reports its error.
-  if (copy_mapped(buffer, window->offset, window->bytes, host, AL_WRITE, &ignored)) {
-    al_gl.BufferSubData(TARGET, (intptr_t)window->offset, (ptrdiff_t)window->bytes, host);
+  if (status && direction == AL_WRITE) {
+    al_gl.BufferSubData(TARGET, (intptr_t)offset, (ptrdiff_t)bytes, host);
   }
-  window->copied = "to the device";
+  return status;
 }
 
 static al_status launch(al_gles_device *device, const al_command *command, const al_bound *bound,
@@ -202,8 +181,7 @@ const al_driver al_gles_driver = {
     .release_program = release_program,
     .create = create,
     .release_buffer = release_buffer,
-    .map = map,
-    .unmap = unmap,
+    .copy = copy,
     .queue = queue,
     .finish = finish,
     .collect = collect,

@@ -1,5 +1,7 @@
 // Programs, buffers and commands on OpenCL 1.2, through one queue that keeps their order.
-// A buffer that the host may see lies over host memory, so a map gives that very memory back.
+// On a device that shares memory, a buffer lies over host memory, and a map gives that back. Other
+// drivers, such as Mali's, would copy all of such a buffer at every map, so they allocate their
+// own.
 #include <string.h>
 
 #include "gpu/opencl/opencl.h"
@@ -36,11 +38,16 @@ static void release_program(al_resource *program) { al_cl.ReleaseKernel(object_o
 static uint64_t access_flag(bool written) { return written ? CL_MEM_READ_WRITE : CL_MEM_READ_ONLY; }
 
 static al_status create(al_buffer *buffer, const void *contents, al_error *error) {
-  const uint64_t source = buffer->host ? CL_MEM_USE_HOST_PTR : contents ? CL_MEM_COPY_HOST_PTR : 0;
+  const al_opencl_device *device = opencl(buffer->resource.device);
+  uint64_t source = contents ? CL_MEM_COPY_HOST_PTR : 0;
+  if (buffer->host && device->device.facts.shares_memory) {
+    source = CL_MEM_USE_HOST_PTR;
+  } else if (device->has_unified_memory) {
+    source |= CL_MEM_ALLOC_HOST_PTR;  // so that the driver maps it with no copy of its own
+  }
   int32_t code;
-  buffer->resource.handle = (uintptr_t)al_cl.CreateBuffer(opencl(buffer->resource.device)->context,
-                                                          access_flag(!buffer->read_only) | source,
-                                                          buffer->bytes, contents, &code);
+  buffer->resource.handle = (uintptr_t)al_cl.CreateBuffer(
+      device->context, access_flag(!buffer->read_only) | source, buffer->bytes, contents, &code);
   return al_opencl_check(code, "make a buffer", error);
 }
 
@@ -68,9 +75,23 @@ static al_status map(al_buffer *buffer, al_window *window, al_error *error) {
   return al_opencl_check(code, "map the buffer", error);
 }
 
-static void unmap(al_buffer *buffer, al_window *window) {
-  (void)window;
+static void unmap(al_buffer *buffer) {
   if (buffer->mapped && !buffer->windows) end_map(buffer);
+}
+
+static al_status copy(const al_buffer *buffer, size_t offset, size_t bytes,
+                      al_access_mode direction, al_error *error) {
+  cl_object queue = opencl(buffer->resource.device)->queue, memory = object_of(&buffer->resource);
+  const bool reads = direction == AL_READ;
+  int32_t code;
+  void *mapped = al_cl.EnqueueMapBuffer(queue, memory, true,
+                                        reads ? CL_MAP_READ : CL_MAP_WRITE_INVALIDATE_REGION,
+                                        offset, bytes, 0, NULL, NULL, &code);
+  if (!code) {
+    memcpy(reads ? buffer->host + offset : mapped, reads ? mapped : buffer->host + offset, bytes);
+    code = al_cl.EnqueueUnmapMemObject(queue, memory, mapped, 0, NULL, NULL);
+  }
+  return al_opencl_check(code, "map the buffer", error);
 }
 
 // Only a map promises that host memory shows what a kernel wrote to it.
@@ -180,6 +201,7 @@ const al_driver al_opencl_driver = {
     .release_buffer = release_buffer,
     .map = map,
     .unmap = unmap,
+    .copy = copy,
     .queue = queue,
     .finish = finish,
     .collect = collect,

@@ -65,6 +65,14 @@ static bool shares_memory(const al_opencl_device *device) {
   return shared;
 }
 
+// The embedded profile scales sums in integers, four at a time.
+static int32_t vector_lanes(cl_object device) {
+  char profile[2];
+  al_opencl_text(device, NULL, CL_DEVICE_PROFILE, profile, sizeof profile);
+  const uint64_t preferred = number(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT);
+  return profile[0] != 'F' || preferred < 8 ? 4 : preferred < 16 ? 8 : 16;
+}
+
 static void describe(al_opencl_device *device) {
   al_device_facts *facts = &device->device.facts;
   cl_object id = device->id;
@@ -74,12 +82,14 @@ static void describe(al_opencl_device *device) {
   facts->is_gpu = (number(id, CL_DEVICE_TYPE) & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) ==
                   CL_DEVICE_TYPE_GPU;
   facts->shares_memory = shares_memory(device);
+  device->has_unified_memory = number(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
   facts->has_timestamps = true;
   facts->buffer_bytes = facts->binding_bytes = capped(number(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
   facts->bindings = AL_MAX_BINDINGS;
   facts->group_size = capped(number(id, CL_DEVICE_MAX_WORK_GROUP_SIZE));
   facts->shared_bytes = capped(number(id, CL_DEVICE_LOCAL_MEM_SIZE));
   facts->loop_iterations = INT32_MAX;
+  facts->lanes = vector_lanes(id);
   size_t shape[16] = {0};
   al_cl.GetDeviceInfo(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof shape, shape, NULL);
   for (int axis = 0; axis < 3; axis++) {

@@ -6,6 +6,7 @@
 typedef struct {
   al_device device;
   cl_object id, context, queue;
+  bool has_unified_memory;  // the processor's own, even if it does not take the host's pointers
   char build_options[64];
 } al_opencl_device;
 

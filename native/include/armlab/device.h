@@ -21,6 +21,7 @@ typedef struct {
   int32_t group_size, group_shape[3], groups[3];
   int32_t shared_bytes;
   int32_t loop_iterations;  // of all loops of one invocation together
+  int32_t lanes;            // of the widest vector of floats that repays its use: 4, 8 or 16
 } al_device_facts;
 
 // Lasts as long as the process.

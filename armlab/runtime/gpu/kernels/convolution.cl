@@ -1,91 +1,134 @@
-// An invocation keeps a tile of sums in registers: four consecutive pixels by a BLOCK of four or
-// eight output channels. x counts the blocks of each four pixels, y groups and z planes.
-// It reads its block's packed weights in order. Tiles use no shared memory, which on Mali is the
-// same cache as the rest.
-#define number result_type
-#define number4 result_type4
+// An invocation keeps a tile of sums in registers: four consecutive pixels by a BLOCK of output
+// channels, which is one or two vectors of LANES. x counts the blocks of each four pixels, y groups
+// and z planes. It reads its block's packed weights in order. Tiles use no shared memory, which on
+// Mali is the same cache as the rest.
+//
+// Quantised products are summed as floats too, wherever no sum can be too large to be exact.
+#if SUMS_FLOATS
+#define ADD(sum, a, b) sum = multiply_add(a, b, sum);
+#define sum_type float
+#define sum_type4 float4
+#define sums_type floats_type
+#define to_sum4 convert_float4
+#define to_sums to_floats
+#else
+#define ADD(sum, a, b) sum += a * b;
+#define sum_type int
+#define sum_type4 int4
+#define sums_type ints_type
+#define to_sum4 convert_int4
+#define to_sums to_ints
+#endif
 
 #if QUANTISED
 #define CENTRED(value) (value - INPUT_ZERO)
-#define ADD(sum, a, b) sum += a * b;
+#define results_type ints_type
 #else
 #define CENTRED(value) value
-#define ADD(sum, a, b) sum = multiply_add(a, b, sum);
+#define results_type floats_type
 #endif
 
 #if PADDED
-#define TAP(outside, zero, value) (outside == 0 ? CENTRED(value) : zero)
+#define TAP(outside, zero, value) (outside == 0 ? value : zero)
 #else
-#define TAP(outside, zero, value) CENTRED(value)
+#define TAP(outside, zero, value) value
 #endif
 
 // GLES promises only four buffers, so the scales, and then any activation table, follow a constant
 // bias in its buffer.
 #if SCALES_IN_BIAS
-#define SCALES(channel) as_float4(bias_load4(FIRST_SCALE + channel))
+#define SCALES(channel) as_floats(bias_loads(FIRST_SCALE + channel))
 #else
 #define SCALES(channel) scales_load4(channel)
 #endif
 
 #if READS_FOUR
-#define FOUR_CHANNELS(at) image_load4(at)
+#define CHANNELS(at) image_loads(at)
 #else
-#define FOUR_CHANNELS(at)                                            \
-  number4(image_load(at + lanes.x), image_load(at + lanes.y), image_load(at + lanes.z), \
-          image_load(at + lanes.w))
+#define CHANNELS(at)                                                                        \
+  result_type4(image_load(at + lanes.x), image_load(at + lanes.y), image_load(at + lanes.z), \
+               image_load(at + lanes.w))
 #endif
-#define READ_ONE(pixel) TAP(outside.pixel, number(0), image_load(at.pixel + c))
-#define READ_FOUR(pixel) TAP(outside.pixel, number4(number(0)), FOUR_CHANNELS(at.pixel + c))
+#define ZEROS sums_type(sum_type(0))
+#define READ_ONE(pixel) TAP(outside.pixel, sum_type(0), sum_type(CENTRED(image_load(at.pixel + c))))
+#define READ_FOUR(pixel) \
+  TAP(outside.pixel, sum_type4(sum_type(0)), to_sum4(CENTRED(image_load4(at.pixel + c))))
+#define READ_LANES(pixel) TAP(outside.pixel, ZEROS, to_sums(CENTRED(CHANNELS(at.pixel + c))))
 
-// Adds one tap of the four pixels to four channels, each from its own input.
-#define ADD_TAP(sum0, sum1, sum2, sum3)                         \
-  {                                                             \
-    number4 taps = weights_load4(next);                         \
-    ADD(sum0, READ_FOUR(x), taps) ADD(sum1, READ_FOUR(y), taps) \
-    ADD(sum2, READ_FOUR(z), taps) ADD(sum3, READ_FOUR(w), taps) \
-    next += 4;                                                  \
+// Adds one tap of the four pixels to a vector of channels, each from its own input.
+#define ADD_TAP(sum0, sum1, sum2, sum3)                           \
+  {                                                               \
+    sums_type taps = to_sums(weights_loads(next));                \
+    ADD(sum0, READ_LANES(x), taps) ADD(sum1, READ_LANES(y), taps) \
+    ADD(sum2, READ_LANES(z), taps) ADD(sum3, READ_LANES(w), taps) \
+    next += LANES;                                                \
   }
 
-// Adds one input channel of the four pixels to the whole tile.
-#define ADD_CHANNEL(p0, p1, p2, p3)                                       \
-  {                                                                       \
-    number4 low = weights_load4(next), high = weights_load4(next + 4);    \
-    ADD(low0, number4(p0), low) ADD(high0, number4(p0), high)             \
-    ADD(low1, number4(p1), low) ADD(high1, number4(p1), high)             \
-    ADD(low2, number4(p2), low) ADD(high2, number4(p2), high)             \
-    ADD(low3, number4(p3), low) ADD(high3, number4(p3), high)             \
-    next += 8;                                                            \
+// Adds one input channel of the four pixels to a vector of channels.
+#define ADD_PRODUCTS(sum0, sum1, sum2, sum3, p0, p1, p2, p3)      \
+  {                                                               \
+    sums_type taps = to_sums(weights_loads(next));                \
+    ADD(sum0, sums_type(p0), taps) ADD(sum1, sums_type(p1), taps) \
+    ADD(sum2, sums_type(p2), taps) ADD(sum3, sums_type(p3), taps) \
+    next += LANES;                                                \
   }
+#if BLOCK > LANES
+#define ADD_CHANNEL(p0, p1, p2, p3)                    \
+  ADD_PRODUCTS(low0, low1, low2, low3, p0, p1, p2, p3) \
+  ADD_PRODUCTS(high0, high1, high2, high3, p0, p1, p2, p3)
+#else
+#define ADD_CHANNEL(p0, p1, p2, p3) ADD_PRODUCTS(low0, low1, low2, low3, p0, p1, p2, p3)
+#endif
 
-// `left` counts the channels from `channel` to the end of its group.
-number4 biases(WITH int channel, int left) {
-  if (left >= 4) return bias_load4(channel);
+// `left` counts the channels from `channel` to the end of its group. A constant bias is padded.
+results_type biases(WITH int channel, int left) {
+#if !CONSTANT_BIAS
   int4 at = channel + min(int4(0, 1, 2, 3), int4(left - 1));
-  return number4(bias_load(at.x), bias_load(at.y), bias_load(at.z), bias_load(at.w));
+  if (left < 4) return result_type4(bias_load(at.x), bias_load(at.y), bias_load(at.z), bias_load(at.w));
+#endif
+  return bias_loads(channel);
 }
 
-void finish(WITH number4 sums, int at, int channel, int left) {
+// Integers get their bias at the end, since it may be past what a float holds exactly.
 #if QUANTISED
-  int4 four = rescaled4(sums, SCALES(channel)) + OUTPUT_ZERO;
-  four = clamp(four, int4(LOW), int4(HIGH));
+#define FIRST_SUMS(channel, left) ZEROS
+#else
+#define FIRST_SUMS(channel, left) biases(USING channel, left)
+#endif
+
+void finish(WITH sums_type sums, int z, int row, int column, int channel, int left) {
+  int at = z * RESULT_PLANE + row * RESULT_PITCH + column * RESULT_PIXEL + channel;
+#define OTHERS residual_loads(z * RESIDUAL_PLANE + row * RESIDUAL_PITCH + column * RESIDUAL_PIXEL + channel)
+#if QUANTISED
+  ints_type results = rescaled_lanes(to_ints(sums) + biases(USING channel, left), SCALES(channel));
+  results = clamp(results + OUTPUT_ZERO, ints_type(LOW), ints_type(HIGH));
 #if ACTIVATES
-  int4 entry = (four & 255) + FIRST_ACTIVATION;
-  four = int4(bias_load(entry.x), bias_load(entry.y), bias_load(entry.z), bias_load(entry.w));
+  ints_type entries = (results & 255) + FIRST_ACTIVATION;
+  results = ints_type(TABLE_ENTRIES);
 #endif
 #else
-  float4 four = clamped4(sums, LOW, HIGH);
+  floats_type results = clamped_lanes(sums, LOW, HIGH);
 #if ACTIVATES
-  PRECISE float4 ramp = four * (1.0f / 6.0f) + 0.5f;  // hard swish
-  four = clamped4(ramp, 0.0f, 1.0f) * four;
+  PRECISE floats_type ramp = results * (1.0f / 6.0f) + 0.5f;  // hard swish
+  results = clamped_lanes(ramp, 0.0f, 1.0f) * results;
 #endif
 #endif
-  if (WRITES_FOUR != 0 || left >= 4) {
-    result_store4(at, four);
+#if RESIDUAL && QUANTISED
+  floats_type total = to_floats(results - OWN_ZERO) * OWN_FACTOR +
+                      to_floats(OTHERS - OTHER_ZERO) * OTHER_FACTOR;
+  total = clamped_lanes(clamped_lanes(total, SUM_LOW, SUM_HIGH) * SUM_FACTOR, -1024.0f, 1024.0f);
+  results = clamp(rounded_lanes(total) + SUM_ZERO, ints_type(LEAST), ints_type(LEAST + 255));
+#elif RESIDUAL
+  results = clamped_lanes(results + OTHERS, SUM_LOW, SUM_HIGH);
+#endif
+  if (WRITES_WHOLE != 0 || left >= LANES) {
+    result_stores(at, results);
     return;
   }
-  result_store(at, four.x);
-  if (left > 1) result_store(at + 1, four.y);
-  if (left > 2) result_store(at + 2, four.z);
+  for (int i = 0; i < left; i++) {
+    result_store(at + i, results.FIRST_LANE);
+    results = results.LATER_LANES;
+  }
 }
 
 void compute(WITH int x, int y, int z) {
@@ -97,15 +140,16 @@ void compute(WITH int x, int y, int z) {
   rows.pixel = rows.previous + (columns.pixel == 0 ? 1 : 0);
   FOLLOW(y, x) FOLLOW(z, y) FOLLOW(w, z)
 
-  number4 low0 = biases(USING channel, left), low1 = low0, low2 = low0, low3 = low0;
+  sums_type low0 = FIRST_SUMS(channel, left), low1 = low0, low2 = low0, low3 = low0;
 #if DEPTHWISE && !READS_FOUR
   int4 lanes = (channel + min(int4(0, 1, 2, 3), int4(left - 1))) / MULTIPLIER;
   int c = 0;
 #elif DEPTHWISE
   int c = channel;
 #endif
-#if BLOCK == 8
-  number4 high0 = biases(USING channel + 4, left - 4), high1 = high0, high2 = high0, high3 = high0;
+#if BLOCK > LANES
+  sums_type high0 = FIRST_SUMS(channel + LANES, left - LANES);
+  sums_type high1 = high0, high2 = high0, high3 = high0;
 #endif
 
   int first = z * IMAGE_PLANE + y * INPUTS;
@@ -121,13 +165,13 @@ void compute(WITH int x, int y, int z) {
       int4 outside = (row ^ nearest_row) | (column ^ nearest_column);
 #if DEPTHWISE
       ADD_TAP(low0, low1, low2, low3)
-#if BLOCK == 8
-      at += 4;
+#if BLOCK > LANES
+      at += LANES;
       ADD_TAP(high0, high1, high2, high3)
 #endif
 #elif READS_FOUR
       for (int c = 0; c < INPUTS; c += 4) {
-        number4 p0 = READ_FOUR(x), p1 = READ_FOUR(y), p2 = READ_FOUR(z), p3 = READ_FOUR(w);
+        sum_type4 p0 = READ_FOUR(x), p1 = READ_FOUR(y), p2 = READ_FOUR(z), p3 = READ_FOUR(w);
         ADD_CHANNEL(p0.x, p1.x, p2.x, p3.x)
         ADD_CHANNEL(p0.y, p1.y, p2.y, p3.y)
         ADD_CHANNEL(p0.z, p1.z, p2.z, p3.z)
@@ -135,7 +179,7 @@ void compute(WITH int x, int y, int z) {
       }
 #else
       for (int c = 0; c < INPUTS; c++) {
-        number p0 = READ_ONE(x), p1 = READ_ONE(y), p2 = READ_ONE(z), p3 = READ_ONE(w);
+        sum_type p0 = READ_ONE(x), p1 = READ_ONE(y), p2 = READ_ONE(z), p3 = READ_ONE(w);
         ADD_CHANNEL(p0, p1, p2, p3)
       }
 #endif
@@ -143,14 +187,13 @@ void compute(WITH int x, int y, int z) {
   }
 
   // The sums move up a place for each pixel, so that there is one copy of `finish` to compile.
-  int4 places = z * RESULT_PLANE + channel + rows * RESULT_PITCH + columns * RESULT_PIXEL;
   for (int count = min(4, PIXELS - 4 * tile); count > 0; count--) {
-    finish(USING low0, places.x, channel, left);
+    finish(USING low0, z, rows.x, columns.x, channel, left);
     low0 = low1, low1 = low2, low2 = low3;
-#if BLOCK == 8
-    if (left > 4) finish(USING high0, places.x + 4, channel + 4, left - 4);
+#if BLOCK > LANES
+    if (left > LANES) finish(USING high0, z, rows.x, columns.x, channel + LANES, left - LANES);
     high0 = high1, high1 = high2, high2 = high3;
 #endif
-    places = places.yzwx;
+    rows = rows.yzwx, columns = columns.yzwx;
   }
 }

@@ -25,12 +25,15 @@ from armlab.runtime.gpu.launch import (
 )
 
 _MOST_PHASES = 1024  # each is a launch
-_SPARE_SCALES = 3  # since the last channels are read four at a time too
+_SPARE = 32  # since the last channels are read a whole block at a time too
+_EXACT_IN_FLOAT = 1 << 24
+_VECTOR_READS = "image", "weights", "bias", "residual"
 
 
 @dataclass(frozen=True, eq=False)
 class _Packed(Table):
     source: NDArray[Any]  # its address is in the key, so it must stay its own
+    largest_sum: int  # of the magnitudes of one filter's integers
 
 
 _packed: WeakValues[Hashable, _Packed] = WeakValues()
@@ -52,6 +55,7 @@ class _Blocks:
     outputs: int  # of a group
     depthwise: bool
     size: int
+    lanes: int  # a block is one or two vectors of this many
     reads_four: bool = field(compare=False)  # of the image's channels; the packing is the same
 
     @property
@@ -63,18 +67,18 @@ def convolution(request: KernelRequest) -> DeviceKernel | str:
     (image, weights, *_), result, given = request.inputs, request.output, request.step.convolution
     if (phases := given.vertical.spacing * given.horizontal.spacing) > _MOST_PHASES:
         return f"these strides take {phases:,} launches, and a step may have {_MOST_PHASES:,}"
-    if len(request.inputs) > 3:
-        return "it adds no residual"
     if image.dtype != result.dtype:
         return "it gives no float32 sums of bytes"
-    if _activation_table(request) and any(bias.constant is None for bias in request.inputs[2:]):
+    if _activation_table(request) and any(bias.constant is None for bias in request.inputs[2:3]):
         return "it takes an activation table only with a constant bias"
     _, outputs, height, width, _ = weights.shape
-    blocks = _choose_blocks(image, weights, given.groups)
+    blocks = _choose_blocks(request)
+    if len(request.inputs) > 3 and not _adds_residual(request, blocks):
+        return "it adds a residual only on OpenCL, and in whole vectors"
     if weights.strides[0] == 0:
         weights = _taken(weights, {0: range(1)})
     scales = request.table(given.scales, "float32", outputs)
-    padded_scales = Table(np.pad(scales, (0, _SPARE_SCALES)))
+    padded_scales = Table(np.pad(scales, (0, _SPARE)))
     shared = _channel_tables(request, padded_scales)
     launches = []
     for down, across in itertools.product(
@@ -93,13 +97,31 @@ def convolution(request: KernelRequest) -> DeviceKernel | str:
     return DeviceKernel(f"{kind}_{'q8' if _is_quantised(request) else 'f32'}", tuple(launches))
 
 
-def _choose_blocks(image: Operand, weights: Operand, groups: int) -> _Blocks:
+def _choose_blocks(request: KernelRequest) -> _Blocks:
+    (image, weights, *bias), groups = request.inputs[:3], request.step.convolution.groups
     _, outputs, _, _, inputs = weights.shape
+    # Only constants are padded to whole vectors.
+    is_constant = all(each.constant is not None for each in (weights, *bias))
+    widths = [n for n in (16, 8) if n <= request.device.limits.lanes and is_constant]
     if inputs > 1 or groups == 1 or outputs > 4 * groups:
-        return _Blocks(groups, outputs // groups, False, 8, inputs % 4 == 0 and image.is_aligned(3))
-    reads_four = outputs == groups and outputs % 4 == 0 and image.is_aligned(3)
-    # Eight depthwise channels share the work of finding each tap, but only as two vectors.
-    return _Blocks(1, outputs, True, 8 if reads_four and outputs % 8 == 0 else 4, reads_four)
+        own = outputs // groups
+        lanes = next((n for n in widths if 2 * own > n), 4)
+        size = lanes if own <= lanes > 4 else 2 * lanes
+        return _Blocks(groups, own, False, size, lanes, inputs % 4 == 0 and image.is_aligned(3))
+    if not (outputs == groups and outputs % 4 == 0 and image.is_aligned(3)):
+        return _Blocks(1, outputs, True, 4, 4, False)
+    # Two vectors of depthwise channels share the work of finding each tap.
+    lanes = next((n for n in widths if outputs % n == 0), 4)
+    return _Blocks(1, outputs, True, lanes if outputs % (2 * lanes) else 2 * lanes, lanes, True)
+
+
+def _adds_residual(request: KernelRequest, blocks: _Blocks) -> bool:
+    """GLES promises no fifth buffer."""
+    return (
+        request.device.backend == "opencl"
+        and request.inputs[3].shape == request.output.shape
+        and blocks.outputs % blocks.lanes == 0
+    )
 
 
 def _is_quantised(request: KernelRequest) -> bool:
@@ -160,12 +182,13 @@ def _channel_tables(request: KernelRequest, scales: Table) -> dict[str, Bindable
 
 
 def _first_scale(request: KernelRequest) -> int:
-    return 4 * groups_of(request.output.shape[3], 4)
+    return 4 * groups_of(request.output.shape[3], 4) + _SPARE
 
 
 def _packed_type(request: KernelRequest) -> str:
-    """Quantised weights are kept less their zero point, which takes nine bits."""
-    return "int16" if _is_quantised(request) else "float32"
+    """Quantised weights are kept less their zero point, which may take nine bits."""
+    is_centred = request.inputs[1].dtype == "int8" and not request.step.convolution.weight_zero
+    return ("int8" if is_centred else "int16") if _is_quantised(request) else "float32"
 
 
 def _packed_once(
@@ -181,9 +204,11 @@ def _packed_once(
         request.step.convolution.weight_zero,
         scales.tobytes(),
     )
-    return _packed.get(key) or _packed.setdefault(
-        key, _Packed(_pack_now(request, filters, blocks, scales), filters.constant)
-    )
+    if found := _packed.get(key):
+        return found
+    array = _pack_now(request, filters, blocks, scales)
+    largest = int(np.abs(array, dtype=np.int16).sum(-2).max()) if _is_quantised(request) else 0
+    return _packed.setdefault(key, _Packed(array, filters.constant, largest))
 
 
 def _pack_now(
@@ -244,7 +269,10 @@ def _tiles(
     inputs, multiplier = weights.shape[4], outputs // given.groups
     taps = len(down.taps) * len(across.taps)
     reads_four = blocks.reads_four
-    writes_four = blocks.outputs % 4 == 0 and result.is_aligned(3)
+    writes_whole = blocks.outputs % blocks.lanes == 0 and result.is_aligned(3)
+    finishing = 6 if writes_whole else 6 + 8 * blocks.lanes
+    packed = tables["weights"]
+    is_exact = isinstance(packed, _Packed) and 255 * packed.largest_sum <= _EXACT_IN_FLOAT
     padded = _reads_padding(down, image.shape[1]) or _reads_padding(across, image.shape[2])
     plain = taps == 1 and not padded and not blocks.depthwise
     window = {"TAPS_Y": len(down.taps), "TAPS_X": len(across.taps)}
@@ -265,21 +293,30 @@ def _tiles(
         "BLOCKS": blocks.count,
         "WEIGHTS_PLANE": length if weights.strides[0] else 0,
         "FIRST_SCALE": _first_scale(request),
-        "FIRST_ACTIVATION": _first_scale(request) + outputs + _SPARE_SCALES,
+        "FIRST_ACTIVATION": _first_scale(request) + outputs + _SPARE,
         "INPUT_ZERO": given.input_zero,
         "OUTPUT_ZERO": given.output_zero,
         "LOW": number(given.low),
         "HIGH": number(given.high),
     }
-    constants = {
+    residuals = [_taken(each, {1: down.outputs, 2: across.outputs}) for each in request.inputs[3:]]
+    if residuals:
+        tables = tables | {"residual": residuals[0]}
+        steps = "RESIDUAL_PLANE", "RESIDUAL_PITCH", "RESIDUAL_PIXEL"
+        parameters |= dict(zip(steps, residuals[0].strides, strict=False)) | _sum_of(request)
+    constants: dict[str, int | float | str] = {
         "QUANTISED": _is_quantised(request),
         "ACTIVATES": given.activation != lib.AL_ACTIVATION_NONE,
         "SCALES_IN_BIAS": "scales" not in tables,
         "DEPTHWISE": blocks.depthwise,
         "BLOCK": blocks.size,
+        "RESIDUAL": bool(residuals),
         "PADDED": not plain,  # even where no tap needs it, so that layers share programs
         "READS_FOUR": reads_four,
-        "WRITES_FOUR": writes_four,
+        "WRITES_WHOLE": writes_whole,
+        "SUMS_FLOATS": is_exact or not _is_quantised(request),
+        "CONSTANT_BIAS": isinstance(tables["bias"], Table),
+        **_vector_names(blocks.lanes),
     }
     return Launch(
         body("rescale.cl", "convolution.cl"),
@@ -288,10 +325,38 @@ def _tiles(
         writes={"result": result},
         parameters=parameters if plain else parameters | window,
         constants=constants | window if plain else constants,
-        aligned=["weights", *["image"] * reads_four, *["result", "scales"] * writes_four],
+        aligned=["weights", *["image"] * reads_four, *["result", "scales"] * writes_whole],
         # A loop's last test counts as an iteration.
-        iterations=taps * (inputs // (4 if reads_four else 1) + 2) + 2 * len(down.taps) + 6,
+        iterations=taps * (inputs // (4 if reads_four else 1) + 2) + 2 * len(down.taps) + finishing,
     )
+
+
+def _sum_of(request: KernelRequest) -> dict[str, int | float]:
+    """The parameters of the sum with a residual."""
+    layer = request.operation.primitive
+    assert isinstance(layer, Convolution) and layer.residual
+    low, high = layer.residual.limits
+    found: dict[str, int | float] = {"SUM_LOW": float(low), "SUM_HIGH": float(high)}
+    for name, (factor, zero) in zip(("OWN", "OTHER", "SUM"), layer.residual.affines, strict=False):
+        found |= {f"{name}_FACTOR": float(factor), f"{name}_ZERO": zero}
+    if _is_quantised(request):
+        found["LEAST"] = int(np.iinfo(request.output.dtype).min)
+    return found
+
+
+def _vector_names(lanes: int) -> dict[str, int | str]:
+    """How the body spells vectors of this width, and their lanes."""
+    each = "xyzw" if lanes == 4 else [f"s{lane:x}" for lane in range(lanes)]
+    later = "yzww" if lanes == 4 else f"s{'123456789abcdef'[: lanes - 1]}0"
+    names: dict[str, int | str] = {"LANES": lanes, "FIRST_LANE": each[0], "LATER_LANES": later}
+    for kind in ("int", "float"):
+        vector = f"{kind}{lanes}"
+        names |= {f"{kind}s_type": vector, f"to_{kind}s": f"convert_{vector}"}
+        names[f"as_{kind}s"] = f"as_{vector}"
+    names |= {f"{name}_loads": f"{name}_load{lanes}" for name in _VECTOR_READS}
+    names["result_stores"] = f"result_store{lanes}"
+    names["TABLE_ENTRIES"] = ", ".join(f"bias_load(entries.{lane})" for lane in each)
+    return names
 
 
 def _reads_padding(phase: _Phase, inputs: int) -> bool:

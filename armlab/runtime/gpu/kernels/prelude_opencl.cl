@@ -10,6 +10,18 @@
 #else
 #define multiply_add(a, b, c) ((a) * (b) + (c))
 #endif
+// PoCL's library rounds in software and moves bytes one at a time, where one instruction would do.
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#undef rint
+#define rint __builtin_rintf
+#define UNALIGNED(type, at) \
+  ((global struct __attribute__((packed, may_alias)) { type vector; } *)(at))->vector
+#define load_vector(type, n, at) UNALIGNED(type##n, at)
+#define store_vector(type, n, at, value) (UNALIGNED(type##n, at) = (value))
+#else
+#define load_vector(type, n, at) vload##n(0, at)
+#define store_vector(type, n, at, value) vstore##n(value, 0, at)
+#endif
 #define multiply_high(a, b) mul_hi(a, b)
 #define highest_bit(x) (31 - (int)clz(x))
 

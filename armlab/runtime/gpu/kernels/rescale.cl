@@ -1,23 +1,29 @@
-// How a convolution's sums become its results: see native/include/armlab/convolution.h.
+// How a convolution's sums become its results: see the convolution's definition.h.
 #ifdef OPENCL
-float4 clamped4(float4 x, float low, float high) {
-  float4 raised = x < low ? float4(low) : x;
-  return raised > high ? float4(high) : raised;
+floats_type clamped_lanes(floats_type x, float low, float high) {
+  floats_type raised = x < low ? floats_type(low) : x;
+  return raised > high ? floats_type(high) : raised;
 }
 #else
-float4 clamped4(float4 x, float low, float high) {
+float4 clamped_lanes(float4 x, float low, float high) {
   return mix(clamp(x, low, high), x, greaterThan(float_bits(x) & 0x7fffffff, int4(INFINITY_BITS)));
 }
 #endif
 
 // Each version gives round(float(sum) * scale), or something past 8 bits where that is.
 #if defined(OPENCL) && !defined(__EMBEDDED_PROFILE__)
-int4 rescaled4(int4 sums, float4 scales) {
-  float4 rounder = float4(12582912.0f);  // adding 1.5 * 2^23 leaves a whole number in the low bits
-  return as_int4(clamped4(convert_float4(sums) * scales, -1024.0f, 1024.0f) + rounder) - as_int4(rounder);
+ints_type rounded_lanes(floats_type x) {
+  floats_type rounder = floats_type(12582912.0f);  // adding 1.5 * 2^23 leaves an integer in the low bits
+  return as_ints(x + rounder) - as_ints(rounder);
+}
+
+ints_type rescaled_lanes(ints_type sums, floats_type scales) {
+  return rounded_lanes(clamped_lanes(to_floats(sums) * scales, -1024.0f, 1024.0f));
 }
 #else
 // These devices may round floats in any direction, so the three roundings are done in integers.
+#define rounded_lanes(x) convert_int4(rint(x))
+
 uint without_bits(uint value, int bits) {
   uint kept = value >> bits, dropped = value - (kept << bits);
   return kept + (dropped + (kept & 1u) > (1u << (bits - 1)) ? 1u : 0u);
@@ -35,7 +41,7 @@ int rescaled(int sum, float scale) {
   return sum < 0 ? -whole : whole;
 }
 
-int4 rescaled4(int4 sums, float4 scales) {
+int4 rescaled_lanes(int4 sums, float4 scales) {
   return int4(rescaled(sums.x, scales.x), rescaled(sums.y, scales.y), rescaled(sums.z, scales.z),
               rescaled(sums.w, scales.w));
 }
