@@ -131,7 +131,7 @@ def test_what_tflite_lacks_is_refused_by_name_and_no_file_is_lost(tmp_path):
     x = graph.input("x", (8, 8))
     graph.output("y", ops.add(ops.threshold(x, 3, name="mask"), x, name="sum"))
     (path := tmp_path / "a.tflite").write_bytes(b"before")
-    with pytest.raises(GraphError, match="threshold, in node 'mask'\n.*add on plain uint8, in"):
+    with pytest.raises(GraphError, match=r"threshold, in node 'mask'\n.*add on plain uint8, in"):
         graph.save(path)
     assert path.read_bytes() == b"before"
 

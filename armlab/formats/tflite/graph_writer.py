@@ -1,4 +1,4 @@
-"""A writer that knows its tensors' types, and writes a node as the operator that it was read from."""
+"""A writer that knows its tensors' types, and can write a node as its own file had it."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -33,7 +33,8 @@ class GraphWriter(Writer):
     def __init__(self, description: str = "") -> None:
         super().__init__(description)
         self.infos: list[TensorInfo] = []  # by index
-        self._stored: dict[int, int] = {}  # by the id of their data, which layers may share
+        # Layers may share weights. Each entry holds its array, so that the id stays that one's.
+        self._stored: dict[tuple[int, TensorInfo], tuple[int, NDArray[Any]]] = {}
 
     def add(
         self, name: str, info: TensorInfo, data: NDArray[Any] | None = None, **fields: Any
@@ -56,10 +57,9 @@ class GraphWriter(Writer):
             stem = f"{name}/{len(self.infos)}"
             if operand.data is None:
                 return self.add(stem, operand.info, is_variable=True)
-            known = self._stored.get(id(operand.data))
-            if known is None or self.infos[known] != operand.info:
-                known = self._stored[id(operand.data)] = self.add(stem, *operand)
-            return known
+            if (key := (id(operand.data), operand.info)) not in self._stored:
+                self._stored[key] = self.add(stem, *operand), operand.data
+            return self._stored[key][0]
 
         how = source.table, source.custom_options, source.version
         inputs = [index(operand) for operand in source.operands]
