@@ -10,7 +10,6 @@ from armlab.formats.preprocessing import preprocess
 from armlab.graph.graph import Graph
 from armlab.memory import Quantization, Tensor, TensorInfo
 from armlab.memory.devices import devices
-from armlab.runtime.comparison import compare
 from armlab.runtime.compile import compile
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import Plan
@@ -18,6 +17,7 @@ from armlab.runtime.profiling.profile import Profile
 from armlab.targets.target import Target, targets
 
 if TYPE_CHECKING:
+    from armlab.evaluation.comparison import compare
     from armlab.formats.images import imwrite
     from armlab.formats.samples import sample_image, sample_model
     from armlab.runtime.extend.custom_op import custom_op
@@ -54,6 +54,7 @@ __all__ = [
 # Running a model needs none of these, nor Pillow or Jupyter, so each is imported on first use.
 _MODULE_OF = {
     "Lab": "ui.lab.view",
+    "compare": "evaluation.comparison",
     "custom_op": "runtime.extend.custom_op",
     "explore": "ui.explorer.view",
     "imwrite": "formats.images",

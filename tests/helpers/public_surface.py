@@ -12,9 +12,9 @@ from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.steps import Step
 from armlab.compiler.streaming.rings import Ring, Stream
 from armlab.deploy.footprint import ExportFootprint, Part
+from armlab.evaluation.comparison import Comparison, LayerDifference
 from armlab.graph.definition import OperatorCall
 from armlab.graph.graph import Value
-from armlab.runtime.comparison import Comparison, LayerDifference
 from armlab.runtime.extend.opaque import Context, OpaqueNode, OpaqueTensor, Partition
 from armlab.runtime.function import Function
 from armlab.runtime.profiling.instructions import InstructionProfile, TimeEstimate

@@ -8,7 +8,7 @@ from helpers.view_state import sent
 
 import armlab as al
 from armlab import ops, ui
-from armlab.runtime.comparison import compare_keeping
+from armlab.evaluation.comparison import compare_keeping
 
 SHAPE, SIZE = (48, 64), 48 * 64
 

@@ -5,6 +5,7 @@ from itertools import count
 from typing import Literal
 
 from armlab.errors import GraphError
+from armlab.evaluation.comparison import Comparison, compare_keeping
 from armlab.graph.graph import graph_of
 from armlab.graph.structure import Structure
 from armlab.lab.document import Computation, Rival, Settings
@@ -16,7 +17,6 @@ from armlab.memory import TensorInfo
 from armlab.memory.devices import DEVICE_BACKENDS, choose_device
 from armlab.memory.info import describe
 from armlab.runtime.backends import BACKENDS
-from armlab.runtime.comparison import Comparison, compare_keeping
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
 

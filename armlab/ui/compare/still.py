@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from armlab.runtime.comparison import Comparison, LayerDifference
+from armlab.evaluation.comparison import Comparison, LayerDifference
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.still import Panel, Still
 from armlab.ui.still.charts import bar_chart

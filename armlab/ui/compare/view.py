@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypedDict
 
 from armlab.errors import ArgumentTypeError
+from armlab.evaluation.comparison import Comparison, LayerDifference
 from armlab.reports.runs import describe_not_run
-from armlab.runtime.comparison import Comparison, LayerDifference
 from armlab.ui.compare.still import compare_still
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.messages import State

@@ -8,11 +8,11 @@ from html import escape
 
 import numpy as np
 
+from armlab.evaluation.comparison import Comparison
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.inference import infer
 from armlab.memory import Layout, Tensor
 from armlab.memory.info import describe, padded_axes
-from armlab.runtime.comparison import Comparison
 from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.ui.bytes.still import Corner, picture_of, placement
