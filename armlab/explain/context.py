@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from armlab.explain.explanation import Element, Explanation, Index, Row, Stage
 from armlab.graph.image_axes import kernel_axes
@@ -27,6 +28,9 @@ class Walk(Protocol):
     row_starts: defaultdict[tuple[Term, int, int, int], list[Element]]
 
     def element(self, term: Term, index: Index) -> Element: ...
+
+    def computed(self, term: Term) -> NDArray[Any]:
+        """All its elements, from the core. The explanation does not follow these further back."""
 
     def check_limit(self, reads: int) -> None: ...
 

@@ -47,13 +47,15 @@ _PLAIN: dict[str, Callable[[Any, Any], Any]] = {
 _MIX_BITS = 15
 
 
-def _apply(opcode: Opcode, operands: list[Any]) -> Any:
+def apply_opcode(opcode: Opcode, operands: list[Any]) -> Any:
+    """On three numbers, or on three vectors."""
     dtype = operands[0].dtype
     if opcode in _PLAIN:
         return dtype.type(_PLAIN[opcode](*operands[:2]))
-    info = TensorInfo((1,), dtype)
+    info = TensorInfo((operands[0].size,), dtype)
     program = Elementwise(((opcode, 0, 1, 2),), integer=dtype.kind == "i")
-    return evaluate(Term(info, program, (Term(info),) * 3), [np.array([a]) for a in operands])[0]
+    result = evaluate(Term(info, program, (Term(info),) * 3), [np.array(a) for a in operands])
+    return result.reshape(operands[0].shape)[()]
 
 
 def _elementwise(context: RuleContext, program: Elementwise) -> Any:
@@ -88,7 +90,9 @@ def _elementwise(context: RuleContext, program: Elementwise) -> Any:
             continue
         operands = [registers[a], registers[b], registers[c]]
         numbers = _WRITTEN.get(opcode, opcode + "({})").format(*map(show, operands))
-        registers.append(context.line(opcode.replace("_", " "), numbers, _apply(opcode, operands)))
+        registers.append(
+            context.line(opcode.replace("_", " "), numbers, apply_opcode(opcode, operands))
+        )
     last = registers[-1]
     if program.integer:
         return context.keep_low_bits(int(last))

@@ -47,3 +47,4 @@ class Explanation:
     reads: list[Element] = field(default_factory=list)  # of the operands
     outside: list[Element] = field(default_factory=list)  # places beyond an operand's edge
     any_order: bool = False  # it has a float sum, which a kernel may take in another order
+    reads_all: bool = True  # false if elements that `reads` leaves out decide the value too

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from armlab.explain import (
     camera,
@@ -14,6 +15,8 @@ from armlab.explain import (
     elementwise,
     hsv,
     moves,
+    ranking,
+    recurrence,
     resize,
     statistics,
     warps,
@@ -30,32 +33,41 @@ from armlab.primitives import (
     Elementwise,
     External,
     FastCorners,
+    Normalize,
     Term,
     core_primitives,
     require_all,
 )
+from armlab.primitives.evaluation import evaluate
 
 MOST_READS = 10_000
 _IMAGES = windows, resize, warps, yuv, hsv, statistics, camera
 _RULES: dict[type, Rule] = {
     primitive: rule
-    for module in (moves, elementwise, convolution, *_IMAGES)
+    for module in (moves, elementwise, convolution, ranking, recurrence, *_IMAGES)
     for primitive, rule in module.RULES.items()
 }
-# The Explorer says that it does not spell these out.
-_WITHOUT_RULE = (EdgeThinning, FastCorners, *(p for p in core_primitives() if p.irregular))
+# The Explorer says that it does not spell these out. It never meets Normalize, which rewrites make.
+_IRREGULAR = [primitive for primitive in core_primitives() if primitive.irregular]
+_WITHOUT_RULE = (EdgeThinning, FastCorners, Normalize, *_IRREGULAR)
 require_all([*_RULES, *_WITHOUT_RULE], "rule that explains it")
 
 
 class Explainer:
-    """Explains one call. It does the arithmetic itself, and never sees the kernels' results.
+    """Explains one call. It does the arithmetic itself, and never sees the call's results.
 
     Elements are named after their tensors, which must keep their memory and their values.
+    State is known only in a first run, where it is zeros.
     """
 
     def __init__(
-        self, operator: Operator, operands: Sequence[Tensor | None], parameters: Mapping[str, Any]
+        self,
+        operator: Operator,
+        operands: Sequence[Tensor | None],
+        parameters: Mapping[str, Any],
+        is_first_run: bool = True,
     ) -> None:
+        self._is_first_run = is_first_run
         terms = [None if tensor is None else Term(tensor.info) for tensor in operands]
         self._operands = {
             term: tensor
@@ -68,7 +80,7 @@ class Explainer:
     def explain(self, output: int, index: Index) -> Explanation:
         """Raises NoTraceError for a primitive with no rule, and past MOST_READS."""
         result, name = self._results[output], self._names[output]
-        walk = _Walk(self._operands, {result: name})
+        walk = _Walk(self._operands, {result: name}, self._is_first_run)
         with np.errstate(all="ignore"):
             found = walk.element(result, index)
         explanation = walk.explanation
@@ -82,7 +94,11 @@ class Explainer:
 
 
 class _Walk:
-    def __init__(self, operands: Mapping[Term, Tensor], names: dict[Term, str]) -> None:
+    def __init__(
+        self, operands: Mapping[Term, Tensor], names: dict[Term, str], is_first_run: bool
+    ) -> None:
+        self._is_first_run = is_first_run
+        self._arrays: dict[Term, NDArray[Any]] = {}
         self.explanation = Explanation()
         self.row_starts = defaultdict[tuple[Term, int, int, int], list[Element]](list)
         self._operands, self._names = operands, names
@@ -94,6 +110,20 @@ class _Walk:
             self.check_limit(1)
             self._known[term, index] = self._find(term, index)
         return self._known[term, index]
+
+    def computed(self, term: Term) -> NDArray[Any]:
+        self.explanation.reads_all = False
+        if term not in self._arrays:
+            if term in self._operands:
+                array = self._operands[term].numpy()
+            elif term.constant is not None:
+                array = term.constant.reshape(term.shape)
+            elif term.primitive is None:
+                array = np.broadcast_to(self._first_state(term), term.shape)
+            else:
+                array = evaluate(term, [self.computed(source) for source in term.inputs])
+            self._arrays[term] = array
+        return self._arrays[term]
 
     def check_limit(self, reads: int) -> None:
         if len(self._known) + reads > MOST_READS:
@@ -112,7 +142,7 @@ class _Walk:
         if term.constant is not None:
             return Element("constant", index, term.constant.reshape(term.shape)[index])
         if term.primitive is None:
-            raise NoTraceError("this element is state, which an earlier run has left")
+            return Element("state at first", index, self._first_state(term))
         if isinstance(term.primitive, External):
             raise NoTraceError("a custom operator's arithmetic is in its own code")
         if (rule := _RULES.get(type(term.primitive))) is None:
@@ -126,6 +156,11 @@ class _Walk:
         context.stage.result = Element(name, index, found)
         self.explanation.stages.append(context.stage)
         return context.stage.result
+
+    def _first_state(self, term: Term) -> Any:
+        if not self._is_first_run:
+            raise NoTraceError("it comes from state, which the frame before this one has left")
+        return term.info.dtype.type(0)
 
     def _read(self, term: Term, index: Index) -> Element:
         (buffer, first), info = self._backing(term), term.info

@@ -53,7 +53,7 @@ from armlab.ops.networks.normalization import batch_norm, group_norm, layer_norm
 from armlab.ops.networks.ranking import suppress_boxes, top_k
 from armlab.ops.networks.sampling import grid_sample, interpolate
 from armlab.ops.networks.sequences import gru_sequence, lstm_sequence
-from armlab.ops.networks.state import state, update_state
+from armlab.ops.networks.state import sliding_window, state, update_state
 from armlab.ops.tensor.arithmetic import (
     absolute_difference,
     add,
@@ -142,6 +142,7 @@ from armlab.ops.tensor.shapes import (
     transpose,
     unstack,
 )
+from armlab.ops.tensor.sound import log_mel, mfcc
 from armlab.ops.tensor.spectra import complex_abs, rfft2
 from armlab.ops.tensor.types import cast, convert_depth, dequantize, quantize, reinterpret
 
@@ -238,6 +239,7 @@ __all__ = [
     "less_equal",
     "letterbox",
     "log",
+    "log_mel",
     "log_softmax",
     "logistic",
     "lookup",
@@ -250,6 +252,7 @@ __all__ = [
     "mean",
     "mean_deviation",
     "median_blur",
+    "mfcc",
     "min",
     "min_max_location",
     "minimum",
@@ -283,6 +286,7 @@ __all__ = [
     "shape",
     "sign",
     "sin",
+    "sliding_window",
     "sobel",
     "softmax",
     "softplus",

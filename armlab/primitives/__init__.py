@@ -29,10 +29,12 @@ from armlab.primitives.tensor.convolution import Convolution
 from armlab.primitives.tensor.copy import Concatenate, Copy, Reshape, Transfer, View
 from armlab.primitives.tensor.elementwise import Elementwise
 from armlab.primitives.tensor.fft import Fft
+from armlab.primitives.tensor.filter_bank import FilterBank
 from armlab.primitives.tensor.gather import Gather
 from armlab.primitives.tensor.gru import Gru
 from armlab.primitives.tensor.lookup import Lookup
 from armlab.primitives.tensor.lstm import Lstm
+from armlab.primitives.tensor.normalize import Normalize
 from armlab.primitives.tensor.pad import Pad
 from armlab.primitives.tensor.reduce import Reduce
 from armlab.primitives.tensor.select import Select
@@ -52,6 +54,7 @@ __all__ = [
     "FastCorners",
     "Fft",
     "Filter",
+    "FilterBank",
     "Gather",
     "Gru",
     "Histogram",
@@ -61,6 +64,7 @@ __all__ = [
     "Lstm",
     "Mix",
     "NonMaxSuppression",
+    "Normalize",
     "OpticalFlow",
     "Pad",
     "Peaks",

@@ -52,6 +52,18 @@ def broadcast_rows(info: TensorInfo, output: TensorInfo) -> Geometry | None:
     return contiguous_rows(info, channels_first=output.layout == "NCHW")
 
 
+def matrix_rows(info: TensorInfo) -> Geometry | None:
+    """Each matrix is a plane, and each of its rows is one pixel."""
+    *planes, rows, columns = (1, *info.shape)
+    *outer, pitch, step = (0, *info.strides)
+    element, plane_stride = info.dtype.itemsize, merged_stride(tuple(planes), tuple(outer))
+    if plane_stride is None or (columns > 1 and step != element) or math.prod(planes) >= 2**31:
+        return None
+    return Geometry(
+        (math.prod(planes), rows, 1, columns), (plane_stride, pitch, columns * element, element)
+    )
+
+
 def packed_as(info: TensorInfo, output: TensorInfo) -> Geometry | None:
     """Elements with no gap between them, seen in the output's shape."""
     if not _is_packed(info.shape, info.strides, info.dtype.itemsize):

@@ -50,6 +50,23 @@ def min_max_location(x):
     return low, high, places
 
 
+def log_mel(raw, x, frame, hop, bands, low, high, sample_rate):
+    sound = x / 32768 if raw.dtype == "int16" and np.array_equal(raw, x) else x
+    frames = sliding_window_view(sound, frame, -1)[..., ::hop, :]
+    length = 2 ** math.ceil(math.log2(frame))
+    spectra = abs(np.fft.rfft(frames * np.sin(np.pi * np.arange(frame) / frame) ** 2, length))
+    mels = 1127 * np.log(1 + np.r_[low, high, np.fft.rfftfreq(length, 1 / sample_rate)] / 700)
+    edges, step = np.linspace(*mels[:2], bands + 2, retstep=True)
+    return np.log(spectra @ np.maximum(0, 1 - abs(mels[2:, None] - edges[1:-1]) / step) + 1e-6)
+
+
+def mfcc(raw, x, frame, hop, bands, low, high, sample_rate, coefficients):
+    levels = log_mel(raw, x, frame, hop, bands, low, high, sample_rate)
+    mirrored = np.fft.rfft(np.concatenate([levels, levels[..., ::-1]], -1))[..., :coefficients]
+    turned = mirrored * np.exp(-0.5j * np.pi * np.arange(coefficients) / bands)
+    return turned.real / math.sqrt(2 * bands)
+
+
 def bilinear(x, map_x, map_y):
     """With the edges replicated, and positions in steps of 1/16384."""
     map_x, map_y = np.rint(np.array([map_x, map_y], "f4") * 2**14) / 2**14
@@ -246,6 +263,8 @@ ORACLES = {
     "remainder": lambda a, b: a - b * np.floor(a / b),
     "remap": bilinear,
     "reshape": lambda x, shape: x.reshape(shape),
+    "log_mel": log_mel,
+    "mfcc": mfcc,
     "rfft2": lambda x: np.fft.rfft2(x),
     "rotate90": lambda x, turns: np.rot90(x, turns),
     "round": lambda x: np.rint(x),
@@ -268,6 +287,7 @@ ORACLES = {
     "squared_difference": lambda a, b: (a - b) ** 2,
     "squeeze": lambda x: np.squeeze(x),
     "stack": lambda tensors0, tensors1, axis: np.stack([tensors0, tensors1], axis),
+    "sliding_window": lambda x, length: np.pad(x, ((length - len(x), 0), (0, 0))),
     "state": lambda initial: initial,
     "strided_slice": lambda x: x[1::2, ::3],
     "subtract": lambda a, b: a - b,

@@ -19,6 +19,8 @@ TRACED = {"scale", "letterbox", "conv2d", "depthwise_conv2d", "transpose_conv2d"
 TRACED |= {"fully_connected", "average_pool", "max_pool", "softmax", "quantize", "logistic"}
 TRACED |= {"warp_affine", "warp_perspective", "remap", "convert_color", "histogram"}
 TRACED |= {"equalize_histogram", "integral_image", "undistort", "crop_box", "clahe", "unpack_raw"}
+TRACED |= {"lstm", "lstm_sequence", "gru_sequence", "top_k", "suppress_boxes", "detect_boxes"}
+TRACED |= {"state", "update_state"}
 
 
 def check(sample, generator):
@@ -155,7 +157,9 @@ def test_the_elements_that_are_listed_are_those_that_decide_the_value(name):
             for at, value in kept.items():
                 array[at] = value
 
-        assert value_at(with_operands(sample, scramble_the_rest), index) == value_at(sample, index)
+        if found.reads_all:
+            scrambled = with_operands(sample, scramble_the_rest)
+            assert value_at(scrambled, index) == value_at(sample, index)
         assert listed(found) <= reads
         if kind not in ("float32", "complex64"):
             continue  # an integer result may be saturated whatever one element is
@@ -200,3 +204,32 @@ def test_scale_gives_the_position_that_it_samples(interpolation, sampling, float
 def test_a_rescale_says_where_its_factor_comes_from(name, index, numbers):
     lines = lines_of(name, "quantised int8", index, quantization=(0.1, 0))
     assert lines["factor"].startswith(numbers)
+
+
+def every_element_is_explained(sample):
+    run = SampleRun(sample, "reference")
+    for output, tensor in enumerate(run.results.values()):
+        worked = [run.explain(output, index).value for index in np.ndindex(tensor.shape)]
+        assert worked == tensor.numpy().ravel().tolist()
+
+
+@pytest.mark.parametrize("coupled", [False, True])
+def test_an_lstm_with_every_part(coupled):
+    random, rows = np.random.default_rng(0), (4 - coupled) * 3
+    shapes = [(1, 3, 2), (rows, 2), (rows, 2), rows, rows - 3, rows, (2, 3), 2]
+    arrays = [Values(random.standard_normal(shape, np.float32)) for shape in shapes]
+    sample = usual_sample("lstm")
+    given = {"coupled": coupled, "cell_clip": 0.9, "gate_scales": (0.01,) * (4 - coupled)}
+    operands = dict(zip(sample.operands, arrays, strict=True))
+    every_element_is_explained(
+        replace(sample, operands=operands, parameters=sample.parameters | given)
+    )
+
+
+@pytest.mark.parametrize("given", [{}, {"per_class": 2}, {"classes_per_box": 2}])
+def test_a_detector_says_which_box_hides_which(given):
+    sample = make_sample(OPERATORS["detect_boxes"], Form("float32", 9, 4, 1))
+    parameters = sample.parameters | {"iou_threshold": 0.05, "detections": 8} | given
+    every_element_is_explained(sample := replace(sample, parameters=parameters))
+    rows = SampleRun(sample).explain(3, (0,)).stages[-1].rows
+    assert any("is dropped: its IoU with box" in row.working for row in rows)

@@ -11,6 +11,7 @@ from armlab.compiler.backend import Backend, Backends
 from armlab.compiler.program import Operation, Program
 from armlab.compiler.rewrites.editor import Editor
 from armlab.compiler.rewrites.fusion import fuse_activation, fuse_clamp, fuse_pad, fuse_residual
+from armlab.compiler.rewrites.normalization import fuse_normalization
 from armlab.compiler.rewrites.programs import (
     inline_constants,
     merge_programs,
@@ -42,6 +43,7 @@ SIMPLIFICATIONS: Table = (
 
 # These run afterwards, and ask the back end whether it has a kernel for the fused step.
 FUSIONS: Table = (
+    (Reduce, fuse_normalization),
     (Convolution, fuse_pad),
     (Elementwise | Lookup, fuse_clamp),
     (Elementwise | Lookup, fuse_activation),

@@ -45,7 +45,7 @@ def _with_one_more(editor: Editor, operation: Operation) -> tuple[Operation, Ope
         part = _part(editor, operation, name)
         if part is None or len(editor.readers(name)) > 1 or editor.is_result(name):
             continue
-        merged = _rebuilt(operation, _expression(editor, operation, [part]))
+        merged = _rebuilt(operation, expression_of(editor, operation, [part]))
         if merged and isinstance(
             editor.backends[merged.backend].select(merged, editor.program), Kernel
         ):
@@ -58,7 +58,7 @@ def inline_constants(editor: Editor, operation: Operation) -> None:
     if _is_float(editor, operation) and any(
         n in editor.program.constants for n in operation.inputs
     ):
-        rebuilt = _rebuilt(operation, _expression(editor, operation, []))
+        rebuilt = _rebuilt(operation, expression_of(editor, operation, []))
         if rebuilt and len(rebuilt.inputs) < len(operation.inputs):
             editor.put(rebuilt)
 
@@ -102,7 +102,7 @@ def recognize_hard_swish(editor: Editor, operation: Operation) -> None:
         if (latest := max(writers, key=editor.place_of, default=None)) is None:
             return
         parts.append(reader := latest)
-        whole = _expression(editor, operation, parts)
+        whole = expression_of(editor, operation, parts)
         for name in reader.inputs:
             if _ordered(whole) in map(_ordered, _hard_swishes(("input", name, None))):
                 plain = Elementwise((("hard_swish", 0, 0, 0),), writes=program.writes)
@@ -153,14 +153,14 @@ def _part(editor: Editor, reader: Operation, name: str) -> Operation | None:
     return None
 
 
-def _expression(editor: Editor, operation: Operation, parts: Sequence[Operation]) -> Expression:
+def expression_of(editor: Editor, operation: Operation, parts: Sequence[Operation]) -> Expression:
     """What it computes, with the `parts` written out where they are read."""
     program, result = operation.primitive, editor.infos[operation.output]
     assert isinstance(program, Elementwise)
 
     def read(name: str, affine: Affine | None) -> Expression:
         if part := next((each for each in parts if each.output == name), None):
-            return _expression(editor, part, parts)
+            return expression_of(editor, part, parts)
         known = editor.program.constants.get(name)
         if known is not None and known.dtype == np.float32 and len(operation.inputs) > 1:
             by_channel = has_channels_last(result) and known.shape[-1:] == (known.size,)

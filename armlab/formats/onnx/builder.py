@@ -26,6 +26,7 @@ from armlab.primitives import Term
 _MOST_TRIED = 1 << 16  # elements of a value that follows from shapes, if it is to be computed here
 _RESULT_TYPES = {
     **dict.fromkeys(("equal", "greater", "greater_equal", "less", "less_equal"), ("bool",)),
+    "not_equal": ("bool",),
     **dict.fromkeys(("dequantize", "integer_matmul"), ("float32",)),
     "dynamic_quantize": ("uint8", "float32", "uint8"),
     "top_k": (None, "int64"),

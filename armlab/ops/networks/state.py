@@ -7,13 +7,15 @@ import numpy as np
 
 from armlab.errors import DTypeError, ShapeError
 from armlab.graph.definition import lower_as, operator
-from armlab.graph.parameters import Integers
+from armlab.graph.example import Example
+from armlab.graph.parameters import Integer, Integers
 from armlab.memory import TensorInfo
 from armlab.memory.info import MAX_AXIS, describe
 from armlab.ops.lowering.rules import derive
-from armlab.ops.lowering.views import refuse_channel_quantisation
+from armlab.ops.lowering.views import find_axis, refuse_channel_quantisation, sliced_along
 from armlab.ops.networks.filling import broadcast_to
 from armlab.ops.tensor.comparison import where
+from armlab.ops.tensor.shapes import concatenate
 from armlab.primitives import Reshape, Term
 
 
@@ -52,6 +54,29 @@ def update_state(state: Term, value: Term) -> Term:
             f"the state is {describe(state.info)}, but its update {describe(value.info)}"
         )
     return replace(_same(value), remembers=(state, _same(value)))
+
+
+@operator("Network", example=Example(parameters={"length": 9}))
+def sliding_window(
+    x: Term,
+    length: Annotated[int, Integer(1, MAX_AXIS, slider=(1, 100), initial=49)],
+    axis: Annotated[int, Integer(-6, 5)] = 0,
+) -> Term:
+    """The last `length` places along `axis` of what `x` has been in this run and those before.
+
+    So a plan can take a long signal a piece at a time. It keeps only the places that the next run
+    needs. At first, and after `reset()`, those are zeros.
+    """
+    if x.info.quantization:
+        raise DTypeError("it starts from plain zeros, so put it before the tensor is quantised")
+    axis = find_axis(axis, len(x.shape), x.shape)
+    if (new := x.shape[axis]) >= length:
+        return sliced_along(x, axis, range(new - length, new))
+    before = Term(TensorInfo((*x.shape[:axis], length - new, *x.shape[axis + 1 :]), x.dtype))
+    window = lower_as(concatenate, before, x, axis=axis)
+    return replace(
+        _same(window), remembers=(before, sliced_along(window, axis, range(new, length)))
+    )
 
 
 def _same(x: Term) -> Term:

@@ -10,10 +10,7 @@ from numpy.typing import NDArray
 
 from armlab._native import CData, lib
 from armlab.memory import Quantization, TensorInfo
-from armlab.primitives.geometry import (
-    Geometry,
-    merged_stride,
-)
+from armlab.primitives.geometry import Geometry, matrix_rows
 from armlab.primitives.primitive import Cost, Primitive, Tables, elements, enum_value
 
 Limits = tuple[float, float]
@@ -83,7 +80,7 @@ class Convolution(Primitive):
         return outputs * taps // (self.vertical.spacing * self.horizontal.spacing)
 
     def geometry(self, info: TensorInfo, output: TensorInfo) -> Geometry | None:
-        return _matrix_rows(info) if self.of_matrices else super().geometry(info, output)
+        return matrix_rows(info) if self.of_matrices else super().geometry(info, output)
 
     def encode(
         self, step: CData, inputs: Sequence[TensorInfo], output: TensorInfo, tables: Tables
@@ -171,15 +168,3 @@ def _view_operands(step: CData, convolution: Convolution, info: TensorInfo) -> N
         bias = step.inputs[2]
         bias.shape[1:4] = 1, 1, weights.shape[1]
         bias.strides[3] = lib.al_dtype_size(bias.dtype)
-
-
-def _matrix_rows(info: TensorInfo) -> Geometry | None:
-    """Each matrix is a plane, and each of its rows is one pixel."""
-    *planes, rows, columns = (1, *info.shape)
-    *outer, pitch, step = (0, *info.strides)
-    element, plane_stride = info.dtype.itemsize, merged_stride(tuple(planes), tuple(outer))
-    if plane_stride is None or (columns > 1 and step != element) or math.prod(planes) >= 2**31:
-        return None
-    return Geometry(
-        (math.prod(planes), rows, 1, columns), (plane_stride, pitch, columns * element, element)
-    )

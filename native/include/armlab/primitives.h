@@ -24,9 +24,11 @@
 #include "primitives/tensor/convolution/definition.h"
 #include "primitives/tensor/elementwise/definition.h"
 #include "primitives/tensor/fft/definition.h"
+#include "primitives/tensor/filter_bank/definition.h"
 #include "primitives/tensor/gather/definition.h"
 #include "primitives/tensor/gru/definition.h"
 #include "primitives/tensor/lstm/definition.h"
+#include "primitives/tensor/normalize/definition.h"
 #include "primitives/tensor/pad/definition.h"
 #include "primitives/tensor/reduce/definition.h"
 #include "primitives/tensor/select/definition.h"
@@ -40,11 +42,13 @@ typedef enum {
   AL_PRIMITIVE_PAD,
   AL_PRIMITIVE_GATHER,
   AL_PRIMITIVE_REDUCE,
+  AL_PRIMITIVE_NORMALIZE,
   AL_PRIMITIVE_CONVOLUTION,
   AL_PRIMITIVE_LSTM,
   AL_PRIMITIVE_GRU,
   AL_PRIMITIVE_TOP_K,
   AL_PRIMITIVE_FFT,
+  AL_PRIMITIVE_FILTER_BANK,
   AL_PRIMITIVE_MIX,
   AL_PRIMITIVE_HSV,
   AL_PRIMITIVE_YUV,
@@ -77,11 +81,13 @@ typedef enum {
   X(PAD, pad)                     \
   X(GATHER, gather)               \
   X(REDUCE, reduce)               \
+  X(NORMALIZE, normalize)         \
   X(CONVOLUTION, convolution)     \
   X(LSTM, lstm)                   \
   X(GRU, gru)                     \
   X(TOP_K, top_k)                 \
   X(FFT, fft)                     \
+  X(FILTER_BANK, filter_bank)     \
   X(MIX, mix)                     \
   X(HSV, hsv)                     \
   X(YUV, yuv)                     \
@@ -132,11 +138,13 @@ typedef struct {
     al_pad pad;
     al_gather gather;
     al_reduce reduce;
+    al_normalize normalize;
     al_convolution convolution;
     al_lstm lstm;
     al_gru gru;
     al_top_k top_k;
     al_fft fft;
+    al_filter_bank filter_bank;
     al_mix mix;
     al_hsv hsv;
     al_yuv yuv;

@@ -115,7 +115,7 @@ def reciprocal(op: OperatorContext) -> Value:
 
 @translates("IsNaN")
 def is_nan(op: OperatorContext) -> Value:
-    return op.emit("bitwise_not", op.emit("equal", op.input(), op.input()))
+    return op.emit("not_equal", op.input(), op.input())
 
 
 @translates("Where")

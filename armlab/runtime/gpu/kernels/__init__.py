@@ -19,6 +19,7 @@ KERNELS: dict[str, list[KernelBuilder]] = {
     "lookup": [lookup],
     "pad": [pad],
     "gather": [gather],
+    "normalize": [lambda request: "a device runs the steps of a softmax or a layer norm apart"],
     **IMAGE_KERNELS,
 }
 
