@@ -17,9 +17,11 @@ from armlab.runtime.profiling.profile import Profile
 from armlab.targets.target import Target, targets
 
 if TYPE_CHECKING:
+    from armlab.evaluation.accuracy import evaluate
     from armlab.evaluation.comparison import compare
     from armlab.formats.images import imwrite
-    from armlab.formats.samples import sample_image, sample_model
+    from armlab.formats.samples import sample_digits, sample_image, sample_model
+    from armlab.quantizer.quantize import quantize
     from armlab.runtime.extend.custom_op import custom_op
     from armlab.ui.explorer.view import explore
     from armlab.ui.lab.view import Lab
@@ -39,6 +41,7 @@ __all__ = [
     "compile",
     "custom_op",
     "devices",
+    "evaluate",
     "explore",
     "imread",
     "imwrite",
@@ -46,6 +49,8 @@ __all__ = [
     "memory",
     "ops",
     "preprocess",
+    "quantize",
+    "sample_digits",
     "sample_image",
     "sample_model",
     "targets",
@@ -56,8 +61,11 @@ _MODULE_OF = {
     "Lab": "ui.lab.view",
     "compare": "evaluation.comparison",
     "custom_op": "runtime.extend.custom_op",
+    "evaluate": "evaluation.accuracy",
     "explore": "ui.explorer.view",
     "imwrite": "formats.images",
+    "quantize": "quantizer.quantize",
+    "sample_digits": "formats.samples",
     "sample_image": "formats.samples",
     "sample_model": "formats.samples",
 }

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import tflite
 from ai_edge_litert.interpreter import Interpreter
-from drawn_digits import SIDE, draw_digits
 from numpy.lib.stride_tricks import sliding_window_view
 
+from armlab.formats.samples.drawn_digits import SIDE, draw_digits
 from armlab.formats.tflite.writer import Writer
 from armlab.graph.constants import Constant
 from armlab.graph.metadata import Metadata, TensorMetadata

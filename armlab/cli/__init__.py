@@ -16,6 +16,7 @@ from armlab.cli.lab import lab
 from armlab.cli.memory import memory
 from armlab.cli.printing import one_line
 from armlab.cli.profile import profile
+from armlab.cli.quantize import evaluate, quantize
 from armlab.cli.run import run
 from armlab.errors import ArmlabError
 
@@ -26,7 +27,7 @@ _HELP_OPTIONS = ("-h", "--help")
 
 
 @click.group(
-    commands=[lab, run, profile, memory, compare, check, export, doctor],
+    commands=[lab, run, profile, memory, compare, quantize, evaluate, check, export, doctor],
     context_settings={"help_option_names": _HELP_OPTIONS},
     subcommand_metavar="[FILE | COMMAND ...]",
 )

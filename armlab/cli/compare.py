@@ -9,7 +9,8 @@ import click
 from armlab.cli.inputs import LoadedGraph, Prepared
 from armlab.cli.options import json_option, plan_command
 from armlab.cli.printing import print_json, print_line, print_table, shortened
-from armlab.evaluation.comparison import LayerDifference, compare_outputs, inputs_for_both
+from armlab.evaluation.comparison import LayerDifference, compare_outputs
+from armlab.evaluation.inputs import inputs_for_both
 from armlab.reports.budget import requirement
 
 _ROWS = {

@@ -22,20 +22,7 @@ def _budget(context: click.Context, option: click.Parameter, text: str | None) -
     return None if text is None else parse_bytes(text)
 
 
-_PLAN_PARAMETERS = (
-    click.argument("inputs", nargs=-1, metavar="[[NAME=]INPUT]..."),
-    click.option("--signature", metavar="NAME", help="Of a model that has several."),
-    click.option(
-        "--backend",
-        "backends",
-        multiple=True,
-        default=["cpu"],
-        metavar="NAME",
-        help=f"One of {', '.join(BACKENDS)}; repeat it for an order of preference.",
-    ),
-    click.option("--threads", type=int, help="By default, the cores that armlab may use."),
-    click.option("--optimize", type=click.Choice(["speed", "memory"]), default="speed"),
-    click.option("--planner", type=click.Choice(PLANNERS), help="By default, a brief search."),
+_PIXEL_OPTIONS = (
     click.option(
         "--pixels",
         nargs=2,
@@ -50,6 +37,22 @@ _PLAN_PARAMETERS = (
         help="A model expects (pixel - mean) / std, for pixels from 0 to 255.",
     ),
     click.option("--std", type=_numbers, metavar="NUMBER...", help="One, or one for each channel."),
+)
+_PLAN_PARAMETERS = (
+    click.argument("inputs", nargs=-1, metavar="[[NAME=]INPUT]..."),
+    click.option("--signature", metavar="NAME", help="Of a model that has several."),
+    click.option(
+        "--backend",
+        "backends",
+        multiple=True,
+        default=["cpu"],
+        metavar="NAME",
+        help=f"One of {', '.join(BACKENDS)}; repeat it for an order of preference.",
+    ),
+    click.option("--threads", type=int, help="By default, the cores that armlab may use."),
+    click.option("--optimize", type=click.Choice(["speed", "memory"]), default="speed"),
+    click.option("--planner", type=click.Choice(PLANNERS), help="By default, a brief search."),
+    *_PIXEL_OPTIONS,
     click.option(
         "--width", metavar="PIXELS", help="Of raw frames, unless named like a_640x480.nv12."
     ),
@@ -62,6 +65,12 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 target_option = click.option(
     "--target", default="host", metavar="NAME", help="Such as cortex-a76 or raspberry-pi-4."
 )
+
+
+def pixel_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_PIXEL_OPTIONS):
+        function = option(function)
+    return function
 
 
 def size_option(name: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:

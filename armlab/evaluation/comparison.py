@@ -1,33 +1,41 @@
-"""`armlab.compare`: how far two plans are apart, layer by layer."""
+"""`armlab.compare`: how far two plans are apart, layer by layer, and which layer is to blame."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from statistics import mean
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from armlab.errors import ArgumentError, ArgumentTypeError
+from armlab.evaluation.errors import ErrorSums
+from armlab.evaluation.inputs import counterparts, inputs_for_both
+from armlab.evaluation.isolation import Finding, Isolation, Side
+from armlab.evaluation.layers import Array, Layer, layers_of, pair_up, record, structure_behind
+from armlab.evaluation.samples import Given, Samples
+from armlab.formats.tflite.exports.integer_forms import FIXED_SCALE
 from armlab.graph.aliases import resolve_aliases
 from armlab.memory import Tensor, TensorInfo
 from armlab.runtime.inputs import Input, in_order
 from armlab.runtime.plan import Plan, layer_by_layer
-from armlab.runtime.stepping.stepper import values_of
 
 if TYPE_CHECKING:
     from armlab.ui import CompareView
 
-# Shares of a layer's range. Two float32 kernels differ by their order of summing, and a quantised
-# network drifts from its float original by a few hundredths.
-_SAME_TYPE_TOLERANCE, _MIXED_TYPE_TOLERANCE = 1e-3, 0.1
-_NOTABLE_CLIPPING = 0.01
+# Two float32 kernels differ by their order of summing, and 8 bits cost a layer a few hundredths.
+SAME_TYPE_TOLERANCE, MIXED_TYPE_TOLERANCE = 1e-3, 0.15
+_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True)
 class LayerDifference:
-    """One value in two plans. Errors are in real values, so quantised ones are dequantised."""
+    """One value in two plans. Errors are in real values, so quantised ones are dequantised.
+
+    `max_error`, `rms_error`, `relative_error` and `steps` include the errors of earlier layers.
+    `own_error`, `clipped` and `effect` do not, and are None if the layer cannot be run alone.
+    """
 
     name: str
     other_name: str  # in the second plan
@@ -38,6 +46,9 @@ class LayerDifference:
     relative_error: float  # max_error over the largest magnitude in the first plan's value
     steps: int | None  # the largest difference of raw integers, if both have the same type
     diverges: bool
+    own_error: float | None = None  # on exact inputs: the error's rms over the values' rms
+    clipped: float | None = None  # the share of its exact values that lie outside its range
+    effect: float | None = None  # of its own error alone on an output: rms over rms, at most
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,11 +61,22 @@ class Comparison:
     layers: tuple[LayerDifference, ...]
     unmatched: tuple[str, ...]
     caveats: tuple[str, ...] = ()
+    samples: int = 1
     _signature_names: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def first_divergence(self) -> LayerDifference | None:
         return next((layer for layer in self.layers if layer.diverges), None)
+
+    @property
+    def ranked(self) -> list[LayerDifference]:
+        """The layers by their effect on the outputs, largest first."""
+        return sorted(self.layers, key=lambda each: (-(each.effect or 0), -(each.own_error or 0)))
+
+    @property
+    def culprit(self) -> LayerDifference | None:
+        """Of the layers that diverge, the one with the largest effect."""
+        return next((layer for layer in self.ranked if layer.diverges), None)
 
     def show(self) -> "CompareView":
         """A widget that charts the error, layer by layer."""
@@ -68,82 +90,217 @@ class Comparison:
         return comparison_html(self)
 
     def __repr__(self) -> str:
-        lines = [f"{'layer':<40} {'operator':<18} {'max error':>10} {'rms':>10} {'of range':>9}"]
+        def row(name: str, operator: str, *cells: str) -> str:
+            name = name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
+            return f"{name:<{_LONGEST_NAME}} {operator:<17}{''.join(f'{c:>11}' for c in cells)}"
+
+        lines = [row("layer", "operator", *HEADINGS)]
         for layer in self.layers:
-            name = layer.name if len(layer.name) <= 40 else "…" + layer.name[-39:]
-            errors = f"{layer.max_error:10.3g} {layer.rms_error:10.3g} {layer.relative_error:9.2%}"
-            lines.append(f"{name:<40} {layer.operator:<18} {errors}{'  diverges' * layer.diverges}")
-        first = self.first_divergence
-        lines.append(f"The first to diverge is {first.name!r}." if first else "No layer diverges.")
+            lines.append(row(layer.name, layer.operator, *cells_of(layer)))
+            lines[-1] += "  diverges" * layer.diverges
+        lines.append(f"{(said := verdict_of(self))[0].upper()}{said[1:]}.")
         if self.unmatched:
             lines.append(f"Values with no counterpart in the second plan: {len(self.unmatched)}.")
         return "\n".join([*lines, *self.caveats])
 
 
-class _Layer(NamedTuple):
-    name: str
-    operator: str
-    info: TensorInfo
-    array: NDArray[Any]
+HEADINGS = ("max error", "of range", "own error", "clipped", "effect")
+
+
+def cells_of(layer: LayerDifference) -> list[str]:
+    shares = layer.relative_error, layer.own_error, layer.clipped, layer.effect
+    return [f"{layer.max_error:.3g}", *("" if each is None else f"{each:.2%}" for each in shares)]
+
+
+def verdict_of(comparison: Comparison) -> str:
+    first, culprit = comparison.first_divergence, comparison.culprit
+    if first is None or culprit is None:
+        return "no layer diverges"
+    most = "" if culprit is first else f", and {culprit.name!r} moves the outputs most"
+    return f"the first to diverge is {first.name!r}{most}"
 
 
 def compare(
-    a: Plan, b: Plan, /, *inputs: Input, tolerance: float | None = None, **named: Input
+    a: Plan, b: Plan, /, *inputs: Input | Given, tolerance: float | None = None, **named: Input
 ) -> Comparison:
     """Runs both plans on the same inputs, and compares each value that both compute.
 
+    Give the inputs of one run, or many samples as `quantize` takes them: a list or a folder.
     Values pair up by name, and otherwise by their order, operator and shape. An input is quantised
-    or dequantised for the plan that needs it. A layer diverges if its `relative_error` is above
-    `tolerance`: by default 0.001 between values of one type, and 0.1 between a float and a
-    quantised one. Neither plan's state changes.
+    or dequantised for the plan that needs it. Neither plan's state changes.
+
+    A layer diverges if the error that it makes on exact inputs is above `tolerance`. Between values
+    of one type that is its largest error over its range, by default 0.001. Between a float and a
+    quantised value it is `own_error`, by default 0.15.
     """
-    if named and isinstance(a, Plan):
-        inputs = tuple(in_order(list(a.inputs), inputs, resolve_aliases(named, a._input_aliases)))
-    return compare_keeping(a, b, inputs, tolerance)[0]
+    for plan in (a, b):
+        if not isinstance(plan, Plan):
+            raise ArgumentTypeError(f"compare takes plans, not a {type(plan).__name__}; compile it")
+    if len(inputs) == 1 and not named and _is_many(inputs[0], a):
+        models = [replace(structure_behind(p), inputs=dict(p._build.inputs)) for p in (a, b)]
+        models.sort(key=lambda each: any(info.quantization for info in each.inputs.values()))
+        samples = Samples(inputs[0], *models)
+        found = compare_keeping(a, b, (sample.arrays for sample in samples), tolerance)[0]
+        skipped = (f"Skipped a sample: {sentence}." for sentence in samples.skipped.values())
+        return replace(found, caveats=(*found.caveats, *skipped))
+    given: Sequence[Input] = inputs  # type: ignore[assignment]
+    if named:
+        given = in_order(list(a.inputs), given, resolve_aliases(named, a._input_aliases))
+    return compare_keeping(a, b, [given], tolerance)[0]
+
+
+def _is_many(given: object, plan: Plan) -> bool:
+    if not isinstance(given, np.ndarray | Tensor):
+        return True
+    shapes = [info.shape for info in plan.inputs.values()]
+    stacked = given.shape[1:], (1, *given.shape[1:])
+    return len(shapes) == 1 and given.shape != shapes[0] and shapes[0] in stacked
 
 
 def compare_keeping(
     a: Plan,
     b: Plan,
-    inputs: Sequence[Input],
+    samples: Iterable[Sequence[Input]],
     tolerance: float | None = None,
-    after_step: Callable[[], None] = lambda: None,
-) -> tuple[Comparison, dict[str, tuple[NDArray[Any], TensorInfo]]]:
-    """Also gives the second plan's values, under the first plan's names."""
-    for plan in (a, b):
-        if not isinstance(plan, Plan):
-            raise ArgumentTypeError(f"compare takes plans, not a {type(plan).__name__}; compile it")
+    advance: Callable[[float], None] = lambda _: None,
+) -> tuple[Comparison, dict[str, tuple[Array, TensorInfo]]]:
+    """Also gives the second plan's values for the last sample, under the first plan's names.
+
+    `advance` hears how many samples are done, with the fraction of the present one.
+    """
     if tolerance is not None and not (isinstance(tolerance, Real) and tolerance >= 0):
         raise ArgumentError(f"tolerance must be a number from 0 up, not {tolerance!r}")
-    if not len(inputs) == len(a.inputs) == len(b.inputs):
-        raise ArgumentTypeError(
-            f"the plans take {list(a.inputs)} and {list(b.inputs)}, but {len(inputs)} were given"
+    a, b, tally = layer_by_layer(a), layer_by_layer(b), None
+    caveats: dict[str, str] = {}  # the first of each kind
+    for number, inputs in enumerate(samples):
+        if not len(inputs) == len(a.inputs) == len(b.inputs):
+            takes = f"the plans take {list(a.inputs)} and {list(b.inputs)}"
+            raise ArgumentTypeError(f"{takes}, but {len(inputs)} were given")
+        for_a, for_b, remarks = inputs_for_both(a, b, inputs)
+        caveats = {remark.partition(" ")[2]: remark for remark in remarks} | caveats
+        steps, done = 2 * (len(a.steps) + len(b.steps)), count(1)
+        ours, theirs = (
+            record(plan, given, lambda: advance(number + next(done) / steps))  # noqa: B023
+            for plan, given in ((a, for_a), (b, for_b))
         )
-    for_a, for_b, caveats = inputs_for_both(a, b, inputs)
-    ours, theirs = _layers(a, for_a, after_step), _layers(b, for_b, after_step)
-    pairs = dict(_pairs(ours, theirs))
-    if not pairs:
-        raise ArgumentError("the plans have no value in common, by name or by operator and shape")
-    comparison = Comparison(
-        tuple(_difference(ours[i], theirs[pairs[i]], tolerance) for i in sorted(pairs)),
-        tuple(layer.name for index, layer in enumerate(ours) if index not in pairs),
-        caveats,
-        a._signature_names,
+        tally = tally or _Tally(a, b, ours, theirs)
+        tally.add(ours, theirs, lambda share: advance(number + (1 + share) / 2))  # noqa: B023
+    assert tally is not None
+    differences = tuple(tally.difference(pair, tolerance) for pair in tally.pairs)
+    said = (*caveats.values(), *tally.caveats)
+    comparison = Comparison(differences, tally.unmatched, said, number + 1, a._signature_names)
+    return comparison, {x.name: _as_ours(x, y, theirs[y.name]) for x, y in tally.pairs}
+
+
+def _as_ours(ours: Layer, theirs: Layer, stored: Array) -> tuple[Array, TensorInfo]:
+    if (ours.gains, ours.is_moved) == (theirs.gains, theirs.is_moved):
+        return stored, theirs.info
+    real = np.ascontiguousarray(ours.unrounded(theirs.real(stored)), np.float32)
+    return real, TensorInfo(real.shape, real.dtype)
+
+
+class _Tally:
+    """The sums of each pair of layers, over the samples so far."""
+
+    def __init__(self, a: Plan, b: Plan, ours: dict[str, Array], theirs: dict[str, Array]) -> None:
+        first, second = layers_of(a, ours), layers_of(b, theirs)
+        if not (places := dict(sorted(pair_up(first, second)))):
+            raise ArgumentError(
+                "the plans have no value in common, by name or by operator and shape"
+            )
+        self.pairs = [(first[i], second[j]) for i, j in places.items()]
+        self.unmatched = tuple(layer.name for i, layer in enumerate(first) if i not in places)
+        self._sums = {x.name: ErrorSums() for x, _ in self.pairs}
+        self._steps = dict.fromkeys(self._sums, 0)
+        self._sides = [
+            Side(plan, [*(_input(plan, name) for name in names), *(p[k] for p in self.pairs)])
+            for k, (plan, names) in enumerate(((a, list(a.inputs)), (b, counterparts(a, b))))
+        ]
+        self._is_swapped = self._sides[0].quantised > self._sides[1].quantised
+        exact, rough = self._sides[:: -1 if self._is_swapped else 1]
+        self._isolation = Isolation(exact, rough)
+        self.caveats = []
+        if not rough.can_run_alone and rough.quantised > exact.quantised:
+            self.caveats.append(
+                "The quantised plan cannot run here a layer at a time, so each layer's own error "
+                "is on the inputs that it got in that plan."
+            )
+
+    def add(
+        self, ours: dict[str, Array], theirs: dict[str, Array], advance: Callable[[float], None]
+    ) -> None:
+        for x, y in self.pairs:
+            self._sums[x.name].add(x.real(ours[x.name]), y.real(theirs[y.name]))
+            if _are_whole(x, y):
+                self._steps[x.name] = max(self._steps[x.name], _steps(ours[x.name], theirs[y.name]))
+        exact, rough = (theirs, ours) if self._is_swapped else (ours, theirs)
+        self._isolation.add(exact, rough, advance)
+
+    def difference(self, pair: tuple[Layer, Layer], tolerance: float | None) -> LayerDifference:
+        x, y = pair
+        finding = self._isolation.findings.get(pair[self._is_swapped].name, Finding())
+        whole = _difference(x, y, self._sums[x.name], self._steps[x.name], tolerance)
+        operator = self._sides[0].main_operator(x.name) or x.operator
+        if (own := finding.own_error) is None:
+            return replace(whole, operator=operator)
+        types = [side.types_in(layer.name) for side, layer in zip(self._sides, pair, strict=True)]
+        if x.form == y.form and types[0] == types[1]:
+            error, usual = finding.own.relative_largest, SAME_TYPE_TOLERANCE
+        else:
+            is_rounded = tolerance is None and _is_only_rounded(pair[not self._is_swapped], finding)
+            error, usual = 0 if is_rounded else own, MIXED_TYPE_TOLERANCE
+        return replace(
+            whole,
+            operator=operator,
+            diverges=error > (usual if tolerance is None else tolerance),
+            own_error=own,
+            clipped=mean(finding.clipped),
+            effect=finding.effect,
+        )
+
+
+def _is_only_rounded(layer: Layer, finding: Finding) -> bool:
+    """TFLite fixes the steps of a softmax and its like, however small their results are."""
+    scales = layer.info.quantization
+    if layer.operator not in FIXED_SCALE or scales is None:
+        return False
+    return bool(finding.own.largest <= 1.5 * np.max(FIXED_SCALE[layer.operator].scale))
+
+
+def _input(plan: Plan, name: str) -> Layer:
+    info = plan.inputs[name]
+    return Layer(
+        name,
+        "input",
+        TensorInfo(info.shape, info.dtype, layout=info.layout, quantization=info.quantization),
     )
-    return comparison, {ours[i].name: (theirs[j].array, theirs[j].info) for i, j in pairs.items()}
 
 
-def inputs_for_both(
-    a: Plan, b: Plan, inputs: Sequence[Input]
-) -> tuple[list[Input], list[Input], tuple[str, ...]]:
-    """`inputs` are in the order of `a`. Gives them as each plan takes them, and any caveats."""
-    twins = {name: b.inputs[name] for name in _counterparts(a, b)}
-    types = list(zip(inputs, a.inputs.values(), twins.values(), strict=True))
-    for_b = dict(zip(twins, (_converted(given, (x, y), y) for given, x, y in types), strict=True))
-    return (
-        [_converted(given, (x, y), x) for given, x, y in types],
-        [for_b[name] for name in b.inputs],
-        tuple(filter(None, map(_clipping, inputs, a.inputs.items(), twins.items()))),
+def _are_whole(x: Layer, y: Layer) -> bool:
+    return x.form == y.form and x.info.dtype.kind in "iu"
+
+
+def _steps(ours: Array, theirs: Array) -> int:
+    return int(np.abs(ours.astype(np.float64) - theirs).max())
+
+
+def _difference(
+    x: Layer, y: Layer, sums: ErrorSums, steps: int, tolerance: float | None
+) -> LayerDifference:
+    """By the whole error alone."""
+    is_alike = x.form == y.form
+    usual = SAME_TYPE_TOLERANCE if is_alike else MIXED_TYPE_TOLERANCE
+    error = sums.relative_largest if is_alike else sums.relative_rms
+    return LayerDifference(
+        name=x.name,
+        other_name=y.name,
+        operator=x.operator,
+        shape=x.info.shape,
+        max_error=sums.largest,
+        rms_error=sums.rms,
+        relative_error=sums.relative_largest,
+        steps=steps if _are_whole(x, y) else None,
+        diverges=error > (usual if tolerance is None else tolerance),
     )
 
 
@@ -151,118 +308,20 @@ def compare_outputs(
     a: Plan, b: Plan, for_a: Sequence[Input], for_b: Sequence[Input]
 ) -> list[LayerDifference]:
     """Runs both. Outputs pair up by signature, then by name, and then by their order and shape."""
-    ours, theirs = (
-        [
-            _Layer(plan._signature_names.get(name, name), "output", plan.outputs[name], array)
-            for name, array in plan.run(*inputs).items()
-        ]
-        for plan, inputs in ((a, for_a), (b, for_b))
-    )
-    return [_difference(ours[i], theirs[j], None) for i, j in sorted(_pairs(ours, theirs))]
-
-
-def _counterparts(a: Plan, b: Plan) -> list[str]:
-    """The input of `b` for each of `a`. A converter may reorder them, but keeps the signature."""
-    by_signature = {name: b._input_aliases.get(alias) for alias, name in a._input_aliases.items()}
-    found = [by_signature.get(name) or "" for name in a.inputs]
-    return found if set(found) == set(b.inputs) else list(b.inputs)
-
-
-def _as_real(given: Input, takers: Sequence[TensorInfo]) -> tuple[NDArray[Any] | None, object]:
-    """`given` is of the first taker that has its element type. Also gives that one's scaling."""
-    if not isinstance(given, np.ndarray | Tensor):
-        return None, None  # the plan says what is wrong with it
-    meant = next((info.quantization for info in takers if info.dtype == given.dtype), None)
-    if meant is not None:
-        return meant.dequantize(np.asarray(given)), meant
-    return np.asarray(given) if given.dtype.kind == "f" else None, None
-
-
-def _converted(given: Input, takers: Sequence[TensorInfo], wanted: TensorInfo) -> Input:
-    real, meant = _as_real(given, takers)
-    if real is None or (given.dtype, meant) == (wanted.dtype, wanted.quantization):
-        return given
-    if wanted.quantization is not None:
-        return wanted.quantization.quantize(real, wanted.dtype)
-    return real.astype(wanted.dtype) if wanted.dtype.kind == "f" else given
-
-
-def _clipping(given: Input, *takers: tuple[str, TensorInfo]) -> str:
-    """Says so if a quantised plan cannot hold the input, which would pass for its layers' error."""
-    infos = [info for _, info in takers]
-    real, _ = _as_real(given, infos)
-    for ordinal, (name, info) in zip(("first", "second"), takers, strict=True):
-        if real is None or info.quantization is None:
-            continue
-        held = info.quantization.dequantize(info.quantization.quantize(real, info.dtype))
-        share = float(np.mean(np.abs(held - real) > np.max(info.quantization.scale)))
-        if share > _NOTABLE_CLIPPING:
-            return (
-                f"{share:.0%} of the input lies outside the range of the {ordinal} plan's "
-                f"{name!r} and was clipped, so the plans did not see the same values."
-            )
-    return ""
-
-
-def _layers(plan: Plan, inputs: Sequence[Input], after_step: Callable[[], None]) -> list[_Layer]:
-    plan = layer_by_layer(plan)
-    stepper, layers = plan.stepper(*inputs), []
-    for step in plan.steps:
-        stepper.step()
-        after_step()
-        for name, tensor in values_of(stepper, step).items():
-            layers.append(_Layer(name, step.operator, tensor.info, tensor.numpy()))
-    return layers
-
-
-def _pairs(ours: list[_Layer], theirs: list[_Layer]) -> Iterator[tuple[int, int]]:
-    """Converters number their names afresh, so names count only if most of them agree."""
-    places = {(layer.name, layer.info.shape): index for index, layer in enumerate(theirs)}
-    keys = [(layer.name, layer.info.shape) for layer in ours]
-    named = {index: places[key] for index, key in enumerate(keys) if key in places}
-    if 2 * len(named) <= min(len(ours), len(theirs)):
-        named = {}
-    yield from named.items()
-    left = [index for index in range(len(ours)) if index not in named]
-    right = sorted(set(range(len(theirs))) - set(named.values()))
-    kinds = [
-        [(layers[index].operator, layers[index].info.shape) for index in indices]
-        for layers, indices in ((ours, left), (theirs, right))
+    ours, theirs = list(a.run(*for_a).values()), list(b.run(*for_b).values())
+    return [
+        _difference(
+            *(x, y, ErrorSums().add(x.real(ours[i]), y.real(theirs[j]))),
+            *(_steps(ours[i], theirs[j]) if _are_whole(x, y) else 0, None),
+        )
+        for (i, x), (j, y) in paired_outputs(a, b)
     ]
-    for i, j, count in SequenceMatcher(None, kinds[0], kinds[1], False).get_matching_blocks():
-        yield from zip(left[i : i + count], right[j : j + count], strict=True)
 
 
-def _real(layer: _Layer) -> NDArray[Any]:
-    quantization = layer.info.quantization
-    values = layer.array if quantization is None else quantization.dequantize(layer.array)
-    return values.astype(np.result_type(values.dtype, np.float64)).reshape(-1)
-
-
-def _difference(ours: _Layer, theirs: _Layer, tolerance: float | None) -> LayerDifference:
-    x, y = _real(ours), _real(theirs)
-    with np.errstate(invalid="ignore"):
-        errors = np.where(np.isnan(x - y), np.inf, np.abs(x - y))
-    errors[(x == y) | (np.isnan(x) & np.isnan(y))] = 0
-    largest, reach = float(errors.max()), float(np.abs(x[np.isfinite(x)]).max(initial=0))
-    relative = largest / reach if reach else float("inf") if largest else 0.0
-    alike = (ours.info.dtype, ours.info.quantization) == (
-        theirs.info.dtype,
-        theirs.info.quantization,
+def paired_outputs(a: Plan, b: Plan) -> list[tuple[tuple[int, Layer], tuple[int, Layer]]]:
+    """Each with its place among its plan's outputs."""
+    ours, theirs = (
+        [Layer(plan._signature_names.get(n, n), "output", info) for n, info in plan.outputs.items()]
+        for plan in (a, b)
     )
-    steps = None
-    if alike and ours.info.dtype.kind in "iu":
-        steps = int(np.abs(ours.array.astype(np.float64) - theirs.array).max())
-    if tolerance is None:
-        tolerance = _SAME_TYPE_TOLERANCE if alike else _MIXED_TYPE_TOLERANCE
-    return LayerDifference(
-        name=ours.name,
-        other_name=theirs.name,
-        operator=ours.operator,
-        shape=ours.info.shape,
-        max_error=largest,
-        rms_error=float(np.sqrt(np.mean(errors**2))),
-        relative_error=relative,
-        steps=steps,
-        diverges=relative > tolerance,
-    )
+    return [((i, ours[i]), (j, theirs[j])) for i, j in sorted(pair_up(ours, theirs))]

@@ -45,6 +45,14 @@ def decode_table(data: bytes, name: str) -> tuple[str, ...]:
     return _decode(data, name, _of_table)
 
 
+def decode_rows(data: bytes, name: str) -> list[list[str]]:
+    """The cells of any table, for a reader that knows what they mean."""
+    try:
+        return _cells(_text(data)) if data else []
+    except (FormatError, csv.Error) as error:
+        raise FormatError(f"cannot read '{name}': {error}") from None
+
+
 def _decode(data: bytes, name: str, parse: Callable[[str], Column]) -> tuple[str, ...]:
     try:
         labels = parse(_text(data).rstrip()) if data else []
@@ -127,10 +135,13 @@ def _by_number(numbers: Sequence[int], labels: Column) -> Column:
     return [named.get(number, "") for number in range(min(named), max(named) + 1)]
 
 
-def _of_table(text: str) -> Column:
+def _cells(text: str) -> list[list[str]]:
     readings = (list(csv.reader(io.StringIO(text, None), delimiter=mark)) for mark in "\t;,")
-    split = max(readings, key=lambda rows: sum(len(row) > 1 for row in rows))
-    rows = [[" ".join(cell.split()) for cell in row] for row in split]
+    return max(readings, key=lambda rows: sum(len(row) > 1 for row in rows))
+
+
+def _of_table(text: str) -> Column:
+    rows = [[" ".join(cell.split()) for cell in row] for row in _cells(text)]
     rows = [row for row in rows if any(row) and not row[0].startswith("sep=")]
     heading, body = _split_heading(rows)
     if len(heading) > 1 and body and _says("(grand)?total", body[-1][0]):

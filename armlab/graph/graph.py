@@ -89,6 +89,8 @@ class GraphNode(NamedTuple):
 class Graph:
     """Operators and the wires between them. Calling an operator on its values adds a node."""
 
+    _float_model: Structure | None = None  # what `quantize` made it from
+
     def __init__(self) -> None:
         self._structure = Structure()
 

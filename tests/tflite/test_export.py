@@ -43,9 +43,10 @@ def noise(graph):
 
 def assert_saves(graph, inputs=None, what="", **tolerance):
     inputs = inputs or noise(graph)
-    theirs = opinions(saved(graph), inputs, EVERY)
-    for ours, expected in zip(run(graph, *inputs), theirs, strict=True):
-        assert_agrees(ours, expected, what, **tolerance)
+    theirs = opinions(data := saved(graph), inputs, EVERY)
+    for each in (graph, load(data)):
+        for ours, expected in zip(run(each, *inputs), theirs, strict=True):
+            assert_agrees(ours, expected, what, **tolerance)
 
 
 @pytest.mark.parametrize("kind", [k for k in CASES if not any(name in k for name in AS_READ)])

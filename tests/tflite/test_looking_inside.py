@@ -5,7 +5,6 @@ from importlib.resources import files
 
 import numpy as np
 import pytest
-from drawn_digits import draw_digits
 from helpers.litert_judge import assert_agrees, litert, run
 from PIL import Image, ImageDraw, ImageFont
 
@@ -13,6 +12,7 @@ import armlab as al
 from armlab import ops
 from armlab.cli import main
 from armlab.errors import ArgumentError, ArgumentTypeError, DTypeError, ShapeError
+from armlab.formats.samples.drawn_digits import draw_digits
 
 SAMPLES = files("armlab.formats.samples")
 PIXELS, DIGITS = draw_digits(100, seed=2)

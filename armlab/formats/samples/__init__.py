@@ -1,9 +1,12 @@
 """The sample image and models. tools/train_digits.py writes the two .tflite files here."""
 
 from importlib.resources import files
+from pathlib import Path
 
-from armlab.errors import ArgumentError
-from armlab.formats.registry import read_graph
+from armlab.errors import ArgumentError, FileError
+from armlab.formats.files import FilePath, as_path, write_atomically
+from armlab.formats.registry import encode_array, read_graph
+from armlab.formats.samples.drawn_digits import draw_digits
 from armlab.formats.samples.mobilenet import random_mobilenet_v2
 from armlab.formats.samples.trained_mobilenet import trained_mobilenet_v2
 from armlab.formats.scene import draw_scene
@@ -12,12 +15,31 @@ from armlab.memory import Tensor, TensorInfo
 
 # These need no download.
 SAMPLE_MODELS = ("digits", "digits_int8", "mobilenet_v2_random", "mobilenet_v2_random_int8")
+_MOST_DIGITS = 100_000
 
 
 def sample_image(size: tuple[int, int] = (480, 640)) -> Tensor:
     """The Lab's test scene in RGB, drawn at (height, width)."""
     height, width, _ = TensorInfo.image(size, "rgb").shape
     return Tensor.from_numpy(draw_scene(height, width), layout="HWC", name="scene")
+
+
+def sample_digits(folder: FilePath, count: int = 300) -> Path:
+    """Draws labelled samples for the digit classifier into `folder`, a subfolder for each digit.
+
+    It was trained on none of them. A file that is there already stays as it is.
+    """
+    if not isinstance(count, int) or not 1 <= count <= _MOST_DIGITS:
+        raise ArgumentError(f"count must be from 1 to {_MOST_DIGITS:,}, not {count!r}")
+    folder = as_path(folder)
+    for number, (picture, digit) in enumerate(zip(*draw_digits(count, seed=8), strict=True)):
+        if not (path := folder / str(digit) / f"{number:03}.png").exists():
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                raise FileError(f"cannot make '{path.parent}': {error.strerror}") from None
+            write_atomically(path, encode_array(picture[..., 0], path.name))
+    return folder
 
 
 def sample_model(name: str) -> Graph:

@@ -1,7 +1,6 @@
 """Compares a pipeline with itself on another back end, or with another model."""
 
 from dataclasses import replace
-from itertools import count
 from typing import Literal
 
 from armlab.errors import GraphError
@@ -44,11 +43,8 @@ def compare_with(
         raise GraphError("the pipeline does not run")
     plan = _compile(ours, settings, every_layer=rival.model is not None)
     job.runs(plan, theirs)
-    steps, done = len(plan.steps) + len(theirs.steps), count(1)
     inputs = [values.arrays[name] for name in ours.inputs]
-    return compare_keeping(
-        plan, theirs, inputs, after_step=lambda: job.advance(min(next(done) / steps, 1))
-    )
+    return compare_keeping(plan, theirs, [inputs], advance=job.advance)
 
 
 def _compile(structure: Structure, settings: Settings, every_layer: bool = False) -> Plan:

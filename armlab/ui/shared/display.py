@@ -8,7 +8,7 @@ from html import escape
 
 import numpy as np
 
-from armlab.evaluation.comparison import Comparison
+from armlab.evaluation.comparison import HEADINGS, Comparison, cells_of, verdict_of
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.inference import infer
 from armlab.memory import Layout, Tensor
@@ -110,17 +110,12 @@ def profile_html(profile: Profile) -> str:
 
 
 def comparison_html(comparison: Comparison) -> str:
-    layers, first = comparison.layers, comparison.first_divergence
+    layers, verdict = comparison.layers, verdict_of(comparison)
     rows = [
-        [
-            *(_name(layer.name), escape(layer.operator)),
-            *(f"{layer.max_error:.3g}", f"{layer.rms_error:.3g}", f"{layer.relative_error:.2%}"),
-            "diverges" * layer.diverges,
-        ]
+        [_name(layer.name), escape(layer.operator), *cells_of(layer), "diverges" * layer.diverges]
         for layer in worst_layers(comparison, _MOST_ROWS)
     ]
-    table = _table(["layer", "operator", "max error", "rms", "of range", ""], rows)
-    verdict = f"the first to diverge is {first.name!r}" if first else "none diverges"
+    table = _table(["layer", "operator", *HEADINGS, ""], rows)
     facts = f"the {len(rows)} worst" if len(rows) < len(layers) else ""
     table += "".join(f"<div>{escape(caveat)}</div>" for caveat in comparison.caveats)
     return _card(f"Comparison of {len(layers)} layers: {verdict}", table, facts)

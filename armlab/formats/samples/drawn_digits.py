@@ -1,22 +1,27 @@
 """Draws digits as a pen would: light on dark, 28 by 28, in several styles, each bent at random."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 SIDE, _FINE = 28, 3
 
 
-def _arc(x, y, rx, ry, start, stop):
+def _arc(
+    x: float, y: float, rx: float, ry: float, start: float, stop: float
+) -> list[tuple[float, float]]:
     """Degrees run clockwise from the right, in a unit square whose y points down."""
     angles = np.radians(np.linspace(start, stop, 14))
     return list(zip(x + rx * np.cos(angles), y + ry * np.sin(angles), strict=True))
 
 
-_STEM = [(0.5, 0), (0.5, 1)]
+_STEM: list[tuple[float, float]] = [(0.5, 0), (0.5, 1)]
 _SEVEN = [(0.12, 0.02), (0.86, 0.02), (0.42, 1)]
 _RING = _arc(0.48, 0.26, 0.3, 0.26, 0, 360)
 # For each digit its styles, and for each style its strokes.
-_STYLES = [
+_STYLES: list[list[list[list[tuple[float, float]]]]] = [
     [[_arc(0.5, 0.5, 0.36, 0.5, -90, 270)], [_arc(0.5, 0.5, 0.3, 0.5, -70, 280)]],
     [
         [_STEM],
@@ -64,7 +69,7 @@ _STYLES = [
 ]
 
 
-def _draw(digit, random):
+def _draw(digit: int, random: np.random.Generator) -> NDArray[Any]:
     styles = _STYLES[digit]
     turn, slant = random.normal(0, 0.13), random.normal(-0.08, 0.18)
     rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
@@ -84,7 +89,7 @@ def _draw(digit, random):
     return np.asarray(canvas.reduce(_FINE))
 
 
-def draw_digits(count, seed):
+def draw_digits(count: int, seed: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """uint8 images of shape (count, 28, 28, 1), and their digits."""
     random, digits = np.random.default_rng(seed), np.arange(count) % 10
     return np.stack([_draw(digit, random) for digit in digits])[..., None], digits
