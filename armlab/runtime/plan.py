@@ -17,7 +17,7 @@ from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.notes import ValueNote
 from armlab.compiler.steps import Step
 from armlab.compiler.streaming.rings import Stream
-from armlab.errors import ArgumentError, ArgumentTypeError, BackendError
+from armlab.errors import ArgumentError, ArgumentTypeError, BackendError, CancelledError
 from armlab.graph.aliases import resolve_aliases, with_aliases
 from armlab.memory import Device, Layout, TensorInfo
 from armlab.memory.locks import new_lock
@@ -40,6 +40,7 @@ from armlab.targets.target import Target
 
 if TYPE_CHECKING:
     from armlab.deploy.footprint import ExportFootprint
+    from armlab.microscope.recording import Recording
     from armlab.ui import MemoryView
 
 MAX_PROFILE_RUNS = 100_000
@@ -62,6 +63,7 @@ class Plan:
         self._signature_names = {key: alias for alias, key in aliases.items()}  # for the views
         self._lock = new_lock()  # for the state, the watched values and a change of build
         self._runners: WeakValues[int, Runner] = WeakValues()  # a profile may outlast a resize
+        self._cancellations = 0
         self._adopt(build)
 
     @property
@@ -251,8 +253,33 @@ class Plan:
         build = self._build
         return build.runner.stepper(self._bind(build, inputs, named))
 
+    def examine(
+        self,
+        /,
+        *inputs: Input,
+        step: int | str | range | None = None,
+        rows: range | None = None,
+        **named: Input,
+    ) -> "Recording":
+        """Records a step's Cortex-A machine code in an emulator. It leaves the state as it is.
+
+        `step` is an index of `steps`, a range of them, or a node's name; by default, the first
+        that has a kernel. `rows` are those of its output to compute: all, or a band if it is large.
+        """
+        from armlab.microscope.specimen import Specimen
+
+        specimen = Specimen(self, self._bind(self._build, inputs, named))
+        before = self._cancellations
+
+        def check_cancelled() -> None:
+            if self._cancellations != before:
+                raise CancelledError("the recording was cancelled")
+
+        return specimen.examine(step, rows, check_cancelled)
+
     def cancel(self) -> None:
         """From another thread, stops the run or profile in progress, which raises."""
+        self._cancellations += 1
         for runner in self._runners.values():
             runner.cancel()
 

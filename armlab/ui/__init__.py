@@ -4,6 +4,7 @@ from armlab.ui.bytes.view import BytesView
 from armlab.ui.code.view import CodeView
 from armlab.ui.compare.view import CompareView
 from armlab.ui.memory.view import MemoryView
+from armlab.ui.microscope.view import MicroscopeView
 from armlab.ui.pipeline.view import PipelineView
 from armlab.ui.preview.view import PreviewView
 from armlab.ui.profile.view import ProfileView
@@ -14,6 +15,7 @@ __all__ = [
     "CodeView",
     "CompareView",
     "MemoryView",
+    "MicroscopeView",
     "PipelineView",
     "PreviewView",
     "ProfileView",

@@ -7,6 +7,7 @@ import { Explorer } from "./explorer/Explorer";
 import { FootprintView } from "./footprint/FootprintView";
 import { Lab } from "./lab/Lab";
 import { MemoryView } from "./memory/MemoryView";
+import { Microscope } from "./microscope/Microscope";
 import { Pipeline } from "./pipeline/Pipeline";
 import { Preview } from "./preview/Preview";
 import { ProfileView } from "./profile/ProfileView";
@@ -23,6 +24,7 @@ export const VIEWS: Record<string, ComponentType<{ model: Model<never> }>> = {
   footprint: FootprintView,
   lab: Lab,
   memory: MemoryView,
+  microscope: Microscope,
   pipeline: Pipeline,
   preview: Preview,
   profile: ProfileView,

@@ -3,6 +3,7 @@
 import inspect
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,9 @@ from armlab.ui.explorer.messages import (
     Trace,
 )
 from armlab.ui.explorer.operands import on_given, on_scene, with_element
+from armlab.ui.explorer.specimen import specimen_of
 from armlab.ui.explorer.still import explorer_still
+from armlab.ui.microscope.view import MicroscopeView
 from armlab.ui.shared.forms import Setting, describe_parameters
 from armlab.ui.shared.messages import State
 from armlab.ui.shared.pictures import Array, thumbnail
@@ -63,6 +66,7 @@ class ExplorerView(View):
     _controls = State[Controls | None](None)
     _pictures = State[list[Picture]]([])
     _shown = State[Shown | None](None)
+    _microscope_id = State[str | None](None)  # while it is open
 
     def __init__(
         self, operator: Operator, operands: tuple[Any, ...], parameters: dict[str, Any]
@@ -84,6 +88,7 @@ class ExplorerView(View):
         self._outputs: list[TensorGrids] = []
         self._focus: tuple[int, Point] = 0, (0, 0, 0)
         self._reach: Sides = (0, 0, 0, 0)
+        self._microscope: MicroscopeView | None = None
         definition = Definition(
             name=operator.name,
             about=(inspect.getdoc(operator.function) or "").replace("`", "").split("\n\n"),
@@ -103,6 +108,11 @@ class ExplorerView(View):
     def outputs(self) -> dict[str, Array]:
         """Copies of the results, or none while the operator refuses its operands."""
         return {grids.name: grids.array.copy() for grids in self._outputs}
+
+    def close(self) -> None:
+        if self.comm is not None:
+            self._on_microscope(False)
+        super().close()
 
     def _still(self) -> Still:
         with self._lock:
@@ -162,6 +172,11 @@ class ExplorerView(View):
             self._show_controls(fault)
             self._pictures = [_picture(g) for g in (*self._inputs, *self._outputs) if g.is_large]
             self._show_tensors()
+        self._show_microscope()
+
+    def _show_microscope(self) -> None:
+        if self._microscope:
+            self._microscope._follow(partial(specimen_of, self._sample))
 
     def _make_room_outside(self) -> None:
         """The first and the last result read furthest beyond the edges."""
@@ -274,6 +289,20 @@ class ExplorerView(View):
             plane, row, column = np.clip(point, 0, np.subtract(lengths, 1)).tolist()
             self._focus = output, (plane, row, column)
             self._show_tensors()
+            if self._microscope:
+                grids = self._outputs[output]
+                offset = np.dot(grids.index_of((plane, row, column)), grids.tensor.info.strides)
+                with suppress(ArgumentError):  # another step of the operator may store it
+                    self._microscope._seek_element(grids.name, int(offset))
+
+    def _on_microscope(self, shown: bool) -> None:
+        if self._microscope:
+            self._microscope.close()
+        self._microscope = MicroscopeView() if shown else None
+        self._microscope_id = self._microscope.model_id if self._microscope else None
+        if self._microscope:
+            self._show_microscope()
+            self._microscope._set_open(True)
 
     def _on_turn(self, name: str, planes: int) -> None:
         for grids in (*self._inputs, *self._outputs):

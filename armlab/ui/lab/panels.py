@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 from armlab.errors import ArgumentError, ArmlabError, CancelledError, StateError
@@ -14,6 +15,7 @@ from armlab.lab.results.deployment import Deployed, compile_computation, why_not
 from armlab.lab.script import script_of
 from armlab.lab.session import Session
 from armlab.lab.worker import Worker
+from armlab.microscope.specimen import Specimen
 from armlab.reports.budget import Remedy
 from armlab.runtime.plan import Plan
 from armlab.ui.code.view import CodeView
@@ -21,6 +23,7 @@ from armlab.ui.compare.view import CompareView
 from armlab.ui.delegate.view import DelegateView
 from armlab.ui.footprint.view import FootprintView
 from armlab.ui.memory.view import MemoryView
+from armlab.ui.microscope.view import MicroscopeView
 from armlab.ui.preview.tensors import Tensors
 from armlab.ui.profile.view import ProfileView
 from armlab.ui.shared.contents import Contents
@@ -29,7 +32,9 @@ from armlab.ui.shared.targets import TargetMenu
 from armlab.ui.shared.view import View
 from armlab.ui.trace.view import TraceView
 
-Tab = Literal["Memory", "Footprint", "Profile", "Compare", "Trace", "Code", "Delegate"]
+Tab = Literal[
+    "Memory", "Footprint", "Profile", "Compare", "Trace", "Code", "Microscope", "Delegate"
+]
 
 
 class _Compared(NamedTuple):
@@ -42,7 +47,7 @@ class _Compared(NamedTuple):
 
 
 class Panels:
-    """Footprint, Compare, Trace and Code cost time, so each works only while its tab is open."""
+    """All but Memory and Profile cost time, so each works only while its tab is open."""
 
     def __init__(
         self,
@@ -58,6 +63,7 @@ class Panels:
         self.compare = CompareView(selection=selection)
         self.trace = TraceView(selection, self._show_bytes)
         self.code = CodeView(selection=selection)
+        self.microscope = MicroscopeView(selection=selection)
         self.delegate = DelegateView(selection)
         self.views: dict[Tab, View] = {
             "Memory": self.memory,
@@ -66,6 +72,7 @@ class Panels:
             "Compare": self.compare,
             "Trace": self.trace,
             "Code": self.code,
+            "Microscope": self.microscope,
             "Delegate": self.delegate,
         }
         self.deployed: Deployed | None = None
@@ -96,6 +103,7 @@ class Panels:
         self.profile.set_plan(plan, title=title, not_run=not_run, budget=lambda: self.memory.budget)
         self.step_through(computation if plan else None)
         self.footprint.show(deployed)
+        self.microscope._follow(plan and partial(Specimen.of, plan, [*computation.inputs.values()]))
         if plan is None:
             self.delegate.clear()
         self.deployed = deployed
@@ -126,9 +134,10 @@ class Panels:
             self.code: plan or self._scripted is not document,
         }
         for view in self.views.values():
-            if view is not self.footprint:
+            if view not in (self.footprint, self.microscope):
                 view._set_stale(outdated.get(view, plan))
         self.footprint.mark_outdated(plan)
+        self.microscope._mark_outdated(plan)
 
     def wait(self) -> None:
         self._comparer.wait()
@@ -145,6 +154,7 @@ class Panels:
 
     def _update_open_tab(self) -> None:
         self.footprint.set_open(self._tab == "Footprint")
+        self.microscope._set_open(self._tab == "Microscope")
         self.trace.set_open(self._tab == "Trace")
         if worker := {"Compare": self._comparer, "Code": self._scripter}.get(self._tab):
             worker.request()

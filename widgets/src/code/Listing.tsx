@@ -45,31 +45,36 @@ interface Props {
   language: Language;
   /** The line to mark and to scroll to, from 1. */
   line?: number;
+  /** The number of the text's first line. */
+  firstLine?: number;
 }
 
 /** Source code with numbered lines, in JupyterLab's own colours. */
-export function Listing({ label, text, language, line }: Props) {
+export function Listing({ label, text, language, line, firstLine = 1 }: Props) {
   const frame = useRef<HTMLElement>(null);
   const lines = useMemo(
     () =>
       text
         .trimEnd()
         .split("\n")
-        .map((source, index) => (
-          <div key={index} data-marked={index + 1 === line}>
-            {coloured(source, language)}
-          </div>
-        )),
-    [text, language, line],
+        .map((source, index) => <div key={index}>{coloured(source, language)}</div>),
+    [text, language],
   );
   useLayoutEffect(() => {
-    const marked = frame.current?.querySelector<HTMLElement>("[data-marked=true]");
-    if (marked) frame.current?.scrollTo(0, marked.offsetTop - 48);
-  }, [lines]);
+    const box = frame.current;
+    const index = (line ?? 0) - firstLine;
+    const marked = lines[index] && (box?.firstElementChild?.children[index] as HTMLElement);
+    if (!box || !marked) return;
+    marked.dataset.marked = "true";
+    // A line that is well in view stays where it is, so that stepping does not shake the text.
+    const top = marked.offsetTop - box.scrollTop;
+    if (top < 16 || top > box.clientHeight / 2 + 32) box.scrollTo(0, marked.offsetTop - 48);
+    return () => marked.removeAttribute("data-marked");
+  }, [lines, line, firstLine]);
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the arrow keys scroll it
     <section className="al-listing al-mono" aria-label={label} tabIndex={0} ref={frame}>
-      <div>{lines}</div>
+      <div style={{ counterReset: `line ${firstLine - 1}` }}>{lines}</div>
     </section>
   );
 }

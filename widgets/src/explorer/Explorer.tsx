@@ -2,7 +2,8 @@ import "./explorer.css";
 import { type CSSProperties, Fragment, type KeyboardEvent, useMemo, useState } from "react";
 import { ParameterForm } from "../pipeline/ParameterForm";
 import { ask, Requests, send } from "../shared/connection";
-import { Segments, Select } from "../shared/controls";
+import { Button, Segments, Select } from "../shared/controls";
+import { Embedded } from "../shared/frame";
 import { useTrait } from "../shared/hooks";
 import { plural } from "../shared/instrument";
 import { Arithmetic } from "./Arithmetic";
@@ -67,6 +68,7 @@ interface ToolbarProps {
 
 function Toolbar({ model, definition, controls }: ToolbarProps) {
   const { source, type, channels, pads_memory: padsMemory, kernels } = controls;
+  const isExamined = useTrait(model, "_microscope_id") !== null;
   const change = (part: Partial<Pick<Controls, "source" | "type" | "channels">>) =>
     send(model, "operands", { source, type, channels, ...part });
   return (
@@ -104,6 +106,14 @@ function Toolbar({ model, definition, controls }: ToolbarProps) {
         />
         Memory padding
       </label>
+      <Button
+        icon="chip"
+        title="Watch its Arm code work on these operands"
+        pressed={isExamined}
+        onClick={() => send(model, "microscope", { shown: !isExamined })}
+      >
+        Microscope
+      </Button>
       <span className="al-spacer" />
       <span className="al-mono al-muted al-ellipsis" title="The kernels that ran">
         {kernels.join(", ")}
@@ -117,6 +127,7 @@ export function Explorer({ model }: { model: ExplorerModel }) {
   const controls = useTrait(model, "_controls");
   const shown = useTrait(model, "_shown");
   const pictures = useTrait(model, "_pictures");
+  const microscope = useTrait(model, "_microscope_id");
   const focusing = useMemo(() => new Requests(model, "focus"), [model]);
   const [pinned, setPinned] = useState(false);
   if (!definition || !controls || !shown) return null;
@@ -199,6 +210,11 @@ export function Explorer({ model }: { model: ExplorerModel }) {
         </div>
       </div>
       {shown.trace && <Arithmetic trace={shown.trace} pinned={pinned} />}
+      {microscope && (
+        <section className="al-explorer-microscope" aria-label="Microscope">
+          <Embedded model={model} id={microscope} />
+        </section>
+      )}
     </div>
   );
 }

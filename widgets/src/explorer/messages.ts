@@ -89,6 +89,7 @@ export interface Messages {
     _failure: Failure | null;
     _kind: string;
     _latest_still: LatestStill | null;
+    _microscope_id: string | null;
     _pictures: Picture[];
     _script: string;
     _shown: Shown | null;
@@ -99,6 +100,7 @@ export interface Messages {
     dismiss_failure: { values: Record<string, never>; answer: null };
     edit: { values: { name: string; point: [number, number, number]; text: string }; answer: null };
     focus: { values: { output: number; point: [number, number, number] }; answer: null };
+    microscope: { values: { shown: boolean }; answer: null };
     operands: { values: { source: "numbers" | "image" | "yours"; type: string; channels: number | null }; answer: null };
     pad: { values: { padded: boolean }; answer: null };
     set: { values: { name: string; value: string | number | boolean | number[] | number[][] | null }; answer: null };

@@ -12,7 +12,16 @@ import { ExportPanel } from "./ExportPanel";
 import type { LabModel } from "./messages";
 import { Rival } from "./Rival";
 
-const TABS = ["Memory", "Footprint", "Profile", "Compare", "Trace", "Code", "Delegate"] as const;
+const TABS = [
+  "Memory",
+  "Footprint",
+  "Profile",
+  "Compare",
+  "Trace",
+  "Code",
+  "Microscope",
+  "Delegate",
+] as const;
 
 function Figures({ model }: { model: LabModel }) {
   const figures = useTrait(model, "_figures");

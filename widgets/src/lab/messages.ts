@@ -45,7 +45,7 @@ export interface Messages {
     _operators: Operator[];
     _options: Options;
     _outdated: Outdated;
-    _panel_ids: Record<"Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate", string>;
+    _panel_ids: Record<"Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate", string>;
     _pipeline: PipelineState;
     _placement: Placement;
     _preview_id: string;
@@ -55,7 +55,7 @@ export interface Messages {
     _selected: string | null;
     _stale: boolean;
     _style: string;
-    _tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate";
+    _tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate";
   };
   requests: {
     add: { values: { operator: string }; answer: null };
@@ -99,7 +99,7 @@ export interface Messages {
     step_folder: { values: { by?: number; index?: number | null }; answer: null };
     stop: { values: Record<string, never>; answer: null };
     suggest: { values: Record<string, never>; answer: Suggestions };
-    tab: { values: { tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Delegate" }; answer: null };
+    tab: { values: { tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate" }; answer: null };
     thumbnails: { values: Record<string, never>; answer: null };
     undo: { values: Record<string, never>; answer: null };
     upload: { values: { key: number; index: number }; answer: null };

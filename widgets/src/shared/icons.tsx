@@ -9,6 +9,8 @@ const PATHS = {
   pulse: "M1.5 8.5h3l2-5 3 9 2-4h3",
   next: "M3.5 3.5v9l6.5-4.5zM12.5 3.5v9",
   previous: "M12.5 3.5v9L6 8zM3.5 3.5v9",
+  loop: "M12.5 5.5A5 5 0 1 0 13 9M12.5 2v3.5H9",
+  memory: "M8 2v7M5.5 6.5 8 9l2.5-2.5M2.5 11h11v3h-11zM6 11v3M10 11v3",
   plus: "M8 3.5v9M3.5 8h9",
   minus: "M3.5 8h9",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",

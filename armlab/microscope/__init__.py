@@ -1,0 +1,1 @@
+"""Records a step's own Arm machine code as it runs, and works out what it did."""

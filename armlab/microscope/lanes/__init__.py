@@ -1,0 +1,1 @@
+"""What each instruction does with its lanes, read from its text."""

@@ -1,0 +1,117 @@
+"""Hands the core's hooks to Unicorn, and reads what they recorded. See microscope.h."""
+
+import ctypes
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from armlab._native import ffi, lib
+from armlab.deploy.emulator.machine import Machine
+
+MOST_INSTRUCTIONS = 1_000_000
+SLOTS, SLOT_BYTES, FIRST_GENERAL_SLOT = 64, 16, 32
+
+_CHANGE = np.dtype([("time", "u4"), ("slot", "u4"), ("value", "u1", SLOT_BYTES)])
+_ACCESS = np.dtype([("address", "i8"), ("instruction", "u4"), ("size", "u2"), ("write", "u2")])
+
+# By architecture, Unicorn's names for the vector registers and for the general ones.
+_REGISTERS = {
+    "ARM64": ([f"Q{n}" for n in range(32)], [*(f"X{n}" for n in range(31)), "SP"]),
+    "ARM": ([f"D{n}" for n in range(32)], [*(f"R{n}" for n in range(13)), "SP", "LR"]),
+}
+
+
+class Trace(NamedTuple):
+    addresses: NDArray[np.uint32]  # of each instruction
+    changes: NDArray[Any]  # of registers: the vector ones, and from slot 32 the general ones
+    accesses: NDArray[Any]
+    stored: NDArray[np.uint8]  # the bytes of each store in turn
+
+
+class Tracer:
+    """For one call of the machine. It costs that call nothing until `enter`."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._is_attached = machine, False
+        capacity = MOST_INSTRUCTIONS
+        self._trace = trace = Trace(  # pages that are never touched take no memory
+            np.empty(capacity, np.uint32),
+            np.empty(capacity, _CHANGE),
+            np.empty(capacity, _ACCESS),
+            np.empty(capacity * SLOT_BYTES, np.uint8),
+        )
+        self._native = native = ffi.new("al_tracer *", {"capacity": capacity})
+        for name, array in trace._asdict().items():
+            pointer = ffi.cast(ffi.typeof(getattr(native, name)), array.ctypes.data)
+            setattr(native, name, pointer)
+
+    @property
+    def count(self) -> int:
+        return int(self._native.instruction_count)
+
+    @property
+    def is_full(self) -> bool:
+        return bool(self._native.is_full)
+
+    @property
+    def is_inside(self) -> bool:
+        """Whether the function that was last entered has yet to return."""
+        return bool(self._native.mode != lib.AL_TRACER_IDLE)
+
+    @property
+    def has_given_up(self) -> bool:
+        return bool(self._native.patience < 0)
+
+    @property
+    def last_address(self) -> int:
+        return int(self._native.last_address)
+
+    def attach(self) -> bool:
+        """From a hook. If it returns True, the block starts again, and so does that hook."""
+        if self._is_attached:
+            return False
+        self._is_attached = True
+        machine, native, unicorn = self._machine, self._native, import_module("unicorn")
+        # Its Python interface takes only Python functions as hooks.
+        library = import_module("unicorn.unicorn_py3.unicorn").uclib
+        native.read_registers = ctypes.cast(library.uc_reg_read_batch, ctypes.c_void_p).value
+        native.stop = ctypes.cast(library.uc_emu_stop, ctypes.c_void_p).value
+        vector, general = _REGISTERS[machine.core.architecture]
+        numbers = [register_number(machine, name) for name in (*vector, *general)]
+        native.register_ids[0 : len(numbers)], native.register_count = numbers, len(numbers)
+        for kind, hook in (
+            (unicorn.UC_HOOK_CODE, "al_trace_instruction"),
+            (unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, "al_trace_access"),
+        ):
+            pointers = (int(ffi.cast("uintptr_t", p)) for p in (ffi.addressof(lib, hook), native))
+            handle = ctypes.byref(ctypes.c_size_t())
+            if status := library.uc_hook_add(machine.engine._uch, handle, kind, *pointers, 1, 0):
+                raise unicorn.UcError(status)
+        machine.engine.ctl_flush_tb()  # what was translated so far calls neither
+        set_register(machine, "PC", machine.register("PC"))
+        return True
+
+    def enter(self, records: bool, patience: int | None) -> None:
+        """From the hook at a function's start. With `patience`, it is watched to its end."""
+        native = self._native
+        native.mode = lib.AL_TRACER_RECORDING if records else lib.AL_TRACER_WATCHING
+        native.is_entering, native.return_address = True, self._machine.register("LR")
+        native.watches_when_full, native.patience = patience is not None, patience or 0
+
+    def trace(self) -> Trace:
+        native = self._native
+        counts = native.instruction_count, native.change_count, native.access_count
+        parts = zip(self._trace, (*counts, native.stored_bytes), strict=True)
+        return Trace(*(array[:count].copy() for array, count in parts))
+
+
+def register_number(machine: Machine, name: str) -> int:
+    architecture = machine.core.architecture
+    constants = import_module(f"unicorn.{architecture.lower()}_const")
+    return int(getattr(constants, f"UC_{architecture}_REG_{name}"))
+
+
+def set_register(machine: Machine, name: str, value: int) -> None:
+    machine.engine.reg_write(register_number(machine, name), value)
