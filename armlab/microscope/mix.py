@@ -19,8 +19,8 @@ _ALL = (1 << GENERAL_START) - 1
 class InstructionMix:
     """`counts` are by `Instruction.kind`.
 
-    `useful_lanes` is the share of all 128 bits, in the results of vector multiplies and other
-    arithmetic, that went on to a store which counted. It is None if there were no such results.
+    `useful_lanes` is the share of the lanes, in vector multiplies and other arithmetic, whose
+    results led to an output. An instruction on 64 bits leaves half idle. With none, it is None.
     """
 
     counts: dict[Kind, int]
@@ -116,15 +116,17 @@ def _written(meaning: Meaning, is_32_bit: bool) -> int:
 def _flow(meaning: Meaning, wanted: int) -> tuple[int, int]:
     """The bytes that the wanted results come from, and how many bytes of arithmetic those are."""
     sources = count = 0
+    operands = (*meaning.sources, *meaning.results)
+    widest = max((each.size for each in operands if each.is_vector), default=0)
     for result, feeds in zip(meaning.results, meaning.feeds, strict=True):
         for lane, feed in enumerate(feeds):
             if feed is not None and (not result.is_vector or wanted & _bits(result, lane)):
-                count += result.size
+                count += _VECTOR_BYTES if result.count == 1 else widest
                 for source, its_lane in feed:
                     sources |= _bits(meaning.sources[source], its_lane)
     if not meaning.results:  # a comparison
         sources = sum({_bits(each, k) for each in meaning.sources for k in range(each.count)})
-    return sources, count * (meaning.kind in ("multiply", "arithmetic"))
+    return sources, min(count, _VECTOR_BYTES) * (meaning.kind in ("multiply", "arithmetic"))
 
 
 def _loaded(meaning: Meaning, wanted: int, size: int) -> int:

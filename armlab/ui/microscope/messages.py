@@ -110,7 +110,8 @@ class TensorPicture(TypedDict):
     strides: list[int]
     origin: int
     itemsize: int
-    reach: float  # the largest magnitude
+    zero: int  # a quantised tensor's zero point
+    reach: float  # the furthest that a value is from that
     width: int
     pixels: bytes  # RGBA
     reached: bytes  # for each pixel, the first instruction to reach it, as uint32

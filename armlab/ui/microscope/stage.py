@@ -31,6 +31,8 @@ class Staging:
             if moment.access is None or not (above or below):  # its condition failed, or it faulted
                 return Stage(isMove=True, above=[], below=[])
             return self._transfer(above[:_MOST_REGISTERS], below[:_MOST_REGISTERS])
+        for row in above:
+            row["name"] += " before" * any(row["name"] == each["name"] for each in below)
         for row, feeds in zip(below, meaning.feeds, strict=True):
             if meaning.is_known:
                 row["feeds"] = [list(feed or ()) for feed in feeds]
@@ -122,6 +124,7 @@ class Staging:
 
     def _sum(self, feed: list[tuple[int, int]], above: list[LaneRow]) -> str:
         a, b, earlier = ([above[n]["values"][k] for n, k in feed if n == row] for row in range(3))
+        a, b = ([f"({text})" if text[0] == "−" else text for text in each] for each in (a, b))
         sign = " − " if self._moment.meaning.operation.startswith("mls") else " + "
         return sign.join([*earlier, *(f"{x} × {y}" for x, y in zip(a, b, strict=False))])
 

@@ -140,27 +140,23 @@ class TensorCards:
 
 def _picture(log: MemoryLog, region: Region, end: int) -> TensorPicture:
     sheet, info, own = Sheet.of(region), region.info, log.of(region)
-    is_written = bool(log.write[own].any())
-    data = log.contents(
-        region, end if is_written or region.ring else -1, 0, sheet.rows * sheet.pitch
-    )
-    channels = 3 if region.is_colour_picture and sheet.columns % 3 == 0 else 1
-    plane: NDArray[Any] = data.view(sheet.dtype).reshape(sheet.rows, -1, channels)
+    when = end if region.ring or log.write[own].any() else -1
+    elements = log.contents(region, when, 0, sheet.rows * sheet.pitch).view(sheet.dtype)
+    count = info.shape[-1] if info and len(info.shape) > 2 and info.layout != "NCHW" else 1
+    plane = elements.reshape(sheet.rows, -1, 1 if sheet.columns % count else count)
     plane = plane[:: max(1, len(plane) // (2 * _PICTURE_SIDE))]
     height, width = (min(side, _PICTURE_SIDE) for side in plane.shape[:2])
-    first, last = int(log.offset[own].min()), int((log.offset + log.size)[own].max())
-    item = sheet.dtype.itemsize
+    first, last = log.offset[own].min(), (log.offset + log.size)[own].max()
+    reached = elements[first // elements.itemsize : -(-last // elements.itemsize)]
+    zero = int(np.ravel(info.quantization.zero_point)[0]) if info and info.quantization else 0
+    is_colour = region.is_colour_picture and plane.shape[2] == 3
     with np.errstate(all="ignore"):  # rows that were not run hold any bits
-        plane = plane.astype(np.uint8) * np.uint8(255) if plane.dtype == bool else plane
-        scale = Scale.of(data.view(plane.dtype)[first // item : -(-last // item)])
-        made = bitmap(plane, scale, height, width)
-    stride = max(1, sheet.pitch // width)
-    counts = -(-log.size[own] // stride)
-    offsets = np.repeat(log.offset[own], counts) + spread(counts * 0, counts) * stride
-    rows, columns = np.divmod(np.minimum(offsets, region.nbytes - 1), sheet.pitch)
-    reached = np.full(height * width, _NEVER, np.uint32)
-    cells = rows * height // sheet.rows * width + columns * width // sheet.pitch
-    reached[cells[::-1]] = np.repeat(log.instruction[own], counts)[::-1]
+        scale = Scale.of(
+            reached if elements.dtype == np.uint8 and not zero else _from(zero, reached)
+        )
+        shown = plane if is_colour else _from(zero, plane).mean(2, keepdims=True)
+        gain = plane.shape[2] ** 0.33  # a mean of many channels is nearer to zero than they are
+        made = bitmap(shown, Scale(scale.low / gain, scale.high / gain), height, width)
     detail = (
         f"{info.dtype} {'×'.join(map(str, info.shape))}" if info else f"{region.nbytes:,} bytes"
     )
@@ -171,14 +167,31 @@ def _picture(log: MemoryLog, region: Region, end: int) -> TensorPicture:
         value=region.tensor,
         detail=detail,
         colour=colour_of(region),
-        channels=CHANNEL_COLOURS if channels == 3 else [],
+        channels=CHANNEL_COLOURS if is_colour else [],
         isOutput=region.role == "output",
         shape=list(info.shape) if info and not region.ring else [],
         strides=list(info.strides) if info and not region.ring else [],
         origin=region.origin,
-        itemsize=item,
+        itemsize=elements.itemsize,
+        zero=zero,
         reach=scale.high,
         width=width,
         pixels=made["pixels"],
-        reached=reached.tobytes(),
+        reached=_first_reached(log, region, height, width).tobytes(),
     )
+
+
+def _from(zero: int, elements: NDArray[Any]) -> NDArray[np.float32]:
+    return elements.astype(np.float32) - np.float32(zero)
+
+
+def _first_reached(log: MemoryLog, region: Region, height: int, width: int) -> NDArray[np.uint32]:
+    sheet, own = Sheet.of(region), log.of(region)
+    stride = max(1, sheet.pitch // width)
+    counts = -(-log.size[own] // stride)
+    offsets = np.repeat(log.offset[own], counts) + spread(counts * 0, counts) * stride
+    rows, columns = np.divmod(np.minimum(offsets, region.nbytes - 1), sheet.pitch)
+    reached = np.full(height * width, _NEVER, np.uint32)
+    cells = rows * height // sheet.rows * width + columns * width // sheet.pitch
+    reached[cells[::-1]] = np.repeat(log.instruction[own], counts)[::-1]
+    return reached

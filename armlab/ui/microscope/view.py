@@ -181,8 +181,15 @@ class MicroscopeView(SelectingView):
         cursor.describe(navigation.best_start(recording), None)  # reads the lines, unlocked
         with self._lock, self.hold_sync():
             check_cancelled()
+            earlier = self._cursor.recording if self._cursor else None
+            is_same = earlier and earlier._specimen is recording._specimen
+            is_same = (
+                earlier
+                and is_same
+                and (earlier.steps, earlier.rows) == (recording.steps, recording.rows)
+            )
             self._other = other
-            self._show(cursor, None)
+            self._show(cursor, self.position if is_same else None)
             self._mark_current()
             if problem:
                 self._refuse(problem)

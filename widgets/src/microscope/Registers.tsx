@@ -28,7 +28,8 @@ export function Registers({ registers }: { registers: Register[] }) {
           font: "mono",
           bold: !!use,
         });
-        const fits = lanes.values.every((value) => value.length * DIGIT_WIDTH < laneWidth - 1);
+        const isZero = !use && lanes.values.every((value) => value === "0");
+const fits = !isZero && lanes.values.every((value) => value.length * DIGIT_WIDTH < laneWidth - 1);
         lanes.values.forEach((value, lane) => {
           const x = Math.round(left + lane * laneWidth);
           const wide = Math.round(left + (lane + 1) * laneWidth) - x - 1;

@@ -110,8 +110,9 @@ export function Stage({ stage }: { stage: Shown }) {
       if (!source) return [];
       const [x0, y0] = [centreOf(source, lane), source.y + source.height];
       const [x1, y1] = [centreOf(each.placed, each.lane), each.placed.y];
-      const middle = (y0 + y1) / 2;
-      const path = `M${x0} ${y0}C${x0} ${middle} ${x1} ${middle} ${x1} ${y1}`;
+      const bend = Math.max(...above.map(({ y, height }) => y + height));
+      const middle = (bend + y1) / 2;
+      const path = `M${x0} ${y0}V${bend}C${x0} ${middle} ${x1} ${middle} ${x1} ${y1}`;
       return { path, colour: source.row.colours[lane] || NO_COLOUR, isLit: each === chosen };
     }),
   );

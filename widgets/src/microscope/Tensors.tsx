@@ -74,7 +74,7 @@ function Card({ model, picture, part, index }: CardProps) {
           return;
         }
         const value = values[cell] ?? 0;
-        const level = Math.min(1, Math.abs(value) / picture.reach) || 0;
+        const level = Math.min(1, Math.abs(value - picture.zero) / picture.reach) || 0;
         const colour = picture.channels[(offsetOf(cell) - picture.origin) % 3] ?? picture.colour;
         const strength = mark === UNREACHED ? 0.3 : mark === NOW ? 1 : 0.7;
         painter.fill(box(cell), colour, strength * (0.25 + 0.75 * level));

@@ -41,9 +41,9 @@ export function place(stage: Stage, width: number): { above: Placed[]; below: Pl
     );
     return { row, x: MARGIN + LABELS, y, laneWidth, height, label: "left" };
   };
-  const pitch = Math.min(44, 120 / stage.above.length);
+  const pitch = Math.min(40, 104 / stage.above.length);
   return {
-    above: stage.above.map((row, n) => stacked(row, 8 + n * pitch, Math.min(26, pitch - 4))),
+    above: stage.above.map((row, n) => stacked(row, 8 + n * pitch, Math.min(28, pitch - 8))),
     below: stage.below.map((row) => stacked(row, STAGE_HEIGHT - 38, 30)),
   };
 }
