@@ -15,6 +15,7 @@ const PATHS = {
   minus: "M3.5 8h9",
   fit: "M2.5 6V2.5H6M10 2.5h3.5V6M13.5 10v3.5H10M6 13.5H2.5V10",
   arrange: "M1.5 6h4v4h-4zM10.5 2h4v4h-4zM10.5 10h4v4h-4zM5.5 8H8M10.5 4H8v8h2.5",
+  fold: "M2 5.5 8 2.5l6 3-6 3zM2 8.2l6 3 6-3M2 10.8l6 3 6-3",
   pin: "M5.5 2.5h5M6.5 2.5V7L4 10h8L9.5 7V2.5M8 10v4",
   copy: "M5.5 5.5h8v8h-8zM10.5 5.5v-3h-8v8h3",
   duplicate: "M5.5 5.5h8v8h-8zM10.5 5.5v-3h-8v8h3M9.5 7.5v4M7.5 9.5h4",

@@ -30,6 +30,7 @@ import { familyColour } from "../families";
 import type { Operator, PipelineModel, PipelineNode, Point } from "../messages";
 import { OPERATOR_DRAG } from "../Palette";
 import { useOffers, usePlacement } from "../placement";
+import { BlockCard, OpenBlock } from "./BlockCard";
 import { Finder, findNodes } from "./Finder";
 import { GroupBar, useGroup } from "./Group";
 import { commandOf, type EditCommand, isEdit, KeyboardHelp, NUDGES } from "./keys";
@@ -44,10 +45,11 @@ import {
 } from "./layout";
 import { Minimap } from "./Minimap";
 import { type Card, Misfits, NodeCard, portKey } from "./NodeCard";
+import { useFolding } from "./useFolding";
 import { Wire } from "./Wire";
 import { idOf, type WireEdge, wiresOf } from "./wires";
 
-const NODE_TYPES = { card: NodeCard };
+const NODE_TYPES = { card: NodeCard, block: BlockCard };
 const EDGE_TYPES = { wire: Wire };
 
 const MOST_DRAWN_OUT_OF_SIGHT = 48;
@@ -66,11 +68,13 @@ interface Props {
 
 export type CanvasKeys = (command: EditCommand) => void;
 
-export function Canvas({ model, nodes, operators, size, keys }: Props) {
+export function Canvas({ model, nodes: all, operators, size, keys }: Props) {
   const flow = useReactFlow<Card, WireEdge>();
   const id = useId();
   const zoom = useViewportStore((state) => state.transform[2]);
   const selected = useTrait(model, "_selected");
+  const folding = useFolding(all, selected);
+  const { nodes, folded } = folding;
   const [wire, setWire] = useState<string | null>(null);
   const [cards, setCards] = useState<Card[]>([]);
   const positions = useMemo(() => positionsOf(nodes, size), [nodes, size]);
@@ -90,15 +94,17 @@ export function Canvas({ model, nodes, operators, size, keys }: Props) {
   const [misfits, setMisfits] = useState(new Set<string>());
   const dragged = useRef<string | undefined>(undefined);
   const [query, setQuery] = useState("");
-  const found = useMemo(() => findNodes(nodes, query), [nodes, query]);
-  const current = ownerOf(nodes, selected);
+  const found = useMemo(() => findNodes(all, query), [all, query]);
+  const owner = ownerOf(all, selected);
+  const { cardOf } = folding;
+  const current = owner && nodes.find(({ name }) => name === cardOf(owner));
   const marked = useMemo(
-    () => new Set([...found, ...(current ? [current] : [])].map((node) => node.name)),
-    [found, current],
+    () => new Set([...found, ...(owner ? [owner] : [])].map(cardOf)),
+    [found, owner, cardOf],
   );
   // Until the canvas is clicked, the wheel scrolls the notebook.
   const [hasFocus, setHasFocus] = useState(false);
-  const group = useGroup(model, cards, setCards, current);
+  const group = useGroup(model, cards, setCards, current, folding.inside);
   const [lasso, setLasso] = useState(false);
   const [shiftIsDown, setShiftIsDown] = useState(false);
   const [showsHelp, setShowsHelp] = useState(false);
@@ -120,18 +126,19 @@ export function Canvas({ model, nodes, operators, size, keys }: Props) {
         const operator = operators.find(({ name }) => name === node.origin);
         const family = node.kind === "operator" ? operator?.family : undefined;
         const position = old?.dragging ? old.position : positions.get(node.name);
+        const block = folded.get(node.name);
         return {
           ...old,
           ...NODE,
           id: idOf(node),
-          type: "card",
+          type: block ? "block" : "card",
           ariaLabel: node.name,
           position: position ?? { x: 0, y: 0 },
-          data: { model, node, colour: familyColour(operators, family) },
+          data: { model, node, block, colour: familyColour(operators, family) },
         };
       });
     });
-  }, [model, nodes, operators, positions]);
+  }, [model, nodes, folded, operators, positions]);
 
   /** The selection may come from another view, or lie at the far end of a long pipeline. */
   function showSelected(viewport: Viewport) {
@@ -196,7 +203,9 @@ export function Canvas({ model, nodes, operators, size, keys }: Props) {
 
   function edit(command: EditCommand, names: string[]) {
     const chosen = wires.find((each) => each.selected)?.data;
-    if (command === "delete" && chosen) {
+    if (command === "delete" && chosen && folded.has(chosen.node)) {
+      folding.open(chosen.node); // the wire stands for several, so the user must say which
+    } else if (command === "delete" && chosen) {
       send(model, "connect", { node: chosen.node, port: chosen.port, value: null });
     } else group.commandsFor(names)[command]();
     // The focused element may be about to go, and the next key must not fall to the notebook.
@@ -261,7 +270,7 @@ export function Canvas({ model, nodes, operators, size, keys }: Props) {
       }}
       data-several={group.names.length > 1}
       onNodeContextMenu={(event, { data: { node } }) => {
-        if (!canMove || node.kind !== "operator") return;
+        if (!canMove || node.kind !== "operator" || folded.has(node.name)) return;
         event.preventDefault();
         event.stopPropagation(); // or JupyterLab opens its own
         select(node);
@@ -324,6 +333,14 @@ export function Canvas({ model, nodes, operators, size, keys }: Props) {
           disabled={arranged}
           onClick={() => send(model, "place", { places: [] })}
         />
+        {folding.canFold && (
+          <Button
+            icon="fold"
+            title="Fold repeated blocks"
+            pressed={folding.allAreFolded}
+            onClick={folding.toggle}
+          />
+        )}
         <Button
           icon="lasso"
           title="Select several nodes"
@@ -340,7 +357,7 @@ export function Canvas({ model, nodes, operators, size, keys }: Props) {
           <Finder
             query={query}
             found={found}
-            current={current}
+            current={owner}
             onQuery={setQuery}
             onSelect={select}
           />
@@ -352,7 +369,9 @@ export function Canvas({ model, nodes, operators, size, keys }: Props) {
   return (
     <>
       <OpenHintMenu value={openMenu}>
-        <Misfits value={misfits}>{canvas}</Misfits>
+        <OpenBlock value={folding.open}>
+          <Misfits value={misfits}>{canvas}</Misfits>
+        </OpenBlock>
       </OpenHintMenu>
       {menu && menuNode && (
         <HintMenu model={model} node={menuNode} at={menu.at} close={() => setMenu(null)} />

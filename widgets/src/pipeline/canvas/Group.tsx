@@ -14,6 +14,7 @@ export function useGroup(
   cards: Card[],
   setCards: Dispatch<SetStateAction<Card[]>>,
   current: PipelineNode | undefined,
+  nodesInside: (cards: string[]) => string[],
 ) {
   const names = cards.filter((card) => card.selected).map((card) => card.data.node.name);
   function set(chosen: string[]) {
@@ -39,7 +40,8 @@ export function useGroup(
   useEffect(() => void (arrived && takePasted()), [arrived]);
   const choose = (added: string[] | null) => setPasted(added ?? []);
 
-  function commandsFor(names: string[]) {
+  function commandsFor(chosen: string[]) {
+    const names = nodesInside(chosen);
     const copy = () => copyNodes(model, names);
     const remove = () => send(model, "remove", { names });
     return {
@@ -55,16 +57,16 @@ export function useGroup(
   }
 
   const orCurrent = names.length > 1 || !current ? names : [current.name];
-  return { names, orCurrent, set, commandsFor };
+  return { names, count: nodesInside(names).length, orCurrent, set, commandsFor };
 }
 
 /** `before` moves the focus, since the bar may go. */
 export function GroupBar(props: { group: ReturnType<typeof useGroup>; before: () => void }) {
-  const { names, commandsFor } = props.group;
+  const { names, count, commandsFor } = props.group;
   const commands = commandsFor(names);
   return (
     <Panel position="bottom-left" className="al-chip al-group" onClickCapture={props.before}>
-      <output>{plural(names.length, "node")}</output>
+      <output>{plural(count, "node")}</output>
       <Button icon="copy" title="Copy these nodes" onClick={commands.copy} />
       <Button icon="duplicate" title="Duplicate these nodes" onClick={commands.duplicate} />
       <Button icon="trash" title="Delete these nodes" onClick={commands.delete} />

@@ -8,10 +8,14 @@ import { ShortNames } from "../../shared/shortNames";
 import { BackendTag } from "../Backends";
 import type { PipelineModel, PipelineNode, Value } from "../messages";
 import { formatCompact, useOffers, usePlaced } from "../placement";
+import type { Block } from "./folding";
 import { portShare } from "./layout";
 import { Thumbnails } from "./thumbnails";
 
-export type Card = Node<{ model: PipelineModel; node: PipelineNode; colour: string }, "card">;
+export type Card = Node<
+  { model: PipelineModel; node: PipelineNode; block: Block | undefined; colour: string },
+  "card" | "block"
+>;
 
 const LONGEST_DETAIL = 14;
 const MOST_CONSTANTS = 2;
@@ -23,7 +27,7 @@ export function portKey(node: string, port: number): string {
   return `${port} ${node}`;
 }
 
-function Picture({ value }: { value: Value }) {
+export function Picture({ value }: { value: Value }) {
   const thumbnail = use(Thumbnails).get(value.name);
   const canvas = useRef<HTMLCanvasElement>(null);
   useLayoutEffect(() => {

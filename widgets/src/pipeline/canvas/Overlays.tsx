@@ -23,7 +23,7 @@ export function Hint({ nodes }: { nodes: PipelineNode[] }) {
   return (
     <div className="al-hint">
       {nodes.length > 0 && <p>Drag an operator here from the list, or click it.</p>}
-      <p>Drop a photo, a folder of them, a model or a saved pipeline.</p>
+      <p>Drop a photo, a folder, a video, a sound, a model or a saved pipeline.</p>
     </div>
   );
 }
