@@ -15,6 +15,8 @@ from benchmarks.settings import Settings
 PIP_NAMES = {
     "ai_edge_litert": "ai-edge-litert",
     "cv2": "opencv-python-headless",
+    "onnx": "onnx",
+    "onnxruntime": "onnxruntime",
     "playwright": "playwright",
     "pytest": "pytest",
 }
@@ -39,6 +41,7 @@ LITERT, OPENCV = ("ai_edge_litert",), ("cv2",)
 BROWSER = ("playwright", "pytest"), ("chromium",)
 PARTS = {
     "models": Part("Models", LITERT),
+    "transformers": Part("Transformers", ("onnx", "onnxruntime")),
     "pipelines": Part("Pipelines", OPENCV),
     "images": Part("Image operators", OPENCV),
     "camera": Part("Camera operators", OPENCV),

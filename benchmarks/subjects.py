@@ -36,9 +36,13 @@ def model_paths(section: Section, settings: Settings, usual: Sequence[str]) -> l
     if paths := _files(section, settings, usual):
         return paths
     for name, graph in mobilenets().items():
-        paths.append(path := Path(_scratch_folder().name, f"{name}.tflite"))
+        paths.append(path := scratch_file(f"{name}.tflite"))
         path.write_bytes(as_tflite(graph))
     return paths
+
+
+def scratch_file(name: str) -> Path:
+    return Path(_scratch_folder().name, name)
 
 
 def data_files(pattern: str) -> list[Path]:
