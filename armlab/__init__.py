@@ -19,6 +19,9 @@ from armlab.targets.target import Target, targets
 if TYPE_CHECKING:
     from armlab.evaluation.accuracy import evaluate
     from armlab.evaluation.comparison import compare
+    from armlab.formats.clips.sound import read_sound
+    from armlab.formats.clips.video import read_video
+    from armlab.formats.clips.video_writer import write_video
     from armlab.formats.images import imwrite
     from armlab.formats.samples import sample_digits, sample_image, sample_model
     from armlab.quantizer.quantize import quantize
@@ -50,10 +53,13 @@ __all__ = [
     "ops",
     "preprocess",
     "quantize",
+    "read_sound",
+    "read_video",
     "sample_digits",
     "sample_image",
     "sample_model",
     "targets",
+    "write_video",
 ]
 
 # Running a model needs none of these, nor Pillow or Jupyter, so each is imported on first use.
@@ -65,9 +71,12 @@ _MODULE_OF = {
     "explore": "ui.explorer.view",
     "imwrite": "formats.images",
     "quantize": "quantizer.quantize",
+    "read_sound": "formats.clips.sound",
+    "read_video": "formats.clips.video",
     "sample_digits": "formats.samples",
     "sample_image": "formats.samples",
     "sample_model": "formats.samples",
+    "write_video": "formats.clips.video_writer",
 }
 
 

@@ -2,6 +2,8 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,11 +27,23 @@ def as_path(path: FilePath) -> Path:
 
 def read_bytes(path: FilePath) -> bytes:
     path = as_path(path)
-    try:
+    with _reading(path):
         if (size := path.stat().st_size) > MAX_FILE_BYTES:
             raise OSError(f"its {size:,} bytes are past the limit of {MAX_FILE_BYTES:,}")
         with memory_to(f"read '{path}'"), path.open("rb") as file:
             return file.read() if size else _read_stream(file)
+
+
+def open_to_read(path: FilePath) -> BinaryIO:
+    """For a file that need not fit in memory."""
+    with _reading(path := as_path(path)):
+        return path.open("rb")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError:
         raise MissingFileError(f"cannot read '{path}': there is no such file") from None
     except OSError as error:

@@ -70,7 +70,9 @@ def imread(
         tensor.allocate()
         tensor.copy_from(read.array)
         return tensor
-    if read.kind == "sound":
-        raise FormatError(f"cannot read '{path}': it is a sound, not an image")
+    if read.clip:
+        raise FormatError(
+            f"cannot read '{path}': it is a {read.kind}, not an image; use al.read_{read.kind}"
+        )
     axes = None if read.kind == "array" else "HW" if read.array.ndim == 2 else "HWC"
     return Tensor.from_numpy(read.array, layout=axes, name=path.name)

@@ -35,6 +35,7 @@ class RawLayout:
     pixel_format: str | None = None
     pitch: int | None = None
     frame: int | None = None
+    problem: str | None = None  # what is wrong with a form, which matters only to a raw frame
 
     @classmethod
     def typed(cls, fields: Mapping[str, str | None]) -> "RawLayout":
@@ -63,6 +64,8 @@ def decode(
     `layout` beats what the file's name says, and the name beats `defaults`.
     """
     try:
+        if defaults.problem:
+            raise ArgumentError(defaults.problem)
         given = _SIZE.check(layout.size) if layout.size is not None else None
         size, chosen = given or _size_in(name), layout.pixel_format or _format_in(name)
         if size and defaults.size not in (None, size):

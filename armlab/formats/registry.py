@@ -10,21 +10,26 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import PurePath
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import NDArray
 
 from armlab.errors import ArgumentError, FormatError
 from armlab.extras import require_extra
-from armlab.formats import labels, npy, pipeline, raw, sounds
+from armlab.formats import labels, npy, pipeline, raw
 from armlab.formats.raw import NO_LAYOUT, RawLayout
 from armlab.graph.structure import Structure
 from armlab.memory.exhaustion import memory_to
 
-Kind = Literal["pipeline", "model", "picture", "raw frame", "array", "sound", "labels"]
+if TYPE_CHECKING:
+    from armlab.formats.clips.sound import Sound
+    from armlab.formats.clips.video import Video
+
+Kind = Literal["pipeline", "model", "picture", "raw frame", "array", "sound", "video", "labels"]
 GRAPH_KINDS: tuple[Kind, ...] = ("pipeline", "model")
 FRAME_KINDS: tuple[Kind, ...] = ("picture", "raw frame", "array")
-DATA_KINDS: tuple[Kind, ...] = (*FRAME_KINDS, "sound")
+CLIP_KINDS: tuple[Kind, ...] = ("sound", "video")
+DATA_KINDS: tuple[Kind, ...] = (*FRAME_KINDS, *CLIP_KINDS)
 
 _SIGNATURE_BYTES = 4096
 
@@ -36,7 +41,7 @@ class Data:
     kind: Kind
     array: NDArray[Any]
     layout: RawLayout = NO_LAYOUT  # of a raw frame, always with its size and pixel format
-    sample_rate: int = 0  # of a sound
+    clip: "Sound | Video | None" = None  # `array` has all its samples, or one frame in RGB
 
     @property
     def pixel_format(self) -> str | None:
@@ -63,6 +68,7 @@ def _deferred(module: str, function: str) -> Callable[..., Any]:
 
 
 _read_tflite, _read_picture = _deferred("tflite.importer", "loads"), _deferred("images", "decode")
+_read_sound, _read_video = _deferred("clips.sound", "decode"), _deferred("clips.video", "Video")
 _encode_picture = _deferred("images", "encode")
 
 
@@ -93,6 +99,7 @@ def _picture(title: str, endings: str, signature: bytes) -> Format:
 
 
 _BOM = rb"(\xef\xbb\xbf)?"
+_MP4 = rb"....ftyp(?!hei|mif1|msf1|avi[fs]|M4A|crx)"  # those brands are photos and music
 _PIPELINE = Format(
     "a pipeline file",
     "pipeline",
@@ -115,7 +122,13 @@ FORMATS = (
     Format("a GIF picture", "picture", (".gif",), rb"GIF8[79]a", _read_picture),
     _RAW,
     Format("a NumPy array", "array", (".npy",), rb"\x93NUMPY", npy.decode, npy.encode),
-    Format("a WAV sound", "sound", (".wav",), rb"RIFF....WAVE", sounds.decode),
+    Format("a WAV sound", "sound", (".wav",), rb"(RIF[FX]|RF64)....WAVE", _read_sound),
+    Format("a FLAC sound", "sound", (".flac",), rb"fLaC", _read_sound),
+    Format("an MP4 video", "video", (".mp4", ".mov", ".m4v"), _MP4, _read_video),
+    Format("a Matroska video", "video", (".mkv", ".webm"), rb"\x1a\x45\xdf\xa3", _read_video),
+    Format("an AVI video", "video", (".avi",), rb"RIFF....AVI ", _read_video),
+    Format("an MPEG-TS video", "video", (".mts", ".m2ts"), rb"(G.{187}){8}", _read_video),
+    Format("a Y4M video", "video", (".y4m",), rb"YUV4MPEG2 ", _read_video),
     Format("a list of labels", "labels", (".txt", ".labels", ".names"), None, labels.decode_lines),
     Format("a table of labels", "labels", (".csv", ".tsv"), None, labels.decode_table),
 )
@@ -177,18 +190,21 @@ def files_beside(data: bytes, name: str) -> list[str]:
 def read_data(
     data: bytes, name: str, layout: RawLayout = NO_LAYOUT, defaults: RawLayout = NO_LAYOUT
 ) -> Data:
-    """A picture, a raw frame, an array or a sound.
+    """A picture, a raw frame, an array, a sound or a video.
 
     Only a raw frame heeds the last two. `layout` was given for this file, and beats its name;
     `defaults` were given for other files, and fill in only what its name leaves open.
     """
     found = format_of(name, data, defaults if layout == NO_LAYOUT else layout)
-    found = _require(found, DATA_KINDS, name, "an image, a raw frame, an array or a sound")
+    found = _require(found, DATA_KINDS, name, "an image, a frame, an array, a sound or a video")
     if found.kind == "raw frame":
         return Data(found.kind, *found.read(data, name, layout, defaults))
     if found.kind == "sound":
-        samples, rate = found.read(data, name)
-        return Data(found.kind, samples, sample_rate=rate)
+        sound = found.read(data, name)
+        return Data(found.kind, sound.samples, clip=sound)
+    if found.kind == "video":
+        video = found.read(data, name)
+        return Data(found.kind, video.frame(0).rgb(), clip=video)
     return Data(found.kind, found.read(data, name))
 
 

@@ -98,17 +98,31 @@ class Computation:
         feeds = ((name, self.feeds[name].array) for name in self.structure.inputs)
         return {name: array for name, array in feeds if array is not None}
 
+    def inputs_at(self, frame: int) -> dict[str, Array]:
+        """As they would be at another frame of their clips."""
+        feeds = ((name, self.feeds[name]) for name in self.structure.inputs)
+        arrays = ((name, feed.at(frame, self.structure, name).array) for name, feed in feeds)
+        return {name: array for name, array in arrays if array is not None}
+
     @cached_property
     def nodes(self) -> dict[str, Node]:
         """As they run: producers first, and with the parameters that others compute filled in."""
         return {node.name: node for node in self.inference.order}
 
     def continues(self, earlier: "Computation | None") -> bool:
-        """Whether it is the same, or differs only by later frames of a stream."""
+        """Whether it is the same, or differs only by other frames of a stream or a clip."""
         if earlier is None or replace(earlier, feeds=self.feeds) != self:
             return False
         pairs = zip(self.feeds.values(), earlier.feeds.values(), strict=False)
-        return all(a is b or a.source.origin == b.source.origin == "stream" for a, b in pairs)
+        return all(
+            a is b or a.shares_clip(b) or a.source.origin == b.source.origin == "stream"
+            for a, b in pairs
+        )
+
+    @property
+    def frames(self) -> tuple[int, ...]:
+        """Where each input is in its clip."""
+        return tuple(feed.source.frame for feed in self.feeds.values())
 
 
 @dataclass(frozen=True)

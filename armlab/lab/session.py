@@ -66,14 +66,19 @@ class Session:
             yield structure
             self.history.push(with_structure(self.document, structure))
 
-    def feed_frame(self, frame: Array, name: str | None) -> None:
+    def feed_frame(self, frame: Array, name: str | None, title: str = "fed frames") -> None:
         """A stream's frames are no edits. Undo brings back only a file that they displaced."""
         with self._changing():
-            fed = give(self.document, Source.of_stream(frame), name)
+            fed = give(self.document, Source.of_stream(frame, title), name)
             if _count_files(fed) < _count_files(self.document):
                 self.history.push(fed)
             else:
                 self.history.current = fed
+
+    def advance(self, command: Command) -> None:
+        """Moving through a clip is no edit either."""
+        with self._changing():
+            self.history.current = command(self.document)
 
     def undo(self) -> None:
         with self._changing():

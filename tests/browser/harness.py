@@ -173,7 +173,10 @@ def _playwright():
 def chromium():
     return _playwright().chromium.launch(
         executable_path=support.program("chromium", "chromium"),
-        args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+        args=[
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--use-fake-device-for-media-stream",
+        ],
     )
 
 

@@ -121,7 +121,7 @@ def test_a_frame_is_converted(tmp_path):
     np.testing.assert_allclose(seen(model, al.imread(tmp_path / "a_6x4.i420")), expected, atol=1)
 
 
-@pytest.mark.parametrize("name", SAMPLE_MODELS)
+@pytest.mark.parametrize("name", [name for name in SAMPLE_MODELS if name != "keywords"])
 def test_the_sample_models_need_no_option(name):
     assert pixel_range(al.sample_model(name)).source == "metadata"
 

@@ -256,8 +256,7 @@ def test_an_audio_model_takes_a_sound_and_refuses_a_photo(on_photo):
             sound.setparams((2, 2, rate, 0, "NONE", ""))
             sound.writeframes(bytes(4000))
         drop(lab, "quiet.wav", file.getvalue())
-        assert ("resample" in lab._notice) == (rate != 16000)
-    assert best(lab) == "Silence"
+        assert (lab._notice, best(lab)) == ("", "Silence")
 
 
 @pytest.mark.parametrize("model", ["edgetpu", "ethosu", "face_attention"])

@@ -13,7 +13,7 @@ from armlab.formats.registry import Data
 from armlab.graph.graph import graph_of
 from armlab.graph.structure import Structure
 from armlab.lab.document import Document
-from armlab.lab.inputs.feed import encoding_of, fit
+from armlab.lab.inputs.feed import fit
 from armlab.lab.inputs.files import File
 from armlab.lab.inputs.samples import sample_for
 from armlab.lab.inputs.source import Array, Source
@@ -54,7 +54,7 @@ def with_structure(document: Document, structure: Structure) -> Document:
     feeds = {}
     for name in structure.inputs:
         feed = document.feeds.get(name)
-        if feed is None or feed.encoding != encoding_of(structure, name):
+        if feed is None or feed.is_outdated(structure, name):
             source = feed.source if feed else sample_for(structure, name)
             if feed and feed.encoding and source.data:  # its type was that of a frame until now
                 structure.inputs[name] = TensorInfo(

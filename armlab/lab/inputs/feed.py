@@ -1,14 +1,15 @@
 """Turns a source into the array that an input gets, in the form that the pipeline reads."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from armlab import ops
 from armlab.errors import ArmlabError, ShapeError
+from armlab.formats.clips.sound import USUAL_RATE, Pieces, Sound, stated_rate
+from armlab.formats.clips.video import Video
 from armlab.formats.preprocessing import is_network
 from armlab.formats.registry import Kind
 from armlab.graph.inference import infer
@@ -45,6 +46,28 @@ class Feed:
     conversions: tuple[Conversion, ...] = ()
     encoding: Encoding | None = None  # how the pipeline read the input when this was made
     problem: str = ""
+    clip: Video | Pieces | None = None  # of which the array is the source's frame
+
+    def at(self, frame: int, structure: Structure, name: str) -> "Feed":
+        """At another frame of its clip, or at the nearest that it has. With no clip, the same."""
+        nearest = min(max(frame, 0), self.clip.count - 1) if self.clip else self.source.frame
+        if nearest == self.source.frame:
+            return self
+        source = self.source.at(nearest)
+        if isinstance(self.clip, Pieces):
+            return replace(self, source=source, array=self.clip.piece(nearest))
+        return fit(structure, name, source)[0]
+
+    def shares_clip(self, other: "Feed") -> bool:
+        """Whether both are frames of one video, or pieces of one sound."""
+        ours, theirs = (each.source.data and each.source.data.clip for each in (self, other))
+        return bool(self.clip and other.clip) and ours is theirs
+
+    def is_outdated(self, structure: Structure, name: str) -> bool:
+        """Whether the pipeline now reads the input in another way."""
+        if isinstance(self.clip, Pieces):
+            return self.clip.sample_rate != (stated_rate(structure, name) or USUAL_RATE)
+        return self.encoding != encoding_of(structure, name)
 
     @property
     def title(self) -> str:
@@ -72,8 +95,15 @@ def fit(structure: Structure, name: str, source: Source) -> tuple[Feed, TensorIn
     try:
         if source.data is None:
             raise ArmlabError(source.problem)
-        array = source.data.array
-        if encoding:
+        array, clip = source.data.array, source.data.clip
+        if isinstance(clip, Sound):
+            pieces = Pieces(clip, structure, name, is_fixed=is_network(structure))
+            source = replace(source, frame=min(source.frame, pieces.count - 1))
+            array = pieces.piece(source.frame)
+            return Feed(source, array, clip=pieces), _retyped(declared, array)
+        if encoding and clip:
+            array, conversions = clip.frame(source.frame).yuv(*encoding), []
+        elif encoding:
             conversions = _to_yuv(source, array, encoding)
         else:
             conversions = _to_pixels(structure, name, source, array)
@@ -84,7 +114,7 @@ def fit(structure: Structure, name: str, source: Source) -> tuple[Feed, TensorIn
         if source.folder is None:
             raise
         return Feed(source, None, encoding=encoding, problem=str(error)), declared
-    return Feed(source, array, tuple(conversions), encoding), _retyped(declared, array)
+    return Feed(source, array, tuple(conversions), encoding, clip=clip), _retyped(declared, array)
 
 
 def takes_pictures(info: TensorInfo) -> bool:
@@ -143,8 +173,6 @@ def _shaped(structure: Structure, name: str, source: Source, kind: Kind, array: 
     declared = structure.inputs[name]
     if not is_network(structure):
         return _batched(array, declared)
-    if kind == "sound":
-        return _sound(structure, name, source, array)
     if kind == "array" and not source.is_photo:
         return _array(array, declared)
     if not takes_pictures(declared):
@@ -170,27 +198,6 @@ def _array(array: Array, declared: TensorInfo) -> Array:
     if array.dtype.kind == "f" and declared.quantization:
         return declared.quantization.quantize(array, declared.dtype)
     return array.astype(declared.dtype) if array.dtype.kind == declared.dtype.kind == "f" else array
-
-
-def _sound(structure: Structure, name: str, source: Source, samples: Array) -> Array:
-    """All of it for a model of any length. Otherwise its start, or all of it and then silence."""
-    declared, meaning = structure.inputs[name], structure.metadata.tensor(name)
-    rate = source.data.sample_rate if source.data else 0
-    if not meaning.sample_rate or declared.dtype.kind != "f":
-        raise ShapeError(
-            f"'{source.name}' is a sound, but the model does not say that {name!r} takes one; "
-            f"give it a .npy file of {describe(declared)}"
-        )
-    if meaning.sample_rate != rate:
-        raise ShapeError(
-            f"'{source.name}' has {rate:,} samples a second, but the model takes "
-            f"{meaning.sample_rate:,}; resample it first"
-        )
-    *batch, length = declared.shape
-    shape = (*batch, samples.size if len(batch) in meaning.free_axes else length)
-    count = math.prod(shape)
-    padded = np.pad(samples[:count], (0, max(0, count - samples.size)))
-    return padded.reshape(shape).astype(declared.dtype)
 
 
 def _retyped(declared: TensorInfo, array: Array) -> TensorInfo:

@@ -53,7 +53,7 @@ class Folder:
 
         if steps := sorted((file for file in files if holds_data(file.name)), key=order):
             return cls(title, tuple(steps))
-        raise ArgumentError(f"'{title}' holds no image, raw frame, array or sound")
+        raise ArgumentError(f"'{title}' holds no image, raw frame, array, sound or video")
 
 
 def at_path(

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
+from armlab.formats.clips.sound import in_type, stated_rate
 from armlab.formats.preprocessing import is_image_model
 from armlab.formats.registry import Data
 from armlab.formats.scene import draw_scene
@@ -32,11 +33,11 @@ def sample_for(structure: Structure, name: str) -> Source:
         return _sample(SCENE, nodes.run(scene)[name])
     if size := _frame_size(structure, name):
         return Source(SCENE, Data("picture", draw_scene(*size)), "sample")
-    info, rate = _long_enough(structure, name), structure.metadata.tensor(name).sample_rate
+    info, rate = _long_enough(structure, name), stated_rate(structure, name)
     count = math.prod(info.shape)
-    if rate and info.dtype.kind == "f":
+    if rate and (info.dtype.kind == "f" or info.dtype == "int16"):
         tone = np.sin(np.arange(count) * (2 * np.pi * _TONE_HERTZ / rate)) / 2
-        return _sample(f"{_TONE_HERTZ} Hz tone", tone.reshape(info.shape).astype(info.dtype))
+        return _sample(f"{_TONE_HERTZ} Hz tone", in_type(tone.reshape(info.shape), info.dtype.name))
     if not 2 <= len(info.shape) <= 4 or not count:
         return _sample("ramp", (np.arange(count) % 128).reshape(info.shape).astype(info.dtype))
     return _sample(SCENE, _scene_as(info))

@@ -1,6 +1,6 @@
 """The data that an input was given, before it is fitted to that input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from armlab.errors import ArmlabError
 from armlab.formats import registry
+from armlab.formats.clips.video import Video
 from armlab.formats.registry import Data
 from armlab.lab.inputs.files import File, Folder
 
@@ -25,6 +26,7 @@ class Source:
     folder: Folder | None = None
     index: int = 0  # of the file in its folder
     problem: str = ""  # why there is no data
+    frame: int = 0  # of its video, or the piece of its sound
 
     @classmethod
     def of_file(cls, file: File) -> "Source":
@@ -51,8 +53,15 @@ class Source:
         return cls.of_file(folder.files[0])  # raises what is wrong with it
 
     @classmethod
-    def of_stream(cls, frame: Array) -> "Source":
-        return cls("fed frames", Data("array", frame), "stream")
+    def of_stream(cls, frame: Array, name: str) -> "Source":
+        return cls(name, Data("array", frame), "stream")
+
+    def at(self, frame: int) -> "Source":
+        """The same clip at another frame."""
+        data = self.data
+        if data and isinstance(data.clip, Video):
+            data = replace(data, array=data.clip.frame(frame).rgb())
+        return replace(self, data=data, frame=frame)
 
     @property
     def yuv_format(self) -> str | None:

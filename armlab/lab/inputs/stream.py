@@ -1,36 +1,38 @@
-"""Draws frames from the user's iterable, on a thread of its own, as fast as they are used."""
+"""Draws frames from a clip or the user's iterable, on a thread, as fast as they are used."""
 
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from armlab.errors import ArgumentTypeError, ArmlabError
+from armlab.formats.clips.video_writer import is_one_image
 from armlab.lab.inputs.source import Array
 from armlab.memory import Tensor, TensorInfo
 
 _SHORTEST_FRAME_SECONDS = 1 / 30
 
 
-class Feeder:
+Frame = TypeVar("Frame")
+
+
+class Feeder(Generic[Frame]):
     """`use` returns once a frame has run. `on_end` gets what went wrong, or an empty string.
 
-    Nothing ever waits for its thread, which the iterable may block for good.
+    A frame lasts `seconds` at least. Nothing ever waits for its thread, which the iterable may
+    block for good.
     """
 
     def __init__(
-        self, frames: Iterable[Any], use: Callable[[Array], None], on_end: Callable[[str], None]
+        self,
+        frames: Iterator[Frame],
+        use: Callable[[Frame], None],
+        on_end: Callable[[str], None],
+        seconds: Callable[[], float] = lambda: _SHORTEST_FRAME_SECONDS,
     ) -> None:
-        if isinstance(frames, str | bytes | Tensor) or _is_one_image(frames):
-            raise ArgumentTypeError("feed takes an iterable of arrays; put one image in a list")
-        try:
-            self._frames: Iterator[Any] = iter(frames)
-        except TypeError:
-            given = type(frames).__name__
-            raise ArgumentTypeError(f"feed takes an iterable of arrays, not {given}") from None
-        self._use, self._on_end = use, on_end
+        self._frames, self._use, self._on_end, self._seconds = frames, use, on_end, seconds
         self._wanted = threading.Event()
         self._stopped = False
         threading.Thread(target=self._work, name="armlab-feed", daemon=True).start()
@@ -52,8 +54,8 @@ class Feeder:
         used, problem = 0, ""
         try:
             while self._may_go_on():
-                due = time.monotonic() + _SHORTEST_FRAME_SECONDS
-                frame = _copied(next(self._frames))
+                due = time.monotonic() + self._seconds()
+                frame = next(self._frames)
                 if self._may_go_on():
                     self._use(frame)
                 used += 1
@@ -67,10 +69,15 @@ class Feeder:
             self._on_end(problem)
 
 
-def _is_one_image(frames: object) -> bool:
-    if not isinstance(frames, np.ndarray):
-        return False
-    return frames.ndim == 2 or (frames.ndim == 3 and frames.shape[2] in (1, 3, 4))
+def copied_arrays(frames: Iterable[Any]) -> Iterator[Array]:
+    """Refuses at once what is no iterable of arrays."""
+    if isinstance(frames, str | bytes | Tensor) or is_one_image(frames):
+        raise ArgumentTypeError("feed takes an iterable of arrays; put one image in a list")
+    try:
+        return map(_copied, frames)
+    except TypeError:
+        given = type(frames).__name__
+        raise ArgumentTypeError(f"feed takes an iterable of arrays, not {given}") from None
 
 
 def _copied(frame: Any) -> Array:

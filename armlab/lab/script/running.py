@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from armlab.formats.clips.sound import Pieces
 from armlab.formats.scene import draw_scene
 from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Structure
@@ -40,6 +41,8 @@ HELPERS = {
 def reading(feed: Feed) -> str:
     """An expression for the very array that the input has."""
     assert feed.array is not None
+    if text := _clip_frame(feed):
+        return text
     if feed.source.data and (text := _source(feed.source)):
         array = feed.source.data.array
         for conversion in feed.conversions:
@@ -78,9 +81,22 @@ def reporting(
     return lines
 
 
+def _clip_frame(feed: Feed) -> str | None:
+    """The frame or the piece of a clip on the disk, if the input takes it as it is read."""
+    clip, file, frame, array = feed.clip, feed.source.file, feed.source.frame, feed.array
+    if not (clip and file and has_digest(file.path, digest_of(file.read()))) or array is None:
+        return None
+    if isinstance(clip, Pieces) and array.ndim == 1 and array.dtype in ("float32", "int16"):
+        told = {"piece": clip.length, "dtype": array.dtype.name}
+        return f"{call('al.read_sound', [repr(file.path), str(clip.sample_rate)], told)}[{frame}]"
+    if feed.source.data and array is feed.source.data.array:
+        return f"next(f for k, f in enumerate(al.read_video({file.path!r})) if k == {frame})"
+    return None
+
+
 def _source(source: Source) -> str | None:
     data, file = source.data, source.file
-    if data is None or data.kind == "sound":
+    if data is None or data.clip:
         return None
     if file is None:
         size = data.array.shape[:2]

@@ -11,11 +11,11 @@ import numpy as np
 from armlab.errors import ArgumentError, ArmlabError, CancelledError, StateError
 from armlab.formats.files import FilePath
 from armlab.graph.graph import Graph
-from armlab.lab.commands import editing
+from armlab.lab.commands import clips, editing
 from armlab.lab.document import Document, Rival, Settings
 from armlab.lab.exporting import export_plan
 from armlab.lab.inputs.source import Array
-from armlab.lab.inputs.stream import Feeder
+from armlab.lab.inputs.stream import Feeder, copied_arrays
 from armlab.lab.results.deployment import Deployed, Deployment, why_not_run
 from armlab.memory.devices import HOST_BACKENDS
 from armlab.runtime.extend.delegate import Delegate
@@ -87,7 +87,7 @@ class Lab(PipelineView):
         self._targets = TargetMenu()
         self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
         self._figures_due = 0.0
-        self._feeder: Feeder | None = None
+        self._feeder: Feeder[Any] | None = None
         self._resumes_when_shown = False
         self._start(source, None, Settings(delegates=tuple(delegates)))
         on_rerun(self._pause_unseen)
@@ -155,7 +155,10 @@ class Lab(PipelineView):
 
     @property
     def live(self) -> bool:
-        """Whether the plan runs on and on, on a thread, for the Profile tab. Can be set."""
+        """Whether the plan runs on and on, on a thread, for the Profile tab. Can be set.
+
+        If the input is a video or a sound, it plays, and Live ends with it.
+        """
         return self._is_live
 
     @live.setter
@@ -183,10 +186,32 @@ class Lab(PipelineView):
             self._session.feed_frame(frame, input)
             self._deployment.plan_for(self._session.values().computation)
 
-        earlier, self._feeder = self._feeder, Feeder(frames, use, self._end_feed)
+        earlier, self._feeder = self._feeder, Feeder(copied_arrays(frames), use, self._end_feed)
         if earlier:
             earlier.stop()
         self.live = True
+
+    @property
+    def _is_playing(self) -> bool:
+        return self._is_live
+
+    def _play_clip(self) -> None:
+        """At its own rate, or as fast as the pipeline goes. No frame is skipped."""
+
+        def show(frame: int) -> None:
+            self._session.advance(lambda document: clips.seek(document, frame))
+            self._deployment.follow(self._session.values().computation)
+
+        def seconds() -> float:
+            feed = clips.played_feed(self._session.document)
+            return 1 / feed.clip.rate if feed and feed.clip else 0
+
+        with self._lock:
+            feed = clips.played_feed(self._session.document)
+            if self._is_live and not self._feeder and feed and feed.clip and feed.clip.count > 1:
+                ahead = clips.frames_ahead(lambda: self._session.document)
+                self._feeder = Feeder(ahead, show, self._end_feed, seconds)
+                self._feeder.set_running(True)
 
     def _end_feed(self, problem: str) -> None:
         self._notice = problem or self._notice
@@ -218,6 +243,7 @@ class Lab(PipelineView):
         self._deployment.set_live(live)
         if feeder := self._feeder:
             feeder.set_running(live)
+        self._play_clip()
 
     def _pause_unseen(self) -> None:
         if self._is_live:
@@ -260,6 +286,7 @@ class Lab(PipelineView):
         settings, runnable = document.settings, document.computation.structure
         if not settings.target.is_host:
             self._set_live(False)
+        self._play_clip()
         self._options = Options(
             target=self._targets.title(settings.target),
             targets=self._targets.titles(),
@@ -360,6 +387,12 @@ class Lab(PipelineView):
 
     def _on_live(self, live: bool) -> None:
         self.live = live
+
+    def _on_play(self, live: bool) -> None:
+        """Live, from the scrubber, which leaves the tab as it is."""
+        tab = self._tab
+        self.live = live
+        self._on_tab(tab)
 
     def _on_export(self, folder: str, name: str) -> Outcome:
         try:

@@ -1,17 +1,21 @@
 """The requests that open and save files."""
 
 import os
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, TypedDict
 
-from armlab.errors import ArmlabError, GraphError
+from armlab.errors import ArgumentError, ArmlabError, GraphError
 from armlab.formats import pipeline, registry
+from armlab.formats.clips.video_writer import VideoWriter
 from armlab.formats.files import as_path, write_atomically
 from armlab.formats.raw import TYPED_FIELDS, RawLayout
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
+from armlab.lab.commands.clips import played_feed
 from armlab.lab.commands.opening import (
     SAMPLE_TITLES,
     Opened,
@@ -21,6 +25,7 @@ from armlab.lab.commands.opening import (
     open_graph,
 )
 from armlab.lab.inputs.files import File, Folder, at_path, working_folder
+from armlab.lab.results.whole_clip import values_through_clip
 from armlab.lab.saving import encode_pipeline, save_pipeline
 from armlab.lab.session import Session
 from armlab.ui.pipeline.edit_requests import paste
@@ -30,7 +35,7 @@ from armlab.ui.shared.messages import Event, State
 from armlab.ui.shared.pictures import Scale
 from armlab.ui.shared.view import SelectingView
 
-Product = Literal["pipeline", "result"]
+Product = Literal["pipeline", "result", "clip"]
 
 
 class Entry(NamedTuple):
@@ -39,7 +44,7 @@ class Entry(NamedTuple):
 
 
 class Outcome(TypedDict):
-    status: Literal["saved", "exists", "failed"]
+    status: Literal["saved", "exists", "failed", "working"]
     message: str
 
 
@@ -47,6 +52,7 @@ class Suggestions(TypedDict):
     pipeline: str
     result: str
     tensor: str | None  # the selected one, if it has values
+    clip: str | None  # a name for the video of its values, if the input is a clip
 
 
 class FileRequests(SelectingView):
@@ -55,6 +61,8 @@ class FileRequests(SelectingView):
     _samples = State[dict[str, str]](SAMPLE_TITLES)
     _raw_fields = State[dict[str, str]](dict.fromkeys(TYPED_FIELDS, ""))
     _download = Event[float]()
+    _clip_written = Event[Outcome]()
+    _notice: str
 
     def _on_list(self) -> list[Entry]:
         return [Entry(*each) for each in working_folder()]
@@ -96,16 +104,22 @@ class FileRequests(SelectingView):
         contents = self._selected_contents()
         is_image = contents and contents.array.ndim in (2, 3) and not contents.is_vector
         is_image = contents and is_image and contents.plane.shape[2] in (1, 3, 4)
+        has_clip = played_feed(self._session.document)
         return Suggestions(
             pipeline=str(self._session.document.origin.path),
             result=file_name(self._selected or "", ".png" if is_image else ".npy"),
             tensor=self._selected if contents else None,
+            clip=file_name(self._selected or "", ".mp4") if has_clip and is_image else None,
         )
 
     def _on_save(self, what: Product, path: str, replace: bool) -> Outcome:
         try:
             if what == "pipeline":
                 is_saved, remark = save_pipeline(self._session, path, replace), self._fault_remark()
+            elif what == "clip":
+                if is_saved := replace or not as_path(path).exists():
+                    return self._write_clip(path, "Saved", partial(write_atomically, path))
+                remark = ""
             else:
                 data, remark = self._encode(what, path)
                 if is_saved := replace or not as_path(path).exists():
@@ -118,6 +132,10 @@ class FileRequests(SelectingView):
 
     def _on_download(self, what: Product, path: str, key: float) -> Outcome:
         try:
+            if what == "clip":
+                return self._write_clip(
+                    path, "Downloaded", lambda data: self._download(key, [data])
+                )
             data, remark = self._encode(what, path)
         except ArmlabError as error:
             return Outcome(status="failed", message=str(error))
@@ -130,8 +148,35 @@ class FileRequests(SelectingView):
         target = nodes[node].outputs[0] if node in nodes else node or self._selected
         self._session.apply(lambda document: open_files(document, given, role, target))
 
+    def _write_clip(self, path: str, verb: str, deliver: Callable[[bytes], None]) -> Outcome:
+        """Runs the whole clip as a job that can be stopped, and then sends the real outcome."""
+        document, value = self._session.document, self._selected or ""
+        feed, contents = played_feed(document), self._selected_contents()
+        if not (feed and feed.clip and contents):
+            raise GraphError("give the pipeline a video or a sound, and select a node that runs")
+        writer, scale = VideoWriter(path, feed.clip.rate), Scale.of(contents.plane)
+
+        def write() -> None:
+            try:
+                with self._session.jobs.doing(f"Writing {path}") as job:
+                    for array in values_through_clip(document.computation, value, job):
+                        writer.add(scale.levels(contents.as_plane(array)))
+                deliver(writer.finish())
+            except ArmlabError as error:
+                self._notice = message = f"{path} was not written: {error}"
+                self._clip_written(Outcome(status="failed", message=message))
+            else:
+                message = f"{verb} {path}, with {writer.count:,} frames."
+                self._clip_written(Outcome(status="saved", message=message))
+
+        threading.Thread(target=self._guarded(write), name="armlab-clip", daemon=True).start()
+        return Outcome(status="working", message=f"Writing {path}…")
+
     def _raw_defaults(self) -> RawLayout:
-        return RawLayout.typed(self._raw_fields)
+        try:
+            return RawLayout.typed(self._raw_fields)
+        except ArgumentError as error:
+            return RawLayout(problem=str(error))
 
     def _selected_contents(self) -> Contents | None:
         values, name = self._session.values(), self._selected or ""

@@ -18,6 +18,7 @@ from armlab.lab.results.jobs import Progress
 from armlab.lab.script import script_of
 from armlab.lab.selection import result_of, selection_after
 from armlab.lab.session import Session
+from armlab.ui.pipeline.clip_requests import ClipRequests, describe_clip
 from armlab.ui.pipeline.edit_requests import EditRequests
 from armlab.ui.pipeline.file_requests import FileRequests
 from armlab.ui.pipeline.nodes import Operator, describe_operators
@@ -42,7 +43,7 @@ class Outdated(TypedDict):
     plan: bool
 
 
-class PipelineView(EditRequests, FileRequests):
+class PipelineView(EditRequests, FileRequests, ClipRequests):
     """Edits a copy of a graph, or of the pipeline or model in a file, or starts one on an image."""
 
     _KIND = "pipeline"
@@ -120,7 +121,7 @@ class PipelineView(EditRequests, FileRequests):
     ) -> None:
         """Opens a pipeline or a model in place of this one, its labels, or data as its input.
 
-        Data is a .wav file, or any that `imread` reads, or a folder of those to step through.
+        Data is a video, a sound, any file that `imread` reads, or a folder to step through.
         """
         self._open([at_path(path, RawLayout(size, pixel_format, pitch, frame))], "replace")
 
@@ -177,6 +178,9 @@ class PipelineView(EditRequests, FileRequests):
             before, after = self._shown_document, self._session.document
             self._describe(after)
             is_fed = any(feed.source.origin == "stream" for feed in after.feeds.values())
+            is_fed |= after.computation.frames != before.computation.frames and (
+                after.computation.continues(before.computation)
+            )
             if not (is_fed and after.structure == before.structure):  # a frame is no command
                 self._notice = ""
             self._shown_document = after
@@ -185,6 +189,7 @@ class PipelineView(EditRequests, FileRequests):
 
     def _describe(self, document: Document) -> None:
         self._pipeline = describe_pipeline(document, self._session.history)
+        self._clip = describe_clip(document)
 
     def _show_values(self) -> None:
         values = self._session.latest_values
@@ -206,9 +211,16 @@ class PipelineView(EditRequests, FileRequests):
             self._preview._set_stale(self._outdated["values"])
 
     def _find_outdated(self, document: Document) -> Outdated:
-        is_current = document.computation.continues(self._tensors.computation)
+        wanted, shown = document.computation, self._tensors.computation
+        is_current = shown is not None and wanted.continues(shown)
+        if shown and not self._is_playing:  # while it plays, a frame is always on its way
+            is_current &= wanted.frames == shown.frames
         # A held slider is always ahead of its pictures, which would never be seen clearly.
         return Outdated(values=not (is_current or self._session.is_moving), plan=False)
+
+    @property
+    def _is_playing(self) -> bool:
+        return False
 
     def _tell(self, error: Exception) -> None:
         kind = "" if isinstance(error, ArmlabError) else f"{type(error).__name__}: "

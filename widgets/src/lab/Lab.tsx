@@ -143,6 +143,8 @@ export function Lab({ model }: { model: LabModel }) {
   const tab = useTrait(model, "_tab");
   const ids = useTrait(model, "_panel_ids");
   const { isDelegate } = useTrait(model, "_options");
+  const isLive = useTrait(model, "_is_live");
+  const playing = { isLive, setLive: (live: boolean) => send(model, "play", { live }) };
   useShown(model);
   const exporting = (
     <Menu icon="chip" label="Export">
@@ -150,7 +152,7 @@ export function Lab({ model }: { model: LabModel }) {
     </Menu>
   );
   return (
-    <Pipeline model={model} menus={exporting} tools={<RunTools model={model} />}>
+    <Pipeline model={model} menus={exporting} tools={<RunTools model={model} />} playing={playing}>
       <div className="al-bar al-lab-tabs">
         <Tabs
           label="Views of the deployed plan"

@@ -1,6 +1,6 @@
 // `make widgets` writes this from armlab/ui/lab/view.py.
 import type { Model } from "../shared/connection";
-import type { Entry, Offer, Offered, Operator, Outcome, Outdated, PipelineState, Placement, Progress, Suggestions, ThumbnailNews } from "../pipeline/messages";
+import type { ClipState, Entry, Offer, Offered, Operator, Outcome, Outdated, PipelineState, Placement, Progress, Suggestions, ThumbnailNews } from "../pipeline/messages";
 import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Choices {
@@ -33,6 +33,7 @@ export interface Options {
 
 export interface Messages {
   state: {
+    _clip: ClipState | null;
     _failure: Failure | null;
     _figures: Figures | null;
     _is_live: boolean;
@@ -60,6 +61,7 @@ export interface Messages {
   requests: {
     add: { values: { operator: string }; answer: null };
     add_at: { values: { operator: string; x: number; y: number; others: [string, number, number][] }; answer: null };
+    camera_frame: { values: { width: number; height: number }; answer: boolean };
     compare_backend: { values: { backend: string }; answer: null };
     connect: { values: { value: string | null; node: string; port: number }; answer: null };
     convert_frame: { values: { name: string }; answer: null };
@@ -67,7 +69,7 @@ export interface Messages {
     devices: { values: Record<string, never>; answer: null };
     dismiss: { values: Record<string, never>; answer: null };
     dismiss_failure: { values: Record<string, never>; answer: null };
-    download: { values: { what: "pipeline" | "result"; path: string; key: number }; answer: Outcome };
+    download: { values: { what: "pipeline" | "result" | "clip"; path: string; key: number }; answer: Outcome };
     duplicate: { values: { names: string[] }; answer: string[] };
     export: { values: { folder: string; name: string }; answer: Outcome };
     frame_format: { values: { name: string; pixel_format: string }; answer: null };
@@ -80,8 +82,10 @@ export interface Messages {
     options: { values: Choices; answer: null };
     output: { values: { value: string; keep: boolean }; answer: null };
     paste_upload: { values: { key: number }; answer: string[] };
+    piece: { values: { name: string; choice: string }; answer: null };
     pixel_range: { values: { entry: string; choice: string }; answer: null };
     place: { values: { places: [string, number, number][] }; answer: null };
+    play: { values: { live: boolean }; answer: null };
     python: { values: Record<string, never>; answer: string };
     raw_field: { values: { name: string; text: string }; answer: null };
     redo: { values: Record<string, never>; answer: null };
@@ -89,7 +93,8 @@ export interface Messages {
     remove: { values: { names: string[] }; answer: null };
     run: { values: Record<string, never>; answer: null };
     sample: { values: { name: string; role?: "replace" | "follow" | "compare" | "drop" }; answer: null };
-    save: { values: { what: "pipeline" | "result"; path: string; replace: boolean }; answer: Outcome };
+    save: { values: { what: "pipeline" | "result" | "clip"; path: string; replace: boolean }; answer: Outcome };
+    seek: { values: { frame: number }; answer: null };
     select: { values: { tensor: string | null }; answer: null };
     set: { values: { node: string; name: string; value: string | number | boolean | number[] | number[][] | null; moving: boolean }; answer: null };
     shown: { values: { shown: boolean }; answer: null };
@@ -105,6 +110,7 @@ export interface Messages {
     upload: { values: { key: number; index: number }; answer: null };
   };
   events: {
+    _clip_written: Outcome;
     _download: number;
     _thumbnails_changed: ThumbnailNews;
   };

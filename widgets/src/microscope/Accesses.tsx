@@ -199,7 +199,10 @@ export function Accesses({ model, instant }: { model: MicroscopeModel; instant: 
             <div>
               <header>
                 <b className="al-mono">{pattern.title}</b>{" "}
-<span className="al-setting">with simulated caches of {pattern.levels.map(({bytes}) => formatValue(bytes / 1024)).join(", ")} KiB</span>
+                <span className="al-setting">
+                  with simulated caches of{" "}
+                  {pattern.levels.map(({ bytes }) => formatValue(bytes / 1024)).join(", ")} KiB
+                </span>
                 <div>
                   <Figure label="instructions">{formatCount(pattern.instructions)}</Figure>
                   {pattern.levels.map(({ misses }, level) => (

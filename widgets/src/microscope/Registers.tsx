@@ -29,7 +29,8 @@ export function Registers({ registers }: { registers: Register[] }) {
           bold: !!use,
         });
         const isZero = !use && lanes.values.every((value) => value === "0");
-const fits = !isZero && lanes.values.every((value) => value.length * DIGIT_WIDTH < laneWidth - 1);
+        const fits =
+          !isZero && lanes.values.every((value) => value.length * DIGIT_WIDTH < laneWidth - 1);
         lanes.values.forEach((value, lane) => {
           const x = Math.round(left + lane * laneWidth);
           const wide = Math.round(left + (lane + 1) * laneWidth) - x - 1;

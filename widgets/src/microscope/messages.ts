@@ -116,6 +116,7 @@ export interface TensorPicture {
   strides: number[];
   origin: number;
   itemsize: number;
+  zero: number;
   reach: number;
   width: number;
   pixels: DataView;

@@ -19,6 +19,7 @@ import { useSize, useTrait } from "../shared/hooks";
 import { shortener } from "../shared/names";
 import { notebookPath } from "../shared/reload";
 import { ShortNames } from "../shared/shortNames";
+import { CameraBar, useCamera } from "./Camera";
 import { Canvas, type CanvasKeys } from "./canvas/Canvas";
 import { actionOf } from "./canvas/keys";
 import { MANY_NODES } from "./canvas/layout";
@@ -32,6 +33,7 @@ import { Inspector } from "./Inspector";
 import { Menu } from "./Menu";
 import type { PipelineModel } from "./messages";
 import { Palette } from "./Palette";
+import { type Playing, Scrubber } from "./Scrubber";
 
 const LONGEST_NAME = 36;
 const LONGEST_TITLE = 19;
@@ -43,6 +45,7 @@ interface Props {
   menus?: ReactNode;
   /** More controls for the toolbar. */
   tools?: ReactNode;
+  playing?: Playing;
   /** What stands under the editor. */
   children?: ReactNode;
 }
@@ -55,12 +58,13 @@ function placeOf(under: Element) {
   };
 }
 
-export function Pipeline({ model, menus, tools, children }: Props) {
+export function Pipeline({ model, menus, tools, playing, children }: Props) {
   const { nodes, canUndo, canRedo, isDrawn } = useTrait(model, "_pipeline");
   const operators = useTrait(model, "_operators");
   const outdated = useTrait(model, "_outdated");
   const previewId = useTrait(model, "_preview_id");
   const [open, progress] = useOpener(model);
+  const camera = useCamera(model);
   const [canvasRef, size] = useSize();
   const [fileAbove, setFileAbove] = useState(false);
   const root = useRef<HTMLDivElement>(null);
@@ -124,7 +128,9 @@ export function Pipeline({ model, menus, tools, children }: Props) {
     >
       <div className="al-bar al-toolbar">
         <Menu icon="open" label="Open">
-          {(close) => <OpenPanel model={model} close={close} />}
+          {(close) => (
+            <OpenPanel model={model} close={close} startCamera={() => camera.set(true)} />
+          )}
         </Menu>
         <Menu icon="save" label="Save">
           {() => <SavePanel model={model} />}
@@ -158,6 +164,8 @@ export function Pipeline({ model, menus, tools, children }: Props) {
             <Hint nodes={nodes} />
             <Overlays model={model} />
           </div>
+          <Scrubber model={model} playing={playing} />
+          <CameraBar camera={camera} />
         </div>
         <div className="al-side">
           <Embedded model={model} id={previewId} />
@@ -166,8 +174,8 @@ export function Pipeline({ model, menus, tools, children }: Props) {
         {fileAbove && (
           <div className="al-drop">
             {isDrawn
-              ? "Drop photos, a folder, a pipeline, or a model to follow the selected node"
-              : "Drop photos, a folder, a model, its labels or a pipeline"}
+              ? "Drop photos, a clip, a pipeline, or a model to follow the selected node"
+              : "Drop photos, a clip, a model, its labels or a pipeline"}
           </div>
         )}
       </div>

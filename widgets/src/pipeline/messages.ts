@@ -2,6 +2,15 @@
 import type { Model } from "../shared/connection";
 import type { Failure, LatestStill } from "../shared/messages";
 
+export interface ClipState {
+  title: string;
+  frame: number;
+  count: number;
+  seconds: number;
+  problem: string;
+  sound: SoundState | null;
+}
+
 export interface Costs {
   multiplyAdds: number;
   parameters: number;
@@ -40,7 +49,7 @@ export interface Operator {
 }
 
 export interface Outcome {
-  status: "saved" | "exists" | "failed";
+  status: "saved" | "exists" | "failed" | "working";
   message: string;
 }
 
@@ -138,10 +147,18 @@ export interface RawFrameState {
   unconverted: boolean;
 }
 
+export interface SoundState {
+  input: string;
+  rate: number;
+  piece: string;
+  choices: string[];
+}
+
 export interface Suggestions {
   pipeline: string;
   result: string;
   tensor: string | null;
+  clip: string | null;
 }
 
 export interface Thumbnail {
@@ -180,6 +197,7 @@ export interface Value {
 
 export interface Messages {
   state: {
+    _clip: ClipState | null;
     _failure: Failure | null;
     _job: Progress | null;
     _kind: string;
@@ -202,12 +220,13 @@ export interface Messages {
   requests: {
     add: { values: { operator: string }; answer: null };
     add_at: { values: { operator: string; x: number; y: number; others: [string, number, number][] }; answer: null };
+    camera_frame: { values: { width: number; height: number }; answer: boolean };
     connect: { values: { value: string | null; node: string; port: number }; answer: null };
     convert_frame: { values: { name: string }; answer: null };
     copy: { values: { names: string[] }; answer: string | null };
     dismiss: { values: Record<string, never>; answer: null };
     dismiss_failure: { values: Record<string, never>; answer: null };
-    download: { values: { what: "pipeline" | "result"; path: string; key: number }; answer: Outcome };
+    download: { values: { what: "pipeline" | "result" | "clip"; path: string; key: number }; answer: Outcome };
     duplicate: { values: { names: string[] }; answer: string[] };
     frame_format: { values: { name: string; pixel_format: string }; answer: null };
     list: { values: Record<string, never>; answer: Entry[] };
@@ -216,6 +235,7 @@ export interface Messages {
     open_upload: { values: { key: number; role: "replace" | "follow" | "compare" | "drop"; target: string | null }; answer: null };
     output: { values: { value: string; keep: boolean }; answer: null };
     paste_upload: { values: { key: number }; answer: string[] };
+    piece: { values: { name: string; choice: string }; answer: null };
     pixel_range: { values: { entry: string; choice: string }; answer: null };
     place: { values: { places: [string, number, number][] }; answer: null };
     python: { values: Record<string, never>; answer: string };
@@ -224,7 +244,8 @@ export interface Messages {
     refusing_ports: { values: { value: string }; answer: [string, number][] };
     remove: { values: { names: string[] }; answer: null };
     sample: { values: { name: string; role?: "replace" | "follow" | "compare" | "drop" }; answer: null };
-    save: { values: { what: "pipeline" | "result"; path: string; replace: boolean }; answer: Outcome };
+    save: { values: { what: "pipeline" | "result" | "clip"; path: string; replace: boolean }; answer: Outcome };
+    seek: { values: { frame: number }; answer: null };
     select: { values: { tensor: string | null }; answer: null };
     set: { values: { node: string; name: string; value: string | number | boolean | number[] | number[][] | null; moving: boolean }; answer: null };
     signature: { values: { signature: string }; answer: null };
@@ -237,6 +258,7 @@ export interface Messages {
     upload: { values: { key: number; index: number }; answer: null };
   };
   events: {
+    _clip_written: Outcome;
     _download: number;
     _thumbnails_changed: ThumbnailNews;
   };

@@ -10,9 +10,10 @@ import { RawFields } from "./RawFields";
 interface Props {
   model: PipelineModel;
   close: () => void;
+  startCamera: () => void;
 }
 
-export function OpenPanel({ model, close }: Props) {
+export function OpenPanel({ model, close, startCamera }: Props) {
   const chooser = useRef<HTMLInputElement>(null);
   const folderChooser = useRef<HTMLInputElement>(null);
   const [path, setPath] = useState("");
@@ -31,6 +32,15 @@ export function OpenPanel({ model, close }: Props) {
       </Button>
       <Button className="al-outlined" onClick={() => folderChooser.current?.click()}>
         Choose a folder of images…
+      </Button>
+      <Button
+        className="al-outlined"
+        onClick={() => {
+          startCamera();
+          close();
+        }}
+      >
+        Use this computer's camera
       </Button>
       <Chooser ref={chooser} modelRole="replace" onChosen={close} />
       <Chooser ref={folderChooser} modelRole="replace" isForFolder onChosen={close} />

@@ -8,7 +8,7 @@ import type { Outcome, PipelineModel, Suggestions } from "../messages";
 
 interface RowProps {
   model: PipelineModel;
-  what: "pipeline" | "result";
+  what: "pipeline" | "result" | "clip";
   heading: string;
   suggestion: string;
 }
@@ -16,7 +16,13 @@ interface RowProps {
 function SaveRow({ model, what, heading, suggestion }: RowProps) {
   const [path, setPath] = useState(suggestion);
   const [outcome, setOutcome] = useState<Outcome | null>(null);
-  const save = (replace: boolean) => ask(model, "save", { what, path, replace }).then(setOutcome);
+  // A short clip may be written before the answer comes that says it is being written.
+  function follow(answer: Promise<Outcome | null>) {
+    setOutcome(null);
+    answer.then((first) => setOutcome((last) => (first?.status === "working" && last) || first));
+  }
+  useMessage(model, "_clip_written", (last) => what === "clip" && setOutcome(last));
+  const save = (replace: boolean) => follow(ask(model, "save", { what, path, replace }));
   // The same Lab may be shown twice, and only the one that asked must download.
   const [key] = useState(Math.random);
   useMessage(model, "_download", (asker, [data]) => {
@@ -49,7 +55,7 @@ function SaveRow({ model, what, heading, suggestion }: RowProps) {
           className="al-download"
           title={`Download the ${what}`}
           disabled={!path}
-          onClick={() => ask(model, "download", { what, path, key }).then(setOutcome)}
+          onClick={() => follow(ask(model, "download", { what, path, key }))}
         />
       </form>
       {outcome && (
@@ -89,6 +95,14 @@ export function SavePanel({ model }: { model: PipelineModel }) {
           what="result"
           heading={`Result: ${names.tensor}`}
           suggestion={names.result}
+        />
+      )}
+      {names.clip && (
+        <SaveRow
+          model={model}
+          what="clip"
+          heading="That result for every frame"
+          suggestion={names.clip}
         />
       )}
       <span className="al-muted">
