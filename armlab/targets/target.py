@@ -20,7 +20,7 @@ _PROCESSORS = {
     "cortex-a72": ("neon", 4, Costs(cache_bytes=256 << 10)),
     "cortex-a55": ("neondot", 4, Costs(cache_bytes=128 << 10)),
     "cortex-a53": ("neon", 4, Costs(cache_bytes=128 << 10)),
-    CORTEX_A7: ("portable", 4, Costs(cache_bytes=128 << 10)),  # the NEON kernels are for 64 bits
+    CORTEX_A7: ("neon", 4, Costs(cache_bytes=128 << 10)),
 }
 
 # The core, and the RAM and clock of the smallest model.

@@ -69,6 +69,10 @@ check_extension(ARMLAB_NEONI8MM ARMLAB_NEONDOT "${i8mm_flags}" arm_neon.h int8x1
   "vmmlaq_s32(vdupq_n_s32(0), a, b)")
 check_extension(ARMLAB_AVX512VNNI ARMLAB_X86_64 "${vnni_flags}" immintrin.h __m512i
   "_mm512_dpbusd_epi32(a, a, b)")
+# 32-bit Arm has NEON only as an option, and simd/armv7.h needs its fused multiply-add.
+check_symbol_exists(__ARM_PCS_VFP "" ARMLAB_ARM_HARD_FLOAT)
+check_extension(ARMLAB_ARMV7_NEON ARMLAB_ARM_HARD_FLOAT -mfpu=neon-vfpv4 arm_neon.h float32x4_t
+  "vfmaq_f32(a, a, b)")
 if(ARMLAB_EMULATE_AVX512)
   set(avx512_flags -mavx2 -mfma -Wno-psabi -include tests/emulated_avx512.h)
   set(vnni_flags ${avx512_flags})
@@ -87,7 +91,11 @@ if(ARMLAB_AARCH64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
 endif()
 
 add_instruction_set(portable TRUE FLAGS ${portable_flags})
-add_instruction_set(neon ARMLAB_AARCH64)
+if(ARMLAB_ARMV7_NEON AND NOT ARMLAB_AARCH64)
+  add_instruction_set(neon TRUE FLAGS -mfpu=neon-vfpv4)
+else()
+  add_instruction_set(neon ARMLAB_AARCH64)
+endif()
 add_instruction_set(neondot ARMLAB_NEONDOT EXTENDS neon FLAGS ${dot_flags})
 add_instruction_set(neoni8mm ARMLAB_NEONI8MM EXTENDS neon neondot FLAGS ${i8mm_flags})
 add_instruction_set(avx2 ARMLAB_X86_64 FLAGS -mavx2 -mfma)

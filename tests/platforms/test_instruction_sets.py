@@ -168,9 +168,9 @@ def test_neon_matches_the_reference_under_qemu(cpu, expected):
     assert sets_compared(qemu, "-cpu", cpu, tests, cases=300) == expected
 
 
-def test_plain_c_matches_the_reference_on_a_32_bit_arm():
+def test_neon_and_plain_c_match_the_reference_on_a_32_bit_arm():
     qemu, tests = program("qemu-arm", "qemu-user"), build_for_32_bit_arm() / "kernel_tests"
-    assert sets_compared(qemu, tests, cases=300) == {"portable"}
+    assert sets_compared(qemu, "-cpu", "cortex-a7", tests, cases=300) == {"portable", "neon"}
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,6 @@ def test_a_plan_has_its_targets_kernels_and_cores(name, monkeypatch):
     monkeypatch.setenv("ARMLAB_ISA", "portable")  # which caps only the host
     plan = al.compile(al.sample_model("digits_int8"), target=name)
     isa = "neondot" if name in ("cortex-a76", "cortex-a55") else "neon"
-    isa = "portable" if name == "cortex-a7" else isa
     assert f"convolution_q8_{isa}" in [step.kernel for step in plan.steps]
     assert (plan.target, plan.threads) == (al.Target(name), 4)
     assert plan.image.packed_bytes > 0

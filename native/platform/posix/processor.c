@@ -44,6 +44,15 @@ static bool processor_runs(al_isa isa) {
   return isa == AL_ISA_NEON;
 }
 
+#elif defined(__arm__) && defined(__linux__)
+#include <sys/auxv.h>
+
+// Linux's HWCAP_NEON and HWCAP_VFPv4.
+enum { NEON_BITS = 1 << 12 | 1 << 16 };
+static bool processor_runs(al_isa isa) {
+  return isa == AL_ISA_NEON && (getauxval(AT_HWCAP) & NEON_BITS) == NEON_BITS;
+}
+
 #else
 
 static bool processor_runs(al_isa isa) {

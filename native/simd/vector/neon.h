@@ -1,7 +1,11 @@
-// The vector layer for Arm's NEON (AArch64): 16 bytes a vector. portable.h explains each function.
+// The vector layer for Arm's NEON: 16 bytes a vector. portable.h explains each function.
 #pragma once
 
 #include <arm_neon.h>
+
+#if !defined(__aarch64__)
+#include "simd/armv7.h"
+#endif
 
 typedef uint8x16_t vu8;
 typedef int16x8_t vi16;
