@@ -26,11 +26,13 @@ if TYPE_CHECKING:
     from armlab.formats.samples import sample_digits, sample_image, sample_model
     from armlab.quantizer.quantize import quantize
     from armlab.runtime.extend.custom_op import custom_op
+    from armlab.targets.board import Board
     from armlab.ui.explorer.view import explore
     from armlab.ui.lab.view import Lab
 
 __all__ = [
     "ArmlabError",
+    "Board",
     "Delegate",
     "Graph",
     "Lab",
@@ -64,6 +66,7 @@ __all__ = [
 
 # Running a model needs none of these, nor Pillow or Jupyter, so each is imported on first use.
 _MODULE_OF = {
+    "Board": "targets.board",
     "Lab": "ui.lab.view",
     "compare": "evaluation.comparison",
     "custom_op": "runtime.extend.custom_op",

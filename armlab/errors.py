@@ -53,6 +53,10 @@ class BackendError(ArmlabError, RuntimeError):
     """A back end is missing, or cannot run a step."""
 
 
+class BoardError(BackendError):
+    """A board cannot be reached or used, or the connection to it was lost."""
+
+
 class PlanError(ArmlabError, ValueError):
     """A memory plan is unsound, or a step wrote outside its tensor."""
 

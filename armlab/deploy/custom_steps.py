@@ -62,6 +62,15 @@ def describe_custom_steps(
     return described
 
 
+def stateless_custom_steps(program: ExportedProgram) -> list[CustomStep]:
+    """For a program to which each run brings the state."""
+    instances = {step.node: instance for step, instance in program.custom_steps.items()}
+    return [
+        each if each.state is None else each._replace(state=b"")
+        for each in describe_custom_steps(program, instances)
+    ]
+
+
 def _macros(step: Step, code: CCode) -> dict[str, str]:
     macros = {}
     for flag in code.flags:

@@ -100,7 +100,8 @@ def setting_of(source: Plan | Profile) -> str:
     isa, threads = source.target.isa if isinstance(source, Plan) else source.isa, source.threads
     backends = dict.fromkeys(step.backend for step in source.steps) or {"cpu": None}
     names = " + ".join(f"cpu ({isa})" if name == "cpu" else name for name in backends)
-    return f"{names}, {threads} thread{'s' * (threads != 1)}"
+    board = f"{source.target}: " if isinstance(source, Profile) and source._is_remote else ""
+    return f"{board}{names}, {threads} thread{'s' * (threads != 1)}"
 
 
 def describe_not_run(nodes: Sequence[str]) -> str:

@@ -24,6 +24,7 @@ from armlab.runtime.extend.extensions import Extensions, hints_of
 from armlab.runtime.plan import Plan
 from armlab.runtime.runners.emulated import EmulatedRunner
 from armlab.runtime.runners.local import LocalRunner
+from armlab.runtime.runners.remote import RemoteRunner
 from armlab.runtime.runners.runner import NoRunner
 from armlab.targets.host import thread_count
 from armlab.targets.target import Target, as_target
@@ -45,7 +46,8 @@ def compile(
 ) -> Plan:
     """Turns a graph into a plan for fixed shapes.
 
-    target: the processor to compile for: "host", which is this machine, or another of `targets()`.
+    target: the processor to compile for: "host", which is this machine, another of `targets()`,
+        or a `Board`.
     backends: an order of preference among "cpu", "reference", "opencl", "gles" and delegates.
     options: for each back end, such as {"opencl": {"device": "Mali", "import_memory": False}}.
     threads: by default, the target's cores. The host's are those that this process may use.
@@ -129,7 +131,8 @@ class _Request:
             unfused=current._watching_all if can_unfuse else None,
             packs_thoroughly=self.optimize == "memory" or self.planner == "search",
         )
-        return build if runs_here or self.debug else replace(build, runner=EmulatedRunner(build))
+        runner = RemoteRunner if self.target.is_remote else EmulatedRunner
+        return build if runs_here or self.debug else replace(build, runner=runner(build))
 
     def _watching_all(self) -> Build:
         extensions = Extensions(self.extensions.backends, self.extensions.threads)

@@ -34,6 +34,7 @@ from armlab.runtime.profiling.profile import Profile
 from armlab.runtime.runners.emulated import EmulatedRunner
 from armlab.runtime.runners.fast_path import FastRun
 from armlab.runtime.runners.local import LocalRunner
+from armlab.runtime.runners.remote import RemoteRunner
 from armlab.runtime.runners.runner import Results, Runner
 from armlab.runtime.stepping.stepper import Stepper, values_of
 from armlab.targets.target import Target
@@ -220,8 +221,10 @@ class Plan:
                 raise
 
     def close(self) -> None:
-        """Frees its custom operators and delegates' kernels now, and not when it is collected."""
+        """Frees its custom operators, its delegates' kernels and its connection to a board now."""
         with self._lock:
+            if isinstance(runner := self._build.runner, RemoteRunner):
+                runner.disconnect()
             if extensions := self._build.executable.extensions:
                 extensions.close()
 
@@ -234,14 +237,18 @@ class Plan:
     def profile(self, /, *inputs: Input, runs: int = 50, **named: Input) -> Profile:
         """Times `runs` runs, step by step and thread by thread. They leave the state as it is.
 
-        A plan that is emulated is not timed. It gives an `InstructionProfile` of one run.
+        Only this machine and a `Board` are timed. Any other target gives an `InstructionProfile`.
         """
         if not isinstance(runs, int | np.integer) or not 1 <= runs <= MAX_PROFILE_RUNS:
             raise ArgumentError(f"runs must be from 1 to {MAX_PROFILE_RUNS:,}, not {runs!r}")
         build = self._build
-        if isinstance(build.runner, EmulatedRunner):
-            return build.runner.count(self._bind(build, inputs, named))
-        _, spans, dropped = build.runner.record(self._bind(build, inputs, named), int(runs))
+        runner = build.runner
+        if isinstance(runner, LocalRunner) and build.target.is_estimated:
+            runner = EmulatedRunner(build)  # this machine's times would not be the target's
+            self._runners[id(runner)] = runner
+        if isinstance(runner, EmulatedRunner):
+            return runner.count(self._bind(build, inputs, named))
+        _, spans, dropped = runner.record(self._bind(build, inputs, named), int(runs))
         profile = build.profile_of(spans, dropped, self._signature_names)
         if not build.target.is_host:
             with suppress(BackendError):  # a report then says that it cannot be exported

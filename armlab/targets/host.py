@@ -10,6 +10,7 @@ import numpy as np
 
 from armlab._native import lib, text
 from armlab.errors import ArgumentError, BackendError
+from armlab.targets.linux_cores import FILES, big_cores, cores_in
 
 ISA_CODES = {text(lib.al_isa_name(code)): code for code in range(1, lib.AL_ISA_COUNT)}
 MICROCONTROLLER_ISAS = ("dsp", "helium")  # only an export runs them
@@ -35,14 +36,31 @@ def current_isa() -> str:
 
 
 def thread_count(threads: int | None = None) -> int:
-    """By default, the cores that this process may use, within its container's CPU quota."""
+    """By default, the big cores that this process may use, within its container's CPU quota."""
     limit: int = lib.AL_MAX_THREADS
     if threads is None:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return min(cores or 1, cpu_quota() or limit, limit)
+        cores = usable_cores()
+        return min(len(cores & own_big_cores() or cores), cpu_quota() or limit, limit)
     if not isinstance(threads, int | np.integer) or not 1 <= threads <= limit:
         raise ArgumentError(f"threads must be a whole number from 1 to {limit}, not {threads!r}")
     return int(threads)
+
+
+def usable_cores() -> set[int]:
+    has_affinity = hasattr(os, "sched_getaffinity")
+    return os.sched_getaffinity(0) if has_affinity else set(range(os.cpu_count() or 1))
+
+
+@functools.cache
+def own_big_cores(root: Path = Path("/")) -> frozenset[int]:
+    """Empty unless this is an Arm machine with little cores too."""
+    files = {}
+    for pattern in FILES if os.uname().machine.startswith(("aarch64", "arm")) else ():
+        for path in root.glob(pattern.lstrip("/")):
+            with suppress(OSError):
+                files[f"/{path.relative_to(root)}"] = path.read_text(errors="replace")
+    big = big_cores(cores := cores_in(files))
+    return frozenset(each.number for each in big if len(big) < len(cores))
 
 
 @functools.cache
@@ -71,3 +89,6 @@ def _cpu_groups(root: Path) -> Iterator[Path]:
                 mount = root / "sys/fs/cgroup" / ("cpu" if controllers else "")
                 group = PurePosixPath(path.lstrip("/"))
                 yield from (mount / each for each in (group, *group.parents))
+
+
+lib.al_threads_prefer(list(own_big_cores()), len(own_big_cores()))

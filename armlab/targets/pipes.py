@@ -1,44 +1,102 @@
-"""A rough model of each core's pipes and memory, which turns counts of instructions into a range.
+"""Each core's pipes, caches and memory, as the estimate of time models them.
 
-No Arm core has been timed for it. The pipes are round figures for each core's widths, and the
-clock and the memory are those of the common board that target.py names.
+No Arm core has been timed for these. They are round figures for each core's design, and the clock,
+the caches and the RAM are those of a common board that has it.
 """
 
+from collections.abc import Mapping
+from functools import cache
 from typing import NamedTuple
 
-# Stalls make the slow end this much slower. It was chosen with the Cortex-A72's and the A53's times
-# in tests/platforms/published_timings.py in view, so those do not check it independently.
-_STALLS = 2.0
+WHOLE_CORE = "C"  # as a pipe: nothing else is issued meanwhile
+
+# A cell has the pipes that a kind of instruction occupies, its turns on each for 16 bytes, and its
+# latency. After a slash is the latency from one accumulation to the next.
+#
+#   I integer   M multiply and divide   B branch   L load   S store   V any vector pipe
+#   X the vector pipe that multiplies and converts   Y the one that shifts
+_TABLE = """
+                | cortex-a76 | cortex-a72 | cortex-a55 | cortex-a53 | cortex-a7 | cortex-m7 | cortex-m4
+integer         | I 1 1      | I 1 1      | I 1 1      | I 1 1      | I 1 1     | I 1 1     | C 1 1
+multiply        | IM 1 2/1   | M 1 3/1    | M 1 3/1    | M 1 3/1    | C 1 3/1   | IM 1 2/1  | C 1 1
+packed          | IM 1 2     | M 1 2      | M 1 2      | M 1 2      | C 1 2     | IM 1 1    | C 1 1
+divide          | M 10 10    | M 12 12    | M 8 8      | M 8 8      | C 10 10   | C 7 7     | C 7 1
+branch          | B 1 1      | B 1 1      | B 1 1      | B 1 1      | B 1 1     | B 1 1     | C 2 1
+jump            | B 1 1      | B 1 1      | B 1 1      | B 1 1      | C 1 1     | B 1 1     | C 3 1
+load            | L 1 4      | L 1 4      | L 2 3      | L 2 3      | C 2 3     | L 4 2     | C 6 1
+store           | L 1 1      | S 2 1      | S 1 1      | L 1 1      | C 2 1     | S 2 1     | C 4 1
+vector_load     | L 1 5      | L 1 5      | L 2 3      | CL 2 3     | C 2 4     | L 4 2     | C 6 1
+vector_store    | LV 2 1     | S 2 1      | S 1 1      | L 1 1      | C 2 1     | S 2 1     | C 4 1
+unzipping_load  | LV 1 7     | LV 1 8     | L 2 5      | CL 2 5     | C 3 5     |           |
+zipping_store   | LV 2 1     | SV 2 1     | S 2 1      | L 2 1      | C 3 1     |           |
+vector          | V 1 2      | V 1 3      | V 2 2      | V 2 3      | C 2 3     |           |
+vector_multiply | VX 2 5/2   | VX 2 5/2   | V 2 4/1    | V 2 4/1    | C 4 5/2   |           |
+long_multiply   | VX 1 4/1   | VX 1 4/1   | V 2 4/1    | V 2 4/1    | C 2 4/1   |           |
+dot             | V 1 2/1    |            | V 2 4/1    |            |           |           |
+shift           | VY 1 3/1   | VY 1 4/1   | V 2 3/2    | V 2 3/2    | C 2 4/2   |           |
+permute         | V 1 2      | V 1 3      | V 2 2      | V 2 3      | C 2 3     | V 1 1     | C 1 1
+table           | V 0.7 2    | V 2 6      | V 2 3      | V 2 3      | C 2 4     |           |
+across          | VY 1 5     | VY 2 7     | V 2 4      | V 2 4      | C 2 4     |           |
+transfer        | VY 1 3     | L 1 6      | V 1 3      | V 1 3      | C 1 4     | V 1 2     | C 1 1
+float           | V 1 2      | V 2 4      | V 2 4      | V 2 4      | C 4 4     | V 4 3     | C 4 2
+multiply_add    | V 1 4/2    | V 2 7/3    | V 2 4      | V 2 8/4    | C 4 8/4   | V 4 6/3   | C 12 1
+convert         | VX 2 4     | VX 2 4     | V 2 4      | V 2 4      | C 4 4     | V 4 3     | C 4 2
+float_divide    | X 9 10     | X 18 20    | X 20 13    | X 20 13    | C 60 18   | X 56 16   | C 56 1
+"""  # noqa: E501
 
 
-class Mix(NamedTuple):
-    """Counts of instructions, by the pipes that they need."""
+class Cost(NamedTuple):
+    pipes: str
+    turns: float
+    latency: float
+    accumulation_latency: float
 
-    vector: int  # arithmetic in the vector registers, scalar floats included
-    memory: int  # loads and stores
-    other: int
+
+class Memory(NamedTuple):
+    first_cache_bytes: int  # of each core
+    last_cache_bytes: int  # of all together, with any third level
+    cache_bytes_a_cycle: float  # from the second level, for each core
+    ram_bytes_a_second: float  # for all together
 
 
-class Pipes(NamedTuple):
-    width: float  # instructions in a cycle, at best
-    vector_cycles: float  # for each, at the pipes' full rate
-    memory_cycles: float  # likewise, from the first-level cache
+class Pipeline(NamedTuple):
+    width: int  # the most instructions that start in a cycle
+    is_in_order: bool
+    pipes: Mapping[str, int]  # of each letter, where there is more than one
     hertz: float
-    ram_bytes_a_second: float  # for all cores together
-
-    def seconds(self, mix: Mix, threads: int, ram_bytes: int) -> tuple[float, float]:
-        """At best only the busiest pipe counts. At worst nothing overlaps, and the pipes stall."""
-        vector, memory = mix.vector * self.vector_cycles, mix.memory * self.memory_cycles
-        fewest = max(vector, memory, sum(mix) / self.width)
-        most = _STALLS * (vector + memory + mix.other / self.width)
-        rate = self.hertz * threads
-        return fewest / rate, most / rate + ram_bytes / self.ram_bytes_a_second
+    # How much longer than its pipes need a step may take, for what is not modelled: mispredicted
+    # branches, data that is read again from a further cache, and wait states of flash.
+    stalls: float = 1.3
 
 
-PIPES = {
-    "cortex-a76": Pipes(4, 0.5, 0.5, 2.4e9, 8e9),
-    "cortex-a72": Pipes(3, 1, 1, 1.5e9, 4e9),
-    "cortex-a55": Pipes(2, 1, 2, 1.8e9, 6e9),
-    "cortex-a53": Pipes(2, 1, 2, 1.2e9, 2e9),
-    "cortex-a7": Pipes(1.25, 2, 1.5, 0.9e9, 1e9),
+@cache
+def costs_of(core: str) -> dict[str, Cost]:
+    """By the kind of instruction."""
+    heading, *rows = ([cell.strip() for cell in row.split("|")] for row in _TABLE[1:].splitlines())
+    costs = {}
+    for row in rows:
+        if cell := row[heading.index(core)]:
+            pipes, turns, latencies = cell.split()
+            latency, _, chained = latencies.partition("/")
+            costs[row[0]] = Cost(pipes, float(turns), float(latency), float(chained or latency))
+    return costs
+
+
+PIPELINES = {
+    "cortex-a76": Pipeline(4, False, {"I": 3, "L": 2, "V": 2}, 2.4e9),
+    "cortex-a72": Pipeline(3, False, {"I": 2, "V": 2}, 1.5e9),
+    "cortex-a55": Pipeline(2, True, {"I": 2, "V": 2}, 1.8e9),
+    "cortex-a53": Pipeline(2, True, {"I": 2, "V": 2}, 1.2e9),
+    "cortex-a7": Pipeline(2, True, {"I": 2}, 0.9e9),
+    "cortex-m55": Pipeline(1, True, {}, 400e6, stalls=2),  # Helium takes one or two cycles
+    "cortex-m7": Pipeline(2, True, {"I": 2, "L": 2}, 216e6, stalls=1.6),
+    "cortex-m4": Pipeline(1, True, {}, 120e6),
+}
+# A microcontroller has none: its RAM is as fast as its core.
+MEMORIES = {
+    "cortex-a76": Memory(64 << 10, 4096 << 10, 16, 8e9),
+    "cortex-a72": Memory(32 << 10, 1024 << 10, 8, 4e9),
+    "cortex-a55": Memory(32 << 10, 3584 << 10, 8, 6e9),
+    "cortex-a53": Memory(32 << 10, 512 << 10, 4, 2e9),
+    "cortex-a7": Memory(32 << 10, 512 << 10, 4, 1e9),
 }

@@ -63,7 +63,10 @@ class Target:
         clock: float | str | None = None,
     ) -> None:
         if name not in _NAMES:
-            raise ArgumentError(f"there is no target {name!r}; choose from {', '.join(_NAMES)}")
+            raise ArgumentError(
+                f"there is no target {name!r}; choose from {', '.join(_NAMES)}, or reach a board "
+                "of your own, as in al.Board('pi@host') or --target pi@host"
+            )
         core, own_ram, own_clock = _BOARDS.get(name, (name, None, None))
         isa, cores, costs = _PROCESSORS.get(core) or (current_isa(), thread_count(), Costs())
         ram, clock = own_ram if ram is None else ram, own_clock if clock is None else clock
@@ -80,12 +83,22 @@ class Target:
 
     @property
     def is_host(self) -> bool:
-        return self.name == HOST
+        return self.core == HOST
 
     @property
     def runs_here(self) -> bool:
         """Whether this machine's processor has the target's instructions."""
         return self.isa in available_isas() and self.core != CORTEX_A7
+
+    @property
+    def is_remote(self) -> bool:
+        """Whether it is a `Board`, on which its plans run."""
+        return False
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether it is only a description, so that its plans' times come from a model."""
+        return not (self.is_host or self.is_remote)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """By name, so that "host" is the machine that reads the pickle."""

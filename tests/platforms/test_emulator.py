@@ -11,12 +11,12 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import unicorn
+from armlab.deploy.emulator.estimate import mix_of
 from helpers.backends import edges, graph_of, noise
 from helpers.exports import with_custom_operators
 
 import armlab as al
 from armlab import ops, ui
-from armlab.deploy.emulator.estimate import mix_of
 from armlab.errors import BackendError, CallbackError, CancelledError, CompileError, StateError
 
 pytestmark = pytest.mark.skipif(al.Target("cortex-a72").runs_here, reason="Arm code runs directly")

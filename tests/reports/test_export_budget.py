@@ -45,6 +45,7 @@ def test_the_command_line_takes_a_target(tmp_path):
 def test_a_report_made_on_the_target_names_the_exports_ram(tmp_path, monkeypatch):
     # The reference kernels are plain C, so any machine can stand in for it.
     monkeypatch.setattr(al.Target, "runs_here", True)
+    monkeypatch.setattr(al.Target, "is_estimated", False)
     plan = al.compile(blurs(), target="cortex-a7", threads=1, backends=["reference"])
     profile = plan.profile(np.zeros((240, 320), np.uint8), runs=2)
     profile.save(tmp_path / "report.html", budget=plan.footprint.ram - 1)

@@ -1,6 +1,6 @@
 """What Zig and Unicorn call each kind of core, and the registers of its calling convention."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from armlab.targets.target import CORTEX_A7, Target
 
@@ -18,6 +18,10 @@ class Core(NamedTuple):
     enabling_vectors: tuple[tuple[str, int], ...]  # what an operating system would have set
     pointer_bytes: int
     is_thumb: bool = False
+
+    @property
+    def encoding(self) -> Literal["a64", "a32", "thumb"]:
+        return "a64" if self.architecture == "ARM64" else "thumb" if self.is_thumb else "a32"
 
 
 _ARMV8 = Core(

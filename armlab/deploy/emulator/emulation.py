@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import ffi, lib
-from armlab.deploy.custom_steps import describe_custom_steps
+from armlab.deploy.custom_steps import stateless_custom_steps
 from armlab.deploy.emulator.cores import core_for
-from armlab.deploy.emulator.estimate import estimates_of, mix_of
 from armlab.deploy.emulator.machine import FREE_ADDRESS, BlockHook, Fault, Machine
 from armlab.deploy.emulator.toolchain import build_program
 from armlab.deploy.export import library_files
 from armlab.deploy.program import ExportedProgram, program_of_build
 from armlab.deploy.sources import compile_flags
+from armlab.deploy.timing.estimate import instruction_profile
+from armlab.deploy.timing.schedule import work_of
 from armlab.errors import BackendError, CallbackError
 from armlab.extras import require_extra
 from armlab.memory import TensorInfo
@@ -25,6 +26,7 @@ from armlab.runtime.extend.c_code import ABI_MACROS
 from armlab.runtime.image.plan_image import section_of
 from armlab.runtime.inputs import Input
 from armlab.runtime.profiling.instructions import InstructionProfile
+from armlab.runtime.progress import report_progress
 from armlab.runtime.runners.runner import Results
 from armlab.targets.target import Target
 
@@ -38,7 +40,7 @@ class Emulation:
 
     def __init__(self, build: Build, check_cancelled: Callable[[], None]) -> None:
         self._program = program = program_of_build(build)
-        for module in ("ziglang", "unicorn", "elftools"):
+        for module in ("ziglang", "unicorn", "elftools", "capstone"):
             require_extra(module, "targets", f"running a plan for {build.target.name} here")
         self._files = _files_of(program)
         elf = _build(self._files, build.target, check_cancelled)
@@ -86,11 +88,18 @@ class Emulation:
                 owner, returns_to = self._step, self._machine.register("LR")
             blocks[owner][address, nbytes] += 1
 
+        def check_and_report() -> None:
+            started = sum(map(bool, blocks[:-1]))
+            report_progress(f"Counting on {build.target.name}", started / (len(steps) + 1))
+            check_cancelled()
+
         self._write(inputs)
-        self._call("run", check_cancelled, add_block)
-        mixes = [mix_of(self._machine, each) for each in blocks]
-        counts, estimates = [sum(mix) for mix in mixes], estimates_of(self._program, mixes)
-        return InstructionProfile(steps, counts, estimates, build.target, build.footprint)
+        self._call("run", check_and_report, add_block)
+        read, encoding, works = self._machine.read, self._machine.core.encoding, []
+        for ran in blocks:
+            code = [(read(*block), times) for block, times in ran.items()]
+            works.append(work_of(code, encoding, build.target.core))
+        return instruction_profile(self._program, works)
 
     def _find_entries(self) -> dict[int, int | None]:
         """The functions that the executor calls: a custom operator's step, or None for a kernel."""
@@ -162,12 +171,7 @@ class Emulation:
 
 
 def _files_of(program: ExportedProgram) -> dict[str, str]:
-    instances = {step.node: instance for step, instance in program.custom_steps.items()}
-    custom_steps = [
-        each if each.state is None else each._replace(state=b"")  # each run brings its own
-        for each in describe_custom_steps(program, instances)
-    ]
-    files = library_files(program, _NAME, custom_steps, threads=1)
+    files = library_files(program, _NAME, stateless_custom_steps(program), threads=1)
     surroundings = (resources.files(__package__) / "surroundings.c").read_text("utf-8")
     files["surroundings.c"] = f'#define IMAGE_ADDRESS "{_IMAGE_ADDRESS}"\n{surroundings}'
     return files

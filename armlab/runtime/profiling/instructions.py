@@ -16,6 +16,7 @@ from armlab.targets.target import Target
 
 # Every view and report of a profile reads one of these first.
 _TIMES = ("run_seconds", "step_seconds", "events", "device_events", "_spans")
+_UNITS = (("µs", 1e6), ("ms", 1e3))
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,9 +27,19 @@ class TimeEstimate:
     high_seconds: float
     clock: int
 
+    @property
+    def text(self) -> str:
+        """Such as "13 to 27 ms". Whoever shows it must say that it is an estimate."""
+        unit, scale = next((each for each in _UNITS if self.high_seconds * each[1] < 995), ("s", 1))
+        low, high = (_two_digits(scale * each) for each in (self.low_seconds, self.high_seconds))
+        return f"{low} to {high} {unit}"
+
+    @property
+    def clock_text(self) -> str:
+        return f"{self.clock / 1e9:g} GHz" if self.clock >= 1e9 else f"{self.clock / 1e6:g} MHz"
+
     def __repr__(self) -> str:
-        low, high = (_two_digits(1e3 * each) for each in (self.low_seconds, self.high_seconds))
-        return f"an estimate of {low} to {high} ms at {self.clock / 1e9:g} GHz"
+        return f"an estimate of {self.text} at {self.clock_text}"
 
 
 class InstructionProfile(Profile):
@@ -36,23 +47,26 @@ class InstructionProfile(Profile):
 
     `step_instructions[step]` is what the step's kernel executed, with all that it called, summed
     over the threads. `executor_instructions` came between the kernels, and `instructions` is the
-    total. An instruction is not a cycle, so `estimate` and `step_estimates` are wide ranges.
+    total. The rest is modelled: `step_cycles` is what the core's pipes need if no load misses,
+    and `estimate` and `step_estimates` add its memory and its threads.
     """
 
     def __init__(
         self,
         steps: tuple[Step, ...],
         counts: Sequence[int],
+        cycles: Sequence[float],
         estimates: Sequence[TimeEstimate],
         target: Target,
         footprint: Footprint,
     ) -> None:
-        """`counts` and `estimates` have each step's, and then the executor's."""
+        """`counts`, `cycles` and `estimates` have each step's, and then the executor's."""
         self.steps, self.dropped, self.preparations, self.devices = steps, 0, (), {}
         self.target, self.threads, self.isa = target.name, footprint.threads, target.isa
         self._footprint = footprint
         self.step_instructions: NDArray[np.int64] = np.array(counts[:-1], np.int64)
         self.executor_instructions, self.instructions = counts[-1], sum(counts)
+        self.step_cycles: NDArray[np.float64] = np.array(cycles[:-1], np.float64)
         self.step_estimates = tuple(estimates[:-1])
         self.estimate = TimeEstimate(
             sum(each.low_seconds for each in estimates),

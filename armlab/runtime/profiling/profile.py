@@ -70,6 +70,7 @@ class Profile:
         self.preparations, self.devices = tuple(preparations), dict(devices)
         self.steps, self.dropped = steps, dropped
         self.target, self.threads, self.isa = target.name, footprint.threads, target.isa
+        self._is_remote = target.is_remote
         self._footprint, self._loads, self._signature_names = footprint, loads, signature_names
         self._spans = np.concatenate([each.view(SPAN_BYTES) for each in spans]).view(SPAN)
         runs, timed = (_of_kinds(self._spans, [k]) for k in (lib.AL_SPAN_RUN, lib.AL_SPAN_STEP))
@@ -96,7 +97,8 @@ class Profile:
     def roofline(self) -> tuple["StepRate", ...]:
         """Each step's median speed, against the most that this machine does on `threads` and `isa`.
 
-        That is measured on first use, in about a tenth of a second.
+        That is measured on first use, in about a tenth of a second. A board's steps get their
+        speeds and no roof.
         """
         from armlab.runtime.profiling.roofline import checked_step_rates
 

@@ -81,7 +81,10 @@ def roofline(threads: int | None = None, isa: str | None = None) -> Roofline:
 def step_rates(profile: Profile, seconds: Iterable[float]) -> tuple[StepRate, ...]:
     """For the profile's steps, if each took that long."""
     roof = Roofline(profile.threads, profile.isa)
-    return tuple(map(roof.rate, profile._loads, map(float, seconds)))
+    loads = profile._loads
+    if profile._is_remote:  # this machine's roof says nothing of a board's
+        loads = tuple(load._replace(arithmetic=None) for load in loads)
+    return tuple(map(roof.rate, loads, map(float, seconds)))
 
 
 def checked_step_rates(profile: Profile, seconds: Sequence[float]) -> tuple[StepRate, ...]:

@@ -18,6 +18,11 @@ SPAN = np.dtype(
 )
 # NumPy copies records field by field, and plain bytes many times faster.
 SPAN_BYTES = np.dtype(f"V{SPAN.itemsize}")
+_SPANS_BETWEEN_DRAINS = 8192  # for each thread; after each run, a drain costs more than the spans
+
+
+def runs_between_drains(spans_in_a_run: int) -> int:
+    return max(1, _SPANS_BETWEEN_DRAINS // spans_in_a_run)
 
 
 class Trace:

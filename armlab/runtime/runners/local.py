@@ -17,14 +17,12 @@ from armlab.memory.tensor import backing, lend
 from armlab.runtime.execution.executable import Executable
 from armlab.runtime.execution.interrupts import ends_loans_if_interrupted
 from armlab.runtime.inputs import Input, as_planned
-from armlab.runtime.profiling.trace import Trace
+from armlab.runtime.profiling.trace import Trace, runs_between_drains
 from armlab.runtime.runners.fast_path import FastRun, bind_fast_path
 from armlab.runtime.runners.pooled_arenas import PooledArenas
 from armlab.runtime.runners.runner import Recording, Results
 from armlab.runtime.stepping.stepper import Stepper
 from armlab.runtime.stepping.workspace import run_checked
-
-_SPANS_BETWEEN_DRAINS = 8192  # for each thread; after each run, a drain costs more than the spans
 
 
 class LocalRunner:
@@ -52,7 +50,7 @@ class LocalRunner:
         if self._debug:
             raise StateError("a debug plan's times mean nothing; compile it without debug=True")
         in_a_run = self._executable.image.spans
-        between_drains = min(runs, max(1, _SPANS_BETWEEN_DRAINS // in_a_run))
+        between_drains = min(runs, runs_between_drains(in_a_run))
         trace = Trace(self._executable.threads, in_a_run * between_drains)
         cancellations, spans = self._cancellations, []
         results = self.new_results()  # once, or the last steps would pay for page faults each run

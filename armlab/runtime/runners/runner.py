@@ -43,10 +43,12 @@ class NoRunner:
         self._target = target
 
     def run(self, *arguments: object, **keywords: object) -> NoReturn:
+        where = f"whose code this machine ({current_isa()}) can only emulate"
         raise BackendError(
-            f"this plan is for {self._target.name}, whose code this machine ({current_isa()}) "
-            "can only emulate, in whole runs and without debug=True; to step through it or debug "
-            "it, compile the graph again without target="
+            f"this plan is for {self._target.name}, "
+            f"{'and runs only there' if self._target.is_remote else where}, in whole runs and "
+            "without debug=True; to step through it or debug it, compile the graph again without "
+            "target="
         )
 
     record = stepper = run

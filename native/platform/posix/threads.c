@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 #include "armlab/image.h"
+#include "armlab/threads.h"
 
 enum {
   SPIN_NS = 200000,  // outlasts the gap between steps, and between runs in a Python loop
@@ -98,19 +99,40 @@ static void *work(void *argument) {
   return NULL;
 }
 
+#if defined(__linux__)
+static cpu_set_t big_cores;  // empty if all cores are alike
+#endif
+
+void al_threads_prefer(const int32_t *cores, int32_t count) {
+#if defined(__linux__)
+  CPU_ZERO(&big_cores);
+  for (int32_t i = 0; i < count; i++) CPU_SET(cores[i], &big_cores);
+#else
+  (void)cores, (void)count;
+#endif
+}
+
 // Linux often wakes a worker on the caller's own core, where the two take turns for many
 // milliseconds. So the workers may use each of the caller's cores but the one that it is on.
+// The first workers keep to the big cores, and a caller on a little one is moved to a big one.
 static void keep_workers_off_this_core(void) {
 #if defined(__linux__)
-  const int core = sched_getcpu();
+  int core = sched_getcpu();
   if (core == pool.avoided_core || core < 0 || al_now_ns() < pool.next_move_ns) return;
   pool.avoided_core = core;
   pool.next_move_ns = al_now_ns() + NS_BETWEEN_MOVES;
-  cpu_set_t others;
+  cpu_set_t others, big;
   if (sched_getaffinity(0, sizeof others, &others) || CPU_COUNT(&others) < 2) return;
+  CPU_AND(&big, &big_cores, &others);
+  const int big_count = CPU_COUNT(&big);
+  if (big_count && !CPU_ISSET(core, &big) && !sched_setaffinity(0, sizeof big, &big)) {
+    pool.avoided_core = core = sched_getcpu();
+    sched_setaffinity(0, sizeof others, &others);
+  }
   CPU_CLR(core, &others);
+  CPU_CLR(core, &big);
   for (int32_t i = 1; i <= pool.started; i++) {
-    pthread_setaffinity_np(pool.workers[i].thread, sizeof others, &others);
+    pthread_setaffinity_np(pool.workers[i].thread, sizeof others, i < big_count ? &big : &others);
   }
 #endif
 }

@@ -27,7 +27,9 @@ AL_INLINE ptrdiff_t round_up(ptrdiff_t n, ptrdiff_t step) { return (n + step - 1
 AL_INLINE size_t aligned(ptrdiff_t bytes) { return (size_t)round_up(bytes, AL_ALIGNMENT); }
 
 // Tells the compiler that no turn of the loop reads what another wrote, so that it may vectorise.
-#ifdef __clang__
+#if defined(__clang__) && defined(__arm__) && defined(__ARM_NEON)
+#define INDEPENDENT  // Clang would take it as leave to flush subnormal floats: see simd/armv7.h
+#elif defined(__clang__)
 #pragma clang diagnostic ignored "-Wpass-failed"
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #else

@@ -6,7 +6,13 @@
 
 enum { BLOCK = 256 };
 
+#if defined(__clang__) && defined(__arm__) && defined(__ARM_NEON)
+// Clang would compare floats in NEON, which here takes subnormal ones as zero.
+#define FOR_BLOCK(statement) \
+  _Pragma("clang loop vectorize(disable)") for (ptrdiff_t x = 0; x < length; x++) statement
+#else
 #define FOR_BLOCK(statement) INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) statement
+#endif
 
 AL_INLINE vf32 dequantized(vf32 raw, al_affine affine) {
   return f32_multiply(f32_subtract(raw, f32_splat((float)affine.zero_point)),

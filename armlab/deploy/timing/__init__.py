@@ -1,0 +1,1 @@
+"""Estimates the time of the instructions that an emulated run executed."""
