@@ -51,6 +51,7 @@ PARTS = {
     "planners": Part("Planners"),
     "kernels": Part("The roofline"),
     "overheads": Part("Overheads"),
+    "exports": Part("Exported programs", (), ("cc",)),
     "delegate": Part("Inside LiteRT", LITERT),
     "devices": Part("Devices"),
     "limits": Part("Ten times the usual size"),

@@ -14,12 +14,12 @@ def paired_times(
 ) -> tuple[float, float]:
     """The median seconds a call of each, over alternating bursts that last `seconds` in all."""
     length = seconds / (2 * ROUNDS)
-    rounds = [(_burst(ours, length), _burst(peer, length)) for _ in range(ROUNDS)]
+    rounds = [(burst(ours, length), burst(peer, length)) for _ in range(ROUNDS)]
     our_times, peer_times = zip(*rounds, strict=True)
     return statistics.median(our_times), statistics.median(peer_times)
 
 
-def _burst(call: Callable[[], object], seconds: float) -> float:
+def burst(call: Callable[[], object], seconds: float) -> float:
     time.sleep(min(SETTLE_SECONDS, seconds))
     call()
     marks = [time.perf_counter()]

@@ -46,6 +46,11 @@ def test_neon_loops_are_estimated_and_spill_nothing():
     assert "Missed target" not in try_part("neon_estimates")
 
 
+@pytest.mark.platforms
+def test_an_export_is_timed_beside_its_plan():
+    try_part("exports")
+
+
 def test_it_says_what_it_skipped_and_goes_on_after_a_failure(no_peers, monkeypatch, tmp_path):
     def run(name, settings):
         part = catalogue.PARTS[name]

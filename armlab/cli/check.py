@@ -5,14 +5,15 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 import click
+import numpy as np
 
 from armlab.cli.export import footprint_report, print_footprint
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import json_option, plan_command, size_option, target_option
+from armlab.cli.options import clock_option, json_option, plan_command, size_option, target_option
 from armlab.cli.printing import print_json, print_line
 from armlab.errors import ArgumentError, ArmlabError
 from armlab.reports.units import format_bytes, format_seconds
-from armlab.targets.target import Target
+from armlab.runtime.profiling.instructions import InstructionProfile, TimeEstimate
 
 _TIME = re.compile(r"(\d{0,9}\.?\d{1,9}) *(s|ms|[uµμ]s)", re.ASCII)
 _TITLES = {"ram": "RAM", "flash": "flash", "time": "time"}
@@ -27,6 +28,13 @@ class _Verdict:
     outcome: Literal["fits", "over", "unknown"]
 
 
+@dataclass(frozen=True)
+class _EstimatedVerdict(_Verdict):
+    """`needed` is the high end of the estimate."""
+
+    estimate: TimeEstimate
+
+
 def _seconds(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     if text is None:
         return None
@@ -37,9 +45,10 @@ def _seconds(context: click.Context, option: click.Parameter, text: str | None) 
 
 @plan_command
 @target_option
+@clock_option
 @size_option("--ram", "Like 256kB. By default, a board's own.")
 @size_option("--flash", "Like 1MB.")
-@click.option("--time", metavar="TIME", callback=_seconds, help="Like 50ms. Only for the host.")
+@click.option("--time", metavar="TIME", callback=_seconds, help="Like 50ms.")
 @click.option("--runs", type=int, default=50, show_default=True, help="How many runs to time.")
 @json_option
 def check(
@@ -52,26 +61,26 @@ def check(
 ) -> None:
     """Fail unless GRAPH's export keeps to each budget.
 
-    An input with no file keeps its saved shape, and is timed on seeded noise.
+    An input with no file keeps its saved shape, and is timed on seeded noise. A --target that is
+    no real board is not timed, and fits --time only if the whole range of its estimate does.
     """
-    target = Target(parameters["target"], ram=ram, flash=flash)
-    if time is not None and not target.is_host:
-        raise ArgumentError(
-            f"--time needs a real run, and this machine is not {target.name}; run the command "
-            "there without --target, or leave --time out"
-        )
-    if target.ram is None and target.flash is None and time is None:
+    ram, flash = parameters["target"].ram, parameters["target"].flash  # as given, or else its own
+    if ram is None and flash is None and time is None:
         raise click.UsageError("Give a budget: --ram, --flash or --time.")
     loaded = LoadedGraph(needs_range=False, **parameters)
     loaded.require_sizes("a check")
     prepared = loaded.prepare(loaded.paths)
     plan, verdicts = prepared.plan, {}
-    footprint = plan.footprint if target.ram or target.flash else None
-    for part, budget in (("ram", target.ram), ("flash", target.flash)):
+    footprint = plan.footprint if ram or flash else None
+    for part, budget in (("ram", ram), ("flash", flash)):
         if footprint and budget:
             verdicts[part] = _judge(budget, getattr(footprint, part), not footprint.left_out)
     if time is not None:
-        verdicts["time"] = _judge(time, prepared.median_seconds(runs), is_total=True)
+        profile = prepared.profile(runs)
+        if isinstance(profile, InstructionProfile):
+            verdicts["time"] = _judge_estimate(time, profile.estimate)
+        else:
+            verdicts["time"] = _judge(time, float(np.median(profile.run_seconds)), is_total=True)
     if as_json:
         budgets = {part: asdict(verdict) for part, verdict in verdicts.items()}
         print_json((footprint_report(footprint) if footprint else {}) | {"budgets": budgets})
@@ -90,9 +99,17 @@ def _judge(budget: float, needed: float, is_total: bool) -> _Verdict:
     )
 
 
+def _judge_estimate(budget: float, estimate: TimeEstimate) -> _Verdict:
+    verdict = _judge(budget, estimate.low_seconds, is_total=estimate.high_seconds <= budget)
+    return _EstimatedVerdict(budget, estimate.high_seconds, verdict.outcome, estimate)
+
+
 def _describe(part: str, verdict: _Verdict) -> str:
     shown = format_seconds if part == "time" else format_bytes
     title, budget = _TITLES[part], f"its budget of {shown(verdict.budget)}"
+    if isinstance(verdict, _EstimatedVerdict):
+        found = {"fits": "fits", "over": "is over", "unknown": "may not fit"}[verdict.outcome]
+        return f"time {found} {budget}, by {verdict.estimate}"
     margin = shown(abs(verdict.budget - verdict.needed))
     return {
         "fits": f"{title} fits {budget}, with {margin} to spare",

@@ -5,33 +5,45 @@ from functools import partial
 from typing import Any
 
 import click
+import numpy as np
 
+from armlab.cli.estimates import estimate_report
 from armlab.cli.inputs import LoadedGraph, Prepared
-from armlab.cli.options import json_option, plan_command
+from armlab.cli.options import clock_option, json_option, plan_command, target_option
 from armlab.cli.printing import print_json, print_line, print_table, shortened
 from armlab.evaluation.comparison import LayerDifference, compare_outputs
 from armlab.evaluation.inputs import inputs_for_both
 from armlab.reports.budget import requirement
+from armlab.runtime.profiling.instructions import InstructionProfile
 
 _ROWS = {
     "working_bytes": "working bytes",
+    "ram": "bytes of RAM, exported",
     "constant_bytes": "bytes of weights and tables",
+    "flash": "bytes of flash, exported",
     "multiply_adds": "multiply-adds",
     "median_ms": "median ms",
+    "instructions": "instructions",
+    "estimated_low_ms": "estimated ms, at least",
+    "estimated_high_ms": "estimated ms, at most",
 }
 
 
 @partial(plan_command, graphs=("a", "b"))
+@target_option
+@clock_option
 @click.option("--runs", type=int, default=50, show_default=True, help="How many runs to time.")
 @json_option
 def compare(a: str, b: str, runs: int, as_json: bool, **parameters: Any) -> None:
     """Set A and B side by side: bytes, multiply-adds, time and outputs.
 
-    Both get the same files. An input with no file gets seeded noise of its saved shape.
+    Both get the same files. An input with no file gets seeded noise of its saved shape. A --target
+    that is no real board is emulated, for exact instructions and an estimate of the time.
     """
     first, second = (_prepare(graph, parameters) for graph in (a, b))
     differences, caveats = _compare_outputs(first, second)
     report: dict[str, Any] = {
+        "target": parameters["target"].name,
         "a": _measure(a, first, runs),
         "b": _measure(b, second, runs),
         "outputs": [_describe(each) for each in differences],
@@ -72,14 +84,18 @@ def _shapes(prepared: Prepared) -> list[tuple[int, ...]]:
 
 def _measure(file: str, prepared: Prepared, runs: int) -> dict[str, Any]:
     plan, need = prepared.plan, requirement(prepared.plan)
-    return {
+    report: dict[str, Any] = {
         "file": file,
-        "working_bytes": need.bytes,
+        "working_bytes": need.footprint.working_bytes,
         "constant_bytes": plan.image.nbytes,
         "left_out": need.left_out,
         "multiply_adds": sum(step.multiply_adds for step in plan.steps),
-        "median_ms": round(1e3 * prepared.median_seconds(runs), 6),
     }
+    if not plan.target.is_host:
+        report |= {"ram": plan.footprint.ram, "flash": plan.footprint.flash}
+    if isinstance(profile := prepared.profile(runs), InstructionProfile):
+        return report | {"instructions": profile.instructions} | estimate_report(profile.estimate)
+    return report | {"median_ms": round(1e3 * float(np.median(profile.run_seconds)), 6)}
 
 
 def _describe(output: LayerDifference) -> dict[str, Any]:
@@ -94,10 +110,12 @@ def _describe(output: LayerDifference) -> dict[str, Any]:
 
 def _print_report(report: dict[str, Any]) -> None:
     a, b = report["a"], report["b"]
-    print_line(f"A is '{a['file']}', and B is '{b['file']}'.")
+    target = "" if report["target"] == "host" else f", both for {report['target']}"
+    print_line(f"A is '{a['file']}', and B is '{b['file']}'{target}.")
     rows = (
         [title, _number(a[key]), _number(b[key]), f"{b[key] / a[key]:.2f}" if a[key] else ""]
         for key, title in _ROWS.items()
+        if key in a
     )
     print_table(["", "A", "B", "B / A"], rows, {"A", "B", "B / A"})
     if report["outputs"]:

@@ -38,10 +38,11 @@ class Prepared(NamedTuple):
         inputs = self.plan.inputs.items()
         return [self.arrays[name] if name in self.arrays else _noise(info) for name, info in inputs]
 
-    def median_seconds(self, runs: int) -> float:
+    def profile(self, runs: int) -> al.Profile:
         inputs = self.arrays_or_noise()
-        self.plan.run(*inputs)  # starts the threads and touches the arena's pages
-        return float(np.median(self.plan.profile(*inputs, runs=runs).run_seconds))
+        if not self.plan.target.is_estimated:
+            self.plan.run(*inputs)  # starts the threads and touches the arena's pages
+        return self.plan.profile(*inputs, runs=runs)
 
 
 class LoadedGraph:

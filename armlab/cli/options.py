@@ -5,10 +5,12 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 
 import click
 
+import armlab as al
 from armlab.errors import ArgumentError
 from armlab.memory.planners import PLANNERS
 from armlab.memory.sizes import parse_bytes
 from armlab.runtime.backends import BACKENDS
+from armlab.targets.target import Target
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?,?")
 _LIST_OPTIONS = ("--mean", "--std")
@@ -62,8 +64,35 @@ _PLAN_PARAMETERS = (
     click.option("--frame", metavar="NUMBER", help="Which of a raw file's frames, from 0."),
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+
+
+def _target(context: click.Context, option: click.Parameter, name: str) -> Target:
+    """Only what is plainly a host is connected to, so a mistyped core never is."""
+    clock = context.meta.get("clock")
+    ram, flash = (context.params.get(each) for each in ("ram", "flash"))  # which are eager
+    if "@" not in name and not name.startswith("ssh://"):
+        target = Target(name, ram=ram, flash=flash, clock=clock)
+        if not (clock and target.is_host):
+            return target
+    if clock:
+        raise ArgumentError(f"--clock is for an estimate, and {name} is really timed")
+    return al.Board(name, ram=ram, flash=flash)
+
+
 target_option = click.option(
-    "--target", default="host", metavar="NAME", help="Such as cortex-a76 or raspberry-pi-4."
+    "--target",
+    default="host",
+    metavar="NAME",
+    callback=_target,
+    help="Such as cortex-a76 or raspberry-pi-4, or a board that ssh reaches, such as pi@garage.",
+)
+clock_option = click.option(
+    "--clock",
+    metavar="HERTZ",
+    is_eager=True,
+    expose_value=False,
+    callback=lambda context, _, clock: context.meta.update(clock=clock),
+    help="Like 1.8GHz, for an estimate of time. By default, a common board's.",
 )
 
 
@@ -74,7 +103,7 @@ def pixel_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 def size_option(name: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option(name, metavar="SIZE", callback=_budget, help=text)
+    return click.option(name, metavar="SIZE", callback=_budget, is_eager=True, help=text)
 
 
 budget_option = size_option(

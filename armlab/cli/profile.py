@@ -9,13 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.cli.budget import MemoryNeed
+from armlab.cli.estimates import counts_report, print_counts
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import budget_option, json_option, plan_command
+from armlab.cli.options import budget_option, clock_option, json_option, plan_command, target_option
 from armlab.cli.outputs import OutputGuard
 from armlab.cli.printing import counted, print_line, print_table, shortened
+from armlab.errors import ArgumentError
 from armlab.formats.registry import check_ending
 from armlab.reports.runs import step_names
 from armlab.reports.saving import save
+from armlab.runtime.profiling.instructions import InstructionProfile
+from armlab.runtime.profiling.profile import Profile
 
 _EXPORTS = {
     "trace": (".json", "a trace"),
@@ -25,6 +29,8 @@ _EXPORTS = {
 
 
 @plan_command
+@target_option
+@clock_option
 @click.option("--runs", type=int, default=50, show_default=True, help="How many runs to time.")
 @click.option("--trace", metavar="FILE", help="Also write a Chrome trace, for Perfetto.")
 @click.option("--csv", metavar="FILE", help="Also write a table by step.")
@@ -34,9 +40,14 @@ _EXPORTS = {
 def profile(runs: int, budget: int | None, as_json: bool, **parameters: Any) -> None:
     """Time each step of GRAPH.
 
-    An input with no file gets seeded noise of its saved shape.
+    An input with no file gets seeded noise of its saved shape. A --target that is no real board is
+    emulated, for each step's exact instructions and an estimate of its time.
     """
     files = {kind: path for kind in _EXPORTS if (path := parameters.pop(kind)) is not None}
+    if files and (target := parameters["target"]).is_estimated:
+        raise ArgumentError(
+            f"--{next(iter(files))} needs measured times, and {target.name} is emulated; use --json"
+        )
     loaded = LoadedGraph(needs_range=False, **parameters)
     guard = OutputGuard(loaded.files_read)
     for kind, path in files.items():
@@ -45,13 +56,11 @@ def profile(runs: int, budget: int | None, as_json: bool, **parameters: Any) -> 
     prepared = loaded.prepare(loaded.paths)
     need = MemoryNeed(loaded, prepared, budget)
     plan, given = prepared.plan, prepared.arrays
-    inputs = prepared.arrays_or_noise()
-    plan.run(*inputs)  # starts the threads and touches the arena's pages
-    measured = plan.profile(*inputs, runs=runs)
+    measured = prepared.profile(runs)
     for kind, path in files.items():
         save(measured, path, Path(parameters["graph"]).name, budget, kind)
     report = {
-        "runs": runs,
+        "target": plan.target.name,
         "threads": plan.threads,
         "isa": measured.isa,
         "devices": {backend: device.name for backend, device in plan.devices.items()},
@@ -59,20 +68,34 @@ def profile(runs: int, budget: int | None, as_json: bool, **parameters: Any) -> 
             name: {"shape": info.shape, "dtype": info.dtype.name, "noise": name not in given}
             for name, info in plan.inputs.items()
         },
+    }
+    report |= (
+        counts_report(measured)
+        if isinstance(measured, InstructionProfile)
+        else _times_report(measured)
+    )
+    if as_json:
+        need.print_json(report)
+    else:
+        if isinstance(measured, InstructionProfile):
+            print_counts(measured)
+        else:
+            _print_report(report, step_names(plan.steps), on_a_board=plan.target.is_remote)
+        need.print_text()
+    need.enforce_budget()
+
+
+def _times_report(measured: Profile) -> dict[str, Any]:
+    return {
+        "runs": len(measured.run_seconds),
         **_spread(measured.run_seconds),
         "steps": [
             asdict(step)
             | _spread(measured.step_seconds[:, step.index])
             | {"roofline": rate._asdict()}
-            for step, rate in zip(plan.steps, measured.roofline(), strict=True)
+            for step, rate in zip(measured.steps, measured.roofline(), strict=True)
         ],
     }
-    if as_json:
-        need.print_json(report)
-    else:
-        _print_report(report, step_names(plan.steps))
-        need.print_text()
-    need.enforce_budget()
 
 
 def _spread(seconds: NDArray[np.float64]) -> dict[str, float]:
@@ -80,7 +103,7 @@ def _spread(seconds: NDArray[np.float64]) -> dict[str, float]:
     return {"median_ms": median, "p10_ms": low, "p90_ms": high}
 
 
-def _print_report(report: dict[str, Any], names: list[str]) -> None:
+def _print_report(report: dict[str, Any], names: list[str], on_a_board: bool) -> None:
     steps = report["steps"]
     total_ms = sum(step["median_ms"] for step in steps)
     is_network = any(step["multiply_adds"] for step in steps)
@@ -110,8 +133,9 @@ def _print_report(report: dict[str, Any], names: list[str]) -> None:
     for name, given in report["inputs"].items():
         if given["noise"]:
             print_line(f"Input {name!r} was noise: {given['dtype']} {given['shape']}.")
+    threads = counted(report["threads"], "thread") + f" of {report['target']}" * on_a_board
     print_line(
-        f"A run takes {report['median_ms']:.3f} ms on {counted(report['threads'], 'thread')}: "
+        f"A run takes {report['median_ms']:.3f} ms on {threads}: "
         f"the median of {report['runs']:,}, with 80% from {report['p10_ms']:.3f} "
         f"to {report['p90_ms']:.3f} ms."
     )

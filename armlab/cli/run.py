@@ -8,7 +8,7 @@ import click
 from armlab.cli.answers import find_answers
 from armlab.cli.folder import ENDINGS, run_folder
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import assign_files, plan_command, shown_names
+from armlab.cli.options import assign_files, plan_command, shown_names, target_option
 from armlab.cli.outputs import OutputGuard, missing_output
 from armlab.cli.printing import print_line
 from armlab.errors import ArgumentError
@@ -17,6 +17,7 @@ from armlab.formats.registry import encode_array
 
 
 @plan_command
+@target_option
 @click.option(
     "-o",
     "--output",

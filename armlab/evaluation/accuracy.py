@@ -25,8 +25,8 @@ from armlab.formats.files import FilePath, read_bytes
 from armlab.formats.pixel_range import given_range
 from armlab.graph.graph import Graph, graph_of, structure_of
 from armlab.graph.structure import Structure
+from armlab.progress import report_progress
 from armlab.runtime.compile import compile
-from armlab.runtime.progress import report_progress
 
 if TYPE_CHECKING:
     from armlab.ui import EvaluationView

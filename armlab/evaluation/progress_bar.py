@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from armlab.runtime.progress import following_progress
+from armlab.progress import following_progress
 
 _QUIET_SECONDS, _SECONDS_BETWEEN = 1.0, 0.2
 

@@ -36,10 +36,11 @@ class Settings:
     target: Target = field(default_factory=Target)  # of the plan; pictures come from this machine
 
     def for_target(self, target: Target) -> "Settings":
-        """With no more threads than it has cores."""
+        """With no more threads than it has cores, and with all the big cores of a real board."""
         if target == self.target:
             return self
-        return replace(self, target=target, threads=min(self.threads, target.cores))
+        threads = target.cores if target.is_remote else min(self.threads, target.cores)
+        return replace(self, target=target, threads=threads)
 
     @property
     def backends(self) -> tuple[str | Delegate, ...]:

@@ -12,13 +12,13 @@ from armlab.graph.quantizing import covering
 from armlab.graph.structure import Node, Structure
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import dense
+from armlab.progress import report_progress
 from armlab.quantizer.equalization import by_input
 from armlab.quantizer.patches import Patches
 from armlab.quantizer.precisions import data_inputs
 from armlab.quantizer.rounding import LayerFit
 from armlab.quantizer.spool import Spool
 from armlab.runtime.compile import compile
-from armlab.runtime.progress import report_progress
 from armlab.transforms.builder import LAYERS, Array, Builder, changed, giving
 from armlab.transforms.fusion import weights_and_bias
 

@@ -9,9 +9,9 @@ import numpy as np
 from armlab.errors import ArgumentError
 from armlab.graph.graph import graph_of
 from armlab.graph.structure import Structure
+from armlab.progress import report_progress
 from armlab.quantizer.spool import Spool
 from armlab.runtime.compile import compile
-from armlab.runtime.progress import report_progress
 from armlab.transforms.builder import Array, Builder
 
 # Every sample counts towards the ranges. The weights are fitted on at most so many.

@@ -9,9 +9,9 @@ from armlab.evaluation.comparison import Comparison, compare_keeping
 from armlab.evaluation.samples import Samples
 from armlab.graph.graph import graph_of
 from armlab.graph.structure import Structure
+from armlab.progress import report_progress
 from armlab.quantizer.calibration import Calibration
 from armlab.runtime.compile import compile
-from armlab.runtime.progress import report_progress
 
 _FEWEST_TO_SPLIT = 8
 _MOST_CALIBRATED, _MOST_COMPARED = 256, 8

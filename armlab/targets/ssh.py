@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import IO
 
 from armlab.errors import ArgumentError, BoardError
+from armlab.progress import report_progress
 
 # Nothing that ssh could take for an option, or that a ProxyCommand's shell would expand.
 _HOST = re.compile(
@@ -88,14 +89,14 @@ class Connection:
         self._sending, self._receiving = process.stdin.fileno(), process.stdout.fileno()
         os.set_blocking(self._sending, False)
         self.close = weakref.finalize(self, _end, process, self._log)
-        self._deadline: float | None = time.monotonic() + _LOGIN_SECONDS
+        self._deadline = time.monotonic() + _LOGIN_SECONDS
         try:
             while not self.receive_line().endswith(_GREETING):
                 pass
         except BaseException:
             self.close()
             raise
-        self._has_logged_in, self._deadline = True, None
+        self._has_logged_in = True
 
     @property
     def is_open(self) -> bool:
@@ -130,8 +131,10 @@ class Connection:
             selector.register(pipe, event)
             while True:
                 self.check_cancelled()
-                if self._deadline and time.monotonic() > self._deadline:
-                    raise BoardError(f"cannot use {self._host}: its login gave no shell")
+                if not self._has_logged_in:
+                    report_progress(f"Connecting to {self._host}")
+                    if time.monotonic() > self._deadline:
+                        raise BoardError(f"cannot use {self._host}: its login gave no shell")
                 if selector.select(_POLL_SECONDS):
                     return
 

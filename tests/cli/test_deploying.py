@@ -39,10 +39,10 @@ def test_check_never_passes_what_it_cannot_count(refused):
     assert "cannot be counted" in refused("check", "custom.json", "--ram", "1GB")
 
 
-def test_check_times_only_real_runs(armlab, refused):
+def test_check_times_real_runs(armlab, refused):
     assert armlab("check", "edges.json", "--time", "100s", "--runs", "2").status == 0
     assert "the time is" in refused("check", "edges.json", "--time", "0.001us", "--runs", "2")
-    assert "needs a real run" in refused("check", *FOR_A_CORE, "--time", "50ms")
+    assert "really timed" in refused("check", "edges.json", "--time", "1s", "--clock", "1GHz")
     assert "not a time" in refused("check", "edges.json", "--time", "50")
 
 

@@ -5,6 +5,7 @@ import re
 import pytest
 from helpers.backends import device_of, edges, graph_of, noise
 from helpers.exports import AWKWARD, chain, with_custom_operators
+from helpers.extending import Recorder
 
 import armlab as al
 from armlab.deploy.c_text import c_string
@@ -110,6 +111,14 @@ def test_an_operator_in_python_is_refused_by_its_node(tmp_path):
     for attempt in (lambda: plan.export(tmp_path), lambda: plan.footprint):
         with pytest.raises(BackendError, match=f"node '{plan.steps[0].node}'.*in Python"):
             attempt()
+
+
+def test_a_delegates_step_is_refused_by_its_node(tmp_path):
+    plan = al.compile(chain(length=1), backends=[Recorder("equalize_histogram", name="npu"), "cpu"])
+    for use in (lambda: plan.export(tmp_path / "out"), lambda: plan.footprint):
+        with pytest.raises(BackendError, match=r"node 'equalize_histogram'.* it runs on npu"):
+            use()
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.devices

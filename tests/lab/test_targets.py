@@ -1,5 +1,7 @@
 """The Lab with a target other than this machine: its figures, its footprint and its export."""
 
+import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +10,16 @@ from helpers.lab_messages import add, send
 
 import armlab as al
 from armlab.errors import ArgumentError, ArgumentTypeError, StateError
+from armlab.progress import report_progress
 from armlab.reports.units import format_bytes
+from armlab.runtime.runners.emulated import EmulatedRunner
 
 BOARD = al.Target("cortex-a53", ram="20kB", flash="1MB")
+
+
+@pytest.fixture(autouse=True)
+def without_the_emulator(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ziglang", None)
 
 
 @pytest.fixture
@@ -41,18 +50,36 @@ def test_another_target_is_planned_and_never_timed(lab):
     np.testing.assert_equal(lab.outputs, outputs)
 
     send(lab, "run")
-    settled(lab)
-    assert lab.profile_view._shown is None and "not run here" in lab.profile_view._why_no_runs
+    lab._deployment._worker.wait()
+    assert lab.profile_view._shown is None and "[targets]" in lab.profile_view._why_no_runs
+    assert not lab._notice
     for action, values in [("live", {"live": True}), ("step", {})]:
         send(lab, "dismiss")
         send(lab, action, **values)
-        assert "not run here" in lab._notice and not lab.live
-    with pytest.raises(StateError, match="not run here"):
+        assert "Choose this machine" in lab._notice and not lab.live
+    with pytest.raises(StateError, match="is emulated"):
         lab.feed([])
 
     send(lab, "undo")
     assert settled(lab).target.is_host and lab._options["target"] == "this machine"
     assert lab._figures["seconds"] > 0 and not lab.profile_view._why_no_runs
+
+
+def test_nothing_waits_for_a_build_and_the_next_edit_stops_it(lab, monkeypatch):
+    building = threading.Event()
+
+    def build_for_ever(runner, check_cancelled):
+        while not building.set():
+            report_progress("Building", 0.5)
+            threading.Event().wait(0.01)
+
+    monkeypatch.setattr(EmulatedRunner, "_make_program", build_for_ever)
+    for name in ("cortex-a53", "cortex-a76"):
+        building.clear()
+        lab.target = name
+        assert lab.plan.target.name == name and building.wait(60)
+    lab.target = "host"
+    assert lab.plan.target.is_host and not lab._notice and lab._figures["seconds"] > 0
 
 
 def test_a_target_that_cannot_be_used_changes_nothing(lab):

@@ -1,5 +1,6 @@
 """Plans on a board: a real ssh and sshd on loopback, with the runner under qemu."""
 
+import json
 import os
 import pickle
 import signal
@@ -12,8 +13,10 @@ import pytest
 from helpers.backends import edges, graph_of, noise
 from helpers.boards import DOT, HOST, fake_board
 from helpers.exports import with_custom_operators
+from helpers.lab_messages import send
 
 import armlab as al
+from armlab.cli import main
 from armlab.errors import (
     AllocationError,
     BackendError,
@@ -21,6 +24,7 @@ from armlab.errors import (
     CallbackError,
     CancelledError,
 )
+from armlab.targets import board as board_module
 
 PHOTO = noise((240, 320, 3))
 EDGES = graph_of(edges, PHOTO)
@@ -54,7 +58,7 @@ def server(tmp_path_factory):
 def fake(server, monkeypatch):
     server.reset()
     monkeypatch.setenv("PATH", server.path)
-    monkeypatch.setattr("armlab.targets.board._boards", {})
+    monkeypatch.setattr(board_module, "_boards", {})
     return server
 
 
@@ -118,8 +122,10 @@ def test_a_pipeline_runs_and_is_timed_there_on_the_big_core(fake, tmp_path):
     wait_until(lambda: has_ended(pid))
     assert profile.step_seconds.shape == (3, len(plan.steps)) and profile.run_seconds.min() > 0
     assert all(rate.share is None for rate in profile.roofline())
-    profile.save(tmp_path / "report.html")
-    assert f"{HOST}: cpu (neondot), 1 thread" in (tmp_path / "report.html").read_text()
+    profile.save(tmp_path / "report.html", budget=plan.footprint.ram - 1)
+    page = (tmp_path / "report.html").read_text()
+    assert f"{HOST}: cpu (neondot), 1 thread" in page and "1 B over" in page
+    assert "RAM of the export" in page and f"{plan.footprint.ram:,} bytes" in page
 
 
 def test_more_threads_than_big_cores_take_the_little_ones_too(fake):
@@ -203,3 +209,35 @@ def test_the_wrong_architecture_is_named(fake):
     fake.become("armv7l", "cortex-a8", (0xC08, "neon vfpv3", None))
     with pytest.raises(BoardError, match="its cortex-a8 lacks idiva and vfpv4"):
         al.Board(HOST)
+
+
+def test_the_command_line_times_a_board(fake, tmp_path, capsys):
+    EDGES.save(file := str(tmp_path / "edges.json"))
+    options = [file, "--target", HOST, "--optimize", "memory", "--runs", "2"]
+    assert main(["profile", *options]) == 0
+    assert f"ms on 1 thread of {HOST}: the median of 2" in capsys.readouterr().out
+    assert main(["check", *options, "--time", "1us", "--json"]) == 1
+    budgets = json.loads(capsys.readouterr().out)["budgets"]
+    assert [each["outcome"] for each in budgets.values()] == ["fits", "over"]
+
+
+def test_the_lab_connects_when_asked_and_outlasts_a_lost_connection(fake, new_lab):
+    clients, lab = fake.clients, new_lab(EDGES)
+    lab.optimize = "memory"
+    send(lab, "targets")
+    assert lab.plan and fake.clients == clients
+    send(lab, "board", host="-V")
+    wait_until(lambda: "not a host" in lab._notice)
+    send(lab, "board", host=HOST)
+    wait_until(lambda: lab._figures and "on the board" in lab._figures["timing"])
+    assert HOST in new_lab()._options["targets"] and f"al.Board({HOST!r})" in lab.python
+    lab.live = True
+    wait_until(lambda: lab.profile_view._runs > 5)
+    fake.log_in_with("key", knowing=None)
+    os.kill(fake.clients[-1], signal.SIGTERM)
+    wait_until(lambda: HOST in lab._notice and not lab.live)
+    fake.reset()
+    runs, lab.live = lab.profile_view._runs, True
+    wait_until(lambda: lab.profile_view._runs > runs)
+    lab.close()
+    wait_until(lambda: has_ended(fake.runner_pid))

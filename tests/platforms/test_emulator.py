@@ -1,22 +1,22 @@
 """Plans for absent Arm cores, built by Zig and run in Unicorn."""
 
+import json
 import os
 import pickle
 import re
 import signal
 import threading
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import unicorn
-from armlab.deploy.emulator.estimate import mix_of
 from helpers.backends import edges, graph_of, noise
 from helpers.exports import with_custom_operators
 
 import armlab as al
-from armlab import ops, ui
+from armlab import ops
+from armlab.cli import main
 from armlab.errors import BackendError, CallbackError, CancelledError, CompileError, StateError
 
 pytestmark = pytest.mark.skipif(al.Target("cortex-a72").runs_here, reason="Arm code runs directly")
@@ -128,55 +128,86 @@ def test_a_loops_instructions_go_to_its_own_step():
 def test_the_estimate_is_a_marked_range_that_follows_the_work_and_the_clock():
     few, many = (plan_with(Misbehaving).profile(pair(6, turns)) for turns in (0, 1_000))
     (before,), (after,) = few.step_estimates, many.step_estimates
-    # The loop's 3,000 instructions need no vector or memory pipe, and go three in a cycle.
-    assert after.high_seconds - before.high_seconds == pytest.approx(2 * 1_000 / 1.5e9)
-    assert after.low_seconds == pytest.approx(many.step_instructions[0] / 3 / 1.5e9)
+    # Each turn of the loop takes a cycle, for which the next one's subtraction waits.
+    assert after.low_seconds - before.low_seconds == pytest.approx(1_000 / 1.5e9, rel=0.01)
+    assert after.low_seconds == pytest.approx(many.step_cycles[0] / 1.5e9)
     assert after.low_seconds < many.estimate.low_seconds < many.estimate.high_seconds
-    assert re.fullmatch(r"an estimate of [\d.]+ to [\d.]+ ms at 1.5 GHz", str(many.estimate))
+    assert re.fullmatch(r"an estimate of [\d.]+ to [\d.]+ µs at 1.5 GHz", str(many.estimate))
     assert str(many).endswith(f"Nothing was timed. A model gives {many.estimate!r}.")
     slow = plan_with(Misbehaving, al.Target("raspberry-pi-4", clock="750MHz")).profile(pair(6, 0))
     assert slow.estimate.low_seconds == pytest.approx(2 * few.estimate.low_seconds)
 
 
-@pytest.mark.parametrize(
-    ("architecture", "vector", "memory", "other"),
-    [
-        # sdot, fmla, fadd; ld3, ldp, str; add, b.ne, madd
-        (
-            "ARM64",
-            [0x4E829420, 0x4E22CC20, 0x1E222820],
-            [0x4CDF4010, 0xA9400400, 0x3D800000],
-            [0x91000400, 0x54000001, 0x1B020C20],
-        ),
-        # vadd.i8, vmul.f32; vld1, ldr, ldrb, ldrh, ldrd, push, vldr; add, mul, uxtb, b
-        (
-            "ARM",
-            [0xF2020844, 0xEE200A81],
-            [0xF4200A0F, 0xE5910000, 0xE7D10002, 0xE1D100B0, 0xE1C200D0, 0xE92D4010, 0xED900A00],
-            [0xE2800001, 0xE0000291, 0xE6EF0070, 0xEA000000],
-        ),
-    ],
-)
-def test_instructions_are_sorted_by_their_pipes(architecture, vector, memory, other):
-    code = np.array([*vector, *memory, *other], "<u4").tobytes()
-    machine = SimpleNamespace(core=SimpleNamespace(architecture=architecture), read=lambda *_: code)
-    assert mix_of(machine, {(0, len(code)): 5}) == tuple(
-        5 * len(x) for x in (vector, memory, other)
+def test_the_command_line_counts_and_judges_by_the_whole_range(tmp_path, capsys):
+    EDGES.save(file := str(tmp_path / "edges.json"))
+    options = [
+        "--target",
+        "cortex-a72",
+        "--optimize",
+        "memory",
+        "--threads",
+        "2",
+        "--clock",
+        "1GHz",
+    ]
+
+    def said(*words, status=0):
+        assert main([*words, *options]) == status
+        return capsys.readouterr()
+
+    report = json.loads(said("profile", file, "--json").out)
+    assert report["clock"] == 10**9 and "median_ms" not in report
+    in_steps = sum(step["instructions"] for step in report["steps"])
+    assert report["instructions"] == in_steps + report["executor_instructions"]
+    assert (
+        "Nothing was timed. For 2 threads, a model gives an estimate" in said("profile", file).out
     )
+    assert "needs measured times" in said("profile", file, "--csv", f"{file}.csv", status=1).err
+    low, high = report["estimated_low_ms"], report["estimated_high_ms"]
+    for budget, verdict in [
+        (low / 2, "is over"),
+        ((low + high) / 2, "may not fit"),
+        (high * 2, "fits"),
+    ]:
+        text = said("check", file, "--time", f"{budget:.6f}ms", status=verdict != "fits").out
+        assert re.search(f"The time {verdict} its budget of .*, by an estimate of", text)
+    both = json.loads(said("compare", file, file, "--json").out)
+    assert both["b"]["instructions"] == report["instructions"] and both["a"]["ram"] > 0
+    assert both["outputs"][0]["max_error"] == 0
+
+
+def test_a_machine_that_runs_the_code_is_not_timed_in_the_targets_place(monkeypatch):
+    monkeypatch.setattr(al.Target, "runs_here", True)
+    plan = al.compile(
+        graph_of(ops.bitwise_not, PHOTO),
+        target="cortex-a72",
+        backends=["reference"],
+        shapes={"in0": (2, 8, 3)},
+    )
+    assert plan.profile(PHOTO[:2, :8]).instructions > 48
 
 
 def test_a_profile_has_no_times_for_anything_to_show(tmp_path):
     profile = pickle.loads(pickle.dumps(plan_with(Misbehaving).profile(pair(0, 0))))
-    assert f"{profile.instructions:,} 100.0%  in all" in str(profile)
+    assert re.search(
+        rf"{profile.instructions:,} 100.0% +{profile.estimate.text}  in all", str(profile)
+    )
     assert "emulated cortex-a72" in repr(profile) and "not times" in profile._repr_html_()
-    view = ui.ProfileView()
+    view = profile.show()
+    assert view._counts["instructions"] == profile.instructions and view._times is None
+    assert "Nothing was timed" in view._still().note and view._still().draw().height > 50
     for use in (
         *(lambda name=name: getattr(profile, name) for name in ("run_seconds", "events")),
         *(
             lambda name=name: profile.save(tmp_path / name)
             for name in ("a.json", "a.csv", "a.html")
         ),
-        *(profile.roofline, profile.show, lambda: view.add(profile), lambda: view.pin(profile)),
+        *(
+            profile.roofline,
+            view.pin,
+            lambda: view.pin(profile),
+            lambda: view.save(tmp_path / "a.csv"),
+        ),
     ):
         with pytest.raises(StateError, match="no times, because cortex-a72 was emulated"):
             use()

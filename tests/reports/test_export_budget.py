@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 from click.testing import CliRunner
 
 import armlab as al
@@ -40,15 +39,3 @@ def test_the_command_line_takes_a_target(tmp_path):
         report = json.loads(result.stdout)
         assert (result.exit_code, report["export_ram_bytes"]) == (-spare, plan.footprint.ram)
         assert report["working_bytes"] == plan.working_bytes
-
-
-def test_a_report_made_on_the_target_names_the_exports_ram(tmp_path, monkeypatch):
-    # The reference kernels are plain C, so any machine can stand in for it.
-    monkeypatch.setattr(al.Target, "runs_here", True)
-    monkeypatch.setattr(al.Target, "is_estimated", False)
-    plan = al.compile(blurs(), target="cortex-a7", threads=1, backends=["reference"])
-    profile = plan.profile(np.zeros((240, 320), np.uint8), runs=2)
-    profile.save(tmp_path / "report.html", budget=plan.footprint.ram - 1)
-    page = (tmp_path / "report.html").read_text()
-    assert "RAM of the export" in page and f"{plan.footprint.ram:,} bytes" in page
-    assert "1 B over" in page

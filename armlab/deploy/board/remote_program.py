@@ -18,10 +18,10 @@ from armlab.deploy.program import ExportedProgram, program_of_build
 from armlab.deploy.sources import compile_flags, with_prefix
 from armlab.errors import AllocationError, BoardError, CallbackError
 from armlab.extras import require_extra
+from armlab.progress import report_progress
 from armlab.runtime.build import Build
 from armlab.runtime.inputs import Input
 from armlab.runtime.profiling.trace import SPAN, runs_between_drains
-from armlab.runtime.progress import report_progress
 from armlab.runtime.runners.exported import Check
 from armlab.runtime.runners.runner import Recording, Results
 from armlab.targets.board import Board
@@ -101,7 +101,6 @@ class RemoteProgram:
     def _connect(self, check: Check) -> Connection:
         self.close()
         board, runner = self._board, self._runner
-        report_progress(f"Connecting to {board.name}")
         self._connection = connection = Connection(
             board.name, _STARTING, board.folder, str(len(runner)), check_cancelled=check
         )

@@ -21,12 +21,12 @@ from armlab.deploy.timing.schedule import work_of
 from armlab.errors import BackendError, CallbackError
 from armlab.extras import require_extra
 from armlab.memory import TensorInfo
+from armlab.progress import report_progress
 from armlab.runtime.build import Build
 from armlab.runtime.extend.c_code import ABI_MACROS
 from armlab.runtime.image.plan_image import section_of
 from armlab.runtime.inputs import Input
 from armlab.runtime.profiling.instructions import InstructionProfile
-from armlab.runtime.progress import report_progress
 from armlab.runtime.runners.runner import Results
 from armlab.targets.target import Target
 

@@ -18,7 +18,7 @@ from threading import Event
 from armlab.deploy.emulator.cores import Core
 from armlab.deploy.sources import with_headers
 from armlab.errors import CancelledError, CompileError, FileError
-from armlab.runtime.progress import report_progress
+from armlab.progress import report_progress
 from armlab.targets.host import thread_count
 
 _LINK_FLAGS = ("-O2", "-static")

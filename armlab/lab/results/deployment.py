@@ -1,15 +1,16 @@
-"""Compiles a pipeline as a user would deploy it, and times it if it is for this machine."""
+"""Compiles a pipeline as a user would deploy it, and times it or counts its instructions."""
 
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from armlab.errors import CancelledError
+from armlab.errors import ArmlabError, CancelledError
 from armlab.graph.graph import graph_of
 from armlab.lab.document import Computation
 from armlab.lab.results.jobs import Job, Jobs
 from armlab.lab.worker import Worker
+from armlab.progress import following_progress
 from armlab.runtime.compile import compile
 from armlab.runtime.image.packed_weights import packed_weights_of
 from armlab.runtime.plan import Plan
@@ -41,18 +42,31 @@ def compile_computation(computation: Computation) -> Plan | None:
     )
 
 
-def why_not_run(target: Target) -> str:
-    """Empty for the one target whose plans the Lab runs."""
+def why_no_steps(target: Target) -> str:
+    """Empty for the one target whose plans can pause."""
     if target.is_host:
         return ""
     return (
-        f"This plan is for {target.name}, and was not run here. Choose this machine as the target "
-        "to run and time the pipeline, or export the plan and run it on the board."
+        f"This plan is for {target.name}, and runs only as a whole. Choose this machine as the "
+        "target to step through the pipeline."
+    )
+
+
+def why_not_live(target: Target) -> str:
+    """Empty for the targets whose plans are really timed."""
+    if not target.is_estimated:
+        return ""
+    return (
+        f"{target.name} is emulated, so there are no times to follow. Choose this machine or a "
+        "board of your own as the target."
     )
 
 
 class Deployment:
-    """The callbacks come from its thread: a new plan, then each profile of it, or an error."""
+    """The callbacks come from its thread: a new plan, then each profile of it, or an error.
+
+    Another target's code may take a minute to build. Nothing waits for that, and an edit stops it.
+    """
 
     def __init__(
         self,
@@ -60,9 +74,13 @@ class Deployment:
         on_plan: Callable[[Deployed], None],
         on_profile: Callable[[Deployed, Plan, Profile], None],
         on_error: Callable[[Exception], None],
+        on_no_profile: Callable[[ArmlabError], None],
     ) -> None:
         self._on_plan, self._on_profile, self._on_error = on_plan, on_profile, on_error
-        self._jobs = jobs
+        self._jobs, self._on_no_profile = jobs, on_no_profile
+        self._elsewhere: tuple[Computation, Job] | None = None  # a run of another target's code
+        self._counted: Deployed | None = None  # counting again would give the same
+        self._warmed: Deployed | None = None
         self._wanted: Computation | None = None
         self._timed: Computation | None = None
         self._deployed: Deployed | None = None
@@ -77,6 +95,8 @@ class Deployment:
         """Plans anew, unless the edit changed nothing that runs."""
         if computation != self._wanted or self._deployed is None:
             self._wanted = computation
+            if (elsewhere := self._elsewhere) and not computation.continues(elsewhere[0]):
+                elsewhere[1].stop()
             self.measure()
 
     def measure(self) -> None:
@@ -100,6 +120,8 @@ class Deployment:
         self._wake.set()
         self._worker.close(self._jobs.stop)
         self._finish(self._wanted)
+        if self._deployed and self._deployed.plan and self._deployed.plan.target.is_remote:
+            self._deployed.plan.close()
 
     def _work(self) -> None:
         computation, started = self._wanted, time.monotonic()
@@ -126,14 +148,45 @@ class Deployment:
     def _time(self, computation: Computation, job: Job) -> None:
         if not (self._deployed and computation.continues(self._deployed.computation)):
             self._deploy(computation, job)
-        if (deployed := self._deployed) and (plan := deployed.plan) and plan.target.is_host:
-            job.runs(plan)
-            runs = min(_MOST_RUNS_IN_A_TICK, max(1, int(_RUNNING_SECONDS / self._run_seconds)))
-            started = time.perf_counter()
-            profile = plan.profile(*computation.inputs.values(), runs=runs)
-            # Not the profile's own times: beside a busy cell, each run also waits for the GIL.
-            self._run_seconds = max(1e-6, (time.perf_counter() - started) / runs)
-            self._on_profile(deployed, plan, profile)
+            if not computation.settings.target.is_host:
+                self._finish(computation)
+        if not ((deployed := self._deployed) and (plan := deployed.plan)):
+            return
+        job.runs(plan)
+        if plan.target.is_host:
+            self._profile(computation, deployed, plan)
+        elif self._counted is not deployed:
+            self._profile_elsewhere(computation, deployed, plan, job)
+
+    def _profile(self, computation: Computation, deployed: Deployed, plan: Plan) -> None:
+        runs = min(_MOST_RUNS_IN_A_TICK, max(1, int(_RUNNING_SECONDS / self._run_seconds)))
+        started = time.perf_counter()
+        profile = plan.profile(*computation.inputs.values(), runs=runs)
+        # Not the profile's own times: beside a busy cell, each run also waits for the GIL.
+        self._run_seconds = max(1e-6, (time.perf_counter() - started) / runs)
+        self._on_profile(deployed, plan, profile)
+
+    def _profile_elsewhere(
+        self, computation: Computation, deployed: Deployed, plan: Plan, job: Job
+    ) -> None:
+        def is_wanted() -> bool:
+            return self._wanted is not None and self._wanted.continues(computation)
+
+        self._elsewhere = computation, job
+        try:
+            if is_wanted():
+                with following_progress(job.report):
+                    if plan.target.is_remote and self._warmed is not deployed:
+                        plan.profile(*computation.inputs.values(), runs=1)  # touches fresh pages
+                        self._warmed, self._run_seconds = deployed, _RUNNING_SECONDS
+                    self._profile(computation, deployed, plan)
+                self._counted = deployed if plan.target.is_estimated else None
+        except ArmlabError as error:
+            if is_wanted():
+                self._live, self._warmed = False, None
+                self._on_no_profile(error)
+        finally:
+            self._elsewhere = None
 
     def _deploy(self, computation: Computation, job: Job) -> None:
         deployed = self._deployed = Deployed(computation, None)

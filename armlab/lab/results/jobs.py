@@ -31,7 +31,13 @@ class Job:
         self._plans = plans
         self.check()
 
-    def advance(self, share: float) -> None:
+    def report(self, title: str, share: float | None) -> None:
+        """For `following_progress`."""
+        if title != self.title:
+            self.title, self._due = title, 0.0
+        self.advance(share)
+
+    def advance(self, share: float | None) -> None:
         self.check()
         self.share = share
         if self.is_long and time.monotonic() >= self._due:

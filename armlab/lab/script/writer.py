@@ -16,6 +16,7 @@ from armlab.lab.inputs.files import has_digest
 from armlab.lab.script.expressions import literal, numbers, statement
 from armlab.lab.script.running import HELPERS, reading, reporting
 from armlab.memory import TensorInfo
+from armlab.targets.board import Board
 from armlab.targets.target import Target
 
 _READABLE_ELEMENTS = 64
@@ -68,6 +69,10 @@ def _settings(settings: Settings) -> list[str]:
 
 
 def _target(target: Target) -> str:
+    if isinstance(target, Board):
+        given = {"ram": target.ram != target.memory_bytes and target.ram, "flash": target.flash}
+        words = [f"{key}={x!r}" for key, x in (given | {"folder": target.folder}).items() if x]
+        return f"al.Board({', '.join([repr(target.name), *words])})"
     usual = Target(target.name)
     sizes = {name: getattr(target, name) for name in ("ram", "flash", "clock")}
     own = [f"{name}={size:_}" for name, size in sizes.items() if size != getattr(usual, name)]
@@ -76,7 +81,7 @@ def _target(target: Target) -> str:
 
 def _running(settings: Settings, arrays: list[str]) -> list[str]:
     compiling = statement("plan", "al.compile", ["graph", *_settings(settings)])
-    if settings.target.is_host:
+    if not settings.target.is_estimated:
         return [compiling, statement("outputs", "plan.run", arrays)]
     here = _settings(Settings(settings.backend))
     return [

@@ -63,7 +63,8 @@ class InstructionProfile(Profile):
         """`counts`, `cycles` and `estimates` have each step's, and then the executor's."""
         self.steps, self.dropped, self.preparations, self.devices = steps, 0, (), {}
         self.target, self.threads, self.isa = target.name, footprint.threads, target.isa
-        self._footprint = footprint
+        self._footprint, self._signature_names = footprint, {}
+        self._is_remote = False
         self.step_instructions: NDArray[np.int64] = np.array(counts[:-1], np.int64)
         self.executor_instructions, self.instructions = counts[-1], sum(counts)
         self.step_cycles: NDArray[np.float64] = np.array(cycles[:-1], np.float64)
@@ -79,13 +80,10 @@ class InstructionProfile(Profile):
         def __getattr__(self, name: str) -> Any:
             return self._refuse() if name in _TIMES else object.__getattribute__(self, name)
 
-    def show(self) -> NoReturn:
-        self._refuse()
-
     def _refuse(self) -> NoReturn:
         raise StateError(
-            f"this profile has no times, because {self.target} was emulated. Print it for each "
-            "step's instructions, or compile the graph without target= to time it on this machine"
+            f"this profile has no times, because {self.target} was emulated. Print or show it "
+            "for each step's instructions and estimate, or time the plan on an al.Board"
         )
 
     def _repr_html_(self) -> str:
@@ -96,13 +94,23 @@ class InstructionProfile(Profile):
         return f"<InstructionProfile of {counts}, on an emulated {self.target}>"
 
     def __str__(self) -> str:
-        counts = zip(self.steps, self.step_instructions.tolist(), strict=True)
-        rows = [(count, f"{step.index}: {step.node} ({step.kernel})") for step, count in counts]
-        rows += [(self.executor_instructions, "the executor"), (self.instructions, "in all")]
-        width = len(f"{self.instructions:,}")
-        lines = [f"{n:{width},} {n / self.instructions:6.1%}  {label}" for n, label in rows]
-        heading = f"Instructions on an emulated {self.target}; they are not times."
-        return "\n".join([heading, *lines, f"Nothing was timed. A model gives {self.estimate}."])
+        steps = zip(self.steps, self.step_instructions.tolist(), self.step_estimates, strict=True)
+        rows = [(n, time.text, f"{s.index}: {s.node} ({s.kernel})") for s, n, time in steps]
+        rows.append((self.executor_instructions, "", "the executor"))
+        rows.append((self.instructions, self.estimate.text, "in all"))
+        width = max(len(f"{self.instructions:,}"), len("instructions"))
+        lines = [
+            f"{n:{width},} {n / self.instructions:6.1%} {time if n else '':>18}  {label}"
+            for n, time, label in rows
+        ]
+        return "\n".join(
+            [
+                f"Instructions on an emulated {self.target}; they are not times.",
+                f"{'instructions':>{width}} {'share':>6} {'estimated time':>18}",
+                *lines,
+                f"Nothing was timed. A model gives {self.estimate}.",
+            ]
+        )
 
 
 def _two_digits(value: float) -> str:

@@ -11,13 +11,14 @@ from armlab.lab.commands.data import run_model_alone
 from armlab.lab.document import Computation, Document, Rival
 from armlab.lab.preprocessing import first_fed_entry, model_alone
 from armlab.lab.results.comparison import compare_with
-from armlab.lab.results.deployment import Deployed, compile_computation, why_not_run
+from armlab.lab.results.deployment import Deployed, compile_computation, why_no_steps
 from armlab.lab.script import script_of
 from armlab.lab.session import Session
 from armlab.lab.worker import Worker
 from armlab.microscope.specimen import Specimen
 from armlab.reports.budget import Remedy
 from armlab.runtime.plan import Plan
+from armlab.targets.target import Target
 from armlab.ui.code.view import CodeView
 from armlab.ui.compare.view import CompareView
 from armlab.ui.delegate.view import DelegateView
@@ -99,7 +100,7 @@ class Panels:
     def show_plan(self, deployed: Deployed) -> None:
         computation, plan = deployed.computation, deployed.plan
         title, not_run = self._session.document.title, computation.not_run
-        self.profile._why_no_runs = why_not_run(computation.settings.target) if plan else ""
+        self.profile._why_no_runs = _awaited(plan.target) if plan else ""
         self.profile.set_plan(plan, title=title, not_run=not_run, budget=lambda: self.memory.budget)
         self.step_through(computation if plan else None)
         self.footprint.show(deployed)
@@ -207,7 +208,7 @@ class Panels:
 
     def _show_bytes(self, name: str, index: tuple[int, ...]) -> None:
         plan, grid = self.plan, self.memory._bytes
-        if plan and (why := why_not_run(plan.target)):
+        if plan and (why := why_no_steps(plan.target)):
             raise StateError(why)
         shape = self._tensors.contents[name].info.shape
         if not (plan and plan.tensors.get(name) and grid.tensor and grid.tensor.shape == shape):
@@ -226,3 +227,10 @@ class Panels:
             return run_model_alone(document, arrays) if remedy.model_alone else document
 
         self._session.apply(command)
+
+
+def _awaited(target: Target) -> str:
+    if target.is_host:
+        return ""
+    doing = "timing it there" if target.is_remote else "counting its instructions"
+    return f"Building the code for {target.name}, and {doing}. A first build can take a minute."

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
-from armlab.errors import ArgumentError, ArmlabError, CancelledError, StateError
+from armlab.errors import ArgumentError, ArmlabError, BoardError, CancelledError, StateError
 from armlab.formats.files import FilePath
 from armlab.graph.graph import Graph
 from armlab.lab.commands import clips, editing
@@ -16,11 +16,15 @@ from armlab.lab.document import Document, Rival, Settings
 from armlab.lab.exporting import export_plan
 from armlab.lab.inputs.source import Array
 from armlab.lab.inputs.stream import Feeder, copied_arrays
-from armlab.lab.results.deployment import Deployed, Deployment, why_not_run
+from armlab.lab.results.deployment import Deployed, Deployment, why_no_steps, why_not_live
+from armlab.lab.worker import Worker
 from armlab.memory.devices import HOST_BACKENDS
+from armlab.progress import following_progress
 from armlab.runtime.extend.delegate import Delegate
 from armlab.runtime.plan import Plan
+from armlab.runtime.profiling.instructions import InstructionProfile
 from armlab.runtime.profiling.profile import Profile
+from armlab.targets.board import Board
 from armlab.targets.host import thread_count
 from armlab.targets.target import Target
 from armlab.ui.delegate.still import partitions_still
@@ -53,7 +57,8 @@ class Choices(TypedDict, total=False):
 class Options(TypedDict):
     target: str
     targets: list[str]
-    notRunHere: str
+    whyNotLive: str
+    whyNoSteps: str
     backend: str
     threads: int
     optimize: Literal["speed", "memory"]
@@ -85,6 +90,7 @@ class Lab(PipelineView):
     ) -> None:
         self._backends = BackendMenu(delegates)
         self._targets = TargetMenu()
+        self._host, self._connector = "", Worker(self._connect, "board")
         self._recent: deque[Any] = deque(maxlen=_RUNS_IN_A_FIGURE)
         self._figures_due = 0.0
         self._feeder: Feeder[Any] | None = None
@@ -109,9 +115,10 @@ class Lab(PipelineView):
 
     @property
     def target(self) -> Target:
-        """What the plan is compiled for. Set it to a name of `al.targets()`, or to a `Target`.
+        """What the plan is compiled for. Set it to a target's name, a `Target` or a `Board`.
 
-        The Lab runs only a plan for "host". The pictures always come from this machine.
+        Profile times it here or on the board, and otherwise counts its instructions. The pictures
+        always come from this machine.
         """
         return self._session.document.settings.target
 
@@ -220,10 +227,10 @@ class Lab(PipelineView):
         if self._feeder is ended:
             self._feeder = None
 
-    def _check_it_can_run(self) -> None:
+    def _check_it_can_run(self, why_not: Callable[[Target], str] = why_not_live) -> None:
         if self.comm is None:
             raise StateError(_CLOSED)
-        if why := why_not_run(self.target):
+        if why := why_not(self.target):
             raise StateError(why)
 
     def _change_settings(self, change: Callable[[Settings], Settings]) -> None:
@@ -256,15 +263,21 @@ class Lab(PipelineView):
         self._panel_ids = {tab: view.model_id for tab, view in self._panels.views.items()}
         self._preview._pick_element = self._panels.trace.follow
         self._panels.footprint.observe(self._still_output.follow, "_footprints")
+        self._panels.profile.observe(self._still_output.follow, "_counts")
         self._offers = self._backends.offers()
         self._deployment = Deployment(
-            self._session.jobs, self._show_plan, self._show_profile, self._show_error
+            self._session.jobs,
+            self._show_plan,
+            self._show_profile,
+            self._show_error,
+            self._show_no_profile,
         )
 
     def _close_panels(self) -> None:
         self._is_live = False
         if feeder := self._feeder:
             feeder.stop()
+        self._connector.close(self._session.jobs.stop)
         self._deployment.close()
         self._panels.close()
         super()._close_panels()
@@ -277,6 +290,8 @@ class Lab(PipelineView):
         still, plan = super()._still(), self._panels.plan
         if plan is None:
             return still
+        if self._tab == "Profile" and self._panels.profile._counts:
+            return still + self._panels.profile._still()
         if self._tab == "Footprint":
             return still + self._panels.footprint._still()
         return still + (partitions_still(plan) if plan.partitions else self._panels.memory._still())
@@ -284,13 +299,14 @@ class Lab(PipelineView):
     def _describe(self, document: Document) -> None:
         super()._describe(document)
         settings, runnable = document.settings, document.computation.structure
-        if not settings.target.is_host:
+        if settings.target.is_estimated:
             self._set_live(False)
         self._play_clip()
         self._options = Options(
             target=self._targets.title(settings.target),
             targets=self._targets.titles(),
-            notRunHere=why_not_run(settings.target),
+            whyNotLive=why_not_live(settings.target),
+            whyNoSteps=why_no_steps(settings.target),
             backend=settings.backend,
             threads=settings.threads,
             optimize=settings.optimize,
@@ -334,6 +350,9 @@ class Lab(PipelineView):
 
     def _show_profile(self, deployed: Deployed, plan: Plan, profile: Profile) -> None:
         self._panels.profile.add(profile)
+        if isinstance(profile, InstructionProfile):
+            self._figures = figures_of(plan, deployed.computation.not_run, profile)
+            return
         self._run_until_profile_is_steady()
         self._recent.extend(np.column_stack([profile.run_seconds, profile.step_seconds]))
         if self._is_live and time.monotonic() < self._figures_due:
@@ -353,9 +372,33 @@ class Lab(PipelineView):
         self._set_live(False)
         self._tell(error)
 
+    def _show_no_profile(self, error: ArmlabError) -> None:
+        """The plan and its memory still hold, so only a board's failure is worth a notice."""
+        self._set_live(False)
+        is_stopped = isinstance(error, CancelledError)
+        why = "Stopped. Run tries again." if is_stopped else f"This plan was not run: {error}"
+        self._panels.profile._why_no_runs = why
+        if isinstance(error, BoardError):
+            self._tell(error)
+
+    def _connect(self) -> None:
+        try:
+            with self._session.jobs.doing("Connecting") as job, following_progress(job.report):
+                self.target = Board(self._host)
+        except ArmlabError as error:
+            self._tell(error)
+
     def _run_until_profile_is_steady(self) -> None:
         if self._tab == "Profile" and not self._is_live and self._panels.profile._has_few_runs:
             self._deployment.measure()
+
+    def _on_targets(self) -> None:
+        """Sent when the menu of targets is reached for, since a cell may have made a board."""
+        self._options = self._options | {"targets": self._targets.titles()}
+
+    def _on_board(self, host: str) -> None:
+        self._host, self._notice = host, ""
+        self._connector.request()
 
     def _on_devices(self) -> None:
         """Sent when a menu of back ends is reached for."""
@@ -402,7 +445,7 @@ class Lab(PipelineView):
         return Outcome(status="saved", message=remark)
 
     def _on_step(self) -> None:
-        self._check_it_can_run()
+        self._check_it_can_run(why_no_steps)
         self._on_tab("Memory")
         self._panels.memory.step()
 

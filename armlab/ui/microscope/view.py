@@ -10,7 +10,7 @@ from armlab.microscope.cache import SimulatedCache
 from armlab.microscope.recorder import require_tools
 from armlab.microscope.recording import Recording
 from armlab.microscope.specimen import busiest_step_of
-from armlab.runtime.progress import following_progress
+from armlab.progress import following_progress
 from armlab.ui.microscope.cursor import Cursor
 from armlab.ui.microscope.examiner import Examiner, Request, Source, title_of
 from armlab.ui.microscope.messages import (

@@ -12,7 +12,9 @@ from armlab.memory.sizes import parse_bytes
 from armlab.reports.runs import Runs
 from armlab.reports.saving import export, kind_of
 from armlab.runtime.plan import Plan
+from armlab.runtime.profiling.instructions import InstructionProfile
 from armlab.runtime.profiling.profile import Profile
+from armlab.ui.profile.counts import Counts, counts_still, describe_counts
 from armlab.ui.profile.still import profile_still
 from armlab.ui.profile.times import ChartedStep, Pin, Times, describe_steps, describe_times
 from armlab.ui.shared.messages import State
@@ -36,13 +38,18 @@ class Exported(TypedDict):
 
 
 class ProfileView(SelectingView, PollingView):
-    """Charts of a plan's latest 500 runs. `add` more from any thread, and they follow."""
+    """Charts of a plan's latest 500 runs. `add` more from any thread, and they follow.
 
-    _STILL_FOLLOWS = ("_times",)
+    An emulated run has no times, so it gets a list of each step's instructions and estimate.
+    """
+
+    _STILL_FOLLOWS = ("_times", "_counts")
     _charts = State[Charts | None](None)
     _steps = State[list[ChartedStep]]([])
     _times = State[Times | None](None)
-    _why_no_runs = State[str]("")  # if none will come
+    _counts = State[Counts | None](None)
+    _why_no_runs = State[str]("")  # while there are none
+    _counted: InstructionProfile | None
     _shown: Runs | None
     _pin: Pin | None  # what stays the same until the plan or the pinned runs change
     _runs: int
@@ -77,6 +84,9 @@ class ProfileView(SelectingView, PollingView):
     def add(self, profile: Profile) -> None:
         """Appends runs. Those of another plan replace the ones that are shown."""
         _check(profile)
+        if isinstance(profile, InstructionProfile):
+            self._show_counts(profile)
+            return
         shown = self._shown
         if shown is None or not _same_plan(shown.latest, profile):
             profile.roofline()  # measures the roof now, between runs, and not while drawing
@@ -119,7 +129,14 @@ class ProfileView(SelectingView, PollingView):
             return False
         return len(runs.run_seconds) < _ENOUGH_RUNS and sum(runs.run_seconds) < _ENOUGH_SECONDS
 
+    def _show_counts(self, profile: InstructionProfile) -> None:
+        with self._lock, self.hold_sync():
+            self._start(profile)
+            self._counted, self._counts = profile, describe_counts(profile, self._not_run)
+
     def _still(self) -> Still:
+        if counted := self._counted:
+            return counts_still(counted, self._not_run)
         return profile_still(self._shown, self._pinned)
 
     def _export(self, kind: str, title: str | None, budget: int | str | None) -> bytes:
@@ -131,6 +148,8 @@ class ProfileView(SelectingView, PollingView):
         return export(kind, runs, title, limit, pinned)
 
     def _some_runs(self) -> Runs:
+        if self._counted:
+            return Runs.of(self._counted)  # which says why it has no times
         if self._shown is None:
             raise StateError("the view has no runs yet; give it some with add(plan.profile(image))")
         return self._shown
@@ -140,12 +159,12 @@ class ProfileView(SelectingView, PollingView):
         self._refresh()
 
     def _start(self, source: Plan | Profile | None) -> None:
-        self._shown = self._pin = None
+        self._shown = self._pin = self._counted = None
         self._runs = self._dropped = 0
         self._has_news = False
         with self.hold_sync():
             self._steps = describe_steps(source.steps, source._signature_names) if source else []
-            self._times = None
+            self._times = self._counts = None
 
     def _refresh(self) -> None:
         runs = self._shown

@@ -2,16 +2,22 @@
 
 from armlab.errors import ArgumentTypeError
 from armlab.reports.units import format_bytes
+from armlab.targets.board import known_boards
 from armlab.targets.target import Target, targets
 
 
 class TargetMenu:
-    """This machine, each core and each board, and then each of the user's own that it has met."""
+    """This machine, each core and each board, and then each of the user's own that it has met.
+
+    Those include every `Board` that this process has made. It connects to none.
+    """
 
     def __init__(self) -> None:
         self._targets = {_title(each): each for each in targets().values()}
 
     def titles(self) -> list[str]:
+        for board in known_boards():
+            self.title(board)
         return list(self._targets)
 
     def title(self, target: Target) -> str:
@@ -29,6 +35,8 @@ class TargetMenu:
 
 
 def _title(target: Target) -> str:
+    if target.is_remote:
+        return target.name if "@" in target.name else f"{target.name} (ssh)"
     name, usual = "this machine" if target.is_host else target.name, Target(target.name)
     own = []
     if target.ram and target.ram != usual.ram:

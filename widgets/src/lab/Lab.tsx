@@ -11,6 +11,7 @@ import { plural } from "../shared/instrument";
 import { ExportPanel } from "./ExportPanel";
 import type { LabModel } from "./messages";
 import { Rival } from "./Rival";
+import { TargetChoice } from "./TargetChoice";
 
 const TABS = [
   "Memory",
@@ -27,12 +28,12 @@ function Figures({ model }: { model: LabModel }) {
   const figures = useTrait(model, "_figures");
   // It keeps its room, or a toolbar that wraps would jump at each edit.
   if (!figures) return <span className="al-figures" />;
-  const { seconds, bytes, note, notRun } = figures;
+  const { seconds, timing, bytes, note, notRun } = figures;
   const isTimed = seconds !== null;
   return (
     <output
       className="al-figures al-of-plan"
-      aria-label={isTimed ? "Time and working memory" : "RAM and flash"}
+      aria-label={isTimed ? "Time and working memory" : "Time, RAM and flash"}
       title={notRun || !isTimed ? note : `A run's median time, and its working memory. ${note}`}
     >
       {notRun ? (
@@ -45,7 +46,7 @@ function Figures({ model }: { model: LabModel }) {
         </>
       ) : (
         <span className="al-untimed">
-          <span className="al-muted">{"not run\nhere"}</span>
+          <span className="al-muted">{timing}</span>
           <span>{bytes}</span>
         </span>
       )}
@@ -55,18 +56,13 @@ function Figures({ model }: { model: LabModel }) {
 
 function RunTools({ model }: { model: LabModel }) {
   const options = useTrait(model, "_options");
-  const { target, targets, backend, backends, threads, mostThreads, optimize } = options;
-  const { canRun, notRunHere } = options;
+  const { backend, backends, threads, mostThreads, optimize } = options;
+  const { canRun, whyNotLive, whyNoSteps } = options;
   const live = useTrait(model, "_is_live");
   return (
     <>
       <span className="al-divider" />
-      <Select
-        label="Compile for"
-        value={target}
-        options={targets}
-        onChange={(target) => send(model, "options", { target })}
-      />
+      <TargetChoice model={model} />
       <Select
         label="Back end"
         onReach={() => send(model, "devices")}
@@ -91,7 +87,7 @@ function RunTools({ model }: { model: LabModel }) {
       <span className="al-divider" />
       <Button
         icon="play"
-        title={notRunHere || "Time a few more runs"}
+        title={whyNotLive ? "Count the instructions of a run" : "Time a few more runs"}
         disabled={!canRun}
         onClick={() => send(model, "run")}
       >
@@ -99,7 +95,7 @@ function RunTools({ model }: { model: LabModel }) {
       </Button>
       <Button
         icon={live ? "pause" : "pulse"}
-        title={notRunHere || "Run again and again, and chart the time"}
+        title={whyNotLive || "Run again and again, and chart the time"}
         pressed={live}
         disabled={!canRun && !live}
         onClick={() => send(model, "live", { live: !live })}
@@ -108,7 +104,7 @@ function RunTools({ model }: { model: LabModel }) {
       </Button>
       <Button
         icon="next"
-        title={notRunHere || "Run one step, and show the arena after it"}
+        title={whyNoSteps || "Run one step, and show the arena after it"}
         disabled={!canRun}
         onClick={() => send(model, "step")}
       >

@@ -12,6 +12,7 @@ export interface Choices {
 
 export interface Figures {
   seconds: number | null;
+  timing: string;
   bytes: string;
   note: string;
   notRun: number;
@@ -20,7 +21,8 @@ export interface Figures {
 export interface Options {
   target: string;
   targets: string[];
-  notRunHere: string;
+  whyNotLive: string;
+  whyNoSteps: string;
   backend: string;
   threads: number;
   optimize: "speed" | "memory";
@@ -62,6 +64,7 @@ export interface Messages {
     add: { values: { operator: string }; answer: null };
     add_at: { values: { operator: string; x: number; y: number; others: [string, number, number][] }; answer: null };
     camera_frame: { values: { width: number; height: number }; answer: boolean };
+    board: { values: { host: string }; answer: null };
     compare_backend: { values: { backend: string }; answer: null };
     connect: { values: { value: string | null; node: string; port: number }; answer: null };
     convert_frame: { values: { name: string }; answer: null };
@@ -105,6 +108,7 @@ export interface Messages {
     stop: { values: Record<string, never>; answer: null };
     suggest: { values: Record<string, never>; answer: Suggestions };
     tab: { values: { tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate" }; answer: null };
+    targets: { values: Record<string, never>; answer: null };
     thumbnails: { values: Record<string, never>; answer: null };
     undo: { values: Record<string, never>; answer: null };
     upload: { values: { key: number; index: number }; answer: null };

@@ -13,6 +13,7 @@ import { formatSeconds } from "../shared/format";
 import { type Size, useTrait } from "../shared/hooks";
 import { clamp, Figure, formatCount, plural, Readout } from "../shared/instrument";
 import { ChartPanel } from "./ChartPanel";
+import { Counted } from "./Counted";
 import type { Limit } from "./contents";
 import * as contents from "./contents";
 import { Exports } from "./Exports";
@@ -31,13 +32,20 @@ export function ProfileView({ model }: { model: ProfileModel }) {
   const charts = useTrait(model, "_charts");
   const steps = useTrait(model, "_steps");
   const whyNoRuns = useTrait(model, "_why_no_runs");
+  const counts = useTrait(model, "_counts");
   const packed = useTrait(model, "_times");
   const times = useMemo(() => unpack(packed), [packed]);
   const [choices, setChoices] = useState<Choices>({ order: "slowest", unit: null });
   const choose = (changes: Partial<Choices>) => setChoices({ ...choices, ...changes });
   return (
     <div className="al-instrument al-profile">
-      {charts && times ? (
+      {counts ? (
+        <Counted
+          {...{ model, steps, counts }}
+          order={choices.order}
+          onOrder={(order) => choose({ order })}
+        />
+      ) : charts && times ? (
         <Measured {...{ model, charts, steps, times, choices, choose }} />
       ) : (
         <Empty>

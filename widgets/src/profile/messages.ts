@@ -18,6 +18,23 @@ export interface Charts {
   figures: Record<string, unknown>;
 }
 
+export interface CountedStep {
+  instructions: number;
+  cycles: number;
+  low: number;
+  high: number;
+  estimate: string;
+}
+
+export interface Counts {
+  instructions: number;
+  executor: number;
+  estimate: string;
+  setting: string;
+  not_run: string;
+  steps: CountedStep[];
+}
+
 export interface DeviceTimes {
   backend: string;
   name: string;
@@ -108,6 +125,7 @@ export interface Times {
 export interface Messages {
   state: {
     _charts: Charts | null;
+    _counts: Counts | null;
     _failure: Failure | null;
     _kind: string;
     _latest_still: LatestStill | null;
