@@ -202,6 +202,7 @@ V7 float32x4_t v7_round(float32x4_t v) {
 #define vaddq_f32 v7_add
 #define vsubq_f32 v7_subtract
 #define vmulq_f32 v7_multiply
+#define vmulq_n_f32(v, n) v7_multiply(v, vdupq_n_f32(n))
 #define vsqrtq_f32(v) v7_root(v, v)
 #define vceqq_f32 v7_equal
 #define vcgtq_f32 v7_greater
