@@ -15,7 +15,8 @@ C_SOURCES := $(shell find native tests armlab/deploy -name '*.[ch]')
 
 .PHONY: lab install test lint format clean widgets lint-widgets format-widgets
 
-lab: install
+# The group "platforms" has the packages of the extra "targets".
+lab: install $(VENV)/.platforms
 	"$(BIN)/armlab" -- $(JUPYTER_OPTIONS)
 
 install: $(VENV)/.installed
