@@ -63,8 +63,8 @@ export interface Messages {
   requests: {
     add: { values: { operator: string }; answer: null };
     add_at: { values: { operator: string; x: number; y: number; others: [string, number, number][] }; answer: null };
-    camera_frame: { values: { width: number; height: number }; answer: boolean };
     board: { values: { host: string }; answer: null };
+    camera_frame: { values: { width: number; height: number }; answer: boolean };
     compare_backend: { values: { backend: string }; answer: null };
     connect: { values: { value: string | null; node: string; port: number }; answer: null };
     convert_frame: { values: { name: string }; answer: null };
