@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
-from armlab.cli.answers import find_answers
+from armlab.cli.answers import find_answers, run_and_draw
 from armlab.cli.inputs import LoadedGraph
 from armlab.cli.outputs import OutputGuard, missing_output
 from armlab.cli.printing import counted, one_line, print_line, printable
+from armlab.cli.watching import DRAWING
 from armlab.errors import ArgumentError, ArmlabError, FileError, PixelRangeError
 from armlab.formats.files import FilePath, as_path, write_atomically
 from armlab.formats.preprocessing import is_network
@@ -34,16 +35,18 @@ def run_folder(
         raise ArgumentError(f"the folder '{folder}' holds no images, raw frames or .npy files")
     if not loaded.free_inputs():
         loaded.prepare({})  # so that a fault of the graph or an option is not said for each file
+    formats = dict.fromkeys(targets, ending)
     if ending is None and is_network(loaded.structure):
-        ending = ".npy"  # its results are no pictures, even where they would fit one
-    writer = _ResultWriter(folder, files, targets, ending, [*loaded.files_read, *entries])
+        # Its results are no pictures, even where they would fit one.
+        formats |= dict.fromkeys(targets.keys() - {DRAWING}, ".npy")
+    writer = _ResultWriter(folder, files, targets, formats, [*loaded.files_read, *entries])
     failed = 0
     with _progress_bar() as bar:
         for path in bar.track(files):
             try:
                 prepared = loaded.prepare(loaded.paths | {name: str(path)}, in_folder=True)
                 prepared.plan.reset()
-                results = prepared.plan.run(**prepared.arrays)
+                results = run_and_draw(prepared)
                 writer.write(path, results)
             except PixelRangeError:
                 raise  # every other file would fail in the same way
@@ -74,7 +77,7 @@ class _ResultWriter:
         folder: Path,
         files: list[Path],
         targets: Mapping[str, str],
-        ending: str | None,
+        formats: Mapping[str, str | None],
         files_read: list[FilePath],
     ) -> None:
         self._targets = {output: as_path(path) for output, path in targets.items()}
@@ -83,12 +86,13 @@ class _ResultWriter:
                 raise ArgumentError(
                     f"'{folder}' is a folder, so -o needs a folder too, not '{target}'"
                 )
-        self._stems, self._ending, self._guard = _stems(files), ending, OutputGuard(files_read)
+        self._stems, self._endings, self._guard = _stems(files), formats, OutputGuard(files_read)
 
     def write(self, source: Path, results: Mapping[str, NDArray[Any]]) -> None:
-        choices = [self._ending] if self._ending else [source.suffix, ".png", ".npy"]
         encoded = {}
         for output, target in self._targets.items():
+            ending = self._endings[output]
+            choices = [ending] if ending else [source.suffix, ".png", ".npy"]
             path, data = _encoded(results[output], target / self._stems[source], choices)
             self._guard.reserve(path, f"output {output!r} of '{source}'")
             encoded[Path(path)] = data

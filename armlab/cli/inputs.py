@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 import armlab as al
 from armlab.cli.options import assign_files
+from armlab.cli.watching import Watched
 from armlab.errors import ArgumentError, ArmlabError, DTypeError, FormatError, PixelRangeError
 from armlab.formats import registry
+from armlab.formats.decoders import add_decoder, suggest_decoder
 from armlab.formats.files import read_bytes
 from armlab.formats.pixel_range import given_range, pixel_range
 from armlab.formats.preprocessing import is_image_model
 from armlab.formats.raw import NO_LAYOUT, TYPED_FIELDS, RawLayout
 from armlab.graph.graph import graph_of, structure_of
+from armlab.graph.inference import infer
 from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
 from armlab.ops.image.yuv import YUV_FORMATS
@@ -32,6 +35,7 @@ class Prepared(NamedTuple):
     plan: al.Plan
     arrays: dict[str, NDArray[Any]]
     picture_size: tuple[int, int] | None  # of the photo, if the model sees all of it
+    watched: Watched
 
     def arrays_or_noise(self) -> list[NDArray[Any]]:
         """In the plan's order. An input with no file gets seeded noise."""
@@ -49,7 +53,8 @@ class LoadedGraph:
     """A graph, the files of its inputs by name, and the options for both.
 
     With `needs_range` false, a model that does not say its pixel range gets any: the time and the
-    memory do not depend on it.
+    memory do not depend on it. If it `answers`, a model gets the decoder that its outputs suggest,
+    and plans also give what is to be printed or, if it `draws`, drawn on.
     """
 
     def __init__(
@@ -59,9 +64,17 @@ class LoadedGraph:
         signature: str | None,
         labels: str | None = None,
         needs_range: bool = True,
+        answers: bool = False,
+        draws: bool = False,
         **options: Any,
     ) -> None:
         self.file, self.structure = graph, structure_of(al.load(graph, signature=signature))
+        self.decoder = (
+            suggest_decoder(self.structure, infer(self.structure).infos) if answers else None
+        )
+        if self.decoder:
+            add_decoder(self.structure, self.decoder)
+        self._answers, self._draws = answers, draws
         if labels is not None:
             names = registry.read_labels(read_bytes(labels), labels)
             self.structure.metadata, _ = with_labels(self.structure, names, labels)
@@ -71,7 +84,7 @@ class LoadedGraph:
         self.layout = RawLayout.typed({field: options.pop(field) for field in TYPED_FIELDS})
         self._range = given_range(*(options.pop(name) for name in ("pixels", "mean", "std")))
         self._needs_range, self._options = needs_range, options
-        self._plans: dict[object, tuple[Structure, al.Plan]] = {}
+        self._plans: dict[object, tuple[Structure, al.Plan, Watched]] = {}
 
     def prepare(self, paths: Mapping[str, str], in_folder: bool = False) -> Prepared:
         """Reads these files, and compiles for their sizes unless it has lately."""
@@ -90,12 +103,13 @@ class LoadedGraph:
             fitted = (
                 self._preprocessed(pictures[0]) if is_photo else _for_frames(self.structure, files)
             )
-            self._plans[key] = fitted, self._compile(fitted, paths, files)
+            self._plans[key] = fitted, *self._compile(fitted, paths, files)
             if len(self._plans) > _KEPT_PLANS:
                 del self._plans[next(iter(self._plans))]
         arrays = {name: file.array for name, file in files.items()}
         size = (pictures[0].layout.size or pictures[0].array.shape[:2]) if is_photo else None
-        return Prepared(*self._plans[key], arrays, size)
+        structure, plan, watched = self._plans[key]
+        return Prepared(structure, plan, arrays, size, watched)
 
     def free_inputs(self) -> list[str]:
         """The inputs that have no size of their own. A free batch is a batch of one."""
@@ -132,10 +146,12 @@ class LoadedGraph:
 
     def _compile(
         self, structure: Structure, paths: Mapping[str, str], files: Mapping[str, registry.Data]
-    ) -> al.Plan:
+    ) -> tuple[al.Plan, Watched]:
         shapes = {name: _input_info(structure, name, files[name], paths[name]) for name in paths}
+        watched = Watched.of(structure, shapes, self._draws) if self._answers else Watched()
         try:
-            return al.compile(graph_of(structure), shapes=shapes, **self._options)
+            graph = graph_of(watched.added_to(structure))
+            return al.compile(graph, shapes=shapes, **self._options), watched
         except ArmlabError as error:
             resized = [
                 f" for '{paths[name]}' {info.shape}"

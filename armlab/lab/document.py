@@ -58,6 +58,7 @@ class Origin:
     digest: bytes | None = None  # of the bytes there that it came from, which Save may replace
     model_nodes: frozenset[str] = frozenset()  # if a model was opened, and not a pipeline
     model_file: File | None = None  # to open another of its signatures
+    guide: tuple[str, ...] = ()  # an example's, a sentence or two at a time
     identity: object = field(default_factory=object)  # shared by all edits of one pipeline
 
 

@@ -1,7 +1,7 @@
-"""What a model's results say: a classifier's best classes, and a detector's boxes."""
+"""What a model's results say: a classifier's best classes, and which values have labels."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,16 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab.errors import ShapeError
-from armlab.graph.image_axes import image_axes
 from armlab.graph.inference import infer
 from armlab.graph.metadata import Metadata, TensorMetadata
 from armlab.graph.operator import OPERATORS
 from armlab.graph.overlay import Overlay
-from armlab.graph.postprocessing import box_corners, calibrated_scores
+from armlab.graph.postprocessing import calibrated_scores
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 
-LEAST_BOX_SCORE = 0.5
 _KEEPS_VALUES = ("quantize", "dequantize", "reshape", "squeeze", "reinterpret", "cast")
 
 
@@ -26,13 +24,6 @@ class RankedClass(NamedTuple):
     number: int
     label: str
     score: float
-
-
-class Detection(NamedTuple):
-    number: int
-    label: str
-    score: float
-    box: tuple[float, ...]  # top, left, bottom and right, as shares of the image's sides
 
 
 def label_of(labels: Sequence[str], number: int) -> str:
@@ -86,47 +77,19 @@ def overlays(structure: Structure) -> Iterator[tuple[Node, Overlay, dict[str, st
             yield node, operator.overlay, {f: v for f, v in fields.items() if v and f != "kind"}
 
 
-def detections(
-    structure: Structure, fields: Mapping[str, str], real: Mapping[str, NDArray[Any]]
-) -> list[Detection]:
-    """All that a detector found and its author would keep. `fields` is from `overlays`."""
-    parts = {field: real[value] for field, value in fields.items()}
-    meanings = {field: structure.metadata.tensor(value) for field, value in fields.items()}
-    count, labels = int(parts["count"].ravel()[0]), meanings["classes"].labels
-    classes, boxes = parts["classes"].ravel().astype(int), parts["places"].reshape(-1, 4)
-    scores = calibrated_scores(parts["scores"].ravel(), meanings["scores"], classes)
-    boxes = box_corners(boxes, meanings["places"], _input_size(structure, meanings["places"]))
-    return [
-        Detection(number, label_of(labels, number), float(score), tuple(box.tolist()))
-        for number, score, box in zip(classes[:count].tolist(), scores, boxes, strict=False)
-        if np.isfinite(box).all() and score >= (meanings["scores"].score_threshold or -np.inf)
-    ]
-
-
-def _input_size(structure: Structure, boxes: TensorMetadata) -> tuple[int, int]:
-    """The size of the model's own picture, which only boxes in pixels need."""
-    described = structure.metadata.tensors.items()
-    images = [value for value, meaning in described if meaning.content == "image"]
-    if boxes.box_coordinates != "pixels":
-        return 1, 1
-    if not images or (info := infer(structure).infos.get(images[0])) is None:
-        raise ShapeError("the model's boxes are in pixels, but it does not say of which image")
-    axes = image_axes(info)
-    return info.shape[axes.height], info.shape[axes.width]
-
-
 def class_counts(structure: Structure) -> dict[str, int | None]:
     """How many labels each value could take: any number, if its elements are classes."""
-    for _, _, fields in overlays(structure):
-        if "classes" in fields:
-            return {fields["classes"]: None}
-    found = infer(structure)
+    drawn = [fields for _, _, fields in overlays(structure) if "classes" in fields]
+    found, spoken_for = infer(structure), {value for each in drawn for value in each.values()}
     infos = found.infos | found.expected
-    return {
+    counts = {
         value: None if holds_class_numbers(info) else _class_axis(info.shape)
         for value in structure.outputs.values()
-        if (info := infos.get(value)) and info.shape
+        if (info := infos.get(value)) and info.shape and value not in spoken_for
+        # Beside a detector, only a classifier has classes of its own.
+        if not drawn or holds_scores(structure, value, info.shape)
     }
+    return counts | dict.fromkeys(each["classes"] for each in drawn)
 
 
 def _class_axis(shape: tuple[int, ...]) -> int:

@@ -98,7 +98,7 @@ def letterbox(
     or the right. `unletterbox` maps boxes back.
     """
     axes = image_axes(x.info)
-    inner, before = _placement((x.shape[axes.height], x.shape[axes.width]), size, align)
+    inner, before = letterbox_placement((x.shape[axes.height], x.shape[axes.width]), size, align)
     widths = [(0, 0)] * len(x.shape)
     for index, axis in enumerate((axes.height, axes.width)):
         widths[axis] = before[index], size[index] - inner[index] - before[index]
@@ -134,7 +134,7 @@ def unletterbox(
             f"the last axis of boxes must hold a box's 4 numbers, or a point's 2, not {boxes.shape}"
         )
     original = size_of_picture(image)
-    inner, before = np.array(_placement(original, size, align))
+    inner, before = np.array(letterbox_placement(original, size, align))
 
     def mapped(corners: Term, names: str, extent: tuple[int, int]) -> Term:
         zoom = np.divide(extent, inner)
@@ -160,7 +160,7 @@ def _reversed(x: Term, axis: int) -> Term:
     return sliced_along(x, axis, range(x.shape[axis])[::-1])
 
 
-def _placement(
+def letterbox_placement(
     original: tuple[int, int], size: tuple[int, int], align: Align
 ) -> tuple[list[int], list[int]]:
     """The scaled image's height and width, and the rows and columns in front of it."""

@@ -41,6 +41,7 @@ class Occupant:
     summary: str = ""
     sharing: Sharing = ""
     reason: str = ""
+    state: Literal["", "kept", "next"] = ""  # it lasts from run to run, or takes that one's place
     ring: str = ""  # what it holds of the whole tensor, if it is a ring
     writes: bool = True
     values: list[str] = field(default_factory=list)  # the names that select it
@@ -73,6 +74,8 @@ def plan_occupants(plan: Plan, memory: str = HOST) -> list[Occupant]:
     layout, placements = plan.arenas[memory], plan.tensors
     bases = {block.name: at for block, at in zip(layout.blocks, layout.offsets, strict=True)}
     writers = {name: step for step in plan.steps for name in step.outputs}
+    states = plan._compiled.program.state
+    nexts = {placements[after].storage for after in states.values()}
     occupants = []
     for name, placement in placements.items():
         if placement.kind == "constant" or placement.memory != memory:
@@ -103,6 +106,10 @@ def plan_occupants(plan: Plan, memory: str = HOST) -> list[Occupant]:
             writes=bool(step.bytes_written) if step else placement.kind == "arena",  # or scratch
             values=[name, *(step.values if step and len(step.outputs) == 1 else ())],
         )
+        if placement.storage in states or placement.storage in nexts:
+            occupant.state = "kept" if placement.storage in states else "next"
+        if name in states:  # and not only until its last reader
+            occupant.start, occupant.end = 0, len(plan.steps)
         occupants.append(occupant)
     return _in_order(occupants)
 

@@ -4,7 +4,7 @@ from armlab.errors import ArgumentError
 from armlab.formats import pipeline
 from armlab.formats.pixel_range import USUAL_RANGES
 from armlab.graph.structure import Structure
-from armlab.lab.commands import data, editing, opening
+from armlab.lab.commands import data, decoding, editing, opening
 from armlab.lab.pieces import cut_out
 from armlab.lab.session import Session
 from armlab.ui.shared.forms import Setting
@@ -73,6 +73,9 @@ class EditRequests(SelectingView):
             raise ArgumentError(f"the range must be one of {list(USUAL_RANGES)}, not {choice!r}")
         chosen = USUAL_RANGES[choice]
         self._session.apply(lambda document: data.set_pixel_range(document, entry, chosen))
+
+    def _on_decode(self) -> None:
+        self._session.apply(decoding.decode)
 
     def _on_signature(self, signature: str) -> None:
         self._session.apply(lambda document: opening.set_signature(document, signature))

@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from armlab.formats.pixel_range import USUAL_RANGES
+from armlab.lab.commands.decoding import offered_decoder
 from armlab.lab.commands.editing import unconverted_frames
 from armlab.lab.commands.models import why_labels_wait
 from armlab.lab.document import Document
@@ -45,6 +46,8 @@ class PipelineState(TypedDict):
     pixelRanges: list[PixelRangeState]
     rawFrames: list[RawFrameState]
     waitingLabels: str
+    decoder: str  # the title of one that the outputs suggest
+    guide: list[str]  # of an example
     canUndo: bool
     canRedo: bool
 
@@ -63,6 +66,8 @@ def describe_pipeline(document: Document, history: History) -> PipelineState:
         pixelRanges=_pixel_ranges(document),
         rawFrames=_raw_frames(document),
         waitingLabels=_waiting_labels(document),
+        decoder=decoder.title if (decoder := offered_decoder(document)) else "",
+        guide=list(origin.guide),
         canUndo=bool(history.past),
         canRedo=bool(history.future),
     )

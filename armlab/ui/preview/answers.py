@@ -1,6 +1,6 @@
-"""What a result means: the best classes, a mask, or boxes, points and flow over an image."""
+"""What a result means: the best classes, a mask, or boxes, keypoints and flow over an image."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NotRequired, TypedDict
@@ -10,34 +10,34 @@ from PIL import ImageColor
 
 from armlab.formats.preprocessing import is_network
 from armlab.graph.metadata import TensorMetadata
-from armlab.graph.operator import OPERATORS
-from armlab.graph.overlay import Overlay
-from armlab.graph.structure import Node, Structure
+from armlab.graph.structure import Structure
+from armlab.memory import TensorInfo
 from armlab.reports.answers import (
-    LEAST_BOX_SCORE,
-    Detection,
     RankedClass,
     best_classes,
-    detections,
     holds_class_numbers,
     holds_scores,
     label_of,
     last_operator,
     overlays,
 )
+from armlab.reports.findings import EMPTY_CROP, Finder, finders
+from armlab.reports.framing import coverages, framing_of, upstream
 from armlab.ui.shared import pictures
-from armlab.ui.shared.colours import PALETTE
+from armlab.ui.shared.colours import MARK_COLOUR, PALETTE, class_colour
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.pictures import Array, Scale
 
-_MOST_MARKS = 2000
+_MOST_MARKS, _MOST_CAPTIONS = 2000, 40
 _ARROWS_ALONG_A_SIDE = 24
 _SMALLEST_MASK_SIDE = 16
 _MASK_PICTURE_SIDE = 640
 
 
 class Mark(TypedDict):
-    at: list[float]  # a point's x and y, or two of them: a box's corners or an arrow's ends
+    at: list[float]  # x and y: of a point, an arrow's two ends, or a box's four corners
+    points: NotRequired[list[list[float]]]
+    bones: NotRequired[list[list[float]]]
     label: NotRequired[str]
     colour: NotRequired[str]
 
@@ -48,22 +48,21 @@ class ClassShare(TypedDict):
     colour: str | None
 
 
-def _class_colour(index: int) -> str:
-    return PALETTE[index % len(PALETTE)]
-
-
 @dataclass(frozen=True, eq=False)
 class Ranking:
     scores: Contents
     meaning: TensorMetadata
+    is_of_nothing: bool = False  # the model was given an empty crop
 
     @cached_property
     def best(self) -> list[RankedClass]:
+        if self.is_of_nothing:
+            return []
         return best_classes(np.nan_to_num(self.scores.real.astype(np.float32)), self.meaning)
 
     @property
     def summary(self) -> str:
-        return self.best[0].label
+        return self.best[0].label if self.best else EMPTY_CROP
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +105,7 @@ class Mask:
             ClassShare(
                 label=self.label(index),
                 share=count / self.classes.size,
-                colour=_class_colour(index) if index else None,
+                colour=class_colour(index) if index else None,
             )
             for count, index in largest[: len(PALETTE)]
         ]
@@ -139,91 +138,78 @@ Answer = Ranking | Marks | Mask
 
 def find_answers(structure: Structure, tensors: Mapping[str, Contents]) -> dict[str, Answer]:
     answers: dict[str, Answer] = {}
-    producers = structure.producers()
+    producers, infos = structure.producers(), {name: each.info for name, each in tensors.items()}
     for value in structure.outputs.values() if is_network(structure) else ():
-        if value in tensors and (answer := _of_output(value, structure, producers, tensors)):
+        if value in tensors and (answer := _of_output(value, structure, infos, tensors)):
             answers[value] = answer
+    for finder in finders(structure, infos):
+        if finder.size != (1, 1):
+            named = finder.node.outputs[finder.kind == "crop" :]  # a crop is seen as itself
+            answers |= dict.fromkeys(named, _found(finder, tensors))
     for node, overlay, fields in overlays(structure):
-        if node.outputs[0] in tensors and (
-            marks := _marks(node, overlay, fields, structure, tensors)
-        ):
-            answers |= dict.fromkeys(node.outputs, marks)
+        if overlay.kind in ("points", "flow") and node.outputs[0] in tensors:
+            chain = upstream(fields.get("over", node.inputs[0]), producers)
+            if image := next(filter(_is_image, map(tensors.__getitem__, chain)), None):
+                parts = {field: tensors[value].real for field, value in fields.items()}
+                answers |= dict.fromkeys(node.outputs, _points(overlay.kind, parts, image))
     return answers
-
-
-def _upstream(value: str | None, producers: Mapping[str, Node]) -> Iterator[str]:
-    """The value, and then the first input of each node that leads to it."""
-    while value is not None:
-        yield value
-        value = producers[value].inputs[0] if value in producers else None
 
 
 def _is_image(contents: Contents) -> bool:
     return min(contents.plane.shape[:2]) > 4 and not contents.has_maps
 
 
-def _photo(
-    chain: list[str], producers: Mapping[str, Node], tensors: Mapping[str, Contents]
-) -> Contents:
-    """The earliest image that a model's input is a stretched copy of, with no crop or turn."""
-    photo = before = tensors[chain[-1]]
-    for value in reversed(chain[:-1]):
-        now, operator = tensors[value], OPERATORS[producers[value].operator]
-        if not _is_image(now):
-            break
-        moves = operator.family == "Geometry" or now.plane.shape[:2] != before.plane.shape[:2]
-        if moves and operator.name not in ("scale", "pad"):
-            photo = now
-        before = now
-    return photo
-
-
 def _of_output(
-    value: str, structure: Structure, producers: Mapping[str, Node], tensors: Mapping[str, Contents]
+    value: str,
+    structure: Structure,
+    infos: Mapping[str, TensorInfo],
+    tensors: Mapping[str, Contents],
 ) -> Answer | None:
-    contents, meaning = tensors[value], structure.metadata.tensor(value)
-    shape, chain = contents.array.shape, list(_upstream(value, producers))
+    contents, meaning, producers = (
+        tensors[value],
+        structure.metadata.tensor(value),
+        structure.producers(),
+    )
+    shape = contents.array.shape
     if contents.is_vector:
-        return Ranking(contents, meaning) if holds_scores(structure, value, shape) else None
-    labels, last = meaning.labels, last_operator(structure, value)
-    photo = _photo(chain, producers, tensors)
+        is_empty = not all(tensors[each].array for each in coverages(value, producers))
+        return (
+            Ranking(contents, meaning, is_empty) if holds_scores(structure, value, shape) else None
+        )
     if len(shape) < 3 or shape[0] > 1 or min(shape[1:3]) < _SMALLEST_MASK_SIDE:
         return None
+    labels, last = meaning.labels, last_operator(structure, value)
+    photo = tensors[framing_of(value, producers, infos, through_frames=False).photo]
     is_scores = len(shape) == 4 and (last in ("softmax", "logistic") or bool(labels))
     is_real = contents.info.quantization is not None or contents.array.dtype.kind == "f"
     is_mask = holds_class_numbers(contents.info) or (is_scores and is_real)
     return Mask(contents, photo, labels) if is_mask and _is_image(photo) else None
 
 
-def _marks(
-    node: Node,
-    overlay: Overlay,
-    fields: Mapping[str, str],
-    structure: Structure,
-    tensors: Mapping[str, Contents],
-) -> Marks | None:
-    producers = structure.producers()
-    chain = list(_upstream(fields.get("over", node.inputs[0]), producers))
-    images = [tensors[value] for value in chain if _is_image(tensors[value])]
-    if not images:
-        return None
-    real = {value: tensors[value].real for value in fields.values()}
-    parts = {field: real[value] for field, value in fields.items()}
-    # Boxes are shares of the sides, and so fit the photo as it was before any resize.
-    is_stretched = overlay.kind == "boxes" and not overlay.over
-    image = _photo(chain, producers, tensors) if is_stretched else images[0]
-    if "classes" in fields:
-        return _detections(detections(structure, fields, real), image)
-    if overlay.kind == "boxes":
-        return _boxes(parts, image)
+def _found(finder: Finder, tensors: Mapping[str, Contents]) -> Marks:
+    found, summary, remark = finder.read({value: tensors[value].real for value in finder.values})
+    marks = []
+    for each in found[:_MOST_MARKS]:
+        at = [] if each.corners is None else each.corners.ravel().tolist()
+        mark = Mark(at=at, points=each.sure_points.tolist(), bones=each.bones.tolist())
+        mark["label"] = each.caption if len(found) <= _MOST_CAPTIONS else ""
+        mark["colour"] = MARK_COLOUR if each.number is None else class_colour(each.number)
+        marks += [mark] if np.isfinite(at).all() else []
+    kind = "keypoints" if finder.kind == "keypoints" else "boxes"
+    return Marks(
+        kind, tensors[finder.framing.photo], marks, "; ".join(filter(None, [summary, remark]))
+    )
+
+
+def _points(kind: str, parts: Mapping[str, Array], image: Contents) -> Marks:
     ends = parts["places"]
-    if overlay.kind == "flow" and "starts" not in parts:
+    if kind == "flow" and "starts" not in parts:
         return _dense_flow(ends, image)
-    starts = [parts["starts"].reshape(-1, 2)] if overlay.kind == "flow" else []
+    starts = [parts["starts"].reshape(-1, 2)] if kind == "flow" else []
     places = np.hstack([*starts, ends.reshape(-1, 2)]) + 0.5
     kept = _filled(parts, places)
     marks = [Mark(at=place) for place in places[kept[:_MOST_MARKS]].tolist()]
-    return Marks(overlay.kind, image, marks, f"{len(kept):,} {'arrows' if starts else 'points'}")
+    return Marks(kind, image, marks, f"{len(kept):,} {'arrows' if starts else 'points'}")
 
 
 def _filled(parts: Mapping[str, Array], places: Array) -> Array:
@@ -243,30 +229,3 @@ def _dense_flow(moves: Array, image: Contents) -> Marks:
     places = np.hstack([starts, starts + moves[y, x]])
     marks = [Mark(at=place) for place in places[_filled({}, places)].tolist()]
     return Marks("flow", image, marks, f"an arrow every {step} pixels")
-
-
-def _in_pixels(boxes: Array, image: Contents) -> Array:
-    """Left, top, right and bottom, from top, left, bottom and right as shares."""
-    height, width = image.plane.shape[:2]
-    return np.asarray(boxes.reshape(-1, 4)[:, [1, 0, 3, 2]] * np.tile([width, height], 2))
-
-
-def _boxes(parts: Mapping[str, Array], image: Contents) -> Marks:
-    places = _in_pixels(parts["places"], image)
-    filled = _filled(parts, places)
-    scores = parts.get("scores", np.ones(len(places))).ravel()
-    kept = places[filled[scores[filled] >= LEAST_BOX_SCORE][:_MOST_MARKS]]
-    boxes = [Mark(at=box) for box in kept[kept.any(axis=1)].tolist()]
-    return Marks("boxes", image, boxes, f"{len(boxes):,} boxes")
-
-
-def _detections(found: Sequence[Detection], image: Contents) -> Marks:
-    kept = [each for each in found if each.score >= LEAST_BOX_SCORE][:_MOST_MARKS]
-    places = _in_pixels(np.array([each.box for each in kept]), image).tolist()
-    marks = [
-        Mark(at=at, label=f"{each.label} {each.score:.2f}", colour=_class_colour(each.number))
-        for each, at in zip(kept, places, strict=True)
-    ]
-    weak = f"{len(found) - len(kept)} under {LEAST_BOX_SCORE} not drawn"
-    named = ", ".join(dict.fromkeys(each.label for each in kept)) or "nothing"
-    return Marks("boxes", image, marks, f"{named}; {weak}" if len(kept) < len(found) else named)

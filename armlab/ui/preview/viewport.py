@@ -133,6 +133,7 @@ class Viewport:
         valid = None if over or self.tiles else _valid_region(info)
         counted = self.values.reshape(len(self.values), -1, 1) if self.tiles else self.plane
         counted = counted if self.exact else pictures.sampled(counted, 128, 128)
+        has_no_ranking = isinstance(answer, Ranking) and not answer.best
         return {
             "description": describe(info),
             "quantization": _formula(info),
@@ -152,7 +153,7 @@ class Viewport:
             "ranking": answer.best if isinstance(answer, Ranking) else None,
             "marks": over.marks if isinstance(over, Marks) else [],
             "legend": over.legend if isinstance(over, Mask) else None,
-            "summary": over.summary if over else None,
+            "summary": answer.summary if answer and (over or has_no_ranking) else None,
         }
 
     def detail(self, zoom: float, x: float, y: float) -> Frame | None:

@@ -13,9 +13,15 @@ PALETTE = (
     "#999933",
 )
 
+MARK_COLOUR = "#f0e442"  # of what is drawn over a picture and has no class
+
 _colours: dict[str, str] = {}
 
 
 def tensor_colour(name: str) -> str:
     """Colours are dealt in turn and kept, so neighbours differ, which a hash would not ensure."""
     return _colours.setdefault(name, PALETTE[len(_colours) % len(PALETTE)])
+
+
+def class_colour(number: int) -> str:
+    return PALETTE[number % len(PALETTE)]

@@ -13,6 +13,8 @@ function listed(arena: Arena, occupants: Occupant[]): string {
 }
 
 function placeOf(arena: Arena, occupant: Occupant): string {
+  if (occupant.state === "kept") return "outside the arena, as state that the run before has left";
+  if (occupant.state === "next") return "outside the arena, as the state of the next run";
   if (occupant.kind !== "arena") return `outside the arena, in the ${occupant.kind}'s own buffer`;
   const real = arena.address === null ? "" : ` (${formatAddress(arena.address + occupant.offset)})`;
   const how = occupant.sharing === "interleaved" ? "interleaved from" : "at";

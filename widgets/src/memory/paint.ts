@@ -33,7 +33,8 @@ export function paintAxes(painter: Painter, frame: Frame) {
     );
   }
   for (const storage of frame.laneHeight > 9 ? frame.lanes : []) {
-    const kind = frame.arena.occupants.find(({ name }) => name === storage)?.kind ?? "";
+    const holder = frame.arena.occupants.find(({ name }) => name === storage);
+    const kind = holder?.state ? STATE_LANES[holder.state] : (holder?.kind ?? "");
     const y = frame.laneTop(storage);
     painter.fill([left, y, width, frame.laneHeight - 1], theme.panel);
     painter.text(kind, left - 6, y + frame.laneHeight / 2 - 1, { align: "right" });
@@ -44,6 +45,8 @@ export function paintAxes(painter: Painter, frame: Frame) {
     painter.text(text, left + width / 2, top + height / 2, { align: "center", width });
   }
 }
+
+const STATE_LANES = { kept: "state", next: "update" };
 
 const SIGNS = { "": "", "in place": "↻ ", alias: "= ", part: "⊂ ", interleaved: "⊂ " };
 
@@ -74,7 +77,7 @@ function paintLabel(painter: Painter, frame: Frame, occupant: Occupant, solid: b
   );
   const room = Math.min(x + width, next ? frame.x(next.start) : Infinity) - left - 2;
   if (room < 34) return; // only an ellipsis would be left
-  const sign = occupant.ring ? "◎ " : SIGNS[occupant.sharing];
+  const sign = occupant.ring ? "◎ " : occupant.state ? "∞ " : SIGNS[occupant.sharing];
   const lines = [
     sign + nameIn(frame.arena, occupant.name, Math.floor(room / 6) - sign.length),
     formatBytes(occupant.size),

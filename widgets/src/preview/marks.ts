@@ -33,15 +33,53 @@ export function drawTiles(context: Context, tiles: Tiles, at: Placement) {
   }
 }
 
-function drawBox(context: Context, mark: Mark, [left, top, right, bottom]: Corners) {
-  const { label = "", colour = MARK_COLOUR } = mark;
-  context.strokeStyle = context.fillStyle = colour;
-  context.strokeRect(left, top, right - left, bottom - top);
+/** Strokes the path over a dark one, so that it shows on any picture. */
+function strokeWithShadow(context: Context, colour: string, width: number) {
+  context.strokeStyle = "rgb(0 0 0 / 60%)";
+  context.lineWidth = width + 1.75;
+  context.stroke();
+  context.strokeStyle = colour;
+  context.lineWidth = width;
+  context.stroke();
+}
+
+function trace(context: Context, places: number[]) {
+  for (let k = 0; k < places.length; k += 2) {
+    context[k ? "lineTo" : "moveTo"](places[k] ?? 0, places[k + 1] ?? 0);
+  }
+}
+
+/** A box, which may be turned, with its keypoints and the bones between them. */
+function drawShapes(context: Context, mark: Mark, onStage: (places: number[]) => number[]) {
+  const { colour = MARK_COLOUR, points = [], bones = [] } = mark;
+  context.beginPath();
+  trace(context, onStage(mark.at));
+  context.closePath();
+  for (const bone of bones) trace(context, onStage(bone));
+  strokeWithShadow(context, colour, 1.75);
+  context.beginPath();
+  for (const [x = 0, y = 0] of points.map(onStage)) {
+    const radius = bones.length ? 2.5 : 1.75;
+    context.moveTo(x + radius, y);
+    context.arc(x, y, radius, 0, 2 * Math.PI);
+  }
+  context.fillStyle = bones.length ? "#ffffff" : colour;
+  strokeWithShadow(context, context.fillStyle, 0.25);
+  context.fill();
+}
+
+/** Above the box's first corner, and within the picture. */
+function drawLabel(context: Context, mark: Mark, corner: number[], picture: Corners) {
+  const { label, colour = MARK_COLOUR } = mark;
+  const [left, top, right, bottom] = picture;
   if (!label) return;
-  const [x, y] = [Math.max(0, left - 1), Math.max(0, top - 1)];
-  context.fillRect(x, y, context.measureText(label).width + 8, 16);
+  const width = context.measureText(label).width + 8;
+  const x = Math.max(left, Math.min((corner[0] ?? 0) - 1, right - width));
+  const y = Math.max(top, Math.min((corner[1] ?? 0) - 15, bottom - 15));
+  context.fillStyle = colour;
+  context.fillRect(x, y, width, 15);
   context.fillStyle = inkOn(colour);
-  context.fillText(label, x + 4, y + 12);
+  context.fillText(label, x + 4, y + 11);
 }
 
 function traceArrow(context: Context, [x, y, endX, endY]: Corners) {
@@ -57,27 +95,31 @@ function traceArrow(context: Context, [x, y, endX, endY]: Corners) {
 
 type Corners = [number, number, number, number];
 
-export function drawMarks(context: Context, { marks, channel }: Picture, at: Placement) {
-  const onStage = (mark: Mark) =>
-    mark.at.map((place, axis) => (axis % 2 ? at.top : at.left) + place * at.cell) as Corners;
-  if (channel === "boxes") {
+export function drawMarks(context: Context, picture: Picture, at: Placement) {
+  const { marks, channel, width, height } = picture;
+  const onStage = (places: number[]) =>
+    places.map((place, axis) => (axis % 2 ? at.top : at.left) + place * at.cell) as Corners;
+  if (channel === "boxes" || channel === "keypoints") {
+    const whole = onStage([0, 0, width, height]);
+    const bestLast = [...marks].reverse();
+    context.save();
+    context.beginPath();
+    context.rect(at.left, at.top, width * at.cell, height * at.cell);
+    context.clip();
     context.font = `600 11px ${token(context.canvas, "--al-font")}`;
-    context.lineWidth = 2;
-    // The best box comes first, and must lie on top.
-    for (const mark of [...marks].reverse()) drawBox(context, mark, onStage(mark));
+    context.lineJoin = "round";
+    for (const mark of bestLast) drawShapes(context, mark, onStage);
+    for (const mark of bestLast) drawLabel(context, mark, onStage(mark.at), whole);
+    context.restore();
     return;
   }
   context.beginPath();
-  for (const corners of marks.map(onStage)) {
+  for (const corners of marks.map((mark) => onStage(mark.at))) {
     const [x, y] = corners;
     const radius = channel === "flow" ? 0.75 : 3;
     context.moveTo(x + radius, y);
     context.arc(x, y, radius, 0, 2 * Math.PI);
     if (channel === "flow") traceArrow(context, corners);
   }
-  for (const [colour, width] of [["rgb(0 0 0 / 60%)", 3] as const, [MARK_COLOUR, 1.25] as const]) {
-    context.strokeStyle = colour;
-    context.lineWidth = width;
-    context.stroke();
-  }
+  strokeWithShadow(context, MARK_COLOUR, 1.25);
 }

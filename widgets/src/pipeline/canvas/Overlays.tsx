@@ -12,6 +12,7 @@ import type {
   RawFrameState,
 } from "../messages";
 import { formatCompact, usePlacement } from "../placement";
+import { Guide } from "./Guide";
 
 interface Props {
   model: PipelineModel;
@@ -141,6 +142,17 @@ function RawFrame({ model, input: name, format, choices, unconverted }: Props & 
   );
 }
 
+function DecoderOffer({ model }: Props) {
+  const { decoder } = useTrait(model, "_pipeline");
+  if (!decoder) return null;
+  return (
+    <section className="al-chip al-advice al-question" aria-label="Decoder">
+      <span>The outputs are raw numbers, in shapes that suggest a decoder.</span>
+      <Button onClick={() => send(model, "decode")}>Decode as {decoder}</Button>
+    </section>
+  );
+}
+
 function Notice({ model }: Props) {
   const notice = useTrait(model, "_notice");
   if (!notice) return null;
@@ -161,7 +173,7 @@ function Notice({ model }: Props) {
 
 /** What the results rest on. It has a strip of its own, so that it hides no node. */
 export function Sources({ model }: Props) {
-  const { folder, pixelRanges, rawFrames, waitingLabels } = useTrait(model, "_pipeline");
+  const { folder, pixelRanges, rawFrames, waitingLabels, guide } = useTrait(model, "_pipeline");
   const ranges = (areGuesses: boolean) =>
     pixelRanges
       .filter((each) => each.isGuess === areGuesses)
@@ -175,7 +187,9 @@ export function Sources({ model }: Props) {
       ))}
       {folder && <Folder model={model} {...folder} />}
       {waitingLabels && <output className="al-chip al-question al-muted">{waitingLabels}</output>}
+      <DecoderOffer model={model} />
       {ranges(true)}
+      <Guide key={guide[0]} steps={guide} />
     </div>
   );
 }

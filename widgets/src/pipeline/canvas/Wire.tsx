@@ -31,11 +31,27 @@ function Crossing({ transfer, x, y }: { transfer: Transfer } & Point) {
   );
 }
 
+/** What an update gives comes round to its state. */
+function Loop({ points, colour }: { points: Point[]; colour: string }) {
+  const [, , right, left, end] = points;
+  if (!right || !left || !end) return null;
+  return (
+    <g className="al-loop" style={{ color: colour }}>
+      <title>The state holds this value in the next run</title>
+      <path d={rounded(points)} />
+      <polygon points={`${end.x},${end.y} ${end.x - 4},${end.y + 8} ${end.x + 4},${end.y + 8}`} />
+      <text className="al-wire-label" x={(right.x + left.x) / 2} y={right.y + 3}>
+        next run
+      </text>
+    </g>
+  );
+}
+
 /** A tensor on its way to a port, in its own colour, with its shape and type. */
 export function Wire(props: EdgeProps<WireEdge>) {
   const { sourceX, sourceY, targetX, targetY, data } = props;
   if (!data) return null;
-  const { value, detour, label, transfer } = data;
+  const { value, detour, label, loop, transfer } = data;
   let [path, x, y] = getBezierPath(props);
   if (detour) {
     // Along the gaps between columns, and the gap above the target's row, where no node stands.
@@ -61,6 +77,7 @@ export function Wire(props: EdgeProps<WireEdge>) {
           {line}
         </text>
       ))}
+      {loop && <Loop points={loop} colour={value.colour} />}
       {transfer && <Crossing transfer={transfer} x={x} y={detour ? y : y + 33} />}
     </>
   );

@@ -15,6 +15,8 @@ export type WireEdge = Edge<
     /** If it must go around nodes: how far it keeps from them, and the level that it runs at. */
     detour: { lane: number; y: number } | null;
     label: Label | null;
+    /** On the wire from a state to its update: the way back, which the next run takes. */
+    loop: Point[] | null;
   },
   "wire"
 >;
@@ -56,6 +58,20 @@ function placesFor(value: Value, from: Point, to: Point, above: number | undefin
   }));
 }
 
+/** From the update's result, under both nodes, to the state. */
+function loopOf(state: Point, update: Point): Point[] {
+  const [out, into] = [update.x + NODE.width + CLEARANCE, state.x + NODE.width / 2];
+  const level = Math.max(state.y, update.y) + NODE.height + CLEARANCE;
+  const middle = update.y + BODY.top + BODY.height / 2;
+  return [
+    { x: update.x + NODE.width, y: middle },
+    { x: out, y: middle },
+    { x: out, y: level },
+    { x: into, y: level },
+    { x: into, y: state.y + NODE.height },
+  ];
+}
+
 function connections(nodes: PipelineNode[], positions: Positions) {
   const producers = producersOf(nodes);
   return nodes.flatMap((node) =>
@@ -73,7 +89,9 @@ function connections(nodes: PipelineNode[], positions: Positions) {
       const detour = isBlocked(start, end, positions)
         ? { lane, y: end.y - CLEARANCE - lane }
         : null;
-      return [{ producer, output, value, node, index, from, to, detour, row: end.y }];
+      const isLoop = producer.origin === "state" && node.origin === "update_state" && index === 0;
+      const loop = isLoop ? loopOf(start, end) : null;
+      return [{ producer, output, value, node, index, from, to, detour, loop, row: end.y }];
     }),
   );
 }
@@ -91,7 +109,7 @@ export function wiresOf(
     if (detour) highest.set(row, Math.min(detour.y - 3, highest.get(row) ?? Infinity));
   }
   const labels: Label[] = [];
-  return all.map(({ producer, output, value, node, index, from, to, detour, row }) => {
+  return all.map(({ producer, output, value, node, index, from, to, detour, loop, row }) => {
     const places = placesFor(value, from, to, detour ? highest.get(row) : undefined);
     const label = places.find((place) => !labels.some((other) => overlap(place, other))) ?? null;
     if (label) labels.push(label);
@@ -108,7 +126,7 @@ export function wiresOf(
       targetHandle: String(index),
       selected: id === chosen,
       ariaLabel: `${value.name} to ${node.name}`,
-      data: { value, node: node.name, port: index, detour, label, transfer },
+      data: { value, node: node.name, port: index, detour, label, loop, transfer },
     };
   });
 }
