@@ -15,6 +15,8 @@ nav:
       - Read images, frames and labels: sources.md
       - Open a model: models.md
       - Open an ONNX model: onnx.md
+      - Detect, crop and classify: doorbell.md
+      - Inspect parts and find motion: inspection.md
       - See memory and time: views.md
       - Take the course: course.md
       - Follow an operator's arithmetic: explorer.md

@@ -61,7 +61,8 @@ def framing_of(
     framing, before = Framing(first), size_of(infos[first])
     for each in others:
         node, now = producers[each], size_of(infos[each])
-        if now is None:
+        is_layer = len(infos[each].shape) == 4 and _family(node) not in ("Geometry", "Detection")
+        if now is None or (is_layer and before not in (None, now) and node.operator != "pad"):
             break
         move = _move(node, before, now) if before and now and through_frames else None
         if move is not None:

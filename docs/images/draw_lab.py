@@ -71,6 +71,12 @@ with (
     lab.button("Follow it").click()
     keep(lab, "trace.png")
 
+    lab = LabDriver.show(notebook)
+    lab.button("Open").click()
+    lab.button("Doorbell").click()
+    lab.preview.get_by_label("Found").wait_for()
+    keep(lab, "doorbell.png")
+
     for example in ("class Gain", "class FastGain", "class Npu", "npu = Npu()"):
         notebook.run(tutorial(example))
     lab = LabDriver.show(notebook, "graph, delegates=[npu]")

@@ -74,6 +74,6 @@ def test_a_detector_dropped_with_a_photo_finds_the_cat_and_shows_its_settings(no
     data = support.data_folder()
     lab = LabDriver.show(notebook)
     lab.drop_file(data / "photos" / "chelsea.png", data / "models" / "ssd_mobilenet_v1_u8.tflite")
-    expect(lab.preview).to_contain_text("cat; 9 under 0.5")
+    expect(lab.preview).to_contain_text("cat; 9 with a score under 0.5")
     expect(lab.field("score_threshold")).to_have_value("1e-8")
     expect(lab.field("iou_threshold")).to_have_value("0.6")

@@ -230,7 +230,7 @@ def test_points_and_flow_are_drawn_over_their_image(new_lab):
 def test_a_detector_draws_labelled_boxes_over_the_photo(on_photo):
     shown = picture(on_photo("models/ssd_mobilenet_v1_u8", "astronaut.png"))
     assert (shown["channel"], shown["height"], shown["width"]) == ("boxes", 512, 512)
-    left, top, right, bottom = shown["marks"][0]["at"]
+    left, top, _, _, right, bottom, _, _ = shown["marks"][0]["at"]
     assert shown["marks"][0]["label"].startswith("person")
     assert left < 220 < right < 450
     assert top < 120 < bottom

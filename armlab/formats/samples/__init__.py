@@ -1,4 +1,4 @@
-"""The sample image and models. The train_*.py scripts in tools/ write the files here."""
+"""The sample image and models. The tools/train_*.py scripts write the .tflite files here."""
 
 from importlib.resources import files
 from pathlib import Path
@@ -17,9 +17,9 @@ from armlab.memory import Tensor, TensorInfo
 SAMPLE_MODELS = (
     "digits",
     "digits_int8",
-    "keywords",
     "mobilenet_v2_random",
     "mobilenet_v2_random_int8",
+    "parcel_labels",
 )
 _MOST_DIGITS = 100_000
 
@@ -52,7 +52,7 @@ def sample_model(name: str) -> Graph:
     """A model that comes with armlab.
 
     "digits" and "digits_int8" read one digit, light on dark, from 28 by 28 pixels.
-    "keywords" hears yes, no, stop and go in a second of `ops.mfcc`, but only synthetic voices.
+    "parcel_labels" is the detector of the Lab's doorbell example, and knows only drawn parcels.
     "mobilenet_v2_random" and "mobilenet_v2_random_int8" have MobileNetV2's layers, time and
     memory, but random weights. "mobilenet_v2" is the trained one, which names the object in a
     photo. It needs the `hub` extra, and downloads 14 MB the first time.

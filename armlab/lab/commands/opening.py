@@ -135,6 +135,11 @@ def open_graph(
     return learn_from_twin(document)
 
 
+def open_example(document: Document, example: Opened) -> Document:
+    """On its own data, of which its guide speaks. Undo brings the user's back."""
+    return open_graph(replace(document, feeds={}), example)
+
+
 def set_signature(document: Document, signature: str) -> Document:
     if (file := document.origin.model_file) is None:
         raise ArgumentError("no model file is open")

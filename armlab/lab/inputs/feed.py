@@ -17,12 +17,13 @@ from armlab.graph.structure import Structure
 from armlab.lab.inputs.source import YUV_FORMATS, Array, Source
 from armlab.memory import TensorInfo
 from armlab.memory.info import describe
+from armlab.ops.image.bayer import BAYER_FORMATS
 
 _PIXELS = {(): "gray", (1,): "gray", (3,): "rgb", (4,): "rgba"}  # by the shape after H and W
 
 
 class Encoding(NamedTuple):
-    """A YUV format, as `convert_color` names it."""
+    """A YUV or Bayer format, as `convert_color` names it."""
 
     pixel_format: str
     standard: str
@@ -77,11 +78,11 @@ class Feed:
 
 
 def encoding_of(structure: Structure, name: str) -> Encoding | None:
-    """How a node reads the input, if as YUV."""
+    """How a node reads the input, if as a camera's frame."""
     for node in structure.nodes.values():
         given = node.parameters.get
         reads_it = node.operator == "convert_color" and node.inputs == (name,)
-        if reads_it and (source := given("source")) in YUV_FORMATS:
+        if reads_it and (source := given("source")) in (*YUV_FORMATS, *BAYER_FORMATS):
             return Encoding(source, given("standard", "bt601"), given("full_range", False))
     return None
 
@@ -151,7 +152,8 @@ def _to_yuv(source: Source, array: Array, encoding: Encoding) -> list[Conversion
     told = {"target": target, "standard": standard, "full_range": full_range}
     if given := source.yuv_format:
         return [] if given == target else [Conversion("convert_color", {"source": given, **told})]
-    if not source.is_photo or min(array.shape[:2]) < 2:
+    is_mosaic = target in BAYER_FORMATS and array.ndim == 2
+    if is_mosaic or not source.is_photo or min(array.shape[:2]) < 2:
         return []
     even = tuple(length // 2 * 2 for length in array.shape[:2])
     is_rgb = array.dtype == np.uint8 and array.shape[2:] == (3,)

@@ -78,7 +78,7 @@ def _frame_size(structure: Structure, name: str) -> tuple[int, int] | None:
     info, encoding = structure.inputs[name], encoding_of(structure, name)
     if encoding is None or info.dtype != np.uint8 or len(info.shape) < 2:
         return None
-    pixels = PIXEL_FORMATS[encoding.pixel_format]
+    pixels = PIXEL_FORMATS.get(encoding.pixel_format, PIXEL_FORMATS["gray"])  # as a mosaic is
     height, width = pixels.size(info.shape)
     is_whole = height and not (height % 2 or width % 2)
     return (height, width) if is_whole and pixels.shape(height, width) == info.shape else None

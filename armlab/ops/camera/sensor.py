@@ -42,14 +42,15 @@ _VGA_CAMERA = ((600, 0, 319.5), (0, 600, 239.5), (0, 0, 1))
 @operator("Colour", example=Example(size=(4, 15)))
 def unpack_raw(
     x: Term,
-    bits: Literal[10, 12] = 10,
+    bits: Literal[10, 12, 16] = 10,
     width: Annotated[int | None, Integer(1, MAX_SIDE, suggested=8)] = None,
 ) -> Term:
     """The uint16 pixels of a sensor's packed rows of bytes: MIPI's RAW10, or RAW12.
 
     RAW10 has the high bytes of four pixels, and then a byte with their low bits, the first pixel's
-    lowest. RAW12 does so for two pixels. `x` is (H, bytes in a row). If rows end in padding, give
-    their `width` in pixels. The values are not scaled: RAW10's white is 1023.
+    lowest. RAW12 does so for two pixels, and 16 `bits` are little-endian pairs. `x` is (H, bytes in
+    a row). If rows end in padding, give their `width` in pixels. The values are not scaled, so
+    RAW10's white is 1023.
     """
     require_numbers(x, ("uint8",))
     if len(x.shape) != 2:
@@ -72,8 +73,8 @@ def unpack_raw(
         return Formula(resample(x, tables, "replicate", 0))
 
     shifts = constant(tuple(places * low_bits), (1, len(places)))
-    low = apply("shift_right", picked(np.array(group)), shifts)
-    high = apply("shift_left", picked(places), constant(low_bits))
+    low = apply("shift_right", picked(np.array(0 if bits == 16 else group)), shifts)
+    high = apply("shift_left", picked(places + (bits == 16)), constant(low_bits))
     return evaluate_integers(high + apply("and", low, constant(2**low_bits - 1)), "uint16")
 
 

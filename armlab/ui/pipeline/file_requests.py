@@ -21,9 +21,11 @@ from armlab.lab.commands.opening import (
     Opened,
     Role,
     file_name,
+    open_example,
     open_files,
     open_graph,
 )
+from armlab.lab.examples import EXAMPLES
 from armlab.lab.inputs.files import File, Folder, at_path, working_folder
 from armlab.lab.results.whole_clip import values_through_clip
 from armlab.lab.saving import encode_pipeline, save_pipeline
@@ -43,6 +45,12 @@ class Entry(NamedTuple):
     kind: str
 
 
+class ExampleEntry(NamedTuple):
+    name: str
+    title: str
+    summary: str
+
+
 class Outcome(TypedDict):
     status: Literal["saved", "exists", "failed", "working"]
     message: str
@@ -59,6 +67,9 @@ class FileRequests(SelectingView):
     _session: Session
     _uploads: dict[float, Upload]  # by the key that the browser chose
     _samples = State[dict[str, str]](SAMPLE_TITLES)
+    _examples = State[list[ExampleEntry]](
+        [ExampleEntry(name, each.title, each.summary) for name, each in EXAMPLES.items()]
+    )
     _raw_fields = State[dict[str, str]](dict.fromkeys(TYPED_FIELDS, ""))
     _download = Event[float]()
     _clip_written = Event[Outcome]()
@@ -82,6 +93,9 @@ class FileRequests(SelectingView):
     def _on_sample(self, name: str, role: Role = "replace") -> None:
         opened = Opened.of_sample(name)
         self._session.apply(lambda document: open_graph(document, opened, role, self._selected))
+
+    def _on_example(self, name: str) -> None:
+        self._session.apply(lambda document: open_example(document, EXAMPLES[name].opened(name)))
 
     def _on_start_upload(self, key: float, files: list[Offered]) -> list[int]:
         """Answers with the indices of the files that it wants."""

@@ -44,6 +44,11 @@ def test_packed_rows_give_their_pixels(run, bits, group):
     assert_same(run(lambda x: ops.unpack_raw(x, bits, 21), padded), expected[:, :21])
 
 
+def test_pairs_of_bytes_are_little_endian():
+    pixels = noise((3, 7), "uint16")
+    assert_same(ops.unpack_raw(pixels.astype("<u2").view(np.uint8), 16).numpy(), pixels)
+
+
 def test_white_balance():
     raw = noise((9, 37, 3), "uint16") >> 6
     ours = ops.white_balance(raw, (2, 1, 1.5), black=64, bits=10, dtype="uint8").numpy()

@@ -19,6 +19,7 @@ export function OpenPanel({ model, close, startCamera }: Props) {
   const [path, setPath] = useState("");
   const [files] = useEntries(model);
   const samples = useTrait(model, "_samples");
+  const examples = useTrait(model, "_examples");
 
   function open(path: string) {
     send(model, "open", { path });
@@ -44,6 +45,22 @@ export function OpenPanel({ model, close, startCamera }: Props) {
       </Button>
       <Chooser ref={chooser} modelRole="replace" onChosen={close} />
       <Chooser ref={folderChooser} modelRole="replace" isForFolder onChosen={close} />
+      <div className="al-heading">Or an example, with a short guide</div>
+      <div className="al-examples">
+        {examples.map(({ name, title, summary }) => (
+          <Button
+            key={name}
+            className="al-outlined"
+            title={summary}
+            onClick={() => {
+              send(model, "example", { name });
+              close();
+            }}
+          >
+            {title}
+          </Button>
+        ))}
+      </div>
       <div className="al-heading">Or from the notebook's folder</div>
       <form
         onSubmit={(event) => {
