@@ -20,7 +20,7 @@ def test_a_doorbell_prints_and_draws_what_it_finds(armlab, refused):
     lines = armlab("run", "doorbell.json", "frames/one_320x240.nv12", "--draw", "a.png").out
     _, _, *sides = next(line.split() for line in lines.splitlines() if line.startswith("label"))
     np.testing.assert_allclose(np.float32(sides), [87, 138, 130, 182], atol=5)
-    left, top, right, bottom = map(int, sides)
+    left, _, right, bottom = map(int, sides)
     edge = al.imread("a.png").numpy()[bottom - 2 : bottom + 2, (left + right) // 2]
     assert [0x56, 0xB4, 0xE9] in edge.tolist()
 

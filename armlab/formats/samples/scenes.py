@@ -85,7 +85,7 @@ def draw_tray(gains: ArrayLike, barrel: float) -> Pixels:
         radius, turn = random.uniform(46, 68), random.uniform(0, 180)
         if number % 3 == 2:
             tip = radius * np.array([math.cos(math.radians(turn)), math.sin(math.radians(turn))])
-            pen.line([*((x, y) - tip), *((x, y) + tip)], 215, 26)
+            pen.line([*np.subtract((x, y), tip), *np.add((x, y), tip)], 215, 26)
             pen.regular_polygon((*((x, y) - tip), 30), 6, round(turn), 215)
         else:
             pen.regular_polygon((x, y, radius), 6 if number % 3 else 48, round(turn), 215)

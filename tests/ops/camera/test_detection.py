@@ -9,7 +9,7 @@ from helpers.support import data_folder
 import armlab as al
 from armlab import ops
 
-# Centre x and y, width and height in a picture 64 wide and 32 high, and then the scores of 3 classes.
+# Centre x and y, width and height in a picture 64 wide and 32 high, and then 3 classes' scores.
 CANDIDATES = np.float32(
     [
         [16, 16, 16, 8, 0.1, 0.8, 0],

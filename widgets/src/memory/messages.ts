@@ -99,6 +99,7 @@ export interface Occupant {
   summary: string;
   sharing: "" | "in place" | "alias" | "part" | "interleaved";
   reason: string;
+  state: "" | "kept" | "next";
   ring: string;
   writes: boolean;
   values: string[];

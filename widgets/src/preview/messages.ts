@@ -24,6 +24,8 @@ export interface Frame {
 
 export interface Mark {
   at: number[];
+  points?: number[][];
+  bones?: number[][];
   label?: string;
   colour?: string;
 }
