@@ -35,7 +35,7 @@ def test_a_video_is_scrubbed_played_and_saved_and_then_the_camera_takes_over(not
     notebook.wait_until(lambda: lab.pixels().tobytes() != first.tobytes(), "another frame")
     notebook.screenshot(lab.view, "camera")
     lab.button("Stop the camera").click()
-    assert notebook.evaluate("lab.inputs['image'].shape") == (480, 640, 3)
+    assert notebook.evaluate("lab.inputs['image'].shape") == [480, 640, 3]
     lab.button("Undo").click()
     expect(clip).to_contain_text("40 of 40")
 
