@@ -27,6 +27,7 @@ nav:
       - Add operators and delegates: extending.md
       - Use armlab with LiteRT: litert.md
       - Compile for an Arm core: targets.md
+      - Compute in float16: float16.md
       - Export a plan as C: export.md
       - Use an Arm board: arm-board.md
   - Reference:

@@ -46,13 +46,17 @@ def time_jobs(
 ) -> dict[str, Times]:
     """`jobs_for` gets one image, in RGB and in gray."""
     return {
-        job.name: {n: _check_and_time(job, n, settings.seconds(seconds)) for n in settings.threads}
+        job.name: {
+            n: paired_times(*checked_calls(job, n), settings.seconds(seconds))
+            for n in settings.threads
+        }
         for job in jobs_for(*smooth_noise(*settings.image_size))
         if settings.includes(job.name)
     }
 
 
-def _check_and_time(job: Job, threads: int, seconds: float) -> tuple[float, float]:
+def checked_calls(job: Job, threads: int) -> tuple[Callable[[], Any], Callable[[], Any]]:
+    """armlab's and OpenCV's, once it is sure that their results agree."""
     graph = al.Graph()
     values = [graph.input(f"x{i}", x.shape, x.dtype.name) for i, x in enumerate(job.inputs)]
     graph.output("result", job.ours(*values))
@@ -62,4 +66,4 @@ def _check_and_time(job: Job, threads: int, seconds: float) -> tuple[float, floa
     wrong = np.abs(np.float64(ours()["result"]) - peer()) > job.tolerance
     if wrong.mean() > job.outliers:
         raise AssertionError(f"{job.name}: {wrong.mean():.2%} of the values differ from OpenCV's")
-    return paired_times(ours, peer, seconds)
+    return ours, peer

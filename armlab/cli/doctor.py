@@ -23,6 +23,7 @@ _NEEDS = {
         "avx512vnni": "AVX-512 with VNNI, as in Ice Lake and Zen 4",
     },
     "aarch64": {
+        "neonfp16": "Armv8.2 float16 arithmetic, as in Cortex-A55 and A76",
         "neondot": "Armv8.2 dot products, as in Cortex-A55 and A76",
         "neoni8mm": "Armv8.6 int8 matrices, as in Cortex-A510 and A710",
     },

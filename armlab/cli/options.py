@@ -53,6 +53,12 @@ _PLAN_PARAMETERS = (
     ),
     click.option("--threads", type=int, help="By default, the cores that armlab may use."),
     click.option("--optimize", type=click.Choice(["speed", "memory"]), default="speed"),
+    click.option(
+        "--precision",
+        type=click.Choice(["float32", "float16"]),
+        default="float32",
+        help="Of float convolutions. float16 needs a core that has it, or --backend reference.",
+    ),
     click.option("--planner", type=click.Choice(PLANNERS), help="By default, a brief search."),
     *_PIXEL_OPTIONS,
     click.option(

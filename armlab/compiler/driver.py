@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from armlab.compiler.backend import Backend, Backends, Kernel
 from armlab.compiler.connect import Edge, connect
 from armlab.compiler.delegation import delegate_nodes, name_true_ends
+from armlab.compiler.float16 import Precision, use_float16
 from armlab.compiler.lower import lower
 from armlab.compiler.memory.aliasing import compute_in_place, share_memory
 from armlab.compiler.memory.lifetimes import Placement, find_lifetimes, pack_arenas
@@ -51,6 +52,7 @@ def compile_graph(
     planner: Planner | None = None,
     on_devices: Mapping[str, str] | None = None,
     goal: Goal = Goal(),  # noqa: B008
+    precision: Precision = "float32",
 ) -> Compiled:
     """Compiles the `wanted` values, each with the strides that it must have, if any.
 
@@ -62,6 +64,8 @@ def compile_graph(
         _put_on_device(program, value, memory, structure.inputs.get(value) or wanted[value])
     hints = {node.name: node.backend for node in inference.order if node.backend}
     rewrite(SIMPLIFICATIONS, program, backends, hints)
+    if precision == "float16":
+        use_float16(program, hints)
     pack_rows(program)
     place(program, backends, hints)
     rewrite(FUSIONS, program, backends, hints)

@@ -75,6 +75,8 @@ def _files(plan: Plan, name: str) -> dict[str, str]:
     program = program_of(plan)
     build, threads = program.build, program.threads
     here = {"target": "host", "optimize": "speed", "planner": None, "pool": None, "debug": False}
+    if plan.precision == "float16":  # which this machine may lack
+        here["backends"] = "reference"
     arguments = replace(plan._arguments, keywords={**plan._arguments.keywords, **here})
     with arguments.compile(build.inputs) as twin:
         fresh = {step.node: each for step, each in custom_steps_of(twin._compiled).items()}

@@ -11,7 +11,8 @@ from armlab.runtime.plan import Plan
 RUNS = 2  # the second depends on any state that the first left
 _PATTERN_LENGTH = 1021  # a prime, so that the rows of a picture differ
 _MOST_SAMPLES = 2048
-_FLOAT_TOLERANCE = 1e-3  # of the largest magnitude: instruction sets sum in different orders
+# Of the largest magnitude, by precision: instruction sets sum in different orders.
+_FLOAT_TOLERANCES = {"float32": 1e-3, "float16": 5e-2}
 
 
 class Answer(NamedTuple):
@@ -37,8 +38,8 @@ def known_answers(plan: Plan, isa: str) -> list[Answer]:
     for _ in range(RUNS):
         outputs = plan.run(*inputs)
     has_floats = any(tensor.info.dtype.kind == "f" for tensor in plan.tensors.values())
-    may_round_apart = has_floats and isa != plan.target.isa
-    return [_answer(output, may_round_apart) for output in outputs.values()]
+    may_round_apart = has_floats and (isa != plan.target.isa or plan.precision == "float16")
+    return [_answer(output, may_round_apart, plan.precision) for output in outputs.values()]
 
 
 def _filled(info: TensorInfo) -> NDArray[Any]:
@@ -46,11 +47,12 @@ def _filled(info: TensorInfo) -> NDArray[Any]:
     return np.ndarray(info.shape, info.dtype, buffer, info.offset, info.strides)
 
 
-def _answer(output: NDArray[Any], may_round_apart: bool) -> Answer:
+def _answer(output: NDArray[Any], may_round_apart: bool, precision: str) -> Answer:
     flat = output.reshape(-1)
     flat = flat.view(np.float32) if flat.dtype.kind == "c" else flat
     stride = -(-flat.size // _MOST_SAMPLES) | 1
     tolerance = float(may_round_apart)
     if flat.dtype.kind == "f":
-        tolerance = _FLOAT_TOLERANCE * float(np.abs(flat[np.isfinite(flat)]).max(initial=0.01))
+        largest = float(np.abs(flat[np.isfinite(flat)]).max(initial=0.01))
+        tolerance = _FLOAT_TOLERANCES[precision] * largest
     return Answer(flat[::stride].astype(np.float64).tolist(), stride, tolerance)

@@ -21,15 +21,21 @@ _RUNTIME = (
 _THREADS = ("platform/posix/threads.c", "platform/posix/libc.c")
 
 # These follow native/primitives/sources.cmake.
-_EXTENDS = {"avx512vnni": ["avx512"], "neondot": ["neon"], "neoni8mm": ["neon", "neondot"]}
+_EXTENDS = {
+    "avx512vnni": ["avx512"],
+    "neonfp16": ["neon"],
+    "neondot": ["neon"],
+    "neoni8mm": ["neon", "neondot"],
+}
 _AVX2 = ("-mavx2", "-mfma")
 _AVX512 = (*_AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl")
 _ISA_FLAGS = {
     "avx2": _AVX2,
     "avx512": _AVX512,
     "avx512vnni": (*_AVX512, "-mavx512vnni"),
-    "neondot": ("-march=armv8.2-a+dotprod",),
-    "neoni8mm": ("-march=armv8.2-a+dotprod+i8mm",),
+    "neonfp16": ("-march=armv8.2-a+fp16",),
+    "neondot": ("-march=armv8.2-a+fp16+dotprod",),
+    "neoni8mm": ("-march=armv8.2-a+fp16+dotprod+i8mm",),
 }
 _CORE_FLAGS = {CORTEX_A7: ("-mcpu=cortex-a7", "-mfpu=neon-vfpv4", "-mfloat-abi=hard")}
 _FLAGS = ("-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")

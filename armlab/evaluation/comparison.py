@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 # Two float32 kernels differ by their order of summing, and 8 bits cost a layer a few hundredths.
 SAME_TYPE_TOLERANCE, MIXED_TYPE_TOLERANCE = 1e-3, 0.15
+FLOAT16_TOLERANCE = 0.02  # between values of one type, if a plan computes in float16
 _LONGEST_NAME = 40
 
 
@@ -130,8 +131,8 @@ def compare(
     or dequantised for the plan that needs it. Neither plan's state changes.
 
     A layer diverges if the error that it makes on exact inputs is above `tolerance`. Between values
-    of one type that is its largest error over its range, by default 0.001. Between a float and a
-    quantised value it is `own_error`, by default 0.15.
+    of one type that is its largest error over its range, by default 0.001, or 0.02 if a plan
+    computes in float16. Between a float and a quantised value it is `own_error`, by default 0.15.
     """
     for plan in (a, b):
         if not isinstance(plan, Plan):
@@ -216,7 +217,10 @@ class _Tally:
             Side(plan, [*(_input(plan, name) for name in names), *(p[k] for p in self.pairs)])
             for k, (plan, names) in enumerate(((a, list(a.inputs)), (b, counterparts(a, b))))
         ]
-        self._is_swapped = self._sides[0].quantised > self._sides[1].quantised
+        halved = [plan.precision == "float16" for plan in (a, b)]
+        roughness = [(side.quantised, each) for side, each in zip(self._sides, halved, strict=True)]
+        self._is_swapped = roughness[0] > roughness[1]
+        self._same_type_tolerance = FLOAT16_TOLERANCE if any(halved) else SAME_TYPE_TOLERANCE
         exact, rough = self._sides[:: -1 if self._is_swapped else 1]
         self._isolation = Isolation(exact, rough)
         self.caveats = []
@@ -239,13 +243,14 @@ class _Tally:
     def difference(self, pair: tuple[Layer, Layer], tolerance: float | None) -> LayerDifference:
         x, y = pair
         finding = self._isolation.findings.get(pair[self._is_swapped].name, Finding())
-        whole = _difference(x, y, self._sums[x.name], self._steps[x.name], tolerance)
+        limit = self._same_type_tolerance if tolerance is None and x.form == y.form else tolerance
+        whole = _difference(x, y, self._sums[x.name], self._steps[x.name], limit)
         operator = self._sides[0].main_operator(x.name) or x.operator
         if (own := finding.own_error) is None:
             return replace(whole, operator=operator)
         types = [side.types_in(layer.name) for side, layer in zip(self._sides, pair, strict=True)]
         if x.form == y.form and types[0] == types[1]:
-            error, usual = finding.own.relative_largest, SAME_TYPE_TOLERANCE
+            error, usual = finding.own.relative_largest, self._same_type_tolerance
         else:
             is_rounded = tolerance is None and _is_only_rounded(pair[not self._is_swapped], finding)
             error, usual = 0 if is_rounded else own, MIXED_TYPE_TOLERANCE

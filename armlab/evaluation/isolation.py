@@ -1,9 +1,9 @@
 """Tells a layer's own error from what it inherits, and measures what that does to the outputs.
 
-Of the two plans, the one with fewer quantised layers is the exact one. A layer of the other, rough
-one is run alone on the exact inputs, rounded to its own types. The exact layer is run on those same
-rounded inputs. What they then differ by is the layer's own error. That error alone is added to the
-exact network, which is run on from there.
+Of the two plans, the one with fewer quantised layers, or else the one in float32, is the exact one.
+A layer of the other, rough one is run alone on the exact inputs, rounded to its own types. The
+exact layer is run on those same rounded inputs. What they then differ by is the layer's own error.
+That error alone is added to the exact network, which is run on from there.
 """
 
 from collections import defaultdict
@@ -90,7 +90,9 @@ class _Segment:
                 self.nodes,
                 {"result": self._value},
             )
-            self._plan = compile(graph_of(piece), **side.keywords)
+            has_layer = any(operator in LAYERS for operator in self.operators)
+            keywords = side.keywords if has_layer else side.keywords | {"precision": "float32"}
+            self._plan = compile(graph_of(piece), **keywords)
         if self.is_stateful:
             self._plan.reset()
         return self._plan.run(*(values[name] for name in self.inputs))["result"]

@@ -53,11 +53,12 @@ class Build:
         return Footprint(compiled.arenas, compiled.tensors, working, executable.threads)
 
     def fast_path(self) -> FastRun | None:
-        """None unless it runs in this process, and every result is one output."""
-        one_each = list(self.outputs.values()) == list(self.executable.results)
+        """None unless it runs in this process, and every result is one output or one state."""
+        state = self.executable.compiled.program.state
+        one_each = [*self.outputs.values(), *state.values()] == list(self.executable.results)
         if not isinstance(self.runner, LocalRunner) or self.watched or not one_each:
             return None
-        return None if self.state.arrays else self.runner.fast_path(self.outputs)
+        return self.runner.fast_path(self.outputs, self.state)
 
     def profile_of(
         self, spans: Sequence[NDArray[Any]], dropped: int, signature_names: Mapping[str, str]

@@ -5,13 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from armlab.compiler.driver import compile_graph
+from armlab.compiler.float16 import Precision
 from armlab.compiler.streaming.stream import Goal, Optimize
-from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, GraphError
+from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, BackendError, GraphError
 from armlab.graph.aliases import resolve_aliases
 from armlab.graph.graph import Graph, structure_of
 from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
 from armlab.memory import Pool, TensorInfo
+from armlab.memory.devices import HOST_BACKENDS
 from armlab.memory.info import dense
 from armlab.memory.planners import Planner, repeatable_search
 from armlab.runtime.backends import Options, find_backends
@@ -38,6 +40,7 @@ def compile(
     options: Options | None = None,
     threads: int | None = None,
     optimize: Literal["speed", "memory"] = "speed",
+    precision: Literal["float32", "float16"] = "float32",
     watch: Literal["all"] | Iterable[str] | None = None,
     shapes: Shapes | None = None,
     planner: Planner | None = None,
@@ -53,6 +56,9 @@ def compile(
     threads: by default, the target's cores. The host's are those that this process may use.
     optimize: "speed" streams rows between steps where that is faster. "memory" streams and orders
         steps for the fewest working bytes within 1.5 times the time. The results are the same.
+    precision: "float16" has float convolutions and matrix products compute in that type, which
+        is faster on the Arm cores that have it, and less exact. On any other processor, only
+        backends=["reference"] takes it. Inputs and outputs keep their types.
     watch: "all", or the names of the values to keep in `plan.watched`.
     shapes: other shapes for inputs. A `TensorInfo` also sets the type and the strides.
     planner: a name or function that `memory.plan` takes.
@@ -61,11 +67,13 @@ def compile(
     """
     structure = structure_of(graph).copy()
     as_given = {"threads": threads, "optimize": optimize, "planner": planner, "debug": debug}
+    as_given["precision"] = precision
     target = as_target(target)
     chosen = find_backends(backends, options, hints_of(structure), target)
     threads = thread_count(target.cores if threads is None else threads)
     if optimize not in ("speed", "memory"):
         raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
+    _check_precision(precision, chosen.preferred, target)
     if pool is not None and not isinstance(pool, Pool):
         raise ArgumentTypeError(f"pool must be a memory.Pool, not a {type(pool).__name__}")
     if planner is None and optimize == "memory":
@@ -74,7 +82,9 @@ def compile(
         watch = list(watch)
     extensions = Extensions(chosen, threads)
     with extensions.callbacks.freeing_on_error():
-        request = _Request(structure, target, extensions, optimize, watch, planner, pool, debug, {})
+        request = _Request(
+            structure, target, extensions, optimize, watch, planner, pool, debug, {}, precision
+        )
         build = request.build(shapes or {})
     arguments = CompileArguments.of(
         structure, backends, options, target=target, watch=watch, pool=pool, **as_given
@@ -95,6 +105,7 @@ class _Request:
     pool: Pool | None
     debug: bool
     inputs: dict[str, TensorInfo]
+    precision: Precision
 
     def build(self, shapes: Shapes) -> Build:
         structure, extensions = self.structure, self.extensions
@@ -110,7 +121,13 @@ class _Request:
             wanted = dict.fromkeys([*structure.outputs.values(), *watched.values()])
             goal = Goal(self.optimize, extensions.threads, self.target.costs)
             compiled = compile_graph(
-                structure, found, wanted, extensions.backends, planner=self.planner, goal=goal
+                structure,
+                found,
+                wanted,
+                extensions.backends,
+                planner=self.planner,
+                goal=goal,
+                precision=self.precision,
             )
             extensions.adopt(compiled)
         tensor_of = compiled.program.results
@@ -137,6 +154,20 @@ class _Request:
     def _watching_all(self) -> Build:
         extensions = Extensions(self.extensions.backends, self.extensions.threads)
         return replace(self, extensions=extensions, watch="all", pool=None).build({})
+
+
+def _check_precision(precision: object, backends: Sequence[str], target: Target) -> None:
+    if precision not in ("float32", "float16"):
+        raise ArgumentError(f"precision must be 'float32' or 'float16', not {precision!r}")
+    for name in backends if precision == "float16" else ():
+        if name not in HOST_BACKENDS:
+            raise BackendError(f"{name} does not compute in float16; only cpu and reference do")
+        if name == "cpu" and not target.has_float16:
+            where = f"this machine's {target.isa}" if target.is_host else target.name
+            raise BackendError(
+                f"{where} has no float16 arithmetic. Compile for a target that has, such as "
+                "cortex-a76, or use the back end reference to see its results here, slowly"
+            )
 
 
 def _input_infos(structure: Structure, shapes: Shapes) -> dict[str, TensorInfo]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -71,6 +71,11 @@ class Plan:
     def target(self) -> Target:
         """The processor that it was compiled for."""
         return self._build.target
+
+    @property
+    def precision(self) -> str:
+        """What its float convolutions compute in: "float32" or "float16"."""
+        return str(self._arguments.keywords["precision"])
 
     @property
     def image(self) -> PlanImage:
@@ -341,6 +346,8 @@ class Plan:
 
     def _adopt(self, build: Build) -> None:
         fast_path = build.fast_path()
+        if fast_path and build.executable.compiled.program.state:
+            fast_path = _taking_turns(fast_path, self._lock)
         if fast_path and self._output_aliases:
             fast_path = _with_output_aliases(fast_path, self._output_aliases)
         self._runners[id(build.runner)] = build.runner
@@ -382,6 +389,14 @@ class Plan:
             outputs[name] = results[tensor].copy() if tensor in handed_out else results[tensor]
             handed_out.add(tensor)
         return with_aliases(outputs, self._output_aliases)
+
+
+def _taking_turns(run: FastRun, lock: AbstractContextManager[bool]) -> FastRun:
+    def locked(inputs: tuple[Any, ...], named: Mapping[str, Any]) -> Results | None:
+        with lock:
+            return run(inputs, named)
+
+    return locked
 
 
 def _with_output_aliases(run: FastRun, aliases: Mapping[str, str]) -> FastRun:

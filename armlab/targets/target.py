@@ -86,6 +86,11 @@ class Target:
         return self.core == HOST
 
     @property
+    def has_float16(self) -> bool:
+        """Whether it has the arithmetic for `compile(precision="float16")`."""
+        return self.isa in ("neonfp16", "neondot", "neoni8mm")
+
+    @property
     def runs_here(self) -> bool:
         """Whether this machine's processor has the target's instructions."""
         return self.isa in available_isas() and self.core != CORTEX_A7

@@ -34,9 +34,10 @@ LEAVES = re.compile(r"\s*(ret|b)(\s|$)")
 SPILL = re.compile(r"\s*(ld|st)\w+\s+[qdv{].*\[sp")
 
 
-def output_of(*command: str, given: str = "") -> str:
+def output_of(*command: str, given: str = "", quietly: bool = False) -> str:
+    errors = subprocess.DEVNULL if quietly else None
     return subprocess.run(
-        command, input=given, stdout=subprocess.PIPE, text=True, check=True
+        command, input=given, stdout=subprocess.PIPE, stderr=errors, text=True, check=True
     ).stdout
 
 

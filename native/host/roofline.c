@@ -18,7 +18,8 @@ enum {
 };
 
 extern al_peak_loops al_portable_peak_loops, al_avx2_peak_loops, al_avx512_peak_loops,
-    al_avx512vnni_peak_loops, al_neon_peak_loops, al_neondot_peak_loops, al_neoni8mm_peak_loops;
+    al_avx512vnni_peak_loops, al_neon_peak_loops, al_neonfp16_peak_loops, al_neondot_peak_loops,
+    al_neoni8mm_peak_loops;
 
 static al_peak_loop *const *const loops[AL_ISA_COUNT] = {
     [AL_ISA_REFERENCE] = al_portable_peak_loops,
@@ -32,6 +33,9 @@ static al_peak_loop *const *const loops[AL_ISA_COUNT] = {
 #endif
 #if defined(AL_RUNS_neon)
     [AL_ISA_NEON] = al_neon_peak_loops,
+#endif
+#if defined(AL_RUNS_neonfp16)
+    [AL_ISA_NEONFP16] = al_neonfp16_peak_loops,
 #endif
 #if defined(AL_RUNS_neondot)
     [AL_ISA_NEONDOT] = al_neondot_peak_loops,

@@ -13,14 +13,15 @@ _Static_assert(sizeof(al_dtype) == 4 && _Alignof(int64_t) == 8,
 // them has no kernel for goes straight to the reference.
 static const al_isa next_best[AL_ISA_COUNT] = {
     [AL_ISA_AVX512VNNI] = AL_ISA_AVX512, [AL_ISA_AVX512] = AL_ISA_AVX2,
-    [AL_ISA_NEONI8MM] = AL_ISA_NEONDOT,  [AL_ISA_NEONDOT] = AL_ISA_NEON,
-    [AL_ISA_DSP] = AL_ISA_PORTABLE,      [AL_ISA_HELIUM] = AL_ISA_PORTABLE,
+    [AL_ISA_NEONI8MM] = AL_ISA_NEONDOT,  [AL_ISA_NEONDOT] = AL_ISA_NEONFP16,
+    [AL_ISA_NEONFP16] = AL_ISA_NEON,     [AL_ISA_DSP] = AL_ISA_PORTABLE,
+    [AL_ISA_HELIUM] = AL_ISA_PORTABLE,
 };
 
 const char *al_isa_name(al_isa isa) {
-  static const char *const names[AL_ISA_COUNT] = {"reference",  "portable", "avx2",    "avx512",
-                                                  "avx512vnni", "neon",     "neondot", "neoni8mm",
-                                                  "dsp",        "helium"};
+  static const char *const names[AL_ISA_COUNT] = {"reference",  "portable", "avx2",     "avx512",
+                                                  "avx512vnni", "neon",     "neonfp16", "neondot",
+                                                  "neoni8mm",   "dsp",      "helium"};
   return (unsigned)isa < AL_ISA_COUNT ? names[isa] : "unknown";
 }
 

@@ -1,5 +1,6 @@
 #include "primitives/element.h"
 
+#include "primitives/float16.h"
 #include "primitives/operands.h"
 
 static const struct {
@@ -16,33 +17,6 @@ static const struct {
     [AL_UINT64] = {0, UINT64_MAX},
     [AL_INT64] = {INT64_MIN, INT64_MAX},
 };
-
-// float16 is a sign bit, 5 bits of exponent and 10 of fraction. Not every compiler has the type.
-enum { HALF_SIGN = 0x8000, HALF_INFINITY = 0x7c00, HALF_NAN = 0x7e00, HALF_ONE_FRACTION = 0x400 };
-
-static float from_half(uint16_t bits) {
-  const int exponent = bits >> 10 & 31, fraction = bits % HALF_ONE_FRACTION;
-  float magnitude;
-  if (exponent == 31) {
-    magnitude = fraction ? NAN : INFINITY;
-  } else if (exponent == 0) {
-    magnitude = ldexpf((float)fraction, -24);
-  } else {
-    magnitude = ldexpf((float)(HALF_ONE_FRACTION + fraction), exponent - 25);
-  }
-  return bits & HALF_SIGN ? -magnitude : magnitude;
-}
-
-static uint16_t to_half(float value) {
-  const int sign = signbit(value) ? HALF_SIGN : 0;
-  const float magnitude = fabsf(value);
-  if (isnan(value)) return (uint16_t)(sign | HALF_NAN);
-  if (magnitude >= 0x1p16f) return (uint16_t)(sign | HALF_INFINITY);
-  const int exponent = magnitude < 0x1p-14f ? -14 : ilogbf(magnitude);
-  // The leading one, and any carry from rounding, add into the exponent's field.
-  const int significand = (int)rintf(ldexpf(magnitude, 10 - exponent));
-  return (uint16_t)(sign | (((exponent + 14) << 10) + significand));
-}
 
 int64_t al_read_integer(al_dtype dtype, const void *row, ptrdiff_t index) {
   switch (dtype) {
@@ -111,7 +85,7 @@ float al_read_element(al_dtype dtype, const void *row, ptrdiff_t index) {
     case AL_FLOAT32:
       return ((const float *)row)[index];
     case AL_FLOAT16:
-      return from_half(((const uint16_t *)row)[index]);
+      return al_from_float16(((const uint16_t *)row)[index]);
     case AL_UINT64:
       return (float)((const uint64_t *)row)[index];
     default:
@@ -125,7 +99,7 @@ void al_write_element(al_dtype dtype, void *row, ptrdiff_t index, float value) {
       ((float *)row)[index] = value;
       break;
     case AL_FLOAT16:
-      ((uint16_t *)row)[index] = to_half(value);
+      ((uint16_t *)row)[index] = al_to_float16(value);
       break;
     case AL_BOOL:
       ((uint8_t *)row)[index] = value != 0;

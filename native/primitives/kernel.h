@@ -20,6 +20,11 @@ static inline void *al_row(const al_rows *rows, int32_t y) {
   return rows->base + (rows->ring_rows ? y % rows->ring_rows : y) * rows->pitch;
 }
 
+// Whether a range of rows is one run of bytes. Narrow rows are then better taken as one.
+static inline bool al_rows_adjoin(const al_rows *rows, ptrdiff_t row_bytes) {
+  return !rows->ring_rows && rows->pitch == row_bytes;
+}
+
 // One call of a kernel.
 typedef struct {
   const al_step *step;

@@ -19,12 +19,15 @@ set_source_files_properties(primitives/tensor/elementwise/kernels.c PROPERTIES
 
 # Every set can be planned for. Its machine code is built only if `runs`, and only those objects get
 # its FLAGS, so the rest runs on any processor. A set that EXTENDS others only adds ways to multiply
-# integers: it has convolutions, and its base has the rest.
+# matrices: it has convolutions, and its base has the rest.
 function(add_instruction_set name runs)
   cmake_parse_arguments(PARSE_ARGV 2 SET "" "" "EXTENDS;FLAGS")
   set(sources ${kernel_sources})
   if(SET_EXTENDS)
     set(sources ${convolution_sources})
+  endif()
+  if(name STREQUAL neonfp16)
+    list(FILTER sources EXCLUDE REGEX "_q8[^/]*$")
   endif()
   list(TRANSFORM SET_EXTENDS PREPEND AL_SET_)
   add_library(kernels_${name} OBJECT ${sources})
@@ -59,11 +62,14 @@ function(check_extension result base flags header type call)
   endif()
 endfunction()
 
+set(fp16_flags -march=armv8.2-a+fp16)
 set(dot_flags -march=armv8.2-a+dotprod)
 set(i8mm_flags -march=armv8.2-a+dotprod+i8mm)
 set(avx512_flags -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
 set(vnni_flags ${avx512_flags} -mavx512vnni)
-check_extension(ARMLAB_NEONDOT ARMLAB_AARCH64 "${dot_flags}" arm_neon.h int8x16_t
+check_extension(ARMLAB_NEONFP16 ARMLAB_AARCH64 "${fp16_flags}" arm_neon.h float16x8_t
+  "vfmaq_f16(a, a, b)")
+check_extension(ARMLAB_NEONDOT ARMLAB_NEONFP16 "${dot_flags}" arm_neon.h int8x16_t
   "vdotq_s32(vdupq_n_s32(0), a, b)")
 check_extension(ARMLAB_NEONI8MM ARMLAB_NEONDOT "${i8mm_flags}" arm_neon.h int8x16_t
   "vmmlaq_s32(vdupq_n_s32(0), a, b)")
@@ -96,6 +102,7 @@ if(ARMLAB_ARMV7_NEON AND NOT ARMLAB_AARCH64)
 else()
   add_instruction_set(neon ARMLAB_AARCH64)
 endif()
+add_instruction_set(neonfp16 ARMLAB_NEONFP16 EXTENDS neon FLAGS ${fp16_flags})
 add_instruction_set(neondot ARMLAB_NEONDOT EXTENDS neon FLAGS ${dot_flags})
 add_instruction_set(neoni8mm ARMLAB_NEONI8MM EXTENDS neon neondot FLAGS ${i8mm_flags})
 add_instruction_set(avx2 ARMLAB_X86_64 FLAGS -mavx2 -mfma)

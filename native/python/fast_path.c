@@ -7,7 +7,7 @@
 
 // The items of a binding, and of each port in its INPUTS and OUTPUTS.
 enum { PLAN, ERROR, BUFFERS, STEPS, ACQUIRE, RELEASE, FAILURE };
-enum { ARRAY_TYPE = FAILURE + 1, TENSOR_TYPE, EMPTY, GEOMETRIES, INPUTS, OUTPUTS };
+enum { ARRAY_TYPE = FAILURE + 1, TENSOR_TYPE, EMPTY, GEOMETRIES, INPUTS, OUTPUTS, STATES };
 enum { NAME, SHAPE, DTYPE, ACCEPTS };
 #define ITEM PyTuple_GetItem
 
@@ -139,7 +139,9 @@ static bool make_outputs(PyObject *binding, PyObject *results, uintptr_t *addres
 static PyObject *run_locked(PyObject *binding, PyObject *given, PyObject *named,
                             PyObject *results) {
   uintptr_t *buffers = PyLong_AsVoidPtr(ITEM(binding, BUFFERS));
-  uintptr_t *inputs = buffers + 1, *outputs = inputs + PyTuple_Size(ITEM(binding, INPUTS));
+  // The addresses of any state follow those of the inputs and of the outputs, and are already set.
+  uintptr_t *inputs = buffers + 1, *outputs = inputs + PyTuple_Size(ITEM(binding, INPUTS)) +
+                                              PyLong_AsSsize_t(ITEM(binding, STATES));
   lenders tensors;
   tensors.count = 0;
   if (!find_inputs(binding, given, named, inputs, &tensors) ||

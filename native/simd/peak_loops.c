@@ -47,9 +47,10 @@ enum { PRODUCTS = 8 };
 enum { PRODUCTS = 4 };
 #define ADD_BYTES(sum, a, b) (words) vdotq_s32((int32x4_t)(sum), (int8x16_t)(a), (int8x16_t)(b))
 #elif defined(AL_SET_neon)
-enum { PRODUCTS = 1 };
+enum { PRODUCTS = 2 };
+#define LOW_BYTES(v) vget_low_s8((int8x16_t)(v))
 #define ADD_BYTES(sum, a, b) \
-  (words) vmlal_s16((int32x4_t)(sum), vget_low_s16((int16x8_t)(a)), vget_low_s16((int16x8_t)(b)))
+  (words) vpadalq_s16((int32x4_t)(sum), vmull_s8(LOW_BYTES(a), LOW_BYTES(b)))
 #else
 // Plain C cannot spell a widening product, so this is what a compiler would reach at best.
 enum { PRODUCTS = 2 };

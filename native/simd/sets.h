@@ -20,6 +20,8 @@
 //
 // STACK_VECTORS: defined by the sets that multiply four bytes a lane, as the vectors of channels
 // that `taps_stack` gives.
+//
+// PAIRS_PRODUCTS: defined by the set that adds two products in 16 bits before it widens them.
 
 #if defined(AL_SET_avx512)
 enum { VECTOR_BYTES = 64, VECTOR_REGISTERS = 32, USUAL_VECTORS = 4, WIDEST_VECTORS = 4 };
@@ -32,6 +34,17 @@ enum { VECTOR_BYTES = 16, VECTOR_REGISTERS = 16, USUAL_VECTORS = 2, WIDEST_VECTO
 #endif
 
 enum { U8_LANES = VECTOR_BYTES, I16_LANES = VECTOR_BYTES / 2, F32_LANES = VECTOR_BYTES / 4 };
+
+// real_element: what the float convolutions compute in. One set compiles them for float16, and has
+// no other kernel. C holds a float16 as its bits.
+#if defined(AL_SET_neonfp16)
+typedef uint16_t real_element;
+#define REAL_IS_FLOAT16 1
+#else
+typedef float real_element;
+#define REAL_IS_FLOAT16 0
+#endif
+enum { REAL_LANES = VECTOR_BYTES / sizeof(real_element) };
 
 #if defined(AL_SET_avx512vnni)
 typedef uint8_t pixel_element;
@@ -47,8 +60,9 @@ enum { PIXEL_LOWEST = INT8_MIN, SUM_DEPTH = 4, TAP_DEPTH = 4 };
 #endif
 #define STACK_VECTORS 2
 #elif defined(AL_SET_neon)
-typedef int16_t pixel_element, weight_element;
-enum { PIXEL_LOWEST = 0, SUM_DEPTH = 1, TAP_DEPTH = 1 };
+typedef int8_t pixel_element, weight_element;
+enum { PIXEL_LOWEST = INT8_MIN, SUM_DEPTH = 2, TAP_DEPTH = 2 };
+#define PAIRS_PRODUCTS
 #else
 typedef int16_t pixel_element, weight_element;
 enum { PIXEL_LOWEST = 0, SUM_DEPTH = 2, TAP_DEPTH = 2 };

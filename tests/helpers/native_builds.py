@@ -11,7 +11,7 @@ from helpers.support import program
 CHECKOUT = Path(__file__).parents[2]
 BUILDS = CHECKOUT / "build"
 # These sets have convolutions of their own, and take the other kernels from their base.
-BASES = {"avx512vnni": "avx512", "neondot": "neon", "neoni8mm": "neon"}
+BASES = {"avx512vnni": "avx512", "neonfp16": "neon", "neondot": "neon", "neoni8mm": "neon"}
 
 
 def run(*command, cwd=None, **variables):

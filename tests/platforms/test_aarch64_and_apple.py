@@ -91,7 +91,8 @@ def test_the_core_compiles_and_links_for_apple_silicon():
     tools = BUILDS / "zig"
     tools.mkdir(parents=True, exist_ok=True)
     for tool, words in ZIG_TOOLS.items():
-        script = f'#!/bin/bash\nexec "{sys.executable}" -m ziglang {tool} {words}\n'
+        script = '#!/bin/bash\nset -- "${@/+fp16/+fullfp16}"\n'
+        script += f'exec "{sys.executable}" -m ziglang {tool} {words}\n'
         (tools / tool).write_text(script)
         (tools / tool).chmod(0o755)
     folder = build(

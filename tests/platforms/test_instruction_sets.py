@@ -29,6 +29,7 @@ SIMD_KERNELS = {
     "elementwise_chain",
     "elementwise_i32",
     "select",
+    "select_whole",
     "lookup_u8",
     "add_q8",
     "quantize_f32",
@@ -94,14 +95,18 @@ CONVOLUTIONS = {
     "convolution_transposed_q8",
     "depthwise_f32",
     "depthwise_q8",
+    "depthwise_q8_column",
 }
+FLOAT16_CONVOLUTIONS = {name.replace("f32", "f16") for name in CONVOLUTIONS if "f32" in name}
+WITH_DEPTHWISE_3X3 = {"avx512vnni", "neon", "neonfp16", "neondot", "neoni8mm"}
 PROCESSOR_FLAGS = {
     "avx2": {"avx2", "fma"},
     "avx512": {"avx2", "fma", "avx512f", "avx512bw", "avx512dq", "avx512vl"},
     "avx512vnni": {"avx512bw", "avx512dq", "avx512vl", "avx512_vnni"},
     "neon": {"asimd"},
-    "neondot": {"asimddp"},
-    "neoni8mm": {"asimddp", "i8mm"},
+    "neonfp16": {"asimdhp"},
+    "neondot": {"asimdhp", "asimddp"},
+    "neoni8mm": {"asimdhp", "asimddp", "i8mm"},
 }
 
 
@@ -113,9 +118,13 @@ def sets_compared(*command, cases):
         kernels[requested, compiled_for].add(kernel)
     requested_sets = {requested for requested, _ in kernels} - {"reference"}
     for requested in requested_sets:
-        assert kernels[requested, requested] >= CONVOLUTIONS, requested
-        assert ("depthwise_q8_3x3" in kernels[requested, requested]) == (requested in BASES)
-        assert kernels[requested, BASES.get(requested, requested)] - CONVOLUTIONS == SIMD_KERNELS
+        convolutions = CONVOLUTIONS | {"depthwise_q8_3x3"}
+        if requested == "neonfp16":
+            assert kernels[requested, requested] == FLOAT16_CONVOLUTIONS
+        else:
+            own = convolutions if requested in WITH_DEPTHWISE_3X3 else CONVOLUTIONS
+            assert kernels[requested, requested] & convolutions == own, requested
+        assert kernels[requested, BASES.get(requested, requested)] - convolutions == SIMD_KERNELS
     return requested_sets
 
 
@@ -127,6 +136,7 @@ def sets_of_this_processor():
         lines = run("sysctl", "hw.optional").splitlines()
         present = {line.split(":")[0].split(".")[-1] for line in lines if line.endswith(": 1")}
         names = {"neon": "asimd", "FEAT_DotProd": "asimddp", "FEAT_I8MM": "i8mm", "avx2_0": "avx2"}
+        names["neon_fp16"] = "asimdhp"
         flags = {names.get(name, name) for name in present}
     return {"portable"} | {name for name, needed in PROCESSOR_FLAGS.items() if needed <= flags}
 
@@ -158,8 +168,8 @@ def test_avx512_matches_the_reference_on_emulated_intrinsics():
     ("cpu", "expected"),
     [
         ("cortex-a53", {"portable", "neon"}),
-        ("cortex-a76", {"portable", "neon", "neondot"}),
-        ("max", {"portable", "neon", "neondot", "neoni8mm"}),
+        ("cortex-a76", {"portable", "neon", "neonfp16", "neondot"}),
+        ("max", {"portable", "neon", "neonfp16", "neondot", "neoni8mm"}),
     ],
 )
 def test_neon_matches_the_reference_under_qemu(cpu, expected):
@@ -194,4 +204,4 @@ def test_an_arm_compiler_without_i8mm_loses_only_that_set():
     older.chmod(0o755)
     tests = build_for_arm("aarch64-without-i8mm", "aarch64", older, "Debug") / "kernel_tests"
     compared = sets_compared(program("qemu-aarch64", "qemu-user"), "-cpu", "max", tests, cases=300)
-    assert compared == {"portable", "neon", "neondot"}
+    assert compared == {"portable", "neon", "neonfp16", "neondot"}

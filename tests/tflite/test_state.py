@@ -103,3 +103,17 @@ def test_a_recurrent_plan_shows_a_run_given_its_inputs_alone():
     view.position = 1
     assert view.position == 1
     view.close()
+
+
+def test_the_fast_path_and_the_long_way_share_one_state():
+    plan, expected = plan_of(), pieces(6)
+    assert_close(plan._fast_path((X,), {})["y"], expected[0])
+    stepper = plan.stepper(X)  # it keeps the state that it began with
+    assert_close(plan.run(X)["y"], expected[1])
+    assert_close(plan.run(X)["y"], expected[2])
+    assert_close(plan.run(np.asfortranarray(X))["y"], expected[3])
+    assert_close(plan.run(X, out={"y": np.empty_like(expected[4])})["y"], expected[4])
+    assert_close(plan.run(x=X)["y"], expected[5])
+    for _ in plan.steps:
+        stepper.step()
+    assert_close(stepper.tensor(plan._build.outputs["y"]).numpy(), expected[1])

@@ -68,7 +68,7 @@ def fuse_activation(editor: Editor, operation: Operation) -> None:
     if not alike or layer.activation or layer.residual:
         return
     if isinstance(program := operation.primitive, Elementwise):
-        if program.instructions != (("hard_swish", 0, 0, 0),) or after.dtype != "float32":
+        if program.instructions != (("hard_swish", 0, 0, 0),) or after.dtype.kind != "f":
             return
         layer = replace(layer, activation="hard_swish")
     else:
@@ -148,7 +148,7 @@ def _channel_pad(editor: Editor, reader: Operation, name: str) -> Operation | No
     if not (found := _zero_pad(editor, reader, name)):
         return None
     before, after = (editor.infos[n] for n in (found[0].inputs[0], name))
-    return found[0] if before.shape[:-1] == after.shape[:-1] and after.dtype == "float32" else None
+    return found[0] if before.shape[:-1] == after.shape[:-1] and after.dtype.kind == "f" else None
 
 
 def _clamp(editor: Editor, operation: Operation) -> Limits | None:
@@ -156,7 +156,7 @@ def _clamp(editor: Editor, operation: Operation) -> Limits | None:
     info = editor.infos[operation.output]
     if isinstance(program := operation.primitive, Elementwise):
         register, limits = final_clamp(program, len(operation.inputs))
-        is_plain = len(operation.inputs) == 1 and info.dtype == "float32" and not program.integer
+        is_plain = len(operation.inputs) == 1 and info.dtype.kind == "f" and not program.integer
         return limits if is_plain and register == 0 else None
     table = editor.program.constants.get(operation.inputs[1])
     if table is None or info.quantization is None or table.dtype.itemsize > 1:

@@ -25,7 +25,7 @@ _OPERANDS = dict.fromkeys(("clamp", "select"), 3) | dict.fromkeys(
     ("add", "subtract", "multiply", "divide", "floor_divide", "greater", "equal"), 2
 )
 _OPERANDS |= dict.fromkeys(("minimum", "maximum", "prelu", "atan2"), 2)
-_REGISTER_TYPES = ("float32", "bool", "uint8", "int8", "uint16", "int16")
+_REGISTER_TYPES = ("float32", "float16", "bool", "uint8", "int8", "uint16", "int16")
 _SIXTH = float(np.float32(1 / 6))
 
 

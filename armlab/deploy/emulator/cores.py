@@ -49,8 +49,9 @@ _ARMV7 = Core(
 
 # By the target's core, or else by its instruction set.
 _CORES = {
-    "neoni8mm": _ARMV8._replace(cpu="generic+v8_2a+dotprod+i8mm", model="MAX"),
-    "neondot": _ARMV8._replace(cpu="generic+v8_2a+dotprod", model="MAX"),
+    "neoni8mm": _ARMV8._replace(cpu="generic+v8_2a+fullfp16+dotprod+i8mm", model="MAX"),
+    "neondot": _ARMV8._replace(cpu="generic+v8_2a+fullfp16+dotprod", model="MAX"),
+    "neonfp16": _ARMV8._replace(cpu="generic+v8_2a+fullfp16", model="MAX"),
     "neon": _ARMV8,
     CORTEX_A7: _ARMV7,
 }

@@ -1,4 +1,4 @@
-"""Compares a pipeline with itself on another back end, or with another model."""
+"""Compares a pipeline with itself on another back end or in float16, or with another model."""
 
 from dataclasses import replace
 from typing import Literal
@@ -18,6 +18,7 @@ from armlab.memory.info import describe
 from armlab.runtime.backends import BACKENDS
 from armlab.runtime.compile import compile
 from armlab.runtime.plan import Plan
+from armlab.targets.target import Target
 
 
 def compare_with(
@@ -33,7 +34,12 @@ def compare_with(
         if rival.title in DEVICE_BACKENDS:
             choose_device(rival.title)  # without one, the CPU would be compared with itself
         unhinted = {name: replace(node, backend=None) for name, node in ours.nodes.items()}
-        theirs = _compile(replace(ours, nodes=unhinted), replace(settings, backend=rival.title))
+        plain = replace(ours, nodes=unhinted)
+        if rival.title == "float16":  # the reference rounds as the cores that have it do
+            backend = "cpu" if Target().has_float16 else "reference"
+            theirs = compile(graph_of(plain), backends=[backend], precision="float16")
+        else:
+            theirs = _compile(plain, replace(settings, backend=rival.title))
     else:
         theirs = _compile(rival.model, settings, every_layer=True)
         if len(ours.inputs) == len(rival.model.inputs) == 1:

@@ -5,7 +5,7 @@ copies or explains it.
 """
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,16 +24,20 @@ FastRun = Callable[[tuple[Any, ...], Mapping[str, Any]], dict[str, NDArray[Any]]
 
 
 def bind_fast_path(
-    executable: Executable, outputs: Iterable[str], arena: Tensor, owner: object
+    executable: Executable,
+    outputs: Iterable[str],
+    arena: Tensor,
+    owner: object,
+    state: Sequence[NDArray[Any]],
+    next_state: Sequence[NDArray[Any]],
 ) -> FastRun:
-    """`outputs` names each of the results, in their order. A run keeps `owner` alive."""
+    """`outputs` names each of the wanted results, in their order. A run keeps `owner` alive."""
     memory, _ = backing(arena)
-    arrays = [0] * (len(executable.inputs) + len(executable.results))
+    before, after = ([array.ctypes.data for array in each] for each in (state, next_state))
+    arrays = [*[0] * len(executable.given), *before, *[0] * len(executable.wanted), *after]
     buffers = ffi.new("uintptr_t[]", [memory.ctypes.data, *arrays])
     # The core takes a complex number for a uint64, so it could not tell such tensors apart.
-    planned = [
-        geometry(i) if i.dtype.itemsize < 8 else ffi.NULL for i in executable.inputs.values()
-    ]
+    planned = [geometry(i) if i.dtype.itemsize < 8 else ffi.NULL for i in executable.given.values()]
     loaded = executable.load()
     binding = (
         *map(_address, (loaded.pointer, loaded.error, buffers)),
@@ -45,9 +49,10 @@ def bind_fast_path(
         Tensor,
         np.empty,
         tuple(map(_address, planned)),
-        _ports(executable.inputs, executable.inputs.values()),
-        _ports(outputs, executable.results.values()),
-        (memory, buffers, planned, owner),  # kept alive
+        _ports(executable.given, executable.given.values()),
+        _ports(outputs, executable.wanted.values()),
+        len(state),
+        (memory, buffers, planned, owner, state, next_state),  # kept alive
     )
     return functools.partial(fast_run, binding)
 

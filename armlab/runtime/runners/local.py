@@ -1,7 +1,8 @@
 """Runs a plan in this process, in arenas of its own or of a pool."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from armlab.memory.locks import new_lock
 from armlab.memory.tensor import backing, lend
 from armlab.runtime.execution.executable import Executable
 from armlab.runtime.execution.interrupts import ends_loans_if_interrupted
+from armlab.runtime.execution.state import State
 from armlab.runtime.inputs import Input, as_planned
 from armlab.runtime.profiling.trace import Trace, runs_between_drains
 from armlab.runtime.runners.fast_path import FastRun, bind_fast_path
@@ -69,14 +71,14 @@ class LocalRunner:
         self._cancellations += 1
         self._loaded.cancel()
 
-    def fast_path(self, outputs: Iterable[str]) -> FastRun | None:
+    def fast_path(self, outputs: Collection[str], state: State) -> FastRun | None:
         """`outputs` names the results. None unless the core alone takes part in a run."""
         executable = self._executable
         on_a_device = any(step.backend in executable.devices for step in executable.compiled.steps)
         unusual = self._debug or executable.extensions or on_a_device or self._pooled
         if unusual or not all(self._packed):
             return None
-        return bind_fast_path(executable, outputs, self._arenas[HOST], owner=self)
+        return state.carry(partial(bind_fast_path, executable, outputs, self._arenas[HOST], self))
 
     def new_results(self, given: Results | None = None) -> Results:
         given, infos = given or {}, self._executable.results

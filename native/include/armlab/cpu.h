@@ -12,6 +12,7 @@ typedef enum {
   AL_ISA_AVX512,
   AL_ISA_AVX512VNNI,
   AL_ISA_NEON,
+  AL_ISA_NEONFP16,
   AL_ISA_NEONDOT,
   AL_ISA_NEONI8MM,
   AL_ISA_DSP,     // the Cortex-M4's and M7's. Only an export runs it, or the next

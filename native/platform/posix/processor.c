@@ -27,20 +27,23 @@ static bool has_feature(const char *name) {
   size_t size = sizeof present;
   return sysctlbyname(name, &present, &size, NULL, 0) == 0 && present;
 }
+static bool has_float16(void) { return has_feature("hw.optional.neon_fp16"); }
 static bool has_dot_product(void) { return has_feature("hw.optional.arm.FEAT_DotProd"); }
 static bool has_i8mm(void) { return has_feature("hw.optional.arm.FEAT_I8MM"); }
 #else
 #include <sys/auxv.h>
 
-// Linux's HWCAP_ASIMDDP and HWCAP2_I8MM, which older C libraries do not name.
-enum { DOT_PRODUCT_BIT = 1 << 20, I8MM_BIT = 1 << 13 };
+// Linux's HWCAP_ASIMDHP, HWCAP_ASIMDDP and HWCAP2_I8MM, which older C libraries do not name.
+enum { FLOAT16_BIT = 1 << 10, DOT_PRODUCT_BIT = 1 << 20, I8MM_BIT = 1 << 13 };
+static bool has_float16(void) { return getauxval(AT_HWCAP) & FLOAT16_BIT; }
 static bool has_dot_product(void) { return getauxval(AT_HWCAP) & DOT_PRODUCT_BIT; }
 static bool has_i8mm(void) { return getauxval(AT_HWCAP2) & I8MM_BIT; }
 #endif
 
 static bool processor_runs(al_isa isa) {
-  if (isa == AL_ISA_NEONI8MM) return has_dot_product() && has_i8mm();
-  if (isa == AL_ISA_NEONDOT) return has_dot_product();
+  if (isa == AL_ISA_NEONI8MM) return has_float16() && has_dot_product() && has_i8mm();
+  if (isa == AL_ISA_NEONDOT) return has_float16() && has_dot_product();
+  if (isa == AL_ISA_NEONFP16) return has_float16();
   return isa == AL_ISA_NEON;
 }
 

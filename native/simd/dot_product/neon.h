@@ -1,11 +1,14 @@
-// Sums of products for NEON. The baseline widens to int16 and adds one product to a lane at a time
-// (SMLAL). The dot product adds four of int8 (SDOT), and i8mm multiplies 2x8 by 8x2 (SMMLA).
+// Sums of products for NEON. The baseline multiplies int8 into int16 (SMULL, SMLAL) and adds
+// neighbours into the sums (SADALP). The dot product adds four products to a lane at once (SDOT),
+// and i8mm multiplies 2x8 by 8x2 (SMMLA).
 #pragma once
 
 // Of 32 registers, each pixel takes one beside its sums.
 #define F32_TILE_PIXELS(vectors) ((vectors) == 4 ? 4 : (vectors) == 3 ? 6 : 8)
 #if defined(AL_SET_neoni8mm)
 #define SUM_TILE_PIXELS(vectors) ((vectors) == 4 ? 6 : 8)  // or each pair of pixels
+#elif !defined(__aarch64__)
+#define SUM_TILE_PIXELS(vectors) ((vectors) > 2 ? 2 : 4)  // it has half the registers
 #else
 #define SUM_TILE_PIXELS(vectors) F32_TILE_PIXELS(vectors)
 #endif
@@ -20,11 +23,16 @@ AL_INLINE vf32 f32_load_first(const float *p, ptrdiff_t count) {
 AL_INLINE vf32 f32_in_register(vf32 v) { return v; }
 
 AL_INLINE vsum sum_load(const int32_t *p) { return vld1q_s32(p); }
+
+// A load that the compiler cannot replace by a copy of a register, which takes a vector pipe.
+typedef int32x4_t unaligned_sums __attribute__((aligned(1), may_alias));
+AL_INLINE vsum sum_load_again(const void *p) { return *(const volatile unaligned_sums *)p; }
+AL_INLINE vf32 f32_load_again(const float *p) { return vreinterpretq_f32_s32(sum_load_again(p)); }
+
 AL_INLINE vsum sum_add_scalar(vsum v, int32_t n) {
   return vreinterpretq_s32_u32(vaddq_u32(vreinterpretq_u32_s32(v), vdupq_n_u32((uint32_t)n)));
 }
 
-enum { ROUNDING_SATURATES = true };
 AL_INLINE vf32 sum_to_f32(vsum v) { return vcvtq_f32_s32(v); }
 AL_INLINE vsum sum_from_f32(vf32 v) { return vcvtnq_s32_f32(v); }
 
@@ -33,6 +41,53 @@ AL_INLINE vu8 sums_to_bytes(const vsum v[4], vi16 offset, vu8 span, vu8 low) {
                                 vqaddq_s16(vqmovn_high_s32(vqmovn_s32(v[2]), v[3]), offset));
   return vaddq_u8(vminq_u8(bytes, span), low);
 }
+
+// Floats from 2^23 to 2^24 are whole numbers, which count up with their low bits. So an addition
+// can stand for a conversion, which runs at a quarter of its rate on a Cortex-A76.
+#define WHOLE_NUMBERS 0x1.8p23f
+
+// Sixteen bytes less a zero point, as floats.
+AL_INLINE void bytes_less_zero(vu8 bytes, bool is_signed, vf32 zero, vf32 reals[4]) {
+  const int8x16_t as_int8 = vreinterpretq_s8_u8(bytes);
+  const vi16 low = is_signed ? vmovl_s8(vget_low_s8(as_int8)) : widen(vget_low_u8(bytes)),
+             high = is_signed ? vmovl_high_s8(as_int8) : as_signed(vmovl_high_u8(bytes));
+  const vsum base = vreinterpretq_s32_f32(f32_splat(WHOLE_NUMBERS));
+  const vsum bits[] = {vaddw_s16(base, vget_low_s16(low)), vaddw_high_s16(base, low),
+                       vaddw_s16(base, vget_low_s16(high)), vaddw_high_s16(base, high)};
+  zero = f32_add(zero, f32_splat(WHOLE_NUMBERS));
+  UNROLLED for (int i = 0; i < 4; i++) reals[i] = vsubq_f32(vreinterpretq_f32_s32(bits[i]), zero);
+}
+
+#if defined(AL_SET_neondot)
+#define HAS_SMALL_ROUNDING
+enum { ROUNDING_SATURATES = false };
+
+// The sum's bits are those of a float throughout. It holds the bias's low byte, so the rest of the
+// bias is exact as a float, and adding the two rounds just once.
+AL_INLINE vsum small_sum_start(vsum bias) {
+  return vbslq_s32(vdupq_n_u32(UINT8_MAX), bias, vreinterpretq_s32_f32(f32_splat(WHOLE_NUMBERS)));
+}
+AL_INLINE vf32 small_sum_rest(vsum bias) {
+  return f32_subtract(sum_to_f32(vbicq_s32(bias, vdupq_n_s32(UINT8_MAX))),
+                      f32_splat(WHOLE_NUMBERS));
+}
+AL_INLINE vf32 small_sum_to_f32(vsum sum, vf32 rest) {
+  return f32_add(vreinterpretq_f32_s32(sum), rest);
+}
+
+// The addition rounds half to even, and leaves the result in the lower half of each lane.
+AL_INLINE vu8 small_reals_to_bytes(const vf32 reals[4], vi16 offset, vu8 span, vu8 low) {
+  vi16 bits[4];
+  UNROLLED for (int i = 0; i < 4; i++) {
+    bits[i] = vreinterpretq_s16_f32(vaddq_f32(reals[i], f32_splat(WHOLE_NUMBERS)));
+  }
+  const vu8 bytes = u8_from_i16(vqaddq_s16(vuzp1q_s16(bits[0], bits[1]), offset),
+                                vqaddq_s16(vuzp1q_s16(bits[2], bits[3]), offset));
+  return vaddq_u8(vminq_u8(bytes, span), low);
+}
+#else
+enum { ROUNDING_SATURATES = true };
+#endif
 
 AL_INLINE void u8_store_quarters(uint8_t *p, vu8 v, int first, int count) {
   if (count == 4) {
@@ -69,12 +124,40 @@ AL_INLINE uint16x4_t widen_four(const uint8_t *bytes, uint8_t flip) {
 #define ONE_STEP(multiply_add, load)              \
   __typeof__(load(weights)) next = load(weights); \
   STEP(multiply_add, load, 0, true)
+#define TWO_STEPS(multiply_add, load)             \
+  __typeof__(load(weights)) next = load(weights); \
+  STEP(multiply_add, load, 0, false)              \
+  STEP(multiply_add, load, 1, true)
 #define FOUR_STEPS(multiply_add, load)            \
   __typeof__(load(weights)) next = load(weights); \
   STEP(multiply_add, load, 0, false)              \
   STEP(multiply_add, load, 1, false)              \
   STEP(multiply_add, load, 2, false)              \
   STEP(multiply_add, load, 3, true)
+
+typedef uint16_t unaligned_16 __attribute__((aligned(1), may_alias));
+typedef uint32_t unaligned_32 __attribute__((aligned(1), may_alias));
+typedef uint64_t unaligned_64 __attribute__((aligned(1), may_alias));
+
+// Loads 2, 4 or 8 bytes, and leaves anything in the other lanes. Intrinsics can only ask for more
+// than that, which takes a turn in a vector pipe.
+AL_INLINE vf32 in_first_lanes(const void *p, int bytes) {
+#if defined(__aarch64__)
+  vf32 lanes;
+  if (bytes == 2) {
+    __asm__("ldr %h0, %1" : "=w"(lanes) : "m"(*(const unaligned_16 *)p));
+  } else if (bytes == 4) {
+    __asm__("ldr %s0, %1" : "=w"(lanes) : "m"(*(const unaligned_32 *)p));
+  } else {
+    __asm__("ldr %d0, %1" : "=w"(lanes) : "m"(*(const unaligned_64 *)p));
+  }
+  return lanes;
+#else
+  if (bytes == 2) return vreinterpretq_f32_u16(vdupq_n_u16(*(const unaligned_16 *)p));
+  if (bytes == 4) return vreinterpretq_f32_u32(vdupq_n_u32(*(const unaligned_32 *)p));
+  return vreinterpretq_f32_u8(vcombine_u8(vld1_u8(p), vld1_u8(p)));
+#endif
+}
 
 AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
@@ -87,39 +170,52 @@ AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vec
     FOUR_STEPS(vfmaq_laneq_f32, vld1q_f32)
   }
   for (; steps > 0; steps--, offset += 4) {
-    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
-        vld1q_dup_f32((const float *)(sources[p] + offset));
+    UNROLLED for (int p = 0; p < pixels; p++) values[p] = in_first_lanes(sources[p] + offset, 4);
     ONE_STEP(vfmaq_laneq_f32, vld1q_f32)
   }
 }
 
 #if !defined(AL_SET_neondot)
 
-typedef int16x4_t vtaps;
+typedef int8x8_t vtaps;
 
-AL_INLINE vtaps taps_load(const void *p) { return vld1_s16(p); }
+AL_INLINE vtaps taps_load(const void *p) { return vld1_s8(p); }
 AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
-  return vmlal_s16(sum, pixels, weights);
+  return vpadalq_s16(sum, vmull_s8(pixels, weights));
 }
 AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
-  (void)taps;
-  return vreinterpret_s16_u16(widen_four(bytes, flip));
+  return vreinterpret_s8_u16(vsli_n_u16(widen_four(bytes, flip), vreinterpret_u16_s8(taps), 8));
 }
 
+// The products of one or two steps, added in 16 bits and then widened into the sums.
+AL_INLINE void add_steps(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+                         const uint8_t *const *sources, ptrdiff_t offset,
+                         const weight_element *weights, int steps) {
+  vtaps w[2 * MAX_TILE_VECTORS];
+  UNROLLED for (int i = 0; i < steps * vectors; i++) w[i] = taps_load(weights + 8 * i);
+  UNROLLED for (int p = 0; p < pixels; p++) {
+    const int16x4_t lanes =
+        vget_low_s16(vreinterpretq_s16_f32(in_first_lanes(sources[p] + offset, 2 * steps)));
+    const vtaps first = vreinterpret_s8_s16(vdup_lane_s16(lanes, 0)),
+                second = vreinterpret_s8_s16(vdup_lane_s16(lanes, 1));
+    int16x8_t products[MAX_TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) products[v] = vmull_s8(first, w[v]);
+    UNROLLED for (int v = 0; v < vectors * (steps - 1); v++) {
+      products[v] = vmlal_s8(products[v], second, w[vectors + v]);
+    }
+    UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] = vpadalq_s16(sums[p][v], products[v]);
+  }
+}
+
+// Two products overflow 16 bits only if all four factors are -128. So steps go `in_pairs` unless
+// packing found two such weights in one lane.
 AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
-                              const weight_element *weights) {
-  int16x4_t values[MAX_TILE_PIXELS];
-  for (; steps >= 4; steps -= 4, offset += 8) {
-    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
-        vld1_s16((const int16_t *)(sources[p] + offset));
-    FOUR_STEPS(vmlal_lane_s16, vld1_s16)
-  }
-  for (; steps > 0; steps--, offset += 2) {
-    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
-        vld1_dup_s16((const int16_t *)(sources[p] + offset));
-    ONE_STEP(vmlal_lane_s16, vld1_s16)
-  }
+                              const weight_element *weights, bool in_pairs) {
+  for (; in_pairs && steps >= 2; steps -= 2, offset += 4, weights += 16 * vectors)
+    add_steps(sums, pixels, vectors, sources, offset, weights, 2);
+  for (; steps > 0; steps--, offset += 2, weights += 8 * vectors)
+    add_steps(sums, pixels, vectors, sources, offset, weights, 1);
 }
 
 #else
@@ -135,33 +231,42 @@ AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
       vsliq_n_u32(vmovl_u16(widen_four(bytes, flip)), vreinterpretq_u32_s8(taps), 8));
 }
 
-AL_INLINE uint16x8_t zip_rows(const uint8_t *first, const uint8_t *second, vu8 flip) {
+AL_INLINE vtaps zip_rows(const uint8_t *first, const uint8_t *second, vu8 flip) {
   const uint8x8_t none = vdup_n_u8(0);
   const vu8 pairs =
       vzip1q_u8(vcombine_u8(vld1_u8(first), none), vcombine_u8(vld1_u8(second), none));
-  return vreinterpretq_u16_u8(veorq_u8(pairs, flip));
+  return vreinterpretq_s8_u8(veorq_u8(pairs, flip));
 }
 AL_INLINE void taps_stack(vtaps stack[STACK_VECTORS], const uint8_t *const *rows, int count,
                           ptrdiff_t offset, vu8 flip) {
-  const uint16x8_t upper = zip_rows(rows[0] + offset, rows[1] + offset, flip),
-                   lower = zip_rows(rows[2] + offset, rows[count - 1] + offset, flip);
-  stack[0] = vreinterpretq_s8_u16(vzip1q_u16(upper, lower));
-  stack[1] = vreinterpretq_s8_u16(vzip2q_u16(upper, lower));
+  const vtaps even = zip_rows(rows[0] + offset, rows[2] + offset, flip),
+              odd = zip_rows(rows[1] + offset, rows[count - 1] + offset, flip);
+  stack[0] = vzip1q_s8(even, odd);
+  stack[1] = vzip2q_s8(even, odd);
 }
 
 #if !defined(AL_SET_neoni8mm)
 
 AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
-                              const weight_element *weights) {
+                              const weight_element *weights, bool in_pairs) {
+  (void)in_pairs;
   int8x16_t values[MAX_TILE_PIXELS];
   for (; steps >= 4; steps -= 4, offset += 16) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] = taps_load(sources[p] + offset);
     FOUR_STEPS(vdotq_laneq_s32, vld1q_s8)
   }
-  for (; steps > 0; steps--, offset += 4) {
-    UNROLLED for (int p = 0; p < pixels; p++) values[p] =
-        vreinterpretq_s8_u32(vdupq_n_u32(load_lane(sources[p] + offset)));
+  if (steps & 2) {
+    UNROLLED for (int p = 0; p < pixels; p++) {
+      values[p] = vreinterpretq_s8_f32(in_first_lanes(sources[p] + offset, 8));
+    }
+    TWO_STEPS(vdotq_laneq_s32, vld1q_s8)
+    offset += 8;
+  }
+  if (steps & 1) {
+    UNROLLED for (int p = 0; p < pixels; p++) {
+      values[p] = vreinterpretq_s8_f32(in_first_lanes(sources[p] + offset, 4));
+    }
     ONE_STEP(vdotq_laneq_s32, vld1q_s8)
   }
 }
@@ -178,7 +283,8 @@ AL_INLINE void exchange_halves(vsum *first, vsum *second) {
 // Pixels go in pairs. An odd one out is paired with itself, in the next row of `sums`.
 AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                               const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
-                              const weight_element *weights) {
+                              const weight_element *weights, bool in_pairs) {
+  (void)in_pairs;
 #define EACH_PAIR \
   UNROLLED for (int v = 0; v < vectors; v++) UNROLLED for (int p = 0; p < pixels; p += 2)
   EACH_PAIR {

@@ -37,8 +37,8 @@ AL_INLINE vsum sum_add_products(vsum sum, vtaps pixels, vtaps weights) {
 
 AL_INLINE vf32 sum_to_f32(vsum v) { RETURN_LANES(vf32, (float)(int32_t)v.lane[i]); }
 
-// Rounds half to even. A result past the range of int16 need only stay past it, and unless rounding
-// saturates, a value must be under 2^31.
+// Rounds half to even. A result past the range of int16 need only stay past it, and a value must be
+// under 2^31. Where rounding saturates, there is no such limit, nor any on `small_reals_to_bytes`.
 enum { ROUNDING_SATURATES = true };
 AL_INLINE vsum sum_from_f32(vf32 v) {
   v = f32_limit(v, f32_splat(INT16_MIN), f32_splat(INT16_MAX));

@@ -6,7 +6,7 @@ import { Button, Select } from "../shared/controls";
 import { useTrait } from "../shared/hooks";
 import type { LabModel } from "./messages";
 
-/** What the Compare tab holds the pipeline against: a back end or another model. */
+/** What the Compare tab holds the pipeline against: a back end, float16 or another model. */
 export function Rival({ model }: { model: LabModel }) {
   const chooser = useRef<HTMLInputElement>(null);
   const { rival, backends } = useTrait(model, "_options");
@@ -14,7 +14,7 @@ export function Rival({ model }: { model: LabModel }) {
   const [files] = useEntries(model);
   // Each goes by the title that Python gives it, once it is chosen.
   const choices = new Map<string, () => void>();
-  for (const backend of Object.keys(backends)) {
+  for (const backend of [...Object.keys(backends), "float16"]) {
     choices.set(backend, () => send(model, "compare_backend", { backend }));
   }
   for (const { name: path, kind } of files) {

@@ -12,6 +12,12 @@
 // the output's channel is unspecified. A kernel may regroup the sum, so an infinite pixel may give
 // NaN.
 //
+// float16, for the image, the output and any residual: as float32, but the weights and the bias are
+// first rounded to float16, and so is the sum after each fused multiply-add. The taps come in the
+// order of the weights' axes, unless a kernel regroups the sum. What follows the sum has the bits
+// that float32 arithmetic gives when each of the clamp, the activation and the residual sum is
+// rounded to float16. Only the CPU's kernels take float16.
+//
 // int8 or uint8, with weights of either type and an int32 bias:
 //   sum = bias + the sum of (pixel - input_zero) * (weight - weight_zero), wrapping in int32
 //   output = clamp(round((float)sum * scales[o]) + output_zero, low, high)

@@ -62,8 +62,8 @@ static al_status check_numbers(const al_step *step, al_error *error) {
   const bool quantized = is_8_bit(image);
   const bool real_sums = quantized && al_gives_real_sums(step);
   REQUIRE(!real_sums || is_plain_product(step), "only a plain product turns bytes into float32");
-  REQUIRE((quantized || image == AL_FLOAT32) && (real_sums || step->outputs[0].dtype == image),
-          "a convolution's image and output are both float32, int8 or uint8");
+  REQUIRE((quantized || is_real(image)) && (real_sums || step->outputs[0].dtype == image),
+          "a convolution's image and output are both float32, float16, int8 or uint8");
   REQUIRE(is_8_bit(weights) || (!quantized && is_real(weights)), "the weights' type does not fit");
   REQUIRE(step->input_count <= AL_BIAS || (quantized ? bias == AL_INT32 : is_real(bias)),
           "the bias's type does not fit");
@@ -132,8 +132,8 @@ static double multiply_adds(const al_step *step) {
          (double)al_filter_length(al_filter_shape_of(step));
 }
 
-extern const al_kernel al_avx512vnni_convolution[], al_neondot_convolution[],
-    al_neoni8mm_convolution[];
+extern const al_kernel al_avx512vnni_convolution[], al_neonfp16_convolution[],
+    al_neondot_convolution[], al_neoni8mm_convolution[];
 
 const al_descriptor al_convolution_descriptor = {
     .most_inputs = AL_RESIDUAL + 1,
@@ -143,6 +143,7 @@ const al_descriptor al_convolution_descriptor = {
     .window = al_convolution_window,
     .kernels = {AL_SIMD_KERNELS(convolution), AL_CORTEX_M_KERNELS(convolution),
                 AL_KERNELS_FOR(AL_ISA_AVX512VNNI, al_avx512vnni_convolution),
+                AL_KERNELS_FOR(AL_ISA_NEONFP16, al_neonfp16_convolution),
                 AL_KERNELS_FOR(AL_ISA_NEONDOT, al_neondot_convolution),
                 AL_KERNELS_FOR(AL_ISA_NEONI8MM, al_neoni8mm_convolution)},
 };

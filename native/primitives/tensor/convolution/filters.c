@@ -2,6 +2,7 @@
 #include "primitives/tensor/convolution/filters.h"
 
 #include "primitives/element.h"
+#include "primitives/float16.h"
 
 static bool is_constant(const al_operand *operand) {
   return operand->constant && (operand->shape[0] == 1 || operand->strides[0] == 0);
@@ -39,7 +40,7 @@ float al_read_float_filter(const al_step *step, const al_filters *filters, int32
   if (dtype == AL_FLOAT32) {
     FOR_EACH_WEIGHT(*weights++ = *(const float *)weight);
   } else if (dtype == AL_FLOAT16) {
-    FOR_EACH_WEIGHT(*weights++ = al_read_element(dtype, weight, 0));
+    FOR_EACH_WEIGHT(*weights++ = al_from_float16(*(const uint16_t *)weight));
   } else {
     const float scale = al_scales(step)[channel];
     const float zero = (float)step->convolution.weight_zero;

@@ -21,7 +21,11 @@ static inline ptrdiff_t al_filter_length(al_filter_shape shape) {
 }
 
 static inline bool al_is_quantized(const al_step *step) {
-  return step->inputs[AL_IMAGE].dtype != AL_FLOAT32;
+  return !al_is_float(step->inputs[AL_IMAGE].dtype);
+}
+
+static inline bool al_is_f16(const al_step *step) {
+  return step->inputs[AL_IMAGE].dtype == AL_FLOAT16;
 }
 
 static inline bool al_gives_real_sums(const al_step *step) {
@@ -71,7 +75,7 @@ static inline al_filters al_filters_of(const al_rows *inputs) {
   return (al_filters){inputs[AL_WEIGHTS], inputs[AL_BIAS]};
 }
 
-// One output channel's weights in the order (y, x, input channel): as real numbers for a float32
+// One output channel's weights in the order (y, x, input channel): as real numbers for a float
 // image, and less their zero point for a quantised one. Each returns the channel's bias.
 float al_read_float_filter(const al_step *step, const al_filters *filters, int32_t channel,
                            float *weights);

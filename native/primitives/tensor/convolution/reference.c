@@ -1,6 +1,7 @@
 // Convolution, one output element at a time: a pixel's patch times each channel's filter.
 
 #include "primitives/element.h"
+#include "primitives/float16.h"
 #include "primitives/kernel.h"
 #include "primitives/tensor/convolution/filters.h"
 #include "primitives/tensor/elementwise/opcodes.h"
@@ -41,6 +42,8 @@ static void read_patch(const al_task *task, int32_t y, int32_t x, int32_t group,
       for (ptrdiff_t c = first; c < first + shape.inputs; c++, k++) {
         if (image->dtype == AL_FLOAT32) {
           ((float *)patch)[k] = inside ? ((const float *)source)[c] : 0;
+        } else if (image->dtype == AL_FLOAT16) {
+          ((float *)patch)[k] = inside ? al_from_float16(((const uint16_t *)source)[c]) : 0;
         } else {
           const int32_t raw = !inside                   ? convolution->input_zero
                               : image->dtype == AL_INT8 ? ((const int8_t *)source)[c]
@@ -56,6 +59,28 @@ static float float_output(const al_convolution *convolution, const float *patch,
                           const float *filter, ptrdiff_t length, float sum) {
   for (ptrdiff_t k = 0; k < length; k++) sum += patch[k] * filter[k];
   return al_clamp(sum, convolution->low, convolution->high);
+}
+
+static float as_float16(float value) { return al_from_float16(al_to_float16(value)); }
+
+// The product is exact in float32, but rounding the sum there and again to float16 could turn a
+// near tie into a tie. So an inexact sum gets an odd last bit, on the side of its exact value.
+static float multiply_add_float16(float sum, float a, float b) {
+  const float product = a * b, total = sum + product, part = total - sum;
+  const float error = (sum - (total - part)) + (product - part);
+  union {
+    float value;
+    uint32_t bits;
+  } odd = {total};
+  const bool is_inexact = error < 0 || error > 0;  // not so if it is NaN
+  odd.bits = (odd.bits - (is_inexact & ((error < 0) != (total < 0)))) | is_inexact;
+  return as_float16(odd.value);
+}
+
+static uint16_t float16_output(const al_convolution *convolution, const float *patch,
+                               const float *filter, ptrdiff_t length, float sum) {
+  for (ptrdiff_t k = 0; k < length; k++) sum = multiply_add_float16(sum, patch[k], filter[k]);
+  return al_to_float16(al_clamp(sum, convolution->low, convolution->high));
 }
 
 static float scaled_sum(const int16_t *patch, const int16_t *filter, ptrdiff_t length,
@@ -76,7 +101,8 @@ static void activate(const al_step *step, void *row) {
     if (table) {
       ((uint8_t *)row)[i] = table[((uint8_t *)row)[i]];
     } else {
-      ((float *)row)[i] = al_hard_swish(((float *)row)[i]);
+      const al_dtype dtype = step->outputs[0].dtype;
+      al_write_element(dtype, row, i, al_hard_swish(al_read_element(dtype, row, i)));
     }
   }
 }
@@ -120,6 +146,9 @@ static void run(const al_task *task) {
     } else {
       biases[o].real = al_read_float_filter(step, &given, o, filter);
     }
+    if (!al_is_f16(step)) continue;
+    biases[o].real = as_float16(biases[o].real);
+    for (ptrdiff_t k = 0; k < length; k++) ((float *)filter)[k] = as_float16(((float *)filter)[k]);
   }
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     void *target = al_row(&task->outputs[0], y);
@@ -136,6 +165,9 @@ static void run(const al_task *task) {
             } else {
               ((uint8_t *)target)[x * channels + o] = quantized_output(convolution, scaled);
             }
+          } else if (al_is_f16(step)) {
+            ((uint16_t *)target)[x * channels + o] =
+                float16_output(convolution, patch, filter, length, biases[o].real);
           } else {
             ((float *)target)[x * channels + o] =
                 float_output(convolution, patch, filter, length, biases[o].real);
@@ -150,6 +182,7 @@ static void run(const al_task *task) {
 
 const al_kernel al_reference_convolution[] = {
     AL_KERNEL("convolution_f32", al_is_f32, needs, NULL, run),
+    AL_KERNEL("convolution_f16", al_is_f16, needs, NULL, run),
     AL_KERNEL("convolution_q8", al_is_quantized, needs, NULL, run),
     {0},
 };

@@ -41,7 +41,7 @@ static void make_numbers(test_step *test, al_filter_shape shape) {
   al_convolution *convolution = &test->step.convolution;
   const al_dtype image = test->step.inputs[AL_IMAGE].dtype,
                  weights = test->step.inputs[AL_WEIGHTS].dtype;
-  const bool whole = image != AL_FLOAT32, clamps = one_in(2), vast = one_in(3);
+  const bool whole = !al_is_float(image), clamps = one_in(2), vast = one_in(3);
   const float usual = 0.01f / sqrtf((float)al_filter_length(shape));
   convolution->weight_zero = weights == AL_INT8 && !one_in(4) ? 0 : random_raw(weights);
   if (weights == AL_UINT8 && one_in(2)) convolution->weight_zero = random_between(127, 129);
@@ -104,8 +104,9 @@ static void make_step(test_step *test) {
   const bool dense = one_in(8);  // as Winograd's method takes
   const bool whole = !dense && one_in(2), depthwise = !dense && one_in(2),
              pointwise = !depthwise && one_in(2);
-  const al_dtype image = whole ? byte_type() : AL_FLOAT32;
-  const al_dtype weights = whole || one_in(6) ? byte_type() : one_in(6) ? AL_FLOAT16 : AL_FLOAT32;
+  const al_dtype image = whole ? byte_type() : one_in(3) ? AL_FLOAT16 : AL_FLOAT32;
+  const bool has_bytes = whole || (image == AL_FLOAT32 && one_in(6));
+  const al_dtype weights = has_bytes ? byte_type() : one_in(6) ? AL_FLOAT16 : AL_FLOAT32;
   al_filter_shape shape = {1, 1, 1, one_in(5) ? random_between(2, 3) : 1};
   if (!pointwise) {
     shape.height = one_in(2) ? 3 : random_between(1, 5);
@@ -150,15 +151,33 @@ static void make_step(test_step *test) {
   if (one_in(3)) add_residual(step);
 }
 
-// Makes floats small whole numbers, whose sums are exact in any order, and biases modest.
+// The extremes of 8-bit products, which a narrow sum of two may not hold; or else weights as
+// converters write them, with no -128.
+static void adjust_bytes(const al_step *step, int input, uint8_t *bytes, size_t count) {
+  const uint8_t lowest = step->inputs[input].dtype == AL_INT8 ? 0x80 : 0;
+  const bool extreme = one_in(3), narrow = input == AL_WEIGHTS && one_in(2);
+  for (size_t i = 0; i < count; i++) {
+    if (extreme && !one_in(4)) bytes[i] = lowest;
+    if (narrow && bytes[i] == lowest) bytes[i]++;
+  }
+}
+
+// Makes floats small whole numbers, whose sums are exact in any order, and biases modest. A float16
+// kernel that keeps the taps' order must also round as the reference does.
 static void adjust_input(const al_step *step, int input, void *elements, size_t bytes) {
   const al_dtype dtype = step->inputs[input].dtype;
   const size_t size = al_dtype_size(dtype);
+  if (size == 1) adjust_bytes(step, input, elements, bytes);
   if (size == 1 || (dtype == AL_INT32 && one_in(8))) return;
-  const int32_t most = dtype == AL_INT32 ? 3000 : 8;
+  const al_filter_shape shape = al_filter_shape_of(step);
+  const bool may_regroup = shape.height == 3 && shape.width == 3 && shape.inputs >= 16;
+  const bool rounds = al_is_f16(step) && !may_regroup;
+  const int32_t most = dtype == AL_INT32 ? 3000 : al_is_f16(step) ? 1 : 8;
   const ptrdiff_t count = (ptrdiff_t)(bytes / size);
-  for (ptrdiff_t i = 0; i < count; i++)
-    al_write_element(dtype, elements, i, (float)random_between(-most, most));
+  for (ptrdiff_t i = 0; i < count; i++) {
+    al_write_element(dtype, elements, i,
+                     rounds ? random_real(-2, 2) : (float)random_between(-most, most));
+  }
   if (input == AL_IMAGE && one_in(4))
     al_write_element(dtype, elements, random_between(0, (int32_t)count - 1), NAN);
 }

@@ -172,6 +172,12 @@ static void run(const al_task *task) {
   const copy_state *state = task->state;
   const al_rows *input = &task->inputs[0], *output = &task->outputs[0];
   const copy_loop rows = {task->rows.end - task->rows.begin, input->pitch, output->pitch};
+  if (state->loop_count == 0 && al_rows_adjoin(input, (ptrdiff_t)state->run_bytes) &&
+      al_rows_adjoin(output, (ptrdiff_t)state->run_bytes)) {
+    memmove(al_row(output, task->rows.begin), al_row(input, task->rows.begin),
+            (size_t)(rows.count * state->run_bytes));
+    return;
+  }
   if (state->loop_count == 1 && !input->ring_rows && !output->ring_rows &&
       try_across(state, rows, al_row(input, task->rows.begin), al_row(output, task->rows.begin)))
     return;

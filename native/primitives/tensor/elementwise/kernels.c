@@ -41,7 +41,7 @@ typedef struct {
 } program_state;
 
 static bool fits_float_registers(al_dtype dtype) {
-  return dtype == AL_FLOAT32 || (dtype != AL_FLOAT16 && al_dtype_size(dtype) <= 2);
+  return dtype == AL_FLOAT32 || al_dtype_size(dtype) <= 2;
 }
 
 static bool is_float_program(const al_step *step) {

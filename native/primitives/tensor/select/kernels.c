@@ -75,7 +75,26 @@ static void run(const al_task *task) {
   }
 }
 
+// One condition for the whole tensor, as when a state starts from its initial value.
+static bool has_one_condition(const al_step *step) {
+  const al_operand *condition = &step->inputs[AL_SELECT_CONDITION], *output = &step->outputs[0];
+  return al_height(condition) == 1 && al_row_length(condition) == 1 &&
+         al_same_shape(&step->inputs[AL_SELECT_IF_TRUE], output) &&
+         al_same_shape(&step->inputs[AL_SELECT_IF_FALSE], output);
+}
+
+static void run_whole(const al_task *task) {
+  const bool is_true = *(const uint8_t *)al_row(&task->inputs[AL_SELECT_CONDITION], 0);
+  const al_rows *source = &task->inputs[is_true ? AL_SELECT_IF_TRUE : AL_SELECT_IF_FALSE];
+  const ptrdiff_t bytes = al_row_bytes(&task->step->outputs[0]);
+  const bool adjoin = al_rows_adjoin(source, bytes) && al_rows_adjoin(&task->outputs[0], bytes);
+  const int32_t rows = adjoin ? task->rows.end - task->rows.begin : 1;
+  for (int32_t y = task->rows.begin; y < task->rows.end; y += rows)
+    memmove(al_row(&task->outputs[0], y), al_row(source, y), (size_t)(rows * bytes));
+}
+
 const al_kernel AL_KERNELS(select)[] = {
+    AL_KERNEL("select_whole", has_one_condition, NULL, NULL, run_whole),
     AL_KERNEL("select", al_is_any_step, needs, NULL, run),
     {0},
 };

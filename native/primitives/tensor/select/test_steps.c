@@ -8,6 +8,7 @@ static void make_step(test_step *test) {
   step->input_count = AL_SELECT_INPUTS;
   step->inputs[AL_SELECT_IF_TRUE] = step->inputs[AL_SELECT_IF_FALSE] = step->outputs[0];
   if (one_in(2)) broadcast_inputs(step);
+  if (one_in(6)) step->inputs[AL_SELECT_CONDITION] = packed_image(AL_BOOL, 1, 1, 1);
 }
 
 // Noise is seldom 0.

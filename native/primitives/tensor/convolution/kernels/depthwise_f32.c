@@ -1,4 +1,4 @@
-// Depthwise convolution in float32, straight from the image's rows.
+// Depthwise convolution in float32 or float16, straight from the image's rows.
 //
 // A tile is up to eight pixels of a row by one vector of channels. For the usual kernels a window
 // slides along it: each input is loaded once and added to every output that it lies under. Under a
@@ -20,19 +20,19 @@ static ptrdiff_t packed_length(const al_step *step) {
 }
 
 static void pack(const al_step *step, al_filters filters, ptrdiff_t begin, ptrdiff_t end,
-                 float *packed) {
+                 real_element *packed) {
   const ptrdiff_t length = packed_length(step);
   for (ptrdiff_t i = begin * LANES; i < end * LANES; i++) {
     float column[1 + MAX_DEPTHWISE_SIDE * MAX_DEPTHWISE_SIDE];
     const ptrdiff_t channel = first_channel(i / LANES, step->convolution.groups) + i % LANES;
     column[0] = al_read_float_filter(step, &filters, (int32_t)channel, column + 1);
     for (ptrdiff_t k = 0; k < length / LANES; k++)
-      packed[i / LANES * length + k * LANES + i % LANES] = column[k];
+      packed[i / LANES * length + k * LANES + i % LANES] = to_real(column[k]);
   }
 }
 
 al_kernel_needs AL_OWN(depthwise_f32_needs)(const al_step *step) {
-  const size_t bytes = (size_t)(vectors_of(step) * packed_length(step)) * sizeof(float);
+  const size_t bytes = (size_t)(vectors_of(step) * packed_length(step)) * sizeof(real_element);
   const bool constant = al_has_constant_filters(step);
   return (al_kernel_needs){.state_bytes = constant ? bytes : 0,
                            .scratch_bytes = constant ? 0 : bytes,
@@ -48,14 +48,15 @@ void AL_OWN(depthwise_f32_pack)(const al_step *step, const al_rows *inputs, void
 
 // One output row.
 typedef struct {
-  const float *sources[MAX_DEPTHWISE_SIDE];  // the rows under the kernel that are in the image
+  const real_element
+      *sources[MAX_DEPTHWISE_SIDE];  // the rows under the kernel that are in the image
   ptrdiff_t weight_offsets[MAX_DEPTHWISE_SIDE];
   ptrdiff_t source_count;
-  float *target;
-  const float *packed;
+  real_element *target;
+  const real_element *packed;
   ptrdiff_t packed_length, channels, first_vector, end_vector, input_width, output_width, taps;
   al_convolution_axis across;
-  vf32 low, high;
+  vreal low, high;
 } row_job;
 
 // Bit j is set if column `left + j * gap` is in the image.
@@ -67,22 +68,23 @@ AL_INLINE uint32_t columns_inside(const row_job *job, ptrdiff_t left, ptrdiff_t 
 }
 
 // Input j, at `first + j * step`, lies under tap `j - p * stride` of pixel p.
-AL_INLINE void slide(vf32 *sums, int pixels, const float *source, ptrdiff_t first, ptrdiff_t step,
-                     uint32_t inside, const float *weights, int window, int stride) {
-  vf32 w[MAX_WINDOW];
-  UNROLLED for (int k = 0; k < window; k++) w[k] = f32_load(weights + k * LANES);
+AL_INLINE void slide(vreal *sums, int pixels, const real_element *source, ptrdiff_t first,
+                     ptrdiff_t step, uint32_t inside, const real_element *weights, int window,
+                     int stride) {
+  vreal w[MAX_WINDOW];
+  UNROLLED for (int k = 0; k < window; k++) w[k] = real_load(weights + k * LANES);
   uintptr_t address =
-      (uintptr_t)source + (uintptr_t)first * sizeof(float);  // may lie in the padding
+      (uintptr_t)source + (uintptr_t)first * sizeof(real_element);  // may lie in the padding
   UNROLLED for (int j = 0; j < (pixels - 1) * stride + window; j++) {
     if (__builtin_expect(inside >> j & 1, 1)) {
-      const vf32 value = f32_in_register(f32_load((const float *)address));
+      const vreal value = real_in_register(real_load((const real_element *)address));
       UNROLLED for (int k = 0; k < window; k++) {
         const int p = (j - k) / stride;
         if (j >= k && (j - k) % stride == 0 && p < pixels)
-          sums[p] = f32_multiply_add(sums[p], value, w[k]);
+          sums[p] = real_multiply_add(sums[p], value, w[k]);
       }
     }
-    address += (uintptr_t)step * sizeof(float);
+    address += (uintptr_t)step * sizeof(real_element);
     __asm__("" : "+r"(address));  // one running address, not a spilled one for each input
   }
 }
@@ -94,9 +96,9 @@ AL_INLINE void tile(const row_job *job, ptrdiff_t x, ptrdiff_t apart, ptrdiff_t 
   const ptrdiff_t gap = window == 1 ? job->across.stride : apart;
   for (ptrdiff_t v = job->first_vector; v < job->end_vector; v++) {
     const ptrdiff_t channel = smaller(v * LANES, channels - LANES);
-    const float *packed = job->packed + v * job->packed_length;
-    vf32 sums[TILE_PIXELS];
-    UNROLLED for (int p = 0; p < pixels; p++) sums[p] = f32_load(packed);
+    const real_element *packed = job->packed + v * job->packed_length;
+    vreal sums[TILE_PIXELS];
+    UNROLLED for (int p = 0; p < pixels; p++) sums[p] = real_load(packed);
     for (ptrdiff_t r = 0; r < job->source_count; r++) {
       for (ptrdiff_t k = 0; k < (window == 1 ? job->taps : 1); k++) {
         const ptrdiff_t column = left + k * job->across.dilation;
@@ -105,10 +107,10 @@ AL_INLINE void tile(const row_job *job, ptrdiff_t x, ptrdiff_t apart, ptrdiff_t 
               packed + job->weight_offsets[r] + k * LANES, window, stride);
       }
     }
-    const vf32 low = job->low, high = job->high;
-    float *target = job->target + x * channels + channel;
+    const vreal low = job->low, high = job->high;
+    real_element *target = job->target + x * channels + channel;
     UNROLLED for (int p = 0; p < pixels; p++) {
-      if (p < count) f32_store(target + p * apart * channels, f32_limit(sums[p], low, high));
+      if (p < count) real_store(target + p * apart * channels, real_limit(sums[p], low, high));
     }
   }
 }
@@ -161,8 +163,8 @@ void AL_OWN(depthwise_f32_run)(const al_task *task) {
       .output_width = al_width(&step->outputs[0]),
       .taps = filter.width,
       .across = convolution->horizontal,
-      .low = f32_splat(convolution->low),
-      .high = f32_splat(convolution->high),
+      .low = real_splat(convolution->low),
+      .high = real_splat(convolution->high),
   };
   if (!al_has_constant_filters(step)) {
     pack(step, al_filters_of(task->inputs), job.first_vector, job.end_vector, task->scratch);

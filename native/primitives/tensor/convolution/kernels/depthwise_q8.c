@@ -19,15 +19,14 @@ typedef struct {
   int64_t vector_bytes;    // packed: biases, scales, then the weights of each product
   int64_t strip, ring_rows, ring_columns;
   uint64_t slot_bytes, ring_bytes, packed_bytes;
-  int64_t may_overflow;
+  uint64_t hazards;  // if the filters are constant
 } depthwise_layout;
 
 static depthwise_layout layout_of(const al_step *step) {
   const al_convolution *convolution = &step->convolution;
   const al_convolution_axis *across = &convolution->horizontal;
   depthwise_layout layout = {.filter = al_filter_shape_of(step),
-                             .vectors = divide_up(convolution->groups, LANES),
-                             .may_overflow = may_overflow(step)};
+                             .vectors = divide_up(convolution->groups, LANES)};
   const int32_t excess = weight_excess(step);
   layout.slices = divide_up(layout.vectors, SLICE_VECTORS);
   layout.cells_in_a_row = divide_up(layout.filter.width, TAP_DEPTH);
@@ -65,8 +64,11 @@ static void pack_lane(const depthwise_layout *layout, int16_t *filter, weight_el
   }
 }
 
-static void pack(const al_step *step, const depthwise_layout *layout, al_filters filters,
-                 al_range slices, uint8_t *packed) {
+// Returns the filters' hazards.
+static uint32_t pack(const al_step *step, const depthwise_layout *layout, al_filters filters,
+                     al_range slices, uint8_t *packed) {
+  const ptrdiff_t length = al_filter_length(layout->filter);
+  uint32_t hazards = 0;
   const ptrdiff_t end = first_vector(slices.end, layout->slices, layout->vectors);
   for (ptrdiff_t v = first_vector(slices.begin, layout->slices, layout->vectors); v < end; v++) {
     int32_t *biases = (int32_t *)(packed + v * layout->vector_bytes);
@@ -75,11 +77,13 @@ static void pack(const al_step *step, const depthwise_layout *layout, al_filters
       int16_t filter[MAX_DEPTHWISE_SIDE * MAX_DEPTHWISE_SIDE];
       const int32_t channel = (int32_t)first_channel(v, step->convolution.groups) + lane;
       const int32_t bias = al_read_integer_filter(step, &filters, channel, filter);
-      biases[lane] = folded_bias(step, bias, filter, al_filter_length(layout->filter));
+      biases[lane] = folded_bias(step, bias, filter, length);
       scales[lane] = al_scales(step)[channel];
+      hazards |= hazards_of(bias, filter, length, scales[lane]);
       pack_lane(layout, filter, (weight_element *)(scales + LANES) + lane * TAP_DEPTH);
     }
   }
+  return hazards;
 }
 
 // The state is the layout and, if they are constant, the packed filters.
@@ -98,9 +102,10 @@ void AL_OWN(depthwise_q8_prepare)(const al_step *step, void *state) {
 }
 
 void AL_OWN(depthwise_q8_pack)(const al_step *step, const al_rows *inputs, void *state) {
-  const depthwise_layout *layout = state;
-  pack(step, layout, al_filters_of(inputs), (al_range){0, (int32_t)layout->slices},
-       at(state, aligned(sizeof *layout)));
+  depthwise_layout *layout = state;
+  layout->hazards =
+      pack(step, layout, al_filters_of(inputs), (al_range){0, (int32_t)layout->slices},
+           at(state, aligned(sizeof *layout)));
 }
 
 #if !defined(AL_PLAN_ONLY)
@@ -153,7 +158,7 @@ AL_INLINE void tile(const strip_job *job, const uint8_t *packed, const uint8_t *
                     ptrdiff_t stride, uint8_t *target, ptrdiff_t count, int pixels) {
   const ptrdiff_t products = job->layout->products, channels = job->channels;
   vsum sums[TILE_PIXELS];
-  UNROLLED for (int p = 0; p < pixels; p++) sums[p] = sum_load((const int32_t *)packed);
+  UNROLLED for (int p = 0; p < pixels; p++) sums[p] = sum_load_again((const int32_t *)packed);
   ptrdiff_t i = 0;
   do {
     const vtaps weights = taps_load(packed + 8 * LANES + i * CELL);
@@ -243,12 +248,13 @@ void AL_OWN(depthwise_q8_run)(const al_task *task) {
       .input_width = al_width(&step->inputs[AL_IMAGE]),
       .across = step->convolution.horizontal,
       .flip = pixel_flip(step),
-      .rule = output_rule_of(step, layout.may_overflow),
+      .rule = output_rule_of(step, layout.hazards),
   };
   memset(job.padding, step->convolution.input_zero, sizeof job.padding);
   if (!al_has_constant_filters(step)) {
     job.packed = job.ring + layout.ring_bytes;
-    pack(step, &layout, al_filters_of(task->inputs), task->slices, job.ring + layout.ring_bytes);
+    job.rule = output_rule_of(step, pack(step, &layout, al_filters_of(task->inputs), task->slices,
+                                         job.ring + layout.ring_bytes));
   }
   const ptrdiff_t width = al_width(&step->outputs[0]);
   for (job.x = 0; job.x < width; job.x += layout.strip) {

@@ -5,19 +5,25 @@
 
 #if !defined(AL_PLAN_ONLY)
 
-static void add_floats(const al_residual *residual, const float *given, ptrdiff_t count,
-                       float *target, ptrdiff_t length) {
+static void add_floats(const al_residual *residual, const real_element *given, ptrdiff_t count,
+                       real_element *target, ptrdiff_t length) {
   const float low = residual->low, high = residual->high;
-  INDEPENDENT for (ptrdiff_t i = 0; i < count; i++) {
-    target[i] = al_clamp(target[i] + given[i], low, high);
+  ptrdiff_t i = 0;
+  for (; i + LANES <= count; i += LANES) {
+    const vreal sum = real_add(real_load(target + i), real_load(given + i));
+    real_store(target + i, real_limit(sum, real_splat(low), real_splat(high)));
   }
-  for (ptrdiff_t i = count; i < length; i++) target[i] = al_clamp(target[i], low, high);
+  INDEPENDENT for (; i < count; i++) {
+    target[i] = to_real(al_clamp(from_real(target[i]) + from_real(given[i]), low, high));
+  }
+  for (; i < length; i++) target[i] = to_real(al_clamp(from_real(target[i]), low, high));
 }
 
-static void hard_swish_floats(float *values, ptrdiff_t length) {
+static void hard_swish_floats(real_element *values, ptrdiff_t length) {
   ptrdiff_t i = 0;
-  for (; i + LANES <= length; i += LANES) f32_store(values + i, hard_swish(f32_load(values + i)));
-  for (; i < length; i++) values[i] = al_hard_swish(values[i]);
+  for (; i + LANES <= length; i += LANES)
+    real_store(values + i, REAL_BY_F32(hard_swish, real_load(values + i)));
+  for (; i < length; i++) values[i] = to_real(al_hard_swish(from_real(values[i])));
 }
 
 static void activate(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
@@ -34,7 +40,7 @@ static void activate(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
       if (results) {
         look_up_bytes(&table, (uint8_t *)row + first, (uint8_t *)row + first, length);
       } else {
-        hard_swish_floats((float *)row + first, length);
+        hard_swish_floats((real_element *)row + first, length);
       }
     }
   }
@@ -60,7 +66,8 @@ static void add_residual(const al_task *task, ptrdiff_t begin, ptrdiff_t end) {
         add_bytes(at(target, (size_t)to), at(given, (size_t)from), at(target, (size_t)to), length,
                   output->dtype, &rule);
       } else {
-        add_floats(residual, (const float *)given + from, count, (float *)target + to, length);
+        add_floats(residual, (const real_element *)given + from, count, (real_element *)target + to,
+                   length);
       }
     }
   }

@@ -33,10 +33,10 @@ void AL_OWN(gemm_prepare)(const al_step *step, void *state) {
 }
 
 void AL_OWN(gemm_pack)(const al_step *step, const al_rows *inputs, void *state) {
-  const gemm_layout *layout = state;
+  gemm_layout *layout = state;
   const al_range all = {0, (int32_t)(step->convolution.groups * layout->channels.panels)};
-  pack_panels(step, layout, al_filters_of(inputs), all,
-              at(state, LAYOUT_BYTES + layout->offsets_bytes));
+  layout->hazards = pack_panels(step, layout, al_filters_of(inputs), all,
+                                at(state, LAYOUT_BYTES + layout->offsets_bytes));
 }
 
 #if !defined(AL_PLAN_ONLY)
@@ -45,7 +45,7 @@ void AL_OWN(gemm_pack)(const al_step *step, const al_rows *inputs, void *state) 
 
 static void stage_padding(const al_step *step, void *target, ptrdiff_t count) {
   if (!al_is_quantized(step)) {
-    memset(target, 0, (size_t)count * sizeof(float));
+    memset(target, 0, (size_t)count * sizeof(real_element));
     return;
   }
   const pixel_element zero = zero_pixel(step);
@@ -55,7 +55,7 @@ static void stage_padding(const al_step *step, void *target, ptrdiff_t count) {
 static void stage_pixels(const al_step *step, void *restrict target, const uint8_t *restrict row,
                          ptrdiff_t first, ptrdiff_t count) {
   if (!al_is_quantized(step)) {
-    memcpy(target, (const float *)row + first, (size_t)count * sizeof(float));
+    memcpy(target, (const real_element *)row + first, (size_t)count * sizeof(real_element));
     return;
   }
   const uint8_t flip = pixel_flip(step);
@@ -120,7 +120,8 @@ static void list_pixels(const al_task *task, const gemm_layout *layout, al_range
   const int32_t down = step->convolution.vertical.stride;
   const ptrdiff_t source_step = step->convolution.horizontal.stride * layout->pixel_bytes;
   const ptrdiff_t pixel =
-      (ptrdiff_t)al_channels(&step->outputs[0]) * (step->outputs[0].dtype == AL_FLOAT32 ? 4 : 1);
+      (ptrdiff_t)al_channels(&step->outputs[0]) *
+      (al_is_float(step->outputs[0].dtype) ? (ptrdiff_t)sizeof(real_element) : 1);
   const ptrdiff_t left = to[1].first + (ptrdiff_t)columns.begin * to[1].gap;
   const ptrdiff_t target_step = to[1].gap * pixel,
                   residual_step = to[1].gap * block->residual_channels;
@@ -138,8 +139,8 @@ static void list_pixels(const al_task *task, const gemm_layout *layout, al_range
       block->targets[count + x] = target + x * target_step;
     }
     if (!residual_step) continue;
-    const float *residual =
-        (const float *)al_row(&task->inputs[AL_RESIDUAL], row) + left * block->residual_channels;
+    const real_element *residual = (const real_element *)al_row(&task->inputs[AL_RESIDUAL], row) +
+                                   left * block->residual_channels;
     for (ptrdiff_t x = 0; x < width; x++)
       block->residuals[count + x] = residual + x * residual_step;
   }
@@ -160,7 +161,7 @@ static void sum_short_runs(pixel_block *block, const gemm_layout *layout, ptrdif
     UNROLLED for (int p = 0; p < MAX_TILE_PIXELS; p++) sums[p][0] = (vsum){0};
     for (ptrdiff_t run = 0; run < layout->runs; run++) {
       sum_accumulate(sums, MAX_TILE_PIXELS, 1, block->sources + first,
-                     source_offset + block->run_offsets[run], layout->steps, ones[0][0]);
+                     source_offset + block->run_offsets[run], layout->steps, ones[0][0], true);
     }
     UNROLLED for (int p = 0; p < MAX_TILE_PIXELS; p++) {
       memcpy(&block->corrections[first + p], &sums[p][0], sizeof(int32_t));
@@ -213,13 +214,16 @@ void AL_OWN(gemm_scatter)(const al_task *task, scatter down, scatter across) {
   const gemm_layout *layout = task->state;
   const uint8_t *offsets = (const uint8_t *)task->state + LAYOUT_BYTES,
                 *packed = offsets + layout->offsets_bytes;
+  uint64_t hazards = layout->hazards;
   if (!al_has_constant_filters(step)) {
     uint8_t *room = (uint8_t *)task->scratch + layout->stage_bytes;
-    pack_panels(step, layout, al_filters_of(task->inputs), task->slices, room);
+    hazards = pack_panels(step, layout, al_filters_of(task->inputs), task->slices, room);
     packed = room;
   }
   pixel_block block;
   block.corrects = layout->quantized && weight_excess(step);
+  block.in_pairs = !(hazards & LARGE_PAIRS);
+  block.small_sums = !(hazards & LARGE_SUMS);
   block.run_offsets = (const int64_t *)offsets;
   block.runs = layout->runs;
   block.steps = layout->steps;
@@ -230,8 +234,7 @@ void AL_OWN(gemm_scatter)(const al_task *task, scatter down, scatter across) {
          sizeof block.limits);
   block.hard_swish = al_has_hard_swish(step);
   block.real_sums = al_gives_real_sums(step);
-  if (layout->quantized && !block.real_sums)
-    block.rule = output_rule_of(step, layout->may_overflow);
+  if (layout->quantized && !block.real_sums) block.rule = output_rule_of(step, hazards);
   const int32_t width = al_width(&step->outputs[0]), height = task->rows.end - task->rows.begin;
   const int32_t block_rows = (int32_t)divide_up(height, divide_up(height, layout->rows));
   for (int32_t y = task->rows.begin; y < task->rows.end; y += block_rows) {

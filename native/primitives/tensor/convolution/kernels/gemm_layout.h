@@ -11,8 +11,8 @@ enum {
 typedef struct {
   al_filter_shape filter;
   int64_t quantized, in_place;  // in place: read from the image's own rows, not from a stage
-  int64_t may_overflow;
-  int64_t element, depth;  // a pixel's or weight's bytes, and how many make a step
+  uint64_t hazards;             // if the filters are constant
+  int64_t element, depth;       // a pixel's or weight's bytes, and how many make a step
   int64_t runs, run_length, steps;
   panel_layout channels;
   int64_t rows, columns;  // of a block of output pixels, at most
@@ -67,8 +67,7 @@ static gemm_layout layout_of(const al_step *step) {
   gemm_layout layout = {
       .filter = filter,
       .quantized = quantized,
-      .may_overflow = may_overflow(step),
-      .element = quantized ? sizeof(pixel_element) : sizeof(float),
+      .element = quantized ? sizeof(pixel_element) : sizeof(real_element),
       .depth = quantized ? SUM_DEPTH : 1,
       .runs = (ptrdiff_t)filter.height * (taps_adjoin ? 1 : filter.width),
       .run_length = (ptrdiff_t)filter.inputs * (taps_adjoin ? filter.width : 1),
@@ -88,37 +87,57 @@ static gemm_layout layout_of(const al_step *step) {
 
 // Each fills one column of a panel that is `width` channels wide. `filter` is room to read it into.
 
-static void pack_f32(const al_step *step, const gemm_layout *layout, const al_filters *filters,
-                     int32_t channel, float *column, ptrdiff_t width, float *filter) {
-  *column = al_read_float_filter(step, filters, channel, filter);
-  for (ptrdiff_t k = 0; k < layout->runs * layout->steps; k++) column[(k + 1) * width] = filter[k];
+static void pack_reals(const al_step *step, const gemm_layout *layout, const al_filters *filters,
+                       int32_t channel, real_element *column, ptrdiff_t width, float *filter) {
+  *column = to_real(al_read_float_filter(step, filters, channel, filter));
+  for (ptrdiff_t k = 0; k < layout->runs * layout->steps; k++)
+    column[(k + 1) * width] = to_real(filter[k]);
 }
 
-static void pack_q8(const al_step *step, const gemm_layout *layout, const al_filters *filters,
-                    int32_t channel, int32_t *biases, ptrdiff_t column, ptrdiff_t width,
-                    int16_t *filter) {
+// Each weight of an even step of a run shares its 16 bits with the one that lies a step later.
+static bool pairs_overflow(const int16_t *run, ptrdiff_t length, int32_t excess) {
+  bool found = false;
+#if defined(PAIRS_PRODUCTS)
+  for (ptrdiff_t k = 0; k + SUM_DEPTH < length; k++) {
+    found |= (k / SUM_DEPTH % 2 == 0) & (run[k] + run[k + SUM_DEPTH] == 2 * (INT8_MIN + excess));
+  }
+#else
+  (void)run, (void)length, (void)excess;
+#endif
+  return found;
+}
+
+// Returns the filter's hazards.
+static uint32_t pack_q8(const al_step *step, const gemm_layout *layout, const al_filters *filters,
+                        int32_t channel, int32_t *biases, ptrdiff_t column, ptrdiff_t width,
+                        int16_t *filter) {
   const int32_t bias = al_read_integer_filter(step, filters, channel, filter),
                 excess = weight_excess(step);
   const ptrdiff_t length = layout->run_length;
   float *scales = (float *)(biases + width);
   biases[column] = folded_bias(step, bias, filter, layout->runs * length);
   scales[column] = al_scales(step)[channel];
+  uint32_t hazards = hazards_of(bias, filter, layout->runs * length, scales[column]);
   weight_element *weights = (weight_element *)(scales + width) + column * SUM_DEPTH;
   for (ptrdiff_t run = 0; run < layout->runs; run++, filter += length) {
+    if (pairs_overflow(filter, length, excess)) hazards |= LARGE_PAIRS;
     for (ptrdiff_t k = 0; k < length; k += SUM_DEPTH, weights += width * SUM_DEPTH) {
       for (int d = 0; d < SUM_DEPTH; d++)
         weights[d] = (weight_element)(k + d < length ? filter[k + d] - excess : 0);
     }
   }
+  return hazards;
 }
 
 // The right side of a matrix product has its output channels side by side, as a panel does. So one
 // that changes in every run, as in attention, is packed by copying pieces of its rows.
-static bool lies_as_panels_do(const al_step *step, const gemm_layout *layout) {
+static bool lies_as_panels_do(const al_step *step, const gemm_layout *layout,
+                              const al_filters *filters) {
   const al_operand *weights = &step->inputs[AL_WEIGHTS];
-  return weights->dtype == AL_FLOAT32 && weights->strides[1] == sizeof(float) &&
-         layout->filter.height == 1 && layout->filter.width == 1 &&
-         layout->filter.outputs >= LANES && step->input_count <= AL_BIAS;
+  return !REAL_IS_FLOAT16 && weights->dtype == AL_FLOAT32 &&
+         al_rows_adjoin(&filters->weights, sizeof(float)) && layout->filter.height == 1 &&
+         layout->filter.width == 1 && layout->filter.outputs >= LANES &&
+         step->input_count <= AL_BIAS;
 }
 
 static void pack_rows_f32(const al_step *step, const gemm_layout *layout, const al_filters *filters,
@@ -134,16 +153,17 @@ static void pack_rows_f32(const al_step *step, const gemm_layout *layout, const 
   }
 }
 
-// `packed` has room for all panels, and then for one filter.
-static void pack_panels(const al_step *step, const gemm_layout *layout, al_filters filters,
-                        al_range slices, uint8_t *packed) {
+// `packed` has room for all panels, and then for one filter. Returns their hazards.
+static uint32_t pack_panels(const al_step *step, const gemm_layout *layout, al_filters filters,
+                            al_range slices, uint8_t *packed) {
   const ptrdiff_t outputs = layout->filter.outputs;
   void *filter = packed + layout->packed_bytes;
+  uint32_t hazards = 0;
   for (ptrdiff_t slice = slices.begin; slice < slices.end; slice++) {
     const panel_place place = place_of(&layout->channels, slice);
     const ptrdiff_t width = place.vectors * LANES;
     void *target = packed + place.packed_offset;
-    if (lies_as_panels_do(step, layout)) {
+    if (lies_as_panels_do(step, layout, &filters)) {
       pack_rows_f32(step, layout, &filters, place, target);
       continue;
     }
@@ -151,10 +171,11 @@ static void pack_panels(const al_step *step, const gemm_layout *layout, al_filte
       const int32_t channel =
           (int32_t)(place.group * outputs) + channel_in(&layout->channels, place, column);
       if (layout->quantized) {
-        pack_q8(step, layout, &filters, channel, target, column, width, filter);
+        hazards |= pack_q8(step, layout, &filters, channel, target, column, width, filter);
       } else {
-        pack_f32(step, layout, &filters, channel, (float *)target + column, width, filter);
+        pack_reals(step, layout, &filters, channel, (real_element *)target + column, width, filter);
       }
     }
   }
+  return hazards;
 }

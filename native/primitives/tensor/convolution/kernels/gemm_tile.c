@@ -2,6 +2,7 @@
 //
 // A tile's sums stay in registers from the bias to the store. A pixel's patch is a list of runs of
 // neighbouring elements, at the same offsets from every pixel's source.
+// The float tiles are also compiled for float16, with twice the channels in a vector.
 #include "primitives/tensor/convolution/kernels/panels.h"
 
 #if !defined(AL_PLAN_ONLY)
@@ -20,14 +21,14 @@ AL_INLINE void copy_few(void *target, const void *source, ptrdiff_t count, size_
   UNROLLED for (int p = 0; p < pixels; p++) UNROLLED for (int v = 0; v < vectors; v++)
 
 // A clamp takes the multipliers' turns, so a side that is open is left out.
-AL_INLINE void limit_tile(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vectors,
+AL_INLINE void limit_tile(vreal sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                           const float limits[2]) {
   if (limits[1] < INFINITY) {
-    const vf32 low = f32_splat(limits[0]), high = f32_splat(limits[1]);
-    FOR_EACH_SUM sums[p][v] = f32_limit(sums[p][v], low, high);
+    const vreal low = real_splat(limits[0]), high = real_splat(limits[1]);
+    FOR_EACH_SUM sums[p][v] = real_limit(sums[p][v], low, high);
   } else if (limits[0] > -INFINITY) {
-    const vf32 low = f32_splat(limits[0]);
-    FOR_EACH_SUM sums[p][v] = f32_raise(sums[p][v], low);
+    const vreal low = real_splat(limits[0]);
+    FOR_EACH_SUM sums[p][v] = real_raise(sums[p][v], low);
   }
 }
 
@@ -36,7 +37,7 @@ AL_INLINE ptrdiff_t start_of(const panel *channels, int v, int vectors, bool hal
   return v < vectors - 1 ? channels->first + v * LANES : channels->last + halved * LANES / 2;
 }
 
-AL_INLINE void add_residuals(vf32 sums[][MAX_TILE_VECTORS], const pixel_block *block,
+AL_INLINE void add_residuals(vreal sums[][MAX_TILE_VECTORS], const pixel_block *block,
                              ptrdiff_t first, const panel *channels, int pixels, int vectors,
                              bool halved) {
   UNROLLED for (int v = 0; v < vectors; v++) {
@@ -44,12 +45,12 @@ AL_INLINE void add_residuals(vf32 sums[][MAX_TILE_VECTORS], const pixel_block *b
                     count = block->residual_channels - start;
     if (count >= LANES) {
       UNROLLED for (int p = 0; p < pixels; p++) {
-        sums[p][v] = f32_add(sums[p][v], f32_load(block->residuals[first + p] + start));
+        sums[p][v] = real_add(sums[p][v], real_load(block->residuals[first + p] + start));
       }
     } else if (count > 0) {
       UNROLLED for (int p = 0; p < pixels; p++) {
         sums[p][v] =
-            f32_add(sums[p][v], f32_load_first(block->residuals[first + p] + start, count));
+            real_add(sums[p][v], real_load_first(block->residuals[first + p] + start, count));
       }
     }
   }
@@ -57,40 +58,43 @@ AL_INLINE void add_residuals(vf32 sums[][MAX_TILE_VECTORS], const pixel_block *b
 
 AL_ALWAYS_INLINE void gemm_tile_f32(const pixel_block *block, ptrdiff_t first, panel channels,
                                     int pixels, int vectors, bool halved) {
-  const float *weights = channels.packed;
+  const real_element *weights = channels.packed;
   const uint8_t *sources[MAX_TILE_PIXELS];
-  vf32 sums[MAX_TILE_PIXELS][MAX_TILE_VECTORS];
+  vreal sums[MAX_TILE_PIXELS][MAX_TILE_VECTORS];
   UNROLLED for (int p = 0; p < pixels; p++) sources[p] = block->sources[first + p];
-  FOR_EACH_SUM sums[p][v] = f32_load_column(weights, v, vectors, halved);
+  FOR_EACH_SUM {
+    sums[p][v] =
+        halved ? real_load_column(weights, v, vectors, true) : real_load_again(weights + v * LANES);
+  }
   weights += vectors * LANES;
   const ptrdiff_t steps = block->steps;
   if (steps < 1) __builtin_unreachable();
   ptrdiff_t run = 0;
   do {
-    f32_accumulate(sums, pixels, vectors, sources, channels.source_offset + block->run_offsets[run],
-                   steps, weights, halved);
+    real_accumulate(sums, pixels, vectors, sources,
+                    channels.source_offset + block->run_offsets[run], steps, weights, halved);
     weights += steps * vectors * LANES;
   } while (++run < block->runs);
   limit_tile(sums, pixels, vectors, block->limits[0]);
   if (__builtin_expect(block->hard_swish, 0)) {
-    FOR_EACH_SUM sums[p][v] = hard_swish(sums[p][v]);
+    FOR_EACH_SUM sums[p][v] = REAL_BY_F32(hard_swish, sums[p][v]);
   }
   if (block->residual_channels) {
     add_residuals(sums, block, first, &channels, pixels, vectors, halved);
     limit_tile(sums, pixels, vectors, block->limits[1]);
   }
   UNROLLED for (int p = 0; p < pixels; p++) {
-    float *pixel = (float *)block->targets[first + p];
+    real_element *pixel = (real_element *)block->targets[first + p];
     UNROLLED for (int v = 0; v < vectors; v++) {
-      float *target = pixel + start_of(&channels, v, vectors, halved);
+      real_element *target = pixel + start_of(&channels, v, vectors, halved);
       if (vectors == 1 && channels.lanes < LANES) {
-        float all[LANES];
-        f32_store(all, sums[p][v]);
-        copy_few(target, all, channels.lanes, sizeof(float));
+        real_element all[LANES];
+        real_store(all, sums[p][v]);
+        copy_few(target, all, channels.lanes, sizeof(real_element));
       } else if (halved && v == vectors - 1) {
         f32_store_half(target, sums[p][v]);
       } else {
-        f32_store(target, sums[p][v]);
+        real_store(target, sums[p][v]);
       }
     }
   }
@@ -118,16 +122,31 @@ AL_INLINE void store_bytes(uint8_t *const *targets, const panel *channels, vu8 b
   }
 }
 
+// What a panel's sums start from and, if they are small, the rest of their biases.
+typedef struct {
+  vsum starts[MAX_TILE_VECTORS];
+  vf32 rests[MAX_TILE_VECTORS];
+} split_biases;
+
+AL_INLINE void split(split_biases *parts, const int32_t *biases, int vectors, bool small_sums) {
+  UNROLLED for (int v = 0; v < vectors; v++) {
+    const vsum whole = sum_load(biases + v * LANES);
+    parts->starts[v] = small_sums ? small_sum_start(whole) : whole;
+    parts->rests[v] = small_sum_rest(whole);
+  }
+}
+
 AL_ALWAYS_INLINE void gemm_tile_q8(const pixel_block *block, ptrdiff_t first, panel channels,
-                                   int pixels, int vectors) {
-  const int32_t *biases = channels.packed;
+                                   const split_biases *parts, int pixels, int vectors) {
+  const int32_t *biases = channels.packed,
+                *starts = HAS_SMALL_SUMS ? (const int32_t *)parts->starts : biases;
   const float *scales = (const float *)(biases + vectors * LANES);
   const weight_element *weights = (const weight_element *)(scales + vectors * LANES);
   const uint8_t *sources[MAX_TILE_PIXELS];
   vsum sums[MAX_TILE_PIXELS][MAX_TILE_VECTORS];
   UNROLLED for (int p = 0; p < pixels; p++) {
     sources[p] = block->sources[first + p];
-    UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] = sum_load(biases + v * LANES);
+    UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] = sum_load_again(starts + v * LANES);
   }
   if (sizeof(weight_element) == 1 && block->corrects) {
     UNROLLED for (int p = 0; p < pixels; p++) {
@@ -140,12 +159,20 @@ AL_ALWAYS_INLINE void gemm_tile_q8(const pixel_block *block, ptrdiff_t first, pa
   ptrdiff_t run = 0;
   do {
     sum_accumulate(sums, pixels, vectors, sources, channels.source_offset + block->run_offsets[run],
-                   steps, weights);
+                   steps, weights, block->in_pairs);
     weights += steps * vectors * LANES * SUM_DEPTH;
   } while (++run < block->runs);
+  vf32 reals[MAX_TILE_PIXELS * MAX_TILE_VECTORS];
+  if (HAS_SMALL_SUMS && block->small_sums) {
+    FOR_EACH_SUM reals[p * vectors + v] = small_sum_to_f32(sums[p][v], parts->rests[v]);
+  } else {
+    FOR_EACH_SUM reals[p * vectors + v] = sum_to_f32(sums[p][v]);
+  }
+  FOR_EACH_SUM reals[p * vectors + v] =
+      f32_multiply(reals[p * vectors + v], f32_load(scales + v * LANES));
   if (__builtin_expect(block->real_sums, 0)) {
     FOR_EACH_SUM {
-      const vf32 real = scaled(sums[p][v], f32_load(scales + v * LANES));
+      const vf32 real = reals[p * vectors + v];
       float *target = (float *)block->targets[first + p] + start_of(&channels, v, vectors, false);
       if (vectors == 1 && channels.lanes < LANES) {
         float all[LANES];
@@ -157,29 +184,25 @@ AL_ALWAYS_INLINE void gemm_tile_q8(const pixel_block *block, ptrdiff_t first, pa
     }
     return;
   }
-  const output_rule rule = block->rule;
-  const bool adjoin = vectors > 1 && channels.last == channels.first + (vectors - 1) * LANES;
-  vf32 factors[MAX_TILE_VECTORS];
-  UNROLLED for (int v = 0; v < vectors; v++) factors[v] = f32_load(scales + v * LANES);
-  UNROLLED for (int index = 0; index < pixels * vectors; index += 4) {
-    vf32 reals[4];
-    UNROLLED for (int q = 0; q < 4; q++) {
-      const int p = (index + q) / vectors, v = (index + q) % vectors;
-      reals[q] = p < pixels ? scaled(sums[p][v], factors[v]) : reals[0];
-    }
-    const vu8 bytes = narrow_sums(reals, &rule);
-    if (adjoin) {
-      store_bytes(block->targets + first, &channels, bytes, index, pixels, vectors, true);
-    } else {
-      store_bytes(block->targets + first, &channels, bytes, index, pixels, vectors, false);
-    }
+  const int count = pixels * vectors;
+  limit_to_int16(reals, count, block->rule.may_overflow);
+  UNROLLED for (int i = count; i < round_up(count, 4); i++) reals[i] = reals[0];
+  vu8 bytes[MAX_TILE_PIXELS];
+  UNROLLED for (int i = 0; i < count; i += 4) bytes[i / 4] =
+      round_small_to_bytes(reals + i, &block->rule.bytes);
+  if (vectors > 1 && channels.last == channels.first + (vectors - 1) * LANES) {
+    UNROLLED for (int i = 0; i < count; i += 4)
+        store_bytes(block->targets + first, &channels, bytes[i / 4], i, pixels, vectors, true);
+  } else {
+    UNROLLED for (int i = 0; i < count; i += 4)
+        store_bytes(block->targets + first, &channels, bytes[i / 4], i, pixels, vectors, false);
   }
 }
 
-AL_ALWAYS_INLINE void tile(const pixel_block *block, ptrdiff_t first, panel channels, int pixels,
-                           int vectors, gemm_kind kind) {
+AL_ALWAYS_INLINE void tile(const pixel_block *block, ptrdiff_t first, panel channels,
+                           const split_biases *parts, int pixels, int vectors, gemm_kind kind) {
   if (kind == GEMM_Q8) {
-    gemm_tile_q8(block, first, channels, pixels, vectors);
+    gemm_tile_q8(block, first, channels, parts, pixels, vectors);
   } else {
     gemm_tile_f32(block, first, channels, pixels, vectors, kind == GEMM_F32_HALVED);
   }
@@ -190,13 +213,15 @@ AL_ALWAYS_INLINE void gemm_panel(const pixel_block *block, panel channels, int v
                                  gemm_kind kind) {
   const int pixels = kind == GEMM_Q8 ? SUM_TILE_PIXELS(vectors) : F32_TILE_PIXELS(vectors);
   const ptrdiff_t count = block->count;
+  split_biases parts = {0};
+  if (HAS_SMALL_SUMS && kind == GEMM_Q8) split(&parts, channels.packed, vectors, block->small_sums);
   ptrdiff_t first = 0;
   for (; count - first > pixels / 2; first += pixels)
-    tile(block, first, channels, pixels, vectors, kind);
+    tile(block, first, channels, &parts, pixels, vectors, kind);
   if (count - first == 1) {
-    tile(block, first, channels, 1, vectors, kind);
+    tile(block, first, channels, &parts, 1, vectors, kind);
   } else if (count - first > 1 && pixels / 2 > 1) {
-    tile(block, first, channels, pixels / 2, vectors, kind);
+    tile(block, first, channels, &parts, pixels / 2, vectors, kind);
   }
 }
 
@@ -207,7 +232,7 @@ AL_ALWAYS_INLINE void gemm_panel(const pixel_block *block, panel channels, int v
 #define DEFINE_GEMMS(vectors)                                                                \
   DEFINE_GEMM(gemm_f32_##vectors, vectors, GEMM_F32, true)                                   \
   DEFINE_GEMM(gemm_halved_##vectors, vectors, GEMM_F32_HALVED, HALVES_VECTORS &&vectors > 1) \
-  DEFINE_GEMM(gemm_q8_##vectors, vectors, GEMM_Q8, true)
+  DEFINE_GEMM(gemm_q8_##vectors, vectors, GEMM_Q8, !REAL_IS_FLOAT16)
 
 DEFINE_GEMMS(1)
 DEFINE_GEMMS(2)

@@ -10,9 +10,11 @@ typedef struct {
   ptrdiff_t count;
   const uint8_t *sources[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
   uint8_t *targets[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];
-  const float *residuals[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];  // if there are `residual_channels`
+  const real_element
+      *residuals[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];       // if there are `residual_channels`
   int32_t corrections[MAX_BLOCK_PIXELS + MAX_TILE_PIXELS];  // of each pixel's sums, if `corrects`
   bool corrects, real_sums;
+  bool in_pairs, small_sums;  // as far as the filters' hazards allow
   const int64_t *run_offsets;
   ptrdiff_t runs, steps;  // steps in a run
   ptrdiff_t residual_channels;
@@ -65,9 +67,9 @@ typedef struct {
 AL_INLINE panel_layout divide_channels(bool quantized, ptrdiff_t outputs, ptrdiff_t input_bytes,
                                        ptrdiff_t filter_bytes) {
   const ptrdiff_t vectors = divide_up(outputs, LANES);
-  return (panel_layout){outputs, vectors,
-                        larger(vectors / USUAL_VECTORS, divide_up(vectors, WIDEST_VECTORS)),
-                        input_bytes, LANES * ((quantized ? 8 : 4) + filter_bytes)};
+  return (panel_layout){
+      outputs, vectors, larger(vectors / USUAL_VECTORS, divide_up(vectors, WIDEST_VECTORS)),
+      input_bytes, LANES * ((quantized ? 8 : (ptrdiff_t)sizeof(real_element)) + filter_bytes)};
 }
 
 // Panels are numbered through all groups.

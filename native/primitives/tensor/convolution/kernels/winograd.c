@@ -1,4 +1,4 @@
-// A dense 3x3 convolution in float32 by Winograd's F(2x2, 3x3): 16 products for 4 outputs, not 36.
+// A dense 3x3 convolution in floats by Winograd's F(2x2, 3x3): 16 products for 4 outputs, not 36.
 //
 // Each square of 2x2 outputs turns its 4x4 inputs into 16 sums and differences. Each of those 16
 // positions is then a 1x1 convolution of its own, with filters transformed to match, and sums and
@@ -8,10 +8,11 @@
 #include "primitives/tensor/convolution/kernels/panels.h"
 
 enum { POSITIONS = 16, MAX_SQUARES = 24 };
-enum { SKEW = 16 };  // floats between squares, so that they do not share the cache's sets
+enum { SIZE = sizeof(real_element) };
+enum { SKEW = 64 / SIZE };  // elements between squares, so that they do not share the cache's sets
 
 typedef struct {
-  ptrdiff_t inputs, outputs, input_pitch, output_pitch;  // in floats
+  ptrdiff_t inputs, outputs, input_pitch, output_pitch;  // in elements
   ptrdiff_t squares;                                     // in a block
   panel_layout channels;
   size_t panel_bytes, packed_bytes, work_bytes;
@@ -22,17 +23,18 @@ typedef struct {
 static winograd_layout layout_of(const al_step *step) {
   const al_filter_shape filter = al_filter_shape_of(step);
   const ptrdiff_t inputs = filter.inputs, outputs = filter.outputs;
-  winograd_layout layout = {.inputs = inputs,
-                            .outputs = outputs,
-                            .input_pitch = POSITIONS * inputs + SKEW,
-                            .output_pitch = POSITIONS * outputs + SKEW,
-                            .channels = divide_channels(false, outputs, 4 * inputs, 4 * inputs)};
+  winograd_layout layout = {
+      .inputs = inputs,
+      .outputs = outputs,
+      .input_pitch = POSITIONS * inputs + SKEW,
+      .output_pitch = POSITIONS * outputs + SKEW,
+      .channels = divide_channels(false, outputs, SIZE * inputs, SIZE * inputs)};
   layout.panel_bytes = (size_t)(POSITIONS * layout.channels.vectors * layout.channels.vector_bytes);
   layout.packed_bytes = layout.panel_bytes + (size_t)(outputs + 9 * inputs) * sizeof(float);
   layout.squares = smaller(MAX_SQUARES, divide_up(al_height(&step->outputs[0]), 2) *
                                             divide_up(al_width(&step->outputs[0]), 2));
-  layout.work_bytes =
-      aligned(4 * (layout.squares * (layout.input_pitch + layout.output_pitch) + inputs + outputs));
+  layout.work_bytes = aligned(
+      SIZE * (layout.squares * (layout.input_pitch + layout.output_pitch) + inputs + outputs));
   return layout;
 }
 
@@ -45,16 +47,18 @@ static void pack(const al_step *step, const winograd_layout *layout, al_filters 
                  uint8_t *packed) {
   const panel_layout *channels = &layout->channels;
   const ptrdiff_t inputs = layout->inputs,
-                  position_pitch = channels->vectors * channels->vector_bytes / 4;
-  float *biases = (float *)(packed + layout->panel_bytes), *filter = biases + layout->outputs;
+                  position_pitch = channels->vectors * channels->vector_bytes / SIZE;
+  real_element *biases = (real_element *)(packed + layout->panel_bytes);
+  float *filter = (float *)(packed + layout->panel_bytes) + layout->outputs;
   for (ptrdiff_t number = 0; number < channels->panels; number++) {
     const panel_place place = place_of(channels, number);
     const ptrdiff_t width = place.vectors * LANES;
     for (ptrdiff_t column = 0; column < width; column++) {
       const int32_t channel = channel_in(channels, place, column);
-      biases[channel] = al_read_float_filter(step, &filters, channel, filter);
+      biases[channel] = to_real(al_read_float_filter(step, &filters, channel, filter));
       for (int i = 0; i < POSITIONS; i++) {
-        float *target = (float *)(packed + place.packed_offset) + i * position_pitch + column;
+        real_element *target =
+            (real_element *)(packed + place.packed_offset) + i * position_pitch + column;
         *target = 0;
         for (ptrdiff_t c = 0; c < inputs; c++) {
           float rows[3];
@@ -62,7 +66,7 @@ static void pack(const al_step *step, const winograd_layout *layout, al_filters 
             const float *taps = filter + 3 * y * inputs + c;
             rows[y] = transformed(i % 4, taps[0], taps[inputs], taps[2 * inputs]);
           }
-          target[(c + 1) * width] = transformed(i / 4, rows[0], rows[1], rows[2]);
+          target[(c + 1) * width] = to_real(transformed(i / 4, rows[0], rows[1], rows[2]));
         }
       }
     }
@@ -91,27 +95,27 @@ typedef struct {
   int32_t y, x;
 } corner;
 
-AL_INLINE void spread(vf32 v[4]) {
-  const vf32 a = v[0], b = v[1], c = v[2], d = v[3];
-  v[0] = f32_subtract(a, c), v[1] = f32_add(b, c), v[2] = f32_subtract(c, b),
-  v[3] = f32_subtract(b, d);
+AL_INLINE void spread(vreal v[4]) {
+  const vreal a = v[0], b = v[1], c = v[2], d = v[3];
+  v[0] = real_subtract(a, c), v[1] = real_add(b, c), v[2] = real_subtract(c, b),
+  v[3] = real_subtract(b, d);
 }
 
-AL_INLINE void collect(vf32 v[4]) {
-  v[0] = f32_add(f32_add(v[0], v[1]), v[2]);
-  v[1] = f32_subtract(f32_subtract(v[1], v[2]), v[3]);
+AL_INLINE void collect(vreal v[4]) {
+  v[0] = real_add(real_add(v[0], v[1]), v[2]);
+  v[1] = real_subtract(real_subtract(v[1], v[2]), v[3]);
 }
 
 // Rows outside the task's window are read as zeros: they only reach outputs that it does not store.
 AL_INLINE void transform_inputs(const al_task *task, al_range window, corner square,
-                                const float *zeros, float *target) {
+                                const real_element *zeros, real_element *target) {
   const al_operand *image = &task->step->inputs[AL_IMAGE];
   const ptrdiff_t channels = al_channels(image),
                   left = square.x - task->step->convolution.horizontal.before;
-  const float *pixels[4][4];
+  const real_element *pixels[4][4];
   UNROLLED for (int i = 0; i < 4; i++) {
     const int32_t y = square.y - task->step->convolution.vertical.before + i;
-    const float *row =
+    const real_element *row =
         y >= window.begin && y < window.end ? al_row(&task->inputs[AL_IMAGE], y) : NULL;
     UNROLLED for (int j = 0; j < 4; j++) {
       pixels[i][j] =
@@ -120,47 +124,48 @@ AL_INLINE void transform_inputs(const al_task *task, al_range window, corner squ
   }
   for (ptrdiff_t next = 0; next < channels; next += LANES) {
     const ptrdiff_t c = smaller(next, channels - LANES);
-    vf32 rows[4][4];
+    vreal rows[4][4];
     UNROLLED for (int i = 0; i < 4; i++) {
-      UNROLLED for (int j = 0; j < 4; j++) rows[i][j] = f32_load(pixels[i][j] + c);
+      UNROLLED for (int j = 0; j < 4; j++) rows[i][j] = real_load(pixels[i][j] + c);
       spread(rows[i]);
     }
     UNROLLED for (int j = 0; j < 4; j++) {
-      vf32 column[4] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
+      vreal column[4] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
       spread(column);
       UNROLLED for (int i = 0; i < 4; i++)
-          f32_store(target + (4 * i + j) * channels + c, column[i]);
+          real_store(target + (4 * i + j) * channels + c, column[i]);
     }
   }
 }
 
-AL_INLINE void transform_outputs(const al_task *task, corner square, const float *source,
-                                 const float *biases, float *discard) {
+AL_INLINE void transform_outputs(const al_task *task, corner square, const real_element *source,
+                                 const real_element *biases, real_element *discard) {
   const al_operand *output = &task->step->outputs[0];
   const ptrdiff_t channels = al_channels(output);
-  const vf32 low = f32_splat(task->step->convolution.low),
-             high = f32_splat(task->step->convolution.high);
-  float *pixels[2][2];
+  const vreal low = real_splat(task->step->convolution.low),
+              high = real_splat(task->step->convolution.high);
+  real_element *pixels[2][2];
   UNROLLED for (int i = 0; i < 2; i++) {
     const int32_t y = square.y + i;
-    float *row = y >= task->rows.begin && y < task->rows.end ? al_row(&task->outputs[0], y) : NULL;
+    real_element *row =
+        y >= task->rows.begin && y < task->rows.end ? al_row(&task->outputs[0], y) : NULL;
     UNROLLED for (int j = 0; j < 2; j++) pixels[i][j] =
         row && square.x + j < al_width(output) ? row + (square.x + j) * channels : discard;
   }
   for (ptrdiff_t next = 0; next < channels; next += LANES) {
     const ptrdiff_t c = smaller(next, channels - LANES);
-    const vf32 bias = f32_load(biases + c);
-    vf32 rows[4][4];
+    const vreal bias = real_load(biases + c);
+    vreal rows[4][4];
     UNROLLED for (int i = 0; i < 4; i++) {
       UNROLLED for (int j = 0; j < 4; j++) rows[i][j] =
-          f32_load(source + (4 * i + j) * channels + c);
+          real_load(source + (4 * i + j) * channels + c);
       collect(rows[i]);
     }
     UNROLLED for (int j = 0; j < 2; j++) {
-      vf32 column[4] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
+      vreal column[4] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
       collect(column);
       UNROLLED for (int i = 0; i < 2; i++)
-          f32_store(pixels[i][j] + c, f32_limit(f32_add(column[i], bias), low, high));
+          real_store(pixels[i][j] + c, real_limit(real_add(column[i], bias), low, high));
     }
   }
 }
@@ -190,9 +195,10 @@ void AL_OWN(winograd_run)(const al_task *task) {
     pack(step, &layout, al_filters_of(task->inputs), room);
     packed = room;
   }
-  float *inputs = task->scratch, *outputs = inputs + layout.squares * layout.input_pitch;
-  float *zeros = outputs + layout.squares * layout.output_pitch, *discard = zeros + layout.inputs;
-  memset(zeros, 0, (size_t)layout.inputs * sizeof(float));
+  real_element *inputs = task->scratch, *outputs = inputs + layout.squares * layout.input_pitch;
+  real_element *zeros = outputs + layout.squares * layout.output_pitch,
+               *discard = zeros + layout.inputs;
+  memset(zeros, 0, (size_t)layout.inputs * sizeof(real_element));
   pixel_block block;
   block.run_offsets = (const int64_t[]){0};
   block.runs = 1;
@@ -217,7 +223,7 @@ void AL_OWN(winograd_run)(const al_task *task) {
     multiply_block(&layout, packed, &block);
     for (ptrdiff_t i = 0; i < count; i++) {
       transform_outputs(task, squares[i], outputs + i * layout.output_pitch,
-                        (const float *)(packed + layout.panel_bytes), discard);
+                        (const real_element *)(packed + layout.panel_bytes), discard);
     }
   }
   AL_OWN(finish_rows)(task, 0, layout.outputs);

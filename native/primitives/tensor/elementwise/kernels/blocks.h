@@ -2,6 +2,7 @@
 // go through tiles; the rarer ones are left to the compiler's vectoriser.
 #pragma once
 
+#include "primitives/float16.h"
 #include "primitives/loops/tiles.h"
 
 enum { BLOCK = 256 };
@@ -45,6 +46,8 @@ static void load_floats(const void *source, al_dtype dtype, al_affine affine, pt
   } else if (dtype == AL_UINT16) {
     FOR_BLOCK(block[x] =
                   (float)(((const uint16_t *)source)[x] - affine.zero_point) * affine.factor);
+  } else if (dtype == AL_FLOAT16) {
+    FOR_BLOCK(block[x] = al_from_float16(((const uint16_t *)source)[x]));
   } else if (dtype == AL_INT32) {
     FOR_BLOCK(block[x] = (float)((const int32_t *)source)[x]);
   } else if (dtype == AL_BOOL) {
@@ -90,6 +93,8 @@ static void store_floats(const float *block, ptrdiff_t length, al_dtype dtype, a
     for (ptrdiff_t x = 0; x < length; x += F32_LANES)
       f32_store(rounded + x, round_to_type(f32_load(block + x), dtype, &affine));
     FOR_BLOCK(((uint16_t *)target)[x] = (uint16_t)(int32_t)rounded[x]);
+  } else if (dtype == AL_FLOAT16) {
+    FOR_BLOCK(((uint16_t *)target)[x] = al_to_float16(block[x]));
   } else if (dtype == AL_BOOL) {
     FOR_BLOCK(((uint8_t *)target)[x] = block[x] != 0);
   } else if (block != target) {

@@ -86,8 +86,11 @@ static void run_quantize(const al_task *task) {
   const int32_t lowest = output->dtype == AL_INT8 ? INT8_MIN : 0;
   const byte_rule rule = byte_rule_of(affine.zero_point, lowest, lowest + UINT8_MAX);
   const vf32 factor = f32_splat(affine.factor);
-  const ptrdiff_t length = al_row_length(output);
-  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+  const bool adjoin = al_rows_adjoin(&task->inputs[0], al_row_bytes(&task->step->inputs[0])) &&
+                      al_rows_adjoin(&task->outputs[0], al_row_length(output));
+  const int32_t rows = adjoin ? task->rows.end - task->rows.begin : 1;
+  const ptrdiff_t length = rows * al_row_length(output);
+  for (int32_t y = task->rows.begin; y < task->rows.end; y += rows) {
     const float *source = al_row(&task->inputs[0], y);
     uint8_t *target = al_row(&task->outputs[0], y);
     FOR_EACH_OVERLAPPING_TILE(length, F32_TILE,
