@@ -1,6 +1,6 @@
 // `make widgets` writes this from armlab/ui/lab/view.py.
 import type { Model } from "../shared/connection";
-import type { ClipState, Entry, Offer, Offered, Operator, Outcome, Outdated, PipelineState, Placement, Progress, Suggestions, ThumbnailNews } from "../pipeline/messages";
+import type { ClipState, Entry, ExampleEntry, Offer, Offered, Operator, Outcome, Outdated, PipelineState, Placement, Progress, Suggestions, ThumbnailNews } from "../pipeline/messages";
 import type { Failure, LatestStill } from "../shared/messages";
 
 export interface Choices {
@@ -36,6 +36,7 @@ export interface Options {
 export interface Messages {
   state: {
     _clip: ClipState | null;
+    _examples: ExampleEntry[];
     _failure: Failure | null;
     _figures: Figures | null;
     _is_live: boolean;
@@ -69,11 +70,13 @@ export interface Messages {
     connect: { values: { value: string | null; node: string; port: number }; answer: null };
     convert_frame: { values: { name: string }; answer: null };
     copy: { values: { names: string[] }; answer: string | null };
+    decode: { values: Record<string, never>; answer: null };
     devices: { values: Record<string, never>; answer: null };
     dismiss: { values: Record<string, never>; answer: null };
     dismiss_failure: { values: Record<string, never>; answer: null };
     download: { values: { what: "pipeline" | "result" | "clip"; path: string; key: number }; answer: Outcome };
     duplicate: { values: { names: string[] }; answer: string[] };
+    example: { values: { name: string }; answer: null };
     export: { values: { folder: string; name: string }; answer: Outcome };
     frame_format: { values: { name: string; pixel_format: string }; answer: null };
     hint: { values: { node: string; backend: string | null }; answer: null };

@@ -23,6 +23,12 @@ export interface Entry {
   kind: string;
 }
 
+export interface ExampleEntry {
+  name: string;
+  title: string;
+  summary: string;
+}
+
 export interface FolderState {
   title: string;
   names: string[];
@@ -97,6 +103,8 @@ export interface PipelineState {
   pixelRanges: PixelRangeState[];
   rawFrames: RawFrameState[];
   waitingLabels: string;
+  decoder: string;
+  guide: string[];
   canUndo: boolean;
   canRedo: boolean;
 }
@@ -198,6 +206,7 @@ export interface Value {
 export interface Messages {
   state: {
     _clip: ClipState | null;
+    _examples: ExampleEntry[];
     _failure: Failure | null;
     _job: Progress | null;
     _kind: string;
@@ -224,10 +233,12 @@ export interface Messages {
     connect: { values: { value: string | null; node: string; port: number }; answer: null };
     convert_frame: { values: { name: string }; answer: null };
     copy: { values: { names: string[] }; answer: string | null };
+    decode: { values: Record<string, never>; answer: null };
     dismiss: { values: Record<string, never>; answer: null };
     dismiss_failure: { values: Record<string, never>; answer: null };
     download: { values: { what: "pipeline" | "result" | "clip"; path: string; key: number }; answer: Outcome };
     duplicate: { values: { names: string[] }; answer: string[] };
+    example: { values: { name: string }; answer: null };
     frame_format: { values: { name: string; pixel_format: string }; answer: null };
     list: { values: Record<string, never>; answer: Entry[] };
     open: { values: { path: string; role?: "replace" | "follow" | "compare" | "drop" }; answer: null };
