@@ -14,7 +14,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemaining
 from armlab.cli.answers import find_answers, run_and_draw
 from armlab.cli.inputs import LoadedGraph
 from armlab.cli.outputs import OutputGuard, missing_output
-from armlab.cli.printing import counted, one_line, print_line, printable
+from armlab.cli.printing import counted, one_line, print_line, progress_bar
 from armlab.cli.watching import DRAWING
 from armlab.errors import ArgumentError, ArmlabError, FileError, PixelRangeError
 from armlab.formats.files import FilePath, as_path, write_atomically
@@ -41,7 +41,7 @@ def run_folder(
         formats |= dict.fromkeys(targets.keys() - {DRAWING}, ".npy")
     writer = _ResultWriter(folder, files, targets, formats, [*loaded.files_read, *entries])
     failed = 0
-    with _progress_bar() as bar:
+    with progress_bar() as bar:
         for path in bar.track(files):
             try:
                 prepared = loaded.prepare(loaded.paths | {name: str(path)}, in_folder=True)
@@ -58,10 +58,7 @@ def run_folder(
             if not (answers := find_answers(prepared, results, bool(targets))) and not targets:
                 raise missing_output(loaded.structure)
             for answer in answers:
-                if sys.stdout.isatty() and bar.console.is_terminal:
-                    bar.console.print(printable(f"{path}: {answer.summary}"))  # above the bar
-                else:
-                    print_line(f"{path}: {answer.summary}")
+                print_line(f"{path}: {answer.summary}", bar)
     passed_over = len(entries) - len(files)
     others = f", and passed over {counted(passed_over, 'other name')}" if passed_over else ""
     print_line(f"Ran {counted(len(files) - failed, 'file')} of '{folder}'{others}.")
@@ -121,9 +118,3 @@ def _encoded(array: NDArray[Any], stem: Path, choices: list[str]) -> tuple[str, 
         with suppress(ArmlabError):
             return path, encode_array(array, path)
     return last, encode_array(array, last)
-
-
-def _progress_bar() -> Progress:
-    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
-    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
-    return Progress(*columns, console=console, redirect_stdout=False, redirect_stderr=False)

@@ -1,6 +1,6 @@
 """From the files that a command names to a plan and the arrays that it runs on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,17 +10,20 @@ from numpy.typing import NDArray
 import armlab as al
 from armlab.cli.options import assign_files
 from armlab.cli.watching import Watched
-from armlab.errors import ArgumentError, ArmlabError, DTypeError, FormatError, PixelRangeError
+from armlab.errors import ArgumentError, ArmlabError, DTypeError, PixelRangeError
 from armlab.formats import registry
+from armlab.formats.clips.sound import Pieces, Sound
+from armlab.formats.clips.video import Video
 from armlab.formats.decoders import add_decoder, suggest_decoder
-from armlab.formats.files import read_bytes
+from armlab.formats.files import read_bytes, read_start
 from armlab.formats.pixel_range import given_range, pixel_range
-from armlab.formats.preprocessing import is_image_model
+from armlab.formats.preprocessing import is_image_model, is_network
 from armlab.formats.raw import NO_LAYOUT, TYPED_FIELDS, RawLayout
 from armlab.graph.graph import graph_of, structure_of
 from armlab.graph.inference import infer
 from armlab.graph.operator import blame
 from armlab.graph.structure import Structure
+from armlab.lab.inputs.feed import encoding_of
 from armlab.ops.image.yuv import YUV_FORMATS
 from armlab.reports.answers import with_labels
 
@@ -88,7 +91,26 @@ class LoadedGraph:
 
     def prepare(self, paths: Mapping[str, str], in_folder: bool = False) -> Prepared:
         """Reads these files, and compiles for their sizes unless it has lately."""
-        files = {name: self._read(path, in_folder) for name, path in paths.items()}
+        return self._prepare(paths, {n: self._read(n, path, in_folder) for n, path in paths.items()})
+
+    def open_clips(self) -> dict[str, Video | Pieces]:
+        """Of the inputs that were given a video or a sound."""
+        clips: dict[str, Video | Pieces] = {}
+        for name, path in self.paths.items():
+            kind = registry.kind_of(path, read_start(path), self.layout)
+            if kind == "video":
+                clips[name] = al.read_video(path)  # which need not fit in memory
+            elif kind == "sound":
+                clips[name] = self._as_taken(name, registry.read_data(read_bytes(path), path))
+        return clips
+
+    def prepare_each(self, name: str, clip: Video | Pieces) -> Iterator[Prepared]:
+        """For each frame of the clip, in order, with one plan. The other inputs stay the same."""
+        others = {n: self._read(n, path, False) for n, path in self.paths.items() if n != name}
+        for frame in self._frames(name, clip):
+            yield self._prepare(self.paths, {n: others.get(n, frame) for n in self.paths})
+
+    def _prepare(self, paths: Mapping[str, str], files: Mapping[str, registry.Data]) -> Prepared:
         pictures = [file for file in files.values() if file.kind != "array"]
         is_photo = bool(pictures) and is_image_model(graph_of(self.structure))
         if self._range and files and not is_photo:
@@ -122,13 +144,28 @@ class LoadedGraph:
             if name not in self.paths:
                 raise ArgumentError(f"input {name!r} takes any size, so {purpose} needs its file")
 
-    def _read(self, path: str, in_folder: bool) -> registry.Data:
-        """In a folder, the options are for the frames whose names do not say."""
+    def _read(self, name: str, path: str, in_folder: bool) -> registry.Data:
+        """A clip gives its first frame. In a folder, options are for frames whose names lack them."""
         layout, defaults = (NO_LAYOUT, self.layout) if in_folder else (self.layout, NO_LAYOUT)
         file = registry.read_data(read_bytes(path), path, layout, defaults)
-        if file.kind == "sound":
-            raise FormatError(f"'{path}' is a sound; open it in the Lab, or give a .npy file")
-        return file
+        return next(self._frames(name, self._as_taken(name, file))) if file.clip else file
+
+    def _as_taken(self, name: str, file: registry.Data) -> Video | Pieces:
+        if isinstance(file.clip, Sound):
+            return Pieces(file.clip, self.structure, name, is_fixed=is_network(self.structure))
+        assert file.clip is not None
+        return file.clip
+
+    def _frames(self, name: str, clip: Video | Pieces) -> Iterator[registry.Data]:
+        """A video's are YUV for a pipeline that takes that, and otherwise RGB."""
+        if isinstance(clip, Pieces):
+            return (registry.Data("array", clip.piece(index)) for index in range(clip.count))
+        encoding = encoding_of(self.structure, name)
+        if encoding and encoding.pixel_format in YUV_FORMATS:
+            height, width = (side // 2 * 2 for side in clip.size)
+            layout = RawLayout((height, width), encoding.pixel_format)
+            return (registry.Data("raw frame", f.yuv(*encoding), layout) for f in clip.frames())
+        return (registry.Data("picture", frame.rgb()) for frame in clip.frames())
 
     def _preprocessed(self, photo: registry.Data) -> Structure:
         model, options = graph_of(self.structure), dict[str, Any](pixel_format=photo.pixel_format)

@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from rich import box
 from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 from rich.table import Table
 
 _UNWRAPPED_WIDTH = 10_000
@@ -26,8 +27,17 @@ def one_line(message: str) -> str:
     return printable("; ".join(line.strip() for line in lines))
 
 
-def print_line(text: str = "") -> None:
-    print(printable(text), flush=True)
+def print_line(text: str = "", above: Progress | None = None) -> None:
+    if above and sys.stdout.isatty() and above.console.is_terminal:
+        above.console.print(printable(text))
+    else:
+        print(printable(text), flush=True)
+
+
+def progress_bar() -> Progress:
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
+    return Progress(*columns, console=console, redirect_stdout=False, redirect_stderr=False)
 
 
 def print_json(document: object) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from armlab.cli.answers import find_answers, run_and_draw
+from armlab.cli.clip import run_clip
 from armlab.cli.folder import ENDINGS, run_folder
 from armlab.cli.inputs import LoadedGraph
 from armlab.cli.options import assign_files, plan_command, shown_names, target_option
@@ -25,12 +26,12 @@ from armlab.formats.registry import encode_array
     "outputs",
     multiple=True,
     metavar="[NAME=]FILE",
-    help="An image, a .npy file or a folder; repeat it for several outputs.",
+    help="An image, a .npy file, a video or a folder; repeat it for several outputs.",
 )
 @click.option(
     "--draw",
     metavar="FILE",
-    help="An image, or a folder of them: the photo, with its boxes, keypoints or components.",
+    help="An image, a video or a folder: the photo, with its boxes, keypoints or components.",
 )
 @click.option("--labels", metavar="FILE", help="The names of a model's classes.")
 @click.option(
@@ -40,6 +41,8 @@ from armlab.formats.registry import encode_array
 )
 def run(outputs: Sequence[str], draw: str | None, ending: str | None, **parameters: Any) -> None:
     """Run GRAPH on images, raw frames or .npy files of any size, or on a folder of them.
+
+    A video or a sound runs a frame or a piece at a time, with state carried between them.
 
     A model gets a photo or a frame converted, resized and normalised. A classifier prints its best
     classes and a detector what it found, so they need no -o. A detector's raw outputs get the
@@ -73,6 +76,11 @@ def run(outputs: Sequence[str], draw: str | None, ending: str | None, **paramete
     guard = OutputGuard(loaded.files_read)
     for name, path in paths.items():
         guard.reserve(path, f"output {titles[name]!r}")
+    if clips := loaded.open_clips():
+        if len(clips) + len(folders) > 1:
+            raise ArgumentError(f"only one input can be a clip or a folder, not {[*clips, *folders]}")
+        run_clip(loaded, *clips.popitem(), paths)
+        return
     if folders:
         run_folder(loaded, folders[0], paths, ending and f".{ending}")
         return

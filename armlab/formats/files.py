@@ -13,6 +13,7 @@ from armlab.memory.exhaustion import memory_to
 FilePath = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 1 << 31
+SIGNATURE_BYTES = 4096
 
 
 def as_path(path: FilePath) -> Path:
@@ -32,6 +33,14 @@ def read_bytes(path: FilePath) -> bytes:
             raise OSError(f"its {size:,} bytes are past the limit of {MAX_FILE_BYTES:,}")
         with memory_to(f"read '{path}'"), path.open("rb") as file:
             return file.read() if size else _read_stream(file)
+
+
+def read_start(path: FilePath) -> bytes:
+    """Enough to tell its format. It is nothing for a pipe, which could not be read again."""
+    if not as_path(path).is_file():
+        return b""
+    with open_to_read(path) as file:
+        return file.read(SIGNATURE_BYTES)
 
 
 def open_to_read(path: FilePath) -> BinaryIO:

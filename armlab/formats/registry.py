@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from armlab.errors import ArgumentError, FormatError
 from armlab.extras import require_extra
 from armlab.formats import labels, npy, pipeline, raw
+from armlab.formats.files import SIGNATURE_BYTES
 from armlab.formats.raw import NO_LAYOUT, RawLayout
 from armlab.graph.structure import Structure
 from armlab.memory.exhaustion import memory_to
@@ -30,8 +31,6 @@ GRAPH_KINDS: tuple[Kind, ...] = ("pipeline", "model")
 FRAME_KINDS: tuple[Kind, ...] = ("picture", "raw frame", "array")
 CLIP_KINDS: tuple[Kind, ...] = ("sound", "video")
 DATA_KINDS: tuple[Kind, ...] = (*FRAME_KINDS, *CLIP_KINDS)
-
-_SIGNATURE_BYTES = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +143,7 @@ def format_of(name: str, data: bytes = b"", layout: RawLayout = NO_LAYOUT) -> Fo
     named = _BY_ENDING.get(PurePath(name).suffix.lower())
     if named is _RAW:
         return named
-    start = data[:_SIGNATURE_BYTES]
+    start = data[:SIGNATURE_BYTES]
     for each in FORMATS:
         if each.signature and re.match(each.signature, start, re.DOTALL):
             return each

@@ -100,6 +100,11 @@ class Computation:
         feeds = ((name, self.feeds[name].array) for name in self.structure.inputs)
         return {name: array for name, array in feeds if array is not None}
 
+    @property
+    def played_feed(self) -> Feed | None:
+        """The first that has a clip. Those of other inputs keep in step with it."""
+        return next((feed for feed in self.feeds.values() if feed.clip), None)
+
     def inputs_at(self, frame: int) -> dict[str, Array]:
         """As they would be at another frame of their clips."""
         feeds = ((name, self.feeds[name]) for name in self.structure.inputs)

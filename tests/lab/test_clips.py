@@ -11,6 +11,7 @@ from helpers.lab_messages import add, drop, new_lab, send, set_parameter  # noqa
 import armlab as al
 from armlab import ops
 from armlab.formats.registry import encode_array
+from armlab.lab.examples import keywords
 
 SPEECH = files("armlab.formats.samples") / "keywords.flac"
 
@@ -80,3 +81,29 @@ def test_a_half_filled_raw_size_stops_only_a_raw_frame(lab):
     assert (lab._notice, lab.inputs["image"].shape) == ("", (5, 7))
     drop(lab, "a.nv12", bytes(6))
     assert "cannot read 'a.nv12': give both the width and the height" in lab._notice
+
+
+def test_state_carries_while_a_sound_plays_and_starts_a_little_earlier_after_a_jump(lab):
+    graph = keywords.build(al.sample_model("keywords"))
+    plan, pieces = al.compile(graph), al.read_sound(SPEECH, piece=1600, dtype="int16")
+    expected = [plan.run(piece)["probabilities"] for piece in pieces]
+    lab.graph = graph
+    lab.load(SPEECH)
+    for frame, since in ((8, None), (9, None), (25, None), (58, 3.8), (59, 3.8), (20, None)):
+        send(lab, "seek", frame=frame)
+        np.testing.assert_allclose(lab.outputs["probabilities"], expected[frame], atol=1e-4)
+        assert lab._state_since == since
+
+
+def test_state_carries_between_fed_frames_and_trace_says_so(new_lab):  # noqa: F811
+    graph = al.Graph()
+    total = graph.state("total", (2, 2), "float32")
+    graph.output("sum", graph.update(total, ops.add(total, graph.input("x", (2, 2), "float32"))))
+    lab, ended = new_lab(graph), threading.Event()
+    lab.observe(lambda change: change.new or ended.set(), "_is_live")
+    lab.feed(np.ones((3, 2, 2), "float32"))
+    assert ended.wait(60) and lab.outputs["sum"].tolist() == [[3, 3], [3, 3]]
+    send(lab, "tab", tab="Trace")
+    lab.select("total")
+    lab._panels.trace._worker.wait()
+    assert "the frame before" in lab._panels.trace._shown["remark"]

@@ -7,16 +7,10 @@ from armlab.errors import ArgumentError
 from armlab.formats.clips.sound import Pieces
 from armlab.lab.commands.data import give
 from armlab.lab.document import Document
-from armlab.lab.inputs.feed import Feed
 from armlab.memory import TensorInfo
 
 # How much of a sound a run may take. No seconds stand for all of it.
 PIECES = {"20 ms": 0.02, "100 ms": 0.1, "250 ms": 0.25, "1 s": 1, "all": 0}
-
-
-def played_feed(document: Document) -> Feed | None:
-    """The first input that has a clip. Those of other inputs keep in step with it."""
-    return next((feed for feed in document.feeds.values() if feed.clip), None)
 
 
 def seek(document: Document, frame: int) -> Document:
@@ -30,7 +24,7 @@ def seek(document: Document, frame: int) -> Document:
 def frames_ahead(current: Callable[[], Document]) -> Iterator[int]:
     """The frame after whichever is shown, until the clip ends. From its end, it starts again."""
     is_first = True
-    while (feed := played_feed(current())) and feed.clip:
+    while (feed := current().computation.played_feed) and feed.clip:
         following = (feed.source.frame + 1) % feed.clip.count
         if not (following or is_first):
             return

@@ -102,7 +102,7 @@ def fit(structure: Structure, name: str, source: Source) -> tuple[Feed, TensorIn
             source = replace(source, frame=min(source.frame, pieces.count - 1))
             array = pieces.piece(source.frame)
             return Feed(source, array, clip=pieces), _retyped(declared, array)
-        if encoding and clip:
+        if encoding and clip and encoding.pixel_format in YUV_FORMATS:
             array, conversions = clip.frame(source.frame).yuv(*encoding), []
         elif encoding:
             conversions = _to_yuv(source, array, encoding)

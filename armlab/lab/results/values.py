@@ -12,6 +12,7 @@ from armlab.graph.structure import Node, Structure
 from armlab.lab.document import Computation
 from armlab.lab.inputs.source import Array
 from armlab.lab.results.jobs import Job
+from armlab.lab.results.state import Playback, carries_state
 from armlab.memory.info import dense
 from armlab.runtime.compile import compile
 from armlab.runtime.image.packed_weights import packed_weights_of
@@ -26,6 +27,7 @@ class Values:
     computation: Computation
     arrays: Mapping[str, Array]
     error: Exception | None = None
+    earlier_frames: int | None = None  # that its state has seen, if it carries any
 
     @property
     def outputs(self) -> dict[str, Array]:
@@ -38,10 +40,14 @@ class Evaluator:
 
     def __init__(self) -> None:
         self._packed_weights: dict[str, object] = {}  # by node, for its next plan to find
+        self._playback: Playback | None = None
 
     def compute(self, computation: Computation, earlier: Values, job: Job) -> Values:
         structure = computation.structure
         arrays = computation.inputs | {n: each.array for n, each in structure.constants.items()}
+        if carries_state(computation):
+            return self._play(computation, arrays, job)
+        self._playback = None
         arrays |= _unchanged(computation, arrays, earlier)
         stale = [node for node in computation.nodes.values() if node.outputs[0] not in arrays]
         for gone in self._packed_weights.keys() - structure.nodes.keys():
@@ -54,6 +60,15 @@ class Evaluator:
         except Exception as error:
             return Values(computation, arrays, error)
         return Values(computation, arrays)
+
+    def _play(self, computation: Computation, sources: dict[str, Array], job: Job) -> Values:
+        try:
+            if not (self._playback and computation.continues(self._playback.computation)):
+                self._playback = Playback(computation)
+            (playback := self._playback).go_to(computation, job)
+        except Exception as error:
+            return Values(computation, sources, error)
+        return Values(computation, {**sources, **playback.arrays}, None, playback.runs - 1)
 
     def _run(
         self, nodes: list[Node], known: Mapping[str, Array], computation: Computation, job: Job
@@ -84,7 +99,7 @@ def _unchanged(now: Computation, sources: Mapping[str, Array], earlier: Values) 
     """The earlier arrays that would come out the same."""
     before = earlier.computation
     optimize, target = now.settings.optimize, now.settings.target  # neither changes a picture
-    if replace(before.settings, optimize=optimize, target=target) != now.settings:
+    if earlier.earlier_frames or replace(before.settings, optimize=optimize, target=target) != now.settings:
         return {}
     same = {
         name: array

@@ -200,7 +200,7 @@ class Panels:
             structure = replace(tensors.computation.structure, nodes=tensors.computation.nodes)
             is_current = compared and compared.belongs_to(tensors.computation, rival)
             others = compared.values if compared and is_current else None
-            self.trace.show(structure, tensors.contents, others, rival.title)
+            self.trace.show(structure, tensors.contents, others, rival.title, tensors.is_first_run)
 
     def _follow(self, name: str) -> None:
         self.trace.follow(name)

@@ -210,11 +210,11 @@ class Lab(PipelineView):
             self._deployment.follow(self._session.values().computation)
 
         def seconds() -> float:
-            feed = clips.played_feed(self._session.document)
+            feed = self._session.document.computation.played_feed
             return 1 / feed.clip.rate if feed and feed.clip else 0
 
         with self._lock:
-            feed = clips.played_feed(self._session.document)
+            feed = self._session.document.computation.played_feed
             if self._is_live and not self._feeder and feed and feed.clip and feed.clip.count > 1:
                 ahead = clips.frames_ahead(lambda: self._session.document)
                 self._feeder = Feeder(ahead, show, self._end_feed, seconds)

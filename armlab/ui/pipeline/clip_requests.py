@@ -9,6 +9,7 @@ from armlab.errors import ArgumentError
 from armlab.formats.clips.sound import Pieces
 from armlab.lab.commands import clips
 from armlab.lab.document import Document
+from armlab.lab.results.values import Values
 from armlab.lab.session import Session
 from armlab.ui.shared.messages import State
 from armlab.ui.shared.view import SelectingView
@@ -35,6 +36,7 @@ class ClipState(TypedDict):
 class ClipRequests(SelectingView):
     _session: Session
     _clip = State[ClipState | None](None)
+    _state_since = State[float | None](None)  # the clip's time at which its state began afresh
 
     def _on_seek(self, frame: int) -> None:
         self._session.advance(lambda document: clips.seek(document, frame))
@@ -65,6 +67,14 @@ def describe_clip(document: Document) -> ClipState | None:
                 sound=_sound(document, name, clip) if isinstance(clip, Pieces) else None,
             )
     return None
+
+
+def state_since(values: Values) -> float | None:
+    """None unless the values lack the state that the clip's first frames would have left."""
+    feed, earlier = values.computation.played_feed, values.earlier_frames
+    if feed is None or feed.clip is None or earlier is None or earlier >= feed.source.frame:
+        return None
+    return feed.clip.seconds(feed.source.frame - earlier)
 
 
 def _sound(document: Document, name: str, pieces: Pieces) -> SoundState:

@@ -15,7 +15,6 @@ from armlab.formats.files import as_path, write_atomically
 from armlab.formats.raw import TYPED_FIELDS, RawLayout
 from armlab.graph.inference import infer
 from armlab.graph.structure import Structure
-from armlab.lab.commands.clips import played_feed
 from armlab.lab.commands.opening import (
     SAMPLE_TITLES,
     Opened,
@@ -118,7 +117,7 @@ class FileRequests(SelectingView):
         contents = self._selected_contents()
         is_image = contents and contents.array.ndim in (2, 3) and not contents.is_vector
         is_image = contents and is_image and contents.plane.shape[2] in (1, 3, 4)
-        has_clip = played_feed(self._session.document)
+        has_clip = self._session.document.computation.played_feed
         return Suggestions(
             pipeline=str(self._session.document.origin.path),
             result=file_name(self._selected or "", ".png" if is_image else ".npy"),
@@ -165,7 +164,7 @@ class FileRequests(SelectingView):
     def _write_clip(self, path: str, verb: str, deliver: Callable[[bytes], None]) -> Outcome:
         """Runs the whole clip as a job that can be stopped, and then sends the real outcome."""
         document, value = self._session.document, self._selected or ""
-        feed, contents = played_feed(document), self._selected_contents()
+        feed, contents = document.computation.played_feed, self._selected_contents()
         if not (feed and feed.clip and contents):
             raise GraphError("give the pipeline a video or a sound, and select a node that runs")
         writer, scale = VideoWriter(path, feed.clip.rate), Scale.of(contents.plane)

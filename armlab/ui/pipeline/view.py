@@ -18,7 +18,7 @@ from armlab.lab.results.jobs import Progress
 from armlab.lab.script import script_of
 from armlab.lab.selection import result_of, selection_after
 from armlab.lab.session import Session
-from armlab.ui.pipeline.clip_requests import ClipRequests, describe_clip
+from armlab.ui.pipeline.clip_requests import ClipRequests, describe_clip, state_since
 from armlab.ui.pipeline.edit_requests import EditRequests
 from armlab.ui.pipeline.file_requests import FileRequests
 from armlab.ui.pipeline.nodes import Operator, describe_operators
@@ -195,6 +195,7 @@ class PipelineView(EditRequests, FileRequests, ClipRequests):
         values = self._session.latest_values
         is_moving = self._session.is_moving
         self._tensors = tensors = Tensors.of(values, self._tensors)
+        self._state_since = state_since(values)
         try:
             self._preview._show(tensors, exact=not is_moving)
             self._preview._wait()  # the eye is on the preview, so it goes first

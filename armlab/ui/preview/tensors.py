@@ -15,6 +15,7 @@ class Tensors:
     answers: Mapping[str, Answer] = field(default_factory=dict)
     is_guess: bool = False  # the answers rest on a pixel range that nobody has confirmed
     computation: Computation | None = None
+    is_first_run: bool = True  # or else earlier frames have left state
 
     @classmethod
     def of(cls, values: Values, earlier: "Tensors") -> "Tensors":
@@ -28,4 +29,4 @@ class Tensors:
             new = Contents(array, infos[name], name in structure.constants)
             contents[name] = old if old and is_same else new
         answers = find_answers(structure, contents)
-        return cls(contents, answers, computation.is_guess, computation)
+        return cls(contents, answers, computation.is_guess, computation, not values.earlier_frames)

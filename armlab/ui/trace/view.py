@@ -49,6 +49,7 @@ class _Values:
     tensors: Mapping[str, Contents] = field(default_factory=dict)
     others: Mapping[str, Contents] = field(default_factory=dict)
     others_title: str = ""
+    is_first_run: bool = True
 
     def holds(self, place: _Place) -> bool:
         contents = self.tensors.get(place.name)
@@ -108,12 +109,13 @@ class TraceView(SelectingView):
         tensors: Mapping[str, Contents],
         others: Mapping[str, Contents] | None = None,
         others_title: str = "",
+        is_first_run: bool = True,
     ) -> None:
         """Sets a run's values, together with another model's for the same input, by our names.
 
         The structure's nodes are as they ran, with any computed parameters filled in.
         """
-        self._values = _Values(structure, dict(tensors), dict(others or {}), others_title)
+        self._values = _Values(structure, dict(tensors), dict(others or {}), others_title, is_first_run)
         self._redraw()
 
     def follow(self, name: str, index: Index | None = None) -> None:
@@ -180,7 +182,7 @@ def _describe(values: _Values, trail: list[_Place]) -> Shown:
     if theirs is not None:
         shown["other"] = OtherValue(title=values.others_title, real=brief(theirs[index]))
     try:
-        explanation, operands = _explain(node, trail[-1], values.tensors)
+        explanation, operands = _explain(node, trail[-1], values)
     except (NoTraceError, ArmlabError) as reason:
         shown["remark"] = str(reason)
     else:
@@ -198,8 +200,9 @@ def _constant_ports(node: Node | None, tensors: Mapping[str, Contents]) -> list[
 
 
 def _explain(
-    node: Node | None, place: _Place, tensors: Mapping[str, Contents]
+    node: Node | None, place: _Place, values: _Values
 ) -> tuple[Explanation, list[Tensor]]:
+    tensors = values.tensors
     if node is None:
         kind = "a constant" if tensors[place.name].is_constant else "an input"
         raise NoTraceError(f"this is {kind} of the pipeline, so the trail ends here")
@@ -208,7 +211,7 @@ def _explain(
     if missing := [name for name in node.inputs if name and name not in tensors]:
         raise NoTraceError(f"the values of its input {missing[0]} were not kept")
     operands = [_packed(name, tensors[name]) if name else None for name in node.inputs]
-    explainer = Explainer(OPERATORS[node.operator], operands, node.parameters)
+    explainer = Explainer(OPERATORS[node.operator], operands, node.parameters, values.is_first_run)
     explanation = explainer.explain(node.outputs.index(place.name), place.position)
     return explanation, [each for each in operands if each is not None]
 

@@ -44,6 +44,7 @@ function Pieces({
 /** Where the input is in its video or its sound. */
 export function Scrubber({ model, playing }: { model: PipelineModel; playing?: Playing }) {
   const clip = useTrait(model, "_clip");
+  const since = useTrait(model, "_state_since");
   const requests = useMemo(() => new Requests(model, "seek"), [model]);
   const [held, setHeld] = useState<number | null>(null);
   if (!clip) return null;
@@ -86,6 +87,11 @@ export function Scrubber({ model, playing }: { model: PipelineModel; playing?: P
         </span>
       </output>
       {sound && <Pieces model={model} {...sound} />}
+      {since !== null && (
+        <span className="al-muted" title="After a jump or an edit, state starts afresh a little earlier">
+          state from {clock(since)}
+        </span>
+      )}
       {problem && (
         <span className="al-warning" title={problem}>
           cut short
