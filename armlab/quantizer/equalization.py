@@ -16,8 +16,8 @@ from armlab.quantizer.statistics import Channels
 from armlab.transforms.builder import LAYERS, RESHAPES, Array, Builder
 from armlab.transforms.fusion import weights_and_bias
 
-_HEADROOM = 1.2  # another input may take a channel further than the samples did
-_LARGEST_GAIN = 32
+_HEADROOM = 1.4  # another input may take a channel further than the samples did
+_LARGEST_GAIN = 16
 _AFTER_ROUNDING = 0.3  # about the share of the weights' error that careful rounding leaves
 # These give gain * f(x) for gain * x.
 _PROPORTIONAL = (

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from itertools import product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from armlab import ops
 from armlab.formats.tflite.exports.integer_forms import FIXED_SCALE, MOVES, SAME_SCALE
@@ -24,6 +25,9 @@ _MOST_LOGITS = 1 << 17
 # Rounding errors cancel in the next layer's sums, whereas clipped values all err the same way.
 _CLIPPING_WEIGHT = 8
 _SHARES = np.concatenate([np.linspace(1, 0.2, 41), np.geomspace(0.18, 0.002, 14)])
+# Other inputs will go past the samples' extremes, the more so the fewer pixels those were of.
+_MARGIN, _ENOUGH_ROWS = 0.5, 5000
+_NO_RANGE = 1e-20
 _ACTIVATIONS = ("logistic", "tanh", "hard_swish", "relu", "relu6")
 
 Function = Callable[[Array], Array]
@@ -36,9 +40,10 @@ class _Histogram:
         self.low, self.high, self._function = low, high, function
         self._counts = np.zeros(_BINS)
 
-    def add(self, rows: Array, share: float) -> None:
-        """`rows` are that share of a value."""
-        values = rows[rows != 0]
+    def add(self, array: Array, gains: ArrayLike) -> None:
+        rows = array.reshape(-1, *array.shape[-1:])
+        some = rows[:: -(-rows.size // _MOST_COUNTED) | 1] * gains  # an odd step, for no one column
+        values, share = some[some != 0], len(some) / len(rows)
         bins = ((values - self.low) * (_BINS / (self.high - self.low))).astype(np.intp)
         self._counts += np.bincount(bins.clip(0, _BINS - 1), minlength=_BINS) / share
 
@@ -67,8 +72,9 @@ class _Logits:
         self._rows: list[Array] = []
         self._most = max(1, _MOST_LOGITS // (count * samples))
 
-    def add(self, rows: Array, share: float) -> None:
-        rows = rows.reshape(-1, self._count)
+    def add(self, array: Array, gains: ArrayLike) -> None:
+        """No gain reaches a softmax."""
+        rows = array.reshape(-1, self._count)
         self._rows.append(rows[:: -(-len(rows) // self._most)].copy())
 
     def best(self) -> tuple[float, float]:
@@ -114,34 +120,42 @@ def choose_ranges(
             )
     moved = {value for node in nodes if node.operator in MOVES for value in node.outputs}
     moved |= {n.outputs[0] for n in nodes if n.operator in ("max_pool", "average_pool", "scale")}
-    ends = {*graph.inputs, *graph.old.outputs.values()}
-    observers: dict[str, _Histogram | _Logits] = {}
+    ends, producers = {*graph.inputs, *graph.old.outputs.values()}, graph.old.producers()
     groups = connected((value for value in values if value not in scales), links)
+    extremes, observers = {}, dict[str, _Histogram | _Logits]()
     for group in groups:
         seen = [(statistics.channels[value], gains.get(value, 1)) for value in group]
         limits = [known[value] for value in group if value in known]
         limits += [((c.low * gain).min(), (c.high * gain).max()) for c, gain in seen]
-        low, high = float(np.min(limits)), float(np.max(limits))
-        scales |= dict.fromkeys(group, _covering(low, high))
-        if high - low > 1e-20 and ends.isdisjoint(group):  # a user's own numbers are never clipped
+        low, high = extremes[group[0]] = float(np.min(limits)), float(np.max(limits))
+        if high - low > _NO_RANGE and ends.isdisjoint(group):  # a user's numbers are never clipped
             observer = _observer(graph, group, low, high, len(next(iter(statistics.kept.values()))))
             observers |= {value: observer for value in group if value not in moved}
     for sample in statistics.again(list(observers), "Choosing ranges") if observers else ():
         for value, observer in observers.items():
-            rows = sample[value].reshape(-1, len(statistics.channels[value].low))
-            some = rows[
-                :: -(-rows.size // _MOST_COUNTED) | 1 if isinstance(observer, _Histogram) else 1
-            ]
-            observer.add(some * np.float32(gains.get(value, 1)), len(some) / len(rows))
+            observer.add(sample[value], np.float32(gains.get(value, 1)))
     for group in groups:
-        if found := next((observers[value] for value in group if value in observers), None):
-            scales |= dict.fromkeys(group, _covering(*found.best()))
+        found = next((observers[value] for value in group if value in observers), None)
+        low, high = found.best() if found else extremes[group[0]]
+        if set(graph.inputs).isdisjoint(group):
+            margin = 1 + _MARGIN / (1 + statistics.channels[group[0]].rows / _ENOUGH_ROWS)
+            least, most = extremes[group[0]]
+            # An end that was brought far in is where it stops mattering, and needs no margin.
+            low *= margin if low < least / 2 else 1
+            high = min(high * (margin if high > most / 2 else 1), _ceiling(producers, group, high))
+        scales |= dict.fromkeys(group, _covering(low, high))
     return scales
+
+
+def _ceiling(producers: Mapping[str, Node], group: list[str], high: float) -> float:
+    node = producers.get(group[0])
+    is_clamped = node and "relu6" in (node.operator, node.parameters.get("activation"))
+    return max(high, 6) if is_clamped else np.inf
 
 
 def _covering(low: float, high: float) -> Quantization:
     """With the scale that a file holds. A value that is all but zero gets any that kernels take."""
-    found = covering(low, high) if high - low > 1e-20 else covering(0, 1)
+    found = covering(low, high) if high - low > _NO_RANGE else covering(0, 1)
     return Quantization(float(np.float32(found.scale)), found.zero_point)
 
 

@@ -16,8 +16,7 @@ from armlab.transforms.builder import Array
 
 _WIDEST_BLOCK = 1152  # inputs that are fitted together; the work grows with its cube
 _PATCHES_AN_INPUT, _FEWEST_PATCHES, _PATCHES_AT_ONCE = 8, 4096, 512
-_DAMPING = 0.01
-_SCARCE = 0.3
+_DAMPING, _SCARCE = 0.02, 2.0
 _COLUMNS_AT_ONCE = 64
 _LARGEST_BIAS = 2.0**30
 

@@ -23,7 +23,7 @@ class Channels:
 
     def __init__(self, count: int) -> None:
         self.low, self.high = np.zeros(count, np.float32), np.zeros(count, np.float32)
-        self._squares, self._rows = np.zeros(count), 0
+        self._squares, self.rows = np.zeros(count), 0
 
     def add(self, array: Array) -> None:
         count = len(self.low)
@@ -32,11 +32,11 @@ class Channels:
         np.minimum(self.low, rows.min(axis=0).reshape(-1, count).min(axis=0), out=self.low)
         np.maximum(self.high, rows.max(axis=0).reshape(-1, count).max(axis=0), out=self.high)
         self._squares += np.einsum("ij,ij->j", rows, rows).reshape(-1, count).sum(axis=0)
-        self._rows += array.size // count
+        self.rows += array.size // count
 
     @property
     def mean_square(self) -> Array:
-        return self._squares / self._rows
+        return self._squares / self.rows
 
     @property
     def is_finite(self) -> bool:

@@ -64,7 +64,7 @@ def test_weak_channels_are_equalised():
     uneven = ops.conv2d(x, np.diag(gains).reshape(2, 1, 1, 2), activation="relu", name="uneven")
     graph.output("y", ops.depthwise_conv2d(uneven, (1 / gains).reshape(1, 1, 1, 2)))
     small = al.quantize(graph, normal(16, 6, 6, 2))
-    assert 12 < small.metadata.tensor("uneven").channel_gains[1] < 30
+    assert small.metadata.tensor("uneven").channel_gains == (1, pytest.approx(15, abs=3))
     assert al.evaluate(small, normal(16, 6, 6, 2)).snr > 36
 
 

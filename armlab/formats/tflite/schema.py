@@ -34,7 +34,7 @@ EXTERNAL_BUFFER_FIELD, QUANT_SPEC_FIELD = 10, 5  # of a tensor, and of a dense l
 
 _SHARED_TABLES = {
     **dict.fromkeys(["AVERAGE_POOL_2D", "MAX_POOL_2D"], "Pool2D"),
-    **dict.fromkeys(["MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN"], "Reducer"),
+    **dict.fromkeys(["MEAN", "SUM", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_PROD"], "Reducer"),
     **dict.fromkeys(["MAXIMUM", "MINIMUM"], "MaximumMinimum"),
     "L2_NORMALIZATION": "L2Norm",
 }

@@ -36,7 +36,7 @@ def bound(m):
 @case("RELU RELU6 RELU_N1_TO_1 HARD_SWISH", USUAL)
 @case("LOG RSQRT", SIGNED, low=0.2)
 @case("SQRT", REAL, low=0)
-@case("SQUARE FLOOR SIN COS", REAL)
+@case("SQUARE FLOOR ROUND ELU SIN COS", REAL)
 def function(m, low=-4):
     m.finish([m.operand(m.shape(), low, 7)], m.covering(-2, 9))
 

@@ -63,6 +63,12 @@ def pool(m):
     m.finish([m.image()[0]], m.like, "Pool2D", **options)
 
 
+@case("REDUCE_PROD", ("float32",))
+def product(m):
+    x = m.operand(shape := m.shape())
+    m.finish([x, m.constant([m.axis(len(shape))])], None, "Reducer", keep_dims=m.flag())
+
+
 @case("MEAN SUM", ANY, requantises=True)
 @case("REDUCE_MAX REDUCE_MIN", ANY, requantises=False)
 def reduce(m, requantises):

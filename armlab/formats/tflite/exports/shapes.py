@@ -11,6 +11,7 @@ from armlab.transforms.builder import RESHAPES
 
 Sides = Sequence[tuple[int, int]]
 _MIRRORS = ("reflect", "symmetric")
+_MOST_SLICED_AXES = 4  # in TFLite Micro
 
 
 @exports(*RESHAPES)
@@ -27,6 +28,9 @@ def _transpose(op: NodeContext) -> int:
 def sliced(op: NodeContext, x: int, picks: Sequence[range]) -> int:
     if all(pick == range(length) for pick, length in zip(picks, op.shape(x), strict=True)):
         return x
+    if len(picks) > _MOST_SLICED_AXES and len(fewer := _merged(picks, op.shape(x))) < len(picks):
+        part = sliced(op, op.reshape(x, [length for _, length in fewer]), [p for p, _ in fewer])
+        return op.reshape(part, [len(pick) for pick in picks])
     stops = [pick[-1] + np.sign(pick.step) for pick in picks]
     bounds = [pick[0] for pick in picks], np.maximum(stops, 0), [pick.step for pick in picks]
     to_the_start = sum(1 << axis for axis, stop in enumerate(stops) if stop < 0)
@@ -34,6 +38,17 @@ def sliced(op: NodeContext, x: int, picks: Sequence[range]) -> int:
     return op.step(
         "STRIDED_SLICE", x, *map(op.constant, bounds), shape=shape, end_mask=to_the_start
     )
+
+
+def _merged(picks: Sequence[range], shape: Sequence[int]) -> list[tuple[range, int]]:
+    """Each axis's pick and length, where an axis that is taken whole has joined the one before."""
+    merged: list[tuple[range, int]] = []
+    for pick, length in zip(picks, shape, strict=True):
+        if merged and pick == range(length) and merged[-1][0].step == 1:
+            before, outer = merged.pop()
+            pick, length = range(before.start * length, before.stop * length), outer * length
+        merged.append((pick, length))
+    return merged
 
 
 @exports("strided_slice")

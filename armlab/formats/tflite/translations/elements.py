@@ -18,6 +18,7 @@ _OF_TWO = {
 }
 _OF_ONE = {
     "ABS": "abs",
+    "ELU": "elu",
     "EXP": "exp",
     "HARD_SWISH": "hard_swish",
     "L2_NORMALIZATION": "l2_normalize",
@@ -27,6 +28,7 @@ _OF_ONE = {
     "NEG": "negative",
     "RELU": "relu",
     "RELU6": "relu6",
+    "ROUND": "round",
     "RSQRT": "rsqrt",
     "SQRT": "sqrt",
     "TANH": "tanh",

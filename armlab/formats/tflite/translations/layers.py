@@ -136,6 +136,11 @@ def _reduction(operator: str, op: OperatorContext) -> Call:
     return Call(operator, op[0], axis=axes, keepdims=keep, quantization=op.quantization)
 
 
+@translates("REDUCE_PROD")
+def _product(op: OperatorContext) -> Call:
+    return Call("product", op[0], axis=op.lengths(1), keepdims=op.option("keep_dims", False))
+
+
 def _extreme(operator: str, op: OperatorContext) -> Call:
     op.confirm("output_type", op.result.dtype)
     return Call(operator, op[0], axis=op.lengths(1, 1)[0], dtype=op.result.dtype.name)
