@@ -45,13 +45,13 @@ def test_a_driver_that_copies_host_memory_allocates_its_own_and_copies_are_shown
         assert not al.devices(backend)[0].shares_memory
         tensor = al.Tensor(al.TensorInfo((3, 5), "uint8"), backend=backend)
         tensor.allocate()
-        with al.memory.events() as events:
-            with tensor.map() as view:
-                view[...] = 7
-            doubled = al.ops.add(tensor, tensor)
-            for _ in range(2):
-                with doubled.map("r") as kept:
-                    pass
+        with tensor.map() as view:
+            view[...] = 7
+        doubled = al.ops.add(tensor, tensor)
+        for _ in range(2):
+            with doubled.map("read") as kept:
+                pass
+        events = al.memory.events()
         del doubled
         assert (kept == 14).all() and (view == 7).all()
         assert (al.compile(graph, backends=[backend]).run(ones)["y"] == 2).all()

@@ -125,10 +125,7 @@ void finish(WITH sums_type sums, int z, int row, int column, int channel, int le
     result_stores(at, results);
     return;
   }
-  for (int i = 0; i < left; i++) {
-    result_store(at + i, results.FIRST_LANE);
-    results = results.LATER_LANES;
-  }
+  STORE_THOSE_LEFT
 }
 
 void compute(WITH int x, int y, int z) {

@@ -270,7 +270,6 @@ def _tiles(
     taps = len(down.taps) * len(across.taps)
     reads_four = blocks.reads_four
     writes_whole = blocks.outputs % blocks.lanes == 0 and result.is_aligned(3)
-    finishing = 6 if writes_whole else 6 + 8 * blocks.lanes
     packed = tables["weights"]
     is_exact = isinstance(packed, _Packed) and 255 * packed.largest_sum <= _EXACT_IN_FLOAT
     padded = _reads_padding(down, image.shape[1]) or _reads_padding(across, image.shape[2])
@@ -327,7 +326,7 @@ def _tiles(
         constants=constants | window if plain else constants,
         aligned=["weights", *["image"] * reads_four, *["result", "scales"] * writes_whole],
         # A loop's last test counts as an iteration.
-        iterations=taps * (inputs // (4 if reads_four else 1) + 2) + 2 * len(down.taps) + finishing,
+        iterations=taps * (inputs // (4 if reads_four else 1) + 2) + 2 * len(down.taps) + 6,
     )
 
 
@@ -347,8 +346,7 @@ def _sum_of(request: KernelRequest) -> dict[str, int | float]:
 def _vector_names(lanes: int) -> dict[str, int | str]:
     """How the body spells vectors of this width, and their lanes."""
     each = "xyzw" if lanes == 4 else [f"s{lane:x}" for lane in range(lanes)]
-    later = "yzww" if lanes == 4 else f"s{'123456789abcdef'[: lanes - 1]}0"
-    names: dict[str, int | str] = {"LANES": lanes, "FIRST_LANE": each[0], "LATER_LANES": later}
+    names: dict[str, int | str] = {"LANES": lanes}
     for kind in ("int", "float"):
         vector = f"{kind}{lanes}"
         names |= {f"{kind}s_type": vector, f"to_{kind}s": f"convert_{vector}"}
@@ -356,6 +354,9 @@ def _vector_names(lanes: int) -> dict[str, int | str]:
     names |= {f"{name}_loads": f"{name}_load{lanes}" for name in _VECTOR_READS}
     names["result_stores"] = f"result_store{lanes}"
     names["TABLE_ENTRIES"] = ", ".join(f"bias_load(entries.{lane})" for lane in each)
+    names["STORE_THOSE_LEFT"] = " ".join(
+        f"if (left > {k}) result_store(at + {k}, results.{each[k]});" for k in range(lanes - 1)
+    )
     return names
 
 

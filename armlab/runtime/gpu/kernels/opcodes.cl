@@ -67,7 +67,7 @@ float angle_of(float y, float x) {
 }
 
 // GLSL leaves the division of negative integers undefined.
-uint magnitude(int a) { return a < 0 ? 0u - uint(a) : uint(a); }
+uint magnitude(int a) { return min(uint(a), 0u - uint(a)); }
 
 int divide(int a, int b) {
   uint quotient = b == 0 ? 0u : magnitude(a) / max(magnitude(b), 1u);
