@@ -67,11 +67,11 @@ def run_and_draw(prepared: Prepared) -> dict[str, NDArray[Any]]:
     """The plan's results, and under the name DRAWING the picture that --draw asks for."""
     results, watched = dict(prepared.plan.run(**prepared.arrays)), prepared.watched
     if watched.photo:
-        from armlab.cli.drawing import drawn_on
+        from armlab.ui.preview.marks import drawn_on
 
         real = _real_values(prepared, results)
         on_it = [each for each in watched.finders if each.framing.photo == watched.photo]
-        found = (finding for each in on_it for finding in each.read(real).found)
+        found = [finding for each in on_it for finding in each.read(real).found]
         results[DRAWING] = drawn_on(
             real[watched.photo], on_it[0].infos[watched.photo].layout, found
         )

@@ -22,12 +22,11 @@ class Watched:
     @classmethod
     def of(cls, structure: Structure, inputs: Mapping[str, TensorInfo], draws: bool) -> "Watched":
         found, producers = infer(structure, inputs), structure.producers()
-        if found.faults:  # compiling names them
-            return cls()
+        infos = found.infos | found.expected  # a delegate may take what armlab lacks
         # A decoder's results are traced to the photo anyway, so what only moves them adds nothing.
-        own = tuple(each for each in finders(structure, found.infos) if each.decoder is each.node)
+        own = tuple(each for each in finders(structure, infos) if each.decoder is each.node)
         photos = [each.framing.photo for each in own if each.size != (1, 1)]
-        if draws and not photos:
+        if draws and not photos and not found.faults:  # compiling names those
             raise ArgumentError(
                 "--draw needs boxes, keypoints or components in a picture, and this graph has none"
             )
@@ -35,7 +34,7 @@ class Watched:
         values += [each for end in structure.outputs.values() for each in coverages(end, producers)]
         missing = [v for v in dict.fromkeys(values) if v not in structure.outputs.values()]
         names = (f"{value} (watched)" for value in missing)
-        return cls(own, tuple(zip(names, missing, strict=True)), photos[0] if draws else None)
+        return cls(own, tuple(zip(names, missing, strict=True)), next(iter(photos[:draws]), None))
 
     def added_to(self, structure: Structure) -> Structure:
         watching = structure.copy()

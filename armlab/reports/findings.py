@@ -12,7 +12,7 @@ from armlab.graph.postprocessing import box_corners, calibrated_scores
 from armlab.graph.structure import Node, Structure
 from armlab.memory import TensorInfo
 from armlab.reports.answers import label_of, overlays
-from armlab.reports.framing import Array, Framing, coverages, framing_of, size_of
+from armlab.reports.framing import Array, Framing, coverages, framing_of, size_of, upstream
 
 LEAST_BOX_SCORE = 0.5  # for `detect_boxes`, to which models give a threshold of next to 0
 LEAST_POINT_SCORE = 0.3
@@ -200,7 +200,9 @@ def finders(structure: Structure, infos: Mapping[str, TensorInfo]) -> Iterator[F
 
     for name, (kind, _) in drawn.items():
         node = structure.nodes[name]
-        if kind in ("points", "flow") or node.outputs[0] not in infos:
+        if kind in ("points", "flow") or not infos.keys() >= {
+            *upstream(node.outputs[0], producers)
+        }:
             continue
         decoder, fields = inherited(node)
         kind = "keypoints" if kind == "boxes" and infos[fields["places"]].shape[-1] == 2 else kind

@@ -33,9 +33,11 @@ class Framing(NamedTuple):
 
 def upstream(value: str | None, producers: Mapping[str, Node]) -> Iterator[str]:
     """The value, and then the first input of each node that leads to it."""
-    while value is not None:
+    seen = set()  # a faulty pipeline may have a cycle
+    while value is not None and value not in seen:
+        seen.add(value)
         yield value
-        value = producers[value].inputs[0] if value in producers else None
+        value = next(iter(producers[value].inputs), None) if value in producers else None
 
 
 def size_of(info: TensorInfo) -> tuple[int, int] | None:

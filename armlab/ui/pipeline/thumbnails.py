@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import TypedDict
 
-from armlab.ui.preview.answers import Answer
+from armlab.ui.preview.answers import Answer, thumbnail_of
 from armlab.ui.shared import pictures
 from armlab.ui.shared.contents import Contents
 
@@ -32,6 +32,7 @@ class Thumbnails:
         self._emit = emit
         self._lock = threading.Lock()
         self.sent: dict[str, tuple[Contents, str | None]] = {}
+        self._answers: Mapping[str, Answer] = {}
 
     def update(
         self, tensors: Mapping[str, Contents], answers: Mapping[str, Answer], is_guess: bool
@@ -43,7 +44,7 @@ class Thumbnails:
             if contents.array.size and not contents.is_constant
         }
         with self._lock:
-            before, self.sent = self.sent, now
+            before, self.sent, self._answers = self.sent, now, answers
             changed = [name for name in now if now[name] != before.get(name)]
             try:
                 self._send(changed)
@@ -65,7 +66,7 @@ class Thumbnails:
             described, buffers = [], []
             for name in names[start : start + _IN_A_MESSAGE]:
                 contents, answer = self.sent[name]
-                bitmap = contents.thumbnail(side)
+                bitmap = thumbnail_of(contents, self._answers.get(name), side)
                 scale = pictures.Scale.of(pictures.sampled(contents.plane, side, side))
                 width, height, span = bitmap["width"], bitmap["height"], (scale.low, scale.high)
                 described.append(

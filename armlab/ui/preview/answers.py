@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 import numpy as np
-from PIL import ImageColor
+from PIL import Image, ImageColor
 
 from armlab.formats.preprocessing import is_network
 from armlab.graph.metadata import TensorMetadata
@@ -23,23 +23,15 @@ from armlab.reports.answers import (
 )
 from armlab.reports.findings import EMPTY_CROP, Finder, finders
 from armlab.reports.framing import coverages, framing_of, upstream
+from armlab.ui.preview.marks import MOST_MARKS, Mark, draw_marks, marks_of
 from armlab.ui.shared import pictures
-from armlab.ui.shared.colours import MARK_COLOUR, PALETTE, class_colour
+from armlab.ui.shared.colours import PALETTE, class_colour
 from armlab.ui.shared.contents import Contents
-from armlab.ui.shared.pictures import Array, Scale
+from armlab.ui.shared.pictures import Array, Bitmap, Scale
 
-_MOST_MARKS, _MOST_CAPTIONS = 2000, 40
 _ARROWS_ALONG_A_SIDE = 24
 _SMALLEST_MASK_SIDE = 16
 _MASK_PICTURE_SIDE = 640
-
-
-class Mark(TypedDict):
-    at: list[float]  # x and y: of a point, an arrow's two ends, or a box's four corners
-    points: NotRequired[list[list[float]]]
-    bones: NotRequired[list[list[float]]]
-    label: NotRequired[str]
-    colour: NotRequired[str]
 
 
 class ClassShare(TypedDict):
@@ -136,6 +128,16 @@ class Mask:
 Answer = Ranking | Marks | Mask
 
 
+def thumbnail_of(contents: Contents, answer: Answer | None, side: int) -> Bitmap:
+    """Boxes and keypoints say more on their photo than as numbers."""
+    if not isinstance(answer, Marks) or answer.kind not in ("boxes", "keypoints"):
+        return contents.thumbnail(side)
+    small = answer.image.thumbnail(side)
+    image = Image.frombytes("RGBA", (small["width"], small["height"]), small["pixels"])
+    draw_marks(image, answer.marks, 2, image.width / answer.image.plane.shape[1])
+    return small | {"pixels": image.tobytes()}
+
+
 def find_answers(structure: Structure, tensors: Mapping[str, Contents]) -> dict[str, Answer]:
     answers: dict[str, Answer] = {}
     producers, infos = structure.producers(), {name: each.info for name, each in tensors.items()}
@@ -188,16 +190,12 @@ def _of_output(
 
 def _found(finder: Finder, tensors: Mapping[str, Contents]) -> Marks:
     found, summary, remark = finder.read({value: tensors[value].real for value in finder.values})
-    marks = []
-    for each in found[:_MOST_MARKS]:
-        at = [] if each.corners is None else each.corners.ravel().tolist()
-        mark = Mark(at=at, points=each.sure_points.tolist(), bones=each.bones.tolist())
-        mark["label"] = each.caption if len(found) <= _MOST_CAPTIONS else ""
-        mark["colour"] = MARK_COLOUR if each.number is None else class_colour(each.number)
-        marks += [mark] if np.isfinite(at).all() else []
     kind = "keypoints" if finder.kind == "keypoints" else "boxes"
     return Marks(
-        kind, tensors[finder.framing.photo], marks, "; ".join(filter(None, [summary, remark]))
+        kind,
+        tensors[finder.framing.photo],
+        marks_of(found),
+        "; ".join(filter(None, [summary, remark])),
     )
 
 
@@ -208,7 +206,7 @@ def _points(kind: str, parts: Mapping[str, Array], image: Contents) -> Marks:
     starts = [parts["starts"].reshape(-1, 2)] if kind == "flow" else []
     places = np.hstack([*starts, ends.reshape(-1, 2)]) + 0.5
     kept = _filled(parts, places)
-    marks = [Mark(at=place) for place in places[kept[:_MOST_MARKS]].tolist()]
+    marks = [Mark(at=place) for place in places[kept[:MOST_MARKS]].tolist()]
     return Marks(kind, image, marks, f"{len(kept):,} {'arrows' if starts else 'points'}")
 
 

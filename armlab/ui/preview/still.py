@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from armlab.memory.info import describe
-from armlab.ui.preview.answers import Answer
+from armlab.ui.preview.answers import Answer, thumbnail_of
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.shared.contents import Contents
 from armlab.ui.still import Panel, Picture, Still
@@ -34,6 +34,6 @@ def gallery_still(
 
 
 def _panel(name: str, contents: Contents, answer: Answer | None, side: int) -> Panel:
-    picture = Picture(**contents.thumbnail(min(side, 320)), side=side)
+    picture = Picture(**thumbnail_of(contents, answer, min(side, 320)), side=side)
     caption = describe(contents.info) + (f"\n{answer.summary}" if answer else "")
     return Panel(name, picture, caption, tensor_colour(name))

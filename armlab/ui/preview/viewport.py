@@ -10,7 +10,8 @@ import numpy as np
 from armlab.memory import TensorInfo
 from armlab.memory.info import describe
 from armlab.reports.answers import RankedClass
-from armlab.ui.preview.answers import Answer, ClassShare, Mark, Marks, Mask, Ranking
+from armlab.ui.preview.answers import Answer, ClassShare, Marks, Mask, Ranking
+from armlab.ui.preview.marks import Mark
 from armlab.ui.shared import pictures
 from armlab.ui.shared.contents import Contents, Tiles
 from armlab.ui.shared.pictures import Array, Bitmap, Region, Scale

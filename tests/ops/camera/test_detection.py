@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from helpers.backends import assert_same, noise
 from helpers.support import data_folder
+from ops.camera.running import run
 
 import armlab as al
 from armlab import ops
@@ -119,14 +120,14 @@ def test_keypoints_come_as_x_and_y():
     np.testing.assert_allclose(angle, [45], atol=1e-4)
 
 
-def test_a_crop_of_a_boxs_own_size_is_a_slice(run):
+def test_a_crop_of_a_boxs_own_size_is_a_slice():
     image, boxes = noise((30, 50, 3)), np.int32([[0, 0, 0, 0], [4, 7, 20, 39]])
     crop, coverage, _ = run(lambda x, b: ops.crop_box(x, b, size=(16, 32), index=1), image, boxes)
     assert_same(crop, image[4:20, 7:39])
     assert coverage == 1
 
 
-def test_a_turned_crop_is_opencvs_and_maps_back(run):
+def test_a_turned_crop_is_opencvs_and_maps_back():
     image = cv2.resize(noise((6, 9, 3)), (90, 60), interpolation=cv2.INTER_CUBIC)
     corners = np.float32([[0, 0], [1, 0], [0, 1]])
 

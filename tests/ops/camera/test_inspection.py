@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from helpers.backends import BORDERS, assert_same, graph_of, noise
+from ops.camera.running import run
 
 import armlab as al
 from armlab import ops
@@ -17,7 +18,7 @@ def smooth(height, width, channels=None, seed=0):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "uint16"])
-def test_a_demosaic_is_opencvs(run, dtype):
+def test_a_demosaic_is_opencvs(dtype):
     raw, patterns = noise((7, 133), dtype), ("rggb", "grbg", "gbrg", "bggr")
     forms = [(pattern, order) for pattern in patterns for order in ("rgb", "bgr")]
     found = run(lambda x: tuple(ops.convert_color(x, f"bayer_{p}", o) for p, o in forms), raw)
@@ -34,7 +35,7 @@ def test_a_mosaic_keeps_each_pixels_own_colour():
 
 
 @pytest.mark.parametrize(("bits", "group"), [(10, 4), (12, 2)])
-def test_packed_rows_give_their_pixels(run, bits, group):
+def test_packed_rows_give_their_pixels(bits, group):
     pixels = (noise((3, 11, group), "uint16") >> (16 - bits)).astype(int)
     low = ((pixels % 2 ** (bits - 8)) << (bits - 8) * np.arange(group)).sum(2, keepdims=True)
     rows = np.dstack([pixels >> (bits - 8), low]).reshape(3, -1).astype(np.uint8)
@@ -60,7 +61,7 @@ def test_white_balance():
 
 
 @pytest.mark.parametrize("count", [4, 5, 12])
-def test_undistort_is_opencvs(run, count):
+def test_undistort_is_opencvs(count):
     image, wider = smooth(50, 83, 3), CAMERA * [[0.8, 1, 1], [1, 0.8, 1], [1, 1, 1]]
     lens = np.array([[-0.3, 0.1, 0.01, -0.02, 0.03, 0.1, 0.02, 0.01, 0.01, 0.02, -0.01, 0.01]])
     lens, new = lens[:, :count], wider if count == 5 else None
@@ -73,7 +74,7 @@ def test_undistort_is_opencvs(run, count):
     ("size", "limit", "tiles"),
     [((64, 144), 2, (8, 8)), ((48, 131), 3.5, (3, 5)), ((9, 70), 0, (1, 2))],
 )
-def test_clahe_is_opencvs(run, size, limit, tiles):
+def test_clahe_is_opencvs(size, limit, tiles):
     image = smooth(*size) // 3 + 40
     expected = cv2.createCLAHE(limit, tiles[::-1]).apply(image)
     ours = run(lambda x: ops.clahe(x, limit, tiles), image)
@@ -81,7 +82,7 @@ def test_clahe_is_opencvs(run, size, limit, tiles):
     assert (ours != expected).mean() < 0.01
 
 
-def test_otsus_level_is_opencvs(run):
+def test_otsus_level_is_opencvs():
     images = [smooth(30, 41, seed=seed) // (1 + seed % 3) + seed for seed in range(12)]
     images.append(np.full((30, 41), 9, np.uint8))
 
@@ -126,7 +127,7 @@ def test_an_adaptive_threshold_is_opencvs(method, size, offset):
 
 
 @pytest.mark.parametrize("border", BORDERS)
-def test_a_box_may_have_any_size(run, border):
+def test_a_box_may_have_any_size(border):
     sizes = (2, 2), (17, 17), (70, 5), (1, 201)
     for image, within in ((noise((21, 45, 3)), 1), (noise((21, 45), "float32"), 1e-3)):
         blurs = run(

@@ -19,6 +19,7 @@ export type Card = Node<
 
 const LONGEST_DETAIL = 14;
 const MOST_CONSTANTS = 2;
+const MOST_PICTURES = 2;
 
 /** The ports that refuse the wire being dragged, as `portKey` names them. */
 export const Misfits = createContext(new Set<string>());
@@ -94,6 +95,8 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
   const chosen = node.values.find((value) => value.name === selected || holdsIt);
   const { activation } = node.parameters;
   const several = node.values.length > 1;
+  // Many values share one picture: that of the chosen one.
+  const shared = node.values.length > MOST_PICTURES ? (chosen ?? node.values[0]) : undefined;
   const state = node.waiting ? "waiting" : node.fault ? "faulty" : "healthy";
   const style = { "--family": colour, "--tensor": chosen?.colour } as CSSProperties;
   return (
@@ -107,7 +110,8 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
       <header className="al-ellipsis" title={node.name}>
         {title}
       </header>
-      <div className="al-node-body">
+      <div className="al-node-body" data-many={Boolean(shared)}>
+        {shared?.shape && <Picture value={shared} />}
         {node.values.map((value) => (
           <button
             key={value.name}
@@ -122,7 +126,7 @@ export function NodeCard({ data: { model, node, colour } }: NodeProps<Card>) {
               send(model, "select", { tensor: value.name });
             }}
           >
-            {value.shape !== null && <Picture value={value} />}
+            {!shared && value.shape !== null && <Picture value={value} />}
             <span className="al-tags">
               {several && <span className="al-ellipsis">{value.label}</span>}
               {node.kind === "operator" && !several && !title.startsWith(node.origin) && (

@@ -40,7 +40,7 @@ function Loop({ points, colour }: { points: Point[]; colour: string }) {
       <title>The state holds this value in the next run</title>
       <path d={rounded(points)} />
       <polygon points={`${end.x},${end.y} ${end.x - 4},${end.y + 8} ${end.x + 4},${end.y + 8}`} />
-      <text className="al-wire-label" x={(right.x + left.x) / 2} y={right.y + 3}>
+      <text className="al-wire-label" x={(right.x + left.x) / 2} y={right.y + 11}>
         next run
       </text>
     </g>
