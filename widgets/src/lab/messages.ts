@@ -58,6 +58,7 @@ export interface Messages {
     _script: string;
     _selected: string | null;
     _stale: boolean;
+    _state_since: number | null;
     _style: string;
     _tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate";
   };

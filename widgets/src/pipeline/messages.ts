@@ -224,6 +224,7 @@ export interface Messages {
     _script: string;
     _selected: string | null;
     _stale: boolean;
+    _state_since: number | null;
     _style: string;
   };
   requests: {
