@@ -5,13 +5,16 @@ from itertools import accumulate
 
 from armlab.reports.units import format_bytes
 from armlab.ui.footprint.bars import Bar, TargetFootprint
+from armlab.ui.footprint.tradeoff import Tradeoff
 from armlab.ui.still import Panel, Still, Table
-from armlab.ui.still.charts import Axis, Box, Chart, Line
+from armlab.ui.still.charts import Axis, Box, Chart, Dot, Line
 
 _FARTHEST_SIZE = 4  # times the longest bar; a larger size would leave nothing to see of the parts
 
 
-def footprint_still(footprints: Sequence[TargetFootprint]) -> Still:
+def footprint_still(
+    footprints: Sequence[TargetFootprint], tradeoff: Tradeoff | None = None
+) -> Still:
     notes = " ".join(f"{each.target}: {each.note}" for each in footprints if each.note)
     if not (counted := [each for each in footprints if each.bars]):
         return Still("Footprint", note=notes or "There is no plan to count.")
@@ -20,7 +23,22 @@ def footprint_still(footprints: Sequence[TargetFootprint]) -> Still:
         panels.append(Panel(bars[0].title, _chart(names, bars)))
         rows = [(name, bar.text, bar.verdict) for name, bar in zip(names, bars, strict=True)]
         panels.append(Panel("", Table(rows)))
+    if tradeoff:
+        panels.append(Panel("RAM against time", _tradeoff_chart(tradeoff)))
     return Still("Footprint of the export", panels, notes)
+
+
+def _tradeoff_chart(tradeoff: Tradeoff) -> Chart:
+    points = [point for each in tradeoff.series for point in each.points]
+    largest, slowest = max(p.ram for p in points), max(0.01, *(p.slowdown for p in points))
+    lines = [Line([point[:2] for point in each.points], each.colour) for each in tradeoff.series]
+    dots = [Dot(at, line.colour) for line in lines for at in line.points]
+    if tradeoff.size and tradeoff.size <= _FARTHEST_SIZE * largest:
+        lines.append(Line([(tradeoff.size, -slowest), (tradeoff.size, 2 * slowest)]))
+    x = Axis.linear(0, 1.03 * max(largest, lines[-1].points[0][0]), format_bytes, "RAM")
+    y = Axis.linear(-0.05 * slowest, 1.1 * slowest, lambda at: f"+{100 * at:g}%", "modelled time")
+    legend = {each.title: each.colour for each in tradeoff.series}
+    return Chart(x, y, lines=lines, dots=dots, legend=legend, height=120)
 
 
 def _chart(names: Sequence[str], bars: Sequence[Bar]) -> Chart:

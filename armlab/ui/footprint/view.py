@@ -5,9 +5,11 @@ from dataclasses import replace
 from armlab.errors import ArmlabError
 from armlab.lab.results.deployment import Deployed, compile_computation
 from armlab.lab.worker import Worker
+from armlab.runtime.plan import Plan
 from armlab.targets.target import Target
 from armlab.ui.footprint.bars import TargetFootprint, describe_footprint
 from armlab.ui.footprint.still import footprint_still
+from armlab.ui.footprint.tradeoff import Tradeoff, describe_tradeoff
 from armlab.ui.shared.messages import State
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.targets import TargetMenu
@@ -20,6 +22,7 @@ class FootprintView(SelectingView):
 
     _footprints = State[list[TargetFootprint] | None](None)  # None while the first is counted
     _offered = State[list[str]]([])
+    _tradeoff = State[Tradeoff | None](None)  # of the first row, if that is a microcontroller
 
     def __init__(self, selection: Selection, targets: TargetMenu) -> None:
         self._targets = targets
@@ -35,7 +38,7 @@ class FootprintView(SelectingView):
         with self._lock:
             self._deployed, self._counted = deployed, {}
             if not self._is_open:
-                self._footprints = None
+                self._footprints = self._tradeoff = None
         self.set_open(self._is_open)
 
     def set_open(self, is_open: bool) -> None:
@@ -58,7 +61,7 @@ class FootprintView(SelectingView):
         super().close()
 
     def _still(self) -> Still:
-        return footprint_still(self._footprints or [])
+        return footprint_still(self._footprints or [], self._tradeoff)
 
     def _count(self) -> None:
         with self._lock:
@@ -72,8 +75,20 @@ class FootprintView(SelectingView):
                 self._footprints = shown = [counted[each] for each in dict.fromkeys(targets)]
                 titles = {each.target for each in shown}
                 self._offered = [each for each in self._targets.titles() if each not in titles]
-                self._shown = deployed
+                if self._shown is not deployed:
+                    self._shown, self._tradeoff = deployed, None
                 self._set_stale(self._is_outdated)
+        own = counted.get(targets[0]) if targets else None
+        if deployed and deployed.plan and own and own.bars:
+            self._chart(deployed, deployed.plan)
+
+    def _chart(self, deployed: Deployed, plan: Plan) -> None:
+        """It comes after the bars, since each of its points costs a compilation."""
+        if plan.target.is_microcontroller and not self._tradeoff and deployed is self._deployed:
+            tradeoff = describe_tradeoff(plan)
+            with self._lock:
+                if deployed is self._shown:
+                    self._tradeoff = tradeoff
 
     def _describe(self, deployed: Deployed, target: Target) -> TargetFootprint:
         computation, plan, title = deployed.computation, deployed.plan, self._targets.title(target)

@@ -7,6 +7,7 @@ import { useTrait } from "../shared/hooks";
 import { formatCount } from "../shared/instrument";
 import type { Bar, FootprintModel, Segment } from "./messages";
 import { Shares } from "./Shares";
+import { TradeoffChart } from "./TradeoffChart";
 
 /** Times the longest bar. A larger size would leave nothing to see of the parts. */
 const FARTHEST_SIZE = 4;
@@ -85,6 +86,7 @@ function Parts({ bar, chosen, choose }: PartsProps) {
 export function FootprintView({ model }: { model: FootprintModel }) {
   const footprints = useTrait(model, "_footprints");
   const offered = useTrait(model, "_offered");
+  const tradeoff = useTrait(model, "_tradeoff");
   const [choice, setChoice] = useState({ target: "", kind: "arena" });
   if (!footprints) return <Empty>Counting…</Empty>;
   const shown = footprints.find(({ target }) => target === choice.target) ?? footprints[0];
@@ -139,6 +141,7 @@ export function FootprintView({ model }: { model: FootprintModel }) {
           {each.note && <p className="al-warning">{each.note}</p>}
         </section>
       ))}
+      {tradeoff && <TradeoffChart tradeoff={tradeoff} />}
       <div className="al-footprint-parts">
         {shown.bars.map((bar) => (
           <Parts key={bar.title} {...{ bar, chosen }} choose={chooser(shown.target)} />
