@@ -20,6 +20,7 @@ class Kernel(NamedTuple):
     name: str
     reason: str = ""
     code: object = None  # whatever else the back end needs to run it
+    accumulates: bool = False  # as in RowUse
 
 
 class Factory(NamedTuple):
@@ -73,6 +74,9 @@ class RowUse(NamedTuple):
     output: Rows | None
     reads: tuple[Read, ...]
     pairs_rows: bool  # its kernel is at its best on ranges that end at even rows
+    # Its output is one row, and `height` counts the rows of its first input, which it sums as they
+    # come. It needs one lane, and scratch of its own.
+    accumulates: bool = False
 
 
 @runtime_checkable

@@ -17,6 +17,7 @@ from armlab.compiler.place import place
 from armlab.compiler.program import Program
 from armlab.compiler.rewrites import FUSIONS, SIMPLIFICATIONS, rewrite
 from armlab.compiler.steps import Step, choose_kernels, describe_steps
+from armlab.compiler.streaming.feeding import feed_by_rows
 from armlab.compiler.streaming.stream import Goal, stream
 from armlab.compiler.waits import find_waits
 from armlab.graph.inference import Inference
@@ -69,6 +70,8 @@ def compile_graph(
     pack_rows(program)
     place(program, backends, hints)
     rewrite(FUSIONS, program, backends, hints)
+    if goal.feed == "rows":
+        feed_by_rows(program, backends.owner_of(HOST))
     names = _known_names(structure, inference, program)
     edges = name_true_ends(connect(program, backends), partitions)
     allocations = share_memory(program)

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from armlab.compiler.streaming.rings import Ring, Stream
+from armlab.compiler.streaming.rings import Ring, RouteEstimate, Stream
 from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
 from armlab.primitives import Primitive
@@ -48,6 +48,10 @@ class Program:
     rings: dict[str, tuple[Ring, TensorInfo]] = field(default_factory=dict)  # with the slots' type
     streaming: dict[str, str] = field(default_factory=dict)  # why its writer streams, or does not
     rewritten: dict[str, str] = field(default_factory=dict)  # why a rule removed each tensor
+    constant_views: set[str] = field(default_factory=set)  # tensors that lie in a constant
+    fed_by_rows: str = ""  # the input that an export never holds, if there is one
+    routes: tuple[RouteEstimate, ...] = ()  # on offer to a microcontroller, the fastest first
+    route: int = 0  # which of them it took
     _numbers: dict[str, int] = field(default_factory=dict)  # of each stem's last temporary
 
     def memory_of(self, tensor: str) -> str:

@@ -10,15 +10,18 @@ from typing import Any
 import jinja2
 
 from armlab.deploy.c_text import c_bytes, c_number, c_string, c_type
+from armlab.deploy.code_sizes import stack_bytes
 from armlab.deploy.custom_steps import CustomStep, describe_custom_steps
 from armlab.deploy.folder import write_folder
-from armlab.deploy.footprint import STACK_BYTES, footprint_of
+from armlab.deploy.footprint import footprint_of
 from armlab.deploy.known_answers import RUNS, input_pattern, known_answers
 from armlab.deploy.program import ALIGNMENT, ExportedProgram, custom_steps_of, program_of
+from armlab.deploy.qemu_boards import QEMU_BOARDS
 from armlab.deploy.sources import compile_flags, copy_sources, units_for, with_prefix
 from armlab.errors import ArgumentError
 from armlab.formats.files import FilePath, as_path
 from armlab.memory.info import is_dense
+from armlab.primitives.geometry import with_four_axes
 from armlab.runtime.extend.c_code import ABI_MACROS
 from armlab.runtime.plan import Plan
 
@@ -75,6 +78,7 @@ def _files(plan: Plan, name: str) -> dict[str, str]:
     program = program_of(plan)
     build, threads = program.build, program.threads
     here = {"target": "host", "optimize": "speed", "planner": None, "pool": None, "debug": False}
+    here["feed"] = "whole"
     if plan.precision == "float16":  # which this machine may lack
         here["backends"] = "reference"
     arguments = replace(plan._arguments, keywords={**plan._arguments.keywords, **here})
@@ -86,9 +90,17 @@ def _files(plan: Plan, name: str) -> dict[str, str]:
     files = library_files(program, name, custom_steps, threads)
     files[f"{name}_image.c"] = render("image.c", image=program.write_image())
     sources = sorted(path for path in files if path.endswith(".c"))
+    if board := QEMU_BOARDS.get(build.target.core):
+        for file in ("run.sh", "startup.c", "board.ld"):
+            files[f"example/{file}"] = render(f"qemu/{file}", board=board)
     return files | {
         "compile_flags.txt": "".join(f"{flag}\n" for flag in flags),
-        "CMakeLists.txt": render("CMakeLists.txt", sources=sources, flags=flags),
+        "CMakeLists.txt": render(
+            "CMakeLists.txt",
+            sources=sources,
+            flags=flags,
+            machine_flags=[f for f in flags if f.startswith("-m")],
+        ),
         "README.md": render("README.md", footprint=footprint_of(program)),
         "example/main.c": render("main.c"),
         "example/known_answers.h": render("known_answers.h", answers=answers),
@@ -98,12 +110,17 @@ def _files(plan: Plan, name: str) -> dict[str, str]:
 def _renderer(program: ExportedProgram, name: str, threads: int) -> Callable[..., str]:
     build = program.build
     infos = build.executable.compiled.program.infos
+    frame = build.executable.compiled.program.fed_by_rows
     templates = _templates(
         name=name,
         NAME=name.upper(),
         program=program,
         target=build.target,
         threads=threads,
+        steps=build.executable.compiled.steps,
+        stack_bytes=stack_bytes(build.target, program.kernels.values(), bool(program.custom_steps)),
+        frame=frame,
+        frame_rows=frame and with_four_axes(infos[frame].shape, infos[frame].strides).shape[-3],
         inputs=[(each, info, program.offsets[each]) for each, info in build.inputs.items()],
         outputs=[(each, infos[at], program.offsets[at]) for each, at in build.outputs.items()],
     )
@@ -120,6 +137,6 @@ def _templates(**shared: Any) -> jinja2.Environment:
     )
     filters = (c_bytes, c_number, c_string, c_type, input_pattern, is_dense)
     environment.filters |= {each.__name__: each for each in filters}
-    constants = {"ALIGNMENT": ALIGNMENT, "STACK_BYTES": STACK_BYTES, "RUNS": RUNS}
+    constants = {"ALIGNMENT": ALIGNMENT, "RUNS": RUNS}
     environment.globals.update(shared, **constants, ABI=ABI_MACROS, version=version("armlab"))
     return environment

@@ -1,17 +1,15 @@
 """The RAM and the flash of an exported plan, by part."""
 
-import json
-import statistics
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 from typing import Literal, NamedTuple
 
-from armlab.deploy.program import ExportedProgram
-from armlab.deploy.sources import Kernel, Unit, bases_of, run_functions, units_for
+import numpy as np
 
-# For the deepest kernel, the executor and the C library, with room for another compiler's frames.
-STACK_BYTES = 24_576
+from armlab.compiler.driver import Compiled
+from armlab.deploy.code_sizes import code_bytes, stack_bytes
+from armlab.deploy.program import ExportedProgram
+
+_MOST_BLOCKS_NAMED = 3
 _TABLE_BYTES, _BYTES_AN_ENTRY = 256, 48  # of addresses, which a loader may have to relocate
 _POOL_BYTES = 34_000  # native/platform/posix/threads.c has a record for each possible worker
 
@@ -29,7 +27,7 @@ class ExportFootprint:
     """What an export takes, without the C library and your own program. Print it to see the parts.
 
     `left_out` has a phrase for anything that armlab cannot count. Then `ram` and `flash` are not
-    totals.
+    totals. `peak` names the steps at which the arena is fullest, and what it then holds.
     """
 
     target: str
@@ -37,6 +35,8 @@ class ExportFootprint:
     ram_parts: tuple[Part, ...]
     flash_parts: tuple[Part, ...]
     left_out: tuple[str, ...]
+    peak: str
+    target_ram: int | None
 
     @property
     def ram(self) -> int:
@@ -55,30 +55,34 @@ class ExportFootprint:
             lines.append(f"{heading:<38}{sum(part.bytes for part in parts):>14,} bytes")
             for name, size, basis in parts:
                 lines.append(f"  {name:<36}{size:>14,}{f'  an {basis}' * (basis != 'exact')}")
+        if self.target_ram is not None and self.ram > self.target_ram:
+            lines.append(f"It does not fit in {self.target_ram:,} bytes of RAM. {self.peak}")
         return "\n".join([*lines, *(f"This leaves out {phrase}." for phrase in self.left_out)])
 
 
 def footprint_of(program: ExportedProgram) -> ExportFootprint:
     image, threads = program.image, program.threads
     entries = len(program.kernels) + len(program.custom_steps)
+    target, kernels = program.build.target, program.kernels.values()
     static = _TABLE_BYTES + _BYTES_AN_ENTRY * entries + _POOL_BYTES * (threads > 1)
+    static *= not target.is_microcontroller  # there the tables stay in flash
+    stack = stack_bytes(target, kernels, bool(program.custom_steps))
     ram = (
         Part("arena, with the inputs and outputs", program.state_offset),
         Part("state", program.plan_offset - program.state_offset),
         Part("scratch", image.scratch_bytes),
         Part("loaded plan", program.memory_bytes - program.plan_offset - image.scratch_bytes),
-        Part("stack" if threads == 1 else f"{threads} stacks", threads * STACK_BYTES, "allowance"),
+        Part("stack" if threads == 1 else f"{threads} stacks", threads * stack, "allowance"),
         Part("static data", static, "allowance"),
     )
     states = (each.context.state for each in program.custom_steps.values())
     constants = image.nbytes - image.program_bytes - image.packed_bytes
     constants += sum(state.nbytes for state in states if state is not None)
-    units = units_for(program.kernels.values(), threads)
     flash = (
         Part("packed weights", image.packed_bytes),
         Part("other constants", constants),
         Part("steps and tables", image.program_bytes),
-        Part("code", round(sum(_code_bytes(*each) for each in units.items()), -3), "estimate"),
+        Part("code", round(code_bytes(target, kernels), -2), "estimate"),
     )
     operators = dict.fromkeys(step.operator for step in program.custom_steps)
     return ExportFootprint(
@@ -87,18 +91,35 @@ def footprint_of(program: ExportedProgram) -> ExportFootprint:
         tuple(part for part in ram if part.bytes),
         tuple(part for part in flash if part.bytes),
         tuple(f"the code, stack and static data of the operator {each}" for each in operators),
+        _describe_peak(program),
+        target.ram,
     )
 
 
-def _code_bytes(unit: Unit, kernels: list[Kernel]) -> int:
-    """Each kernel of a table is taken to be an equal share of its file."""
-    measured = _measured_sizes()
-    sizes = measured[unit.isa if unit.isa in measured else bases_of(unit.isa)[0]]
-    whole = sizes.get(unit.path, statistics.median_low(sizes.values()))
-    return whole * len(kernels) // len(run_functions(unit.path)) if kernels else whole
+def _describe_peak(program: ExportedProgram) -> str:
+    compiled, blocks = program.build.executable.compiled, program.arena.blocks
+    if not blocks or not compiled.steps:
+        return ""
+    live = np.zeros(len(compiled.steps), np.int64)
+    for block in blocks:
+        live[block.start : block.end] += block.size
+    step = compiled.steps[int(live.argmax())]
+    held = sorted((b for b in blocks if b.start <= step.index < b.end), key=lambda b: -b.size)
+    parts = [f"{_label(b.name, compiled)} ({b.size:,} bytes)" for b in held[:_MOST_BLOCKS_NAMED]]
+    if rest := held[_MOST_BLOCKS_NAMED:]:
+        parts.append(f"{len(rest)} more ({sum(block.size for block in rest):,} bytes)")
+    where = f"step {step.index} ({step.node})"
+    if step.stream is not None:
+        steps = compiled.program.streams[step.stream].steps
+        where = f"the stream of steps {steps.start} to {steps.stop - 1}"
+    sentence = f"The arena is fullest in {where}, which holds {', '.join(parts)}."
+    is_frame = compiled.program.inputs[:1] == [held[0].name]
+    can_feed = is_frame and program.build.target.is_microcontroller and step.stream is not None
+    return sentence + " With feed='rows', that input would never be whole." * can_feed
 
 
-@cache
-def _measured_sizes() -> dict[str, dict[str, int]]:
-    """By instruction set and source. tools/measure_code_sizes.py writes the file."""
-    return dict(json.loads((files("armlab.deploy") / "code_sizes.json").read_text("utf-8")))
+def _label(name: str, compiled: Compiled) -> str:
+    tensor = compiled.tensors[name]
+    if tensor.ring:
+        return f"{tensor.ring.rows} of the {tensor.ring.height} rows of {name!r}"
+    return repr(name) if tensor.kind == "arena" else f"the {tensor.kind} {name!r}"

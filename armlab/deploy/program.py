@@ -13,6 +13,7 @@ from armlab.memory.layout import Block, Layout
 from armlab.memory.planners import plan as pack
 from armlab.memory.planners import repeatable_search
 from armlab.primitives import External
+from armlab.primitives.tensor.copy import ReadRows
 from armlab.runtime.backends import find_backends
 from armlab.runtime.build import Build
 from armlab.runtime.execution.executable import Executable
@@ -46,6 +47,11 @@ class ExportedProgram:
         return int(self.image._header.threads)
 
     @property
+    def reading_step(self) -> int | None:
+        """The step that calls the user's reader in place of a kernel, if it is fed by rows."""
+        return _reading_step(self.build.executable.compiled)
+
+    @property
     def state_offset(self) -> int:
         return _aligned(self.arena.arena_bytes)
 
@@ -73,6 +79,8 @@ def program_of_build(build: Build) -> ExportedProgram:
     end, custom_offsets = _aligned(arena.arena_bytes), {}
     for name in compiled.program.state:
         offsets[name], end = end, _aligned(end + compiled.program.infos[name].nbytes)
+    if frame := compiled.program.fed_by_rows:
+        offsets[frame], end = end, end + ALIGNMENT  # its reader's address takes its place
     for step, instance in custom_steps.items():
         if (state := instance.context.state) is not None:
             custom_offsets[step], end = end, _aligned(end + state.nbytes)
@@ -104,7 +112,7 @@ def custom_steps_of(compiled: Compiled) -> dict[Step, Instance]:
 def _outer_blocks(compiled: Compiled) -> list[Block]:
     """An input is needed until its last read, and a result from its first write."""
     program, tensors = compiled.program, compiled.tensors
-    ends = {name: 1 for name in program.inputs if name not in program.state}
+    ends = {name: 1 for name in program.inputs if name not in (*program.state, program.fed_by_rows)}
     for step in compiled.steps:
         end = step.index + 1 if step.stream is None else program.streams[step.stream].steps.stop
         ends |= {
@@ -126,11 +134,17 @@ def _pack(blocks: tuple[Block, ...], is_thorough: bool) -> Layout:
     return pack(blocks, repeatable_search if is_thorough else None, ALIGNMENT)
 
 
+def _reading_step(compiled: Compiled) -> int | None:
+    primitives = enumerate(each.primitive for each in compiled.program.operations)
+    return next((index for index, each in primitives if isinstance(each, ReadRows)), None)
+
+
 def _kernels_of(executable: Executable) -> dict[tuple[int, int, int], Kernel]:
     header, kernels = executable.image._header, {}
     records = section_of(header, "steps", "al_image_step")
+    reader = _reading_step(executable.compiled)
     for step, record in zip(executable.compiled.steps, records, strict=True):
-        if record.kind == lib.AL_STEP_KERNEL:
+        if record.kind == lib.AL_STEP_KERNEL and step.index != reader:
             number = ffi.cast("al_step *", ffi.cast("char *", header) + record.step).primitive
             primitive = ffi.typeof("al_primitive").elements[number].removeprefix("AL_PRIMITIVE_")
             isa = text(lib.al_isa_name(record.isa))

@@ -1,8 +1,10 @@
 """Chooses the files of the native core that an export needs, and makes them its own.
 
-Each is copied as it is, but for three changes. Names and includes get the export's prefix, so that
+Each is copied as it is, but for these changes. Names and includes get the export's prefix, so that
 two exports link together. A file that CMake compiles for an instruction set defines that set
-itself. And a table of kernels gives way to the plan's kernels alone, so the rest cost nothing.
+itself. A table of kernels gives way to the plan's kernels alone, so the rest cost nothing. And no
+result may depend on a flag that an IDE would leave out, so enums become 32-bit integers, and each
+file turns off the fusing of multiplies with adds.
 """
 
 import re
@@ -12,7 +14,7 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import NamedTuple
 
-from armlab.targets.target import CORTEX_A7, Target
+from armlab.targets.target import CORTEX_A7, MICROCONTROLLER_ISAS, Target
 
 _RUNTIME = (
     *(f"runtime/{stem}.c" for stem in ("dtype", "error", "executor", "loader", "queues", "trace")),
@@ -37,8 +39,14 @@ _ISA_FLAGS = {
     "neondot": ("-march=armv8.2-a+fp16+dotprod",),
     "neoni8mm": ("-march=armv8.2-a+fp16+dotprod+i8mm",),
 }
-_CORE_FLAGS = {CORTEX_A7: ("-mcpu=cortex-a7", "-mfpu=neon-vfpv4", "-mfloat-abi=hard")}
-_FLAGS = ("-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")
+_CORE_FLAGS = {
+    CORTEX_A7: ("-mcpu=cortex-a7", "-mfpu=neon-vfpv4", "-mfloat-abi=hard"),
+    "cortex-m4": ("-mthumb", "-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"),
+    # Some have no double precision, and no kernel needs it.
+    "cortex-m7": ("-mthumb", "-mcpu=cortex-m7", "-mfpu=fpv5-sp-d16", "-mfloat-abi=hard"),
+    "cortex-m55": ("-mthumb", "-mcpu=cortex-m55", "-mfloat-abi=hard"),
+}
+_FLAGS = ("-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")
 # One list of flags must serve GCC and Clang, so GCC gets its own as pragmas.
 _GCC_ONLY = "#if defined(__GNUC__) && !defined(__clang__){}\n{}\n#endif\n"
 _CONVOLUTION_TUNING = _GCC_ONLY.format(
@@ -49,12 +57,18 @@ _CONVOLUTION_TUNING = _GCC_ONLY.format(
 _ELEMENTWISE_TUNING = _GCC_ONLY.format(
     "", '#pragma GCC optimize("no-jump-tables", "fp-contract=off")'
 )
+_NO_FUSING = (
+    "#if defined(__clang__)\n#pragma clang fp contract(off)\n"
+    "#elif defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__STRICT_ANSI__)\n"
+    '#pragma GCC optimize("fp-contract=off")\n#endif\n'
+)
 _OTHERS_UNUSED = (
     '#pragma GCC diagnostic ignored "-Wunused-function"\n'
     '#pragma GCC diagnostic ignored "-Wunused-const-variable"\n'
 )
 
 _INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+_ENUM = re.compile(r"^typedef (enum \{[^}]*\}) (\w+);", re.MULTILINE)
 _TABLE = re.compile(r"^const al_kernel \S+\[\] = \{$.*?^\};$", re.MULTILINE | re.DOTALL)
 _ENTRY = re.compile(r'(\w*KERNEL)\(\s*"(\w+)",(?:[^()]|\(\w+\))*?(\w+)\)')
 _DEFINITION = re.compile(
@@ -81,7 +95,8 @@ class Unit(NamedTuple):
 
 def compile_flags(target: Target, threads: int) -> list[str]:
     machine = _CORE_FLAGS.get(target.core) or _ISA_FLAGS.get(target.isa, ())
-    flags = [*_FLAGS, "-ffunction-sections", "-fdata-sections", *machine]
+    level = "-O2" if target.is_microcontroller else "-O3"  # flash is scarce
+    flags = [level, *_FLAGS, "-ffunction-sections", "-fdata-sections", *machine]
     return flags + ["-pthread"] * (threads > 1)
 
 
@@ -90,6 +105,9 @@ def units_for(kernels: Iterable[Kernel], threads: int) -> dict[Unit, list[Kernel
     paths = (*_RUNTIME, *(_THREADS if threads > 1 else ()))
     units: dict[Unit, list[Kernel]] = {Unit(path): [] for path in paths}
     for kernel in sorted(set(kernels)):
+        if kernel.isa in MICROCONTROLLER_ISAS:  # its file has it alone
+            units[Unit(_source_of(kernel, f"cortex_m/{kernel.name}"), kernel.isa)] = []
+            continue
         table = _table_of(kernel)
         units.setdefault(table, []).append(kernel)
         for helper in _helpers_of(table, _pruned(table.path, [kernel])):
@@ -146,10 +164,13 @@ def _files_under(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:
 
 def _table_of(kernel: Kernel) -> Unit:
     is_plain = kernel.isa == "reference"
-    file = "reference" if is_plain else "kernels"
-    pattern = re.compile(rf"primitives/\w+/{kernel.primitive}/{file}\.c")
-    path = next(filter(pattern.fullmatch, installed_sources()))
+    path = _source_of(kernel, "reference" if is_plain else "kernels")
     return Unit(path, "" if is_plain else kernel.isa)
+
+
+def _source_of(kernel: Kernel, file: str) -> str:
+    pattern = re.compile(rf"primitives/\w+/{kernel.primitive}/{file}\.c")
+    return next(filter(pattern.fullmatch, installed_sources()))
 
 
 def _pruned(path: str, kernels: list[Kernel]) -> str:
@@ -187,11 +208,12 @@ def _included(text: str) -> list[str]:
 
 
 def _header(path: str) -> str:
-    return installed_sources()[f"include/{path}" if path.startswith("armlab/") else path]
+    text = installed_sources()[f"include/{path}" if path.startswith("armlab/") else path]
+    return _ENUM.sub(r"\1;\ntypedef unsigned \2;", text)
 
 
 def _prelude(unit: Unit, kernels: list[Kernel]) -> str:
-    text = ""
+    text = _NO_FUSING * unit.path.startswith("primitives/")
     if unit.path in _THREADS:
         text += "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n"
     if unit.isa:

@@ -1,9 +1,7 @@
 """Writes a primitive on its operands into the core's `al_step`."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Protocol
-
-from numpy.typing import NDArray
+from typing import Protocol
 
 from armlab._native import CData, dtype_code, ffi
 from armlab.errors import PlanError
@@ -60,7 +58,7 @@ def encode(
     return block
 
 
-def mark_constants(step: CData, constants: Sequence[NDArray[Any] | None]) -> None:
+def mark_constants(step: CData, constants: Sequence[object | None]) -> None:
     """Lets the kernel pack them."""
     for index, array in enumerate(constants):
         step.inputs[index].constant = array is not None

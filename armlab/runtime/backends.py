@@ -71,11 +71,18 @@ class CpuBackend:
         step, error = ffi.new("al_step *"), ffi.new("al_error *")
         choice = ffi.new("al_kernel_choice *")
         _tables = encode(step, operation, program.infos, lambda name: (0, 0))
+        known = program.constants, program.constant_views
+        mark_constants(step, [any(n in each for each in known) or None for n in operation.inputs])
         if lib.al_choose_kernel(step, self.isa, choice, error):
             return text(error.message)
         name = f"{text(choice.name)}_{text(lib.al_isa_name(choice.isa))}"
         if operation.primitive.irregular:
             return Kernel(name, "irregular work, which stays on the CPU as a plain loop")
+        if choice.isa == lib.AL_ISA_PORTABLE != self.isa:
+            isa = text(lib.al_isa_name(self.isa))
+            return Kernel(name, f"no {isa} kernel takes this step, so portable C runs")
+        if choice.needs.accumulates:
+            return Kernel(name, accumulates=True)
         plain = choice.isa == lib.AL_ISA_REFERENCE and self.isa != lib.AL_ISA_REFERENCE
         return Kernel(name, "no SIMD kernel takes this step, so a plain loop runs" if plain else "")
 

@@ -32,6 +32,7 @@ class Build:
     outputs: Mapping[str, str]  # the plan's tensor behind each name
     watched: Mapping[str, str]  # likewise
     resized: Callable[[Shapes], "Build"]
+    at_route: Callable[[int], "Build"]  # takes another of a microcontroller's routes
     unfused: Callable[[], "Build"] | None  # builds one that stores the values that this one fuses
     packs_thoroughly: bool  # whether an export searches for its smallest arena
 

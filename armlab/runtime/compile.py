@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from armlab.compiler.driver import compile_graph
 from armlab.compiler.float16 import Precision
-from armlab.compiler.streaming.stream import Goal, Optimize
+from armlab.compiler.streaming.stream import Feed, Goal, Optimize
 from armlab.errors import ArgumentError, ArgumentTypeError, ArmlabError, BackendError, GraphError
 from armlab.graph.aliases import resolve_aliases
 from armlab.graph.graph import Graph, structure_of
@@ -41,6 +42,7 @@ def compile(
     threads: int | None = None,
     optimize: Literal["speed", "memory"] = "speed",
     precision: Literal["float32", "float16"] = "float32",
+    feed: Literal["whole", "rows"] = "whole",
     watch: Literal["all"] | Iterable[str] | None = None,
     shapes: Shapes | None = None,
     planner: Planner | None = None,
@@ -56,6 +58,8 @@ def compile(
     threads: by default, the target's cores. The host's are those that this process may use.
     optimize: "speed" streams rows between steps where that is faster. "memory" streams and orders
         steps for the fewest working bytes within 1.5 times the time. The results are the same.
+        For a microcontroller whose RAM is known, "speed" gives the fastest plan that fits.
+    feed: with "rows", a microcontroller's export asks for its first input a few rows at a time.
     precision: "float16" has float convolutions and matrix products compute in that type, which
         is faster on the Arm cores that have it, and less exact. On any other processor, only
         backends=["reference"] takes it. Inputs and outputs keep their types.
@@ -74,6 +78,12 @@ def compile(
     if optimize not in ("speed", "memory"):
         raise ArgumentError(f"optimize must be 'speed' or 'memory', not {optimize!r}")
     _check_precision(precision, chosen.preferred, target)
+    if feed not in ("whole", "rows"):
+        raise ArgumentError(f"feed must be 'whole' or 'rows', not {feed!r}")
+    if feed == "rows" and not target.is_microcontroller:
+        raise ArgumentError(f"feed='rows' is for microcontrollers, and {target.name} is none")
+    if target.is_microcontroller and threads > 1:
+        raise ArgumentError(f"{target.name} runs one thread, so threads cannot be {threads}")
     if pool is not None and not isinstance(pool, Pool):
         raise ArgumentTypeError(f"pool must be a memory.Pool, not a {type(pool).__name__}")
     if planner is None and optimize == "memory":
@@ -85,9 +95,9 @@ def compile(
         request = _Request(
             structure, target, extensions, optimize, watch, planner, pool, debug, {}, precision
         )
-        build = request.build(shapes or {})
+        build = replace(request, feed=feed).build(shapes or {})
     arguments = CompileArguments.of(
-        structure, backends, options, target=target, watch=watch, pool=pool, **as_given
+        structure, backends, options, target=target, feed=feed, watch=watch, pool=pool, **as_given
     )
     return Plan(build, arguments, structure.input_aliases(), structure.output_aliases())
 
@@ -106,8 +116,17 @@ class _Request:
     debug: bool
     inputs: dict[str, TensorInfo]
     precision: Precision
+    feed: Feed = "whole"
 
     def build(self, shapes: Shapes) -> Build:
+        build = self._build(shapes, None)
+        if not self.target.is_microcontroller or self.target.ram is None:
+            return build
+        from armlab.deploy.fitting import fitted
+
+        return fitted(build, self.target.ram)
+
+    def _build(self, shapes: Shapes, route: int | None) -> Build:
         structure, extensions = self.structure, self.extensions
         inputs = self.inputs | _input_infos(structure, shapes)
         with extensions.building():
@@ -119,7 +138,8 @@ class _Request:
                     "the graph has no outputs; name one with graph.output(name, value)"
                 )
             wanted = dict.fromkeys([*structure.outputs.values(), *watched.values()])
-            goal = Goal(self.optimize, extensions.threads, self.target.costs)
+            costs, is_micro = self.target.costs, self.target.is_microcontroller
+            goal = Goal(self.optimize, extensions.threads, costs, self.feed, is_micro, route)
             compiled = compile_graph(
                 structure,
                 found,
@@ -145,8 +165,9 @@ class _Request:
             outputs={name: tensor_of[value] for name, value in structure.outputs.items()},
             watched={name: tensor_of[value] for name, value in watched.items()},
             resized=current.build,
+            at_route=partial(current._build, {}),
             unfused=current._watching_all if can_unfuse else None,
-            packs_thoroughly=self.optimize == "memory" or self.planner == "search",
+            packs_thoroughly=goal.counts_bytes or self.planner == "search",
         )
         runner = RemoteRunner if self.target.is_remote else EmulatedRunner
         return build if runs_here or self.debug else replace(build, runner=runner(build))

@@ -26,12 +26,22 @@ def needs_of(
     windows = np.empty((0 if obstacle else step.input_count, height, 2), np.int32)
     if lib.al_choose_kernel(step, isa, choice, error):
         return 0, text(error.message)
+    needs = choice.needs
+    scratch = needs.scratch_bytes + -needs.scratch_bytes % lib.AL_ALIGNMENT
+    if needs.accumulates and not obstacle:
+        return scratch, _accumulating(step, needs.slices)
     if not obstacle:
         lib.al_input_windows(step, ffi.from_buffer("int32_t[]", windows))
-    needs = choice.needs
     reads = (Read(_rows_of(step.inputs[i], planes), *each.T) for i, each in enumerate(windows))
     use = RowUse(planes, height, _rows_of(step.outputs[0], planes), tuple(reads), needs.pairs_rows)
-    return needs.scratch_bytes + -needs.scratch_bytes % lib.AL_ALIGNMENT, obstacle or use
+    return scratch, obstacle or use
+
+
+def _accumulating(step: CData, height: int) -> RowUse:
+    """Each of its turns reads its own rows of the first input. The others are packed."""
+    rows, packed = np.arange(height, dtype=np.int32), step.input_count - 1
+    reads = Read(_rows_of(step.inputs[0], 1), rows, rows + 1), *[Read(None, rows, rows)] * packed
+    return RowUse(1, height, None, reads, pairs_rows=False, accumulates=True)
 
 
 def _obstacle(operation: Operation, constants: Constants, rows: int) -> str:

@@ -40,6 +40,7 @@ from armlab.runtime.stepping.stepper import Stepper, values_of
 from armlab.targets.target import Target
 
 if TYPE_CHECKING:
+    from armlab.deploy.fitting import Alternative
     from armlab.deploy.footprint import ExportFootprint
     from armlab.microscope.recording import Recording
     from armlab.ui import MemoryView
@@ -159,6 +160,12 @@ class Plan:
         from armlab.deploy.program import program_of
 
         return footprint_of(program_of(self))
+
+    def alternatives(self) -> "list[Alternative]":
+        """For a microcontroller, the plans from the fastest to the smallest, with their RAM."""
+        from armlab.deploy.fitting import alternatives
+
+        return alternatives(self)
 
     @property
     def watched(self) -> dict[str, NDArray[Any]]:

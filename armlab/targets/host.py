@@ -13,7 +13,6 @@ from armlab.errors import ArgumentError, BackendError
 from armlab.targets.linux_cores import FILES, big_cores, cores_in
 
 ISA_CODES = {text(lib.al_isa_name(code)): code for code in range(1, lib.AL_ISA_COUNT)}
-MICROCONTROLLER_ISAS = ("dsp", "helium")  # only an export runs them
 _AVAILABLE = [name for name, code in ISA_CODES.items() if lib.al_isa_available(code)]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from armlab.errors import ArgumentError
 from armlab.memory.sizes import parse_bytes
-from armlab.targets.costs import Costs
+from armlab.targets.costs import DSP_COSTS, HELIUM_COSTS, Costs
 from armlab.targets.host import available_isas, current_isa, thread_count
 
 HOST, CORTEX_A7 = "host", "cortex-a7"
@@ -21,16 +21,30 @@ _PROCESSORS = {
     "cortex-a55": ("neondot", 4, Costs(cache_bytes=128 << 10)),
     "cortex-a53": ("neon", 4, Costs(cache_bytes=128 << 10)),
     CORTEX_A7: ("neon", 4, Costs(cache_bytes=128 << 10)),
+    "cortex-m4": ("dsp", 1, DSP_COSTS),
+    "cortex-m7": ("dsp", 1, DSP_COSTS),
+    "cortex-m55": ("helium", 1, HELIUM_COSTS),
 }
+MICROCONTROLLER_ISAS = ("dsp", "helium")
 
-# The core, and the RAM and clock of the smallest model.
-_BOARDS = {
-    "raspberry-pi-5": ("cortex-a76", "1GiB", "2.4GHz"),
-    "raspberry-pi-4": ("cortex-a72", "1GiB", "1.5GHz"),
-    "raspberry-pi-3": ("cortex-a53", "1GiB", "1.2GHz"),
-    "raspberry-pi-zero-2": ("cortex-a53", "512MiB", "1GHz"),
+# The core, the RAM and the clock of the smallest model, and no flash.
+_BOARDS: dict[str, tuple[str, str | None, str | None, str | None]] = {
+    "raspberry-pi-5": ("cortex-a76", "1GiB", "2.4GHz", None),
+    "raspberry-pi-4": ("cortex-a72", "1GiB", "1.5GHz", None),
+    "raspberry-pi-3": ("cortex-a53", "1GiB", "1.2GHz", None),
+    "raspberry-pi-zero-2": ("cortex-a53", "512MiB", "1GHz", None),
 }
-_NAMES = (HOST, *_PROCESSORS, *_BOARDS)
+# The core, the RAM, the fastest clock and the flash. A plan's memory is one block, so the RAM is
+# the most that the part has at consecutive addresses. The STM32N657's flash is a chip of its own.
+_PARTS = {
+    "nrf52840": ("cortex-m4", "256KiB", "64MHz", "1MiB"),
+    "stm32f407": ("cortex-m4", "128KiB", "168MHz", "1MiB"),
+    "stm32l4r5": ("cortex-m4", "640KiB", "120MHz", "2MiB"),
+    "stm32f746": ("cortex-m7", "320KiB", "216MHz", "1MiB"),
+    "stm32h743": ("cortex-m7", "512KiB", "480MHz", "2MiB"),
+    "stm32n657": ("cortex-m55", "3840KiB", "800MHz", None),
+}
+_NAMES = (HOST, *_PROCESSORS, *_BOARDS, *_PARTS)
 _CLOCK = re.compile(r"(\d{1,12}(?:\.\d{1,12})?) *([kmg]?)hz", re.ASCII)
 _SLOWEST_HERTZ, _FASTEST_HERTZ = 10**4, 10**11
 
@@ -42,7 +56,8 @@ class Target:
     `core` is a board's kind of core, and otherwise the target's own name. `isa` is the best
     instruction set that its kernels may use, and `cores` the default `threads`.
     `ram` and `flash` are in bytes, and `clock` in hertz, or None where they are not known. They
-    may be given as text, such as "512kB" and "480MHz", and do not change a plan.
+    may be given as text, such as "512kB" and "480MHz". Only a microcontroller's `ram` changes a
+    plan: the compiler looks for one that fits.
     """
 
     name: str
@@ -67,7 +82,8 @@ class Target:
                 f"there is no target {name!r}; choose from {', '.join(_NAMES)}, or reach a board "
                 "of your own, as in al.Board('pi@host') or --target pi@host"
             )
-        core, own_ram, own_clock = _BOARDS.get(name, (name, None, None))
+        core, own_ram, own_clock, own_flash = (_BOARDS | _PARTS).get(name, (name, None, None, None))
+        flash = own_flash if flash is None else flash
         isa, cores, costs = _PROCESSORS.get(core) or (current_isa(), thread_count(), Costs())
         ram, clock = own_ram if ram is None else ram, own_clock if clock is None else clock
         vars(self).update(
@@ -89,6 +105,10 @@ class Target:
     def has_float16(self) -> bool:
         """Whether it has the arithmetic for `compile(precision="float16")`."""
         return self.isa in ("neonfp16", "neondot", "neoni8mm")
+
+    @property
+    def is_microcontroller(self) -> bool:
+        return self.isa in MICROCONTROLLER_ISAS
 
     @property
     def runs_here(self) -> bool:

@@ -18,6 +18,18 @@ static const al_isa next_best[AL_ISA_COUNT] = {
     [AL_ISA_HELIUM] = AL_ISA_PORTABLE,
 };
 
+// The portable interpreter of elementwise programs takes kilobytes of stack and of scratch. On a
+// microcontroller, a small step such as a classifier's softmax is better off as a plain loop.
+static al_isa next_set(const al_step *step, al_isa isa) {
+  enum { MOST_ELEMENTS = 1024 };
+  const al_operand *output = &step->outputs[0];
+  const bool is_small =
+      step->primitive == AL_PRIMITIVE_ELEMENTWISE &&
+      (double)output->shape[0] * al_height(output) * (double)al_row_length(output) <= MOST_ELEMENTS;
+  return is_small && (isa == AL_ISA_DSP || isa == AL_ISA_HELIUM) ? AL_ISA_REFERENCE
+                                                                 : next_best[isa];
+}
+
 const char *al_isa_name(al_isa isa) {
   static const char *const names[AL_ISA_COUNT] = {"reference",  "portable", "avx2",     "avx512",
                                                   "avx512vnni", "neon",     "neonfp16", "neondot",
@@ -29,7 +41,7 @@ al_status al_choose_kernel(const al_step *step, al_isa isa, al_kernel_choice *ch
                            al_error *error) {
   REQUIRE((unsigned)isa < AL_ISA_COUNT, "instruction set %d is unknown", (int)isa);
   CHECK(al_validate_step(step, error));
-  for (;; isa = next_best[isa]) {
+  for (;; isa = next_set(step, isa)) {
     const al_kernel *list = al_descriptors[step->primitive]->kernels[isa];
     for (int32_t i = 0; list && list[i].name; i++) {
       if (!list[i].accepts(step)) continue;

@@ -1,6 +1,8 @@
 // A plan as the loader leaves it for the executor: an image, and the addresses that it lacks.
 #pragma once
 
+#include <stdint.h>
+// newlib's uses the types of stdint.h without including it.
 #include <stdatomic.h>
 
 #include "armlab/plan.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <stdint.h>
+// newlib's uses the types of stdint.h without including it.
 #include <stdatomic.h>
 
 #include "armlab/image.h"

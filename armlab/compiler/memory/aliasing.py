@@ -130,6 +130,8 @@ def _make_views(program: Program, allocations: dict[str, Allocation]) -> None:
                     view,
                     replace(allocations[source], reason=reason),
                 )
+                if allocations[output].kind == "constant":
+                    program.constant_views.add(output)
         for name in operation.outputs:
             allocations.setdefault(name, Allocation(name, "arena"))
 

@@ -9,6 +9,7 @@ from types import UnionType
 
 from armlab.compiler.backend import Backend, Backends
 from armlab.compiler.program import Operation, Program
+from armlab.compiler.rewrites.dense_layers import unflatten_dense
 from armlab.compiler.rewrites.editor import Editor
 from armlab.compiler.rewrites.fusion import fuse_activation, fuse_clamp, fuse_pad, fuse_residual
 from armlab.compiler.rewrites.normalization import fuse_normalization
@@ -50,6 +51,7 @@ FUSIONS: Table = (
     (Elementwise, fuse_residual),
     (Elementwise | Lookup, fuse_clamp),  # those after a residual sum
     (Elementwise, merge_programs),  # what no convolution has taken
+    (Convolution, unflatten_dense),
 )
 
 

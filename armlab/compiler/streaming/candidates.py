@@ -128,7 +128,10 @@ class _Run:
         else:
             return False
         self._read.update(step.inputs)
-        self.scratch = max(self.scratch, step.scratch)
+        if use.accumulates:
+            self.ring_bytes, self.height = self.ring_bytes + step.scratch, 1
+        else:
+            self.scratch = max(self.scratch, step.scratch)
         needed, chunk = demand.needed, min(demand.chunk, 1 / use.height)
         self.work += needed * cost.work + demand.runs * use.planes * cost.turn
         self.turn_work += needed / chunk * use.planes * cost.turn

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from armlab.compiler.streaming.candidates import Candidate
 from armlab.compiler.streaming.costs import farness
 from armlab.compiler.streaming.dataflow import Task, spans_of
+from armlab.primitives.tensor.copy import ReadRows
 from armlab.targets.costs import Costs
 
 ROWS = np.array([1, 2, 4, 6, 8, 12, 16, 24, 32, 64, 256])
@@ -56,6 +57,7 @@ class Chooser:
         self._times = np.where(streams, DOUBT, 1) * work / lanes + costs.join * (lanes > 1)
         self._times[lanes > each.planes * each.height] = math.inf
         self._times[streams & (rings >= each.replaced_bytes)] = math.inf
+        self._keep_in_a_stream(tasks, each.first[:, 0], streams[:, 0])
         born, dead = _births_and_deaths(tasks)
         touched = born[each.stop.astype(int)] - dead[each.first.astype(int)]
         self._bytes = touched - each.replaced_bytes + lanes * (rings + each.scratch)
@@ -81,6 +83,16 @@ class Chooser:
         index = bisect_left(limits, True, hi=256, key=lambda n: self.fastest(n).time <= allowed)
         return self.fastest(limits[index])
 
+    def _keep_in_a_stream(
+        self, tasks: Sequence[Task], firsts: NDArray[Any], streams: NDArray[np.bool_]
+    ) -> None:
+        """The step that reads a frame's rows would make it whole if it ran alone."""
+        for index, task in enumerate(tasks):
+            starts = firsts == index
+            is_reader = isinstance(task.operation.primitive, ReadRows)
+            if is_reader and np.isfinite(self._times[starts & streams]).any():
+                self._times[starts & ~streams] = math.inf
+
     def _choice(self, number: int, option: int) -> Choice:
         each, lanes = self._candidates[number], int(self._lanes[option])
         cheap = CHEAP_SEAMS * each.work / max(each.seam_work, 1) // lanes
@@ -93,6 +105,7 @@ def _births_and_deaths(tasks: Sequence[Task]) -> NDArray[np.int64]:
     """The bytes of the arena's storages that are first used before each step, and last used."""
     changes = np.zeros((2, len(tasks) + 1), np.int64)
     for storage, (first, last) in spans_of(tasks).items():
-        changes[0, first + 1] += storage.size * storage.in_arena
-        changes[1, last + 1] += storage.size * storage.in_arena
+        if storage.in_arena or storage.outer:
+            changes[0, 1 if storage.outer == "input" else first + 1] += storage.size
+            changes[1, last + 1] += storage.size * (storage.outer != "output")
     return changes.cumsum(axis=1)

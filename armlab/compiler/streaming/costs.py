@@ -12,7 +12,6 @@ from armlab.compiler.streaming.dataflow import Task
 from armlab.memory import TensorInfo
 from armlab.targets.costs import Costs
 
-IDLE_PIXELS = 2  # in a call's last tile of a product
 REPEATED = 0.4  # of the work on a row that a kernel carries down, by each call that reads it
 UNPAIRED = 0.3  # more work, if a kernel that prefers pairs of rows gets one
 
@@ -46,7 +45,7 @@ def cost_of(task: Task, infos: Mapping[str, TensorInfo], threads: int, costs: Co
     if counts.weights:
         products, element = counts.multiply_adds, inputs[0].dtype.itemsize
         time += sizes[-1] * costs.requantise if output.quantization else 0
-        carries_rows = task.scratch > 0  # or it reads each where it lies
+        carries_rows = task.scratch > 0 and costs.stages_rows  # or it reads each where it lies
         if counts.depthwise:
             time += products * costs.depthwise_multiply_add
         else:
@@ -54,7 +53,7 @@ def cost_of(task: Task, infos: Mapping[str, TensorInfo], threads: int, costs: Co
                 costs.int8_multiply_add if element == 1 else costs.float_multiply_add
             )
             unpaired = 1  # Winograd computes both rows of its squares
-            turn += IDLE_PIXELS * time / math.prod(output.shape[:-1])
+            turn += costs.idle_pixels * time / math.prod(output.shape[:-1])
         turn += counts.weights * element * costs.weight_byte
     if carries_rows and task.use and (read := task.use.reads[0]).rows:
         shared = np.maximum(read.end[:-1] - read.first[1:], 0).sum() / len(read.end)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from armlab.compiler.backend import Backend, Backends, RowBackend, Rows, RowUse
 from armlab.compiler.memory.aliasing import Allocation
@@ -22,6 +23,8 @@ class Storage:
     users: list["Task"] = field(default_factory=list)
     rows: Rows | None = None
     obstacle: str = ""
+    # An export keeps the inputs and outputs in its arena too: from its start, or until its end.
+    outer: Literal["input", "output", None] = None
 
 
 @dataclass(eq=False)

@@ -1,7 +1,7 @@
 """What a plan says of its streams."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,13 @@ from numpy.typing import NDArray
 from armlab.memory import TensorInfo
 
 TURN = np.dtype([(name, "i4") for name in ("step", "band", "row_begin", "row_end")])
+
+
+class RouteEstimate(NamedTuple):
+    """Of one way to divide the steps into streams. `time` is in the unit of the target's costs."""
+
+    peak: float  # of the live bytes
+    time: float
 
 
 @dataclass(frozen=True)

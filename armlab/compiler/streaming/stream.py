@@ -1,11 +1,12 @@
 """Makes streams of the steps that gain from it, and tells every step why it streams or not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from armlab._native import lib
 from armlab.compiler.backend import Backend, Backends
 from armlab.compiler.memory.aliasing import Allocation
 from armlab.compiler.program import Operation, Program
@@ -13,8 +14,9 @@ from armlab.compiler.streaming.candidates import Estimator
 from armlab.compiler.streaming.choice import Choice, Chooser
 from armlab.compiler.streaming.costs import cost_of
 from armlab.compiler.streaming.dataflow import Storage, Task, build_dataflow, row_axis
+from armlab.compiler.streaming.ladder import ladder
 from armlab.compiler.streaming.orders import other_orders
-from armlab.compiler.streaming.rings import Ring, Stream
+from armlab.compiler.streaming.rings import Ring, RouteEstimate, Stream
 from armlab.compiler.streaming.schedule import schedule
 from armlab.memory import TensorInfo
 from armlab.memory.info import MAX_AXIS, with_strides
@@ -22,7 +24,9 @@ from armlab.primitives import External
 from armlab.targets.costs import Costs
 
 Optimize = Literal["speed", "memory"]
+Feed = Literal["whole", "rows"]
 
+ALIGNMENT: int = lib.AL_ALIGNMENT
 SLOWDOWN = 1.3  # by the model, which leaves room for its errors under the promised 1.5
 _NO_GAIN = {
     "speed": "streaming would not be faster",
@@ -34,28 +38,42 @@ class Goal(NamedTuple):
     optimize: Optimize = "speed"
     threads: int = 1
     costs: Costs = Costs()
+    feed: Feed = "whole"
+    # Only its export ever runs, so the inputs and outputs count, and it has a ladder of routes.
+    is_for_microcontroller: bool = False
+    route: int | None = None  # on that ladder; by default, as `optimize` says
+
+    @property
+    def counts_bytes(self) -> bool:
+        return self.optimize == "memory" or self.is_for_microcontroller
 
 
 def stream(
     program: Program, allocations: dict[str, Allocation], backends: Backends[Backend], goal: Goal
 ) -> None:
     """For memory, it may reorder the operations, and puts their scratch in the arena."""
-    smallest_ring = goal.costs.cached_bytes if goal.optimize == "speed" else 0
+    smallest_ring = 0 if goal.counts_bytes else goal.costs.cached_bytes
     tasks = build_dataflow(program, allocations, backends, smallest_ring)
+    if goal.is_for_microcontroller:
+        _count_outer_storages(program, tasks, allocations)
     choices: Sequence[Choice] = ()
-    if any(goal.optimize == "memory" or task.outputs[0].rows for task in tasks.values()):
+    if any(goal.counts_bytes or task.outputs[0].rows for task in tasks.values()):
         program.operations, choices = _choose(program, tasks, goal)
     places = [index for index, each in enumerate(program.operations) if not each.idle]
     ordered = _tasks_of(program.operations, tasks)
+    no_gain = _NO_GAIN["memory" if program.route else goal.optimize]
     for task in ordered:
-        reason = task.obstacle or task.outputs[0].obstacle or _NO_GAIN[goal.optimize]
+        reason = task.obstacle or task.outputs[0].obstacle or no_gain
         program.streaming[task.operation.output] = f"does not stream: {reason}"
     for choice in choices:
         together, indices = ordered[choice.steps], places[choice.steps]
         if len(together) > 1:
             _add_stream(program, together, indices, choice, goal)
-        if goal.optimize == "memory" and 0 < (pitch := max(w.scratch for w in together)) < MAX_AXIS:
-            _add_scratch(program, allocations, indices, TensorInfo((choice.lanes, pitch), "uint8"))
+        if goal.counts_bytes:
+            for users, pitch in _share_scratch(dict(zip(indices, together, strict=True))):
+                _add_scratch(
+                    program, allocations, users, TensorInfo((choice.lanes, pitch), "uint8")
+                )
 
 
 def _tasks_of(operations: Sequence[Operation], tasks: Mapping[str, Task]) -> list[Task]:
@@ -76,18 +94,37 @@ def _choose(
 
     given = chooser(program.operations)
     fastest = given.fastest()
-    if goal.optimize == "speed":
+    if not goal.counts_bytes:
         return program.operations, fastest.choices
-    allowed = SLOWDOWN * fastest.time
-    routes = [(given.smallest(allowed), program.operations)]
+    allowed, choosers = SLOWDOWN * fastest.time, [(given, program.operations)]
     # Transfers stand where they are first needed, and users' code may count on its order.
     if not program.memories and not any(
         isinstance(each.primitive, External) for each in program.operations
     ):
-        others = other_orders(program.operations, tasks)
-        routes += [(chooser(order).smallest(allowed), order) for order in others]
-    route, order = min(routes, key=lambda pair: (pair[0].time > allowed, *pair[0][:2]))
+        choosers += [(chooser(order), order) for order in other_orders(program.operations, tasks)]
+    if goal.is_for_microcontroller:
+        routes = ladder(choosers)
+        program.routes = tuple(RouteEstimate(*map(float, each[:2])) for each, _ in routes)
+        in_time = sum(each.time <= allowed for each in program.routes)
+        usual = max(in_time - 1, 0) if goal.optimize == "memory" else 0
+        program.route = usual if goal.route is None else goal.route
+        route, order = routes[program.route]
+    else:
+        routes = [(each.smallest(allowed), order) for each, order in choosers]
+        route, order = min(routes, key=lambda pair: (pair[0].time > allowed, *pair[0][:2]))
     return order, route.choices
+
+
+def _count_outer_storages(
+    program: Program, tasks: Mapping[str, Task], allocations: Mapping[str, Allocation]
+) -> None:
+    """State lasts from run to run, so it adds the same to every route."""
+    for storage in {each for task in tasks.values() for each in task.inputs + task.outputs}:
+        kind = allocations[storage.name].kind
+        if kind == "output":
+            storage.outer = "output"
+        elif kind == "input" and storage.name not in (*program.state, program.fed_by_rows):
+            storage.outer = "input"
 
 
 def _add_stream(
@@ -99,9 +136,11 @@ def _add_stream(
         held = ring_rows.get(task.outputs[0])
         into = f"a ring of {_rows(held)}" if held else "a whole tensor"
         skips = f", and skips {_rows(rows)} that no step reads" if rows else ""
-        why = "that is faster" if goal.optimize == "speed" else "that saves memory or time"
+        why = "that saves memory or time" if goal.counts_bytes else "that is faster"
         most = int(heights[turns["step"] == number].max(initial=0))
         sentence = f"streams, since {why}: it writes up to {_rows(most)} a turn into {into}{skips}"
+        if task.use and task.use.accumulates:
+            sentence = f"streams, since {why}: it takes up to {_rows(most)} a turn, as they come"
         program.streaming[task.operation.output] = sentence
     turns["step"] = np.array(places)[turns["step"]]
     turns.flags.writeable = False
@@ -109,6 +148,17 @@ def _add_stream(
         _make_ring(program, storage, rows, choice.lanes)
     rings = tuple(storage.name for storage in ring_rows)
     program.streams.append(Stream(range(places[0], places[-1] + 1), rings, choice.lanes, turns))
+
+
+def _share_scratch(tasks: Mapping[int, Task]) -> Iterator[tuple[list[int], int]]:
+    """The indices of operations that share a block, and its bytes. One that sums shares none."""
+    summing = [index for index, task in tasks.items() if task.use and task.use.accumulates]
+    sharing = [index for index in tasks if index not in summing]
+    for indices in filter(None, (sharing, *([index] for index in summing))):
+        # Steps with no block would all have the plan's own scratch.
+        pitch = max(ALIGNMENT * bool(summing), *(tasks[index].scratch for index in indices))
+        if 0 < pitch < MAX_AXIS:
+            yield indices, pitch
 
 
 def _add_scratch(

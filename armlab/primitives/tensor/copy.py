@@ -77,6 +77,14 @@ class Concatenate(_AsCopy, in_core=False):
 
 
 @dataclass(frozen=True)
+class ReadRows(_AsCopy, in_core=False):
+    """Takes the rows of a frame that is never whole. Only the compiler adds it."""
+
+    def geometry(self, info: TensorInfo, output: TensorInfo) -> Geometry | None:
+        return Primitive.geometry(self, info, output)
+
+
+@dataclass(frozen=True)
 class Transfer(Primitive, in_core=False):
     """Moves packed bytes between the host and a device. Only the compiler adds it."""
 

@@ -41,7 +41,7 @@ def _title(target: Target) -> str:
     own = []
     if target.ram and target.ram != usual.ram:
         own.append(f"{format_bytes(target.ram)} RAM")
-    if target.flash:
+    if target.flash and target.flash != usual.flash:
         own.append(f"{format_bytes(target.flash)} flash")
     if target.clock and target.clock != usual.clock:
         own.append(f"{target.clock / 1e6:g} MHz")
