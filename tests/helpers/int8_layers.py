@@ -1,10 +1,10 @@
 """Graphs of int8 layers, for the microcontrollers' kernels."""
 
 import numpy as np
+from helpers.backends import noise, quantized
 
 import armlab as al
 from armlab import ops
-from helpers.backends import noise, quantized
 
 RESULT = (0.11, -7)
 

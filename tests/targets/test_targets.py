@@ -9,7 +9,7 @@ from armlab.errors import ArgumentError, BackendError, MissingExtraError
 
 PHOTO = noise((240, 320))[..., None].repeat(3, axis=2)
 GRAPH = graph_of(edges, PHOTO)
-CORES = [name for name in al.targets() if name.startswith("cortex")]
+CORES = ["cortex-a76", "cortex-a72", "cortex-a55", "cortex-a53", "cortex-a7"]
 
 
 @pytest.mark.parametrize("name", CORES)
