@@ -9,7 +9,14 @@ import numpy as np
 
 from armlab.cli.export import footprint_report, print_footprint
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import clock_option, json_option, plan_command, size_option, target_option
+from armlab.cli.options import (
+    clock_option,
+    feed_option,
+    json_option,
+    plan_command,
+    size_option,
+    target_option,
+)
 from armlab.cli.printing import print_json, print_line
 from armlab.errors import ArgumentError, ArmlabError
 from armlab.reports.units import format_bytes, format_seconds
@@ -46,6 +53,7 @@ def _seconds(context: click.Context, option: click.Parameter, text: str | None) 
 @plan_command
 @target_option
 @clock_option
+@feed_option
 @size_option("--ram", "Like 256kB. By default, a board's own.")
 @size_option("--flash", "Like 1MB.")
 @click.option("--time", metavar="TIME", callback=_seconds, help="Like 50ms.")

@@ -2,7 +2,9 @@
 
 import os
 import platform
+import shutil
 from importlib.metadata import version
+from importlib.util import find_spec
 
 import click
 import numpy as np
@@ -10,6 +12,7 @@ import numpy as np
 import armlab as al
 from armlab.cli.course import shipped_notebooks
 from armlab.cli.printing import print_table
+from armlab.deploy.emulator import qemu
 from armlab.errors import BackendError
 from armlab.formats.scene import draw_scene
 from armlab.memory.devices import DEVICE_BACKENDS, Device
@@ -47,6 +50,7 @@ def doctor() -> None:
         ("notebooks", len(shipped_notebooks()) or "missing: install armlab again"),
         ("threads", thread_count()),
         *_instruction_sets(),
+        *_emulators(),
         *((f"back end {name}", fault or "works") for name, fault in checks.items()),
         *((f"back end {name}", advice) for name, advice in absent.items()),
         *(_describe(device) for devices in found.values() for device in devices),
@@ -63,6 +67,17 @@ def _instruction_sets() -> list[tuple[str, str]]:
     states = {isa: f"in use{capped}" if isa == chosen else "available" for isa in found}
     states |= {isa: f"needs {what}" for isa, what in needs.items() if isa not in found}
     return [(f"instruction set {isa}", state) for isa, state in states.items()]
+
+
+def _emulators() -> list[tuple[str, str]]:
+    has_zig = find_spec("ziglang") is not None
+    has_all = has_zig and all(map(find_spec, ("unicorn", "elftools", "capstone")))
+    extra = "needs pip install 'armlab[targets]'"
+    for_helium = [extra] * (not has_zig) + [qemu.ADVICE] * (not shutil.which(qemu.PROGRAM))
+    return [
+        ("emulating Cortex-A, M4 and M7", "available" if has_all else extra),
+        ("emulating Cortex-M55", "; ".join(for_helium) or f"available, with {qemu.PROGRAM}"),
+    ]
 
 
 def _describe(device: Device) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import json_option, plan_command, target_option
+from armlab.cli.options import feed_option, json_option, plan_command, size_option, target_option
 from armlab.cli.printing import print_json, print_line
 from armlab.deploy.footprint import ExportFootprint
 
@@ -14,8 +14,10 @@ from armlab.deploy.footprint import ExportFootprint
 @click.option("-o", "--output", required=True, metavar="FOLDER", help="Where to write it.")
 @click.option("--name", default="model", show_default=True, help="What its C names start with.")
 @target_option
+@size_option("--ram", "Like 256kB. A microcontroller gets the fastest plan that fits.")
+@feed_option
 @json_option
-def export(output: str, name: str, as_json: bool, **parameters: Any) -> None:
+def export(output: str, name: str, ram: int | None, as_json: bool, **parameters: Any) -> None:
     """Write GRAPH as C that allocates nothing.
 
     An input with no file keeps its saved shape. Given a picture, a model is exported with the
@@ -41,6 +43,7 @@ def footprint_report(footprint: ExportFootprint) -> dict[str, Any]:
         "ram_parts": [part._asdict() for part in footprint.ram_parts],
         "flash_parts": [part._asdict() for part in footprint.flash_parts],
         "left_out": footprint.left_out,
+        "peak": footprint.peak,
     }
 
 

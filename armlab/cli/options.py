@@ -92,6 +92,12 @@ target_option = click.option(
     callback=_target,
     help="Such as cortex-a76 or raspberry-pi-4, or a board that ssh reaches, such as pi@garage.",
 )
+feed_option = click.option(
+    "--feed",
+    type=click.Choice(["whole", "rows"]),
+    default="whole",
+    help="With rows, a microcontroller asks for its frame a few rows at a time.",
+)
 clock_option = click.option(
     "--clock",
     metavar="HERTZ",

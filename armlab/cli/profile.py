@@ -11,7 +11,14 @@ from numpy.typing import NDArray
 from armlab.cli.budget import MemoryNeed
 from armlab.cli.estimates import counts_report, print_counts
 from armlab.cli.inputs import LoadedGraph
-from armlab.cli.options import budget_option, clock_option, json_option, plan_command, target_option
+from armlab.cli.options import (
+    budget_option,
+    clock_option,
+    feed_option,
+    json_option,
+    plan_command,
+    target_option,
+)
 from armlab.cli.outputs import OutputGuard
 from armlab.cli.printing import counted, print_line, print_table, shortened
 from armlab.errors import ArgumentError
@@ -31,6 +38,7 @@ _EXPORTS = {
 @plan_command
 @target_option
 @clock_option
+@feed_option
 @click.option("--runs", type=int, default=50, show_default=True, help="How many runs to time.")
 @click.option("--trace", metavar="FILE", help="Also write a Chrome trace, for Perfetto.")
 @click.option("--csv", metavar="FILE", help="Also write a table by step.")

@@ -62,6 +62,8 @@ _NO_FUSING = (
     "#elif defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__STRICT_ANSI__)\n"
     '#pragma GCC optimize("fp-contract=off")\n#endif\n'
 )
+# For bare Arm an int32_t is a long, which is no wider than the int that %d stands for.
+_ANY_INT32 = '#pragma GCC diagnostic ignored "-Wformat"\n'
 _OTHERS_UNUSED = (
     '#pragma GCC diagnostic ignored "-Wunused-function"\n'
     '#pragma GCC diagnostic ignored "-Wunused-const-variable"\n'
@@ -213,7 +215,7 @@ def _header(path: str) -> str:
 
 
 def _prelude(unit: Unit, kernels: list[Kernel]) -> str:
-    text = _NO_FUSING * unit.path.startswith("primitives/")
+    text = _NO_FUSING if unit.path.startswith("primitives/") else _ANY_INT32
     if unit.path in _THREADS:
         text += "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n"
     if unit.isa:

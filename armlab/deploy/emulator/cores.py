@@ -47,6 +47,13 @@ _ARMV7 = Core(
     pointer_bytes=4,
 )
 
+
+def _cortex_m(cpu: str, model: str) -> Core:
+    """With no `model`, Unicorn lacks the core, and qemu runs it."""
+    names = "thumb-linux-musleabihf", "thumb-freestanding-eabihf", cpu, cpu
+    return Core(*names, "ARM", model, ("R0", "R1"), (), pointer_bytes=4, is_thumb=True)
+
+
 # By the target's core, or else by its instruction set.
 _CORES = {
     "neoni8mm": _ARMV8._replace(cpu="generic+v8_2a+fullfp16+dotprod+i8mm", model="MAX"),
@@ -54,6 +61,9 @@ _CORES = {
     "neonfp16": _ARMV8._replace(cpu="generic+v8_2a+fullfp16", model="MAX"),
     "neon": _ARMV8,
     CORTEX_A7: _ARMV7,
+    "cortex-m4": _cortex_m("cortex_m4+vfp4d16sp", "CORTEX_M4"),
+    "cortex-m7": _cortex_m("cortex_m7+fp_armv8d16sp", "CORTEX_M7"),
+    "cortex-m55": _cortex_m("cortex_m55+mve_fp", ""),
 }
 
 

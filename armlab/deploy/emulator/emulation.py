@@ -2,25 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from importlib import resources
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from armlab._native import ffi, lib
-from armlab.deploy.custom_steps import stateless_custom_steps
 from armlab.deploy.emulator.cores import core_for
+from armlab.deploy.emulator.emulated_export import NAME, EmulatedExport, build_for
 from armlab.deploy.emulator.machine import FREE_ADDRESS, BlockHook, Fault, Machine
-from armlab.deploy.emulator.toolchain import build_program
-from armlab.deploy.export import library_files
-from armlab.deploy.program import ExportedProgram, program_of_build
-from armlab.deploy.sources import compile_flags
+from armlab.deploy.program import program_of_build
 from armlab.deploy.timing.estimate import instruction_profile
 from armlab.deploy.timing.schedule import work_of
 from armlab.errors import BackendError, CallbackError
 from armlab.extras import require_extra
-from armlab.memory import TensorInfo
 from armlab.progress import report_progress
 from armlab.runtime.build import Build
 from armlab.runtime.extend.c_code import ABI_MACROS
@@ -28,28 +21,26 @@ from armlab.runtime.image.plan_image import section_of
 from armlab.runtime.inputs import Input
 from armlab.runtime.profiling.instructions import InstructionProfile
 from armlab.runtime.runners.runner import Results
-from armlab.targets.target import Target
 
-_NAME = "model"  # as in surroundings.c
 _IMAGE_ADDRESS = FREE_ADDRESS
 _GAP_BYTES = 1 << 20  # between the image and the memory, so that an overrun faults
 
 
-class Emulation:
-    """One thread at a time may use it. The state is Python's, and is copied in for each run."""
+class Emulation(EmulatedExport):
+    """One thread at a time may use it."""
 
     def __init__(self, build: Build, check_cancelled: Callable[[], None]) -> None:
-        self._program = program = program_of_build(build)
+        super().__init__(program := program_of_build(build))
         for module in ("ziglang", "unicorn", "elftools", "capstone"):
             require_extra(module, "targets", f"running a plan for {build.target.name} here")
-        self._files = _files_of(program)
-        elf = _build(self._files, build.target, check_cancelled)
+        self._files = self._sources(_IMAGE_ADDRESS)
+        elf = build_for(self._files, build.target, check_cancelled)
         self._machine = Machine(core_for(build.target), elf)
         image = program.write_image()
         pages = self._machine.map(_IMAGE_ADDRESS, len(image))
         pages[: len(image)] = np.frombuffer(image, np.uint8)
         self._address = _IMAGE_ADDRESS + len(pages) + _GAP_BYTES
-        self._memory = self._machine.map(self._address, program.memory_bytes, writable=True)
+        self._memory = self._machine.map(self._address, self._nbytes, writable=True)
         records = section_of(ffi.cast("al_image *", pages.ctypes.data), "steps", "al_image_step")
         self._steps_by_address = {
             _IMAGE_ADDRESS + record.step: index
@@ -60,14 +51,13 @@ class Emulation:
         self._step: int | None = None  # the last that started
         self._error_address = 0  # where the last custom operator would leave a message
         self._call("init", check_cancelled)
+        if self._frame:
+            self._call("connect", check_cancelled)
 
     def run(self, inputs: Sequence[Input], check_cancelled: Callable[[], None]) -> Results:
         self._write(inputs)
         self._call("run", check_cancelled, lambda address, _: self._enter(address), self._entries)
-        for state, emulated in self._custom_states():
-            state[...] = emulated
-        results = self._program.build.executable.results
-        return {name: self._view(name, info).copy() for name, info in results.items()}
+        return self._results()
 
     def count(
         self, inputs: Sequence[Input], check_cancelled: Callable[[], None]
@@ -85,7 +75,7 @@ class Emulation:
             elif returns_to is None and address in entries:
                 self._enter(address)
                 assert self._step is not None
-                owner, returns_to = self._step, self._machine.register("LR")
+                owner, returns_to = self._step, self._machine.register("LR") & ~1
             blocks[owner][address, nbytes] += 1
 
         def check_and_report() -> None:
@@ -104,13 +94,14 @@ class Emulation:
     def _find_entries(self) -> dict[int, int | None]:
         """The functions that the executor calls: a custom operator's step, or None for a kernel."""
         machine, entries = self._machine, dict[int, int | None]()
-        for kernel in self._program.kernels.values():
-            start, nbytes = machine.symbols[f"{_NAME}_{kernel.symbol}"]
+        symbols = [kernel.symbol for kernel in self._program.kernels.values()]
+        for symbol in symbols + ["al_kernel_read_rows"] * bool(self._frame):
+            start, nbytes = machine.symbols[f"{NAME}_{symbol}"]
             members = range(start, start + nbytes, machine.core.pointer_bytes)
             entries[max(map(machine.read_pointer, members))] = None  # an export sets only `run`
         for step in self._program.custom_steps:
-            entries[machine.symbols[f"{_NAME}_al_run_custom_{step.index}"].address] = step.index
-        return entries
+            entries[machine.symbols[f"{NAME}_al_run_custom_{step.index}"].address] = step.index
+        return {address & ~1: step for address, step in entries.items()}  # the bit marks Thumb
 
     def _enter(self, address: int) -> None:
         machine = self._machine
@@ -120,26 +111,6 @@ class Emulation:
         else:  # a task starts with the address of its step
             described = machine.read_pointer(machine.register(task))
             self._step = self._steps_by_address.get(described, self._step)
-
-    def _write(self, inputs: Sequence[Input]) -> None:
-        infos = self._program.build.executable.inputs
-        for (name, info), given in zip(infos.items(), inputs, strict=True):
-            self._view(name, info)[...] = given if isinstance(given, np.ndarray) else given.numpy()
-        for state, emulated in self._custom_states():
-            emulated[...] = state
-
-    def _view(self, name: str, info: TensorInfo) -> NDArray[Any]:
-        offset = self._program.offsets[name] + info.offset
-        return np.ndarray(info.shape, info.dtype, self._memory, offset, info.strides)
-
-    def _custom_states(self) -> list[tuple[NDArray[Any], NDArray[Any]]]:
-        """Each custom operator's `context.state`, with its place in the emulated memory."""
-        program, pairs = self._program, []
-        for step, offset in program.custom_offsets.items():
-            state = program.custom_steps[step].context.state
-            assert state is not None
-            pairs.append((state, np.ndarray(state.shape, state.dtype, self._memory, offset)))
-        return pairs
 
     def _call(
         self,
@@ -151,7 +122,7 @@ class Emulation:
         machine, self._step = self._machine, None
         try:
             failed = machine.call(
-                f"{_NAME}_{function}", self._address, check_cancelled, hook, hooked
+                f"{NAME}_{function}", self._address, check_cancelled, hook, hooked
             )
         except Fault as fault:
             raise BackendError(f"{self._culprit()} {fault}") from None
@@ -168,15 +139,3 @@ class Emulation:
         if self._step is None:
             return f"{where}, the plan's runtime"
         return f"{where}, node {build.executable.compiled.steps[self._step].node!r}"
-
-
-def _files_of(program: ExportedProgram) -> dict[str, str]:
-    files = library_files(program, _NAME, stateless_custom_steps(program), threads=1)
-    surroundings = (resources.files(__package__) / "surroundings.c").read_text("utf-8")
-    files["surroundings.c"] = f'#define IMAGE_ADDRESS "{_IMAGE_ADDRESS}"\n{surroundings}'
-    return files
-
-
-def _build(files: dict[str, str], target: Target, check_cancelled: Callable[[], None]) -> bytes:
-    flags = [flag for flag in compile_flags(target, threads=1) if not flag.startswith("-m")]
-    return build_program(files, flags, core_for(target), target.name, check_cancelled)

@@ -154,7 +154,8 @@ class Machine:
 
     def _new_engine(self, argument: int) -> Any:
         unicorn, core = self._unicorn, self.core
-        engine = unicorn.Uc(getattr(unicorn, f"UC_ARCH_{core.architecture}"), unicorn.UC_MODE_ARM)
+        mode = unicorn.UC_MODE_THUMB if core.is_thumb else unicorn.UC_MODE_ARM
+        engine = unicorn.Uc(getattr(unicorn, f"UC_ARCH_{core.architecture}"), mode)
         engine.ctl_set_cpu_model(
             getattr(self._constants, f"UC_CPU_{core.architecture}_{core.model}")
         )
@@ -164,7 +165,7 @@ class Machine:
         for name, value in (
             *core.enabling_vectors,
             ("SP", _STACK_ADDRESS + _STACK_BYTES),
-            ("LR", _RETURN_ADDRESS),
+            ("LR", _RETURN_ADDRESS | core.is_thumb),
             (core.arguments[0], argument),
         ):
             engine.reg_write(self._constant("REG", name), value)

@@ -10,11 +10,15 @@ __asm__(".globl model_al_exported_image\n.set model_al_exported_image, " IMAGE_A
 // The emulated core is chosen to have what the plan asks about.
 unsigned long getauxval(unsigned long kind) { return (void)kind, ~0ul; }
 
-// It is never called, but the linker keeps only what it leads to.
-int model_init(void *memory), model_run(void *memory);
-int al_entry(void *memory) { return model_init(memory) || model_run(memory); }
-
 #define WEAK __attribute__((weak))
+
+WEAK int model_connect(void *memory) { return (void)memory, 0; }  // unless reader.c is linked
+
+// Unless qemu.c is linked, it is never called, but the linker keeps only what it leads to.
+int model_init(void *memory), model_run(void *memory);
+WEAK int al_entry(void *memory) {
+  return model_init(memory) || model_connect(memory) || model_run(memory);
+}
 
 WEAK int main(void) { return 0; }  // for musl's start-up code, if that is linked
 

@@ -10,9 +10,10 @@ from armlab.runtime.runners.runner import NoRunner, Results
 
 if TYPE_CHECKING:
     from armlab.deploy.emulator.emulation import Emulation
+    from armlab.deploy.emulator.qemu import QemuEmulation
 
 
-class EmulatedRunner(ExportRunner["Emulation"]):
+class EmulatedRunner(ExportRunner["Emulation | QemuEmulation"]):
     """It counts instructions, and has no times to record."""
 
     def run(self, inputs: Sequence[Input]) -> Results:
@@ -26,7 +27,10 @@ class EmulatedRunner(ExportRunner["Emulation"]):
     def record(self, inputs: Sequence[Input], runs: int) -> NoReturn:
         NoRunner(self._build.target).run()
 
-    def _make_program(self, check_cancelled: Check) -> "Emulation":
+    def _make_program(self, check_cancelled: Check) -> "Emulation | QemuEmulation":
+        from armlab.deploy.emulator.cores import core_for
         from armlab.deploy.emulator.emulation import Emulation
+        from armlab.deploy.emulator.qemu import QemuEmulation
 
-        return Emulation(self._build, check_cancelled)
+        is_in_unicorn = core_for(self._build.target).model
+        return (Emulation if is_in_unicorn else QemuEmulation)(self._build, check_cancelled)
