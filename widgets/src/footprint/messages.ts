@@ -12,6 +12,18 @@ export interface Bar {
   segments: Segment[];
 }
 
+export interface PlanPoint {
+  ram: number;
+  slowdown: number;
+  is_chosen: boolean;
+}
+
+export interface PlanSeries {
+  title: string;
+  colour: string;
+  points: PlanPoint[];
+}
+
 export interface Segment {
   name: string;
   kind: string;
@@ -35,6 +47,12 @@ export interface TargetFootprint {
   note: string;
 }
 
+export interface Tradeoff {
+  series: PlanSeries[];
+  size: number | null;
+  peak: string;
+}
+
 export interface Messages {
   state: {
     _failure: Failure | null;
@@ -46,6 +64,7 @@ export interface Messages {
     _selected: string | null;
     _stale: boolean;
     _style: string;
+    _tradeoff: Tradeoff | null;
   };
   requests: {
     beside: { values: { target: string; shown: boolean }; answer: null };
