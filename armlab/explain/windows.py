@@ -1,6 +1,7 @@
 """The primitives that read a window of an image: filters and pooling."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -67,11 +68,15 @@ def _rank(context: RuleContext, rank: Rank) -> Any:
 
 
 def _reduce(context: RuleContext, reduce: Reduce) -> Any:
+    across = context.extent(context.term).x // (1 + reduce.pairs)
+    is_second, column = divmod(context.place.x, across)
+    if is_second and reduce.reduction == "min":
+        reduce = replace(reduce, reduction="max")
     context.stage.title = f"{reduce.reduction.title()} of {reduce.size[0]} × {reduce.size[1]}"
     context.walk.check_limit(reduce.size[0] * reduce.size[1])
     extent, values = context.extent(context.term.inputs[0]), []
     top = context.place.y * reduce.stride[0] - reduce.before[0]
-    left = context.place.x * reduce.stride[1] - reduce.before[1]
+    left = column * reduce.stride[1] - reduce.before[1]
     for y, x in product(range(top, top + reduce.size[0]), range(left, left + reduce.size[1])):
         place = context.place._replace(y=y, x=x)
         if 0 <= y < extent.y and 0 <= x < extent.x:
@@ -80,12 +85,12 @@ def _reduce(context: RuleContext, reduce: Reduce) -> Any:
         else:
             context.note_outside(place, None)
     if reduce.reduction in ("sum", "mean"):
-        return _summed(context, reduce, values)
+        return _summed(context, reduce, values, bool(is_second))
     found = getattr(np, reduce.reduction)(values)
     return context.line(f"{reduce.reduction} of {len(values)}", "", context.dtype.type(found))
 
 
-def _summed(context: RuleContext, reduce: Reduce, values: list[Any]) -> Any:
+def _summed(context: RuleContext, reduce: Reduce, values: list[Any], squares: bool) -> Any:
     count = len(values)
     divisor = count if reduce.reduction == "mean" else 1
     if context.dtype == np.float32:
@@ -94,8 +99,8 @@ def _summed(context: RuleContext, reduce: Reduce, values: list[Any]) -> Any:
         if divisor == 1:
             return total
         return context.line("divide", f"{show(total)} ÷ {divisor}", total / np.float32(divisor))
-    terms = (int(value) ** (1 + reduce.squares) for value in values)
-    total = context.line(f"sum of {count}{' squares' * reduce.squares}", "", sum(terms))
+    terms = (int(value) ** (1 + squares) for value in values)
+    total = context.line(f"sum of {count}{' squares' * squares}", "", sum(terms))
     if reduce.factor:
         factor, (zero_in, zero_out) = np.float32(reduce.factor), reduce.zero_points
         given, result = context.scale_of(0), context.scale_of(None)

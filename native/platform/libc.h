@@ -24,6 +24,7 @@
 #define fabsf __builtin_fabsf
 #define floor __builtin_floor
 #define floorf __builtin_floorf
+#define fmaf __builtin_fmaf
 #define fmax __builtin_fmax
 #define fmaxf __builtin_fmaxf
 #define fmin __builtin_fmin

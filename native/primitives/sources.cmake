@@ -14,8 +14,9 @@ target_sources(armlab PRIVATE ${plain_sources})
 set_source_files_properties(primitives/tensor/lstm/reference.c primitives/tensor/gru/reference.c
   PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
 # Where the system stops indirect jumps from being predicted, each costs more than a link of a chain.
+# gcc's replacement of temporaries would undo the interleaving of a tile's vectors.
 set_source_files_properties(primitives/tensor/elementwise/kernels.c PROPERTIES
-  COMPILE_OPTIONS -fno-jump-tables)
+  COMPILE_OPTIONS "-fno-jump-tables;$<$<C_COMPILER_ID:GNU>:-fno-tree-ter>")
 
 # Every set can be planned for. Its machine code is built only if `runs`, and only those objects get
 # its FLAGS, so the rest runs on any processor. A set that EXTENDS others only adds ways to multiply
@@ -94,6 +95,10 @@ endif()
 if(ARMLAB_AARCH64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(${convolution_sources} PROPERTIES COMPILE_OPTIONS
     "-fno-schedule-insns;-fno-schedule-fusion;-fno-peephole2;-mtune=cortex-a55")
+  set_property(SOURCE primitives/image/resize/kernels.c primitives/tensor/elementwise/kernels.c
+    APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-fusion -fno-peephole2)
+  set_property(SOURCE primitives/tensor/elementwise/kernels.c
+    APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
 endif()
 
 add_instruction_set(portable TRUE FLAGS ${portable_flags})

@@ -83,6 +83,7 @@ V7_WIDTHS(V7_HIGH)
 
 #define vqmovun_high_s16(low, v) vcombine_u8(low, vqmovun_s16(v))
 #define vmlal_high_n_s16(sum, v, n) vmlal_n_s16(sum, vget_high_s16(v), n)
+#define vrshrn_high_n_u16(low, v, n) vcombine_u8(low, vrshrn_n_u16(v, n))
 #define vrshrn_high_n_s32(low, v, n) vcombine_s16(low, vrshrn_n_s32(v, n))
 
 // One lane of a whole vector.
@@ -90,6 +91,10 @@ V7_WIDTHS(V7_HIGH)
 #define V7_HALF_WITH(s, v, lane, lanes) ((lane) < (lanes) ? vget_low_##s(v) : vget_high_##s(v))
 #define vdupq_laneq_u32(v, lane) vdupq_lane_u32(V7_HALF_WITH(u32, v, lane, 2), (lane) % 2)
 #define vdupq_laneq_f32(v, lane) vdupq_lane_f32(V7_HALF_WITH(f32, v, lane, 2), (lane) % 2)
+#define vmull_laneq_s16(a, v, lane) vmull_lane_s16(a, V7_HALF_WITH(s16, v, lane, 4), (lane) % 4)
+#define vmlal_laneq_s16(sum, a, v, lane) \
+  vmlal_lane_s16(sum, a, V7_HALF_WITH(s16, v, lane, 4), (lane) % 4)
+#define vmlal_high_laneq_s16(sum, a, v, lane) vmlal_laneq_s16(sum, vget_high_s16(a), v, lane)
 #define vfmaq_laneq_f32(sum, a, v, lane) vfmaq_f32(sum, a, vdupq_laneq_f32(v, lane))
 
 // Tables. One instruction looks up 8 bytes among at most 32.
@@ -209,5 +214,6 @@ V7 float32x4_t v7_round(float32x4_t v) {
 #define vcltq_f32(a, b) v7_greater(b, a)
 #define vminq_f32 v7_minimum
 #define vmaxq_f32 v7_maximum
+#define vmaxnmq_f32(a, number) vbslq_f32(v7_greater(a, number), a, number)
 #define vrndnq_f32 v7_round
 #define vcvtnq_s32_f32(v) vcvtq_s32_f32(v7_round(v))

@@ -104,6 +104,25 @@ AL_INLINE uint32_t totals_sum(vtotals totals) {
   return (uint32_t)_mm_cvtsi128_si32(_mm_add_epi32(part, _mm_srli_si128(part, 4)));
 }
 
+#if defined(AL_USES_AVX512)
+
+enum { RUNNING_LANES = 16 };
+typedef __m512i vrunning;
+
+AL_INLINE vrunning running_sums(uint32_t *target, const uint32_t *values, vrunning before) {
+  const __m512i lanes = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  __m512i v = _mm512_loadu_si512(values);
+#pragma GCC unroll 4
+  for (int step = 1; step < RUNNING_LANES; step *= 2) {
+    const __m512i earlier = _mm512_sub_epi32(lanes, _mm512_set1_epi32(step));
+    v = _mm512_add_epi32(v, _mm512_maskz_permutexvar_epi32((uint16_t)(0xffff << step), earlier, v));
+  }
+  _mm512_storeu_si512(target, _mm512_add_epi32(before, v));
+  return _mm512_add_epi32(before, _mm512_permutexvar_epi32(_mm512_set1_epi32(15), v));
+}
+
+#else
+
 enum { RUNNING_LANES = 8 };
 typedef __m256i vrunning;
 
@@ -118,4 +137,5 @@ AL_INLINE vrunning running_sums(uint32_t *target, const uint32_t *values, vrunni
   return _mm256_add_epi32(before, _mm256_add_epi32(totals, swapped));
 }
 
+#endif
 #endif

@@ -30,5 +30,5 @@
 enum { QUADS = F32_LANES / 4 };
 
 enum { MAX_BYTE_WEIGHT = 64 };
-enum { PICK_WINDOW = 16, NO_PICK = 0x80 };
+enum { NO_PICK = 0x80 };
 enum { SHUFFLE_WINDOW = 32, SHUFFLE_BYTES = 16 };

@@ -225,7 +225,7 @@ static void break_vision(void) {
   REFUSED(YUV, step.inputs[0].shape[1] = 3, "different sizes");
   REFUSED(YUV, step.yuv.offsets[2] = step.yuv.weights[2][1] = 20000, "overflow");
   REFUSED(HSV, step.outputs[0] = packed_image(AL_UINT8, 4, 4, 4), "makes 3 channels");
-  REFUSED(REDUCE, step.reduce.squares = true, "takes squares");
+  REFUSED(REDUCE, step.reduce.pairs = true, "gives pairs");
 }
 
 int count_missed_refusals(void) {

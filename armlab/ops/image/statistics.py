@@ -21,7 +21,7 @@ from armlab.ops.lowering.batches import (
 )
 from armlab.ops.lowering.formula import Formula, apply, constant, evaluate, evaluate_integers
 from armlab.ops.lowering.rules import ARITHMETIC_TYPES, convert, derive, require_numbers, span
-from armlab.ops.lowering.views import reshaped, sliced
+from armlab.ops.lowering.views import reshaped, sliced, sliced_along
 from armlab.primitives import Gather, Histogram, Lookup, Reduce, Scan, Term
 
 _LEVELS = tuple(range(256))
@@ -118,9 +118,7 @@ def min_max_location(x: Term) -> tuple[Term, Term, Term]:
     planes = as_planes(x)
     image = valid_part(planes)
     extremes, indices = [], []
-    for extreme in ("min", "max"):
-        (by_row,) = use(extreme, image, axis=2, keepdims=True)
-        by_row = reshaped(by_row, (image.shape[0], 1, image.shape[1], 1))  # kernels run along rows
+    for extreme, by_row in zip(("min", "max"), _extremes_of_rows(image), strict=True):
         (y,) = use(f"arg{extreme}", by_row, axis=2, keepdims=True)
         row_info = TensorInfo((image.shape[0], 1, *image.shape[2:]), x.dtype)
         row = Term(row_info, Gather((image.shape[1],)), (image, y))
@@ -132,6 +130,23 @@ def min_max_location(x: Term) -> tuple[Term, Term, Term]:
         corner = constant((columns.start, rows.start) * 2, (4,))
         places = evaluate_integers(Formula(places) + corner, "int32")
     return extremes[0], extremes[1], reshaped(places, (*channel_shape(x), 2, 2))
+
+
+def _extremes_of_rows(planes: Term) -> list[Term]:
+    """Each row's minimum, and its maximum. Each list is one row, since kernels run along rows."""
+    count, height, width, _ = planes.shape
+    if planes.dtype == "uint8":
+        info = TensorInfo((count, height, 2, 1), "uint8")
+        return _halves(Term(info, Reduce("min", (1, width), (1, width), pairs=True), (planes,)))
+    columns = (use(extreme, planes, axis=2, keepdims=True)[0] for extreme in ("min", "max"))
+    return [reshaped(column, (count, 1, height, 1)) for column in columns]
+
+
+def _halves(pairs: Term) -> list[Term]:
+    """The first and the second results of a reduction that gives pairs, each as one row."""
+    count, height, width, channels = pairs.shape
+    halves = (sliced_along(pairs, 2, range(at, at + width // 2)) for at in (0, width // 2))
+    return [reshaped(half, (count, 1, height * width // 2, channels)) for half in halves]
 
 
 def _moments(batch: Term) -> tuple[Term, Term]:
@@ -156,12 +171,9 @@ def _byte_moments(batch: Term) -> tuple[Term, Term]:
     sides = [
         np.diff([*range(0, n, step), n]) for n, step in zip((height, width), size, strict=True)
     ]
-    pixels = np.outer(*sides).astype(np.int32)[..., None]
-    info = TensorInfo((images, *pixels.shape[:2], channels), "int32")
-    sums, squares = (
-        Term(info, Reduce("sum", size, size, squares=squared), (batch,))
-        for squared in (False, True)
-    )
+    pixels = np.outer(*sides).astype(np.int32).reshape(-1, 1)
+    info = TensorInfo((images, len(sides[0]), 2 * len(sides[1]), channels), "int32")
+    sums, squares = _halves(Term(info, Reduce("sum", size, size, pairs=True), (batch,)))
 
     def average(totals: Term) -> Formula:
         (total,) = use("sum", convert(totals, "float32"), axis=(1, 2), keepdims=True)

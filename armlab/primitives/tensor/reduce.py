@@ -21,12 +21,14 @@ class Reduce(Primitive):
     before: tuple[int, int] = (0, 0)
     factor: float = 0  # rescales a quantised sum or mean
     zero_points: tuple[int, int] = (0, 0)  # of the input and the output
-    squares: bool = False  # a plain sum of uint8 takes each element's square
+    # Of uint8, a minimum also gives the maximum, and a plain sum that of the squares. These second
+    # results follow all the first in each row, which is twice as wide.
+    pairs: bool = False
 
     def parameters(self, tables: Tables) -> object:
         windows = *self.size, *self.stride, *self.before
         reduction = enum_value("REDUCE", self.reduction)
-        return reduction, *windows, self.factor, *self.zero_points, self.squares
+        return reduction, *windows, self.factor, *self.zero_points, self.pairs
 
     def cost(self, inputs: Sequence[TensorInfo], output: TensorInfo) -> Cost:
         return Cost(elements(output) * min(math.prod(self.size), elements(inputs[0])))

@@ -30,8 +30,9 @@ static bool can_walk(const al_step *step, int32_t height, int32_t width) {
 }
 
 static al_kernel_needs walk_needs(const al_step *step, const al_border *border) {
-  return (al_kernel_needs){.state_bytes =
-                               sizeof(walk_state) + constant_row_bytes(&step->inputs[0], border)};
+  return (al_kernel_needs){
+      .state_bytes = sizeof(walk_state) + constant_row_bytes(&step->inputs[0], border),
+      .pairs_rows = true};
 }
 
 static void prepare_walk(const al_step *step, const al_border *border, int32_t radius,
@@ -77,6 +78,15 @@ AL_INLINE vu8 load_tap(walk down, int32_t row, int tap) {
   return u8_load_once(source + (down.x + tap * down.channels));
 }
 
+// The taps around the vector in source `row`, summed as `sums_of_taps` does.
+AL_INLINE vsums sum_along(walk down, int32_t row, int radius, const int8_t *weights) {
+  vu8 taps[2 * MAX_RADIUS + 1];
+#pragma GCC unroll 5
+  for (int k = 0; k <= 2 * radius; k++)
+    taps[k] = weights[k] ? load_tap(down, row, k - radius) : u8_splat(0);
+  return sums_of_taps(taps, weights, radius);
+}
+
 // Out of line, so its caller sets `part`, which has to be a constant.
 __attribute__((noinline)) static walk start_walk(const al_task *task, int32_t top, int32_t radius,
                                                  const uint8_t **sources, uint8_t **targets) {
@@ -117,13 +127,20 @@ AL_INLINE void prefetch_walk(const al_task *task, const uint8_t *source, const u
       : prefetch_below(&task->outputs[0], target, 2 * x, 2 * U8_LANES);
 }
 
-// Runs `statement` with `y` set for every `step` rows of a walk. The usual walk is unrolled, so
-// what it keeps of the rows above never moves between registers.
-#define FOR_WALKED_ROWS(down, step, statement)                                           \
-  if ((down).part == INSIDE && (down).rows == WALK_ROWS) {                               \
-    _Pragma("GCC unroll 8") for (int32_t y = 0; y < WALK_ROWS; y += (step)) statement;   \
-  } else {                                                                               \
-    _Pragma("GCC unroll 1") for (int32_t y = 0; y < (down).rows; y += (step)) statement; \
+// After an odd number of rows the two targets are the same, so the first is written last.
+AL_INLINE void store_pair(walk down, int32_t y, vu8 first, vu8 second) {
+  u8_store(down.targets[y + 1] + down.x, second);
+  u8_store(down.targets[y] + down.x, first);
+}
+
+// Runs `statement` with `y` set for each pair of rows of a walk. No load can be moved above a
+// store, so a pair gives a core that runs in order twice the work to do while it waits. The usual
+// walk is unrolled, so what it keeps of the rows above never moves between registers.
+#define FOR_WALKED_PAIRS(down, statement)                                           \
+  if ((down).part == INSIDE && (down).rows == WALK_ROWS) {                          \
+    _Pragma("GCC unroll 4") for (int32_t y = 0; y < WALK_ROWS; y += 2) statement;   \
+  } else {                                                                          \
+    _Pragma("GCC unroll 1") for (int32_t y = 0; y < (down).rows; y += 2) statement; \
   }
 
 // Runs `statement` with `down` set for each walk of the task. Aligning the stores takes one more

@@ -13,8 +13,14 @@ static inline int32_t rows_in_one_piece(const al_operand *image, const al_rows *
 static inline int32_t rows_in_run(const al_task *task, int32_t y) {
   const al_step *step = task->step;
   ptrdiff_t rows = rows_in_one_piece(&step->outputs[0], &task->outputs[0], y);
-  for (int i = 0; i < step->input_count && rows > 1; i++)
-    rows = smaller(rows, rows_in_one_piece(&step->inputs[i], &task->inputs[i], y));
+  for (int i = 0; i < step->input_count && rows > 1; i++) {
+    const al_operand *input = &step->inputs[i];
+    if (al_height(input) > 1) {
+      rows = smaller(rows, rows_in_one_piece(input, &task->inputs[i], y));
+    } else if (al_width(input) > 1) {  // one row repeats; one pixel would be the same all along
+      rows = 1;
+    }
+  }
   return (int32_t)smaller(rows, task->rows.end - y);
 }
 
@@ -22,6 +28,11 @@ static inline int32_t rows_in_run(const al_task *task, int32_t y) {
 #define FOR_EACH_RUN(task)                   \
   for (int32_t y = (task)->rows.begin, rows; \
        y < (task)->rows.end && (rows = rows_in_run(task, y)); y += rows)
+
+// The floats before the next address that is a multiple of a vector's size.
+AL_INLINE ptrdiff_t floats_to_alignment(const void *row) {
+  return (ptrdiff_t)(-(uintptr_t)row % VECTOR_BYTES / sizeof(float));
+}
 
 // One vector of an elementwise step's output, from its one or two inputs at the same place.
 typedef vu8 (*vector_function)(const void *a, const void *b, const void *context);

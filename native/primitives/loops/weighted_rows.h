@@ -176,6 +176,20 @@ AL_INLINE void sum_rows_f32(float_sum sum, product_rounding rounding, al_dtype f
                             sum_tile_f32(sum, rounding, from, target, to, x, count));
 }
 
+// The same between float32 rows, with a loop of its own for the sum of three.
+AL_INLINE void sum_float_rows(float_sum sum, product_rounding rounding, float *target,
+                              ptrdiff_t length) {
+  if (sum.count != 3 || length < F32_TILE) {
+    sum_rows_f32(sum, rounding, AL_FLOAT32, target, AL_FLOAT32, length);
+    return;
+  }
+  const void *rows[] = {sum.rows[0], sum.rows[1], sum.rows[2]};
+  const float weights[] = {sum.weights[0], sum.weights[1], sum.weights[2]};
+  sum = (float_sum){3, rows, weights};
+  FOR_EACH_ALIGNED_TILE(length, F32_TILE, 0,
+                        sum_tile_f32(sum, rounding, AL_FLOAT32, target, AL_FLOAT32, x, count));
+}
+
 // Copies a row of floats, or rounds it half up to uint8.
 AL_INLINE void store_row_f32(const float *row, void *target, al_dtype to, ptrdiff_t length) {
   const float_sum whole = {1, (const void *[]){row}, (const float[]){1}};

@@ -36,9 +36,25 @@ AL_INLINE vu8 u8_load_end(const uint8_t *p, ptrdiff_t ahead, const end_picks *en
   return u8_load_start(p, ahead, end);
 }
 
-AL_INLINE vsums sums_of_products(vu8 v, int8_t weight) {
-  return sums_add_products(sums_splat(0), v, v, (const int8_t[]){weight, 0});
+AL_INLINE vsums sums_add_bytes(vsums sum, vu8 v) {
+  return sums_add_products(sum, v, v, (const int8_t[]){1, 0});
 }
+
+// The weighted sum of 2 * radius + 1 vectors. The weights are constants within +-MAX_BYTE_WEIGHT;
+// the first is 1 or -1, and the last is 1.
+AL_INLINE vsums sums_of_taps(const vu8 *taps, const int8_t *weights, int radius) {
+  vsums sum = sums_splat(0);
+  for (int k = 0; k <= 2 * radius; k++)
+    sum = sums_add_products(sum, taps[k], taps[k], (const int8_t[]){weights[k], 0});
+  return sum;
+}
+
+// Both divide unsigned values by 2^shift and round half up, which must give at most 255. The shift
+// is a constant expression from 1 to 8.
+AL_INLINE vu8 u8_round_i16(vi16 low, vi16 high, int shift) {
+  RETURN_LANES(vu8, ((uint16_t)(i < 8 ? low : high).lane[i % 8] + (1 << shift >> 1)) >> shift);
+}
+AL_INLINE vu8 u8_round_sums(vsums v, int shift) { return u8_round_i16(v.low, v.high, shift); }
 
 // The weighted sum of each pixel's 3 or 4 channels, rounded half up and saturated.
 AL_INLINE vu8 u8_weigh_pixels(const uint8_t *pixels, int channels, const int16_t weights[4]) {
@@ -77,8 +93,43 @@ AL_INLINE vi16 i16_subtract(vi16 a, vi16 b) { RETURN_LANES(vi16, a.lane[i] - b.l
 AL_INLINE vi16 i16_multiply_fraction(vi16 a, vi16 b) {
   RETURN_LANES(vi16, (a.lane[i] * b.lane[i] + (1 << 14)) >> 15);
 }
+// The same rounded down, for a `b` from -16384 to 16383.
+AL_INLINE vi16 i16_multiply_fraction_down(vi16 a, vi16 b) {
+  RETURN_LANES(vi16, a.lane[i] * b.lane[i] >> 15);
+}
 AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) {
   RETURN_LANES(vi16, (uint32_t)(uint16_t)a.lane[i] * (uint16_t)b.lane[i] >> 16);
+}
+
+// A part is 16 bytes of a vector. This vector has one; wider ones have more, and an offset for
+// each.
+
+AL_INLINE vu8 u8_load_parts(const uint8_t *p, ptrdiff_t stride) {
+  (void)stride;
+  return u8_load(p);
+}
+// Within each part, takes elements of 1 or 4 bytes from `a` and from `b` in turn.
+AL_INLINE void u8_interleave_parts(vu8 a, vu8 b, int size, vu8 results[2]) {
+  for (int i = 0; i < 32; i += size)
+    memcpy(results[i / 16].lane + i % 16, (i / size % 2 ? b.lane : a.lane) + i / (2 * size) * size,
+           (size_t)size);
+}
+// Each lane picks a byte out of the 16 at `left + offset`, and the same one of those at `right +
+// offset`. `picks` has NO_PICK and then that index for each lane. The lane becomes 128 left + 128
+// (left - right) weight / 2^15, rounded half up.
+AL_INLINE vi16 i16_blend_picked(const uint8_t *left, const uint8_t *right, const uint32_t *offsets,
+                                vu8 picks, vi16 weights) {
+  vi16 result;
+  FOR_LANES(result) {
+    const size_t at = offsets[0] + picks.lane[2 * i + 1];
+    result.lane[i] =
+        (int16_t)(128 * left[at] + (((left[at] - right[at]) * weights.lane[i] + 128) >> 8));
+  }
+  return result;
+}
+// Stores each part so many bytes from `p`, in ascending order, so a later one wins an overlap.
+AL_INLINE void i16_scatter_parts(void *p, const uint32_t *offsets, vi16 v) {
+  memcpy((uint8_t *)p + offsets[0], &v, sizeof v);
 }
 
 AL_INLINE vi16 i16_even(vu8 v) { RETURN_LANES(vi16, v.lane[2 * i]); }
@@ -103,6 +154,32 @@ AL_INLINE vf32 f32_maximum(vf32 a, vf32 b) {
   return f32_select(f32_equal(a, a), f32_higher(a, b), a);
 }
 
+// a * b + c, rounded once on every processor.
+AL_INLINE vf32 f32_fused(vf32 a, vf32 b, vf32 c) {
+  RETURN_LANES(vf32, fmaf(a.lane[i], b.lane[i], c.lane[i]));
+}
+
+// Holds the result of a multiplication within two numbers. NaN gives `low`.
+AL_INLINE vf32 f32_within(vf32 v, vf32 low, vf32 high) {
+  return f32_lower(f32_higher(v, low), high);
+}
+
+// a / b, where `reciprocal` is 1 / b. Both `a`, unless it is 0, and `b` have magnitudes from 2^-60
+// to 2^60.
+AL_INLINE vf32 f32_divide_by_known(vf32 a, vf32 b, vf32 reciprocal) {
+  (void)reciprocal;
+  return f32_divide(a, b);
+}
+
+// Moves each float's bits left by the 23 of a mantissa, so that the lowest become its exponent.
+AL_INLINE vf32 f32_shift_to_exponent(vf32 v) {
+  uint32_t bits[F32_LANES];
+  memcpy(bits, &v, sizeof v);
+  FOR_LANES(v) bits[i] <<= 23;
+  memcpy(&v, bits, sizeof v);
+  return v;
+}
+
 // Both round half to even and saturate, and NaN gives 0.
 AL_INLINE vi16 i16_round(vf32 low, vf32 high) {
   return i16_from_f32(f32_round(f32_clamp(low, INT16_MIN, INT16_MAX)),
@@ -118,17 +195,17 @@ AL_INLINE void f32_store_rounded(int32_t *p, vf32 v) {
 }
 
 // Each pixel, of 1, 3 or 4 channels, is the weighted sum of the two at `top + offset` and the two
-// at `bottom + offset`, rounded half up and saturated. A pixel's `upper` and `lower` each hold two
-// int16 weights, the left one in the low half.
+// at `bottom + offset`, rounded half up. The weights of those four lie BLEND_SPAN apart. They are
+// not negative, and sum to 1.
 AL_INLINE void blend_pixels(uint8_t *target, const uint8_t *top, const uint8_t *bottom,
-                            const int32_t *offsets, const int32_t *upper, const int32_t *lower,
-                            int channels) {
-  for (int i = 0; i < BLEND_PIXELS; i++) {
+                            const int32_t *offsets, const int16_t *weights, int channels) {
+  for (int i = 0; i < BLEND_PIXELS; i++, weights++) {
     const uint8_t *a = top + offsets[i], *b = bottom + offsets[i];
     for (int c = 0; c < channels; c++) {
-      const int32_t sum = a[c] * (int16_t)upper[i] + a[c + channels] * (upper[i] >> 16) +
-                          b[c] * (int16_t)lower[i] + b[c + channels] * (lower[i] >> 16);
-      *target++ = (uint8_t)saturate((sum + (1 << BLEND_BITS >> 1)) >> BLEND_BITS, 0, 255);
+      const int32_t sum = a[c] * weights[0] + a[c + channels] * weights[BLEND_SPAN] +
+                          b[c] * weights[2 * BLEND_SPAN] +
+                          b[c + channels] * weights[3 * BLEND_SPAN];
+      *target++ = (uint8_t)((sum + (1 << BLEND_BITS >> 1)) >> BLEND_BITS);
     }
   }
 }

@@ -58,6 +58,21 @@ AL_INLINE void load_parts_in_turn(const uint8_t *p, int count, vu8 *v) {
   v[1] = _mm512_shuffle_i32x4(b, b, _MM_SHUFFLE(2, 3, 0, 1));
   v[2] = _mm512_shuffle_i32x4(c, c, _MM_SHUFFLE(3, 0, 1, 2));
 }
+AL_INLINE void split_into_parts(vu8 v, __m128i *parts) {
+  parts[0] = _mm512_castsi512_si128(v);
+  parts[1] = _mm512_extracti32x4_epi32(v, 1);
+  parts[2] = _mm512_extracti32x4_epi32(v, 2);
+  parts[3] = _mm512_extracti32x4_epi32(v, 3);
+}
+AL_INLINE vf32 f32_shift_to_exponent(vf32 v) {
+  return _mm512_castsi512_ps(_mm512_slli_epi32(_mm512_castps_si512(v), 23));
+}
+AL_INLINE vu8 join_loaded_parts(const uint8_t *const *parts) {
+  vu8 v = _mm512_castsi128_si512(load_part(parts[0]));
+  v = _mm512_inserti32x4(v, load_part(parts[1]), 1);
+  v = _mm512_inserti32x4(v, load_part(parts[2]), 2);
+  return _mm512_inserti32x4(v, load_part(parts[3]), 3);
+}
 AL_INLINE vu8 reverse_parts(vu8 v) { return _mm512_shuffle_i32x4(v, v, _MM_SHUFFLE(0, 1, 2, 3)); }
 #define FLOATS_WHERE(a, test, b, chosen, other) \
   _mm512_mask_mov_ps(other, _mm512_cmp_ps_mask(a, b, test), chosen)
@@ -109,6 +124,16 @@ AL_INLINE void store_parts_in_turn(uint8_t *p, int count, const vu8 *v) {
 AL_INLINE void load_parts_in_turn(const uint8_t *p, int count, vu8 *v) {
   for (int k = 0; k < count; k++) v[k] = load_parts(p + 16 * k, 16 * count);
 }
+AL_INLINE void split_into_parts(vu8 v, __m128i *parts) {
+  parts[0] = _mm256_castsi256_si128(v);
+  parts[1] = _mm256_extracti128_si256(v, 1);
+}
+AL_INLINE vf32 f32_shift_to_exponent(vf32 v) {
+  return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_castps_si256(v), 23));
+}
+AL_INLINE vu8 join_loaded_parts(const uint8_t *const *parts) {
+  return _mm256_set_m128i(load_part(parts[1]), load_part(parts[0]));
+}
 AL_INLINE vu8 reverse_parts(vu8 v) { return _mm256_permute2x128_si256(v, v, 1); }
 #define FLOATS_WHERE(a, test, b, chosen, other) \
   _mm256_blendv_ps(other, chosen, _mm256_cmp_ps(a, b, test))
@@ -155,10 +180,31 @@ AL_INLINE vu8 u8_higher(vu8 a, vu8 b) { return X86(max_epu8, a, b); }
 AL_INLINE vf32 f32_lower(vf32 a, vf32 b) { return X86(min_ps, a, b); }
 AL_INLINE vf32 f32_higher(vf32 a, vf32 b) { return X86(max_ps, a, b); }
 
-AL_INLINE vsums sums_of_products(vu8 v, int8_t weight) {
-  const vi16 pair = i16_splat((uint8_t)weight);
-  return (vsums){X86(maddubs_epi16, X86(unpacklo_epi8, v, v), pair),
-                 X86(maddubs_epi16, X86(unpackhi_epi8, v, v), pair)};
+AL_INLINE vsums sums_add_bytes(vsums sum, vu8 v) {
+  return (vsums){i16_add(sum.low, X86(unpacklo_epi8, v, u8_splat(0))),
+                 i16_add(sum.high, X86(unpackhi_epi8, v, u8_splat(0)))};
+}
+
+AL_INLINE vsums sums_of_taps(const vu8 *taps, const int8_t *weights, int radius) {
+  vsums sum = sums_splat(0);
+  if (weights[radius])
+    sum = sums_add_products(sum, taps[radius], taps[radius], (const int8_t[]){weights[radius], 0});
+#pragma GCC unroll 2
+  for (int k = 0; k < radius; k++) {
+    const int8_t pair[] = {weights[k], weights[2 * radius - k]};
+    sum = sums_add_products(sum, taps[k], taps[2 * radius - k], pair);
+  }
+  return sum;
+}
+
+AL_INLINE vi16 shift_rounding(vi16 v, int shift) {
+  return i16_shift_right_unsigned(i16_add(v, i16_splat((int16_t)(1 << shift >> 1))), shift);
+}
+AL_INLINE vu8 u8_round_i16(vi16 low, vi16 high, int shift) {
+  return u8_from_i16(shift_rounding(low, shift), shift_rounding(high, shift));
+}
+AL_INLINE vu8 u8_round_sums(vsums v, int shift) {
+  return u8_from_sums((vsums){shift_rounding(v.low, shift), shift_rounding(v.high, shift)});
 }
 
 // The sums keep one fraction bit until they are in 16 bits, where one instruction rounds them.
@@ -279,7 +325,36 @@ AL_INLINE void u8_store_even_and_odd_triples(uint8_t *p, const vi16 even[3], con
 }
 AL_INLINE vi16 i16_subtract(vi16 a, vi16 b) { return X86(sub_epi16, a, b); }
 AL_INLINE vi16 i16_multiply_fraction(vi16 a, vi16 b) { return X86(mulhrs_epi16, a, b); }
+AL_INLINE vi16 i16_multiply_fraction_down(vi16 a, vi16 b) {
+  return X86(mulhi_epi16, a, i16_add(b, b));
+}
 AL_INLINE vi16 i16_multiply_high_unsigned(vi16 a, vi16 b) { return X86(mulhi_epu16, a, b); }
+
+AL_INLINE vu8 u8_load_parts(const uint8_t *p, ptrdiff_t stride) {
+  const uint8_t *parts[PARTS];
+  for (int k = 0; k < PARTS; k++) parts[k] = p + k * stride;
+  return join_loaded_parts(parts);
+}
+AL_INLINE void u8_interleave_parts(vu8 a, vu8 b, int size, vu8 results[2]) {
+  results[0] = size == 1 ? X86(unpacklo_epi8, a, b) : X86(unpacklo_epi32, a, b);
+  results[1] = size == 1 ? X86(unpackhi_epi8, a, b) : X86(unpackhi_epi32, a, b);
+}
+AL_INLINE vi16 pick_times_128(const uint8_t *p, const uint32_t *offsets, vu8 picks) {
+  const uint8_t *parts[PARTS];
+  for (int k = 0; k < PARTS; k++) parts[k] = p + offsets[k];
+  return X86(srli_epi16, X86(shuffle_epi8, join_loaded_parts(parts), picks), 1);
+}
+AL_INLINE vi16 i16_blend_picked(const uint8_t *left, const uint8_t *right, const uint32_t *offsets,
+                                vu8 picks, vi16 weights) {
+  const vi16 a = pick_times_128(left, offsets, picks), b = pick_times_128(right, offsets, picks);
+  return i16_add(a, i16_multiply_fraction(i16_subtract(a, b), weights));
+}
+AL_INLINE void i16_scatter_parts(void *p, const uint32_t *offsets, vi16 v) {
+  __m128i parts[PARTS];
+  split_into_parts(v, parts);
+  for (int k = 0; k < PARTS; k++)
+    _mm_storeu_si128((__m128i *)((uint8_t *)p + offsets[k]), parts[k]);
+}
 
 AL_INLINE vi16 i16_even(vu8 v) { return X86_BITS(and, v, i16_splat(0xff)); }
 AL_INLINE vu8 u8_reverse(vu8 v) {
@@ -297,6 +372,15 @@ AL_INLINE vf32 f32_minimum(vf32 a, vf32 b) {
 }
 AL_INLINE vf32 f32_maximum(vf32 a, vf32 b) {
   return FLOATS_WHERE(a, _CMP_EQ_OQ, a, f32_higher(a, b), a);
+}
+
+AL_INLINE vf32 f32_fused(vf32 a, vf32 b, vf32 c) { return f32_multiply_add(c, a, b); }
+AL_INLINE vf32 f32_within(vf32 v, vf32 low, vf32 high) {
+  return f32_lower(f32_higher(v, low), high);
+}
+AL_INLINE vf32 f32_divide_by_known(vf32 a, vf32 b, vf32 reciprocal) {
+  (void)reciprocal;
+  return f32_divide(a, b);
 }
 
 // NaN, and what is too low, become the lowest int32.
@@ -344,11 +428,16 @@ AL_INLINE __m256i load_colour_pairs(const uint8_t *row, const int32_t *offsets, 
   return _mm256_shuffle_epi8(both, _mm256_broadcastsi128_si256(picks));
 }
 
+// Each pixel's left and right weight, side by side.
+AL_INLINE __m256i load_weight_pairs(const int16_t *weights) {
+  const __m128i left = load_part(weights), right = load_part(weights + BLEND_SPAN);
+  return _mm256_set_m128i(_mm_unpackhi_epi16(left, right), _mm_unpacklo_epi16(left, right));
+}
+
 AL_INLINE void blend_pixels(uint8_t *target, const uint8_t *top, const uint8_t *bottom,
-                            const int32_t *offsets, const int32_t *upper, const int32_t *lower,
-                            int channels) {
-  const __m256i uppers = _mm256_loadu_si256((const __m256i *)upper),
-                lowers = _mm256_loadu_si256((const __m256i *)lower);
+                            const int32_t *offsets, const int16_t *weights, int channels) {
+  const __m256i uppers = load_weight_pairs(weights),
+                lowers = load_weight_pairs(weights + 2 * BLEND_SPAN);
   if (channels == 1) {
     const __m256i sums = round_blend(load_gray_pairs(top, offsets),
                                      load_gray_pairs(bottom, offsets), uppers, lowers);

@@ -40,6 +40,22 @@ AL_INLINE vu8 u8_from_i16(vi16 low, vi16 high) { return in_order(_mm256_packus_e
 
 AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) { return in_order(_mm256_packs_epi16(low, high)); }
 
+// A shuffle looks among 16 bytes, and gives 0 for a negative index. So each half of a table is kept
+// as the changes from one 16 bytes to the next. A lookup takes 16 off its index for each of them,
+// and those that it meets before the index turns negative add up, by exclusive or, to its entry.
+typedef struct {
+  __m128i changes[16];
+} byte_table;
+
+AL_INLINE byte_table byte_table_load(const uint8_t *p) {
+  byte_table table;
+  for (int k = 0; k < 16; k++) {
+    const __m128i before = k % 8 ? load_part(p + 16 * (k - 1)) : _mm_setzero_si128();
+    table.changes[k] = _mm_xor_si128(load_part(p + 16 * k), before);
+  }
+  return table;
+}
+
 AL_INLINE vu8 u8_lookup(const byte_table *table, vu8 v) {
   vu8 entries = u8_splat(0), low = v, high = _mm256_xor_si256(v, u8_splat(128));
   for (int k = 0; k < 8; k++) {
@@ -145,15 +161,6 @@ AL_INLINE void f32_gather_pairs(const float *p, const int32_t *offsets, vf32 *fi
   const vf32 high = _mm256_set_m128(load_two_pairs(p, offsets + 6), load_two_pairs(p, offsets + 2));
   *first = _mm256_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0));
   *second = _mm256_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1));
-}
-
-AL_INLINE void f32_pick_pairs(const uint8_t *p, const int32_t *offsets, const uint8_t *picks,
-                              vf32 *first, vf32 *second) {
-  const __m256i pairs =
-      _mm256_shuffle_epi8(_mm256_set_m128i(load_part(p + offsets[1]), load_part(p + offsets[0])),
-                          _mm256_loadu_si256((const __m256i *)picks));
-  *first = _mm256_cvtepi32_ps(_mm256_and_si256(pairs, _mm256_set1_epi32(UINT8_MAX)));
-  *second = _mm256_cvtepi32_ps(_mm256_srli_epi32(pairs, 16));
 }
 
 AL_INLINE vf32 f32_gather_quads(const float *p, const int32_t *offsets) {

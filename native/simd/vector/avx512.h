@@ -53,16 +53,34 @@ AL_INLINE vu8 u8_from_i16(vi16 low, vi16 high) { return in_order(_mm512_packus_e
 
 AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) { return in_order(_mm512_packs_epi16(low, high)); }
 
-AL_INLINE vu8 u8_lookup(const byte_table *table, vu8 v) {
-  vu8 entries = u8_splat(0), low = v, high = _mm512_xor_si512(v, u8_splat(128));
-  for (int k = 0; k < 8; k++) {
-    const vu8 first = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(table->changes[k]), low);
-    const vu8 second = _mm512_shuffle_epi8(_mm512_broadcast_i32x4(table->changes[8 + k]), high);
-    entries = _mm512_xor_si512(entries, _mm512_xor_si512(first, second));
-    low = _mm512_subs_epi8(low, u8_splat(16));
-    high = _mm512_subs_epi8(high, u8_splat(16));
+// The widest shuffle looks among 64 words. Word i has entry i in its low byte, and entry 128 + i in
+// its high one.
+typedef struct {
+  __m512i words[4];
+} byte_table;
+
+AL_INLINE byte_table byte_table_load(const uint8_t *p) {
+  byte_table table;
+  for (int k = 0; k < 4; k++) {
+    const __m512i high = _mm512_cvtepu8_epi16(load_two_parts(p + 128 + 32 * k));
+    table.words[k] = _mm512_or_si512(_mm512_cvtepu8_epi16(load_two_parts(p + 32 * k)),
+                                     _mm512_slli_epi16(high, 8));
   }
-  return entries;
+  return table;
+}
+
+AL_INLINE __m512i look_up_words(const byte_table *table, __m512i index) {
+  return _mm512_mask_mov_epi16(_mm512_permutex2var_epi16(table->words[0], index, table->words[1]),
+                               _mm512_test_epi16_mask(index, _mm512_set1_epi16(64)),
+                               _mm512_permutex2var_epi16(table->words[2], index, table->words[3]));
+}
+
+AL_INLINE vu8 u8_lookup(const byte_table *table, vu8 v) {
+  const __m512i even = look_up_words(table, v), odd = look_up_words(table, _mm512_srli_epi16(v, 8));
+  const uint64_t odd_bytes = UINT64_C(0xaaaaaaaaaaaaaaaa);
+  const __m512i low = _mm512_mask_mov_epi8(even, odd_bytes, _mm512_slli_epi16(odd, 8)),
+                high = _mm512_mask_mov_epi8(_mm512_srli_epi16(even, 8), odd_bytes, odd);
+  return _mm512_mask_mov_epi8(low, _mm512_movepi8_mask(v), high);
 }
 
 // 16-bit integers
@@ -163,13 +181,6 @@ AL_INLINE void f32_gather_pairs(const float *p, const int32_t *offsets, vf32 *fi
   const vf32 low = load_pairs_into_parts(p, offsets), high = load_pairs_into_parts(p, offsets + 2);
   *first = _mm512_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0));
   *second = _mm512_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1));
-}
-
-AL_INLINE void f32_pick_pairs(const uint8_t *p, const int32_t *offsets, const uint8_t *picks,
-                              vf32 *first, vf32 *second) {
-  const __m512i pairs = _mm512_shuffle_epi8(gather_parts(p, offsets), u8_load(picks));
-  *first = _mm512_cvtepi32_ps(_mm512_and_si512(pairs, _mm512_set1_epi32(UINT8_MAX)));
-  *second = _mm512_cvtepi32_ps(_mm512_srli_epi32(pairs, 16));
 }
 
 AL_INLINE vf32 f32_gather_quads(const float *p, const int32_t *offsets) {

@@ -42,14 +42,6 @@ AL_INLINE void shuffle_bytes(uint8_t *target, const uint8_t *window, const uint8
   vst1q_u8(target, vqtbl2q_u8(table, vld1q_u8(picks)));
 }
 
-AL_INLINE void interleave_bytes(uint8_t *low, uint8_t *high, const uint8_t *a, const uint8_t *b,
-                                int size) {
-  const vu8 first = vld1q_u8(a), second = vld1q_u8(b);
-  const uint32x4x2_t words = vzipq_u32(vreinterpretq_u32_u8(first), vreinterpretq_u32_u8(second));
-  vst1q_u8(low, size == 1 ? vzip1q_u8(first, second) : vreinterpretq_u8_u32(words.val[0]));
-  vst1q_u8(high, size == 1 ? vzip2q_u8(first, second) : vreinterpretq_u8_u32(words.val[1]));
-}
-
 AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) {
   return vreinterpretq_u8_s8(vqmovn_high_s16(vqmovn_s16(low), high));
 }
@@ -163,14 +155,6 @@ AL_INLINE void f32_gather_pairs(const float *p, const int32_t *offsets, vf32 *fi
   const vf32 high = vcombine_f32(vld1_f32(p + offsets[2]), vld1_f32(p + offsets[3]));
   *first = vuzp1q_f32(low, high);
   *second = vuzp2q_f32(low, high);
-}
-
-AL_INLINE void f32_pick_pairs(const uint8_t *p, const int32_t *offsets, const uint8_t *picks,
-                              vf32 *first, vf32 *second) {
-  const uint32x4_t pairs =
-      vreinterpretq_u32_u8(vqtbl1q_u8(vld1q_u8(p + offsets[0]), vld1q_u8(picks)));
-  *first = vcvtq_f32_u32(vandq_u32(pairs, vdupq_n_u32(UINT8_MAX)));
-  *second = vcvtq_f32_u32(vshrq_n_u32(pairs, 16));
 }
 
 AL_INLINE vf32 f32_gather_quads(const float *p, const int32_t *offsets) {

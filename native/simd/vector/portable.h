@@ -58,14 +58,6 @@ AL_INLINE void shuffle_bytes(uint8_t *target, const uint8_t *window, const uint8
   for (int i = 0; i < 16; i++) target[i] = window[picks[i]];
 }
 
-// Takes elements of 1 or 4 bytes from the 16 bytes of `a` and of `b` in turn.
-AL_INLINE void interleave_bytes(uint8_t *low, uint8_t *high, const uint8_t *a, const uint8_t *b,
-                                int size) {
-  for (int i = 0; i < 32; i += size)
-    memcpy((i < 16 ? low : high) + i % 16, (i / size % 2 ? b : a) + i / (2 * size) * size,
-           (size_t)size);
-}
-
 // The bytes of int8 values, saturated.
 AL_INLINE vu8 i8_from_i16(vi16 low, vi16 high) {
   RETURN_LANES(vu8, (uint8_t)saturate((i < 8 ? low : high).lane[i % 8], INT8_MIN, INT8_MAX));
@@ -170,14 +162,6 @@ AL_INLINE vf32 f32_clamp(vf32 v, float low, float high) {
 AL_INLINE void f32_gather_pairs(const float *p, const int32_t *offsets, vf32 *first, vf32 *second) {
   FOR_LANES((*first)) first->lane[i] = p[offsets[i]];
   FOR_LANES((*second)) second->lane[i] = p[offsets[i] + 1];
-}
-
-// Two bytes for each lane, out of the 16 at its quad's offset. `picks` has four bytes a lane: the
-// first's index, NO_PICK, the second's index, NO_PICK.
-AL_INLINE void f32_pick_pairs(const uint8_t *p, const int32_t *offsets, const uint8_t *picks,
-                              vf32 *first, vf32 *second) {
-  FOR_LANES((*first)) first->lane[i] = p[offsets[0] + picks[4 * i]];
-  FOR_LANES((*second)) second->lane[i] = p[offsets[0] + picks[4 * i + 2]];
 }
 
 // Four neighbouring floats for each offset. This vector holds one such quad; wider ones hold more.

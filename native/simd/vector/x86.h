@@ -49,28 +49,3 @@ AL_INLINE void shuffle_bytes(uint8_t *target, const uint8_t *window, const uint8
   // The blend looks at each byte's top bit, so the bit that is worth 16 moves there.
   _mm_storeu_si128((__m128i *)target, _mm_blendv_epi8(low, high, _mm_slli_epi16(index, 3)));
 }
-
-AL_INLINE void interleave_bytes(uint8_t *low, uint8_t *high, const uint8_t *a, const uint8_t *b,
-                                int size) {
-  const __m128i first = load_part(a), second = load_part(b);
-  _mm_storeu_si128((__m128i *)low, size == 1 ? _mm_unpacklo_epi8(first, second)
-                                             : _mm_unpacklo_epi32(first, second));
-  _mm_storeu_si128((__m128i *)high, size == 1 ? _mm_unpackhi_epi8(first, second)
-                                              : _mm_unpackhi_epi32(first, second));
-}
-
-// A shuffle looks among 16 bytes, and gives 0 for a negative index. So each half of a table is kept
-// as the changes from one 16 bytes to the next. A lookup takes 16 off its index for each of them,
-// and those that it meets before the index turns negative add up, by exclusive or, to its entry.
-typedef struct {
-  __m128i changes[16];
-} byte_table;
-
-AL_INLINE byte_table byte_table_load(const uint8_t *p) {
-  byte_table table;
-  for (int k = 0; k < 16; k++) {
-    const __m128i before = k % 8 ? load_part(p + 16 * (k - 1)) : _mm_setzero_si128();
-    table.changes[k] = _mm_xor_si128(load_part(p + 16 * k), before);
-  }
-  return table;
-}

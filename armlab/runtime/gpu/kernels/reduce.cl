@@ -148,7 +148,7 @@ void compute(WITH int x, int y, int z) {
   result_store(2 * (LANES * (z * GRID_X + x) + k) + 1, extra[k]);
   EACH_LANE(WRITE)
 #else
-  int to = z * RESULT_PLANE + row * RESULT_PITCH + (column * CHANNELS + channel) * WORDS;
+  int to = z * RESULT_PLANE + row * RESULT_PITCH + ((FIRST_COLUMN + column) * CHANNELS + channel) * WORDS;
 #if WORDS == 2
 #define WRITE(k) result_store(to + 2 * k, FINISHED(k)); result_store(to + 2 * k + 1, SUMS * extra[k]);
   EACH_LANE(WRITE)

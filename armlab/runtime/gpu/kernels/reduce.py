@@ -26,8 +26,16 @@ def reduce(request: KernelRequest) -> DeviceKernel | str:
     assert isinstance(primitive, Reduce)
     if image.itemsize == 8:
         return f"its kernels compute in 32 bits, and this step has {image.dtype}"
+    passes = [_launches(request, primitive, bool(k)) for k in range(1 + primitive.pairs)]
+    launches = tuple(launch for each in passes for launch in each)
+    return DeviceKernel("reduce_split" if len(passes[0]) > 1 else "reduce", launches)
+
+
+def _launches(request: KernelRequest, primitive: Reduce, second: bool) -> list[Launch]:
+    """Those for each window's result, or for the `second` of its pair."""
+    (image,), (planes, rows, columns, channels) = request.inputs, request.output.shape
+    columns //= 1 + primitive.pairs
     result = as_bits(request.output) if request.output.itemsize == 8 else request.output
-    planes, rows, columns, channels = request.output.shape
     lanes = 4 if channels % 4 == 0 and image.is_aligned() and result.is_aligned() else 1
     windows = rows * columns * channels // lanes
     constants = {
@@ -37,7 +45,10 @@ def reduce(request: KernelRequest) -> DeviceKernel | str:
         "LANES": lanes,
         "WORDS": 2 if request.output.itemsize == 8 else 1,
     }
-    parameters = _parameters(request, primitive) | {
+    parameters = _parameters(request, primitive, second) | {
+        "RESULT_WIDTH": columns,
+        "PIXELS": rows * columns,
+        "FIRST_COLUMN": columns * second,
         "RESULT_PLANE": result.strides[0],
         "RESULT_PITCH": result.strides[1],
     }
@@ -62,11 +73,12 @@ def reduce(request: KernelRequest) -> DeviceKernel | str:
         )
         launches.append(launch)
         source, length = target, parts
-    return DeviceKernel("reduce_split" if len(launches) > 1 else "reduce", tuple(launches))
+    return launches
 
 
-def _parameters(request: KernelRequest, primitive: Reduce) -> dict[str, int | float]:
-    (image,), (_, rows, columns, channels) = request.inputs, request.output.shape
+def _parameters(request: KernelRequest, primitive: Reduce, second: bool) -> dict[str, int | float]:
+    (image,), channels = request.inputs, request.output.shape[3]
+    lowest = primitive.reduction.endswith("min") and not second
     unsigned = image.dtype == "uint32"  # it loads as its bits
     rescaled = request.step.reduce.factor != 0
     limits = np.iinfo(request.output.dtype if rescaled else "int32")
@@ -79,11 +91,9 @@ def _parameters(request: KernelRequest, primitive: Reduce) -> dict[str, int | fl
         "CHANNELS": channels,
         "SOURCE_PLANE": image.strides[0],
         "SOURCE_PITCH": image.strides[1],
-        "RESULT_WIDTH": columns,
-        "PIXELS": rows * columns,
-        "FLIP": -primitive.reduction.endswith("min") ^ (-(2**31) if unsigned else 0),
+        "FLIP": -lowest ^ (-(2**31) if unsigned else 0),
         "SIGN_MASK": 0 if unsigned else -1,
-        "SQUARES": primitive.squares,
+        "SQUARES": second,
         "IS_MEAN": primitive.reduction == "mean",
         "ROUNDS": image.itemsize <= 2,
         "FACTOR": float(request.step.reduce.factor),

@@ -23,7 +23,7 @@ static al_kernel_needs needs(const al_step *step) {
 }
 
 AL_INLINE int16_t held(int16_t value) {
-  const uint16_t size = (uint16_t)(value < 0 ? -value : value);
+  const uint16_t size = (uint16_t)__builtin_abs(value);
   return (int16_t)(size < AL_MAX_GRADIENT ? size : AL_MAX_GRADIENT);
 }
 

@@ -8,37 +8,47 @@
 
 enum { NEIGHBOURS = 8, ON_PATH = AL_WEAK_MARK + 1, PATH_START = ON_PATH + NEIGHBOURS };
 
-static const int8_t rightwards[NEIGHBOURS] = {1, -1, 0, 0, 1, -1, 1, -1};
-static const int8_t downwards[NEIGHBOURS] = {0, 0, 1, -1, 1, 1, -1, -1};
+// Those above, those below, and then those to the left and right.
+static const int8_t rightwards[NEIGHBOURS] = {-1, 0, 1, -1, 0, 1, -1, 1};
+static const int8_t downwards[NEIGHBOURS] = {-1, -1, -1, 1, 1, 1, 0, 0};
 
 typedef struct {
   uint8_t *marks;
   ptrdiff_t height, width;
 } image;
 
-// Bit k says whether neighbour k has this mark. Away from the edges that takes no branch.
-static inline unsigned neighbours_with(image map, ptrdiff_t y, ptrdiff_t x, uint8_t mark) {
+// Byte k is the mark of neighbour k, or 0 if that is outside the image.
+static inline uint64_t neighbours_of(image map, ptrdiff_t y, ptrdiff_t x) {
   const uint8_t *pixel = map.marks + y * map.width + x;
-  unsigned found = 0;
   if (y > 0 && y < map.height - 1 && x > 0 && x < map.width - 1) {
-    for (int k = 0; k < NEIGHBOURS; k++)
-      found |= (unsigned)(pixel[downwards[k] * map.width + rightwards[k]] == mark) << k;
-    return found;
+    uint32_t above, below;  // each has a fourth byte, on the side that lies within the image
+    memcpy(&above, pixel - map.width - 1, sizeof above);
+    memcpy(&below, pixel + map.width - 2, sizeof below);
+    return (above & 0xffffff) | (uint64_t)(below >> 8) << 24 | (uint64_t)pixel[-1] << 48 |
+           (uint64_t)pixel[1] << 56;
   }
+  uint64_t marks = 0;
   for (int k = 0; k < NEIGHBOURS; k++) {
     const ptrdiff_t row = y + downwards[k], column = x + rightwards[k];
     if (row < 0 || row >= map.height || column < 0 || column >= map.width) continue;
-    found |= (unsigned)(map.marks[row * map.width + column] == mark) << k;
+    marks |= (uint64_t)map.marks[row * map.width + column] << 8 * k;
   }
-  return found;
+  return marks;
+}
+
+// The first neighbour that has this mark, or -1. Its byte is the first that is 0 after the
+// exclusive or, and so the first from which subtracting 1 borrows.
+static inline int neighbour_with(image map, ptrdiff_t y, ptrdiff_t x, uint8_t mark) {
+  const uint64_t ones = UINT64_MAX / 255, others = neighbours_of(map, y, x) ^ ones * mark;
+  const uint64_t found = (others - ones) & ~others & ones << 7;
+  return found ? __builtin_ctzll(found) / 8 : -1;
 }
 
 static void strengthen_from(image map, ptrdiff_t y, ptrdiff_t x) {
   map.marks[y * map.width + x] = PATH_START;
   for (;;) {
-    const unsigned weak = neighbours_with(map, y, x, AL_WEAK_MARK);
-    if (weak) {
-      const int k = __builtin_ctz(weak);
+    const int k = neighbour_with(map, y, x, AL_WEAK_MARK);
+    if (k >= 0) {
       y += downwards[k];
       x += rightwards[k];
       map.marks[y * map.width + x] = (uint8_t)(ON_PATH + k);
@@ -67,8 +77,8 @@ static void find_starts(image map, ptrdiff_t y, uint8_t *restrict starts) {
                                    highest_of_three(row + x));
     starts[x] = (row[x] == AL_WEAK_MARK) & (highest == AL_STRONG_MARK);
   }
-  starts[0] = neighbours_with(map, y, 0, AL_STRONG_MARK) != 0;
-  starts[map.width - 1] = neighbours_with(map, y, map.width - 1, AL_STRONG_MARK) != 0;
+  starts[0] = neighbour_with(map, y, 0, AL_STRONG_MARK) >= 0;
+  starts[map.width - 1] = neighbour_with(map, y, map.width - 1, AL_STRONG_MARK) >= 0;
 }
 
 static al_kernel_needs needs(const al_step *step) {

@@ -150,9 +150,9 @@ AL_INLINE void filter_f32(const al_task *task, product_rounding rounding) {
   point_at_columns(task, columns, sizeof *columns, shifted);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     point_at_rows(task, y, rows);
-    sum_rows_f32(down, rounding, AL_FLOAT32, columns, AL_FLOAT32, length);
+    sum_float_rows(down, rounding, columns, length);
     extend_columns(task, columns, sizeof *columns);
-    sum_rows_f32(along, rounding, AL_FLOAT32, al_row(&task->outputs[0], y), AL_FLOAT32, length);
+    sum_float_rows(along, rounding, al_row(&task->outputs[0], y), length);
   }
 }
 

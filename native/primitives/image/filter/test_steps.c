@@ -10,19 +10,17 @@ static void make_taps(al_taps *taps, int32_t magnitude, bool signs, float unit) 
   }
 }
 
-// Binomial or gradient taps down, now and then spoiled, and any small taps along.
+// The taps of a blur or of a gradient, now and then spoiled.
 static void make_binomial(al_filter *filter, al_dtype to) {
-  static const al_taps lists[] = {
-      {3, {1, 2, 1}}, {3, {-1, 0, 1}}, {5, {1, 4, 6, 4, 1}}, {5, {-1, -2, 0, 2, 1}}};
-  filter->vertical = lists[random_between(0, 3)];
-  const int32_t count = filter->vertical.count, highest = one_in(6) ? 70 : 5,
-                lowest = one_in(2) ? 0 : -5;
-  if (one_in(8)) filter->vertical.weights[random_between(0, count - 1)]++;
-  filter->horizontal = (al_taps){.count = count};
-  for (int32_t k = 0; k < count; k++)
-    filter->horizontal.weights[k] = (float)random_between(lowest, k % 2 ? highest : 5);
-  if (one_in(2)) filter->horizontal.weights[count / 2] = 0;
-  filter->shift = (to == AL_INT16) != one_in(6) ? 0 : random_between(1, 9);
+  static const al_taps lists[][2] = {{{3, {1, 2, 1}}, {3, {-1, 0, 1}}},
+                                     {{5, {1, 4, 6, 4, 1}}, {5, {-1, -2, 0, 2, 1}}}};
+  const al_taps *pair = lists[random_between(0, 1)];
+  const bool gradient = (to == AL_INT16) != one_in(10), down = one_in(2);
+  filter->vertical = pair[gradient && down];
+  filter->horizontal = pair[gradient && !down];
+  filter->shift = (gradient ? 0 : 2 * (pair->count - 1)) + one_in(10);
+  if (one_in(10)) filter->vertical.weights[random_between(0, pair->count - 1)]++;
+  if (one_in(10)) filter->horizontal.weights[random_between(0, pair->count - 1)]++;
 }
 
 static void make_step(test_step *test) {

@@ -28,8 +28,7 @@ static bool accepts_f32(const al_step *step) { return al_is_f32(step) && makes_o
 
 // There is enough work on each pixel to keep the processor from reading far ahead by itself.
 AL_INLINE vu8 weigh_pixels(const uint8_t *pixels, int channels, const int16_t *weights) {
-  for (int i = 0; i < channels * U8_LANES; i += AL_ALIGNMENT)
-    __builtin_prefetch((const void *)((uintptr_t)pixels + 2048 + (uintptr_t)i));
+  prefetch_ahead(pixels, PREFETCH_DISTANCE, channels * U8_LANES);
   return u8_weigh_pixels(pixels, channels, weights);
 }
 

@@ -30,3 +30,15 @@ static inline bool al_resizes_vertically_first(const al_step *step) {
 static inline bool al_resize_picks(const al_step *step) {
   return step->resize.vertical.taps == 1 && step->resize.horizontal.taps == 1;
 }
+
+static inline bool al_resizes_in_fixed_point(const al_step *step) {
+  return al_is_u8(step) && step->resize.vertical.taps == 2 && step->resize.horizontal.taps == 2;
+}
+
+enum { AL_WHOLE_WEIGHT = 1 << AL_RESIZE_WEIGHT_BITS };
+
+// The weight of an output's second tap in fixed point, from 0 to AL_WHOLE_WEIGHT.
+static inline int32_t al_second_weight(al_resize_axis axis, ptrdiff_t output) {
+  const float weight = axis.weights[2 * output + 1];
+  return weight < 1 ? (int32_t)rintf(weight * AL_WHOLE_WEIGHT) : AL_WHOLE_WEIGHT;
+}

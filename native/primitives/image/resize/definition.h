@@ -5,10 +5,16 @@
 // input and output are both uint8 (rounded half up) or both float32. Each sum runs over ascending k
 // in float32, with the products rounded. The vertical sums are taken first, unless the output is
 // taller than the input.
+// But uint8 with two taps on each axis is resized in fixed point. Each second weight is rounded
+// half to even to a multiple of 2^-15, and the first is what remains of 1. The sums along the rows
+// are taken first, and are rounded half up to multiples of 2^-7. The vertical sum of those is
+// exact.
 #pragma once
 
 #include "armlab/base.h"
 #include "armlab/border.h"
+
+enum { AL_RESIZE_WEIGHT_BITS = 15, AL_RESIZE_ROW_BITS = 7 };
 
 typedef struct {
   int32_t taps;

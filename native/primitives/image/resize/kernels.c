@@ -1,4 +1,5 @@
-// Resize by tables of taps: bilinear, area and whatever else the tables hold.
+// Resize by tables of taps. The usual uint8 tables have kernels of their own, in kernels/. Those
+// here take whatever the tables hold.
 //
 // There are two passes, in float32 through rows in scratch. The vertical one is a weighted sum of
 // rows and is cheap. The horizontal one gathers (horizontal.h), so it runs where rows are fewer:
@@ -6,6 +7,7 @@
 // - Growing: resample each input row once, keep the last few, and sum them for each output row.
 #include "primitives/image/resize/axes.h"
 #include "primitives/image/resize/kernels/bilinear.h"
+#include "primitives/image/resize/kernels/blocks.h"
 #include "primitives/image/resize/kernels/halve.h"
 #include "primitives/image/resize/kernels/horizontal.h"
 #include "primitives/image/resize/kernels/nearest.h"
@@ -149,7 +151,9 @@ const al_kernel AL_KERNELS(resize)[] = {
     AL_KERNEL("resize_nearest", al_resize_picks, nearest_needs, prepare_nearest, run_nearest),
     AL_KERNEL("resize_halve_u8", halves_u8, NULL, NULL, run_halve),
     AL_KERNEL("resize_pyramid_u8", is_pyramid_u8, pyramid_needs, prepare_pyramid, run_pyramid),
-    AL_KERNEL("resize_bilinear_u8", is_bilinear_u8, bilinear_needs, prepare_bilinear, run_bilinear),
+    AL_KERNEL("resize_bilinear_u8", al_resizes_in_fixed_point, bilinear_needs, prepare_bilinear,
+              run_bilinear),
+    AL_KERNEL("resize_blocks_u8", averages_blocks, blocks_needs, prepare_nearest, run_blocks),
     AL_KERNEL("resize_u8", al_is_u8, needs, prepare, run_u8),
     AL_KERNEL("resize_f32", al_is_f32, needs, prepare, run_f32),
     {0},

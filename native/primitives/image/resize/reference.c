@@ -60,13 +60,33 @@ static float resample(const al_task *task, int32_t y, int32_t x, int32_t channel
   return outer_sum;
 }
 
+// Returns a whole number.
+static float blend_in_fixed_point(const al_task *task, int32_t y, int32_t x, int32_t channel) {
+  enum { DROPPED = AL_RESIZE_WEIGHT_BITS - AL_RESIZE_ROW_BITS };
+  enum { FRACTION = AL_RESIZE_WEIGHT_BITS + AL_RESIZE_ROW_BITS };
+  const al_resize_axis vertical = al_vertical(task->step), horizontal = al_horizontal(task->step);
+  const int32_t down = al_second_weight(vertical, y), along = al_second_weight(horizontal, x);
+  int32_t total = 0;
+  for (int32_t i = 0; i < 2; i++) {
+    int32_t sum = 0;
+    for (int32_t k = 0; k < 2; k++) {
+      const float value = al_sample(task, &task->step->resize.border, vertical.first[y] + i,
+                                    horizontal.first[x] + k, channel);
+      sum += (int32_t)value * (k ? along : AL_WHOLE_WEIGHT - along);
+    }
+    total += ((sum + (1 << DROPPED >> 1)) >> DROPPED) * (i ? down : AL_WHOLE_WEIGHT - down);
+  }
+  return (float)((total + (1 << FRACTION >> 1)) >> FRACTION);
+}
+
 static void run_resampling(const al_task *task) {
   const al_operand *output = &task->step->outputs[0];
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     void *target = al_row(&task->outputs[0], y);
     for (int32_t x = 0; x < al_width(output); x++) {
       for (int32_t c = 0; c < al_channels(output); c++) {
-        float value = resample(task, y, x, c);
+        float value = al_resizes_in_fixed_point(task->step) ? blend_in_fixed_point(task, y, x, c)
+                                                            : resample(task, y, x, c);
         if (output->dtype == AL_UINT8) value = floorf(value + 0.5f);
         al_write_element(output->dtype, target, x * al_channels(output) + c, value);
       }

@@ -36,12 +36,40 @@ static al_resampling make_halving(test_step *test, int32_t outputs, int32_t taps
   return axis;
 }
 
+// The means of whole blocks, of which one is now and then out of place.
+static al_resampling make_blocks(test_step *test, int32_t outputs, int32_t taps) {
+  al_resampling axis = {.taps = taps};
+  int32_t *first = add_table(test, &axis.first, (size_t)outputs * sizeof(int32_t));
+  float *weights = add_table(test, &axis.weights, (size_t)(outputs * taps) * sizeof(float));
+  for (int32_t i = 0; i < outputs; i++) first[i] = i * taps;
+  for (int32_t i = 0; i < outputs * taps; i++) weights[i] = 1.0f / (float)taps;
+  first[random_between(0, outputs - 1)] += one_in(16);
+  return axis;
+}
+
+static void make_block_means(test_step *test) {
+  al_step *step = &test->step;
+  const int32_t down = random_between(1, one_in(4) ? 17 : 5),
+                across = one_in(4) ? random_between(1, 6) : down;
+  const int32_t channels = random_channels(), rows = random_between(1, 4),
+                columns = 1 + random_width() / across;
+  step->inputs[0] =
+      packed_image(AL_UINT8, rows * down + one_in(4), columns * across + one_in(4), channels);
+  step->outputs[0] = packed_image(AL_UINT8, rows, columns, channels);
+  step->resize = (al_resize){make_blocks(test, rows, down), make_blocks(test, columns, across),
+                             random_border(AL_UINT8)};
+}
+
 static int32_t random_taps(int32_t inputs, int32_t outputs) {
   if (one_in(2)) return 2;
   return one_in(2) ? random_between(1, 5) : (int32_t)fminf(MAX_TAPS, (float)(inputs / outputs + 2));
 }
 
 static void make_step(test_step *test) {
+  if (one_in(6)) {
+    make_block_means(test);
+    return;
+  }
   al_step *step = &test->step;
   al_resize *resize = &step->resize;
   const bool picks = one_in(4), halves = !picks && one_in(3);

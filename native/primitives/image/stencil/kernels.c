@@ -3,6 +3,7 @@
 // The window's rows lie in a ring in scratch, a uint8 image's widened to 16 bits. An output row is
 // then one weighted sum of rows, with a row for each weight that is not 0.
 #include "primitives/image/stencil/kernels/box.h"
+#include "primitives/image/stencil/kernels/small_box.h"
 #include "primitives/image/stencil/weights.h"
 
 typedef union {
@@ -89,6 +90,7 @@ static bool is_f32_with_weights(const al_step *step) {
 }
 
 const al_kernel AL_KERNELS(stencil)[] = {
+    AL_KERNEL("box_small_u8", is_small_box, small_box_needs, prepare_small_box, run_small_box),
     AL_KERNEL("box_u8", is_box, box_needs, prepare_box, run_box),
     AL_KERNEL("stencil_u8", divides_by_shifting, needs, prepare, run_u8),
     AL_KERNEL("stencil_f32", is_f32_with_weights, needs, prepare, run_f32),

@@ -15,7 +15,7 @@
 // Bilinear splits it into a pixel and the fractions a and b, and weighs the top left, top right,
 // bottom left and bottom right neighbours:
 // uint8: by 1 - a - b + p, a - p, b - p and p, where p is a * b rounded half up to a multiple of
-// 2^-14. The exact sum is rounded half up and saturated.
+// 2^-14. The exact sum is rounded half up.
 // float32: by (1 - a)(1 - b), a (1 - b), (1 - a) b and a b, summed in that order with the products
 // rounded. A weight of 0 adds nothing.
 #pragma once

@@ -10,7 +10,7 @@
 #include "primitives/loops/borders.h"
 #include "simd/pixels.h"
 
-enum { ONE = 1 << AL_WARP_BITS, SPAN = 64 };
+enum { ONE = 1 << AL_WARP_BITS, SPAN = BLEND_SPAN };
 _Static_assert((int)AL_WARP_BITS == (int)BLEND_BITS, "the weights have the positions' precision");
 
 // The input as one block: the warp's window is all of it, so no ring wraps round.
@@ -23,8 +23,7 @@ typedef struct {
 } source_image;
 
 typedef struct {
-  alignas(AL_ALIGNMENT) int32_t x[SPAN], y[SPAN];  // positions; later, the top left neighbour
-  int32_t a[SPAN], b[SPAN];                        // the fractions, from 0 to ONE
+  alignas(AL_ALIGNMENT) int32_t x[SPAN], y[SPAN];
 } span_positions;
 
 static source_image source_of(const al_task *task) {
@@ -46,9 +45,21 @@ AL_INLINE const void *pixel_at(const source_image *image, int32_t y, int32_t x, 
   return y < 0 || x < 0 ? image->constant : image->first + y * image->pitch + x * bytes;
 }
 
+// The pixel at (x, y), the one to its right, and the two below those.
+AL_INLINE void find_neighbours(const source_image *image, int32_t y, int32_t x, ptrdiff_t bytes,
+                               const void *pixels[4]) {
+  if ((uint32_t)x < (uint32_t)image->width - 1 && (uint32_t)y < (uint32_t)image->height - 1) {
+    for (int k = 0; k < 4; k++)
+      pixels[k] = image->first + (y + k / 2) * image->pitch + (x + k % 2) * bytes;
+  } else {
+    for (int k = 0; k < 4; k++) pixels[k] = pixel_at(image, y + k / 2, x + k % 2, bytes);
+  }
+}
+
 AL_INLINE void store_fixed(int32_t *target, vf32 position, vf32 low, vf32 high) {
-  f32_store_rounded(target,
-                    f32_multiply(f32_lower(f32_higher(position, low), high), f32_splat(ONE)));
+  const vf32 one = f32_splat(ONE);
+  f32_store_rounded(target, f32_within(f32_multiply(position, one), f32_multiply(low, one),
+                                       f32_multiply(high, one)));
 }
 
 AL_INLINE vf32 project(const float *factors, float row, vf32 columns) {
@@ -79,8 +90,8 @@ static void find_positions(const al_task *task, int32_t row, int32_t column, int
   }
   if (task->step->input_count == 2) al_read_warp_matrix(task, &warp);
   const bool affine = warp.matrix[2][0] == 0 && warp.matrix[2][1] == 0 && warp.matrix[2][2] == 1;
-  for (int i = 0; i < SPAN; i += F32_LANES) {
-    const vf32 columns = f32_add(f32_load(ramp), f32_splat((float)(column + i)));
+  vf32 columns = f32_add(f32_load(ramp), f32_splat((float)column));
+  for (int i = 0; i < SPAN; i += F32_LANES, columns = f32_add(columns, f32_splat(F32_LANES))) {
     vf32 x = project(warp.matrix[0], (float)row, columns),
          y = project(warp.matrix[1], (float)row, columns);
     if (!affine) {
@@ -94,21 +105,12 @@ static void find_positions(const al_task *task, int32_t row, int32_t column, int
   }
 }
 
-// A position on the last pixel becomes a fraction of 1 past the one before, whose right neighbour
-// exists. This loop and the others over a whole span are written for the compiler to vectorise.
-AL_INLINE void split_positions(const source_image *image, span_positions *restrict span) {
-  const bool clamped = image->mode == AL_BORDER_REPLICATE;
-  const int32_t last_x = clamped ? image->width - 2 : INT32_MAX,
-                last_y = clamped ? image->height - 2 : INT32_MAX;
-  for (int i = 0; i < SPAN; i++) {
-    int32_t x = span->x[i] >> AL_WARP_BITS, y = span->y[i] >> AL_WARP_BITS;
-    x = x < last_x ? x : last_x;
-    y = y < last_y ? y : last_y;
-    span->a[i] = span->x[i] - x * ONE;
-    span->b[i] = span->y[i] - y * ONE;
-    span->x[i] = x;
-    span->y[i] = y;
-  }
+// The first of the two pixels around a position, along a side of the image. A clamped position on
+// the last pixel is a whole step past the one before, so that the second exists too. The loops over
+// a whole span that call this are written for the compiler to vectorise.
+AL_INLINE int32_t pixel_before(const source_image *image, int32_t position, int32_t side) {
+  const int32_t last = image->mode == AL_BORDER_REPLICATE ? side - 2 : INT32_MAX;
+  return position >> AL_WARP_BITS < last ? position >> AL_WARP_BITS : last;
 }
 
 // Runs `statement` with `span`, `target` and `count` set for each span of the task's rows.
@@ -195,68 +197,86 @@ static void run_nearest(const al_task *task) {
 
 // What `blend_pixels` takes.
 typedef struct {
-  alignas(AL_ALIGNMENT) int32_t offsets[SPAN], upper[SPAN], lower[SPAN];
-  int32_t room[SPAN];  // negative for a pixel whose reads would leave the image
+  alignas(AL_ALIGNMENT) int32_t offsets[SPAN];
+  int16_t weights[4][SPAN];
 } span_blend;
 
-// Returns whether all reads stay in the image.
-AL_INLINE bool find_weights(const source_image *image, const span_positions *restrict span,
-                            int channels, span_blend *restrict blend) {
+// Whether `blend_pixels` reads only inside the image for `count` pixels from `first` on.
+AL_INLINE bool reads_inside(const source_image *image, const span_positions *span, int first,
+                            int count, int channels) {
   const int32_t read = channels == 1 ? 2 : (BLEND_READ + channels - 1) / channels;
-  const int32_t last_x = image->is_small ? image->width - read : -1, last_y = image->height - 2;
-  const uint32_t pitch = (uint32_t)image->pitch;
-  int32_t all = 0;
-  for (int i = 0; i < SPAN; i++) {
-    const int32_t x = span->x[i], y = span->y[i], a = span->a[i], b = span->b[i];
-    const int32_t p = (a * b + ONE / 2) >> AL_WARP_BITS;
-    blend->offsets[i] = (int32_t)((uint32_t)y * pitch + (uint32_t)(x * channels));
-    blend->upper[i] = ((ONE - a - b + p) & 0xffff) | (a - p) << 16;
-    blend->lower[i] = (b - p) | p << 16;
-    all |= blend->room[i] = x | y | (last_x - x) | (last_y - y);
+  uint32_t right = 0, bottom = 0;  // unsigned, so that a negative position is far beyond
+  for (int i = first; i < first + count; i++) {
+    right = (uint32_t)span->x[i] > right ? (uint32_t)span->x[i] : right;
+    bottom = (uint32_t)span->y[i] > bottom ? (uint32_t)span->y[i] : bottom;
   }
-  return all >= 0;
+  if (!image->is_small || (right | bottom) > INT32_MAX) return false;
+  const int32_t x = pixel_before(image, (int32_t)right, image->width),
+                y = pixel_before(image, (int32_t)bottom, image->height);
+  return x >= 0 && x + read <= image->width && y >= 0 && y + 2 <= image->height;
+}
+
+AL_INLINE void find_weights(const source_image *image, const span_positions *restrict span,
+                            int channels, span_blend *restrict blend) {
+  alignas(AL_ALIGNMENT) int16_t across[SPAN], down[SPAN];  // the fractions, from 0 to ONE
+  const uint32_t pitch = (uint32_t)image->pitch;
+  for (int i = 0; i < SPAN; i++) {
+    const int32_t x = pixel_before(image, span->x[i], image->width),
+                  y = pixel_before(image, span->y[i], image->height);
+    blend->offsets[i] = (int32_t)((uint32_t)y * pitch + (uint32_t)(x * channels));
+    across[i] = (int16_t)(span->x[i] - x * ONE);
+    down[i] = (int16_t)(span->y[i] - y * ONE);
+  }
+  for (int i = 0; i < SPAN; i += I16_LANES) {
+    const vi16 a = i16_load(across + i), b = i16_load(down + i), zero = i16_splat(0);
+    const vi16 minus_a = i16_subtract(zero, a);  // since 2 * ONE would not fit
+    const vi16 both = i16_multiply_fraction(i16_add(minus_a, minus_a), i16_subtract(zero, b));
+    const vi16 below = i16_subtract(b, both);
+    i16_store(blend->weights[0] + i, i16_subtract(i16_add(i16_splat(ONE), minus_a), below));
+    i16_store(blend->weights[1] + i, i16_subtract(a, both));
+    i16_store(blend->weights[2] + i, below);
+    i16_store(blend->weights[3] + i, both);
+  }
 }
 
 // Blends the pixels from `first` on through a stage, to which their neighbours are copied.
 AL_INLINE void blend_at_border(const source_image *image, const span_positions *span,
                                const span_blend *blend, int first, int channels, uint8_t *target) {
   static const int32_t offsets[BLEND_PIXELS] = {0, 8, 16, 24, 32, 40, 48, 56};
-  const int32_t *x = span->x + first, *y = span->y + first;
+  int32_t x[BLEND_PIXELS], y[BLEND_PIXELS];
   bool beyond = image->mode == AL_BORDER_CONSTANT;
-  for (int i = 0; i < BLEND_PIXELS; i++)
+  for (int i = 0; i < BLEND_PIXELS; i++) {
+    x[i] = pixel_before(image, span->x[first + i], image->width);
+    y[i] = pixel_before(image, span->y[first + i], image->height);
     beyond &= (x[i] < -1) | (y[i] < -1) | (x[i] >= image->width) | (y[i] >= image->height);
+  }
   if (beyond) {
     memset(target, *image->constant, (size_t)(BLEND_PIXELS * channels));
     return;
   }
   uint8_t stage[2][BLEND_PIXELS * BLEND_READ] = {0};
   for (int i = 0; i < BLEND_PIXELS; i++) {
-    for (int k = 0; k < 4; k++) {
-      memcpy(&stage[k / 2][offsets[i] + k % 2 * channels],
-             pixel_at(image, y[i] + k / 2, x[i] + k % 2, channels), (size_t)channels);
-    }
+    const void *pixels[4];
+    find_neighbours(image, y[i], x[i], channels, pixels);
+    for (int k = 0; k < 4; k++)
+      memcpy(&stage[k / 2][offsets[i] + k % 2 * channels], pixels[k], (size_t)channels);
   }
-  blend_pixels(target, stage[0], stage[1], offsets, blend->upper + first, blend->lower + first,
-               channels);
+  blend_pixels(target, stage[0], stage[1], offsets, blend->weights[0] + first, channels);
 }
 
-AL_INLINE void blend_span_u8(const source_image *image, span_positions *span, int channels,
+AL_INLINE void blend_span_u8(const source_image *image, const span_positions *span, int channels,
                              uint8_t *target, int32_t count) {
   span_blend blend;
-  split_positions(image, span);
-  const bool inside = find_weights(image, span, channels, &blend);
+  find_weights(image, span, channels, &blend);
+  const bool inside = reads_inside(image, span, 0, SPAN, channels);
   prefetch_next_span(image->first + image->pitch, blend.offsets);
   uint8_t stage[SPAN * 4], *whole = count == SPAN ? target : stage;
   for (int i = 0; i < count; i += BLEND_PIXELS) {
-    int32_t room = 0;
-    if (!inside) {
-      for (int k = 0; k < BLEND_PIXELS; k++) room |= blend.room[i + k];
-    }
-    if (room < 0) {
-      blend_at_border(image, span, &blend, i, channels, whole + i * channels);
-    } else {
+    if (inside || reads_inside(image, span, i, BLEND_PIXELS, channels)) {
       blend_pixels(whole + i * channels, image->first, image->first + image->pitch,
-                   blend.offsets + i, blend.upper + i, blend.lower + i, channels);
+                   blend.offsets + i, blend.weights[0] + i, channels);
+    } else {
+      blend_at_border(image, span, &blend, i, channels, whole + i * channels);
     }
   }
   if (count < SPAN) memcpy(target, stage, (size_t)(count * channels));
@@ -278,24 +298,20 @@ AL_INLINE void blend_span_f32(const source_image *image, span_positions *span, p
                               float *restrict target, int32_t count) {
   const ptrdiff_t bytes = channels * (ptrdiff_t)sizeof *target;
   float weights[4][SPAN];
-  split_positions(image, span);
-  for (int i = 0; i < SPAN; i++) {
-    const float a = (float)span->a[i] / ONE, b = (float)span->b[i] / ONE;
+  for (int i = 0; i < SPAN; i++) {  // the positions become those of the top left neighbours
+    const int32_t x = pixel_before(image, span->x[i], image->width),
+                  y = pixel_before(image, span->y[i], image->height);
+    const float a = (float)(span->x[i] - x * ONE) / ONE, b = (float)(span->y[i] - y * ONE) / ONE;
+    span->x[i] = x, span->y[i] = y;
     weights[0][i] = (1 - a) * (1 - b);
     weights[1][i] = a * (1 - b);
     weights[2][i] = (1 - a) * b;
     weights[3][i] = a * b;
   }
   for (int32_t i = 0; i < count; i++) {
-    const int32_t x = span->x[i], y = span->y[i];
-    const float *pixels[4];
-    if ((uint32_t)x < (uint32_t)image->width - 1 && (uint32_t)y < (uint32_t)image->height - 1) {
-      for (int k = 0; k < 4; k++)
-        pixels[k] =
-            (const float *)(image->first + (y + k / 2) * image->pitch + (x + k % 2) * bytes);
-    } else {
-      for (int k = 0; k < 4; k++) pixels[k] = pixel_at(image, y + k / 2, x + k % 2, bytes);
-    }
+    const void *found[4];
+    find_neighbours(image, span->y[i], span->x[i], bytes, found);
+    const float *pixels[] = {found[0], found[1], found[2], found[3]};
     for (ptrdiff_t c = 0; c < channels; c++) {
       float sum = 0;
       for (int k = 0; k < 4; k++) sum += weights[k][i] * pixels[k][c];

@@ -4,6 +4,7 @@
 // contiguous on both sides, inside up to four strided loops: none for a plain row, one for a pixel
 // that joins a wider one. Short runs get loops of their own, in which a run is one or two moves.
 #include "primitives/loops/deinterleave.h"
+#include "primitives/loops/prefetch.h"
 #include "primitives/tensor/copy/kernels/transpose.h"
 
 typedef struct {
@@ -52,13 +53,26 @@ AL_INLINE void copy_short_runs(copy_loop loop, size_t bytes, const uint8_t *sour
   }
 }
 
-// `source` is the pixel that comes first, which is the last in memory.
+// A call to memcpy would cost more than moving a few vectors.
+static void copy_few_vectors(copy_loop loop, ptrdiff_t bytes, const uint8_t *source,
+                             uint8_t *target) {
+  for (ptrdiff_t i = 0; i < loop.count; i++) {
+    const uint8_t *from = source + i * loop.source_stride;
+    uint8_t *to = target + i * loop.target_stride;
+    FOR_EACH_ALIGNED_TILE(bytes, U8_LANES, 0, (void)count; u8_store(to + x, u8_load(from + x)));
+  }
+}
+
+// `source` is the pixel that comes first, which is the last in memory. A row is read backwards, so
+// the one that follows it in memory is prefetched, forwards.
 AL_INLINE void mirror_pixels(const uint8_t *source, int bytes, uint8_t *target, ptrdiff_t width) {
   vu8 planes[MAX_PLANES];
   for (ptrdiff_t next = 0, back = pixel_skew(target, bytes); next < width;
        next += U8_LANES - back, back = 0) {
     const ptrdiff_t x = smaller(next, width - U8_LANES);
     const uint8_t *pixels = source - (x + U8_LANES - 1) * bytes;
+    prefetch_ahead(source, x * bytes, U8_LANES * bytes);
+    prefetch_ahead(target + x * bytes, PREFETCH_DISTANCE, U8_LANES * bytes);
     if (bytes == 3 && x > 0 && x < width - U8_LANES) {
       for (int v = 0; v < 3; v++)
         u8_store(target + 3 * x + v * U8_LANES,
@@ -119,7 +133,9 @@ static bool try_short_runs(copy_loop loop, ptrdiff_t bytes, const uint8_t *sourc
       copy_short_runs(loop, 16, source, target);
       return true;
     default:
-      return false;
+      if (bytes < U8_LANES || bytes > 8 * U8_LANES) return false;
+      copy_few_vectors(loop, bytes, source, target);
+      return true;
   }
 }
 

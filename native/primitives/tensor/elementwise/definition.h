@@ -4,7 +4,7 @@
 // register is the output. An input may have length 1 on any axis, and then repeats along it. The
 // output may be the very bytes of an input of the same shape and element size.
 //
-// Registers are float32, and every operation is rounded by itself: nothing is fused. An integer
+// Registers are float32, and every instruction is rounded by itself: no two are fused. An integer
 // output is rounded half to even and saturated (NaN gives 0), and bool is "not zero". With no
 // instructions and no quantisation, the one input is converted exactly, not through float32.
 //

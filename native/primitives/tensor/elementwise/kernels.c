@@ -14,10 +14,11 @@
 #include "primitives/tensor/elementwise/kernels/bytes.h"
 #include "primitives/tensor/elementwise/kernels/chain.h"
 #include "primitives/tensor/elementwise/kernels/integer.h"
+#include "primitives/tensor/elementwise/kernels/layers.h"
 #include "primitives/tensor/elementwise/kernels/quantized.h"
 #include "primitives/tensor/elementwise/opcodes.h"
 
-enum { MAX_REGISTERS = AL_MAX_INPUTS + AL_MAX_INSTRUCTIONS, LANE_BYTES = 4 };
+enum { MAX_REGISTERS = AL_MAX_INPUTS + AL_MAX_INSTRUCTIONS };
 
 typedef enum {
   IN_TENSOR,     // an input that is read where it lies
@@ -103,13 +104,6 @@ static al_kernel_needs lay_out(const al_step *step, program_state *state) {
 }
 
 static al_kernel_needs needs(const al_step *step) { return lay_out(step, &(program_state){0}); }
-
-// Repeats a run's first period until a block of `length` can start anywhere in that period.
-static void extend_run(uint8_t *run, ptrdiff_t period, ptrdiff_t length) {
-  const ptrdiff_t total = length + period - 1;
-  for (ptrdiff_t done = period; done < total; done *= 2)
-    memcpy(run + done * LANE_BYTES, run, (size_t)smaller(done, total - done) * LANE_BYTES);
-}
 
 static void prepare(const al_step *step, void *memory) {
   const al_elementwise *program = &step->elementwise;
@@ -262,6 +256,9 @@ const al_kernel AL_KERNELS(elementwise)[] = {
     AL_KERNEL("threshold_i16", is_threshold_i16, NULL, NULL, run_threshold),
     AL_KERNEL("add_q8", is_add_q8, NULL, NULL, run_add_q8),
     AL_KERNEL("quantize_f32", is_quantize_f32, NULL, NULL, run_quantize),
+    AL_KERNEL("dequantize_f32", is_dequantize_f32, NULL, NULL, run_dequantize),
+    AL_KERNEL("activation_f32", is_activation_f32, NULL, NULL, run_activation),
+    AL_KERNEL("add_f32", is_add_f32, NULL, NULL, run_add_f32),
     AL_KERNEL("xor_u8", is_xor_u8, NULL, NULL, run_xor),
     AL_KERNEL("elementwise_chain", is_chain, chain_needs, prepare_chain, run_chain),
     AL_KERNEL("elementwise", is_float_program, needs, prepare, run),

@@ -1,5 +1,6 @@
 // What each opcode computes. Every instruction set runs these very operations, so all give the
-// same bits. They call nothing and branch only to choose a value, so a loop over them vectorises.
+// same bits. They call nothing but `fmaf`, and branch only to choose a value, so a loop over them
+// vectorises.
 #pragma once
 
 #include "platform/libc.h"
@@ -66,11 +67,40 @@ AL_OPCODE float al_tanh(float x) {
   return fabsf(x) < 0.25f ? x + x * x2 * tail : far;
 }
 
-// Abramowitz and Stegun's formula 7.1.26, whose error is absolute: under 1e-6 in float32.
+// The polynomials below are minimax fits, with the highest power first. kernels/sigmoids.h takes
+// the same steps in vectors.
+static const float al_decay_terms[] = {-0.00829032715f, 0.0418980084f, -0.166676372f,
+                                       0.499991477f,    -0.999999702f, 1};
+static const float al_erf_above[] = {2.05004244e-6f, 0.000284882175f, 0.00376568781f,
+                                     0.052748926f,   0.190408394f,    1.12837911f};
+static const float al_erf_below[] = {3.80912279e-5f, 0.0011625489f, 0.0149693573f,
+                                     0.114109866f,   0.502077758f,  1};
+
+AL_OPCODE float al_quintic(const float *terms, float x) {
+  const float cubic = fmaf(fmaf(fmaf(terms[0], x, terms[1]), x, terms[2]), x, terms[3]);
+  return fmaf(fmaf(cubic, x, terms[4]), x, terms[5]);
+}
+
+// Adding it leaves a whole number in the low bits, with an exponent's bias.
+#define AL_EXPONENT_ROUNDER (0x1.8p23f + 127)
+#define AL_LOGISTIC_LOWEST (-89.0f)
+#define AL_LOGISTIC_HIGHEST 87.0f
+
+// With e^-x = 2^n e^-r. Unlike `al_exp`, it need not reach the subnormal numbers.
+AL_OPCODE float al_logistic(float x) {
+  x = al_clamp(x, AL_LOGISTIC_LOWEST, AL_LOGISTIC_HIGHEST);
+  const float shifted = fmaf(x, (float)-M_LOG2E, AL_EXPONENT_ROUNDER),
+              n = shifted - AL_EXPONENT_ROUNDER;
+  const float r = fmaf(n, AL_LN2_LOW, fmaf(n, AL_LN2_HIGH, x));
+  return 1 / fmaf(al_quintic(al_decay_terms, r), al_float_of(al_bits_of(shifted) << 23), 1);
+}
+
+#define AL_ERF_REACH 4.1f  // where the fit has just passed 1
+
+// x times a ratio of polynomials in its square, with a relative error under 1e-6.
 AL_OPCODE float al_erf(float x) {
-  const float t = 1 / (1 + 0.3275911f * fabsf(x));
-  const float tail = 1.421413741f + t * (-1.453152027f + t * 1.061405429f);
-  return copysignf(1 - t * (0.254829592f + t * (-0.284496736f + t * tail)) * al_exp(-x * x), x);
+  x = al_clamp(x, -AL_ERF_REACH, AL_ERF_REACH);
+  return al_clamp(al_quintic(al_erf_above, x * x) * x / al_quintic(al_erf_below, x * x), -1, 1);
 }
 
 // Folds the point into the first octant, turns that by -pi/4 if it is past pi/8, and unfolds.
@@ -98,30 +128,30 @@ AL_OPCODE int32_t al_floor_divide(int32_t a, int32_t b) {
 AL_OPCODE float al_hard_swish(float x) { return al_clamp(x * (1.0f / 6) + 0.5f, 0, 1) * x; }
 
 // X(opcode, its result from the registers a, b and c)
-#define AL_FLOAT_OPCODES(X)               \
-  X(AL_OP_ADD, a + b)                     \
-  X(AL_OP_SUBTRACT, a - b)                \
-  X(AL_OP_MULTIPLY, (a) * (b))            \
-  X(AL_OP_DIVIDE, a / b)                  \
-  X(AL_OP_FLOOR_DIVIDE, floorf(a / b))    \
-  X(AL_OP_ABS, fabsf(a))                  \
-  X(AL_OP_NEGATE, -a)                     \
-  X(AL_OP_GREATER, a > b ? 1.0f : 0.0f)   \
-  X(AL_OP_EQUAL, a == b ? 1.0f : 0.0f)    \
-  X(AL_OP_MINIMUM, al_minimum(a, b))      \
-  X(AL_OP_MAXIMUM, al_maximum(a, b))      \
-  X(AL_OP_CLAMP, al_clamp(a, b, c))       \
-  X(AL_OP_SELECT, a != 0 ? b : c)         \
-  X(AL_OP_SQRT, sqrtf(a))                 \
-  X(AL_OP_FLOOR, floorf(a))               \
-  X(AL_OP_TRUNCATE, truncf(a))            \
-  X(AL_OP_EXP, al_exp(a))                 \
-  X(AL_OP_LOG, al_log(a))                 \
-  X(AL_OP_TANH, al_tanh(a))               \
-  X(AL_OP_ERF, al_erf(a))                 \
-  X(AL_OP_LOGISTIC, 1 / (1 + al_exp(-a))) \
-  X(AL_OP_HARD_SWISH, al_hard_swish(a))   \
-  X(AL_OP_PRELU, (a > 0 ? 1.0f : b) * a)  \
+#define AL_FLOAT_OPCODES(X)              \
+  X(AL_OP_ADD, a + b)                    \
+  X(AL_OP_SUBTRACT, a - b)               \
+  X(AL_OP_MULTIPLY, (a) * (b))           \
+  X(AL_OP_DIVIDE, a / b)                 \
+  X(AL_OP_FLOOR_DIVIDE, floorf(a / b))   \
+  X(AL_OP_ABS, fabsf(a))                 \
+  X(AL_OP_NEGATE, -a)                    \
+  X(AL_OP_GREATER, a > b ? 1.0f : 0.0f)  \
+  X(AL_OP_EQUAL, a == b ? 1.0f : 0.0f)   \
+  X(AL_OP_MINIMUM, al_minimum(a, b))     \
+  X(AL_OP_MAXIMUM, al_maximum(a, b))     \
+  X(AL_OP_CLAMP, al_clamp(a, b, c))      \
+  X(AL_OP_SELECT, a != 0 ? b : c)        \
+  X(AL_OP_SQRT, sqrtf(a))                \
+  X(AL_OP_FLOOR, floorf(a))              \
+  X(AL_OP_TRUNCATE, truncf(a))           \
+  X(AL_OP_EXP, al_exp(a))                \
+  X(AL_OP_LOG, al_log(a))                \
+  X(AL_OP_TANH, al_tanh(a))              \
+  X(AL_OP_ERF, al_erf(a))                \
+  X(AL_OP_LOGISTIC, al_logistic(a))      \
+  X(AL_OP_HARD_SWISH, al_hard_swish(a))  \
+  X(AL_OP_PRELU, (a > 0 ? 1.0f : b) * a) \
   X(AL_OP_ATAN2, al_atan2(a, b))
 
 #define AL_INTEGER_OPCODES(X)                             \

@@ -23,8 +23,9 @@ static void make_quantized_program(test_step *test) {
       packed_image(byte_type(), 3, random_between(1, 70), random_between(1, 4));
   step->inputs[0] = step->inputs[1] = step->outputs[0] = image;
   if (one_in(4)) step->outputs[0].dtype = byte_type();
-  if (one_in(4)) {
-    step->inputs[0] = packed_image(AL_FLOAT32, 3, image.shape[2], image.shape[3]);
+  if (one_in(3)) {
+    *(one_in(2) ? step->inputs : step->outputs) =
+        packed_image(AL_FLOAT32, 3, image.shape[2], image.shape[3]);
     quantize_operands(step);
   } else if (one_in(2)) {
     *program = (al_elementwise){
@@ -154,8 +155,39 @@ static void make_elementwise(test_step *test) {
   if (!al_is_conversion(step) && one_in(4)) broadcast_inputs(step);
 }
 
+// What networks do with floats, and `normalize`, on rows that are at times long enough to align.
+static void make_layer(test_step *test) {
+  al_step *step = &test->step;
+  const int32_t choice = random_between(0, 5), channels = random_between(1, 4);
+  const al_dtype from = choice == 5 && !one_in(4) ? register_type() : AL_FLOAT32;
+  const int32_t width = one_in(4) ? random_between(500, 3000) : random_width();
+  step->inputs[0] = step->inputs[1] = packed_image(from, 3, width, channels);
+  step->outputs[0] = packed_image(AL_FLOAT32, 3, width, channels);
+  step->elementwise.constant_count = 2 * channels;
+  float *constants = add_table(test, &step->elementwise.constants, 2 * channels * sizeof(float));
+  for (int i = 0; i < 2 * channels; i++) constants[i] = one_in(16) ? 1e-38f : random_constant();
+  if (choice < 2) {
+    add_instruction(step, choice ? AL_OP_LOGISTIC : one_in(2) ? AL_OP_HARD_SWISH : AL_OP_ERF, 0, 0);
+    if (one_in(3)) add_instruction(step, AL_OP_MULTIPLY, 0, 1);
+  } else if (choice == 2) {
+    step->input_count = 2;
+    add_instruction(step, AL_OP_ADD, 0, !one_in(8));
+    if (one_in(2)) broadcast_inputs(step);
+  } else {
+    for (int i = 0; i < 2; i++)
+      add_instruction(step, AL_OP_CONSTANT, i * channels, choice == 5 || one_in(8) ? channels : 1);
+    add_instruction(step,
+                    choice == 3   ? AL_OP_MAXIMUM
+                    : choice == 4 ? AL_OP_CLAMP
+                                  : AL_OP_SUBTRACT,
+                    0, 1);
+    step->elementwise.instructions[2].c = 2;
+    if (choice == 5) add_instruction(step, AL_OP_DIVIDE, one_in(4) ? 0 : 3, 2);
+  }
+}
+
 static void make_step(test_step *test) {
-  (one_in(6) ? make_quantized_program : make_elementwise)(test);
+  (one_in(6) ? make_quantized_program : one_in(4) ? make_layer : make_elementwise)(test);
 }
 
 const test_steps elementwise_test_steps = {.make = make_step, .overwrites = AL_MAX_INPUTS};

@@ -11,6 +11,10 @@
 // - With a `factor`, both are 8- or 16-bit integers of one type. In float32,
 //   (sum - n * input_zero_point) * factor is divided by n for a mean and rounded half away from
 //   zero. Then output_zero_point is added, and the result saturates.
+// - With `pairs`, a minimum or a plain sum of uint8 gives a second result from the same reading:
+// the
+//   maximum, or the sum of the squares. An output row has all the first results, and then all
+//   those.
 #pragma once
 
 #include "armlab/base.h"
@@ -31,5 +35,5 @@ typedef struct {
   int32_t top, left;
   float factor;  // 0 for none
   int32_t input_zero_point, output_zero_point;
-  bool squares;  // a sum of uint8, with no factor, takes each element's square
+  bool pairs;
 } al_reduce;

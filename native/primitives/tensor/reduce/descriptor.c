@@ -6,7 +6,8 @@ static al_status check_windows(const al_step *step, int axis, int32_t length, in
                                int32_t before, al_error *error) {
   REQUIRE(length >= 1 && stride >= 1, "a window needs a positive length and stride on axis %d",
           axis);
-  const int64_t last = (step->outputs[0].shape[axis] - 1) * stride - before;
+  const int32_t windows = axis == 1 ? al_height(&step->outputs[0]) : al_windows_across(step);
+  const int64_t last = (windows - 1) * stride - before;
   REQUIRE(before >= 0 && before < length && last < step->inputs[0].shape[axis],
           "a window lies wholly outside the input on axis %d", axis);
   return AL_OK;
@@ -33,9 +34,10 @@ static al_status validate(const al_step *step, al_error *error) {
   REQUIRE((int64_t)reduce->height * reduce->width <= INT32_MAX,
           "a window has more than %d elements", INT32_MAX);
   REQUIRE(reduce->factor == 0 || al_sums(reduce->reduction), "only sums and means are rescaled");
-  REQUIRE(!reduce->squares || (reduce->reduction == AL_REDUCE_SUM && reduce->factor == 0 &&
-                               input->dtype == AL_UINT8),
-          "only a plain sum of uint8 takes squares");
+  const bool has_partner = reduce->reduction == AL_REDUCE_MIN ||
+                           (reduce->reduction == AL_REDUCE_SUM && reduce->factor == 0);
+  REQUIRE(!reduce->pairs || (has_partner && input->dtype == AL_UINT8 && al_width(output) % 2 == 0),
+          "only a minimum or a plain sum of uint8 gives pairs, in an output of even width");
   CHECK(al_check_shared_planes(step, 0, error));
   CHECK(check_windows(step, 1, reduce->height, reduce->vertical_stride, reduce->top, error));
   CHECK(check_windows(step, 2, reduce->width, reduce->horizontal_stride, reduce->left, error));

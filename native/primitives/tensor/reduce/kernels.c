@@ -20,7 +20,7 @@ static bool takes_input(const al_step *step) {
 static bool is_value(const al_step *step) {
   const al_reduce *reduce = &step->reduce;
   const al_operand *input = &step->inputs[0];
-  if (!takes_input(step) || input->dtype != step->outputs[0].dtype) return false;
+  if (!takes_input(step) || input->dtype != step->outputs[0].dtype || reduce->pairs) return false;
   if (al_row_length(input) > MAX_SCRATCH_ROW) return false;
   if (input->dtype == AL_FLOAT32 || !al_sums(reduce->reduction)) return true;
   const bool wraps = reduce->reduction == AL_REDUCE_SUM && reduce->factor == 0;
@@ -85,7 +85,17 @@ AL_INLINE const float *combine_rows(const al_task *task, al_dtype dtype, al_rang
     INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) combined[x] = element(first, dtype, x);
   }
   const float *so_far = dtype == AL_FLOAT32 ? first : combined;
-  for (int32_t y = rows.begin + 1; y < rows.end; y++, so_far = combined) {
+  int32_t y = rows.begin + 1;
+  // A sum takes three rows at a time, which spares most of its reads and writes of scratch.
+  for (; al_sums(task->step->reduce.reduction) && y + 3 <= rows.end; y += 3, so_far = combined) {
+    const void *a = al_row(&task->inputs[0], y), *b = al_row(&task->inputs[0], y + 1),
+               *c = al_row(&task->inputs[0], y + 2);
+    INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) {
+      combined[x] =
+          (so_far[x] + element(a, dtype, x)) + (element(b, dtype, x) + element(c, dtype, x));
+    }
+  }
+  for (; y < rows.end; y++, so_far = combined) {
     combine(task->step->reduce.reduction, so_far, al_row(&task->inputs[0], y), dtype, length,
             combined);
   }
@@ -335,6 +345,25 @@ static void run_max_of_bytes(const al_task *task) {
   }
 }
 
+// Sums of int32 down each column, such as those of a histogram's bands.
+static bool sums_int32_columns(const al_step *step) {
+  const al_reduce *reduce = &step->reduce;
+  return al_converts(step, AL_INT32, AL_INT32) && reduce->reduction == AL_REDUCE_SUM &&
+         reduce->width == 1 && reduce->horizontal_stride == 1;
+}
+
+static void run_int32_columns(const al_task *task) {
+  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    const al_range rows = al_reduced_rows(task->step, y);
+    uint32_t *sums = memset(al_row(&task->outputs[0], y), 0, (size_t)length * sizeof *sums);
+    for (int32_t i = rows.begin; i < rows.end; i++) {
+      const uint32_t *row = al_row(&task->inputs[0], i);
+      INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) sums[x] += row[x];
+    }
+  }
+}
+
 #define FOR_THE_INPUT_TYPE(function, task) \
   switch (task->step->inputs[0].dtype) {   \
     case AL_UINT8:                         \
@@ -353,6 +382,7 @@ static void run_places(const al_task *task) { FOR_THE_INPUT_TYPE(reduce_to_place
 const al_kernel AL_KERNELS(reduce)[] = {
     AL_KERNEL("reduce_sum_u8", is_sum_of_pixels, NULL, NULL, run_sum_of_pixels),
     AL_KERNEL("reduce_extreme_u8", is_extreme_of_pixels, NULL, NULL, run_extreme_of_pixels),
+    AL_KERNEL("reduce_columns_i32", sums_int32_columns, NULL, NULL, run_int32_columns),
     AL_KERNEL("reduce_places", is_place, NULL, NULL, run_places),
     AL_KERNEL("reduce_max_u8", is_max_of_bytes, max_of_bytes_needs, NULL, run_max_of_bytes),
     AL_KERNEL("reduce", is_value, value_needs, NULL, run_values),

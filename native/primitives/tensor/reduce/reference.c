@@ -40,8 +40,11 @@ static void write_sum(const al_step *step, number sum, int64_t count, void *row,
 static void reduce_window(const al_task *task, int32_t y, int32_t x, int32_t channel) {
   const al_step *step = task->step;
   const al_operand *input = &step->inputs[0], *output = &step->outputs[0];
-  const al_reduction reduction = step->reduce.reduction;
-  const al_range rows = al_reduced_rows(step, y), columns = al_reduced_columns(step, x);
+  const bool is_second = x >= al_windows_across(step);
+  const al_reduction given = step->reduce.reduction,
+                     reduction = is_second && given == AL_REDUCE_MIN ? AL_REDUCE_MAX : given;
+  const al_range rows = al_reduced_rows(step, y),
+                 columns = al_reduced_columns(step, x % al_windows_across(step));
   number kept = {0};
   int64_t count = 0, place = 0;
   for (int32_t row = rows.begin; row < rows.end; row++) {
@@ -49,7 +52,7 @@ static void reduce_window(const al_task *task, int32_t y, int32_t x, int32_t cha
     for (int32_t column = columns.begin; column < columns.end; column++, count++) {
       const number value = read_number(input->dtype, source, column * al_channels(input) + channel);
       if (al_sums(reduction)) {
-        const int64_t term = step->reduce.squares ? value.whole * value.whole : value.whole;
+        const int64_t term = is_second ? value.whole * value.whole : value.whole;
         kept = (number){kept.real + value.real, kept.whole + term};
       } else if (count == 0 || beats(reduction, value, kept)) {
         kept = value;

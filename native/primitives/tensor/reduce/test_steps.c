@@ -41,7 +41,7 @@ static void make_pixel_reduce(test_step *test) {
                 channels = sums || one_in(8) ? random_between(1, 5) : 1;
   reduce->reduction =
       sums ? AL_REDUCE_SUM : (al_reduction)random_between(AL_REDUCE_MAX, AL_REDUCE_ARGMIN);
-  reduce->squares = sums && one_in(2);
+  reduce->pairs = (sums || reduce->reduction == AL_REDUCE_MIN) && one_in(2);
   reduce->height = reduce->vertical_stride = random_between(1, height);
   reduce->width = reduce->horizontal_stride = one_in(2) ? width : random_between(1, width);
   const bool counts = sums || reduce->reduction >= AL_REDUCE_ARGMAX;
@@ -50,10 +50,26 @@ static void make_pixel_reduce(test_step *test) {
       packed_image(!counts     ? AL_UINT8
                    : one_in(2) ? AL_INT32
                                : AL_INT64,
-                   (height - 1) / reduce->height + 1, (width - 1) / reduce->width + 1, channels);
+                   (height - 1) / reduce->height + 1,
+                   ((width - 1) / reduce->width + 1) * (1 + reduce->pairs), channels);
 }
 
-static void make_step(test_step *test) { (one_in(4) ? make_pixel_reduce : make_reduce)(test); }
+// The sum of a histogram's bands.
+static void make_column_sums(test_step *test) {
+  const int32_t height = random_between(1, 12), width = random_between(1, 3),
+                depth = random_depth();
+  test->step.reduce = (al_reduce){.reduction = AL_REDUCE_SUM,
+                                  .height = height,
+                                  .width = 1,
+                                  .vertical_stride = 1,
+                                  .horizontal_stride = 1};
+  test->step.inputs[0] = packed_image(AL_INT32, height + 1, width, depth);
+  test->step.outputs[0] = packed_image(AL_INT32, 2, width - (width > 1 && one_in(4)), depth);
+}
+
+static void make_step(test_step *test) {
+  (one_in(16) ? make_column_sums : one_in(4) ? make_pixel_reduce : make_reduce)(test);
+}
 
 static int32_t reordered_sums(const al_step *step) {
   return al_sums(step->reduce.reduction) ? step->reduce.height * step->reduce.width : 0;

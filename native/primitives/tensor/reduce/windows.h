@@ -23,3 +23,8 @@ static inline al_range al_reduced_columns(const al_step *step, int32_t x) {
 static inline bool al_finds_index(al_reduction reduction) { return reduction >= AL_REDUCE_ARGMAX; }
 
 static inline bool al_sums(al_reduction reduction) { return reduction <= AL_REDUCE_MEAN; }
+
+// How many windows lie side by side.
+static inline int32_t al_windows_across(const al_step *step) {
+  return al_width(&step->outputs[0]) / (step->reduce.pairs ? 2 : 1);
+}

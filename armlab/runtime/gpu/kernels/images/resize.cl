@@ -21,8 +21,22 @@ int element_at(WITH int plane, int y, int x, int channel) {
   return landed_element(USING plane, landing(USING y, source_HEIGHT), landing(USING x, source_WIDTH), channel);
 }
 
+// Of two taps on each axis, in the fixed point of resize/definition.h.
+int blend_bytes(WITH int plane, int4 found, int channel) {
+  int down = int(rint(min(weights_load(found.z + 1), 1.0f) * 32768.0f));
+  int along = int(rint(min(weights_load(found.w + 1), 1.0f) * 32768.0f));
+  int total = 0;
+  for (int i = 0; i < 2; i++) {
+    int left = element_at(USING plane, found.x + i, found.y, channel);
+    int right = element_at(USING plane, found.x + i, found.y + 1, channel);
+    total += ((left * (32768 - along) + right * along + 128) >> 8) * (i == 0 ? 32768 - down : down);
+  }
+  return (total + (1 << 21)) >> 22;
+}
+
 int element(WITH int plane, int4 found, int channel) {
   if (DOWN == 1 && ACROSS == 1) return element_at(USING plane, found.x, found.y, channel);
+  if (BYTES == 1 && DOWN == 2 && ACROSS == 2) return blend_bytes(USING plane, found, channel);
   bool grows = target_HEIGHT > source_HEIGHT;
   PRECISE float outer = 0.0f;
   for (int i = 0; i < (grows ? DOWN : ACROSS); i++) {

@@ -1,50 +1,44 @@
-// A 3x3 or 5x5 filter on a uint8 image whose vertical taps are binomial, as a Sobel's are and a
-// Gaussian's by default. It takes one pass, in walks (column_walk.h).
+// The 3x3 and 5x5 filters with binomial taps on a uint8 image: a Gaussian's by default, and a
+// Sobel's. They take one pass, in walks (column_walk.h).
 //
-// The taps 1 2 1 are 1 1 applied twice, and -1 0 1 is 1 1 and then -1 1. So each row is summed
-// along itself and passed through a chain of stages, each of which adds what it was given for the
-// row above.
+// Each row is first summed along itself, with constant weights. The taps 1 2 1 are 1 1 applied
+// twice, and -1 0 1 is 1 1 and then -1 1. So to sum down the rows takes only a chain of stages,
+// each of which adds what it was given for the row above.
 #pragma once
 
-#include "primitives/image/filter/kernels/taps.h"
 #include "primitives/loops/column_walk.h"
 
 enum { MAX_STAGES = 2 * MAX_RADIUS };
 
-// Whether the taps are 1 1 at every stage but the last, which may be -1 1.
-static bool is_binomial(const al_taps *taps) {
-  float expected[MAX_STAGES + 1] = {taps->weights[0], 1};
-  for (int32_t length = 3; length <= taps->count; length++) {
-    for (int32_t k = length - 1; k > 0; k--) expected[k] += expected[k - 1];
-  }
+// For each radius from 1.
+static const int8_t smooth_taps[][MAX_STAGES + 1] = {{1, 2, 1}, {1, 4, 6, 4, 1}};
+static const int8_t slope_taps[][MAX_STAGES + 1] = {{-1, 0, 1}, {-1, -2, 0, 2, 1}};
+
+static bool has_taps(const al_taps *taps, const int8_t (*lists)[MAX_STAGES + 1]) {
   for (int32_t k = 0; k < taps->count; k++) {
-    if (taps->weights[k] != expected[k]) return false;
+    if (taps->weights[k] != lists[taps->count / 2 - 1][k]) return false;
   }
-  return fabsf(expected[0]) == 1;
+  return true;
 }
 
-// A blur makes uint8 with a shift, and a gradient int16 without.
+// A blur makes the uint8 mean, and a gradient the int16 sum.
 typedef enum { BLUR, GRADIENT_ALONG, GRADIENT_DOWN, NO_FORM } binomial_form;
 
 static binomial_form form_of(const al_step *step) {
-  const al_filter *filter = &step->filter;
-  const bool subtracts = filter->vertical.weights[0] < 0;
-  if (al_is_u8(step)) return filter->shift && !subtracts ? BLUR : NO_FORM;
-  if (filter->shift) return NO_FORM;
-  if (subtracts) return GRADIENT_DOWN;
-  return filter->horizontal.weights[filter->horizontal.count / 2] == 0 ? GRADIENT_ALONG : NO_FORM;
+  const al_taps *down = &step->filter.vertical, *along = &step->filter.horizontal;
+  const bool smooths_down = has_taps(down, smooth_taps),
+             smooths_along = has_taps(along, smooth_taps);
+  if (al_is_u8(step))
+    return smooths_down && smooths_along && step->filter.shift == 2 * (down->count - 1) ? BLUR
+                                                                                        : NO_FORM;
+  if (step->filter.shift) return NO_FORM;
+  if (smooths_down && has_taps(along, slope_taps)) return GRADIENT_ALONG;
+  return smooths_along && has_taps(down, slope_taps) ? GRADIENT_DOWN : NO_FORM;
 }
 
 static bool is_binomial_u8(const al_step *step) {
-  const al_filter *filter = &step->filter;
-  if (!can_walk(step, filter->vertical.count, filter->horizontal.count)) return false;
-  for (int32_t k = 0; k < filter->horizontal.count; k++) {
-    if (fabsf(filter->horizontal.weights[k]) > MAX_BYTE_WEIGHT) return false;
-  }
-  const axis_taps vertical = without_zeros(&filter->vertical),
-                  horizontal = without_zeros(&filter->horizontal);
-  return form_of(step) != NO_FORM && is_binomial(&filter->vertical) &&
-         fits_16_bits(&vertical, &horizontal, filter->shift);
+  return can_walk(step, step->filter.vertical.count, step->filter.horizontal.count) &&
+         form_of(step) != NO_FORM;
 }
 
 static al_kernel_needs binomial_needs(const al_step *step) {
@@ -55,71 +49,52 @@ static void prepare_binomial(const al_step *step, void *state) {
   prepare_walk(step, &step->filter.border, step->filter.vertical.count / 2, state);
 }
 
-typedef struct {
-  int radius;
-  binomial_form form;
-  int8_t weights[MAX_RADIUS + 1][2];  // the centre's, then the left and right at each distance
-  vi16 half, scale;                   // of the shift: it multiplies and keeps the high 16 bits
-} binomial;
-
-AL_INLINE vsums add_row(walk down, const binomial *filter, int32_t row, vsums *above) {
-  vsums sum = sums_splat(0);
-  if (filter->form != GRADIENT_ALONG)
-    sum = sums_of_products(load_tap(down, row, 0), filter->weights[0][0]);
-  for (int k = 1; k <= filter->radius; k++) {
-    sum =
-        sums_add_products(sum, load_tap(down, row, -k), load_tap(down, row, k), filter->weights[k]);
-  }
-  for (int s = 0; s < 2 * filter->radius; s++) {
+// Passes one more row through the stages, and returns the sum of the window that ends with it.
+AL_INLINE vsums add_row(walk down, int radius, binomial_form form, int32_t row, vsums *above) {
+  vsums sum =
+      sum_along(down, row, radius, (form == GRADIENT_ALONG ? slope_taps : smooth_taps)[radius - 1]);
+#pragma GCC unroll 4
+  for (int s = 0; s < 2 * radius; s++) {
     const vsums given = sum;
-    if (filter->form == GRADIENT_DOWN && s == 2 * filter->radius - 1) {
-      sum = (vsums){i16_subtract(sum.low, above[s].low), i16_subtract(sum.high, above[s].high)};
-    } else {
-      sum = (vsums){i16_add(sum.low, above[s].low), i16_add(sum.high, above[s].high)};
-    }
+    sum = form == GRADIENT_DOWN && s == 2 * radius - 1 ? sums_subtract(sum, above[s])
+                                                       : sums_add(sum, above[s]);
     above[s] = given;
   }
   return sum;
 }
 
-AL_INLINE vi16 shift_rounding(const binomial *filter, vi16 sum) {
-  return i16_multiply_high_unsigned(i16_add(sum, filter->half), filter->scale);
+AL_INLINE vu8 blurred(vsums sum, int radius) {
+  return radius == 1 ? u8_round_sums(sum, 4) : u8_round_sums(sum, 8);
 }
 
-AL_INLINE void filter_row(walk down, const binomial *filter, int32_t y, vsums *above) {
-  const vsums sum = add_row(down, filter, y + 2 * filter->radius, above);
-  if (filter->form == BLUR) {
-    const vsums means = {shift_rounding(filter, sum.low), shift_rounding(filter, sum.high)};
-    u8_store(down.targets[y] + down.x, u8_from_sums(means));
-    return;
-  }
+AL_INLINE void store_gradient(walk down, int32_t y, vsums sum) {
+  int16_t *target = (int16_t *)down.targets[y] + down.x;
   vi16 halves[2];
   i16_from_sums(sum, halves);
-  for (int v = 0; v < 2; v++)
-    i16_store((int16_t *)down.targets[y] + down.x + v * I16_LANES, halves[v]);
+  for (int v = 0; v < 2; v++) i16_store(target + v * I16_LANES, halves[v]);
 }
 
-AL_INLINE void walk_binomial(walk down, const binomial *filter) {
+AL_INLINE void filter_pair(walk down, int radius, binomial_form form, int32_t y, vsums *above) {
+  const vsums first = add_row(down, radius, form, y + 2 * radius, above);
+  const vsums second = add_row(down, radius, form, y + 2 * radius + 1, above);
+  if (form == BLUR) {
+    store_pair(down, y, blurred(first, radius), blurred(second, radius));
+  } else {  // in the order of `store_pair`
+    store_gradient(down, y + 1, second);
+    store_gradient(down, y, first);
+  }
+}
+
+AL_INLINE void walk_binomial(walk down, int radius, binomial_form form) {
   vsums above[MAX_STAGES];
-  for (int s = 0; s < 2 * filter->radius; s++) above[s] = sums_splat(0);
+  for (int s = 0; s < 2 * radius; s++) above[s] = sums_splat(0);
 #pragma GCC unroll 4
-  for (int s = 0; s < 2 * filter->radius; s++) add_row(down, filter, s, above);
-  FOR_WALKED_ROWS(down, 1, filter_row(down, filter, y, above))
+  for (int s = 0; s < 2 * radius; s++) add_row(down, radius, form, s, above);
+  FOR_WALKED_PAIRS(down, filter_pair(down, radius, form, y, above))
 }
 
 AL_INLINE void filter_binomial(const al_task *task, int radius, binomial_form form) {
-  const al_filter *given = &task->step->filter;
-  const float *centre = given->horizontal.weights + radius;
-  binomial filter = {radius,
-                     form,
-                     {{(int8_t)*centre}},
-                     i16_splat((int16_t)(1 << given->shift >> 1)),
-                     i16_splat((int16_t)(1 << 16 >> given->shift))};
-  for (int k = 1; k <= radius; k++) {
-    filter.weights[k][0] = (int8_t)centre[-k];
-    filter.weights[k][1] = (int8_t)centre[k];
-  }
-  FOR_EACH_WALK(task, radius, walk_binomial(down, &filter));
+  FOR_EACH_WALK(task, radius, walk_binomial(down, radius, form));
 }
 
 AL_INLINE void filter_with_radius(const al_task *task, int radius) {

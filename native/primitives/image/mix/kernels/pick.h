@@ -8,6 +8,7 @@
 #include "primitives/image/mix/channels.h"
 #include "primitives/loops/contiguous_rows.h"
 #include "primitives/loops/deinterleave.h"
+#include "primitives/loops/prefetch.h"
 
 enum { CONSTANT_CHANNEL = -1, WEIGHED_CHANNEL = -2 };
 
@@ -31,6 +32,20 @@ static bool only_picks(const al_step *step) {
   return al_is_u8(step) && al_width(&step->outputs[0]) >= U8_LANES;
 }
 
+// Reorders whole vectors of pixels from `x` on that start before `end`, and returns where they end.
+static ptrdiff_t reorder_pixels(const uint8_t *source, const int *given, uint8_t *target,
+                                ptrdiff_t x, ptrdiff_t end) {
+  const int picks[] = {given[0], given[1],
+                       given[2]};  // a copy, which no store of a byte can change
+  for (; x < end; x += U8_LANES) {
+    prefetch_ahead(source + 3 * x, PREFETCH_DISTANCE, 3 * U8_LANES);
+    prefetch_ahead(target + 3 * x, PREFETCH_DISTANCE, 3 * U8_LANES);
+    for (int v = 0; v < 3; v++)
+      u8_store(target + 3 * x + v * U8_LANES, reorder_triples(source + 3 * x, picks, v));
+  }
+  return x;
+}
+
 // `inputs`, `each` and `outputs` repeat the step's counts, or `each` is 0 if those of its inputs
 // differ.
 AL_INLINE void pick_runs(const al_task *task, int inputs, int each, int outputs) {
@@ -52,12 +67,9 @@ AL_INLINE void pick_runs(const al_task *task, int inputs, int each, int outputs)
     for (int i = 0; i < inputs; i++) sources[i] = al_row(&task->inputs[i], y);
     for (ptrdiff_t next = 0, back = pixel_skew(target, outputs); next < pixels;
          next += U8_LANES - back, back = 0) {
+      if (reorders && next > 0)
+        next = reorder_pixels(sources[0], picks, target, next, pixels - U8_LANES);
       const ptrdiff_t x = smaller(next, pixels - U8_LANES);
-      if (reorders && x > 0 && x < pixels - U8_LANES) {
-        for (int v = 0; v < 3; v++)
-          u8_store(target + 3 * x + v * U8_LANES, reorder_triples(sources[0] + 3 * x, picks, v));
-        continue;
-      }
       for (int i = 0, first = 0; i < inputs; first += channels[i++])
         WITH_PLANES(channels[i], u8_load_planes(sources[i] + x * planes, planes, all + first));
       const vu8 picked[] = {all[picks[0]], all[picks[1]], all[picks[2]], all[picks[3]]};

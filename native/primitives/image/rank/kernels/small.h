@@ -16,12 +16,6 @@ AL_INLINE vu8 extreme_along(walk down, int32_t row, int radius, bool highest) {
   return best;
 }
 
-// After an odd number of rows the two targets are the same, so the first is written last.
-AL_INLINE void store_pair(walk down, int32_t y, vu8 first, vu8 second) {
-  u8_store(down.targets[y + 1] + down.x, second);
-  u8_store(down.targets[y] + down.x, first);
-}
-
 // `rows` has the extremes of the rows above the pair's last two.
 AL_INLINE void extreme_pair(walk down, int radius, bool highest, int32_t y, vu8 *rows) {
   const int kept = 2 * radius;
@@ -37,7 +31,7 @@ AL_INLINE void walk_extreme(walk down, int radius, bool highest) {
   vu8 rows[2 * MAX_RADIUS + 2];
 #pragma GCC unroll 4
   for (int k = 0; k < 2 * radius; k++) rows[k] = extreme_along(down, k, radius, highest);
-  FOR_WALKED_ROWS(down, 2, extreme_pair(down, radius, highest, y, rows))
+  FOR_WALKED_PAIRS(down, extreme_pair(down, radius, highest, y, rows))
 }
 
 typedef struct {
@@ -71,7 +65,7 @@ AL_INLINE void median_pair(walk down, int32_t y, sorted_three *above) {
 
 AL_INLINE void walk_median(walk down) {
   sorted_three above[] = {sort_along(down, 0), sort_along(down, 1)};
-  FOR_WALKED_ROWS(down, 2, median_pair(down, y, above))
+  FOR_WALKED_PAIRS(down, median_pair(down, y, above))
 }
 
 static bool can_walk_rank(const al_step *step) {
@@ -87,9 +81,7 @@ static bool is_median_3x3_u8(const al_step *step) {
 }
 
 static al_kernel_needs small_needs(const al_step *step) {
-  al_kernel_needs needs = walk_needs(step, &step->rank.border);
-  needs.pairs_rows = true;
-  return needs;
+  return walk_needs(step, &step->rank.border);
 }
 
 static void prepare_small(const al_step *step, void *state) {

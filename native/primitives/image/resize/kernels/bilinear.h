@@ -1,217 +1,190 @@
-// Resize of a uint8 image with two taps on each axis, straight from its bytes.
+// Resize of a uint8 image with two taps on each axis, in 16-bit fixed point.
 //
-// A quad of lanes is up to four neighbouring output elements whose taps all lie in one window of 16
-// input bytes, so one load and one shuffle fetch them, whatever the channels. A quad holds fewer
-// when a strong shrink puts the taps far apart. No input is converted unless an output needs it.
-// - Shrinking: pick from both input rows, sum down and then along, and store.
-// - Growing: resample each input row once, keep the last two, and sum them for each output row.
+// Each input row that counts is resampled along itself once, into one of two rows in scratch. An
+// output row is a blend of those two.
+//
+// Along a row, a group is up to eight neighbouring outputs whose left taps lie in one window of 16
+// bytes. One load and one shuffle fetch them, whatever the channels, and the same shuffle fetches
+// the right taps from a pixel further on. A strong shrink puts the taps far apart, and its groups
+// hold fewer outputs. A group's spare lanes are stored too, and the next group overwrites them.
 #pragma once
 
-#include "primitives/border.h"
 #include "primitives/image/resize/axes.h"
 #include "primitives/loops/borders.h"
-#include "primitives/loops/weighted_rows.h"
+#include "simd/pixels.h"
 
-// One vector of outputs.
-typedef struct {
-  uint8_t picks[U8_LANES];
-  float weights[2][F32_LANES];
-} picked_taps;
+enum { GROUP_OUTPUTS = PART_BYTES / 2, TILE_GROUPS = TILE_VECTORS * PARTS };
 
 typedef struct {
-  int32_t quad_outputs;    // 1 to 4
-  ptrdiff_t vectors;       // whole tiles of them
-  const int32_t *windows;  // for each quad, in bytes from the row's start
-  const picked_taps *taps;
-} pick_table;
+  uint8_t picks[TILE_GROUPS][PART_BYTES];
+  int16_t weights[TILE_GROUPS][GROUP_OUTPUTS];          // of the right taps, negated to fit
+  uint32_t windows[TILE_GROUPS], targets[TILE_GROUPS];  // bytes from the start of each row
+} group_tile;
 
 typedef struct {
-  int64_t quad_outputs, vectors;
-  uint64_t windows, taps, constant_row, state_bytes;  // byte offsets in the state
-  uint64_t resampled_pitch;
+  int64_t tiles;
+  // A row is staged if it is short, or if taps lie on a constant border: it is first copied into
+  // scratch, between two pixels of that border.
+  int64_t is_staged;
+  alignas(AL_ALIGNMENT) group_tile table[];  // followed by the constant row
 } bilinear_state;
 
-// The input byte under tap `k` of an output element; negative for a constant border that counts.
-static ptrdiff_t tap_byte(const al_step *step, ptrdiff_t element, int k) {
-  const al_operand *input = &step->inputs[0];
+// The two taps of an output pixel, moved to where the border makes them land. They are still
+// neighbours then. A constant border is the columns -1 and `width`.
+typedef struct {
+  int32_t left, right_weight;
+} tap_pair;
+
+static int32_t landing_column(const al_step *step, int32_t position) {
+  const int32_t width = al_width(&step->inputs[0]);
+  const int32_t column = al_border_position(step->resize.border.mode, position, width);
+  return column >= 0 ? column : position < 0 ? -1 : width;
+}
+
+static tap_pair taps_under(const al_step *step, int32_t x) {
   const al_resize_axis axis = al_horizontal(step);
-  const ptrdiff_t x = element / al_channels(input);
-  const int32_t position = axis.first[x] + (axis.weights[2 * x + k] == 0 ? 1 - k : k);
-  const ptrdiff_t column = al_border_position(step->resize.border.mode, position, al_width(input));
-  return column * al_channels(input) + element % al_channels(input);
+  const int32_t weight = al_second_weight(axis, x);
+  const int32_t a = landing_column(step, axis.first[x] + (weight == AL_WHOLE_WEIGHT)),
+                b = landing_column(step, axis.first[x] + (weight != 0));
+  if (a != b) return a < b ? (tap_pair){a, weight} : (tap_pair){b, AL_WHOLE_WEIGHT - weight};
+  const bool is_last = a > 0 && a >= al_width(&step->inputs[0]) - 1;
+  return is_last ? (tap_pair){a - 1, AL_WHOLE_WEIGHT} : (tap_pair){a, 0};
 }
 
-// Spare lanes repeat the quad's last output, and spare quads the row's.
-static ptrdiff_t lane_element(const al_step *step, int32_t quad_outputs, ptrdiff_t quad, int lane) {
-  return smaller(quad * quad_outputs + smaller(lane, quad_outputs - 1),
-                 al_row_length(&step->outputs[0]) - 1);
-}
-
-// Where a quad's window starts; negative if no window holds its taps.
-static ptrdiff_t quad_window(const al_step *step, int32_t quad_outputs, ptrdiff_t quad) {
-  ptrdiff_t lowest = al_row_length(&step->inputs[0]) - PICK_WINDOW, highest = 0;
-  for (int i = 0; i < 2 * quad_outputs; i++) {
-    const ptrdiff_t byte = tap_byte(step, lane_element(step, quad_outputs, quad, i / 2), i % 2);
-    lowest = smaller(lowest, byte);
-    highest = larger(highest, byte);
+static bool needs_stage(const al_step *step) {
+  const al_operand *input = &step->inputs[0];
+  for (int32_t x = 0; x < al_width(&step->outputs[0]); x++) {
+    const int32_t left = taps_under(step, x).left;
+    if (left < 0 || left + 1 >= al_width(input)) return true;
   }
-  return highest - lowest < PICK_WINDOW ? lowest : -1;
+  return al_row_length(input) < al_channels(input) + PART_BYTES;
 }
 
-// The most outputs that every quad can hold, which may be none.
-static int32_t most_quad_outputs(const al_step *step) {
-  const ptrdiff_t length = al_row_length(&step->outputs[0]);
-  for (int32_t outputs = 4; outputs > 0; outputs--) {
-    ptrdiff_t quad = 0;
-    while (quad * outputs < length && quad_window(step, outputs, quad) >= 0) quad++;
-    // The spare quads hold the last output alone, so they fit if its own quad does.
-    if (quad * outputs >= length) return outputs;
+// Makes a group of the outputs from `first` on, and returns how many it holds.
+static int32_t plan_group(const al_step *step, bool is_staged, int32_t first, group_tile *tile,
+                          int group) {
+  const int32_t channels = al_channels(&step->inputs[0]),
+                length = (int32_t)al_row_length(&step->outputs[0]);
+  ptrdiff_t bytes[GROUP_OUTPUTS], highest = 0;
+  ptrdiff_t window =
+      al_row_length(&step->inputs[0]) + (is_staged ? channels : -channels - PART_BYTES);
+  int32_t count = 0;
+  for (; count < GROUP_OUTPUTS && first + count < length; count++) {
+    const tap_pair taps = taps_under(step, (first + count) / channels);
+    const ptrdiff_t byte = (taps.left + is_staged) * channels + (first + count) % channels;
+    if (larger(highest, byte) - smaller(window, byte) >= PART_BYTES) break;
+    window = smaller(window, byte), highest = larger(highest, byte);
+    bytes[count] = byte;
+    tile->weights[group][count] = (int16_t)-taps.right_weight;
   }
-  return 0;
+  for (int i = 0; i < GROUP_OUTPUTS; i++) {
+    tile->picks[group][2 * i] = NO_PICK;
+    tile->picks[group][2 * i + 1] = (uint8_t)(i < count ? bytes[i] - window : 0);
+  }
+  tile->windows[group] = (uint32_t)window;
+  tile->targets[group] = (uint32_t)first * sizeof(int16_t);
+  return count;
 }
 
-static bool is_bilinear_u8(const al_step *step) {
-  return al_is_u8(step) && step->resize.vertical.taps == 2 && step->resize.horizontal.taps == 2 &&
-         most_quad_outputs(step) > 0;
+// Returns the number of tiles, and writes them unless `table` is NULL.
+static int64_t plan_tiles(const al_step *step, bool is_staged, group_tile *table) {
+  int64_t tiles = 0;
+  for (int32_t done = 0; done < al_row_length(&step->outputs[0]); tiles++) {
+    group_tile unused;
+    for (int group = 0; group < TILE_GROUPS; group++)
+      done += plan_group(step, is_staged, done, table ? &table[tiles] : &unused, group);
+  }
+  return tiles;
 }
 
-static bilinear_state lay_out_bilinear(const al_step *step) {
-  const int32_t quad_outputs = most_quad_outputs(step);
-  const ptrdiff_t outputs = QUADS * quad_outputs, length = al_row_length(&step->outputs[0]);
-  const ptrdiff_t vectors = round_up(length, TILE_VECTORS * outputs) / outputs;
-  bilinear_state state = {.quad_outputs = quad_outputs, .vectors = vectors};
-  size_t bytes = 0;
-  reserve(&bytes, sizeof state);
-  state.windows = reserve(&bytes, (size_t)vectors * QUADS * sizeof(int32_t));
-  state.taps = reserve(&bytes, (size_t)vectors * sizeof(picked_taps));
-  state.constant_row = reserve(&bytes, constant_row_bytes(&step->inputs[0], &step->resize.border));
-  state.state_bytes = bytes;
-  state.resampled_pitch = aligned(vectors * VECTOR_BYTES);
-  return state;
-}
-
-static pick_table table_of(const bilinear_state *state) {
-  return (pick_table){(int32_t)state->quad_outputs, (ptrdiff_t)state->vectors,
-                      at(state, state->windows), at(state, state->taps)};
+// A whole tile of outputs can be read at the end of a kept row, and a group written there.
+static size_t kept_pitch(const al_step *step) {
+  return aligned((al_row_length(&step->outputs[0]) + I16_TILE) * (ptrdiff_t)sizeof(int16_t));
 }
 
 static al_kernel_needs bilinear_needs(const al_step *step) {
-  const bilinear_state state = lay_out_bilinear(step);
-  const size_t kept_rows = al_resizes_vertically_first(step) ? state.quad_outputs < 4 : 2;
-  return (al_kernel_needs){.state_bytes = state.state_bytes,
-                           .scratch_bytes = kept_rows * state.resampled_pitch};
+  const al_operand *input = &step->inputs[0];
+  const bool is_staged = needs_stage(step);
+  const size_t table = (size_t)plan_tiles(step, is_staged, NULL) * sizeof(group_tile),
+               stage = (size_t)(al_row_length(input) + 2 * al_channels(input) + PART_BYTES);
+  return (al_kernel_needs){.state_bytes = sizeof(bilinear_state) + table +
+                                          constant_row_bytes(input, &step->resize.border),
+                           .scratch_bytes = 2 * kept_pitch(step) + (is_staged ? stage : 0)};
 }
 
 static void prepare_bilinear(const al_step *step, void *memory) {
   bilinear_state *state = memory;
-  *state = lay_out_bilinear(step);
-  const pick_table table = table_of(state);
-  int32_t *windows = at(state, state->windows);
-  picked_taps *taps = at(state, state->taps);
-  for (ptrdiff_t quad = 0; quad < table.vectors * QUADS; quad++) {
-    windows[quad] = (int32_t)quad_window(step, table.quad_outputs, quad);
-    picked_taps *vector = &taps[quad / QUADS];
-    for (int i = 0; i < 8; i++) {
-      const ptrdiff_t element = lane_element(step, table.quad_outputs, quad, i / 2);
-      const ptrdiff_t lane = quad % QUADS * 4 + i / 2, k = i % 2,
-                      x = element / al_channels(&step->inputs[0]);
-      vector->picks[4 * lane + 2 * k] = (uint8_t)(tap_byte(step, element, i % 2) - windows[quad]);
-      vector->picks[4 * lane + 2 * k + 1] = NO_PICK;
-      vector->weights[k][lane] = al_horizontal(step).weights[2 * x + k];
-    }
-  }
-  write_constant_row(&step->inputs[0], &step->resize.border, at(state, state->constant_row));
+  state->is_staged = needs_stage(step);
+  state->tiles = plan_tiles(step, state->is_staged, state->table);
+  write_constant_row(&step->inputs[0], &step->resize.border, state->table + state->tiles);
 }
 
-static const uint8_t *bilinear_source(const al_task *task, int32_t y) {
+static const uint8_t *stage_row(const al_task *task, const uint8_t *row) {
+  const al_border *border = &task->step->resize.border;
+  const size_t length = (size_t)al_row_length(&task->step->inputs[0]),
+               pixel = (size_t)al_channels(&task->step->inputs[0]);
+  const uint8_t constant = border->mode == AL_BORDER_CONSTANT ? (uint8_t)border->value : 0;
+  uint8_t *stage = memset(at(task->scratch, 2 * kept_pitch(task->step)), constant, pixel);
+  memcpy(stage + pixel, row, length);
+  memset(stage + pixel + length, constant, pixel + PART_BYTES);
+  return stage;
+}
+
+// Each result has AL_RESIZE_ROW_BITS fraction bits.
+static void resample_row(const al_task *task, int32_t y, int16_t *target) {
   const bilinear_state *state = task->state;
-  return input_row(task, task->step->resize.border.mode, y, at(state, state->constant_row));
-}
-
-AL_INLINE vf32 blend(vf32 a, vf32 a_weight, vf32 b, vf32 b_weight) {
-  return f32_add(f32_multiply(a, a_weight), f32_multiply(b, b_weight));
-}
-
-// The input of the horizontal pass: one row, or the weighted sum of two.
-typedef struct {
-  const uint8_t *upper, *lower;
-  float upper_weight, lower_weight;
-} row_blend;
-
-AL_INLINE vf32 resample_vector(pick_table table, row_blend rows, bool blended, ptrdiff_t vector) {
-  const picked_taps *taps = &table.taps[vector];
-  const int32_t *windows = table.windows + vector * QUADS;
-  vf32 left, right;
-  f32_pick_pairs(rows.upper, windows, taps->picks, &left, &right);
-  if (blended) {
-    vf32 lower_left, lower_right;
-    f32_pick_pairs(rows.lower, windows, taps->picks, &lower_left, &lower_right);
-    left = blend(left, f32_splat(rows.upper_weight), lower_left, f32_splat(rows.lower_weight));
-    right = blend(right, f32_splat(rows.upper_weight), lower_right, f32_splat(rows.lower_weight));
-  }
-  return blend(left, f32_load(taps->weights[0]), right, f32_load(taps->weights[1]));
-}
-
-AL_INLINE void resample_to_floats(pick_table table, row_blend rows, bool blended, float *target) {
-  if (!blended && table.quad_outputs == 4) {
-    for (ptrdiff_t v = 0; v < table.vectors; v++)
-      f32_store(target + v * F32_LANES, resample_vector(table, rows, blended, v));
-    return;
-  }
-  for (ptrdiff_t v = 0; v < table.vectors; v++, target += QUADS * table.quad_outputs) {
-    f32_scatter_quads(target, table.quad_outputs, resample_vector(table, rows, blended, v));
+  const group_tile *end = state->table + state->tiles;
+  const uint8_t *left = input_row(task, task->step->resize.border.mode, y, end);
+  if (state->is_staged) left = stage_row(task, left);
+  const uint8_t *right = left + al_channels(&task->step->inputs[0]);
+  for (const group_tile *tile = state->table; tile < end; tile++) {
+    vi16 values[TILE_VECTORS];
+    for (int v = 0; v < TILE_VECTORS; v++) {
+      values[v] =
+          i16_blend_picked(left, right, &tile->windows[v * PARTS], u8_load(tile->picks[v * PARTS]),
+                           i16_load(tile->weights[v * PARTS]));
+    }
+    uint32_t targets[TILE_GROUPS];  // a copy, which no store can change
+    memcpy(targets, tile->targets, sizeof targets);
+    for (int v = 0; v < TILE_VECTORS; v++)
+      i16_scatter_parts(target, targets + v * PARTS, values[v]);
   }
 }
 
-AL_INLINE void shrink_tile(pick_table table, row_blend rows, uint8_t *target, ptrdiff_t x,
-                           ptrdiff_t count) {
-  vf32 sums[TILE_VECTORS];
+// The far row has a weight of at most a half. Rounding its share down leaves the final rounding
+// that of the exact sum.
+AL_INLINE void blend_rows(const int16_t *near, const int16_t *far, vi16 negated_weight,
+                          uint8_t *target, ptrdiff_t x, ptrdiff_t count) {
+  vi16 sums[TILE_VECTORS];
   for (int v = 0; v < TILE_VECTORS; v++) {
-    sums[v] = f32_add(resample_vector(table, rows, true, x / F32_LANES + v), f32_splat(0.5f));
+    const vi16 base = i16_load(near + x + v * I16_LANES),
+               gap = i16_subtract(base, i16_load(far + x + v * I16_LANES));
+    sums[v] = i16_add(base, i16_multiply_fraction_down(gap, negated_weight));
   }
-  store_f32_tile(target, AL_UINT8, x, count, sums);
-}
-
-static void shrink_bilinear(const al_task *task) {
-  const pick_table table = table_of(task->state);
-  const al_resize_axis vertical = al_vertical(task->step);
-  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
-  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    const float *weights = vertical.weights + 2 * (ptrdiff_t)y;
-    // A row of weight 0 is not worth fetching from memory.
-    const row_blend rows = {bilinear_source(task, vertical.first[y] + (weights[0] == 0)),
-                            bilinear_source(task, vertical.first[y] + (weights[1] != 0)),
-                            weights[0], weights[1]};
-    uint8_t *target = al_row(&task->outputs[0], y);
-    if (table.quad_outputs == 4) {
-      FOR_EACH_TILE(length, F32_TILE, shrink_tile(table, rows, target, x, count));
-    } else {
-      resample_to_floats(table, rows, true, task->scratch);
-      store_row_f32(task->scratch, target, AL_UINT8, length);
-    }
-  }
-}
-
-static void grow_bilinear(const al_task *task) {
-  const bilinear_state *state = task->state;
-  const al_resize_axis vertical = al_vertical(task->step);
-  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
-  float *const kept[] = {task->scratch, at(task->scratch, state->resampled_pitch)};
-  int32_t next = INT32_MIN;  // the first input row that is not resampled yet
-  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    const int32_t first = vertical.first[y];
-    for (next = (int32_t)larger(next, first); next < first + 2; next++) {
-      resample_to_floats(table_of(state), (row_blend){.upper = bilinear_source(task, next)}, false,
-                         kept[next & 1]);
-    }
-    const void *rows[] = {kept[first & 1], kept[~first & 1]};
-    const float weights[] = {vertical.weights[2 * y], vertical.weights[2 * y + 1]};
-    void *target = al_row(&task->outputs[0], y);
-    sum_rows_f32((float_sum){2, rows, weights}, ROUNDED_PRODUCTS, AL_FLOAT32, target, AL_UINT8,
-                 length);
-  }
+  const vu8 bytes[] = {u8_round_i16(sums[0], sums[1], AL_RESIZE_ROW_BITS),
+                       u8_round_i16(sums[2], sums[3], AL_RESIZE_ROW_BITS)};
+  store_u8_tile(target + x, count, bytes, 2);
 }
 
 static void run_bilinear(const al_task *task) {
-  (al_resizes_vertically_first(task->step) ? shrink_bilinear : grow_bilinear)(task);
+  const al_resize_axis vertical = al_vertical(task->step);
+  const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
+  int16_t *const kept[] = {task->scratch, at(task->scratch, kept_pitch(task->step))};
+  int32_t kept_rows[] = {INT32_MIN, INT32_MIN};  // the even input row and the odd one
+  for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
+    const int32_t weight = al_second_weight(vertical, y), first = vertical.first[y];
+    const bool second_is_near = weight > AL_WHOLE_WEIGHT / 2;
+    const int32_t far_weight = second_is_near ? AL_WHOLE_WEIGHT - weight : weight;
+    // A row of weight 0 is not worth fetching from memory.
+    const int32_t near = first + second_is_near, far = far_weight ? first + !second_is_near : near;
+    for (ptrdiff_t row = smaller(near, far); row <= larger(near, far); row++) {
+      if (kept_rows[row & 1] != row)
+        resample_row(task, kept_rows[row & 1] = (int32_t)row, kept[row & 1]);
+    }
+    const int16_t *near_row = kept[near & 1], *far_row = kept[far & 1];
+    const vi16 negated_weight = i16_splat((int16_t)-far_weight);
+    uint8_t *target = al_row(&task->outputs[0], y);
+    FOR_EACH_TILE(length, I16_TILE,
+                  blend_rows(near_row, far_row, negated_weight, target, x, count));
+  }
 }

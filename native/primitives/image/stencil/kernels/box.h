@@ -6,12 +6,13 @@
 #pragma once
 
 #include "primitives/image/stencil/weights.h"
+#include "primitives/loops/box_means.h"
 #include "primitives/loops/weighted_rows.h"
 #include "primitives/loops/window_rows.h"
 
 typedef struct {
   window_rows rows;
-  uint32_t multiplier, shift;  // a multiplier of 0 asks for float32
+  box_divisor divisor;  // with no multiplier, it divides in float32
   alignas(AL_ALIGNMENT) uint8_t constant_row[];
 } box_state;
 
@@ -38,15 +39,9 @@ static al_kernel_needs box_needs(const al_step *step) {
 }
 
 static void prepare_box(const al_step *step, void *memory) {
-  const uint64_t area = (uint64_t)step->stencil.divisor, highest = 255 * area + area / 2;
   box_state *state = memory;
   state->rows = stencil_rows(step);
-  for (uint32_t shift = 0; shift < 16 && !state->multiplier && highest <= UINT16_MAX; shift++) {
-    const uint64_t unit = UINT64_C(1) << (16 + shift), multiplier = (unit + area - 1) / area;
-    if (multiplier > UINT16_MAX || (multiplier * area - unit) * highest >= unit) continue;
-    state->multiplier = (uint32_t)multiplier;
-    state->shift = shift;
-  }
+  state->divisor = divisor_for((uint64_t)step->stencil.divisor);
   write_constant_row(&step->inputs[0], &step->stencil.border, state->constant_row);
 }
 
@@ -72,27 +67,6 @@ AL_INLINE void slide_row(int16_t *columns, const uint8_t *entering, const uint8_
   i16_store(columns + end, last);
 }
 
-typedef struct {
-  const int16_t *left;  // the column sums under the window's left edge
-  ptrdiff_t channels;
-  int32_t width, area;
-  uint32_t multiplier, shift;
-} box_row;
-
-AL_INLINE void mean_tile_16(box_row row, uint8_t *target, ptrdiff_t x, ptrdiff_t count) {
-  vi16 sums[TILE_VECTORS], values[TILE_VECTORS];
-  for (int v = 0; v < TILE_VECTORS; v++) sums[v] = i16_splat((int16_t)(row.area / 2));
-  for (int32_t k = 0; k < row.width; k++) {
-    load_i16_tile(row.left + k * row.channels, AL_INT16, x, I16_TILE, values);
-    for (int v = 0; v < TILE_VECTORS; v++) sums[v] = i16_add(sums[v], values[v]);
-  }
-  for (int v = 0; v < TILE_VECTORS; v++) {
-    sums[v] = i16_multiply_high_unsigned(sums[v], i16_splat((int16_t)row.multiplier));
-    if (row.shift) sums[v] = i16_shift_right_unsigned(sums[v], (int)row.shift);
-  }
-  store_i16_tile(target, AL_UINT8, x, count, sums);
-}
-
 // The area is odd, so no mean is nearer than 0.5 / area to a tie: well past float32's error.
 AL_INLINE void mean_tile_f32(box_row row, uint8_t *target, ptrdiff_t x, ptrdiff_t count) {
   vf32 sums[TILE_VECTORS], values[TILE_VECTORS];
@@ -116,12 +90,8 @@ static void run_box(const al_task *task) {
   const int16_t constant =
       mode == AL_BORDER_CONSTANT ? (int16_t)((float)rows.height * rows.border.value) : 0;
   int16_t *columns = (int16_t *)scratch_row(task, &rows, 0);
-  const box_row row = {columns - rows.width / 2 * channels,
-                       channels,
-                       rows.width,
-                       rows.height * rows.width,
-                       state->multiplier,
-                       state->shift};
+  const box_row row = {columns - rows.width / 2 * channels, channels, rows.width,
+                       rows.height * rows.width, state->divisor};
   memset(task->scratch, 0, (size_t)rows.pitch);
   for (int32_t y = task->rows.begin - 2 * radius; y < task->rows.end; y++) {
     const uint8_t *entering = input_row(task, mode, y + radius, state->constant_row);
@@ -131,11 +101,7 @@ static void run_box(const al_task *task) {
     if (y < task->rows.begin) continue;
     extend_both_ends(task, &rows, columns, &constant, sizeof constant);
     uint8_t *target = al_row(&task->outputs[0], y);
-    if (row.multiplier && row.width == 3) {
-      box_row narrow = row;
-      narrow.width = 3;
-      FOR_EACH_OVERLAPPING_TILE(length, I16_TILE, mean_tile_16(narrow, target, x, count));
-    } else if (row.multiplier) {
+    if (row.divisor.multiplier) {
       FOR_EACH_OVERLAPPING_TILE(length, I16_TILE, mean_tile_16(row, target, x, count));
     } else {
       FOR_EACH_OVERLAPPING_TILE(length, F32_TILE, mean_tile_f32(row, target, x, count));

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "primitives/loops/tiles.h"
+#include "simd/pixels.h"
 
 // The source has `rows` rows of `columns` neighbouring elements, and the target the reverse.
 typedef struct {
@@ -15,31 +16,51 @@ static bool is_worth_transposing(transposition matrix, ptrdiff_t size) {
   return (size == 1 || size == 3 || size == 4) && smaller(matrix.rows, matrix.columns) * size >= 16;
 }
 
-AL_INLINE void transpose_square(transposition matrix, int size, const uint8_t *source,
+// Each part of the vectors takes a square. With `stacks`, those lie one below the other and fill
+// whole vectors of the target; otherwise they are all the same square.
+AL_INLINE void transpose_square(transposition matrix, int size, bool stacks, const uint8_t *source,
                                 uint8_t *target) {
-  const int side = 16 / size, rounds = size == 1 ? 4 : 2;
-  uint8_t squares[2][16][16];
-  for (int i = 0; i < side; i++) memcpy(squares[0][i], source + i * matrix.source_pitch, 16);
+  const int side = PART_BYTES / size, rounds = size == 1 ? 4 : 2;
+  vu8 squares[2][PART_BYTES];
+  for (int i = 0; i < side; i++)
+    squares[0][i] =
+        u8_load_parts(source + i * matrix.source_pitch, stacks * side * matrix.source_pitch);
 #pragma GCC unroll 4
   for (int round = 0; round < rounds; round++) {
-    uint8_t (*from)[16] = squares[round % 2], (*to)[16] = squares[1 - round % 2];
+    const vu8 *from = squares[round % 2];
     for (int i = 0; i < side / 2; i++)
-      interleave_bytes(to[2 * i], to[2 * i + 1], from[i], from[i + side / 2], size);
+      u8_interleave_parts(from[i], from[i + side / 2], size, squares[1 - round % 2] + 2 * i);
   }
-  for (int i = 0; i < side; i++) memcpy(target + i * matrix.target_pitch, squares[0][i], 16);
+  for (int i = 0; i < side; i++) {
+    const vu8 row = squares[0][i];
+    memcpy(target + i * matrix.target_pitch, &row, stacks ? sizeof row : PART_BYTES);
+  }
 }
 
-// The last square of each side steps back to end with it.
-AL_INLINE void transpose_squares(transposition matrix, int size, const uint8_t *source,
+// It goes in bands of rows that stay in cache. The last square of each side steps back to end with
+// it.
+AL_INLINE void transpose_squares(transposition matrix, int size, bool stacks, const uint8_t *source,
                                  uint8_t *target) {
-  const ptrdiff_t side = 16 / size;
-  for (ptrdiff_t across = 0; across < matrix.columns; across += side) {
-    for (ptrdiff_t down = 0; down < matrix.rows; down += side) {
-      const ptrdiff_t y = smaller(down, matrix.rows - side);
-      const ptrdiff_t x = smaller(across, matrix.columns - side);
-      transpose_square(matrix, size, source + y * matrix.source_pitch + x * size,
-                       target + x * matrix.target_pitch + y * size);
+  enum { BAND = 256 };
+  const ptrdiff_t side = PART_BYTES / size, height = stacks ? PARTS * side : side;
+  for (ptrdiff_t top = 0; top < matrix.rows; top += BAND) {
+    for (ptrdiff_t across = 0; across < matrix.columns; across += side) {
+      for (ptrdiff_t down = top; down < smaller(top + BAND, matrix.rows); down += height) {
+        const ptrdiff_t y = smaller(down, matrix.rows - height);
+        const ptrdiff_t x = smaller(across, matrix.columns - side);
+        transpose_square(matrix, size, stacks, source + y * matrix.source_pitch + x * size,
+                         target + x * matrix.target_pitch + y * size);
+      }
     }
+  }
+}
+
+AL_INLINE void transpose_elements(transposition matrix, int size, const uint8_t *source,
+                                  uint8_t *target) {
+  if (PARTS > 1 && matrix.rows * size >= VECTOR_BYTES) {
+    transpose_squares(matrix, size, true, source, target);
+  } else {
+    transpose_squares(matrix, size, false, source, target);
   }
 }
 
@@ -68,11 +89,11 @@ static bool try_transposing(transposition matrix, ptrdiff_t size, const uint8_t 
                             uint8_t *target) {
   if (!is_worth_transposing(matrix, size)) return false;
   if (size == 1) {
-    transpose_squares(matrix, 1, source, target);
+    transpose_elements(matrix, 1, source, target);
   } else if (size == 3) {
     transpose_triples(matrix, source, target);
   } else {
-    transpose_squares(matrix, 4, source, target);
+    transpose_elements(matrix, 4, source, target);
   }
   return true;
 }

@@ -5,7 +5,7 @@
 #include "primitives/float16.h"
 #include "primitives/loops/tiles.h"
 
-enum { BLOCK = 256 };
+enum { BLOCK = 256, LANE_BYTES = 4 };
 
 #if defined(__clang__) && defined(__arm__) && defined(__ARM_NEON)
 // Clang would compare floats in NEON, which here takes subnormal ones as zero.
@@ -14,6 +14,13 @@ enum { BLOCK = 256 };
 #else
 #define FOR_BLOCK(statement) INDEPENDENT for (ptrdiff_t x = 0; x < length; x++) statement
 #endif
+
+// Repeats a run's first period until a block of `length` can start anywhere in that period.
+static void extend_run(uint8_t *run, ptrdiff_t period, ptrdiff_t length) {
+  const ptrdiff_t total = length + period - 1;
+  for (ptrdiff_t done = period; done < total; done *= 2)
+    memcpy(run + done * LANE_BYTES, run, (size_t)smaller(done, total - done) * LANE_BYTES);
+}
 
 AL_INLINE vf32 dequantized(vf32 raw, al_affine affine) {
   return f32_multiply(f32_subtract(raw, f32_splat((float)affine.zero_point)),

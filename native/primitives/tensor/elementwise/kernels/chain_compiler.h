@@ -19,6 +19,7 @@ typedef enum {
   LOAD_U8,
   LOAD_I8,
   LOAD_I16,
+  LOAD_U16,
   LOAD,
   SAVE,
   ADD,
@@ -27,6 +28,7 @@ typedef enum {
   MULTIPLY,
   SQUARE,
   DIVIDE,
+  DIVIDE_BY_KNOWN,
   DIVIDE_INTO,
   GREATER,
   LESS,
@@ -36,6 +38,8 @@ typedef enum {
   ABS,
   SQRT,
   HARD_SWISH,
+  LOGISTIC,
+  ERF,
   CLAMP,
   SELECT,
   STORE,
@@ -61,13 +65,22 @@ static const struct {
     [AL_OP_ABS] = {1, ABS, NO_ACTION},
     [AL_OP_SQRT] = {1, SQRT, NO_ACTION},
     [AL_OP_HARD_SWISH] = {1, HARD_SWISH, NO_ACTION},
+    [AL_OP_LOGISTIC] = {1, LOGISTIC, NO_ACTION},
+    [AL_OP_ERF] = {1, ERF, NO_ACTION},
     [AL_OP_CLAMP] = {3, CLAMP, NO_ACTION},
     [AL_OP_SELECT] = {3, SELECT, NO_ACTION},
 };
 
-// The blocks that operands lie in: each input, then these. IN_CHANNELS is the state, entered at the
-// tile's first channel.
-enum { IN_OUTPUT = AL_MAX_INPUTS, IN_STATE, IN_CHANNELS, IN_SCRATCH, BASE_COUNT };
+// The blocks that operands lie in: each input, then these. The last two are the state and scratch
+// again, entered at the tile's first channel.
+enum {
+  IN_OUTPUT = AL_MAX_INPUTS,
+  IN_STATE,
+  IN_SCRATCH,
+  IN_STATE_CHANNELS,
+  IN_SCRATCH_CHANNELS,
+  BASE_COUNT
+};
 
 typedef struct {
   int16_t base;
@@ -91,17 +104,48 @@ static bool is_chained_type(al_dtype dtype) {
   return dtype == AL_FLOAT32 || dtype == AL_UINT8 || dtype == AL_INT8 || dtype == AL_INT16;
 }
 
+// Such an input is first written out in scratch as floats, as a constant is in the state.
+static bool is_one_pixel(const al_step *step, int32_t index) {
+  const al_operand *input = &step->inputs[index], *output = &step->outputs[0];
+  return al_height(input) == 1 && al_width(input) == 1 &&
+         (al_height(output) > 1 || al_row_length(input) < al_row_length(output));
+}
+
+// An input of one row breaks a run after every row, which only long rows repay.
+static bool is_chained_input(const al_step *step, int32_t index) {
+  const al_operand *input = &step->inputs[index], *output = &step->outputs[0];
+  const bool has_chained_type = is_chained_type(input->dtype) || input->dtype == AL_UINT16;
+  if (is_one_pixel(step, index)) return has_chained_type || input->dtype == AL_INT32;
+  return has_chained_type && al_row_length(input) == al_row_length(output) &&
+         (al_height(input) == al_height(output) || al_row_length(output) >= 4 * CHAIN_TILE);
+}
+
+// Scratch has a tile for each of the program's registers. A ragged tile passes through those that
+// follow: one for the output, and one for each input. Then come the inputs of one pixel.
+static int32_t first_stage(const al_step *step) {
+  return step->input_count + step->elementwise.instruction_count;
+}
+
+static size_t repeated_pixel_offset(const al_step *step, int32_t index) {
+  size_t bytes = (size_t)(first_stage(step) + 1 + step->input_count) * CHAIN_TILE * sizeof(float);
+  for (int32_t i = 0; i < index; i++) {
+    if (is_one_pixel(step, i))
+      reserve(&bytes, (size_t)(CHAIN_TILE + al_channels(&step->inputs[i])) * sizeof(float));
+  }
+  return bytes;
+}
+
 static bool is_chain(const al_step *step) {
   const al_elementwise *program = &step->elementwise;
   const al_operand *output = &step->outputs[0];
   for (int i = 0; i < step->input_count; i++) {
-    if (!is_chained_type(step->inputs[i].dtype)) return false;
+    if (!is_chained_input(step, i)) return false;
   }
   for (int k = 0; k < program->instruction_count; k++) {
     const al_opcode opcode = program->instructions[k].opcode;
     if (opcode != AL_OP_CONSTANT && !chain_actions[opcode].operands) return false;
   }
-  return !program->is_integer && !al_broadcasts(step) && is_chained_type(output->dtype) &&
+  return !program->is_integer && is_chained_type(output->dtype) &&
          (output->dtype != AL_INT16 || program->output_affine.factor == 0) &&
          al_channels(output) <= UINT16_MAX;
 }
@@ -126,7 +170,7 @@ static link_operand add_constant(linker *chain, const float *values, int32_t per
                offset = reserve(&chain->bytes, count * sizeof(float));
   for (size_t i = 0; chain->state && i < count; i++)
     ((float *)at(chain->state, offset))[i] = values[i % (size_t)period];
-  return (link_operand){period > 1 ? IN_CHANNELS : IN_STATE, 0, (int32_t)offset};
+  return (link_operand){period > 1 ? IN_STATE_CHANNELS : IN_STATE, 0, (int32_t)offset};
 }
 
 static link_operand fetch(linker *chain, int32_t value) {
@@ -148,12 +192,20 @@ static void finish_value(linker *chain, int32_t value) {
 static void link_input(linker *chain, int32_t index) {
   const al_dtype dtype = chain->step->inputs[index].dtype;
   const al_affine affine = chain->step->elementwise.input_affines[index];
+  if (is_one_pixel(chain->step, index)) {
+    const int16_t base =
+        al_channels(&chain->step->inputs[index]) > 1 ? IN_SCRATCH_CHANNELS : IN_SCRATCH;
+    chain->places[index] =
+        (link_operand){base, 0, (int32_t)repeated_pixel_offset(chain->step, index)};
+    return;
+  }
   chain->places[index] = (link_operand){(int16_t)index, (int16_t)al_dtype_size(dtype), 0};
   if (dtype == AL_FLOAT32) return;
   add_link(chain,
-           dtype == AL_UINT8  ? LOAD_U8
-           : dtype == AL_INT8 ? LOAD_I8
-                              : LOAD_I16,
+           dtype == AL_UINT8   ? LOAD_U8
+           : dtype == AL_INT8  ? LOAD_I8
+           : dtype == AL_INT16 ? LOAD_I16
+                               : LOAD_U16,
            chain->places[index]);
   if (affine.factor != 0) {
     const float zero_point = (float)affine.zero_point;
@@ -163,13 +215,57 @@ static void link_input(linker *chain, int32_t index) {
   finish_value(chain, index);
 }
 
+static const al_instruction *instruction_of(const al_step *step, int32_t value) {
+  return value < step->input_count ? NULL
+                                   : &step->elementwise.instructions[value - step->input_count];
+}
+
+// Whether a register is a constant of magnitudes from 2^-30 to 2^30, or of 0 where that is allowed.
+static bool is_moderate_constant(const al_step *step, int32_t value, bool may_be_zero) {
+  const al_instruction *constant = instruction_of(step, value);
+  if (!constant || constant->opcode != AL_OP_CONSTANT) return false;
+  for (int32_t c = 0; c < constant->b; c++) {
+    const float size = fabsf(al_float_constants(step)[constant->a + c]);
+    if (!(size >= 0x1p-30f && size <= 0x1p30f) && !(may_be_zero && size == 0)) return false;
+  }
+  return true;
+}
+
+// Matches integer pixels, perhaps less a constant, divided by a constant, as in `normalize`. These
+// are always in the range of `f32_divide_by_known`.
+static bool divides_pixels(const al_step *step, al_instruction now) {
+  if (now.opcode != AL_OP_DIVIDE || !is_moderate_constant(step, now.b, false)) return false;
+  const al_instruction *centred = instruction_of(step, now.a);
+  if (centred &&
+      (centred->opcode != AL_OP_SUBTRACT || !is_moderate_constant(step, centred->b, true)))
+    return false;
+  const int32_t input = centred ? centred->a : now.a;
+  return input < step->input_count && step->inputs[input].dtype != AL_FLOAT32 &&
+         step->elementwise.input_affines[input].factor == 0;
+}
+
+static void link_known_division(linker *chain, al_instruction now) {
+  const al_instruction *divisor = instruction_of(chain->step, now.b);
+  const link_operand reciprocals =
+      add_constant(chain, al_float_constants(chain->step) + divisor->a, divisor->b);
+  for (int32_t i = 0; chain->state && i < CHAIN_TILE + divisor->b - 1; i++) {
+    float *value = (float *)at(chain->state, (size_t)reciprocals.offset) + i;
+    *value = 1 / *value;
+  }
+  take_in_hand(chain, now.a);
+  add_link(chain, DIVIDE_BY_KNOWN, fetch(chain, now.b));
+  chain->links[chain->count - 1].second = reciprocals;
+}
+
 static void link_instruction(linker *chain, al_instruction now, int32_t value) {
   if (now.opcode == AL_OP_CONSTANT) {
     chain->places[value] = add_constant(chain, al_float_constants(chain->step) + now.a, now.b);
     return;
   }
   const int32_t operands = chain_actions[now.opcode].operands;
-  if (operands == 2 && chain->at_hand == now.b && now.a != now.b) {
+  if (divides_pixels(chain->step, now)) {
+    link_known_division(chain, now);
+  } else if (operands == 2 && chain->at_hand == now.b && now.a != now.b) {
     add_link(chain, chain_actions[now.opcode].on_second, fetch(chain, now.a));
   } else {
     const bool squares = now.opcode == AL_OP_MULTIPLY && now.a == now.b;

@@ -62,38 +62,3 @@ static void run_add_q8(const al_task *task) {
               al_row(&task->outputs[0], y), al_row_length(output), output->dtype, &rule);
   }
 }
-
-static bool is_quantize_f32(const al_step *step) {
-  return step->elementwise.instruction_count == 0 && step->inputs[0].dtype == AL_FLOAT32 &&
-         is_byte(step->outputs[0].dtype) && step->elementwise.output_affine.factor > 0 &&
-         !al_broadcasts(step);
-}
-
-AL_INLINE void quantize_tile(const float *source, uint8_t *target, vf32 factor,
-                             const byte_rule *rule, ptrdiff_t x, ptrdiff_t count) {
-  vf32 reals[TILE_VECTORS];
-  load_f32_tile(source, AL_FLOAT32, x, count, reals);
-  UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
-    reals[v] = f32_clamp(f32_multiply(reals[v], factor), INT16_MIN, INT16_MAX);
-  }
-  const vu8 bytes = round_to_bytes(reals, rule);
-  store_u8_tile(target + x, count, &bytes, 1);
-}
-
-static void run_quantize(const al_task *task) {
-  const al_operand *output = &task->step->outputs[0];
-  const al_affine affine = task->step->elementwise.output_affine;
-  const int32_t lowest = output->dtype == AL_INT8 ? INT8_MIN : 0;
-  const byte_rule rule = byte_rule_of(affine.zero_point, lowest, lowest + UINT8_MAX);
-  const vf32 factor = f32_splat(affine.factor);
-  const bool adjoin = al_rows_adjoin(&task->inputs[0], al_row_bytes(&task->step->inputs[0])) &&
-                      al_rows_adjoin(&task->outputs[0], al_row_length(output));
-  const int32_t rows = adjoin ? task->rows.end - task->rows.begin : 1;
-  const ptrdiff_t length = rows * al_row_length(output);
-  for (int32_t y = task->rows.begin; y < task->rows.end; y += rows) {
-    const float *source = al_row(&task->inputs[0], y);
-    uint8_t *target = al_row(&task->outputs[0], y);
-    FOR_EACH_OVERLAPPING_TILE(length, F32_TILE,
-                              quantize_tile(source, target, factor, &rule, x, count));
-  }
-}

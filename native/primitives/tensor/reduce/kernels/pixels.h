@@ -24,47 +24,58 @@ static const uint8_t lane_numbers[] = {EIGHT(0),  EIGHT(8),  EIGHT(16), EIGHT(24
                                        EIGHT(32), EIGHT(40), EIGHT(48), EIGHT(56)};
 #undef EIGHT
 
-AL_INLINE void sum_pixels(const uint8_t *row, ptrdiff_t width, int channels, bool squares,
-                          int64_t *sums) {
+// The sums of each channel, and then those of its squares.
+typedef int64_t pixel_sums[2][MAX_PLANES];
+
+AL_INLINE void sum_pixels(const uint8_t *row, ptrdiff_t width, int channels, int powers,
+                          pixel_sums sums) {
   if (width < U8_LANES) {
     for (ptrdiff_t x = 0; x < width; x++, row += channels) {
-      for (int c = 0; c < channels; c++) sums[c] += squares ? row[c] * row[c] : row[c];
+      for (int c = 0; c < channels; c++) sums[0][c] += row[c], sums[1][c] += row[c] * row[c];
     }
     return;
   }
-  vtotals totals[MAX_PLANES];
+  vtotals totals[2][MAX_PLANES];
   vu8 values[MAX_PLANES];
   const ptrdiff_t whole = (width - 1) / U8_LANES * U8_LANES;
   const vu8 counted = u8_splat((uint8_t)(whole + U8_LANES - width));
   u8_load_planes(row + (width - U8_LANES) * channels, channels, values);
-  for (int c = 0; c < channels; c++)
-    totals[c] = totals_add(totals_zero(),
-                           u8_where_greater(u8_load(lane_numbers), counted, values[c]), squares);
+  for (int c = 0; c < channels; c++) {
+    const vu8 last = u8_where_greater(u8_load(lane_numbers), counted, values[c]);
+    for (int k = 0; k < powers; k++) totals[k][c] = totals_add(totals_zero(), last, k);
+  }
 #pragma GCC unroll 2
   for (ptrdiff_t x = 0; x < whole; x += U8_LANES) {
     u8_load_planes(row + x * channels, channels, values);
-    for (int c = 0; c < channels; c++) totals[c] = totals_add(totals[c], values[c], squares);
+    if (channels == 1) values[0] = u8_load_once(row + x);
+    for (int c = 0; c < channels; c++) {
+      for (int k = 0; k < powers; k++) totals[k][c] = totals_add(totals[k][c], values[c], k);
+    }
   }
-  for (int c = 0; c < channels; c++) sums[c] += totals_sum(totals[c]);
+  for (int c = 0; c < channels; c++) {
+    for (int k = 0; k < powers; k++) sums[k][c] += totals_sum(totals[k][c]);
+  }
 }
 
 static void run_sum_of_pixels(const al_task *task) {
   const al_step *step = task->step;
-  const ptrdiff_t channels = al_channels(&step->inputs[0]);
+  const ptrdiff_t channels = al_channels(&step->inputs[0]), across = al_windows_across(step);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
-    for (int32_t x = 0; x < al_width(&step->outputs[0]); x++) {
+    for (int32_t x = 0; x < across; x++) {
       const al_range rows = al_reduced_rows(step, y), columns = al_reduced_columns(step, x);
       const ptrdiff_t width = columns.end - columns.begin;
-      int64_t sums[MAX_PLANES] = {0};
+      pixel_sums sums = {0};
       for (int32_t i = rows.begin; i < rows.end; i++) {
         const uint8_t *row =
             (const uint8_t *)al_row(&task->inputs[0], i) + columns.begin * channels;
-        WITH_PLANES(channels, step->reduce.squares ? sum_pixels(row, width, planes, true, sums)
-                                                   : sum_pixels(row, width, planes, false, sums));
+        WITH_PLANES(channels, step->reduce.pairs ? sum_pixels(row, width, planes, 2, sums)
+                                                 : sum_pixels(row, width, planes, 1, sums));
       }
-      for (ptrdiff_t c = 0; c < channels; c++)
-        al_write_low_bits(step->outputs[0].dtype, al_row(&task->outputs[0], y), x * channels + c,
-                          sums[c]);
+      for (int k = 0; k <= step->reduce.pairs; k++) {
+        for (ptrdiff_t c = 0; c < channels; c++)
+          al_write_low_bits(step->outputs[0].dtype, al_row(&task->outputs[0], y),
+                            (k * across + x) * channels + c, sums[k][c]);
+      }
     }
   }
 }
@@ -74,27 +85,32 @@ static bool is_extreme_of_pixels(const al_step *step) {
          !al_sums(step->reduce.reduction) && step->reduce.width >= 16;
 }
 
-AL_INLINE uint8_t extreme_pixel(const al_rows *input, al_range rows, al_range columns,
-                                bool highest) {
+typedef struct {
+  uint8_t lowest, highest;
+} extremes;
+
+// Reading a vector takes longer than comparing it twice, so both are always found.
+AL_INLINE extremes extreme_pixels(const al_rows *input, al_range rows, al_range columns) {
   const ptrdiff_t width = columns.end - columns.begin;
-  vu8 best = u8_splat(highest ? 0 : UINT8_MAX);
+  vu8 lowest = u8_splat(UINT8_MAX), highest = u8_splat(0);
   for (int32_t y = rows.begin; y < rows.end; y++) {
     const uint8_t *row = (const uint8_t *)al_row(input, y) + columns.begin;
     if (width < U8_LANES) {
-      for (ptrdiff_t x = 0; x < width; x++) best = u8_extreme(best, u8_splat(row[x]), highest);
+      for (ptrdiff_t x = 0; x < width; x++)
+        lowest = u8_lower(lowest, u8_splat(row[x])), highest = u8_higher(highest, u8_splat(row[x]));
       continue;
     }
-    vu8 other = u8_extreme(u8_load(row), u8_load(row + width - U8_LANES), highest);
-    ptrdiff_t x = U8_LANES - misalignment(row, AL_UINT8);
-    for (; x + 2 * U8_LANES <= width; x += 2 * U8_LANES) {
-      best = u8_extreme(best, u8_load(row + x), highest);
-      other = u8_extreme(other, u8_load(row + x + U8_LANES), highest);
+    // After the two ends come aligned pairs, of which the last steps back.
+    const ptrdiff_t last = width - U8_LANES;
+    vu8 a = u8_load_once(row), b = u8_load_once(row + last);
+    for (ptrdiff_t x = U8_LANES - misalignment(row, AL_UINT8);; x += 2 * U8_LANES) {
+      lowest = u8_lower(lowest, u8_lower(a, b)), highest = u8_higher(highest, u8_higher(a, b));
+      if (x >= last) break;
+      a = u8_load_once(row + x), b = u8_load_once(row + smaller(x + U8_LANES, last));
     }
-    if (x + U8_LANES <= width) best = u8_extreme(best, u8_load(row + x), highest);
-    best = u8_extreme(best, other, highest);
   }
-  return highest ? UINT8_MAX - u8_lowest_lane(u8_subtract_saturate(u8_splat(UINT8_MAX), best))
-                 : u8_lowest_lane(best);
+  const vu8 below_top = u8_subtract_saturate(u8_splat(UINT8_MAX), highest);
+  return (extremes){u8_lowest_lane(lowest), UINT8_MAX - u8_lowest_lane(below_top)};
 }
 
 static int64_t place_of(uint8_t value, const al_rows *input, al_range rows, al_range columns) {
@@ -111,12 +127,14 @@ static void run_extreme_of_pixels(const al_task *task) {
   const al_reduction reduction = step->reduce.reduction;
   const bool highest = reduction == AL_REDUCE_MAX || reduction == AL_REDUCE_ARGMAX;
   const al_rows *input = &task->inputs[0];
+  const int32_t across = al_windows_across(step);
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     uint8_t *target = al_row(&task->outputs[0], y);
-    for (int32_t x = 0; x < al_width(&step->outputs[0]); x++) {
+    for (int32_t x = 0; x < across; x++) {
       const al_range rows = al_reduced_rows(step, y), columns = al_reduced_columns(step, x);
-      const uint8_t value = highest ? extreme_pixel(input, rows, columns, true)
-                                    : extreme_pixel(input, rows, columns, false);
+      const extremes found = extreme_pixels(input, rows, columns);
+      const uint8_t value = highest ? found.highest : found.lowest;
+      if (step->reduce.pairs) target[across + x] = found.highest;
       if (al_finds_index(reduction)) {
         al_write_low_bits(step->outputs[0].dtype, target, x, place_of(value, input, rows, columns));
       } else {
