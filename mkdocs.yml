@@ -13,10 +13,12 @@ nav:
       - Draw a pipeline in the Lab: lab.md
       - Build a pipeline in Python: pipelines.md
       - Read images, frames and labels: sources.md
+      - Use videos, sounds and cameras: clips.md
       - Open a model: models.md
       - Open an ONNX model: onnx.md
       - Detect, crop and classify: doorbell.md
       - Inspect parts and find motion: inspection.md
+      - Spot keywords: keywords.md
       - See memory and time: views.md
       - Take the course: course.md
       - Follow an operator's arithmetic: explorer.md

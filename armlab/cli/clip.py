@@ -33,7 +33,9 @@ class _ArrayWriter:
             return encode_array(np.stack(self._arrays), self._name)
 
 
-def run_clip(loaded: LoadedGraph, name: str, clip: Video | Pieces, targets: Mapping[str, str]) -> None:
+def run_clip(
+    loaded: LoadedGraph, name: str, clip: Video | Pieces, targets: Mapping[str, str]
+) -> None:
     """Input `name` gets each frame. A cut file's good frames are written before it fails."""
     path = loaded.paths[name]
     writers = {output: _writer(target, clip.rate, path) for output, target in targets.items()}

@@ -1,6 +1,5 @@
 """`armlab run` on a folder: one file after another, and a bad one loses nothing else."""
 
-import sys
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from armlab.cli.answers import find_answers, run_and_draw
 from armlab.cli.inputs import LoadedGraph

@@ -91,7 +91,9 @@ class LoadedGraph:
 
     def prepare(self, paths: Mapping[str, str], in_folder: bool = False) -> Prepared:
         """Reads these files, and compiles for their sizes unless it has lately."""
-        return self._prepare(paths, {n: self._read(n, path, in_folder) for n, path in paths.items()})
+        return self._prepare(
+            paths, {n: self._read(n, path, in_folder) for n, path in paths.items()}
+        )
 
     def open_clips(self) -> dict[str, Video | Pieces]:
         """Of the inputs that were given a video or a sound."""
@@ -145,7 +147,10 @@ class LoadedGraph:
                 raise ArgumentError(f"input {name!r} takes any size, so {purpose} needs its file")
 
     def _read(self, name: str, path: str, in_folder: bool) -> registry.Data:
-        """A clip gives its first frame. In a folder, options are for frames whose names lack them."""
+        """In a folder, the options are for the frames whose names do not say.
+
+        A clip gives its first frame.
+        """
         layout, defaults = (NO_LAYOUT, self.layout) if in_folder else (self.layout, NO_LAYOUT)
         file = registry.read_data(read_bytes(path), path, layout, defaults)
         return next(self._frames(name, self._as_taken(name, file))) if file.clip else file

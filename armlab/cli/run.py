@@ -78,7 +78,9 @@ def run(outputs: Sequence[str], draw: str | None, ending: str | None, **paramete
         guard.reserve(path, f"output {titles[name]!r}")
     if clips := loaded.open_clips():
         if len(clips) + len(folders) > 1:
-            raise ArgumentError(f"only one input can be a clip or a folder, not {[*clips, *folders]}")
+            raise ArgumentError(
+                f"only one input can be a clip or a folder, not {[*clips, *folders]}"
+            )
         run_clip(loaded, *clips.popitem(), paths)
         return
     if folders:

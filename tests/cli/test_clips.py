@@ -40,4 +40,9 @@ def test_the_keyword_spotter_hears_its_words_in_order(armlab):
     keywords.build(al.sample_model("keywords")).save("spotter.json")
     ran = armlab("run", "spotter.json", str(files("armlab.formats.samples") / "keywords.flac"))
     heard = [word for word, _ in groupby(line.split()[2] for line in ran.out.splitlines()[:-1])]
-    assert [word for word in heard if word not in ("other", "silence")] == ["yes", "no", "stop", "go"]
+    assert [word for word in heard if word not in ("other", "silence")] == [
+        "yes",
+        "no",
+        "stop",
+        "go",
+    ]

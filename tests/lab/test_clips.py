@@ -35,7 +35,7 @@ def test_a_video_is_scrubbed_and_played_with_one_plan_and_no_edits(lab):
     send(lab, "seek", frame=3)
     assert number_of(*lab.outputs.values()) == 3
     assert (lab._clip["frame"], lab._clip["count"], lab._clip["seconds"]) == (3, 6, 0.12)
-    assert "al.read_video('a.mp4')) if k == 3" in lab.python
+    assert "al.read_video('a.mp4'), 3, None)" in lab.python
     play_to_the_end(lab)
     assert (number_of(*lab.outputs.values()), lab._notice, lab._tab) == (5, "", "Memory")
     assert lab.plan is plan
@@ -93,12 +93,15 @@ def test_state_carries_while_a_sound_plays_and_starts_a_little_earlier_after_a_j
         send(lab, "seek", frame=frame)
         np.testing.assert_allclose(lab.outputs["probabilities"], expected[frame], atol=1e-4)
         assert lab._state_since == since
+    exec(lab.python, names := {})
+    np.testing.assert_allclose(names["outputs"]["probabilities"], expected[20], atol=1e-4)
 
 
 def test_state_carries_between_fed_frames_and_trace_says_so(new_lab):  # noqa: F811
     graph = al.Graph()
     total = graph.state("total", (2, 2), "float32")
-    graph.output("sum", graph.update(total, ops.add(total, graph.input("x", (2, 2), "float32"))))
+    graph.output("sum", added := ops.add(total, graph.input("x", (2, 2), "float32")))
+    graph.update(total, added)
     lab, ended = new_lab(graph), threading.Event()
     lab.observe(lambda change: change.new or ended.set(), "_is_live")
     lab.feed(np.ones((3, 2, 2), "float32"))

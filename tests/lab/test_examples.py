@@ -22,8 +22,7 @@ def test_an_example_has_a_guide_and_a_script_that_gives_its_results(new_lab, nam
     lab = opened(new_lab, name)
     assert lab._pipeline["guide"] and not lab._pipeline["decoder"]
     exec(lab.python, names := {})
-    names["plan"].reset()
-    for output, ours in names["plan"].run(*lab.inputs.values()).items():
+    for output, ours in names["outputs"].items():
         np.testing.assert_allclose(ours, lab.outputs[output], atol=1e-3)
 
 

@@ -17,6 +17,7 @@ from armlab.memory import Tensor, TensorInfo
 SAMPLE_MODELS = (
     "digits",
     "digits_int8",
+    "keywords",
     "mobilenet_v2_random",
     "mobilenet_v2_random_int8",
     "parcel_labels",
@@ -52,6 +53,7 @@ def sample_model(name: str) -> Graph:
     """A model that comes with armlab.
 
     "digits" and "digits_int8" read one digit, light on dark, from 28 by 28 pixels.
+    "keywords" hears yes, no, stop and go in a second of `ops.mfcc`, but only synthetic voices.
     "parcel_labels" is the detector of the Lab's doorbell example, and knows only drawn parcels.
     "mobilenet_v2_random" and "mobilenet_v2_random_int8" have MobileNetV2's layers, time and
     memory, but random weights. "mobilenet_v2" is the trained one, which names the object in a

@@ -23,7 +23,9 @@ def build(model: Graph) -> Graph:
 def _speech() -> Source:
     """At the moment when it has heard the first word."""
     file = files("armlab.formats.samples") / "keywords.flac"
-    return replace(Source("synthetic voices", read_data(file.read_bytes(), file.name), "sample"), frame=8)
+    return replace(
+        Source("synthetic voices", read_data(file.read_bytes(), file.name), "sample"), frame=8
+    )
 
 
 EXAMPLE = Example(

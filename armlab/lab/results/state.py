@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from armlab.graph.graph import graph_of
 from armlab.lab.document import Computation
+from armlab.lab.inputs.feed import Feed
 from armlab.lab.inputs.source import Array
 from armlab.lab.results.jobs import Job
 from armlab.runtime.compile import compile
@@ -24,13 +25,21 @@ def carries_state(computation: Computation) -> bool:
     )
 
 
+def lead_in(feed: Feed) -> range:
+    """The frames before the shown one that are run after a jump."""
+    count = max(_LEAST_LEAD_IN, round(_LEAD_IN_SECONDS * feed.clip.rate)) if feed.clip else 0
+    return range(max(0, feed.source.frame - count), feed.source.frame)
+
+
 class Playback:
     """`runs` counts the frames that the state has seen, with the one that `arrays` belong to."""
 
     def __init__(self, computation: Computation) -> None:
         structure, settings = computation.structure, computation.settings
         everything = replace(structure.copy(), outputs={v: v for v in structure.producers()})
-        self._plan = compile(graph_of(everything), backends=settings.backends, threads=settings.threads)
+        self._plan = compile(
+            graph_of(everything), backends=settings.backends, threads=settings.threads
+        )
         self.computation, self.runs = computation, 0
         self.arrays: Mapping[str, Array] = {}
 
@@ -41,9 +50,9 @@ class Playback:
         job.runs(self._plan)
         before, runs, self.runs = self.computation, self.runs, 0  # 0 stays if it is stopped
         missed = range(0)
-        if (feed := computation.played_feed) and feed.clip and before.played_feed:
+        if (feed := computation.played_feed) and before.played_feed:
             last, wanted = before.played_feed.source.frame, feed.source.frame
-            first = max(0, wanted - max(_LEAST_LEAD_IN, round(_LEAD_IN_SECONDS * feed.clip.rate)))
+            first = lead_in(feed).start
             runs *= first <= last + 1 <= wanted
             missed = range(last + 1 if runs else first, wanted)
         if not runs:

@@ -99,7 +99,10 @@ def _unchanged(now: Computation, sources: Mapping[str, Array], earlier: Values) 
     """The earlier arrays that would come out the same."""
     before = earlier.computation
     optimize, target = now.settings.optimize, now.settings.target  # neither changes a picture
-    if earlier.earlier_frames or replace(before.settings, optimize=optimize, target=target) != now.settings:
+    if (
+        earlier.earlier_frames
+        or replace(before.settings, optimize=optimize, target=target) != now.settings
+    ):
         return {}
     same = {
         name: array

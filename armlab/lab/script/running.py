@@ -15,7 +15,8 @@ from armlab.graph.structure import Structure
 from armlab.lab.commands.opening import file_name
 from armlab.lab.inputs.feed import Feed
 from armlab.lab.inputs.files import digest_of, has_digest
-from armlab.lab.inputs.source import Array, Source
+from armlab.lab.inputs.source import YUV_FORMATS, Array, Source
+from armlab.lab.results.state import lead_in
 from armlab.lab.script.expressions import call, literal, statement
 from armlab.memory import TensorInfo
 from armlab.reports.answers import holds_scores
@@ -41,8 +42,8 @@ HELPERS = {
 def reading(feed: Feed) -> str:
     """An expression for the very array that the input has."""
     assert feed.array is not None
-    if text := _clip_frame(feed):
-        return text
+    if frames := _whole_clip(feed):
+        return f"next(itertools.islice({frames}, {feed.source.frame}, None))"
     if feed.source.data and (text := _source(feed.source)):
         array = feed.source.data.array
         for conversion in feed.conversions:
@@ -53,6 +54,15 @@ def reading(feed: Feed) -> str:
             is_same = array.shape == feed.array.shape
             return text if is_same else f"{text}.numpy().reshape({feed.array.shape})"
     return _packed(feed.array)
+
+
+def reading_earlier(feed: Feed) -> str | None:
+    """An expression for the frames before that one, which leave the state, if it can be short."""
+    if frames := _whole_clip(feed):
+        return f"itertools.islice({frames}, {feed.source.frame})"
+    if isinstance(pieces := feed.clip, Pieces):
+        return _packed(np.stack([pieces.piece(frame) for frame in lead_in(feed)]))
+    return None
 
 
 def reporting(
@@ -81,17 +91,21 @@ def reporting(
     return lines
 
 
-def _clip_frame(feed: Feed) -> str | None:
-    """The frame or the piece of a clip on the disk, if the input takes it as it is read."""
-    clip, file, frame, array = feed.clip, feed.source.file, feed.source.frame, feed.array
+def _whole_clip(feed: Feed) -> str | None:
+    """An iterable of the frames of a clip on the disk, if the input takes them as they are read."""
+    clip, file, array = feed.clip, feed.source.file, feed.array
     if not (clip and file and has_digest(file.path, digest_of(file.read()))) or array is None:
         return None
-    if isinstance(clip, Pieces) and array.ndim == 1 and array.dtype in ("float32", "int16"):
+    if isinstance(clip, Pieces):
+        if array.ndim > 1 or array.dtype not in ("float32", "int16"):
+            return None
         told = {"piece": clip.length, "dtype": array.dtype.name}
-        return f"{call('al.read_sound', [repr(file.path), str(clip.sample_rate)], told)}[{frame}]"
-    if feed.source.data and array is feed.source.data.array:
-        return f"next(f for k, f in enumerate(al.read_video({file.path!r})) if k == {frame})"
-    return None
+        return call("al.read_sound", [repr(file.path), str(clip.sample_rate)], told)
+    if feed.encoding and feed.encoding[1:] == (clip.standard, clip.full_range):
+        is_yuv = feed.encoding.pixel_format in YUV_FORMATS
+        return f"al.read_video({file.path!r}, {feed.encoding.pixel_format!r})" if is_yuv else None
+    is_as_read = feed.source.data and array is feed.source.data.array
+    return f"al.read_video({file.path!r})" if is_as_read else None
 
 
 def _source(source: Source) -> str | None:

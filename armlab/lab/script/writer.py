@@ -13,17 +13,18 @@ from armlab.graph.operator import OPERATORS
 from armlab.graph.structure import Node, Structure
 from armlab.lab.document import Document, Settings, WeightFile
 from armlab.lab.inputs.files import has_digest
+from armlab.lab.results.state import carries_state
 from armlab.lab.script.expressions import literal, numbers, statement
-from armlab.lab.script.running import HELPERS, reading, reporting
+from armlab.lab.script.running import HELPERS, reading, reading_earlier, reporting
 from armlab.memory import TensorInfo
 from armlab.targets.board import Board
 from armlab.targets.target import Target
 
 _READABLE_ELEMENTS = 64
 _LONGEST_NAME = 40
-_MODULES = ("base64", "pathlib", "tempfile", "zlib")
-_OWN_NAMES = (*_MODULES, *HELPERS, "al", "ops", "np", "graph", "plan", "outputs")
-_BUILTINS = ("float", "getattr", "print")
+_MODULES = ("base64", "itertools", "pathlib", "tempfile", "zlib")
+_OWN_NAMES = (*_MODULES, *HELPERS, "al", "ops", "np", "graph", "plan", "here", "earlier", "outputs")
+_BUILTINS = ("float", "getattr", "next", "print")
 _LONG_TEXT = re.compile(
     r"('[\w+/]{12})[\w+/=]{100,}'|(^    labels=\(.{70}).{30,}\),$", re.MULTILINE
 )
@@ -43,7 +44,13 @@ def script_of(document: Document) -> str:
     if computation.is_guess:
         notes.append("# The pixel range is a guess: the model does not say what it expects.")
     data = {name: reading(document.feeds[name]) for name in computation.structure.inputs}
-    return writer.script(notes, computation.settings, data)
+    earlier = None
+    if (feed := computation.played_feed) and feed.source.frame and carries_state(computation):
+        earlier = reading_earlier(feed) if len(data) == 1 else None
+        notes += ["# Its state starts from zeros here, and not from the earlier frames."] * (
+            not earlier
+        )
+    return writer.script(notes, computation.settings, data, earlier)
 
 
 def script_of_graph(structure: Structure) -> str:
@@ -79,17 +86,20 @@ def _target(target: Target) -> str:
     return f"al.Target({target.name!r}, {', '.join(own)})" if own else repr(target.name)
 
 
-def _running(settings: Settings, arrays: list[str]) -> list[str]:
+def _running(settings: Settings, arrays: list[str], earlier: str | None) -> list[str]:
     compiling = statement("plan", "al.compile", ["graph", *_settings(settings)])
-    if not settings.target.is_estimated:
-        return [compiling, statement("outputs", "plan.run", arrays)]
-    here = _settings(Settings(settings.backend))
-    return [
-        "# plan.footprint has its RAM and flash, and plan.export(folder) writes it as C.",
-        compiling,
-        "# As in the Lab, the results come from a plan for this machine.",
-        statement("outputs", f"al.compile({', '.join(['graph', *here])}).run", arrays),
-    ]
+    lines, plan = [compiling], "plan"
+    if settings.target.is_estimated:
+        plan = "here"
+        lines = [
+            "# plan.footprint has its RAM and flash, and plan.export(folder) writes it as C.",
+            compiling,
+            "# As in the Lab, the results come from a plan for this machine.",
+            statement(plan, "al.compile", ["graph", *_settings(Settings(settings.backend))]),
+        ]
+    if earlier:
+        lines.append(f"for earlier in {earlier}:\n    {plan}.run(earlier)  # for its state")
+    return [*lines, statement("outputs", f"{plan}.run", arrays)]
 
 
 class _Writer:
@@ -105,12 +115,18 @@ class _Writer:
         self._outputs: dict[str, str] = {}
         self._files: dict[str, str] = {}
 
-    def script(self, notes: list[str], settings: Settings, data: Mapping[str, str]) -> str:
+    def script(
+        self,
+        notes: list[str],
+        settings: Settings,
+        data: Mapping[str, str],
+        earlier: str | None = None,
+    ) -> str:
         parts = [self._build() + notes]
         if self._outputs:
             arrays = [self._variable(f"{self._variables[name]}_data") for name in data]
             run = [f"{array} = {text}" for array, text in zip(arrays, data.values(), strict=True)]
-            run += _running(settings, arrays)
+            run += _running(settings, arrays, earlier)
             parts += [run, reporting(self._structure, self._outputs, self._found.infos)]
         parts.insert(0, [f"{name} = {each}.constants" for each, name in self._files.items()])
         body = "\n\n".join("\n".join(part) for part in parts if part)

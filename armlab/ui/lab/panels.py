@@ -76,6 +76,7 @@ class Panels:
             "Microscope": self.microscope,
             "Delegate": self.delegate,
         }
+        self._stepped: Computation | None = None
         self.deployed: Deployed | None = None
         self._tab: Tab = "Memory"
         self._tensors = Tensors()
@@ -110,8 +111,14 @@ class Panels:
         self.deployed = deployed
         self._update_open_tab()
 
+    def follow_frame(self, computation: Computation) -> None:
+        """Another frame needs no new deployed plan, but Memory's bytes must be that frame's."""
+        if computation != self._stepped and computation.continues(self._stepped):
+            self.step_through(computation)
+
     def step_through(self, computation: Computation | None) -> None:
         """Memory gets a plan of its own, so that stepping does not wait for Live's runs."""
+        self._stepped = computation
         if computation is None:
             self.memory.set_plan(None)
             return

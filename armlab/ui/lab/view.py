@@ -200,7 +200,7 @@ class Lab(PipelineView):
 
     @property
     def _is_playing(self) -> bool:
-        return self._is_live
+        return self._is_live or super()._is_playing
 
     def _play_clip(self) -> None:
         """At its own rate, or as fast as the pipeline goes. No frame is skipped."""
@@ -329,6 +329,8 @@ class Lab(PipelineView):
             if not (self._session.is_moving or isinstance(values.error, CancelledError)):
                 self._panels.show_tensors(self._tensors)
                 self._deployment.follow(values.computation)
+                if not self._is_playing:
+                    self._panels.follow_frame(values.computation)
 
     def _find_outdated(self, document: Document) -> Outdated:
         deployed = self._panels.deployed

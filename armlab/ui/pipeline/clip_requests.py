@@ -35,6 +35,7 @@ class ClipState(TypedDict):
 
 class ClipRequests(SelectingView):
     _session: Session
+    _camera_is_on = False
     _clip = State[ClipState | None](None)
     _state_since = State[float | None](None)  # the clip's time at which its state began afresh
 
@@ -50,9 +51,14 @@ class ClipRequests(SelectingView):
         if min(width, height) < 1 or pixels.size != height * width * 4:
             raise ArgumentError(f"the camera's frame is not {width} by {height} pixels")
         frame = np.ascontiguousarray(pixels.reshape(height, width, 4)[..., :3])
+        self._camera_is_on = True
         self._session.feed_frame(frame, None, "camera")
         self._session.wait(_SECONDS_FOR_A_CAMERA_FRAME)
         return True
+
+    def _on_camera_off(self) -> None:
+        self._camera_is_on = False
+        self._session.refresh()
 
 
 def describe_clip(document: Document) -> ClipState | None:

@@ -221,7 +221,7 @@ class PipelineView(EditRequests, FileRequests, ClipRequests):
 
     @property
     def _is_playing(self) -> bool:
-        return False
+        return self._camera_is_on
 
     def _tell(self, error: Exception) -> None:
         kind = "" if isinstance(error, ArmlabError) else f"{type(error).__name__}: "

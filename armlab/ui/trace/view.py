@@ -115,7 +115,9 @@ class TraceView(SelectingView):
 
         The structure's nodes are as they ran, with any computed parameters filled in.
         """
-        self._values = _Values(structure, dict(tensors), dict(others or {}), others_title, is_first_run)
+        self._values = _Values(
+            structure, dict(tensors), dict(others or {}), others_title, is_first_run
+        )
         self._redraw()
 
     def follow(self, name: str, index: Index | None = None) -> None:
@@ -199,9 +201,7 @@ def _constant_ports(node: Node | None, tensors: Mapping[str, Contents]) -> list[
     return [(v, port) for v, port in pairs if v and v in tensors and tensors[v].is_constant]
 
 
-def _explain(
-    node: Node | None, place: _Place, values: _Values
-) -> tuple[Explanation, list[Tensor]]:
+def _explain(node: Node | None, place: _Place, values: _Values) -> tuple[Explanation, list[Tensor]]:
     tensors = values.tensors
     if node is None:
         kind = "a constant" if tensors[place.name].is_constant else "an input"

@@ -1,6 +1,6 @@
 // The browser's camera as the pipeline's input. It is on only from a click until Stop.
 import { useCallback, useEffect, useEffectEvent, useState } from "react";
-import { ask } from "../shared/connection";
+import { ask, send } from "../shared/connection";
 import { Button } from "../shared/controls";
 import { useTrait } from "../shared/hooks";
 import type { PipelineModel } from "./messages";
@@ -51,7 +51,7 @@ export function useCamera(model: PipelineModel) {
         };
         if (signal.aborted) return release();
         signal.addEventListener("abort", release);
-        return sendFrames(model, stream, signal);
+        return sendFrames(model, stream, signal).finally(() => send(model, "camera_off"));
       })
       .catch((error: Error) => signal.aborted || setProblem(REASONS[error.name] ?? error.message))
       .finally(() => signal.aborted || setIsOn(false));
