@@ -22,6 +22,7 @@ nav:
       - See memory and time: views.md
       - Take the course: course.md
       - Follow an operator's arithmetic: explorer.md
+      - Watch a NEON kernel work: microscope.md
       - Fit a memory budget: streaming.md
       - Work from the command line: command-line.md
       - Process many images: dask.md

@@ -19,6 +19,7 @@ PIP_NAMES = {
     "onnxruntime": "onnxruntime",
     "playwright": "playwright",
     "pytest": "pytest",
+    "unicorn": "armlab[targets]",
 }
 
 
@@ -58,6 +59,7 @@ PARTS = {
     "compiling": Part("Time to compile"),
     "lab": Part("The Lab", *BROWSER),
     "views": Part("The views", *BROWSER),
+    "microscope": Part("The microscope", (*BROWSER[0], "unicorn"), BROWSER[1]),
     "live": Part("Live updates", *BROWSER),
     "neon_estimates": Part("Estimates for NEON", (), ("aarch64-linux-gnu-gcc", "llvm-mca-19")),
 }

@@ -26,7 +26,9 @@ def devices_of(page):
 
 def with_examples():
     for page in filter(examples, PAGES):
-        yield pytest.param(page, id=page.name, marks=[pytest.mark.devices] * bool(devices_of(page)))
+        marks = [pytest.mark.devices] * bool(devices_of(page))
+        marks += [pytest.mark.platforms] * any(".examine(" in text for text in examples(page))
+        yield pytest.param(page, id=page.name, marks=marks)
 
 
 @pytest.mark.parametrize("page", list(with_examples()))

@@ -12,6 +12,7 @@ from armlab import course, memory, ops
 IMPORT = "driver[:] = [200] * 176; picture.import_memory(driver, offset={}, row_pitch={}); "
 POSITION = "def position(info, index): "
 SECONDS = "def least_seconds(s): a, b = s.multiply_adds / 20e9, (s.bytes_read + s.bytes_written) / 2e9; return "  # noqa: E501
+SDOT = "def sdot(s, w, p, g): return "
 RIGHT = "✓"
 
 # Each is run after the lesson's solution, and its verdict must hold that text.
@@ -131,10 +132,24 @@ ANSWERS = {
         "core = 'host'": "Choose the core",
         "threads = 0": "threads",
     },
+    12: {
+        "swap = swap.replace('val[1], planes.val[0]', 'val[0], planes.val[1]')": "should be",
+        "swap = swap.replace('vld3q_u8(rgb', 'vld3q_u9(rgb')": "vld3q_u9",
+        "swap = None": "as a string",
+    },
+    13: {"width = 129": RIGHT, "width = 132": "share a set", "width = 160": "from 128 to 144"},
+    14: {
+        SDOT + "s + w.reshape(4, 4) @ p.reshape(4, 4)[g].astype(float)": RIGHT,
+        SDOT + "s + w.reshape(4, 4) @ p.reshape(4, 4)[g]": "overflow",
+        SDOT + "w.reshape(4, 4) @ p.reshape(4, 4)[g].astype(int)": "Add the products",
+        SDOT + "s + (w.astype(int) * p).reshape(4, 4).sum(1)": "the same four bytes",
+        SDOT + "s + w.reshape(4, 4) @ p[:4].astype(int)": "That is group 0",
+        SDOT + "None": "Return four sums",
+    },
 }
 
 # The cells that define what a check needs, known by a part of their source.
-NEEDED = {1: ["al.Graph()"], 3: ["def clean"], 6: ["puzzle = "], 10: ["class Npu", "al.Graph()"]}
+NEEDED = {1: ["al.Graph()"], 3: ["def clean"], 6: ["puzzle = "], 10: ["class Npu", "ops.relu("]}
 
 
 @cache
@@ -143,6 +158,8 @@ def lesson_variables(number):
     for part in NEEDED.get(number, ()):
         (cell,) = (cell for cell in read_lesson(number).cells if part in cell.source)
         exec(cell.source.partition("lab = ")[0], variables)
+    if number == 13:
+        exec(read_lesson(13).cells[1].source.partition("plain = ")[0], variables)
     if number == 1:
         variables["plan"] = al.compile(variables["graph"])
     if number == 11:
@@ -159,7 +176,9 @@ def verdict(number, *sources):
     return course.check(number, variables)
 
 
-@pytest.mark.parametrize("number", ANSWERS)
+@pytest.mark.parametrize(
+    "number", [pytest.param(n, marks=[pytest.mark.platforms] * (n in (12, 13))) for n in ANSWERS]
+)
 def test_a_check_judges_answers_by_what_the_exercise_asks(number):
     solved = solution(read_lesson(number))
     assert not verdict(number).is_right

@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 
 NUMBERS = range(1, len(LESSONS) + 1)
-SUITES = {7: pytest.mark.devices, 10: pytest.mark.devices, 11: pytest.mark.platforms}
+SUITES = {7: pytest.mark.devices} | dict.fromkeys(range(10, 15), pytest.mark.platforms)
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 # What the prose says that the cells print.
@@ -32,6 +32,9 @@ PRINTED = {
     ],
     9: ["The same result: True", " 1.0\n"],
     10: ["100 200  44", "'python': 0.0"],
+    12: ["every third element", "widening", "narrowing", "The same bytes: True"],
+    13: ["misses L1 2048 times"],
+    14: ["saturating", "The same bytes: True"],
     11: [
         "raspberry-pi-5: 4 MB of weights",
         "raspberry-pi-4: 7 MB of weights",
@@ -73,8 +76,20 @@ SHOWN = {
         " / work.sum()) == 7",
     ],
     10: [
+        "best is Saturating or not wrong.any() and view.position == run.find('uqadd')",
         "len(lab.plan.partitions) == 2",
         "sum(step.kernel in ('upload', 'download') for step in lab.plan.steps) == 4",
+    ],
+    12: ["len(run.instructions) < min(3 * 48 * 64, len(plain.instructions) / 10)"],
+    13: [
+        "transposed(128, 'cpu').cache().misses_by_tensor['x'][0] < 2048",
+        "plain.cache(sizes=['64KiB']).misses_by_tensor['x'][0] < 1024",
+        "nchw.cache().misses[0] > 2 * nhwc.cache().misses[0]",
+        "len(nchw.instructions) < 1.5 * len(nhwc.instructions)",
+    ],
+    14: [
+        "numbers[:4, 0, 0, :4].ravel().tolist() in run.registers(run.find('sdot')).tolist()",
+        "older.mix.counts['multiply'] > 1.6 * run.mix.counts['multiply']",
     ],
     11: ["lab.plan.footprint.ram <= lab.target.ram and lab.plan.footprint.flash <= 256_000"],
 }
@@ -132,7 +147,8 @@ def take_lesson(kernel, number, folder):
         kernel.execute_cell(cell, index)
 
     outputs = [output for cell in own for output in cell.get("outputs", ())]
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    warnings = [output.text for output in outputs if output.get("name") == "stderr"]
+    assert [text for text in warnings if not text.startswith("armlab is building")] == []
     assert any(WIDGET in output.get("data", {}) for output in outputs)
     check_export(own)
     printed = text_of(*own)
