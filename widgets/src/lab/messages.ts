@@ -67,6 +67,7 @@ export interface Messages {
     add_at: { values: { operator: string; x: number; y: number; others: [string, number, number][] }; answer: null };
     board: { values: { host: string }; answer: null };
     camera_frame: { values: { width: number; height: number }; answer: boolean };
+    camera_off: { values: Record<string, never>; answer: null };
     compare_backend: { values: { backend: string }; answer: null };
     connect: { values: { value: string | null; node: string; port: number }; answer: null };
     convert_frame: { values: { name: string }; answer: null };

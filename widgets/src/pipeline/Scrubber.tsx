@@ -88,7 +88,10 @@ export function Scrubber({ model, playing }: { model: PipelineModel; playing?: P
       </output>
       {sound && <Pieces model={model} {...sound} />}
       {since !== null && (
-        <span className="al-muted" title="After a jump or an edit, state starts afresh a little earlier">
+        <span
+          className="al-muted"
+          title="After a jump or an edit, state starts afresh a little earlier"
+        >
           state from {clock(since)}
         </span>
       )}

@@ -231,6 +231,7 @@ export interface Messages {
     add: { values: { operator: string }; answer: null };
     add_at: { values: { operator: string; x: number; y: number; others: [string, number, number][] }; answer: null };
     camera_frame: { values: { width: number; height: number }; answer: boolean };
+    camera_off: { values: Record<string, never>; answer: null };
     connect: { values: { value: string | null; node: string; port: number }; answer: null };
     convert_frame: { values: { name: string }; answer: null };
     copy: { values: { names: string[] }; answer: string | null };
