@@ -22,7 +22,7 @@ def _demosaic(context: RuleContext, pattern: Demosaic) -> Any:
 
     around = product(*(range(middle - 1, middle + 2) for middle in inner))
     places = [inner] if has_colour(inner) else filter(has_colour, around)
-    sources = [context.read_at(Place(plane, *place, 0)) for place in places]
+    sources = [context.read_at(Place(plane, row, column, 0)) for row, column in places]
     for source in sources:
         context.row(source, working="has this colour")
     total = context.line("sum", "", np.int64(sum(int(source.value) for source in sources)))

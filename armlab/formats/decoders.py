@@ -134,4 +134,6 @@ def _picture_of(
         elif value in producers and producers[value].operator == "crop_box":
             break  # another model lies before it
         value = next(iter(producers[value].inputs), None) if value in producers else None
-    return shape and ((shape[1:3], True) if shape[3] <= 4 else (shape[2:], False))
+    if shape is None:
+        return None
+    return (shape[1:3], True) if shape[3] <= 4 else (shape[2:], False)

@@ -86,7 +86,7 @@ def _move(node: Node, before: tuple[int, int], now: tuple[int, int]) -> Array | 
         sides, start = np.divide(now, inner), -np.divide(filling, inner)
     else:
         return None
-    return np.c_[np.diag(sides[::-1]), start[::-1]]
+    return np.column_stack([np.diag(sides[::-1]), start[::-1]])
 
 
 def _makes_a_new_picture(node: Node, is_resized: bool) -> bool:

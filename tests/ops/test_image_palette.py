@@ -10,6 +10,7 @@ FAMILIES = ("Geometry", "Colour", "Filters", "Pixels")
 IMAGE = noise((40, 70, 3))
 OTHER_OPERANDS = {
     "remap": (IMAGE, IMAGE[..., 0].copy(), IMAGE[..., 1].copy()),
+    "unpack_raw": (noise((40, 70)),),
     "unletterbox": (noise((5, 4), "float32"), IMAGE),
 }
 

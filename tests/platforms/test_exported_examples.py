@@ -17,6 +17,8 @@ def test_an_example_runs_as_c(name, tmp_path):
     computation = open_example(new_document(), EXAMPLES[name].opened(name)).computation
     graph, (frame,) = graph_of(computation.structure), computation.inputs.values()
     al.compile(graph, target="cortex-a53", threads=1).export(tmp_path)
+    with (tmp_path / "compile_flags.txt").open("a") as flags:
+        flags.write("\n-O0\n")  # which builds several times sooner
     example = build_example(tmp_path, aarch64_compiler())
     frame.tofile(tmp_path / "in")
     qemu = program("qemu-aarch64", "qemu-user")

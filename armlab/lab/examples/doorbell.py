@@ -17,7 +17,8 @@ def build(detector: Graph, classifier: Graph) -> Graph:
     graph = Graph()
     rgb = ops.convert_color(graph.input("frame", (720, 640)), "nv12", "rgb", name="rgb")
     raw = detector(ops.normalize(ops.letterbox(rgb, _SIZE), 127.5, 127.5))
-    boxes, classes, scores, count, points = ops.decode_mediapipe(*raw, _SIZE, strides=[8], most=4)
+    found = ops.decode_mediapipe(*raw, _SIZE, strides=[8], most=4, score_threshold=0.9)
+    boxes, classes, scores, count, points = found
     pixels, shares = ops.unletterbox(boxes, rgb, _SIZE)
     # A letterbox keeps the picture's proportions, so the angles are the same in both.
     angles = ops.keypoint_angles(points, graph.values["letterbox"])

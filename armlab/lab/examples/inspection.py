@@ -14,7 +14,8 @@ _CAMERA = ((600, 0, 319.5), (0, 600, 239.5), (0, 0, 1))
 def build() -> Graph:
     graph = Graph()
     rgb = ops.convert_color(graph.input("raw", (480, 640)), "bayer_rggb", "rgb", name="demosaic")
-    straight = ops.undistort(ops.white_balance(rgb, _GAINS), _CAMERA, (_BARREL, 0, 0, 0))
+    rgb = ops.white_balance(rgb, _GAINS, dtype="uint8")
+    straight = ops.undistort(rgb, _CAMERA, (_BARREL, 0, 0, 0))
     even = ops.clahe(ops.convert_color(straight, "rgb", "gray", name="gray"))
     _, *measures = ops.connected_components(ops.adaptive_threshold(even, 101, -20), max_count=64)
     for name, value in zip(("boxes", "areas", "centres", "count"), measures, strict=True):
@@ -33,7 +34,7 @@ EXAMPLE = Example(
         "Select connected_components, and lower max_count to 10. The count stays true, which is "
         "how a caller knows that some parts were not measured.",
         "A dropped gray file is read as a mosaic, and a colour photo stands in for one. Packed "
-        "RAW10 needs unpack_raw in front, and bits 10 with dtype uint8 in white_balance.",
+        "RAW10 needs unpack_raw in front, and 10 bits in white_balance.",
         "Choose an Arm core as the target, and Export writes all of it as one folder of C.",
     ),
     build,

@@ -48,10 +48,11 @@ def crop_box(
 ) -> tuple[Term, Term, Term]:
     """Cuts a box that is a value out of an image, and scales it to `size`, (height, width).
 
-    The last axis of `boxes` is (top, left, bottom, right): in pixels if they are integers or not
-    `normalized`, and else in shares of the sides. It takes the box at `index`, so by default a
-    decoder's best. The box is made `square`, if asked, and its sides are multiplied by `grow`.
-    With `angles`, one for each box, it is turned clockwise about its centre by so many degrees.
+    The last axis of `boxes` is (top, left, bottom, right): in pixels if their type is an integer or
+    they are not `normalized`, and else, as for a plain list, in shares of the sides. It takes the
+    box at `index`, so by default a decoder's best. The box is made `square`, if asked, and its
+    sides are multiplied by `grow`. With `angles`, one for each box, it is turned clockwise about
+    its centre by so many degrees.
 
     What lies outside the image is `fill`, and so is all of an empty box, such as a decoder gives
     when it finds nothing. `coverage` is the share of the box, as given, that lies in the image: 0

@@ -29,15 +29,15 @@ _REACH = 4  # of a competing box from the picture's corner, in sides of the pict
 
 
 class Kept(NamedTuple):
-    """`indices` is int32 (batch, most), and `count` is float32 (batch,)."""
+    """`indices` is int32 (batch, most), and `total` is float32 (batch,)."""
 
     indices: Term
-    count: Term
+    total: Term
 
     def rows_of(self, x: Term) -> Term:
         """Of float32 (batch, N, any), with zeros past the count."""
         batch, most = self.indices.shape
-        count = Formula(reshaped(self.count, (batch, 1, 1)))
+        count = Formula(reshaped(self.total, (batch, 1, 1)))
         is_filled = count > constant(tuple(range(most)), (most, 1))
         (rows,) = use("gather", [x, self.indices], axis=1, batch_dims=1)
         return evaluate(apply("select", is_filled, Formula(rows), constant(0)), "float32")
@@ -45,7 +45,7 @@ class Kept(NamedTuple):
     def results(self, boxes: Term, classes: Term, scores: Term) -> tuple[Term, ...]:
         """The four of `RESULTS`, from boxes that are picked already."""
         classes, scores = (reshaped(self.rows_of(x), self.indices.shape) for x in (classes, scores))
-        return boxes, convert(classes, "int32"), scores, convert(self.count, "int32")
+        return boxes, convert(classes, "int32"), scores, convert(self.total, "int32")
 
 
 @operator(
