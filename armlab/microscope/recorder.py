@@ -85,8 +85,8 @@ class Recorder(Emulation):
         self._first = self._kept = 0, self._memory[: self._program.plan_offset].copy()
 
     def rows_of(self, step: Step) -> int:
-        """How many rows its kernel computes, through all planes. A custom operator has none."""
-        if step in self._program.custom_steps:
+        """How many rows its kernel computes, through all planes. 0 if they cannot be run apart."""
+        if step in self._program.custom_steps or self._record_of(step).accumulates:
             return 0
         planes, height = self._output_of(step).shape[0:2]
         return int(planes * height)
@@ -245,10 +245,12 @@ class Recorder(Emulation):
             return range(step.index, step.index + 1)
         return self._compiled.program.streams[step.stream].steps
 
+    def _record_of(self, step: Step) -> Any:
+        return section_of(self._program.image._header, "steps", "al_image_step")[step.index]
+
     def _output_of(self, step: Step) -> Any:
-        header = self._program.image._header
-        record = section_of(header, "steps", "al_image_step")[step.index]
-        return ffi.cast("al_step *", ffi.cast("char *", header) + record.step).outputs[0]
+        image = ffi.cast("char *", self._program.image._header)
+        return ffi.cast("al_step *", image + self._record_of(step).step).outputs[0]
 
 
 def _patience_for(step: Step) -> int:
@@ -257,7 +259,7 @@ def _patience_for(step: Step) -> int:
 
 def _check_band(band: object, rows: int, steps: tuple[Step, ...]) -> None:
     if not rows:
-        what = "several steps are" if len(steps) > 1 else "a custom operator is"
+        what = "several steps are" if len(steps) > 1 else f"{steps[0].node!r} is"
         raise ArgumentError(f"{what} examined from the start, and not by rows; leave out rows=")
     if not (isinstance(band, range) and band.step == 1 and 0 <= band.start < band.stop <= rows):
         raise ArgumentError(

@@ -25,7 +25,7 @@ view = run.show()
 def turn_at(row, column):
     "From the load of those pixels to their store, the first of each mnemonic."
     reads = run.accesses[run.accesses["tensor"] == "photo"]
-    load = int(reads["instruction"][reads["offset"] >= 3 * (160 * row + column)][0])
+    load = int(reads["instruction"][abs(reads["offset"] - 3 * (160 * row + column)) <= 24][0])
     end = next(n for n in range(load, load + 999) if run.instructions[n].kind == "store")
     firsts = {run.instructions[n].mnemonic.rstrip("2"): n for n in range(end, load - 1, -1)}
     return sorted(n for n in firsts.values() if run.instructions[n].kind != "scalar")
@@ -57,7 +57,7 @@ width, height = frames[0].size
 strip = Image.new("RGB", (width, height * len(frames)))
 for number, frame in enumerate(frames):
     strip.paste(frame, (0, number * height))
-strip = strip.quantize(256, Image.Quantize.FASTOCTREE, kmeans=2, dither=Image.Dither.NONE)
+strip = strip.quantize(256, Image.Quantize.MEDIANCUT, dither=Image.Dither.NONE)
 frames = [strip.crop((0, n * height, width, (n + 1) * height)) for n in range(len(frames))]
 frames[0].save(
     Path(__file__).with_name("microscope.png"),

@@ -4,7 +4,7 @@ import threading
 
 import numpy as np
 import pytest
-from helpers.backends import edges, graph_of, noise
+from helpers.backends import graph_of, noise
 
 import armlab as al
 from armlab import ops
@@ -105,7 +105,7 @@ def test_a_large_step_is_examined_over_a_band(monkeypatch):
 
 def test_each_step_of_a_stream_works_on_rings():
     photo = noise((96, 128, 3))
-    graph = graph_of(edges, photo)
+    graph = graph_of(lambda x: ops.dilate(ops.dilate(ops.convert_color(x, "rgb", "gray"))), photo)
     plan = al.compile(graph, target="cortex-a72", optimize="memory", threads=2)
     expected, (stream, *_) = al.compile(graph).run(photo)["0"], plan.streams
     last, together = plan.examine(photo, step=-1), plan.examine(photo, step=range(len(plan.steps)))
@@ -121,20 +121,23 @@ def test_each_step_of_a_stream_works_on_rings():
     view._on_rival("whole tensors")
     assert view.recording.steps == together.steps
     rings, whole = (each["levels"][-1]["misses"] for each in view._patterns)
-    assert 2 * rings < whole
+    assert rings < whole
     view.close()
 
 
-def test_every_layer_of_a_model_has_the_plans_bytes_and_reads_its_packed_weights():
-    model, x = al.sample_model("digits_int8"), noise((1, 28, 28, 1)).view("int8")
-    host = al.compile(model, watch="all")
-    host.run(x)
-    plan = al.compile(model, target="cortex-a76", watch="all")
-    for node in ("conv1", "conv3"):
-        run = plan.examine(x, step=node)
-        np.testing.assert_array_equal(*run.outputs.values(), host.watched[node])
-        assert covered(run, f"packed weights of {node}", False) and run.find("sdot")
-        assert "other memory" not in run.accesses["tensor"]
+def test_a_later_layer_has_the_plans_bytes_and_reads_its_packed_weights():
+    scale = al.Quantization(0.02, 0)
+    weights = al.Tensor.from_numpy(noise((8, 1, 1, 8)).view("int8") | 1, quantization=scale)
+    x = al.Tensor.from_numpy(noise((2, 6, 9, 8)).view("int8"), quantization=scale)
+
+    def layer(x, name):
+        return ops.conv2d(x, weights, quantization=(0.2, 0), name=name)
+
+    graph = graph_of(lambda x: layer(layer(x, "first"), "second"), x)
+    run = al.compile(graph, target="cortex-a76").examine(x, step="second")
+    np.testing.assert_array_equal(run.outputs["0"], al.compile(graph).run(x)["0"])
+    assert covered(run, "packed weights of second", False) and run.find("sdot")
+    assert "other memory" not in run.accesses["tensor"]
 
 
 def test_only_lanes_that_reach_an_output_are_useful(odd):

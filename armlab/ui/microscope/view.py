@@ -171,7 +171,7 @@ class MicroscopeView(SelectingView):
         self._menus = menus = self._examiner.menus(request)
         recording, other = self._examiner.record(request, check_cancelled), None
         problem = None
-        if menus["rival"]:
+        if menus["rival"] and self._mode == "Accesses":  # a slower rival narrows the band
             try:
                 recording, other = self._examiner.beside(request, recording, check_cancelled)
             except ArmlabError as error:
@@ -299,6 +299,8 @@ class MicroscopeView(SelectingView):
 
     def _on_mode(self, mode: Mode) -> None:
         self._mode = mode
+        if mode == "Accesses" and self._request.rival and not self._other:
+            self._ask()
         self._worker.request()
 
     def _on_step(self, title: str) -> None:

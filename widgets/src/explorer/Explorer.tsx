@@ -122,6 +122,13 @@ function Toolbar({ model, definition, controls }: ToolbarProps) {
   );
 }
 
+/** The microscope opens below everything else, where a click on its button might seem to do nothing. */
+function reveal(element: HTMLElement | null) {
+  if (element?.parentElement?.contains(document.activeElement)) {
+    element.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  }
+}
+
 export function Explorer({ model }: { model: ExplorerModel }) {
   const definition = useTrait(model, "_definition");
   const controls = useTrait(model, "_controls");
@@ -211,7 +218,7 @@ export function Explorer({ model }: { model: ExplorerModel }) {
       </div>
       {shown.trace && <Arithmetic trace={shown.trace} pinned={pinned} />}
       {microscope && (
-        <section className="al-explorer-microscope" aria-label="Microscope">
+        <section className="al-explorer-microscope" aria-label="Microscope" ref={reveal}>
           <Embedded model={model} id={microscope} />
         </section>
       )}

@@ -6,7 +6,7 @@ import { formatBytes, formatValue } from "../shared/format";
 import { useTrait } from "../shared/hooks";
 import { Figure, formatCount } from "../shared/instrument";
 import { Canvas, type Painter } from "../shared/surface";
-import type { Heat, Instant, MicroscopeModel, Pattern } from "./messages";
+import type { CacheLevel, Heat, Instant, MicroscopeModel, Pattern } from "./messages";
 import { NumberField } from "./NumberField";
 import { cssOf, LEGEND, MISS, READ, Timeline, WRITE } from "./Timeline";
 
@@ -24,6 +24,9 @@ const ZOOM_STEP = 8;
 
 const percent = (share: number) =>
   share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
+
+const describeLevel = ({ bytes }: CacheLevel, level: number) =>
+  `L${level + 1} ${formatValue(bytes / 1024)} KiB`;
 
 /** Every map has one scale: once is pale, and 32 times is the full colour. */
 function HeatMap({ heat }: { heat: Heat }) {
@@ -199,10 +202,7 @@ export function Accesses({ model, instant }: { model: MicroscopeModel; instant: 
             <div>
               <header>
                 <b className="al-mono">{pattern.title}</b>{" "}
-                <span className="al-setting">
-                  with simulated caches of{" "}
-                  {pattern.levels.map(({ bytes }) => formatValue(bytes / 1024)).join(", ")} KiB
-                </span>
+                <span className="al-setting">simulated {pattern.levels.map(describeLevel).join(", ")}</span>
                 <div>
                   <Figure label="instructions">{formatCount(pattern.instructions)}</Figure>
                   {pattern.levels.map(({ misses }, level) => (
@@ -212,11 +212,11 @@ export function Accesses({ model, instant }: { model: MicroscopeModel; instant: 
                   ))}
                   <span
                     className="al-figure"
-                    title="Of all 128 bits in the results of vector arithmetic, the share that led to an output"
+                    title="Of the lanes in vector arithmetic, the share whose results led to an output"
                   >
                     useful lanes
                     <b>
-                      {pattern.usefulLanes === null ? "no vectors" : percent(pattern.usefulLanes)}
+                      {pattern.usefulLanes === null ? "no vector arithmetic" : percent(pattern.usefulLanes)}
                     </b>
                   </span>
                 </div>

@@ -25,7 +25,7 @@ interface RowProps {
 
 function Row({ placed, isLit, isDimmed, onPoint }: RowProps) {
   const { row, x, y, laneWidth, height, label } = placed;
-  const digits = DIGIT_WIDTH * Math.max(...row.values.map((value) => value.length));
+  const digits = DIGIT_WIDTH * Math.max(3, ...row.values.map((value) => value.length));
   const across = (laneWidth - 2.5) / digits;
   const down = Math.min((height - 4) / digits, laneWidth - 2);
   const isTurned = across < 7.5 && down > across;
