@@ -16,7 +16,8 @@ _RECORD = [("instruction", "i8"), ("tensor", "O"), ("offset", "i8"), ("size", "i
 
 def spread(starts: Indices, counts: Indices) -> Indices:
     """`counts[0]` numbers from `starts[0]` on, then those of the next pair, and so on."""
-    return np.repeat(starts - (np.cumsum(counts) - counts), counts) + np.arange(counts.sum())
+    shifts: Indices = np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return shifts + np.arange(len(shifts))
 
 
 class MemoryLog:
@@ -75,8 +76,8 @@ class MemoryLog:
             since, first, end = when, max(low, start), min(high, start + len(patch))
             if first < end:
                 data[first - low : end - low] = patch[first - start : end - start]
-        when, addresses, sizes, sources = self._stores
-        recent = slice(*np.searchsorted(when, [since, instruction + 1]))
+        times, addresses, sizes, sources = self._stores
+        recent = slice(*np.searchsorted(times, [since, instruction + 1]))
         starts, sizes = addresses[recent] - region.address - low, sizes[recent]
         near = (starts < len(data)) & (starts + sizes > 0)
         places = spread(starts[near], sizes[near])

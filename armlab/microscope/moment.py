@@ -4,6 +4,7 @@ A register has no type, and `ldr` or `add` do not say whether it holds signed nu
 origins are carried forward from the tensors, through the instructions just before.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +91,7 @@ class Moment:
             return lanes
         number, size = type or (self._usual if lanes.is_vector else "i", lanes.size)
         is_broken = number == "f" and size != lanes.size
-        return lanes._replace(number="u" if is_broken else number)
+        return replace(lanes, number="u" if is_broken else number)
 
     def _typed(self, meaning: Meaning) -> Meaning:
         sources = tuple(self._number(each, self.type_at(each.start)) for each in meaning.sources)

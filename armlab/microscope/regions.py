@@ -58,7 +58,8 @@ def regions_of(
     record = section_of(header, "steps", "al_image_step")[step.index]
     executable = program.build.executable
     roles: dict[str, Role] = dict.fromkeys(step.inputs, "input")
-    for tensor, role in (roles | dict.fromkeys(step.outputs, "output")).items():
+    roles.update(dict.fromkeys(step.outputs, "output"))
+    for tensor, role in roles.items():
         tensor = _as_users_know_it(program, tensor, role)
         place, buffer = executable.compiled.tensors[tensor], buffers[executable.locate(tensor)[0]]
         if buffer.kind == lib.AL_BUFFER_VARIABLE:

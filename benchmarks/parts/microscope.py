@@ -40,8 +40,8 @@ def measure(section: Section, settings: Settings) -> None:
     with open_notebook() as notebook:
         section.say(f"""
             {describe(notebook)} The first picture is timed from the start of a cell that calls
-            `plan.examine(...).show()` until the lanes are drawn, with the build on disk. It includes
-            emulating the steps before the examined one. A step is timed {count} times, from its key
+            `plan.examine(...).show()` until the lanes are drawn, with the build on disk. That
+            includes the steps before the examined one. A step is timed {count} times, from its key
             until the frame after its result is drawn, so two frames (33 ms) is the least that it
             can take. The targets are {MOST_SECONDS_TO_A_PICTURE} s and
             {MOST_MILLISECONDS_IN_A_STEP} ms.

@@ -39,7 +39,7 @@ def test_sdot_sums_four_of_each_and_the_earlier_sum():
 
 
 def test_a_plan_for_this_machine_names_the_targets_to_choose():
-    with pytest.raises(ArgumentError, match="Cortex-A code.*cortex-a76"):
+    with pytest.raises(ArgumentError, match=r"Cortex-A code.*cortex-a76"):
         al.compile(graph_of(edges, PHOTO)).examine(PHOTO)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
@@ -95,12 +96,12 @@ def _vector(name: re.Match[str], operation: Operation, operands: list[Operand]) 
     if stem in ("orr", "bic") and not isinstance(others[0], Lanes):
         others = [result, " ".join(map(str, others))]
     gives, takes = _numbers_of(name)
-    result = result._replace(number=gives)
-    sources = [each._replace(number=takes) for each in others if isinstance(each, Lanes)]
+    result = replace(result, number=gives)
+    sources = [replace(each, number=takes) for each in others if isinstance(each, Lanes)]
     if stem == "shl" and len(sources) == 2:
-        sources[1] = sources[1]._replace(number="i")
+        sources[1] = replace(sources[1], number="i")
     if name[0] in ("fmlal2", "fmlsl2"):  # its text has the lanes of half a register
-        sources = [s if s.index is not None else s._replace(count=2 * s.count) for s in sources]
+        sources = [s if s.index is not None else replace(s, count=2 * s.count) for s in sources]
     immediate = int(last, 0) if stem == "ext" and isinstance(last := others[-1], str) else 0
     feeds = [operation.wiring(lane, result, sources, immediate) for lane in range(result.count)]
     account = _account(name, operation, result, sources, others)
@@ -231,7 +232,7 @@ def _whole(name: re.Match[str], operands: list[Operand]) -> Meaning:
     for each in listed:
         if isinstance(each, Lanes):
             lanes.append(
-                each._replace(size=min(each.size, part), number="i" if name["signed"] else "")
+                replace(each, size=min(each.size, part), number="i" if name["signed"] else "")
             )
             places.append(tuple(range(nbytes, nbytes + lanes[-1].size)))
             nbytes += lanes[-1].size

@@ -1,7 +1,8 @@
 """Reads the operands in an instruction's text as lanes of registers."""
 
 import re
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Literal
 
 GENERAL_START = 512  # as in RegisterLog
 Number = Literal["", "u", "i", "f"]  # as NumPy's kinds. Empty if the instruction does not care
@@ -14,7 +15,8 @@ _NAMED_32 = {"sb": 9, "sl": 10, "fp": 11, "ip": 12, "sp": 13, "lr": 14, "pc": 15
 _PARTS = re.compile(r"\{[^}]*\}(?:\[\d+\])?|\[[^\]]*\]!?|[^,\s][^,]*")
 
 
-class Lanes(NamedTuple):
+@dataclass(frozen=True)
+class Lanes:
     """`count` lanes of `size` bytes, from the byte `start` of all the registers on."""
 
     register: str
@@ -34,7 +36,7 @@ class Lanes(NamedTuple):
 
     def sized(self, size: int) -> "Lanes":
         size = min(size, self.nbytes)
-        return self._replace(size=size, count=self.nbytes // size)
+        return replace(self, size=size, count=self.nbytes // size)
 
 
 Operand = Lanes | str  # an immediate, an address or a shift stays text

@@ -8,6 +8,7 @@ from armlab.graph.graph import graph_of
 from armlab.graph.structure import Structure
 from armlab.microscope.specimen import Specimen
 from armlab.runtime.compile import compile
+from armlab.runtime.inputs import Input
 from armlab.ui.microscope.examiner import USUAL_CORE
 
 
@@ -15,7 +16,7 @@ def specimen_of(sample: Sample) -> Specimen:
     """Weights and biases are constants, as in a model, so that a kernel packs them."""
     structure, operator = Structure(), sample.operator
     node = structure.add(operator.name, None, dict(sample.parameters))
-    inputs = []
+    inputs: list[Input] = []
     for name, values in sample.operands.items():
         if values and inputs and ("weights" in name or "bias" in name):
             structure.constants[name] = Constant.of(values.array.copy(), values.quantization)

@@ -105,7 +105,8 @@ class Panels:
         self.profile.set_plan(plan, title=title, not_run=not_run, budget=lambda: self.memory.budget)
         self.step_through(computation if plan else None)
         self.footprint.show(deployed)
-        self.microscope._follow(plan and partial(Specimen.of, plan, [*computation.inputs.values()]))
+        inputs = list(computation.inputs.values())
+        self.microscope._follow(partial(Specimen.of, plan, inputs) if plan else None)
         if plan is None:
             self.delegate.clear()
         self.deployed = deployed

@@ -96,6 +96,6 @@ def title_of(steps: tuple[Step, ...]) -> str:
 def _choices(specimen: Specimen) -> dict[str, tuple[Step, ...]]:
     """Each step, then each stream, then all."""
     steps, streams = specimen.steps, specimen.build.executable.compiled.program.streams
-    groups = [(step,) for step in with_code(steps)]
+    groups: list[tuple[Step, ...]] = [(step,) for step in with_code(steps)]
     groups += [with_code(steps[each.steps.start : each.steps.stop]) for each in streams]
     return {title_of(group): group for group in (*groups, with_code(steps)) if group}

@@ -254,7 +254,9 @@ class MicroscopeView(SelectingView):
         recording = self._cursor.recording
         regions = (each for each in self._cursor.cards.regions if each.name == element.tensor)
         region = next(regions, None)
-        return region and navigation.access_to(recording, region, element.offset, self.position)
+        if region is None:
+            return None
+        return navigation.access_to(recording, region, element.offset, self.position)
 
     def _seek_element(self, tensor: str, offset: int) -> None:
         """Goes to the access to it. For an output outside the band, the band moves there first."""

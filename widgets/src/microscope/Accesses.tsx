@@ -202,7 +202,9 @@ export function Accesses({ model, instant }: { model: MicroscopeModel; instant: 
             <div>
               <header>
                 <b className="al-mono">{pattern.title}</b>{" "}
-                <span className="al-setting">simulated {pattern.levels.map(describeLevel).join(", ")}</span>
+                <span className="al-setting">
+                  simulated {pattern.levels.map(describeLevel).join(", ")}
+                </span>
                 <div>
                   <Figure label="instructions">{formatCount(pattern.instructions)}</Figure>
                   {pattern.levels.map(({ misses }, level) => (
@@ -216,7 +218,9 @@ export function Accesses({ model, instant }: { model: MicroscopeModel; instant: 
                   >
                     useful lanes
                     <b>
-                      {pattern.usefulLanes === null ? "no vector arithmetic" : percent(pattern.usefulLanes)}
+                      {pattern.usefulLanes === null
+                        ? "no vector arithmetic"
+                        : percent(pattern.usefulLanes)}
                     </b>
                   </span>
                 </div>
