@@ -16,6 +16,7 @@ nav:
       - Use videos, sounds and cameras: clips.md
       - Open a model: models.md
       - Open an ONNX model: onnx.md
+      - Quantising: quantising.md
       - Detect, crop and classify: doorbell.md
       - Inspect parts and find motion: inspection.md
       - Spot keywords: keywords.md

@@ -57,6 +57,7 @@ PARTS = {
     "devices": Part("Devices"),
     "limits": Part("Ten times the usual size"),
     "compiling": Part("Time to compile"),
+    "quantizing": Part("Time to quantise"),
     "lab": Part("The Lab", *BROWSER),
     "views": Part("The views", *BROWSER),
     "microscope": Part("The microscope", (*BROWSER[0], "unicorn"), BROWSER[1]),

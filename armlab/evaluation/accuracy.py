@@ -78,19 +78,21 @@ class Evaluation:
         return EvaluationView(self)
 
     def __repr__(self) -> str:
-        figures = [
-            template.format(figure)
-            for template, figure in (
-                ("top-1 {:.1%}", self.top1),
-                ("top-5 {:.1%}", self.top5),
-                ("the float model's top-1 {:.1%}", self.float_top1),
-                ("agreement with the float model {:.1%}", self.agreement),
-                ("signal to noise {:.1f} dB", self.snr),
-            )
-            if figure is not None
-        ]
-        head = f"{self.count:,} sample{'s' * (self.count != 1)}: {', '.join(figures)}"
+        figures = ", ".join(map(" ".join, figures_of(self)))
+        head = f"{self.count:,} sample{'s' * (self.count != 1)}: {figures}"
         return "\n".join([head, *self.caveats, *(f"Skipped: {each}" for each in self.skipped)])
+
+
+def figures_of(found: Evaluation) -> list[tuple[str, str]]:
+    """The name and the text of each that is known."""
+    shares = {
+        "top-1": found.top1,
+        "top-5": found.top5,
+        "the float model's top-1": found.float_top1,
+        "agreement": found.agreement,
+    }
+    figures = [(name, f"{share:.1%}") for name, share in shares.items() if share is not None]
+    return figures + ([] if found.snr is None else [("signal to noise", f"{found.snr:.1f} dB")])
 
 
 def evaluate(
@@ -155,7 +157,8 @@ def evaluate_on(
         tally = tally or _Tally(model, exact, sample, labels, classes)
         tally.add(sample)
     assert tally is not None
-    return replace(tally.result(), skipped=tuple(samples.skipped.values()))
+    skipped = tuple(samples.skipped.values())
+    return replace(tally.result(), skipped=skipped, _model=samples.described(model))
 
 
 class _Runner:

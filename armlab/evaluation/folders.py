@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from unicodedata import normalize
@@ -13,6 +14,7 @@ from armlab.formats.files import read_bytes
 from armlab.formats.labels import decode_rows
 
 _TABLES = (".csv", ".tsv")
+_GLANCED = 20
 _NO_SAMPLES = ("labels", *registry.GRAPH_KINDS)
 _SYSTEM_FILES = re.compile(r"\..*|__macosx|thumbs\.db|desktop\.ini", re.IGNORECASE)
 # Headings, in lower case and without spaces or punctuation. The most telling come first.
@@ -53,6 +55,14 @@ def list_samples(path: Path, with_labels: bool) -> list[Entry]:
     if len(listings) > 1:
         raise ArgumentError(f"'{path}' has the tables {list(listings)}; give the path of one")
     return next(iter(listings.values()), None) or _by_subfolder(files)
+
+
+def has_samples(folder: Path) -> bool:
+    """By a quick look into it and its first subfolders."""
+    if not folder.is_dir() or _SYSTEM_FILES.fullmatch(folder.name):
+        return False
+    names = (name for _, _, names in islice(os.walk(folder), _GLANCED) for name in names[:_GLANCED])
+    return any(map(_has_ending, names))
 
 
 def _files_in(folder: Path) -> list[Entry]:

@@ -117,16 +117,25 @@ def pair_up(ours: list[Layer], theirs: list[Layer]) -> Iterator[tuple[int, int]]
     if 2 * len(named) <= min(len(ours), len(theirs)):
         named = {}
     yield from named.items()
-    # What is left pairs up only between the same two named layers.
-    kinds, left = [], []
-    for layers, marks in ((ours, named), (theirs, {j: j for j in named.values()})):
-        after, found = -1, {}
-        for index, layer in enumerate(layers):
-            if index in marks:
-                after = marks[index]
-            else:
-                found[index] = after, layer.operator, layer.plain_shape
-        kinds.append(list(found.values()))
-        left.append(list(found))
-    for i, j, count in SequenceMatcher(None, kinds[0], kinds[1], False).get_matching_blocks():
-        yield from zip(left[0][i : i + count], left[1][j : j + count], strict=True)
+    if not named:
+        kinds = [[(each.operator, each.plain_shape) for each in side] for side in (ours, theirs)]
+        for i, j, count in SequenceMatcher(None, kinds[0], kinds[1], False).get_matching_blocks():
+            yield from zip(range(i, i + count), range(j, j + count), strict=True)
+        return
+    # Between two named layers, the others are the same only if none was fused away.
+    gaps = _gaps(theirs, {j: j for j in named.values()})
+    for after, found in _gaps(ours, named).items():
+        if list(found.values()) == list(gaps.get(after, {}).values()):
+            yield from zip(found, gaps[after], strict=True)
+
+
+def _gaps(layers: list[Layer], marks: dict[int, int]) -> dict[int, dict[int, object]]:
+    """For each mark, the kinds of the layers that follow it and have none, by their places."""
+    gaps: dict[int, dict[int, object]] = {}
+    after = -1
+    for index, layer in enumerate(layers):
+        if index in marks:
+            after = marks[index]
+        else:
+            gaps.setdefault(after, {})[index] = layer.operator, layer.plain_shape
+    return gaps

@@ -62,7 +62,6 @@ class Samples:
     ) -> None:
         self._model, self._twins = models[0], models
         self.pixels = pixels or pixel_range(*map(graph_of, models[:2]))
-        self.has_pictures = False
         self.skipped: dict[str, str] = {}  # by name
         self._shapes: dict[str, tuple[int, ...]] = {}  # the first sample decides any free axes
         self._front: Callable[..., Plan] = functools.lru_cache(_KEPT_PLANS)(self._compile_front)
@@ -101,6 +100,15 @@ class Samples:
         if not count:
             why = "".join(f": none can be used. {each}" for each in list(self.skipped.values())[:1])
             raise ArgumentError(f"there are no samples{why}")
+
+    def described(self, model: Structure) -> Structure:
+        """The model, with the pixel range that its pictures get if its metadata lack that."""
+        if not (self.pixels and image_input(model)) or self.pixels == pixel_range(graph_of(model)):
+            return model
+        (name,) = model.inputs
+        meaning = replace(model.metadata.tensor(name), mean=self.pixels.mean, std=self.pixels.std)
+        tensors = {**model.metadata.tensors, name: replace(meaning, content="image")}
+        return replace(model, metadata=replace(model.metadata, tensors=tensors))
 
     def warn_of_skipped(self) -> None:
         for sentence in self.skipped.values():
@@ -214,7 +222,6 @@ class Samples:
         if (photo.shape, photo.dtype) == (wanted.shape, wanted.dtype):
             return photo
         if image_input(self._model) is not None:
-            self.has_pictures = True
             front = self._front(
                 name, photo.shape, photo.dtype, pixel_format, self._shapes.get(name)
             )

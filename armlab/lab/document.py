@@ -77,6 +77,15 @@ class Labels(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class SampleFolder:
+    """What the Quantise tab calibrates on."""
+
+    title: str
+    path: Path
+    keeper: object = None  # an upload's files last as long as this does
+
+
+@dataclass(frozen=True, eq=False)
 class Rival:
     """What Compare holds the pipeline against: a back end of this name, or a model."""
 
@@ -148,6 +157,8 @@ class Document:
     waiting_labels: Labels | None = None  # until a model has as many classes
     rival: Rival = field(default=Rival("reference"))
     weight_files: tuple[WeightFile, ...] = ()
+    samples: SampleFolder | None = None
+    keep_float: frozenset[str] = frozenset()  # the layers that are ticked in the Quantise tab
 
     def values(self) -> list[str]:
         structure = self.structure

@@ -20,6 +20,8 @@ from armlab.transforms import simplify
 from armlab.transforms.builder import Array, Builder, freeze
 from armlab.transforms.fusion import fuse_into_layers
 
+_SMALL_PART = 0.1
+
 
 class Calibration:
     """`chosen` yields `count` of the `samples`. The first decides the length of any free axis."""
@@ -31,7 +33,7 @@ class Calibration:
             raise GraphError("the graph has no outputs; name one with graph.output(name, value)")
         first = next(chosen)
         self.model = replace(model, inputs=shapes_for(model, first.arrays))
-        frozen = freeze(_described(model, samples), self.model.inputs)
+        frozen = freeze(_of_one_size(samples.described(model)), self.model.inputs)
         self._graph = graph = Builder(_scaling_as_layers(simplify(frozen)))
         if not any(is_float_layer(graph, node) for node in graph.old.nodes.values()):
             is_whole = any(info.quantization for info in graph.infos.values())
@@ -56,24 +58,27 @@ class Calibration:
         return Conversion(graph, int8, scales, gains, statistics.kept, float_io).finish()
 
     def _pixel_ranges(self) -> dict[str, tuple[float, float]]:
-        """An image's input holds all from black to white, whatever the samples were like."""
+        """An image's input holds all from black to white, unless the samples lie in a small part of
+        that. Then they, and not the metadata, show how the model is fed."""
         found = {}
         for name in self._graph.inputs:
-            if (meaning := self._graph.old.metadata.tensor(name)).mean and meaning.std:
+            meaning, seen = (
+                self._graph.old.metadata.tensor(name),
+                self._statistics.channels.get(name),
+            )
+            if meaning.mean and meaning.std and seen:
                 ends: Array = (np.array([[0], [255]]) - meaning.mean) / meaning.std
-                found[name] = float(ends.min()), float(ends.max())
+                if seen.high.max() - seen.low.min() > _SMALL_PART * np.ptp(ends):
+                    found[name] = float(ends.min()), float(ends.max())
         return found if image_input(self.model) else {}
 
 
-def _described(model: Structure, samples: Samples) -> Structure:
-    """With the pixel range, and without free axes, since the ranges hold for one size."""
-    tensors = dict(model.metadata.tensors)
-    for name, info in model.inputs.items():
-        meaning = replace(model.metadata.tensor(name), free_axes=(), fixed_shape=())
-        if (pixels := samples.pixels) and image_input(model) and info.dtype.kind == "f":
-            meaning = replace(meaning, mean=pixels.mean, std=pixels.std, content="image")
-        if meaning != model.metadata.tensor(name):
-            tensors[name] = meaning
+def _of_one_size(model: Structure) -> Structure:
+    """Without free axes, since the ranges hold for the size of the samples."""
+    tensors = {
+        name: replace(each, free_axes=(), fixed_shape=())
+        for name, each in model.metadata.tensors.items()
+    }
     return replace(model, metadata=replace(model.metadata, tensors=tensors))
 
 

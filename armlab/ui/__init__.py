@@ -3,6 +3,7 @@
 from armlab.ui.bytes.view import BytesView
 from armlab.ui.code.view import CodeView
 from armlab.ui.compare.view import CompareView
+from armlab.ui.evaluation.view import EvaluationView
 from armlab.ui.memory.view import MemoryView
 from armlab.ui.microscope.view import MicroscopeView
 from armlab.ui.pipeline.view import PipelineView
@@ -14,6 +15,7 @@ __all__ = [
     "BytesView",
     "CodeView",
     "CompareView",
+    "EvaluationView",
     "MemoryView",
     "MicroscopeView",
     "PipelineView",

@@ -121,8 +121,8 @@ def test_find_a_fault(notebook):
         a for a in front.watched.values() if (a.shape, a.dtype) == (entry.shape, entry.dtype)
     )
     plans = [al.compile(graph, watch="all") for graph in graphs]
-    layers = al.compare(*plans, given).layers
-    worst = max(layers, key=lambda layer: layer.relative_error)
+    found = al.compare(*plans, given)
+    worst = found.culprit or found.ranked[0]
 
     lab.button("Follow it").click()
     trail = lab.view.get_by_label("Trail").get_by_role("button")

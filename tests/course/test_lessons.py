@@ -69,6 +69,8 @@ SHOWN = {
     8: [
         "max(layer.relative_error for layer in al.compare(exact, small, seven).layers) < 0.01",
         f"{EXPLORED}.tolist() == [[6, -3]]",
+        "blame.first_divergence.name == 'conv1' and blame.first_divergence.clipped > 0.05",
+        "al.evaluate(good, pictures[1::2]).snr > found.snr + 20",
     ],
     9: [
         "lean.working_bytes <= 512_000 and lean.streams",

@@ -12,6 +12,7 @@ from armlab.compiler.memory.lifetimes import Placement
 from armlab.compiler.steps import Step
 from armlab.compiler.streaming.rings import Ring, Stream
 from armlab.deploy.footprint import ExportFootprint, Part
+from armlab.evaluation.accuracy import Case, Evaluation
 from armlab.evaluation.comparison import Comparison, LayerDifference
 from armlab.graph.definition import OperatorCall
 from armlab.graph.graph import Value
@@ -26,6 +27,7 @@ HANDED_OUT = [
     *(Comparison, Context, Edge, Function, LayerDifference, OpaqueNode, OpaqueTensor, OperatorCall),
     *(Partition, Placement, Ring, Step, StepRate, Stepper, Stream, Value),
     *(ExportFootprint, InstructionProfile, Part, TimeEstimate),
+    *(Case, Evaluation),
     *(armlab.Plan, armlab.Profile, litert.InterpreterDelegate),
     *(memory.Device, memory.Event, memory.Mapping, memory.MemoryGroup),
 ]

@@ -3,6 +3,7 @@ import { BytesView } from "./bytes/BytesView";
 import { CodeView } from "./code/CodeView";
 import { CompareView } from "./compare/CompareView";
 import { DelegateView } from "./delegate/DelegateView";
+import { EvaluationView } from "./evaluation/EvaluationView";
 import { Explorer } from "./explorer/Explorer";
 import { FootprintView } from "./footprint/FootprintView";
 import { Lab } from "./lab/Lab";
@@ -11,6 +12,7 @@ import { Microscope } from "./microscope/Microscope";
 import { Pipeline } from "./pipeline/Pipeline";
 import { Preview } from "./preview/Preview";
 import { ProfileView } from "./profile/ProfileView";
+import { QuantizeView } from "./quantize/QuantizeView";
 import type { Model } from "./shared/connection";
 import { TraceView } from "./trace/TraceView";
 
@@ -20,6 +22,7 @@ export const VIEWS: Record<string, ComponentType<{ model: Model<never> }>> = {
   code: CodeView,
   compare: CompareView,
   delegate: DelegateView,
+  evaluation: EvaluationView,
   explorer: Explorer,
   footprint: FootprintView,
   lab: Lab,
@@ -28,5 +31,6 @@ export const VIEWS: Record<string, ComponentType<{ model: Model<never> }>> = {
   pipeline: Pipeline,
   preview: Preview,
   profile: ProfileView,
+  quantize: QuantizeView,
   trace: TraceView,
 };

@@ -169,6 +169,7 @@ def _replaced(earlier: Document, opened: Opened) -> Document:
         origin=opened.origin,
         unwanted=frozenset(unread_values(structure)) - named if named else frozenset(),
         preprocessing=None,
+        keep_float=frozenset(),
         weight_files=opened.weights,
     )
     document = with_structure(document, structure)

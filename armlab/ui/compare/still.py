@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from armlab.evaluation.comparison import Comparison, LayerDifference
+from armlab.evaluation.comparison import Comparison, LayerDifference, verdict_of
 from armlab.ui.shared.colours import tensor_colour
 from armlab.ui.still import Panel, Still
 from armlab.ui.still.charts import bar_chart
@@ -15,11 +15,14 @@ def compare_still(comparison: Comparison | None, is_partial: bool, caveats: Sequ
         return Still("Compare", note="No layers have been compared.")
     layers, first = comparison.layers, comparison.first_divergence
     shown = worst_layers(comparison, _MOST_BARS)
-    bars = [(layer.name, layer.relative_error, tensor_colour(layer.name)) for layer in shown]
-    chart = bar_chart(bars, _percent, "largest error, as a share of the layer's range")
+    bars = [(layer.name, layer.effect or 0, tensor_colour(layer.name)) for layer in shown]
+    label = "how far each layer's own error moves the outputs"
+    if not any(layer.effect for layer in layers):
+        bars = [(layer.name, layer.relative_error, tensor_colour(layer.name)) for layer in shown]
+        label = "largest error, as a share of the layer's range"
+    chart = bar_chart(bars, _percent, label)
     heading = f"The {len(shown)} worst layers" if len(shown) < len(layers) else "Error by layer"
-    verdict = f"the first to diverge is {first.name}" if first else "none diverges"
-    verdict = "only a part was compared" if is_partial and not first else verdict
+    verdict = "only a part was compared" if is_partial and not first else verdict_of(comparison)
     title = f"Comparison of {len(layers):,} layers: {verdict}"
     return Still(title, [Panel(heading, chart)], " ".join(caveats))
 
@@ -27,7 +30,7 @@ def compare_still(comparison: Comparison | None, is_partial: bool, caveats: Sequ
 def worst_layers(comparison: Comparison, most: int) -> list[LayerDifference]:
     """In the model's order. The first to diverge is always among them."""
     layers, first = comparison.layers, comparison.first_divergence
-    worst = sorted(layers, key=lambda layer: (layer is not first, -layer.relative_error))[:most]
+    worst = sorted(comparison.ranked, key=lambda layer: layer is not first)[:most]
     return [layer for layer in layers if layer in worst]
 
 

@@ -29,10 +29,15 @@ class Layer(TypedDict):
     relative: float | None
     steps: int | None
     diverges: bool
+    own: float | None  # None, as are the next two, if the layer cannot be run alone
+    clipped: float | None
+    effect: float | None
+    rank: int  # by effect, from 0
 
 
 class Shown(TypedDict):
     layers: list[Layer]
+    samples: int
     unmatched: int
     is_partial: bool
     caveats: list[str]
@@ -40,7 +45,10 @@ class Shown(TypedDict):
     hint: str
 
 
-_NOTHING = Shown(layers=[], unmatched=0, is_partial=False, caveats=[], can_follow=False, hint="")
+_HUGE = 1e30  # it is drawn as infinite
+_NOTHING = Shown(
+    layers=[], samples=0, unmatched=0, is_partial=False, caveats=[], can_follow=False, hint=""
+)
 
 
 class CompareView(SelectingView):
@@ -69,13 +77,16 @@ class CompareView(SelectingView):
     ) -> None:
         """`not_run` names the nodes that neither plan holds. "Follow it" calls `follow(name)`."""
         left_out = [f"This leaves out {describe_not_run(not_run)}."] if not_run else []
+        ranks = {layer.name: rank for rank, layer in enumerate(comparison.ranked)}
         with self._lock, self.hold_sync():
             self._comparison: Comparison | None = comparison
             self._follow = follow
             self._shown = Shown(
                 layers=[
-                    _describe(layer, comparison._signature_names) for layer in comparison.layers
+                    _describe(layer, ranks[layer.name], comparison._signature_names)
+                    for layer in comparison.layers
                 ],
+                samples=comparison.samples,
                 unmatched=len(comparison.unmatched),
                 is_partial=bool(not_run),
                 caveats=[*left_out, *comparison.caveats],
@@ -99,7 +110,7 @@ class CompareView(SelectingView):
             follow(name)
 
 
-def _describe(layer: LayerDifference, signature_names: Mapping[str, str]) -> Layer:
+def _describe(layer: LayerDifference, rank: int, signature_names: Mapping[str, str]) -> Layer:
     return Layer(
         name=layer.name,
         alias=signature_names.get(layer.name, ""),
@@ -112,7 +123,15 @@ def _describe(layer: LayerDifference, signature_names: Mapping[str, str]) -> Lay
         relative=_finite(layer.relative_error),
         steps=layer.steps,
         diverges=layer.diverges,
+        own=_measured(layer.own_error),
+        clipped=layer.clipped,
+        effect=_measured(layer.effect),
+        rank=rank,
     )
+
+
+def _measured(error: float | None) -> float | None:
+    return None if error is None else min(error, _HUGE)
 
 
 def _finite(error: float) -> float | None:

@@ -27,6 +27,7 @@ from armlab.ui.memory.view import MemoryView
 from armlab.ui.microscope.view import MicroscopeView
 from armlab.ui.preview.tensors import Tensors
 from armlab.ui.profile.view import ProfileView
+from armlab.ui.quantize.view import QuantizeView
 from armlab.ui.shared.contents import Contents
 from armlab.ui.shared.selection import Selection
 from armlab.ui.shared.targets import TargetMenu
@@ -34,7 +35,15 @@ from armlab.ui.shared.view import View
 from armlab.ui.trace.view import TraceView
 
 Tab = Literal[
-    "Memory", "Footprint", "Profile", "Compare", "Trace", "Code", "Microscope", "Delegate"
+    "Memory",
+    "Footprint",
+    "Profile",
+    "Quantise",
+    "Compare",
+    "Trace",
+    "Code",
+    "Microscope",
+    "Delegate",
 ]
 
 
@@ -61,6 +70,7 @@ class Panels:
         self.memory = MemoryView(selection=selection)
         self.footprint = FootprintView(selection, targets)
         self.profile = ProfileView(selection=selection)
+        self.quantize = QuantizeView(session, selection, targets)
         self.compare = CompareView(selection=selection)
         self.trace = TraceView(selection, self._show_bytes)
         self.code = CodeView(selection=selection)
@@ -70,6 +80,7 @@ class Panels:
             "Memory": self.memory,
             "Footprint": self.footprint,
             "Profile": self.profile,
+            "Quantise": self.quantize,
             "Compare": self.compare,
             "Trace": self.trace,
             "Code": self.code,
@@ -143,15 +154,17 @@ class Panels:
             self.code: plan or self._scripted is not document,
         }
         for view in self.views.values():
-            if view not in (self.footprint, self.microscope):
+            if view not in (self.footprint, self.microscope, self.quantize):
                 view._set_stale(outdated.get(view, plan))
         self.footprint.mark_outdated(plan)
+        self.quantize.follow()
         self.microscope._mark_outdated(plan)
 
     def wait(self) -> None:
         self._comparer.wait()
         self._scripter.wait()
         self.footprint.wait()
+        self.quantize.wait()
 
     def close(self) -> None:
         self._comparer.close(self._session.jobs.stop)
@@ -164,6 +177,7 @@ class Panels:
     def _update_open_tab(self) -> None:
         self.footprint.set_open(self._tab == "Footprint")
         self.microscope._set_open(self._tab == "Microscope")
+        self.quantize.set_open(self._tab == "Quantise")
         self.trace.set_open(self._tab == "Trace")
         if worker := {"Compare": self._comparer, "Code": self._scripter}.get(self._tab):
             worker.request()

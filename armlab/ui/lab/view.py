@@ -292,6 +292,8 @@ class Lab(PipelineView):
             return still
         if self._tab == "Profile" and self._panels.profile._counts:
             return still + self._panels.profile._still()
+        if self._tab == "Quantise":
+            return still + self._panels.quantize._still()
         if self._tab == "Footprint":
             return still + self._panels.footprint._still()
         return still + (partitions_still(plan) if plan.partitions else self._panels.memory._still())

@@ -1,11 +1,11 @@
 import "./compare.css";
-import { useEffect, useMemo, useRef } from "react";
+import { useMemo, useRef, useState } from "react";
 import { send } from "../shared/connection";
-import { Button, Empty, Swatch } from "../shared/controls";
-import { formatValue } from "../shared/format";
+import { Button, Empty, Segments, Swatch } from "../shared/controls";
 import { useTrait } from "../shared/hooks";
 import { clamp, Figure, plural } from "../shared/instrument";
 import { shortener } from "../shared/names";
+import { Effect, EXPLANATIONS, formatError, formatShare, Share, useRowInSight } from "./errors";
 import type { CompareModel, Layer, Shown } from "./messages";
 import { verdictOf } from "./verdict";
 
@@ -16,25 +16,38 @@ interface Props {
   onSelect: (layer: Layer) => void;
 }
 
-function formatError(error: number | null): string {
-  if (error === null) return "∞";
-  return error > 0 && error < 1e-4 ? error.toExponential(1) : formatValue(error, 3);
-}
+const MEASURES = {
+  effect: { of: (layer: Layer) => layer.effect ?? 0, caption: "of its own error on the outputs" },
+  "own error": { of: (layer: Layer) => layer.own ?? 0, caption: "of each layer, on exact inputs" },
+  accumulated: {
+    of: (layer: Layer) => layer.relative,
+    caption: "largest error, as a share of the range",
+  },
+};
+type Measure = keyof typeof MEASURES;
 
-function formatShare(share: number | null): string {
-  return share === null ? "∞" : `${formatError(100 * share)}%`;
-}
-
-/** Each layer's error as a share of its range, on a logarithmic axis. */
+/** One measure of each layer's error, on a logarithmic axis. */
 function Chart({ layers, selected, short, onSelect }: Props) {
-  const powers = layers.flatMap(({ relative }) => (relative ? [Math.log10(relative)] : []));
+  const [chosen, setChosen] = useState<Measure | null>(null);
+  const measure = chosen ?? (layers.some(({ effect }) => effect) ? "effect" : "accumulated");
+  const { of, caption } = MEASURES[measure];
+  const powers = layers.map(of).flatMap((share) => (share && share < 1e9 ? Math.log10(share) : []));
   const top = Math.ceil(Math.max(-2, ...powers));
-  const bottom = Math.max(top - 9, Math.floor(Math.min(top - 2, ...powers) - 0.3));
+  const least = measure === "accumulated" ? top - 9 : top - 4;
+  const bottom = Math.max(least, Math.floor(Math.min(top - 2, ...powers) - 0.3));
   const percent = (power: number) => clamp((100 * (power - bottom)) / (top - bottom), 0, 100);
   const decades = Array.from({ length: top - bottom + 1 }, (_, index) => bottom + index);
   return (
     <figure className="al-errors">
-      <figcaption>largest error, as a share of the layer's range</figcaption>
+      <figcaption>
+        <Segments
+          label="Measure"
+          value={measure}
+          options={Object.keys(MEASURES) as Measure[]}
+          onChange={setChosen}
+        />
+        <span className="al-ellipsis">{caption}</span>
+      </figcaption>
       <div>
         {decades.map((power) => (
           <span key={power} style={{ bottom: `${percent(power)}%` }}>
@@ -46,12 +59,12 @@ function Chart({ layers, selected, short, onSelect }: Props) {
             key={layer.name}
             type="button"
             tabIndex={-1}
-            title={`${layer.alias || short(layer.name)}: ${formatShare(layer.relative)}`}
+            title={`${layer.alias || short(layer.name)}: ${formatShare(of(layer))}`}
             aria-pressed={layer.name === selected}
             data-diverges={layer.diverges}
             onClick={() => onSelect(layer)}
           >
-            <i style={{ height: `${percent(Math.log10(layer.relative ?? Infinity))}%` }} />
+            <i style={{ height: `${percent(Math.log10(of(layer) ?? Infinity))}%` }} />
           </button>
         ))}
       </div>
@@ -62,49 +75,78 @@ function Chart({ layers, selected, short, onSelect }: Props) {
 
 function Table({ layers, selected, short, onSelect }: Props) {
   const frame = useRef<HTMLDivElement>(null);
-  const index = layers.findIndex((layer) => layer.name === selected);
-  useEffect(() => {
-    const [box, row] = [frame.current, frame.current?.querySelectorAll("tbody tr")[index]];
-    if (!box || !(row instanceof HTMLElement)) return;
-    // Not scrollIntoView, which would move the notebook too.
-    const [least, most] = [row.offsetTop + 48 - box.clientHeight, row.offsetTop - 48];
-    box.scrollTop = clamp(box.scrollTop, least, most);
-  }, [index]);
+  const largest = Math.max(...layers.map(({ effect }) => effect ?? 0));
+  const [chosen, setRanked] = useState<boolean | null>(null);
+  const isRanked = largest > 0 && (chosen ?? true);
+  const rows = isRanked ? [...layers].sort((a, b) => a.rank - b.rank) : layers;
+  useRowInSight(
+    frame,
+    rows.findIndex((layer) => layer.name === selected),
+  );
   const hasSteps = layers.some((layer) => layer.steps !== null);
+  const clips = layers.some((layer) => layer.clipped);
   return (
     <div className="al-differences" ref={frame}>
       <table>
         <thead>
           <tr>
-            <th>layer</th>
-            <th>operator</th>
-            <th>max error</th>
-            <th>rms</th>
-            <th>of range</th>
+            <th className="al-layer" aria-sort={isRanked ? undefined : "ascending"}>
+              <button type="button" title="List as they run" onClick={() => setRanked(false)}>
+                layer{!isRanked && " ↓"}
+              </button>
+            </th>
+            <th className="al-operator">operator</th>
+            <th title={EXPLANATIONS.own}>own error</th>
+            {clips && <th title={EXPLANATIONS.clipped}>clipped</th>}
+            {largest > 0 && (
+              <th className="al-of-effect" aria-sort={isRanked ? "descending" : undefined}>
+                <button type="button" title={EXPLANATIONS.effect} onClick={() => setRanked(true)}>
+                  effect{isRanked && " ↓"}
+                </button>
+              </th>
+            )}
+            <th title="With the errors of earlier layers: the largest, as a share of the range">
+              accumulated
+            </th>
+            <th className="al-detail" title="The same, in real values">
+              max error
+            </th>
             {hasSteps && <th title="The largest difference of the raw integers">steps</th>}
           </tr>
         </thead>
         <tbody>
-          {layers.map((layer) => (
+          {rows.map((layer) => (
             <tr
               key={layer.name}
               tabIndex={0}
               aria-selected={layer.name === selected}
               data-diverges={layer.diverges}
-              title={`${layer.name}, ${layer.shape}\nagainst ${layer.other_name}`}
+              title={`${layer.name}, ${layer.shape}\nagainst ${layer.other_name}\nrms error ${formatError(layer.rms)}`}
               onClick={() => onSelect(layer)}
               onKeyDown={(event) => event.key === "Enter" && onSelect(layer)}
             >
-              <td>
+              <td className="al-layer">
                 <div>
                   <Swatch colour={layer.colour} />
                   <span className="al-ellipsis">{layer.alias || short(layer.name)}</span>
                 </div>
               </td>
-              <td className="al-muted">{layer.operator}</td>
-              <td>{formatError(layer.max)}</td>
-              <td>{formatError(layer.rms)}</td>
-              <td>{formatShare(layer.relative)}</td>
+              <td className="al-operator al-muted">{layer.operator}</td>
+              <td className="al-own">
+                <Share of={layer.own} />
+              </td>
+              {clips && (
+                <td>
+                  <Share of={layer.clipped} />
+                </td>
+              )}
+              {largest > 0 && (
+                <td>
+                  <Effect of={layer.effect} largest={largest} />
+                </td>
+              )}
+              <td>{layer.relative === null ? "∞" : <Share of={layer.relative} />}</td>
+              <td className="al-detail">{formatError(layer.max)}</td>
               {hasSteps && <td>{layer.steps}</td>}
             </tr>
           ))}
@@ -130,8 +172,14 @@ function Verdict(props: Props & { shown: Shown; onFollow?: (layer: Layer) => voi
       {heading}
       {first && link(first)}
       <span className="al-divider" />
-      <Figure label="worst">{formatShare(worst.relative)}</Figure>
-      {link(worst)}
+      {worst.effect ? (
+        <Figure label={worst === first ? "its effect" : "largest effect"}>
+          {formatShare(worst.effect)}
+        </Figure>
+      ) : (
+        <Figure label="worst">{formatShare(worst.relative)}</Figure>
+      )}
+      {worst !== first && link(worst)}
       {onFollow && (
         <Button
           className="al-follow"
@@ -172,6 +220,7 @@ export function CompareView({ model }: { model: CompareModel }) {
             <span className="al-muted al-ellipsis">
               {plural(layers.length, "layer")}
               {unmatched > 0 && `, and ${unmatched} with no counterpart`}
+              {shown.samples > 1 && `, on ${plural(shown.samples, "sample")}`}
             </span>
           </div>
           {caveats.length > 0 && (

@@ -14,10 +14,15 @@ export interface Layer {
   relative: number | null;
   steps: number | null;
   diverges: boolean;
+  own: number | null;
+  clipped: number | null;
+  effect: number | null;
+  rank: number;
 }
 
 export interface Shown {
   layers: Layer[];
+  samples: number;
   unmatched: number;
   is_partial: boolean;
   caveats: string[];

@@ -22,3 +22,17 @@ test("the first to diverge need not be the worst, and an infinite error is the w
   const { first, worst, headline } = verdict([0, 0.2, null, 0.9], { is_partial: true });
   assert.deepEqual([first?.name, worst?.name, headline], ["1", "2", "First to diverge"]);
 });
+
+test("where effects are known, the worst is the diverging layer that ranks first", () => {
+  const layers = [0.5, 0.2, 0.3].map(
+    (effect, index) =>
+      ({
+        name: `${index}`,
+        relative: 1,
+        effect,
+        rank: [0, 2, 1][index],
+        diverges: index > 0,
+      }) as Layer,
+  );
+  assert.equal(verdictOf({ layers } as Shown).worst?.name, "2");
+});

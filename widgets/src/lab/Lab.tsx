@@ -17,6 +17,7 @@ const TABS = [
   "Memory",
   "Footprint",
   "Profile",
+  "Quantise",
   "Compare",
   "Trace",
   "Code",

@@ -49,7 +49,7 @@ export interface Messages {
     _operators: Operator[];
     _options: Options;
     _outdated: Outdated;
-    _panel_ids: Record<"Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate", string>;
+    _panel_ids: Record<"Memory" | "Footprint" | "Profile" | "Quantise" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate", string>;
     _pipeline: PipelineState;
     _placement: Placement;
     _preview_id: string;
@@ -60,7 +60,7 @@ export interface Messages {
     _stale: boolean;
     _state_since: number | null;
     _style: string;
-    _tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate";
+    _tab: "Memory" | "Footprint" | "Profile" | "Quantise" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate";
   };
   requests: {
     add: { values: { operator: string }; answer: null };
@@ -112,7 +112,7 @@ export interface Messages {
     step_folder: { values: { by?: number; index?: number | null }; answer: null };
     stop: { values: Record<string, never>; answer: null };
     suggest: { values: Record<string, never>; answer: Suggestions };
-    tab: { values: { tab: "Memory" | "Footprint" | "Profile" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate" }; answer: null };
+    tab: { values: { tab: "Memory" | "Footprint" | "Profile" | "Quantise" | "Compare" | "Trace" | "Code" | "Microscope" | "Delegate" }; answer: null };
     targets: { values: Record<string, never>; answer: null };
     thumbnails: { values: Record<string, never>; answer: null };
     undo: { values: Record<string, never>; answer: null };

@@ -19,7 +19,6 @@ _PLAIN = {
     },
     "negative": "NEG",
     "floor_divide": "FLOOR_DIV",
-    "power": "POW",
 }
 _LOGICAL = {"bitwise_and": "LOGICAL_AND", "bitwise_or": "LOGICAL_OR", "bitwise_not": "LOGICAL_NOT"}
 _ROUNDINGS = {"nearest": "ROUND", "down": "FLOOR", "up": "CEIL"}
@@ -62,6 +61,14 @@ def _select(op: NodeContext) -> int:
     if op.info(op[0]).dtype != bool:
         raise GraphError("with a condition that is not bool")
     return op.emit("SELECT_V2", op[0], *_operands(op, 1))
+
+
+@exports("power")
+def _power(op: NodeContext) -> int:
+    """TFLite Micro has no POW, and most models only square."""
+    x, exponent = _operands(op)
+    is_square = op.is_constant(1) and (op.array(1) == 2).all() and op.shape(x) == op.result.shape
+    return calculate(op, "MUL", x, x) if is_square else op.emit("POW", x, exponent)
 
 
 @exports("remainder")

@@ -1,33 +1,37 @@
 import { useEffect, useState } from "react";
 import { CopyButton } from "../../shared/CopyButton";
-import { ask, bytesOf } from "../../shared/connection";
+import { ask, bytesOf, type Messages, type Model } from "../../shared/connection";
 import { Button } from "../../shared/controls";
 import { download } from "../../shared/download";
 import { useMessage } from "../../shared/hooks";
 import type { Outcome, PipelineModel, Suggestions } from "../messages";
 
-interface RowProps {
-  model: PipelineModel;
-  what: "pipeline" | "result" | "clip";
+type Downloading = Messages & { events: { _download: number } };
+
+interface Names<What = string> {
+  what: What;
   heading: string;
   suggestion: string;
 }
 
-function SaveRow({ model, what, heading, suggestion }: RowProps) {
+export const useOutcome = () => useState<Outcome | null>(null);
+
+interface FormProps extends Names {
+  state: ReturnType<typeof useOutcome>;
+  onSave: (path: string, replace: boolean) => Promise<Outcome | null>;
+  onDownload: (path: string) => Promise<Outcome | null>;
+}
+
+/** A file's name, with buttons that save and download it. It asks before it replaces a file. */
+export function SaveForm({ what, heading, suggestion, state, onSave, onDownload }: FormProps) {
   const [path, setPath] = useState(suggestion);
-  const [outcome, setOutcome] = useState<Outcome | null>(null);
+  const [outcome, setOutcome] = state;
   // A short clip may be written before the answer comes that says it is being written.
   function follow(answer: Promise<Outcome | null>) {
     setOutcome(null);
     answer.then((first) => setOutcome((last) => (first?.status === "working" && last) || first));
   }
-  useMessage(model, "_clip_written", (last) => what === "clip" && setOutcome(last));
-  const save = (replace: boolean) => follow(ask(model, "save", { what, path, replace }));
-  // The same Lab may be shown twice, and only the one that asked must download.
-  const [key] = useState(Math.random);
-  useMessage(model, "_download", (asker, [data]) => {
-    if (asker === key && data) download(path.split("/").at(-1) ?? path, bytesOf(data));
-  });
+  const save = (replace: boolean) => follow(onSave(path, replace));
   return (
     <>
       <div className="al-heading al-ellipsis">{heading}</div>
@@ -55,7 +59,7 @@ function SaveRow({ model, what, heading, suggestion }: RowProps) {
           className="al-download"
           title={`Download the ${what}`}
           disabled={!path}
-          onClick={() => follow(ask(model, "download", { what, path, key }))}
+          onClick={() => follow(onDownload(path))}
         />
       </form>
       {outcome && (
@@ -75,6 +79,36 @@ function SaveRow({ model, what, heading, suggestion }: RowProps) {
         </div>
       )}
     </>
+  );
+}
+
+/** Gives the function that starts a download, which Python then answers with an event. */
+export function useDownload(model: Model<Downloading>) {
+  // The same Lab may be shown twice, and only the one that asked must download.
+  const [asked] = useState({ key: Math.random(), name: "" });
+  useMessage(model, "_download", (asker, [data]) => {
+    if (asker === asked.key && data) download(asked.name, bytesOf(data));
+  });
+  return (path: string) => {
+    asked.name = path.split("/").at(-1) ?? path;
+    return { path, key: asked.key };
+  };
+}
+
+function SaveRow({
+  model,
+  ...names
+}: Names<"pipeline" | "result" | "clip"> & { model: PipelineModel }) {
+  const [{ what }, start] = [names, useDownload(model)];
+  const state = useOutcome();
+  useMessage(model, "_clip_written", (last) => what === "clip" && state[1](last));
+  return (
+    <SaveForm
+      {...names}
+      state={state}
+      onSave={(path, replace) => ask(model, "save", { what, path, replace })}
+      onDownload={(path) => ask(model, "download", { what, ...start(path) })}
+    />
   );
 }
 

@@ -1,13 +1,17 @@
 // Files that are dragged onto the Lab, from the desktop or from JupyterLab's own browser.
 import type { Given } from "./upload";
 
-async function filesIn(folder: FileSystemDirectoryEntry): Promise<Given[]> {
+export async function entriesIn(folder: FileSystemDirectoryEntry): Promise<FileSystemEntry[]> {
   const [reader, entries] = [folder.createReader(), [] as FileSystemEntry[]];
   for (;;) {
     const more = await new Promise<FileSystemEntry[]>((...ends) => reader.readEntries(...ends));
-    if (more.length === 0) break;
+    if (more.length === 0) return entries;
     entries.push(...more);
   }
+}
+
+async function filesIn(folder: FileSystemDirectoryEntry): Promise<Given[]> {
+  const entries = await entriesIn(folder);
   const own = entries.filter((entry) => entry.isFile) as FileSystemFileEntry[];
   const files = await Promise.all(own.map((each) => new Promise<File>((...e) => each.file(...e))));
   return files.map((file) => ({ file, folder: folder.name }));

@@ -2,7 +2,7 @@ import { ask } from "../../shared/connection";
 import type { PipelineModel } from "../messages";
 
 // Jupyter closes its socket on a message of more than 10 MB.
-const PIECE_BYTES = 2 ** 21;
+export const PIECE_BYTES = 2 ** 21;
 
 export interface Given {
   file: File;

@@ -1,0 +1,1 @@
+"""The view of an evaluation, which widgets/src/evaluation draws."""

@@ -1,0 +1,1 @@
+"""The Quantise tab, which widgets/src/quantize draws."""
