@@ -31,7 +31,7 @@ from armlab.runtime.compile import compile
 if TYPE_CHECKING:
     from armlab.ui import EvaluationView
 
-_WORST_KEPT = 24
+_WORST_KEPT, _NOISIEST_KEPT = 24, 4
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,7 @@ class Evaluation:
     caveats: tuple[str, ...]
     _pairs: Mapping[tuple[int, int], int]
     _model: Structure
+    _noisiest: tuple[str, ...]  # the samples whose outputs are furthest from the float model's
 
     @property
     def confusion(self) -> Array:
@@ -198,7 +199,10 @@ class _Tally:
             if not self._twins:
                 raise ShapeError("no output of the float model has the shape of one of the model's")
         self._sums = {index: ErrorSums() for index in self._twins}
-        self._scores, self._classes, self._numbers, self._note = -1, tuple[str](), {}, ""
+        self._scores, self._note = -1, ""
+        self._classes: tuple[str, ...] = ()
+        self._numbers: dict[str, int] = {}
+        self._noisiest: list[tuple[float, str]] = []
         if found := scores_output(model, plan):
             self._scores, count = list(plan.outputs).index(found[0]), found[1]
             names = names or model.metadata.tensor(model.outputs[found[0]]).labels
@@ -222,9 +226,11 @@ class _Tally:
         for index, sums in self._sums.items():
             sums.add(exact[self._twins[index]], outputs[index])
         self._counts["all"] += 1
+        errors = (ErrorSums().add(exact[j], outputs[i]) for i, j in self._twins.items())
+        error = max((each.relative_rms for each in errors), default=0.0)
+        self._noisiest = heapq.nlargest(_NOISIEST_KEPT, [*self._noisiest, (error, sample.name)])
         if not self._classes:
-            errors = (ErrorSums().add(exact[j], outputs[i]) for i, j in self._twins.items())
-            self._keep(sample, None, None, max(each.relative_rms for each in errors))
+            self._keep(sample, None, None, error)
             return
         scores = _as_scores(outputs[self._scores])
         order = np.argsort(-scores, kind="stable")[:5].tolist()
@@ -264,6 +270,7 @@ class _Tally:
             caveats=(self._note,) if self._note else (),
             _pairs=self._pairs,
             _model=self._models[-1],
+            _noisiest=tuple(name for _, name in self._noisiest),
         )
 
 

@@ -118,8 +118,8 @@ class Side:
         self.quantised = sum(layer.info.quantization is not None for layer in layers)
 
     def main_operator(self, name: str) -> str | None:
-        segment = self.segments.get(name)
-        return segment and next((each for each in segment.operators if each in LAYERS), None)
+        operators = self.segments[name].operators if name in self.segments else []
+        return next((each for each in operators if each in LAYERS), None)
 
     def types_in(self, name: str) -> set[bool]:
         """Whether a layer reads or makes quantised values, plain ones, or both."""

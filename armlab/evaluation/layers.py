@@ -47,16 +47,18 @@ class Layer:
         """What it stands for, as the original model has it."""
         values = stored.astype(np.result_type(stored.dtype, np.float32), copy=False)
         if (scales := self.info.quantization) and scales.axis is None:
-            values = (values - np.float32(scales.zero_point)) * np.float32(scales.scale)
+            values = (values - np.asarray(scales.zero_point, np.float32)) * np.asarray(
+                scales.scale, np.float32
+            )
         elif scales:
             values = scales.dequantize(stored)
-        values = values / np.float32(self.gains) if self.gains else values
+        values = values / np.asarray(self.gains, np.float32) if self.gains else values
         return np.moveaxis(values, -1, 1) if self.is_moved else values
 
     def unrounded(self, real: Array) -> Array:
         """Undoes all of `real` but the dequantising."""
         values = np.moveaxis(real, 1, -1) if self.is_moved else real
-        return values * np.float32(self.gains) if self.gains else values
+        return values * np.asarray(self.gains, np.float32) if self.gains else values
 
     def stored(self, real: Array) -> Array:
         values, dtype = self.unrounded(real), self.info.dtype
@@ -73,7 +75,9 @@ class Layer:
         """Of these real values, those that lie outside what it can hold."""
         if (scales := self.info.quantization) is None or scales.axis is not None:
             return 0.0
-        steps = self.unrounded(real) / np.float32(scales.scale) + np.float32(scales.zero_point)
+        steps = self.unrounded(real) / np.asarray(scales.scale, np.float32) + np.asarray(
+            scales.zero_point, np.float32
+        )
         limits = np.iinfo(self.info.dtype)
         return float(np.mean((steps < limits.min - 1) | (steps > limits.max + 1)))
 

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,7 @@ from armlab.errors import (
 )
 from armlab.evaluation.folders import Entry, list_samples
 from armlab.formats import registry
+from armlab.formats.clips.sound import Sound
 from armlab.formats.files import FilePath, as_path, read_bytes
 from armlab.formats.pixel_range import PixelRange, pixel_range
 from armlab.formats.preprocessing import image_input, preprocess
@@ -123,7 +124,7 @@ class Samples:
         inputs = self._model.inputs
         if isinstance(given, np.ndarray | Tensor) and len(inputs) == 1:
             given = self._unstacked(next(iter(inputs)), np.asarray(given))
-        elif _are_arrays(given) and len(inputs) == len(given) > 1:  # type: ignore[arg-type]
+        elif _are_arrays(given) and len(inputs) == len(given) > 1:
             stacks = list(map(self._unstacked, inputs, map(np.asarray, given)))
             if len(counts := {len(stack) for stack in stacks}) > 1:
                 raise ShapeError(f"the inputs have different numbers of samples: {sorted(counts)}")
@@ -168,8 +169,8 @@ class Samples:
             raise ShapeError(f"a file is one input, and the model has {list(inputs)}")
         data = registry.read_data(read_bytes(item.path), str(item.path))
         (name,), array = inputs, data.array
-        if data.kind == "sound":
-            array = self._sound(name, array, data.sample_rate)
+        if isinstance(data.clip, Sound):
+            array = self._sound(name, data.clip)
         elif data.kind != "array":
             array = self._picture(name, array, data.pixel_format)
         return Sample(item.name, (self._array(name, array),), item.path, item.label)
@@ -254,21 +255,20 @@ class Samples:
         photo = np.broadcast_to(np.zeros((), dtype), shape)
         return compile(preprocess(entry, photo, pixel_format=pixel_format, **told), threads=1)
 
-    def _sound(self, name: str, sound: Array, rate: int) -> Array:
+    def _sound(self, name: str, clip: Sound) -> Array:
         """Its start, or all of it and then silence."""
-        wanted = self._model.metadata.tensor(name).sample_rate
-        if wanted != rate:
-            takes = f"takes {wanted:,}" if wanted else "does not say that it takes sound"
-            raise ShapeError(f"it has {rate:,} samples a second, but the model {takes}")
-        if self._fitted(name, sound.shape):
+        if not (rate := self._model.metadata.tensor(name).sample_rate):
+            raise ShapeError(f"it is a sound, but the model does not say that {name!r} takes one")
+        if self._fitted(name, (sound := clip.at_rate(rate)).shape):
             return sound
         count = self._shapes.get(name, self._model.inputs[name].shape)[-1]
         return np.pad(sound[:count], (0, max(0, count - len(sound))))
 
 
-def _are_arrays(given: object) -> bool:
-    is_list = isinstance(given, tuple | list) and len(given) > 0
-    return is_list and all(isinstance(each, np.ndarray | Tensor) for each in given)  # type: ignore[attr-defined]
+def _are_arrays(given: object) -> TypeGuard[Sequence[Array | Tensor]]:
+    if not isinstance(given, tuple | list) or not given:
+        return False
+    return all(isinstance(each, np.ndarray | Tensor) for each in given)
 
 
 def _cast(array: Array, dtype: np.dtype[Any]) -> Array:

@@ -8,7 +8,6 @@ import numpy as np
 from armlab.formats.tflite.exports.integer_forms import GIVE_INDICES, SAME_SCALE
 from armlab.graph.constants import Constant
 from armlab.graph.graph import graph_of
-from armlab.graph.quantizing import covering
 from armlab.graph.structure import Node, Structure
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import dense
@@ -16,6 +15,7 @@ from armlab.progress import report_progress
 from armlab.quantizer.equalization import by_input
 from armlab.quantizer.patches import Patches
 from armlab.quantizer.precisions import data_inputs
+from armlab.quantizer.ranges import stored_covering
 from armlab.quantizer.rounding import LayerFit
 from armlab.quantizer.spool import Spool
 from armlab.runtime.compile import compile
@@ -166,8 +166,7 @@ class Conversion(Builder):
                 return self._scales[value]
             if node.operator == "batch_matmul":  # TFLite's weights have no zero point
                 return Quantization(float(np.float32(np.abs(array).max() / 127)) or 1.0)
-            found = covering(array.min(), array.max())
-            return Quantization(float(np.float32(found.scale)) or 1.0, found.zero_point)
+            return stored_covering(min(array.min(), 0), max(array.max(), 0))
 
         data = data_inputs(self._exact, node)
         others = [v and self._in_form(v, None) for v in node.inputs[len(data) :]]
@@ -177,7 +176,7 @@ class Conversion(Builder):
         x, y = str(node.inputs[0]), node.outputs[0]
         given = self._scales[x]
         assert isinstance(given.scale, float) and isinstance(given.zero_point, int)
-        weights, bias = weights_and_bias(self._exact, node) or ()
+        weights, bias = weights_and_bias(self._exact, node)
         axis, inputs = LAYERS[node.operator], self._exact_runs.spools[x]
         exact = iter(inputs)
         if y in self._gains:

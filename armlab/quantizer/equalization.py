@@ -34,7 +34,7 @@ def channel_gains(
     producers = graph.old.producers()
     passing = {n.name for n in graph.old.nodes.values() if n.name in int8 and _passes(graph, n)}
     links = [[*map(str, n.inputs), *n.outputs] for n in map(graph.old.nodes.__getitem__, passing)]
-    gains = {}
+    gains: dict[str, Array] = {}
     for group in connected(channels, links):
         ends = [producers.get(value) for value in group]
         readers = [node for value in group for node in graph.readers[value]]
@@ -95,7 +95,7 @@ def _gains(
         of_values, of_weights = np.full_like(room, 1e-30), np.full_like(room, 1e-30)
         for layer in dense:
             seen = channels[str(layer.inputs[0])]
-            weights = (weights_and_bias(graph, layer) or ())[0]  # type: ignore[misc]
+            weights = weights_and_bias(graph, layer)[0]
             steps = np.abs(weights / by_input(graph, layer, gains)).reshape(len(weights), -1).max(1)
             groups = len(room) // weights.shape[-1]
             squares = np.square(weights).reshape(groups, -1, weights.shape[-1])

@@ -18,15 +18,14 @@ from armlab.graph.structure import Node, Structure
 from armlab.quantizer.statistics import Channels
 from armlab.transforms.builder import LAYERS, Builder
 from armlab.transforms.channels_last import SUFFIX
+from armlab.transforms.fusion import has_weights
 
 _ARITHMETIC = ("add", "subtract", "multiply")
 _WIDEST_JOIN = 4  # times; in a wider one, a part of an output would lose two bits or more
 
 
 def is_float_layer(graph: Builder, node: Node) -> bool:
-    """Whether it has constant weights, and works on floats that are not constant."""
-    is_layer = node.operator in LAYERS and graph.variables(node) == [node.inputs[0]]
-    return is_layer and graph.is_float(node.outputs[0])
+    return has_weights(graph, node) and graph.is_float(node.outputs[0])
 
 
 def data_inputs(graph: Builder, node: Node) -> list[str]:

@@ -60,7 +60,7 @@ def quantize(
 
 
 def check_targets(accuracy: object, snr: object) -> None:
-    if accuracy is not None and not (isinstance(accuracy, Real) and 0 < accuracy <= 1):
+    if accuracy is not None and not (isinstance(accuracy, Real) and 0 < float(accuracy) <= 1):
         raise ArgumentError(f"accuracy is a share from 0 to 1, such as 0.95, not {accuracy!r}")
     if snr is not None and not (isinstance(snr, Real) and math.isfinite(snr)):
         raise ArgumentError(f"snr is a number of decibels, such as 30, not {snr!r}")

@@ -143,7 +143,7 @@ def choose_ranges(
             # An end that was brought far in is where it stops mattering, and needs no margin.
             low *= margin if low < least / 2 else 1
             high = min(high * (margin if high > most / 2 else 1), _ceiling(producers, group, high))
-        scales |= dict.fromkeys(group, _covering(low, high))
+        scales |= dict.fromkeys(group, stored_covering(low, high))
     return scales
 
 
@@ -153,10 +153,10 @@ def _ceiling(producers: Mapping[str, Node], group: list[str], high: float) -> fl
     return max(high, 6) if is_clamped else np.inf
 
 
-def _covering(low: float, high: float) -> Quantization:
+def stored_covering(low: float, high: float) -> Quantization:
     """With the scale that a file holds. A value that is all but zero gets any that kernels take."""
     found = covering(low, high) if high - low > _NO_RANGE else covering(0, 1)
-    return Quantization(float(np.float32(found.scale)), found.zero_point)
+    return Quantization(np.asarray(found.scale, np.float32).item(), found.zero_point)
 
 
 def _observer(

@@ -14,7 +14,7 @@ from armlab.quantizer.calibration import Calibration
 from armlab.runtime.compile import compile
 
 _FEWEST_TO_SPLIT = 8
-_MOST_CALIBRATED, _MOST_COMPARED = 256, 8
+_MOST_CALIBRATED, _SPREAD = 256, 4
 
 
 class Trials:
@@ -36,9 +36,11 @@ class Trials:
     def evaluate(self, small: Structure) -> Evaluation:
         return evaluate_on(small, self.calibration.model, self.samples, self.judged)
 
-    def compare(self, small: Structure) -> Comparison:
+    def compare(self, small: Structure, judged: Evaluation) -> Comparison:
+        """On a few samples. The hardest are among them, since a sure answer hides any error."""
         usable = [item for item in self.judged if item.name not in self.samples.skipped]
-        some = usable[:: -(-len(usable) // _MOST_COMPARED)]
+        names = {*judged._noisiest, *(each.name for each in usable[:: -(-len(usable) // _SPREAD)])}
+        some = [item for item in usable if item.name in names]
         plans = [compile(graph_of(each), threads=1) for each in (self.calibration.model, small)]
 
         def advance(done: float) -> None:
@@ -63,7 +65,7 @@ class Trials:
             return small
         if short := _shortfall(self.evaluate(self.calibration.model), accuracy, None):
             raise ArgumentError(f"even the float model has only {short}")
-        suspects = [layer.name for layer in self.compare(small).ranked]
+        suspects = [layer.name for layer in self.compare(small, self.evaluate(small)).ranked]
         too_few, enough = 0, 1
         while not trial(enough)[1]:
             if enough >= len(suspects):

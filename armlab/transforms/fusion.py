@@ -21,10 +21,13 @@ def fuse_into_layers(frozen: Structure) -> Structure:
     return graph.finish()
 
 
-def weights_and_bias(graph: Builder, layer: Node) -> tuple[Array, Array] | None:
-    """In real numbers. None unless the node is a layer that has them as constants."""
-    if layer.operator not in LAYERS or graph.variables(layer) != [layer.inputs[0]]:
-        return None
+def has_weights(graph: Builder, node: Node) -> bool:
+    """Whether it is a layer whose weights and bias are constants."""
+    return node.operator in LAYERS and graph.variables(node) == [node.inputs[0]]
+
+
+def weights_and_bias(graph: Builder, layer: Node) -> tuple[Array, Array]:
+    """In real numbers."""
     weights, bias = graph.array(layer.inputs[1]), graph.array(layer.inputs[2])
     assert weights is not None
     zeros = np.zeros(weights.shape[LAYERS[layer.operator]])
@@ -42,9 +45,8 @@ def _fused(graph: Builder, before: Node, node: Node) -> Node | None:
     if node.operator not in ("add", "subtract", "multiply"):
         return None
     is_second = node.inputs[1] == x
-    layer = weights_and_bias(graph, before)
     numbers = _by_channel(graph, before, node.inputs[not is_second])
-    if layer is None or numbers is None:
+    if numbers is None or not has_weights(graph, before):
         return None
     ones, zeros = np.ones_like(numbers), np.zeros_like(numbers)
     gain, shift = {
@@ -52,7 +54,7 @@ def _fused(graph: Builder, before: Node, node: Node) -> Node | None:
         "subtract": (-ones, numbers) if is_second else (ones, -numbers),
         "multiply": (numbers * node.parameters.get("scale", 1), zeros),
     }[node.operator]
-    (weights, bias), axis = layer, LAYERS[before.operator]
+    (weights, bias), axis = weights_and_bias(graph, before), LAYERS[before.operator]
     along = (-1, *[1] * (weights.ndim - 1 - axis))
     inputs = (
         before.inputs[0],

@@ -93,7 +93,8 @@ def _factors(graph: Builder, node: Node, depth: int) -> tuple[list[str], float]:
     """The values that a product multiplies, and the product of its single numbers."""
     if node.operator != "multiply" or node.parameters["activation"] != "none":
         return [node.outputs[0]], 1
-    factors, product = [], node.parameters["scale"]
+    factors: list[str] = []
+    product = node.parameters["scale"]
     for value in map(str, node.inputs):
         if (number := _number(graph, value)) is not None:
             product *= number

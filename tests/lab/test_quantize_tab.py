@@ -41,6 +41,7 @@ def test_the_tab_follows_ticks_models_and_undo(new_lab):
     send(tab, "open_model")
     assert lab.graph.values["conv1"].dtype == "int8"
     send(lab, "undo")
+    send(lab, "tab", tab="Quantise")
     assert settled(lab)._chosen.keep_float == ["conv2"] and tab._is_current
 
     send(tab, "use_folder", path="nowhere")

@@ -1,3 +1,5 @@
+import platform
+import sys
 import tracemalloc
 
 import numpy as np
@@ -33,7 +35,9 @@ def assert_litert_agrees(graph, *real):
     ]
     theirs = opinions(encode_graph(structure_of(graph), "a.tflite"), inputs, EVERY)
     for ours, expected in zip(run(graph, *inputs), theirs, strict=True):
-        assert_agrees(ours, expected, "the output", steps=8, share=0.03)
+        # A layer may round a tie the other way, and later layers can magnify that one step.
+        gap = min(np.sqrt(np.mean((ours.astype(float) - each) ** 2)) for each in expected)
+        assert gap <= (1.5 if ours.dtype == "int8" else 0.02 * ours.std())
 
 
 def test_it_is_all_int8_and_closer_than_plain_ranges(digits, drawn, small):
@@ -48,8 +52,14 @@ def test_it_is_all_int8_and_closer_than_plain_ranges(digits, drawn, small):
     assert_litert_agrees(small, unseen[0])
 
 
+@pytest.mark.platforms
+@pytest.mark.skipif(
+    (sys.platform, platform.machine(), sys.version_info[:2]) != ("linux", "x86_64", (3, 11)),
+    reason="tflite-micro is installed only where its wheel is known to exist",
+)
 def test_tflite_micro_runs_it(small, drawn):
-    runtime = pytest.importorskip("tflite_micro.python.tflite_micro.runtime")
+    from tflite_micro.python.tflite_micro import runtime
+
     micro = runtime.Interpreter.from_bytes(encode_graph(structure_of(small), "a.tflite"))
     raw = small.inputs["image"].info.quantization.quantize(drawn[0][0], "int8")
     micro.set_input(raw, 0)

@@ -92,4 +92,4 @@ def _draw(digit: int, random: np.random.Generator) -> NDArray[Any]:
 def draw_digits(count: int, seed: int) -> tuple[NDArray[Any], NDArray[Any]]:
     """uint8 images of shape (count, 28, 28, 1), and their digits."""
     random, digits = np.random.default_rng(seed), np.arange(count) % 10
-    return np.stack([_draw(digit, random) for digit in digits])[..., None], digits
+    return np.stack([_draw(int(digit), random) for digit in digits])[..., None], digits

@@ -44,7 +44,7 @@ def dumps(structure: Structure, name: str) -> bytes:
 
 def _source(node: Node, structure: Structure) -> SourceOperator | None:
     constants = [structure.constants.get(value or "") for value in node.inputs]
-    found = source_of(node, [each and each.array for each in constants])
+    found = source_of(node, [each.array if each else None for each in constants])
     return None if isinstance(found, str) else found
 
 

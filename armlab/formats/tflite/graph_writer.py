@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import tflite
 from numpy.typing import NDArray
 
+from armlab.formats.tflite.schema import CODES
 from armlab.formats.tflite.writer import Writer
 from armlab.graph.source_operator import SourceOperator, StoredTensor
 from armlab.graph.structure import Node
@@ -20,7 +20,7 @@ def source_of(node: Node, constants: Sequence[NDArray[Any] | None]) -> SourceOpe
         constants[port] is not array for port, array in source.derived.items()
     ):
         return "it is no longer the operator that its .tflite file has"
-    if source.custom_options is None and not hasattr(tflite.BuiltinOperator, source.kind):
+    if source.custom_options is None and source.kind not in CODES["BuiltinOperator"]:
         return f"armlab cannot write {source.kind}, which is newer than the schema that it knows"
     if any(option.startswith("field_") for option in source.options):
         return "it has an option that is newer than the schema that armlab knows"

@@ -95,9 +95,8 @@ class Study:
     def quantize(self, keep_float: frozenset[str]) -> Quantized:
         """A tick that was for another model's layer is passed over."""
         small = self.trials.calibration.quantize(keep_float & self.float_model.producers().keys())
-        found = Quantized(
-            keep_float, small, self.trials.evaluate(small), self.trials.compare(small)
-        )
+        judged = self.trials.evaluate(small)
+        found = Quantized(keep_float, small, judged, self.trials.compare(small, judged))
         for layer in found.comparison.ranked:
             self.order.setdefault(layer.name, len(self.order))
         return found

@@ -83,7 +83,8 @@ def mistakes_still(title: str, mistakes: Mistakes) -> Still:
         ]
         for row, counts in enumerate(mistakes.counts)
     ]
-    panels = [Panel("Confusion", Grid(cells, mistakes.classes))] if cells else []
+    names = mistakes.classes
+    panels = [Panel("Confusion", Grid(cells, names, [n[:3] for n in names]))] if cells else []
     for each in mistakes.worst[:_PICTURES_IN_A_STILL]:
         caption = f"{each.expected}, read as {each.predicted}" if each.expected else each.name
         panels.append(Panel(caption, Picture(**each.picture, side=_SIDE)))

@@ -68,10 +68,16 @@ def result_of(study: Study, quantized: Quantized) -> Result:
     notes += [f"{more:,} more were skipped." for more in [len(skipped) - _NAMED_SKIPS] if more > 0]
     layers = [
         QuantizedLayer(
-            *(layer.name, tensor_colour(layer.name), layer.operator),
-            infos[layer.other_name].dtype.kind == "f",
-            *(layer.operator in LAYERS, study.order[layer.name]),
-            *(_finite(layer.own_error), layer.clipped, _finite(layer.effect), layer.diverges),
+            name=layer.name,
+            colour=tensor_colour(layer.name),
+            operator=layer.operator,
+            is_float=infos[layer.other_name].dtype.kind == "f",
+            has_weights=layer.operator in LAYERS,
+            rank=study.order[layer.name],
+            own=_finite(layer.own_error),
+            clipped=layer.clipped,
+            effect=_finite(layer.effect),
+            diverges=layer.diverges,
         )
         for layer in quantized.comparison.layers
         if infos[layer.other_name].dtype.kind == "f" or infos[layer.other_name].quantization

@@ -24,7 +24,7 @@ export function formatShare(share: number | null): string {
 
 /** A share that may not have been measured. One that is nothing is faint. */
 export function Share({ of }: { of: number | null }) {
-  if (of) return formatShare(of);
+  if (of) return of < 1e-5 ? "<0.001%" : formatShare(of);
   return <span className="al-faint">{of === null ? "–" : "0"}</span>;
 }
 

@@ -69,7 +69,7 @@ class NodeContext:
         return self.results[0]
 
     @property
-    def activation(self) -> dict[str, int]:
+    def activation(self) -> dict[str, Any]:
         return {"fused_activation_function": CLAMPS.index(self.parameters["activation"])}
 
     def check_types(self) -> None:
@@ -190,9 +190,9 @@ class NodeContext:
             return -1
         info = self._types[value]
         if self._is_real and self.node.operator in LAYERS and port == 2 and info.dtype == "int32":
-            x, weights = (self._types[str(v)].quantization for v in self.node.inputs[:2])
-            assert x and weights
-            return self.number(self.raw(port) * np.multiply(x.scale, weights.scale))
+            of_x, weights = (self._types[str(v)].quantization for v in self.node.inputs[:2])
+            assert of_x and weights
+            return self.number(self.raw(port) * np.multiply(of_x.scale, weights.scale))
         if value in self._constants:
             wanted = self._type_of_constant(port, info)
             if wanted != info.dtype:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import tflite
 from flatbuffers import flexbuffers
 
 from armlab.errors import GraphError
@@ -12,11 +11,12 @@ from armlab.formats.tflite.context import CLAMPS
 from armlab.formats.tflite.exports.context import NodeContext, exports
 from armlab.formats.tflite.exports.elements import calculate
 from armlab.formats.tflite.exports.shapes import as_batch, padded, sliced
+from armlab.formats.tflite.schema import CODES
 from armlab.graph.parameters import FLOAT32_MAX
 from armlab.memory import Quantization, TensorInfo
 from armlab.ops.lowering import network
 
-_SAME, _VALID = tflite.Padding.SAME, tflite.Padding.VALID
+_SAME, _VALID = CODES["Padding"]["SAME"], CODES["Padding"]["VALID"]
 _REDUCTIONS = {"mean": "MEAN", "sum": "SUM", "max": "REDUCE_MAX", "min": "REDUCE_MIN"}
 _REDUCTIONS |= {"product": "REDUCE_PROD"}
 _GROUPED_VERSION = 6
@@ -38,7 +38,7 @@ def _bias(op: NodeContext, x: int, weights: int) -> int:
 
 def _window(
     op: NodeContext, x: int, result: Sequence[int], reach: Pair, stride: Pair, padding: Any
-) -> tuple[int, dict[str, int]]:
+) -> tuple[int, dict[str, Any]]:
     """The NHWC image, padded if TFLite has no name for its padding, and the window's options."""
     sides, is_same = [], True
     for axis, (length, count) in enumerate(zip(op.shape(x)[1:3], result[1:3], strict=True)):
@@ -72,7 +72,7 @@ def _convolution(op: NodeContext) -> int:
         options |= {"depth_multiplier": result[3] // shape[3], "version": 1 + (max(dilation) > 1)}
     elif op.shape(weights)[3] != shape[3]:
         options["version"] = _GROUPED_VERSION
-    return op.emit(kind, x, weights, _bias(op, x, weights), shape=result, like=None, **options)
+    return op.emit(kind, x, weights, _bias(op, x, weights), shape=result, **options)
 
 
 @exports("transpose_conv2d")
@@ -88,7 +88,6 @@ def _transposed(op: NodeContext) -> int:
         "TRANSPOSE_CONV",
         *(op.constant(whole), weights, x, _bias(op, x, weights)),
         shape=whole,
-        like=None,
         version=3 + (given["activation"] != "none"),
         padding=_SAME if given["padding"] == "same" else _VALID,
         **dict(zip(("stride_h", "stride_w"), given["stride"], strict=True)),
@@ -101,7 +100,11 @@ def _transposed(op: NodeContext) -> int:
 @exports("fully_connected")
 def _fully_connected(op: NodeContext) -> int:
     keeps = op.parameters["keep_dims"] and len(op.result.shape) != 2
-    options = {"keep_num_dims": keeps, "version": 5 if keeps else 1, **op.activation}
+    options: dict[str, Any] = {
+        "keep_num_dims": keeps,
+        "version": 5 if keeps else 1,
+        **op.activation,
+    }
     return op.emit("FULLY_CONNECTED", op[0], op[1], _bias(op, op[0], op[1]), **options)
 
 
@@ -119,7 +122,7 @@ def _pool(op: NodeContext) -> int:
     x, stride = op.reshape(op[0], as_batch(op.shape(op[0]))), op.parameters["stride"] or size
     x, options = _window(op, x, result, size, stride, op.parameters["padding"])
     options |= {"filter_height": size[0], "filter_width": size[1]}
-    return op.emit(f"{op.node.operator.upper()}_2D", x, shape=result, like=None, **options)
+    return op.emit(f"{op.node.operator.upper()}_2D", x, shape=result, **options)
 
 
 @exports("scale")
@@ -152,7 +155,7 @@ def _extreme(op: NodeContext) -> int:
     shape = list(op.shape(op[0]))
     del shape[axis := op.parameters["axis"] % len(shape)]
     kind, index = f"ARG_{op.node.operator[3:].upper()}", op.result.dtype.name.upper()
-    options = {"shape": shape, "output_type": getattr(tflite.TensorType, index)}
+    options: dict[str, Any] = {"shape": shape, "output_type": CODES["TensorType"][index]}
     return op.emit(kind, op[0], op.constant([axis]), **options)
 
 
@@ -166,11 +169,12 @@ def _along_last_axis(op: NodeContext, compute: Callable[[int], list[int]]) -> li
 
 @exports("softmax", "log_softmax", "l2_normalize")
 def _normalized(op: NodeContext) -> list[int]:
-    kind, options = {
+    forms: dict[str, tuple[str, dict[str, Any]]] = {
         "softmax": ("SOFTMAX", {"beta": op.parameters.get("beta")}),
         "log_softmax": ("LOG_SOFTMAX", {}),
         "l2_normalize": ("L2_NORMALIZATION", {"fused_activation_function": 0}),
-    }[op.node.operator]
+    }
+    kind, options = forms[op.node.operator]
     return _along_last_axis(op, lambda x: [op.emit(kind, x, shape=op.shape(x), **options)])
 
 
