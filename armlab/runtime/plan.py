@@ -416,3 +416,14 @@ def layer_by_layer(plan: Plan) -> Plan:
         return plan
     unfused = replace(build.unfused(), state=build.state)
     return Plan(unfused, plan._arguments, plan._input_aliases, plan._output_aliases)
+
+
+def state_of(plan: Plan) -> dict[str, NDArray[Any]]:
+    """A copy of what the next run will read, for another plan of the same graph."""
+    with plan._lock:
+        return plan._build.state.copied()
+
+
+def set_state(plan: Plan, arrays: Mapping[str, NDArray[Any]]) -> None:
+    with plan._lock:
+        plan._build.state.take(arrays)

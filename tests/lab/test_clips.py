@@ -93,6 +93,9 @@ def test_state_carries_while_a_sound_plays_and_starts_a_little_earlier_after_a_j
         send(lab, "seek", frame=frame)
         np.testing.assert_allclose(lab.outputs["probabilities"], expected[frame], atol=1e-4)
         assert lab._state_since == since
+    stepped = lab.plan and lab.memory_view._walkthrough.stepper
+    stepped.seek(len(lab.plan.steps))
+    np.testing.assert_allclose(stepped.tensor("probabilities").numpy(), expected[20], atol=1e-4)
     exec(lab.python, names := {})
     np.testing.assert_allclose(names["outputs"]["probabilities"], expected[20], atol=1e-4)
 

@@ -11,6 +11,7 @@ from helpers.native_builds import aarch64_compiler, run
 from helpers.support import data_folder, program
 
 import armlab as al
+from armlab.lab.examples import keywords
 
 STRICT = ("-Wall", "-Wextra", "-Wshadow", "-Wpedantic", "-Werror")
 BOTH = """
@@ -109,6 +110,13 @@ def test_state_lasts_from_one_run_to_the_next(tmp_path):
     model = al.load(data_folder() / "models/mnist_lstm_f32.tflite")
     plan = al.compile(model, backends=["reference"], threads=1)
     assert "state" in [part.name for part in plan.footprint.ram_parts]
+    check_example([build_example(plan.export(tmp_path), "cc")], plan, tmp_path)
+
+
+def test_the_keyword_spotter_hears_the_same_in_c(tmp_path):
+    plan = al.compile(
+        keywords.build(al.sample_model("keywords")), backends=["reference"], threads=1
+    )
     check_example([build_example(plan.export(tmp_path), "cc")], plan, tmp_path)
 
 

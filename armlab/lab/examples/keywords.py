@@ -21,10 +21,10 @@ def build(model: Graph) -> Graph:
 
 
 def _speech() -> Source:
-    """At the moment when it has heard the first word."""
+    """At the moment when it hears the first word."""
     file = files("armlab.formats.samples") / "keywords.flac"
     return replace(
-        Source("synthetic voices", read_data(file.read_bytes(), file.name), "sample"), frame=8
+        Source("synthetic voices", read_data(file.read_bytes(), file.name), "sample"), frame=6
     )
 
 

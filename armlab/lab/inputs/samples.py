@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from armlab.formats.clips.sound import in_type, stated_rate
-from armlab.formats.preprocessing import is_image_model
+from armlab.formats.preprocessing import is_image_model, is_network
 from armlab.formats.registry import Data
 from armlab.formats.scene import draw_scene
 from armlab.graph.graph import graph_of
@@ -26,7 +26,7 @@ _LENGTHS, _MOST_ELEMENTS = (64, 1024, 16384), 2**22  # to try for a free axis
 
 
 def sample_for(structure: Structure, name: str) -> Source:
-    """The test scene at the input's size and in its type, or a tone, or a ramp."""
+    """The test scene at the input's size and in its type, or a tone, ones or a ramp."""
     if is_image_model(graph_of(structure)):  # it gets the scene as it would get a photo
         scene = draw_scene()
         nodes = compile(graph_of(preprocessing_for(structure, scene)))
@@ -38,6 +38,8 @@ def sample_for(structure: Structure, name: str) -> Source:
     if rate and (info.dtype.kind == "f" or info.dtype == "int16"):
         tone = np.sin(np.arange(count) * (2 * np.pi * _TONE_HERTZ / rate)) / 2
         return _sample(f"{_TONE_HERTZ} Hz tone", in_type(tone.reshape(info.shape), info.dtype.name))
+    if _takes_tokens(structure, info):  # valid as a word, as a mask and as a segment
+        return _sample("ones", np.ones(info.shape, info.dtype))
     if not 2 <= len(info.shape) <= 4 or not count:
         return _sample("ramp", (np.arange(count) % 128).reshape(info.shape).astype(info.dtype))
     return _sample(SCENE, _scene_as(info))
@@ -52,6 +54,10 @@ def drawn_seven() -> Source:
 
 def _sample(name: str, array: Array) -> Source:
     return Source(name, Data("array", array), "sample")
+
+
+def _takes_tokens(structure: Structure, info: TensorInfo) -> bool:
+    return info.dtype.name in ("int32", "int64") and len(info.shape) == 2 and is_network(structure)
 
 
 def _long_enough(structure: Structure, name: str) -> TensorInfo:
@@ -70,7 +76,8 @@ def _long_enough(structure: Structure, name: str) -> TensorInfo:
     ]
     if not longer:
         return declared
-    return min([declared, *longer], key=lambda info: len(infer(structure, {name: info}).faults))
+    choices = [*longer, declared] if _takes_tokens(structure, declared) else [declared, *longer]
+    return min(choices, key=lambda info: len(infer(structure, {name: info}).faults))
 
 
 def _frame_size(structure: Structure, name: str) -> tuple[int, int] | None:

@@ -13,6 +13,7 @@ from armlab.lab.inputs.feed import Feed
 from armlab.lab.inputs.source import Array
 from armlab.lab.results.jobs import Job
 from armlab.runtime.compile import compile
+from armlab.runtime.plan import state_of
 
 _LEAD_IN_SECONDS, _LEAST_LEAD_IN = 2, 8  # frames
 
@@ -42,6 +43,7 @@ class Playback:
         )
         self.computation, self.runs = computation, 0
         self.arrays: Mapping[str, Array] = {}
+        self.state: Mapping[str, Array] = {}  # that they were computed from
 
     def go_to(self, computation: Computation, job: Job) -> None:
         """It must continue the earlier one."""
@@ -60,5 +62,6 @@ class Playback:
         for done, frame in enumerate(missed):
             job.advance(done / len(missed))
             self._plan.run(*computation.inputs_at(frame).values())
+        self.state = state_of(self._plan)
         self.arrays = self._plan.run(*computation.inputs.values())
         self.computation, self.runs = computation, runs + len(missed) + 1

@@ -4,7 +4,7 @@ These are plans of their own, so that looking changes nothing in the plan that i
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from armlab.graph.constants import Constant
 from armlab.graph.graph import graph_of
@@ -28,6 +28,7 @@ class Values:
     arrays: Mapping[str, Array]
     error: Exception | None = None
     earlier_frames: int | None = None  # that its state has seen, if it carries any
+    state: Mapping[str, Array] = field(default_factory=dict)  # as they left it
 
     @property
     def outputs(self) -> dict[str, Array]:
@@ -68,7 +69,9 @@ class Evaluator:
             (playback := self._playback).go_to(computation, job)
         except Exception as error:
             return Values(computation, sources, error)
-        return Values(computation, {**sources, **playback.arrays}, None, playback.runs - 1)
+        return Values(
+            computation, {**sources, **playback.arrays}, None, playback.runs - 1, playback.state
+        )
 
     def _run(
         self, nodes: list[Node], known: Mapping[str, Array], computation: Computation, job: Job

@@ -62,3 +62,10 @@ class State:
 
     def _zeros(self) -> Arrays:
         return [np.zeros(info.shape, info.dtype) for info in self._infos]
+
+    def copied(self) -> dict[str, NDArray[Any]]:
+        return {name: array.copy() for name, array in zip(self._next, self.arrays, strict=True)}
+
+    def take(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        for name, array in zip(self._next, self.arrays, strict=True):
+            np.copyto(array, arrays.get(name, array))

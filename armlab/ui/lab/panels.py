@@ -17,7 +17,7 @@ from armlab.lab.session import Session
 from armlab.lab.worker import Worker
 from armlab.microscope.specimen import Specimen
 from armlab.reports.budget import Remedy
-from armlab.runtime.plan import Plan
+from armlab.runtime.plan import Plan, set_state
 from armlab.targets.target import Target
 from armlab.ui.code.view import CodeView
 from armlab.ui.compare.view import CompareView
@@ -135,8 +135,11 @@ class Panels:
             self.memory.set_plan(None)
             return
         entry = first_fed_entry(computation.structure)
+        plan, values = compile_computation(computation), self._session.latest_values
+        if plan and plan.target.is_host and values.computation == computation:
+            set_state(plan, values.state)
         self.memory.set_plan(
-            compile_computation(computation),
+            plan,
             list(computation.inputs.values()) if computation.settings.target.is_host else [],
             not_run=computation.not_run,
             model_alone=graph_of(model_alone(computation.structure, entry, entry))

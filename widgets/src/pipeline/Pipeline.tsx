@@ -21,6 +21,7 @@ import { notebookPath } from "../shared/reload";
 import { ShortNames } from "../shared/shortNames";
 import { CameraBar, useCamera } from "./Camera";
 import { Canvas, type CanvasKeys } from "./canvas/Canvas";
+import { titler } from "./canvas/folding";
 import { actionOf } from "./canvas/keys";
 import { MANY_NODES } from "./canvas/layout";
 import { Hint, Overlays, Sources } from "./canvas/Overlays";
@@ -73,8 +74,7 @@ export function Pipeline({ model, menus, tools, playing, children }: Props) {
     const all = nodes.flatMap((node) => [node.name, ...node.values.map(({ name }) => name)]);
     // A long pipeline is drawn small, with its titles enlarged.
     const room = nodes.length < MANY_NODES ? LONGEST_TITLE : LONGEST_ENLARGED_TITLE;
-    const titles = nodes.map(({ name }) => name);
-    return { short: shortener(all, LONGEST_NAME), title: shortener(titles, room) };
+    return { short: shortener(all, LONGEST_NAME), title: titler(nodes, room) };
   }, [nodes]);
 
   const openBeside = useEffectEvent((paths: string[], under: Element) => {

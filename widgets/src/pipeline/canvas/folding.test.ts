@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import type { PipelineNode } from "../messages";
-import { findBlocks, withFolded } from "./folding";
+import { findBlocks, titler, withFolded } from "./folding";
 
 /** A chain of nodes, in which each "add" also reads the one five before it. */
 function chain(steps: [name: string, origin: string][]) {
@@ -23,7 +23,8 @@ function encoder(layers: number, nameOf: (layer: number, at: number) => string) 
 }
 
 test("a transformer's layers are cut where their names say, and fold to a chain", () => {
-  const nodes = encoder(4, (layer, at) => `/encoder/layer.${layer}/step${at}`);
+  const nodes = encoder(4, (layer, at) => `/encoder/layer.${layer}/step${at}_output_0`);
+  assert.equal(titler(nodes, 13)("/encoder/layer.2/step7_output_0"), "step7");
   const blocks = findBlocks(nodes);
   assert.deepEqual(
     blocks.map(({ title, nodes }) => [title, nodes.length]),

@@ -1,4 +1,5 @@
 // Finds the blocks that a model repeats, such as a transformer's layers, to draw each as one card.
+import { shortener } from "../../shared/names";
 import type { PipelineNode } from "../messages";
 
 /** One of several runs of nodes that have the same operators and shapes. */
@@ -39,15 +40,21 @@ function longestRun(keys: number[]): Run | null {
   return best;
 }
 
-/** What the names begin with, up to a separator: "/encoder/layer.3" of its nodes. */
-function sharedStart(nodes: PipelineNode[]): string {
-  const names = nodes.map(({ name }) => name).sort();
-  const [first = "", last = ""] = [names[0], names.at(-1)];
-  const length = [...first].findIndex((letter, at) => letter !== last[at]);
-  return first.slice(0, length).replace(/[/._]?[^/._]*$/, "");
+/** The numbered scope that holds most of the nodes, such as "/encoder/layer.3/", and how many. */
+function scopeOf(nodes: PipelineNode[]): { scope: string; held: number } {
+  const counts = new Map<string, number>();
+  for (const { name } of nodes) {
+    for (const { index } of name.matchAll(/\d[/._]/g)) {
+      const scope = name.slice(0, index + 2);
+      counts.set(scope, (counts.get(scope) ?? 0) + 1);
+    }
+  }
+  const scopes = [...counts].filter(([, held]) => 2 * held > nodes.length);
+  const [scope = "", held = 0] = scopes.sort(([a], [b]) => b.length - a.length)[0] ?? [];
+  return { scope, held };
 }
 
-/** Cuts a run where the fewest values cross, and then where the blocks' own names say. */
+/** Cuts a run into the most blocks, where their names say or else where the fewest values cross. */
 function cut(nodes: PipelineNode[], { start, length, period }: Run): PipelineNode[][] {
   const lastRead = new Map(nodes.flatMap(({ ports }, at) => ports.map((p) => [p.source, at])));
   const choices = Array.from({ length: Math.min(period, length - 2 * period + 1) }, (_, shift) => {
@@ -56,9 +63,9 @@ function cut(nodes: PipelineNode[], { start, length, period }: Run): PipelineNod
     const crossing = block
       .flatMap(({ values }) => values)
       .filter(({ name }) => (lastRead.get(name) ?? 0) >= first + period).length;
-    return { first, count, crossing, named: sharedStart(block).length };
+    return { first, count, crossing, named: scopeOf(block).held };
   });
-  choices.sort((a, b) => a.crossing - b.crossing || b.named - a.named || b.count - a.count);
+  choices.sort((a, b) => b.count - a.count || b.named - a.named || a.crossing - b.crossing);
   const { first = 0, count = 0 } = choices[0] ?? {};
   return Array.from({ length: count }, (_, k) => nodes.slice(first + k * period).slice(0, period));
 }
@@ -67,7 +74,7 @@ function blocksAmong(nodes: PipelineNode[], keyOf: (node: PipelineNode) => numbe
   const run = nodes.length < FEWEST_FOLDED ? null : longestRun(nodes.map(keyOf));
   if (!run || covered(run) < FEWEST_FOLDED / 2) return [];
   const repeats = run.period < SHORTEST ? [] : cut(nodes, run);
-  const titles = repeats.map((each) => sharedStart(each).split("/").at(-1));
+  const titles = repeats.map((each) => scopeOf(each).scope.slice(0, -1).split("/").at(-1));
   const areNamed = new Set(titles.filter(Boolean)).size === titles.length;
   return [
     ...blocksAmong(nodes.slice(0, run.start), keyOf),
@@ -92,6 +99,25 @@ export function findBlocks(nodes: PipelineNode[]): Block[] {
   const operators = nodes.filter(({ kind }) => kind === "operator");
   const blocks = blocksAmong(operators, keyOf);
   return blocks.flatMap((block) => block.nodes).length < FEWEST_FOLDED ? [] : blocks;
+}
+
+/** Shortens a name to a card's title. Inside a block, it need only differ from that block's others. */
+export function titler(nodes: PipelineNode[], most: number): (name: string) => string {
+  const blocks = findBlocks(nodes).map((block) => block.nodes);
+  const inBlocks = new Set(blocks.flat());
+  const titles = new Map<string, string>();
+  for (const group of [nodes.filter((node) => !inBlocks.has(node)), ...blocks]) {
+    const scope = blocks.includes(group) ? scopeOf(group).scope : "";
+    // PyTorch ends nearly every name in the same way.
+    const plain = (name: string) => name.replace(scope, "").replace(/(?<=.)_output_0/g, "");
+    const shorten = shortener(
+      group.map(({ name }) => plain(name)),
+      most,
+    );
+    for (const { name } of group) titles.set(name, shorten(plain(name)));
+  }
+  const shorten = shortener([], most);
+  return (name) => titles.get(name) ?? shorten(name);
 }
 
 /** The nodes to draw. Each block is one, with the ports and values that reach outside it. */
