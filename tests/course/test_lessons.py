@@ -91,7 +91,9 @@ SHOWN = {
     ],
     14: [
         "numbers[:4, 0, 0, :4].ravel().tolist() in run.registers(run.find('sdot')).tolist()",
-        "older.mix.counts['multiply'] > 1.6 * run.mix.counts['multiply']",
+        "all(older.mix.counts[kind] > count for kind, count in run.mix.counts.items())",
+        "1_262_485_504 in run.registers(run.find('sdot') - 1).view('int32')",
+        "'fadd' in first_of_each and 'scvtf' not in first_of_each",
     ],
     11: ["lab.plan.footprint.ram <= lab.target.ram and lab.plan.footprint.flash <= 256_000"],
 }

@@ -152,6 +152,8 @@ def _account(
     if sizes and result.is_vector and not stem.endswith("dot"):
         verb = "widening" if (size := sizes.pop()) < result.size else "narrowing"
         manner.append(f"{verb} {8 * size} bits to {8 * result.size}")
+    if name["sign"] == "f" and not stem.startswith(("cvt", "mov")):
+        text += ", as floats"
     if manner:
         text += f", {_listed(manner)}"
     if stem == "shl" and len(sources) == 2:

@@ -5,6 +5,7 @@ In an account, {d} is the result, {a}, {b} and {c} are the other operands, and {
 """
 
 import re
+from functools import cache
 from typing import Literal, NamedTuple
 
 from armlab.microscope.lanes import wirings
@@ -146,11 +147,11 @@ OPERATIONS = (
     _shuffle("tb[lx]", "Looks up each byte of {z} in a table that starts at {a}, into {d}", across),
 )
 
-_NAMES = [
-    (re.compile(f"(?P<sign>[suf]??)(?P<q>q??)(?P<r>r??)(?P<stem>{each.stem})2?"), each)
-    for each in OPERATIONS
-]
 
-
+@cache
 def find_operation(name: str) -> tuple[re.Match[str], Operation] | None:
-    return next(((m, each) for pattern, each in _NAMES if (m := pattern.fullmatch(name))), None)
+    for each in OPERATIONS:
+        pattern = f"(?P<sign>[suf]??)(?P<q>q??)(?P<r>r??)(?P<stem>{each.stem})2?"
+        if found := re.fullmatch(pattern, name):
+            return found, each
+    return None

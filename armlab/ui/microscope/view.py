@@ -143,7 +143,7 @@ class MicroscopeView(SelectingView):
 
         def check_cancelled() -> None:
             if self._request is not request or self._stops != stops:
-                raise CancelledError("Stopped. Choose a step to examine it.")
+                raise CancelledError("Stopped.")
 
         def report(title: str, share: float | None) -> None:
             self._progress = Progress(title=title, share=share)
@@ -322,7 +322,10 @@ class MicroscopeView(SelectingView):
         count = self._subject["rowCount"] if self._subject else 0
         if not 0 <= first <= last < count:
             raise ArgumentError(f"Give a first and a last row, from 0 to {count - 1:,}.")
-        self._ask(rows=range(first, last + 1))
+        self._ask(rows=range(int(first), int(last) + 1))
+
+    def _on_retry(self) -> None:
+        self._ask()
 
     def _on_stop(self) -> None:
         self._stops += 1

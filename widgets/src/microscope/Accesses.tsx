@@ -212,17 +212,15 @@ export function Accesses({ model, instant }: { model: MicroscopeModel; instant: 
                       {formatCount(misses)}
                     </Figure>
                   ))}
-                  <span
-                    className="al-figure"
-                    title="Of the lanes in vector arithmetic, the share whose results led to an output"
-                  >
-                    useful lanes
-                    <b>
-                      {pattern.usefulLanes === null
-                        ? "no vector arithmetic"
-                        : percent(pattern.usefulLanes)}
-                    </b>
-                  </span>
+                  {pattern.usefulLanes !== null && (
+                    <span
+                      className="al-figure"
+                      title="Of the lanes in vector arithmetic, the share whose results led to an output"
+                    >
+                      useful lanes
+                      <b>{percent(pattern.usefulLanes)}</b>
+                    </span>
+                  )}
                 </div>
                 {pattern.note && <div className="al-note">{pattern.note}</div>}
               </header>

@@ -187,6 +187,7 @@ export function Microscope({ model }: { model: MicroscopeModel }) {
   const subject = useTrait(model, "_subject");
   const instant = useTrait(model, "_instant");
   const progress = useTrait(model, "_progress");
+  const menus = useTrait(model, "_menus");
   const empty = useTrait(model, "_empty");
   const [playing, togglePlaying] = usePlaying(model);
 
@@ -231,7 +232,16 @@ export function Microscope({ model }: { model: MicroscopeModel }) {
           )}
         </>
       ) : (
-        <Empty>{progress ? "The first build for a core can take a minute." : empty}</Empty>
+        <Empty>
+          <span className="al-scope-why">
+            {progress ? "The first build for a core can take a minute." : empty}
+          </span>
+          {menus && !progress && (
+            <Button icon="redo" onClick={() => send(model, "retry")}>
+              Try again
+            </Button>
+          )}
+        </Empty>
       )}
     </div>
   );

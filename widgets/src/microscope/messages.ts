@@ -190,6 +190,7 @@ export interface Messages {
     mode: { values: { mode: "Lanes" | "Accesses" }; answer: null };
     move: { values: { to: "previous" | "next" | "access" | "turn" }; answer: boolean };
     place: { values: { tensor: number; across: number; down: number }; answer: null };
+    retry: { values: Record<string, never>; answer: null };
     rival: { values: { rival: string | null }; answer: null };
     rows: { values: { first: number; last: number }; answer: null };
     seek: { values: { index: number }; answer: null };
