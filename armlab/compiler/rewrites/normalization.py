@@ -5,7 +5,7 @@ the cache from its first sum to its result. Sums are regrouped, so results diffe
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -34,8 +34,8 @@ def _softmax(logits: Pattern) -> Pattern:
 
 
 # Attention scales its scores and adds a mask. PyTorch also sets a fully masked row to zeros.
-_SCALED = ("multiply", "x", "scale"), ("divide", "x", "divisor"), "x"
-_SOFTMAXES = [_softmax(each) for each in (*(("add", x, "mask") for x in _SCALED), *_SCALED)]
+_SCALED: tuple[Pattern, ...] = ("multiply", "x", "scale"), ("divide", "x", "divisor"), "x"
+_SOFTMAXES = [_softmax(("add", x, "mask")) for x in _SCALED] + [_softmax(x) for x in _SCALED]
 _GUARDED = [("select", ("subtract", 1, ("equal", s, s)), 0, s) for s in _SOFTMAXES]
 
 _CENTRED = "subtract", "x", ("mean", "x")
@@ -52,7 +52,7 @@ _LAYER_NORMS = [
     *(("multiply", normal, "gain") for normal in _NORMALS),
     *_NORMALS,
 ]
-_PATTERNS = {"sum": [*_GUARDED, *_SOFTMAXES], "mean": _LAYER_NORMS}
+_PATTERNS: dict[str, Sequence[Pattern]] = {"sum": [*_GUARDED, *_SOFTMAXES], "mean": _LAYER_NORMS}
 
 
 def fuse_normalization(editor: Editor, total: Operation) -> None:

@@ -220,7 +220,7 @@ class Video:
     @cached_property
     def _index(self) -> tuple[list[Any], str, float]:
         """Each frame's time, or None if the file has none; why they end early; the times' unit."""
-        times, problem = [], ""
+        times, problem = list[Any](), ""
         with self._opened() as (container, stream):
             try:
                 times.extend(p.pts for p in self._packets(container, stream) if not p.is_discard)

@@ -96,7 +96,7 @@ def fit(structure: Structure, name: str, source: Source) -> tuple[Feed, TensorIn
     try:
         if source.data is None:
             raise ArmlabError(source.problem)
-        array, clip = source.data.array, source.data.clip
+        array, clip, kind = source.data.array, source.data.clip, source.data.kind
         if isinstance(clip, Sound):
             pieces = Pieces(clip, structure, name, is_fixed=is_network(structure))
             source = replace(source, frame=min(source.frame, pieces.count - 1))
@@ -110,7 +110,7 @@ def fit(structure: Structure, name: str, source: Source) -> tuple[Feed, TensorIn
             conversions = _to_pixels(structure, name, source, array)
         for convert in conversions:
             array = convert(array)
-        array = _shaped(structure, name, source, source.data.kind, array)
+        array = _shaped(structure, name, source, kind, array)
     except ArmlabError as error:
         if source.folder is None:
             raise

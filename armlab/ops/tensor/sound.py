@@ -116,10 +116,8 @@ def _triangles(
     """HTK's are straight in mels and 1 high. Slaney's are straight in hertz, and of equal area."""
     bins = np.arange(length // 2 + 1) * rate / length
     if scale == "htk":
-        bins, edges = (
-            np.log1p(bins / 700),
-            np.linspace(*np.log1p([low / 700, high / 700]), count + 2),
-        )
+        bins = np.log1p(bins / 700)
+        edges = np.linspace(math.log1p(low / 700), math.log1p(high / 700), count + 2)
     else:
         edges = _slaney_edges(low, high, count + 2)
     found = []
