@@ -55,7 +55,11 @@ _CONVOLUTION_TUNING = _GCC_ONLY.format(
     '"fp-contract=off")\n#pragma GCC target("tune=cortex-a55")',
 )
 _ELEMENTWISE_TUNING = _GCC_ONLY.format(
-    "", '#pragma GCC optimize("no-jump-tables", "fp-contract=off")'
+    "", '#pragma GCC optimize("no-jump-tables", "no-tree-ter", "fp-contract=off")'
+)
+_UNPAIRED_LOADS = _GCC_ONLY.format(
+    " && defined(__aarch64__)",
+    '#pragma GCC optimize("no-schedule-fusion", "no-peephole2", "fp-contract=off")',
 )
 _NO_FUSING = (
     "#if defined(__clang__)\n#pragma clang fp contract(off)\n"
@@ -223,6 +227,7 @@ def _prelude(unit: Unit, kernels: list[Kernel]) -> str:
         text += "".join(f"#define AL_SET_{each}\n" for each in [unit.isa, *bases_of(unit.isa)])
         text += _CONVOLUTION_TUNING * ("/convolution/" in unit.path)
         text += _ELEMENTWISE_TUNING * ("/elementwise/" in unit.path)
+        text += _UNPAIRED_LOADS * ("/resize/" in unit.path)
     text += _OTHERS_UNUSED * bool(kernels)
     return f"{text}\n" if text else ""
 

@@ -253,9 +253,7 @@ def measure(section: Section, settings: Settings) -> None:
     section.compare("OpenCV", "Single image operators", times)
     section.say("""
         Operators that only move bytes, such as `threshold`, `add` and `flip`, wait for memory on
-        both sides, and trade places from run to run. `min_max_location` reads the image once for
-        each extreme, `mean_deviation` reads it once for the sums and once for the squares, and
-        `integral_image` uses a general scan.
+        both sides, and trade places from run to run.
     """)
     for name, job in times.items():
         if name.startswith(HELD_TO_FLOOR) and 1 in job:

@@ -26,6 +26,11 @@ class Layer:
     constant: list[Any] | None = None  # LiteRT's further int32 operand
     options: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
+    gates: bool = False  # its result multiplies its input
+
+    @property
+    def name(self) -> str:
+        return f"{self.opcode} and MUL (SiLU)" if self.gates else self.opcode
 
 
 def real(*shape: int) -> al.TensorInfo:
@@ -38,11 +43,11 @@ def int8(*shape: int) -> al.TensorInfo:
 
 def layers() -> Iterator[Layer]:
     def pool(opcode: str, call: Any, x: al.TensorInfo, n: int) -> Layer:
-        window = dict.fromkeys(["filterWidth", "filterHeight", "strideW", "strideH"], n)
+        window = dict.fromkeys(["filter_width", "filter_height", "stride_w", "stride_h"], n)
         return Layer(opcode, partial(call, size=n), [x], None, "Pool2D", window | {"padding": 1})
 
     def resize(x: al.TensorInfo, n: int) -> Layer:
-        call, centres = partial(ops.scale, size=(n, n)), {"halfPixelCenters": True}
+        call, centres = partial(ops.scale, size=(n, n)), {"half_pixel_centers": True}
         return Layer("RESIZE_BILINEAR", call, [x], [n, n], "ResizeBilinear", centres)
 
     for kind in (real, int8):
@@ -63,8 +68,10 @@ def layers() -> Iterator[Layer]:
         axes = [0, 3, 1, 2]
         yield Layer("TRANSPOSE", partial(ops.transpose, axes=axes), [x], axes)
     yield resize(real(1, 33, 33, 21), 257)
+    yield Layer("LOGISTIC", lambda x: x * ops.logistic(x), [real(1, 56, 56, 24)], gates=True)
+    yield Layer("GELU", ops.gelu, [real(1, 56, 56, 24)], options="Gelu")
     yield Layer("PRELU", ops.prelu, [real(1, 56, 56, 24), real(1, 1, 24)])
-    block = {"blockSize": 2}
+    block = {"block_size": 2}
     yield Layer(
         "DEPTH_TO_SPACE", ops.depth_to_space, [real(1, 24, 24, 64)], None, "DepthToSpace", block
     )
@@ -74,7 +81,7 @@ def layers() -> Iterator[Layer]:
         [int8(1, 2304, 17)],
         [1],
         "ArgMax",
-        {"outputType": schema.TensorType.INT32},
+        {"output_type": schema.TensorType.INT32},
     )
     quantize = partial(ops.quantize, quantization=(0.05, 3))
     photo = al.TensorInfo((1, 224, 224, 3), "uint8", quantization=al.Quantization(0.05, 131))
@@ -89,7 +96,10 @@ def one_layer_model(layer: Layer, result: al.TensorInfo) -> bytes:
     if layer.constant is not None:
         inputs.append(writer.constant(np.int32(layer.constant)))
     output = writer.output(result.shape, result.dtype, result.quantization)
-    writer.operator(layer.opcode, inputs, [output], layer.options, **layer.settings)
+    written = writer.tensor(result.shape, result.dtype) if layer.gates else output
+    writer.operator(layer.opcode, inputs, [written], layer.options, **layer.settings)
+    if layer.gates:
+        writer.operator("MUL", [inputs[0], written], [output], "Mul")
     return writer.pack()
 
 
@@ -130,17 +140,17 @@ def measure(section: Section, settings: Settings) -> None:
     """)
     rows, speedups = [], {}
     for layer in layers():
-        if settings.includes(layer.opcode):
+        if settings.includes(layer.name):
             result, ours, peer = time_layer(layer, settings.seconds(0.1))
             ends = [f"{i.dtype} {'×'.join(map(str, i.shape))}" for i in (layer.inputs[0], result)]
             times = f"{ours * 1e6:.1f}", f"{peer * 1e6:.1f}", f"{peer / ours:.2f}"
-            rows.append([layer.opcode, *ends, *times])
-            speedups[f"{layer.opcode} of {layer.inputs[0].dtype} to {ends[1]}"] = peer / ours
+            rows.append([layer.name, *ends, *times])
+            speedups[f"{layer.name} of {layer.inputs[0].dtype} to {ends[1]}"] = peer / ours
     columns = ["Layer", "Input", "Output", "armlab (µs)", "LiteRT (µs)", "Times as fast"]
     section.table(columns, rows, words=3)
     section.name_losses("LiteRT", "Of these layers", speedups)
     section.say("""
-        Float activations and `dequantize` run on armlab's general elementwise kernel, where XNNPACK
-        has a kernel for each. In a model, the [compiler](compiler.md) fuses many such layers into
-        the convolution before them.
+        armlab's input and output here are NumPy arrays, which are not aligned to a cache line as
+        LiteRT's tensors and a plan's own are. In a model, the [compiler](compiler.md) fuses many
+        such layers into the convolution before them.
     """)

@@ -95,10 +95,8 @@ endif()
 if(ARMLAB_AARCH64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   set_source_files_properties(${convolution_sources} PROPERTIES COMPILE_OPTIONS
     "-fno-schedule-insns;-fno-schedule-fusion;-fno-peephole2;-mtune=cortex-a55")
-  set_property(SOURCE primitives/image/resize/kernels.c primitives/tensor/elementwise/kernels.c
-    APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-fusion -fno-peephole2)
-  set_property(SOURCE primitives/tensor/elementwise/kernels.c
-    APPEND PROPERTY COMPILE_OPTIONS -fno-schedule-insns)
+  set_source_files_properties(primitives/image/resize/kernels.c PROPERTIES COMPILE_OPTIONS
+    "-fno-schedule-fusion;-fno-peephole2")
 endif()
 
 add_instruction_set(portable TRUE FLAGS ${portable_flags})

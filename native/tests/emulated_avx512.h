@@ -74,6 +74,11 @@ static inline simde__m512i emulated_shuffle_parts(simde__m512i a, simde__m512i b
 #undef _mm512_shuffle_i32x4
 #define _mm512_shuffle_i32x4 emulated_shuffle_parts
 
+#undef _mm512_alignr_epi8
+#define _mm512_alignr_epi8(a, b, n)                                \
+  FROM_HALVES(_mm256_alignr_epi8(HALF_OF(a, 0), HALF_OF(b, 0), n), \
+              _mm256_alignr_epi8(HALF_OF(a, 1), HALF_OF(b, 1), n))
+
 #undef _mm512_srai_epi32
 #define _mm512_srai_epi32(v, n) \
   FROM_HALVES(_mm256_srai_epi32(HALF_OF(v, 0), n), _mm256_srai_epi32(HALF_OF(v, 1), n))

@@ -36,6 +36,8 @@ SIMD_KERNELS = {
     "dequantize_f32",
     "activation_f32",
     "add_f32",
+    "magnitude_f32",
+    "normalize_u8",
     "xor_u8",
     "reduce_max_u8",
     "pad",

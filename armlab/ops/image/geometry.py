@@ -54,7 +54,8 @@ def scale(
 
     Positions are exact, unless `float_positions` rounds them to float32 as TFLite does, which now
     and then picks the neighbouring pixel. A quantised image keeps its quantisation, and its
-    `border_value` is a raw integer.
+    `border_value` is a raw integer. Bilinear blends bytes in fixed point, which is within 0.012 of
+    a level before it is rounded.
     """
     require_one_plane(x)
     axes = image_axes(x.info)[:2]

@@ -7,17 +7,17 @@
 #include "primitives/kernel.h"
 #include "primitives/loops/tiles.h"
 
-// Any of 1, 2, 3, 4 and 6 channels divides the turn, so that a table sees one channel. The spare
-// counters keep one value's counters from lying a multiple of 4 kB apart.
-enum { TURN = 12, BYTE_VALUES = 256, TABLE = BYTE_VALUES + 4, RUN = 256 };
+// The spare counters keep one value's counters from lying a multiple of 4 kB apart.
+enum { BYTE_VALUES = 256, TABLE = BYTE_VALUES + 4, RUN = 256 };
 
 static bool counts_bytes(const al_step *step) {
   return step->inputs[0].dtype == AL_UINT8 && step->input_count == 1;
 }
 
+// A multiple of the channels, so that each table sees one of them.
 static int32_t table_count(const al_step *step) {
   const int32_t channels = al_channels(&step->inputs[0]);
-  return TURN % channels ? channels : TURN;
+  return channels == 3 ? 12 : channels <= 2 ? 4 : channels;
 }
 
 static al_kernel_needs byte_needs(const al_step *step) {
@@ -41,6 +41,7 @@ AL_INLINE void count_four(int32_t (*tables)[TABLE], const uint8_t *bytes) {
 
 AL_INLINE void count_run(int32_t (*restrict tables)[TABLE], ptrdiff_t turn, const uint8_t *bytes,
                          ptrdiff_t length) {
+#pragma GCC unroll 2
   for (; length >= turn; length -= turn, bytes += turn) {
     ptrdiff_t k = 0;
     for (; k + 4 <= turn; k += 4) count_four(tables + k, bytes + k);
@@ -55,11 +56,9 @@ static void count_cell(const al_task *task, al_range rows, al_range columns, int
   int32_t (*tables)[TABLE] = memset(task->scratch, 0, (size_t)turn * sizeof *tables);
   for (int32_t y = rows.begin; y < rows.end; y++) {
     const uint8_t *bytes = (uint8_t *)al_row(&task->inputs[0], y) + columns.begin * channels;
-    if (turn == TURN) {
-      count_run(tables, TURN, bytes, length);
-    } else {
-      count_run(tables, turn, bytes, length);
-    }
+    turn == 4    ? count_run(tables, 4, bytes, length)
+    : turn == 12 ? count_run(tables, 12, bytes, length)
+                 : count_run(tables, turn, bytes, length);
   }
   for (ptrdiff_t k = turn - 1; k >= channels; k--) {
     INDEPENDENT for (int v = 0; v < BYTE_VALUES; v++) tables[k - channels][v] += tables[k][v];

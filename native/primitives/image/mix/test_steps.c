@@ -4,7 +4,7 @@
 // Turns a mix into one that moves channels about, or that narrowly does more.
 static void make_picking_mix(al_step *step) {
   const al_operand like = step->inputs[0];
-  const bool triples = one_in(3);
+  const bool triples = one_in(3), swaps = triples && one_in(2);
   const int32_t channels = triples ? 3 : random_between(1, AL_MAX_MIX_CHANNELS),
                 outputs = triples ? 3 : random_between(1, AL_MAX_MIX_CHANNELS);
   step->input_count = 0;
@@ -18,7 +18,7 @@ static void make_picking_mix(al_step *step) {
   for (int32_t o = 0; o < outputs; o++) {
     const bool constant = one_in(triples ? 12 : 4);
     if (constant || one_in(20)) step->mix.offsets[o] = (float)random_between(-9, 270);
-    if (!constant) step->mix.weights[o][random_between(0, channels - 1)] = 1;
+    if (!constant) step->mix.weights[o][swaps ? 2 - o : random_between(0, channels - 1)] = 1;
     if (one_in(20)) step->mix.weights[o][0] = 1;
   }
 }

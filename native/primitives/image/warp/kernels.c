@@ -67,10 +67,39 @@ AL_INLINE vf32 project(const float *factors, float row, vf32 columns) {
                  f32_splat(factors[1] * row + factors[2]));
 }
 
+static bool has_depth(const al_warp *warp) {
+  return warp->matrix[2][0] != 0 || warp->matrix[2][1] != 0 || warp->matrix[2][2] != 1;
+}
+
+typedef struct {
+  vf32 low, right, bottom;
+} position_limits;
+
+// `is_affine` is a constant, so that the usual loop has no test.
+AL_INLINE void project_span(const al_task *task, bool is_affine, const al_warp *warp, int32_t row,
+                            int32_t column, position_limits limits, span_positions *restrict span) {
+  static const float ramp[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  float matrix[3][3];  // a copy, which no store can change
+  memcpy(matrix, warp->matrix, sizeof matrix);
+  const bool divides = !is_affine && has_depth(warp);
+  vf32 columns = f32_add(f32_load(ramp), f32_splat((float)column));
+#pragma GCC unroll 2
+  for (int i = 0; i < SPAN; i += F32_LANES, columns = f32_add(columns, f32_splat(F32_LANES))) {
+    vf32 x = project(matrix[0], (float)row, columns), y = project(matrix[1], (float)row, columns);
+    if (divides) {
+      const vf32 depth = project(matrix[2], (float)row, columns);
+      x = f32_divide(x, depth);
+      y = f32_divide(y, depth);
+    }
+    if (!is_affine && warp->has_lens) pass_through_lens(&task->step->warp.lens, &x, &y);
+    store_fixed(span->x + i, x, limits.low, limits.right);
+    store_fixed(span->y + i, y, limits.low, limits.bottom);
+  }
+}
+
 // Fills the whole span, though only `count` of its pixels may be in the row.
 static void find_positions(const al_task *task, int32_t row, int32_t column, int32_t count,
                            span_positions *restrict span) {
-  static const float ramp[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
   al_warp warp = task->step->warp;
   const al_operand *image = &task->step->inputs[0];
   const bool clamps = warp.border.mode == AL_BORDER_REPLICATE;
@@ -89,20 +118,9 @@ static void find_positions(const al_task *task, int32_t row, int32_t column, int
     return;
   }
   if (task->step->input_count == 2) al_read_warp_matrix(task, &warp);
-  const bool affine = warp.matrix[2][0] == 0 && warp.matrix[2][1] == 0 && warp.matrix[2][2] == 1;
-  vf32 columns = f32_add(f32_load(ramp), f32_splat((float)column));
-  for (int i = 0; i < SPAN; i += F32_LANES, columns = f32_add(columns, f32_splat(F32_LANES))) {
-    vf32 x = project(warp.matrix[0], (float)row, columns),
-         y = project(warp.matrix[1], (float)row, columns);
-    if (!affine) {
-      const vf32 depth = project(warp.matrix[2], (float)row, columns);
-      x = f32_divide(x, depth);
-      y = f32_divide(y, depth);
-    }
-    if (warp.has_lens) pass_through_lens(&task->step->warp.lens, &x, &y);
-    store_fixed(span->x + i, x, low, right);
-    store_fixed(span->y + i, y, low, bottom);
-  }
+  const position_limits limits = {low, right, bottom};
+  has_depth(&warp) || warp.has_lens ? project_span(task, false, &warp, row, column, limits, span)
+                                    : project_span(task, true, &warp, row, column, limits, span);
 }
 
 // The first of the two pixels around a position, along a side of the image. A clamped position on

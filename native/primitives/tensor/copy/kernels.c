@@ -6,6 +6,7 @@
 #include "primitives/loops/deinterleave.h"
 #include "primitives/loops/prefetch.h"
 #include "primitives/tensor/copy/kernels/transpose.h"
+#include "simd/triples.h"
 
 typedef struct {
   int64_t count, source_stride, target_stride;
@@ -65,24 +66,24 @@ static void copy_few_vectors(copy_loop loop, ptrdiff_t bytes, const uint8_t *sou
 
 // `source` is the pixel that comes first, which is the last in memory. A row is read backwards, so
 // the one that follows it in memory is prefetched, forwards.
-AL_INLINE void mirror_pixels(const uint8_t *source, int bytes, uint8_t *target, ptrdiff_t width) {
-  vu8 planes[MAX_PLANES];
-  for (ptrdiff_t next = 0, back = pixel_skew(target, bytes); next < width;
-       next += U8_LANES - back, back = 0) {
-    const ptrdiff_t x = smaller(next, width - U8_LANES);
-    const uint8_t *pixels = source - (x + U8_LANES - 1) * bytes;
-    prefetch_ahead(source, x * bytes, U8_LANES * bytes);
-    prefetch_ahead(target + x * bytes, PREFETCH_DISTANCE, U8_LANES * bytes);
-    if (bytes == 3 && x > 0 && x < width - U8_LANES) {
-      for (int v = 0; v < 3; v++)
-        u8_store(target + 3 * x + v * U8_LANES,
-                 u8_reverse(reorder_triples(pixels, (const int[]){2, 1, 0}, 2 - v)));
-      continue;
-    }
-    u8_load_planes(pixels, bytes, planes);
-    for (int c = 0; c < bytes; c++) planes[c] = u8_reverse(planes[c]);
-    u8_store_planes(target + x * bytes, bytes, planes);
+AL_INLINE void mirror_vector(const uint8_t *source, int bytes, uint8_t *target, ptrdiff_t x) {
+  const uint8_t *pixels = source - (x + U8_LANES - 1) * bytes;
+  prefetch_ahead(source, x * bytes, U8_LANES * bytes);
+  prefetch_ahead(target + x * bytes, PREFETCH_DISTANCE, U8_LANES * bytes);
+  if (bytes == 3) {
+    u8_mirror_triples(pixels, target + 3 * x);
+    return;
   }
+  vu8 planes[MAX_PLANES];
+  u8_load_planes(pixels, bytes, planes);
+  for (int c = 0; c < bytes; c++) planes[c] = u8_reverse(planes[c]);
+  u8_store_planes(target + x * bytes, bytes, planes);
+}
+
+AL_INLINE void mirror_pixels(const uint8_t *source, int bytes, uint8_t *target, ptrdiff_t width) {
+  const ptrdiff_t skew = pixel_skew(target, bytes);
+  FOR_EACH_ALIGNED_TILE(width, U8_LANES, skew, (void)count;
+                        mirror_vector(source, bytes, target, x));
 }
 
 // Mirrors a row of pixels by byte shuffles, as far as whole windows reach, and returns how far.

@@ -15,6 +15,7 @@
 #include "primitives/tensor/elementwise/kernels/chain.h"
 #include "primitives/tensor/elementwise/kernels/integer.h"
 #include "primitives/tensor/elementwise/kernels/layers.h"
+#include "primitives/tensor/elementwise/kernels/normalize.h"
 #include "primitives/tensor/elementwise/kernels/quantized.h"
 #include "primitives/tensor/elementwise/opcodes.h"
 
@@ -259,6 +260,8 @@ const al_kernel AL_KERNELS(elementwise)[] = {
     AL_KERNEL("dequantize_f32", is_dequantize_f32, NULL, NULL, run_dequantize),
     AL_KERNEL("activation_f32", is_activation_f32, NULL, NULL, run_activation),
     AL_KERNEL("add_f32", is_add_f32, NULL, NULL, run_add_f32),
+    AL_KERNEL("magnitude_f32", is_magnitude_f32, NULL, NULL, run_magnitude_f32),
+    AL_KERNEL("normalize_u8", is_normalize_u8, normalize_needs, prepare_normalize, run_normalize),
     AL_KERNEL("xor_u8", is_xor_u8, NULL, NULL, run_xor),
     AL_KERNEL("elementwise_chain", is_chain, chain_needs, prepare_chain, run_chain),
     AL_KERNEL("elementwise", is_float_program, needs, prepare, run),

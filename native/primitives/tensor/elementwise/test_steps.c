@@ -158,8 +158,8 @@ static void make_elementwise(test_step *test) {
 // What networks do with floats, and `normalize`, on rows that are at times long enough to align.
 static void make_layer(test_step *test) {
   al_step *step = &test->step;
-  const int32_t choice = random_between(0, 5), channels = random_between(1, 4);
-  const al_dtype from = choice == 5 && !one_in(4) ? register_type() : AL_FLOAT32;
+  const int32_t choice = random_between(0, 7), channels = random_between(1, 4);
+  const al_dtype from = choice != 5 ? AL_FLOAT32 : one_in(4) ? register_type() : AL_UINT8;
   const int32_t width = one_in(4) ? random_between(500, 3000) : random_width();
   step->inputs[0] = step->inputs[1] = packed_image(from, 3, width, channels);
   step->outputs[0] = packed_image(AL_FLOAT32, 3, width, channels);
@@ -173,6 +173,19 @@ static void make_layer(test_step *test) {
     step->input_count = 2;
     add_instruction(step, AL_OP_ADD, 0, !one_in(8));
     if (one_in(2)) broadcast_inputs(step);
+  } else if (choice == 6) {  // a GELU
+    for (int i = 0; i < 2; i++) {
+      add_instruction(step, AL_OP_CONSTANT, i, 1);
+      add_instruction(step, AL_OP_MULTIPLY, 0, 2 * i + 1);
+    }
+    add_instruction(step, AL_OP_ERF, 4, 0);
+    add_instruction(step, AL_OP_MULTIPLY, one_in(6) ? 0 : 2, 5);
+    add_instruction(step, AL_OP_ADD, 2, 6);
+  } else if (choice == 7) {  // a gradient's length
+    step->input_count = 2;
+    for (int i = 0; i < 2; i++) add_instruction(step, AL_OP_MULTIPLY, i, one_in(8) ? 1 - i : i);
+    add_instruction(step, AL_OP_ADD, 2, 3);
+    add_instruction(step, AL_OP_SQRT, 4, 0);
   } else {
     for (int i = 0; i < 2; i++)
       add_instruction(step, AL_OP_CONSTANT, i * channels, choice == 5 || one_in(8) ? channels : 1);
@@ -182,12 +195,12 @@ static void make_layer(test_step *test) {
                                   : AL_OP_SUBTRACT,
                     0, 1);
     step->elementwise.instructions[2].c = 2;
-    if (choice == 5) add_instruction(step, AL_OP_DIVIDE, one_in(4) ? 0 : 3, 2);
+    if (choice == 5) add_instruction(step, AL_OP_DIVIDE, one_in(8) ? 0 : 3, 2);
   }
 }
 
 static void make_step(test_step *test) {
-  (one_in(6) ? make_quantized_program : one_in(4) ? make_layer : make_elementwise)(test);
+  (one_in(6) ? make_quantized_program : one_in(3) ? make_layer : make_elementwise)(test);
 }
 
 const test_steps elementwise_test_steps = {.make = make_step, .overwrites = AL_MAX_INPUTS};

@@ -9,6 +9,7 @@
 #include "primitives/loops/contiguous_rows.h"
 #include "primitives/loops/deinterleave.h"
 #include "primitives/loops/prefetch.h"
+#include "simd/triples.h"
 
 enum { CONSTANT_CHANNEL = -1, WEIGHED_CHANNEL = -2 };
 
@@ -32,18 +33,20 @@ static bool only_picks(const al_step *step) {
   return al_is_u8(step) && al_width(&step->outputs[0]) >= U8_LANES;
 }
 
-// Reorders whole vectors of pixels from `x` on that start before `end`, and returns where they end.
-static ptrdiff_t reorder_pixels(const uint8_t *source, const int *given, uint8_t *target,
-                                ptrdiff_t x, ptrdiff_t end) {
-  const int picks[] = {given[0], given[1],
-                       given[2]};  // a copy, which no store of a byte can change
-  for (; x < end; x += U8_LANES) {
-    prefetch_ahead(source + 3 * x, PREFETCH_DISTANCE, 3 * U8_LANES);
-    prefetch_ahead(target + 3 * x, PREFETCH_DISTANCE, 3 * U8_LANES);
-    for (int v = 0; v < 3; v++)
-      u8_store(target + 3 * x + v * U8_LANES, reorder_triples(source + 3 * x, picks, v));
+AL_INLINE void swap_vector(const uint8_t *source, uint8_t *target) {
+  prefetch_ahead(source, PREFETCH_DISTANCE, 3 * U8_LANES);
+  prefetch_ahead(target, PREFETCH_DISTANCE, 3 * U8_LANES);
+  u8_swap_triples(source, target);
+}
+
+static void swap_first_and_last(const al_task *task) {
+  FOR_EACH_RUN(task) {
+    const ptrdiff_t pixels = (ptrdiff_t)rows * al_width(&task->step->outputs[0]);
+    const uint8_t *source = al_row(&task->inputs[0], y);
+    uint8_t *target = al_row(&task->outputs[0], y);
+    FOR_EACH_ALIGNED_TILE(pixels, U8_LANES, pixel_skew(target, 3), (void)count;
+                          swap_vector(source + 3 * x, target + 3 * x));
   }
-  return x;
 }
 
 // `inputs`, `each` and `outputs` repeat the step's counts, or `each` is 0 if those of its inputs
@@ -59,7 +62,6 @@ AL_INLINE void pick_runs(const al_task *task, int inputs, int each, int outputs)
     picks[o] = AL_MAX_MIX_CHANNELS + o;
     all[picks[o]] = u8_splat((uint8_t)step->mix.offsets[o]);
   }
-  const bool reorders = each == 3 && outputs == 3 && picks[0] < 3 && picks[1] < 3 && picks[2] < 3;
   FOR_EACH_RUN(task) {
     const ptrdiff_t pixels = (ptrdiff_t)rows * al_width(&step->outputs[0]);
     const uint8_t *sources[AL_MAX_INPUTS];
@@ -67,8 +69,6 @@ AL_INLINE void pick_runs(const al_task *task, int inputs, int each, int outputs)
     for (int i = 0; i < inputs; i++) sources[i] = al_row(&task->inputs[i], y);
     for (ptrdiff_t next = 0, back = pixel_skew(target, outputs); next < pixels;
          next += U8_LANES - back, back = 0) {
-      if (reorders && next > 0)
-        next = reorder_pixels(sources[0], picks, target, next, pixels - U8_LANES);
       const ptrdiff_t x = smaller(next, pixels - U8_LANES);
       for (int i = 0, first = 0; i < inputs; first += channels[i++])
         WITH_PLANES(channels[i], u8_load_planes(sources[i] + x * planes, planes, all + first));
@@ -84,7 +84,9 @@ static void run_pick(const al_task *task) {
   const int32_t inputs = step->input_count, outputs = al_channels(&step->outputs[0]);
   const bool from_three = al_mixed_channels(step) == 3;
   if (from_three && inputs == 1 && outputs == 3) {
-    pick_runs(task, 1, 3, 3);
+    const bool swaps = picked_channel(step, 0) == 2 && picked_channel(step, 1) == 1 &&
+                       picked_channel(step, 2) == 0;
+    swaps ? swap_first_and_last(task) : pick_runs(task, 1, 3, 3);
   } else if (from_three && inputs == 1 && outputs == 1) {
     pick_runs(task, 1, 3, 1);
   } else if (from_three && inputs == 3 && outputs == 3) {

@@ -41,7 +41,7 @@ AL_INLINE void transpose_square(transposition matrix, int size, bool stacks, con
 // it.
 AL_INLINE void transpose_squares(transposition matrix, int size, bool stacks, const uint8_t *source,
                                  uint8_t *target) {
-  enum { BAND = 256 };
+  enum { BAND = 64 };
   const ptrdiff_t side = PART_BYTES / size, height = stacks ? PARTS * side : side;
   for (ptrdiff_t top = 0; top < matrix.rows; top += BAND) {
     for (ptrdiff_t across = 0; across < matrix.columns; across += side) {

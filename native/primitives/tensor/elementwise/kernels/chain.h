@@ -101,10 +101,6 @@ __attribute__((noinline)) static void follow_links(const chain_state *state,
         SET(f32_multiply(held[v], held[v]));
       case DIVIDE:
         SET(f32_divide(held[v], FIRST));
-      case DIVIDE_BY_KNOWN: {
-        const uint8_t *second = locate(bases, link->second, x);
-        SET(f32_divide_by_known(held[v], FIRST, SECOND));
-      }
       case DIVIDE_INTO:
         SET(f32_divide(FIRST, held[v]));
       case GREATER:

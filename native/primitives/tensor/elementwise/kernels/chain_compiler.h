@@ -28,7 +28,6 @@ typedef enum {
   MULTIPLY,
   SQUARE,
   DIVIDE,
-  DIVIDE_BY_KNOWN,
   DIVIDE_INTO,
   GREATER,
   LESS,
@@ -215,57 +214,13 @@ static void link_input(linker *chain, int32_t index) {
   finish_value(chain, index);
 }
 
-static const al_instruction *instruction_of(const al_step *step, int32_t value) {
-  return value < step->input_count ? NULL
-                                   : &step->elementwise.instructions[value - step->input_count];
-}
-
-// Whether a register is a constant of magnitudes from 2^-30 to 2^30, or of 0 where that is allowed.
-static bool is_moderate_constant(const al_step *step, int32_t value, bool may_be_zero) {
-  const al_instruction *constant = instruction_of(step, value);
-  if (!constant || constant->opcode != AL_OP_CONSTANT) return false;
-  for (int32_t c = 0; c < constant->b; c++) {
-    const float size = fabsf(al_float_constants(step)[constant->a + c]);
-    if (!(size >= 0x1p-30f && size <= 0x1p30f) && !(may_be_zero && size == 0)) return false;
-  }
-  return true;
-}
-
-// Matches integer pixels, perhaps less a constant, divided by a constant, as in `normalize`. These
-// are always in the range of `f32_divide_by_known`.
-static bool divides_pixels(const al_step *step, al_instruction now) {
-  if (now.opcode != AL_OP_DIVIDE || !is_moderate_constant(step, now.b, false)) return false;
-  const al_instruction *centred = instruction_of(step, now.a);
-  if (centred &&
-      (centred->opcode != AL_OP_SUBTRACT || !is_moderate_constant(step, centred->b, true)))
-    return false;
-  const int32_t input = centred ? centred->a : now.a;
-  return input < step->input_count && step->inputs[input].dtype != AL_FLOAT32 &&
-         step->elementwise.input_affines[input].factor == 0;
-}
-
-static void link_known_division(linker *chain, al_instruction now) {
-  const al_instruction *divisor = instruction_of(chain->step, now.b);
-  const link_operand reciprocals =
-      add_constant(chain, al_float_constants(chain->step) + divisor->a, divisor->b);
-  for (int32_t i = 0; chain->state && i < CHAIN_TILE + divisor->b - 1; i++) {
-    float *value = (float *)at(chain->state, (size_t)reciprocals.offset) + i;
-    *value = 1 / *value;
-  }
-  take_in_hand(chain, now.a);
-  add_link(chain, DIVIDE_BY_KNOWN, fetch(chain, now.b));
-  chain->links[chain->count - 1].second = reciprocals;
-}
-
 static void link_instruction(linker *chain, al_instruction now, int32_t value) {
   if (now.opcode == AL_OP_CONSTANT) {
     chain->places[value] = add_constant(chain, al_float_constants(chain->step) + now.a, now.b);
     return;
   }
   const int32_t operands = chain_actions[now.opcode].operands;
-  if (divides_pixels(chain->step, now)) {
-    link_known_division(chain, now);
-  } else if (operands == 2 && chain->at_hand == now.b && now.a != now.b) {
+  if (operands == 2 && chain->at_hand == now.b && now.a != now.b) {
     add_link(chain, chain_actions[now.opcode].on_second, fetch(chain, now.a));
   } else {
     const bool squares = now.opcode == AL_OP_MULTIPLY && now.a == now.b;

@@ -1,5 +1,5 @@
-// The programs that are a network's plainest layers, each as one loop: an activation, a sum, and
-// quantising or its reverse. They have so little arithmetic that interpreting it would take longer.
+// The plainest float programs, each as one loop: an activation, a sum, a gradient's length, and
+// quantising or its reverse. Interpreting them would take about as long as their arithmetic.
 //
 // A long run starts with a short tile, after which its floats are aligned. No tile overlaps
 // another, so the output may be an input.
@@ -14,7 +14,10 @@ typedef enum {
   LIMIT_LAYER,
   HARD_SWISH_LAYER,
   LOGISTIC_LAYER,
+  SILU_LAYER,
+  GELU_LAYER,
   SUM_LAYER,
+  LENGTH_LAYER,
   QUANTIZE_LAYER,
   DEQUANTIZE_LAYER
 } layer_kind;
@@ -22,7 +25,8 @@ typedef enum {
 typedef struct {
   layer_kind kind;
   al_dtype from, to;
-  float low, high;
+  float low, high;    // of a limit
+  float half, slope;  // of a GELU
   al_affine affine;
 } layer;
 
@@ -36,17 +40,57 @@ static bool find_limits(const al_step *step, float *low, float *high) {
          find_constant(step, held->c, *low, INFINITY, high);
 }
 
+// Matches input * logistic(input), in either order.
+static bool is_silu(const al_step *step) {
+  const al_instruction *product = result_of(step, AL_OP_MULTIPLY);
+  if (!product || (product->a != 0 && product->b != 0)) return false;
+  const al_instruction *gate = writer(step, product->a + product->b, AL_OP_LOGISTIC);
+  return gate && gate->a == 0;
+}
+
+// Matches input * constant.
+static bool find_factor(const al_step *step, int32_t index, float *factor) {
+  const al_instruction *product = writer(step, index, AL_OP_MULTIPLY);
+  return product && product->a == 0 && find_constant(step, product->b, -INFINITY, INFINITY, factor);
+}
+
+// Matches h + h * erf(input * slope), where h is input * half.
+static bool find_gelu(const al_step *step, float *half, float *slope) {
+  const al_instruction *sum = result_of(step, AL_OP_ADD);
+  const al_instruction *product = sum ? writer(step, sum->b, AL_OP_MULTIPLY) : NULL;
+  const al_instruction *curve = product ? writer(step, product->b, AL_OP_ERF) : NULL;
+  return curve && product->a == sum->a && find_factor(step, sum->a, half) &&
+         find_factor(step, curve->a, slope);
+}
+
+static bool takes_floats(const al_step *step, int32_t inputs) {
+  return has_form(step, AL_FLOAT32, AL_FLOAT32, inputs, step->elementwise.instruction_count);
+}
+
+static bool applies_to_input(const al_step *step, al_opcode opcode) {
+  return result_of(step, opcode) && result_of(step, opcode)->a == 0;
+}
+
 static bool is_activation_f32(const al_step *step) {
-  const int32_t count = step->elementwise.instruction_count;
-  float low, high;
-  if (!has_form(step, AL_FLOAT32, AL_FLOAT32, 1, count)) return false;
-  return count == 1 ? result_of(step, AL_OP_HARD_SWISH) || result_of(step, AL_OP_LOGISTIC)
-                    : find_limits(step, &low, &high);
+  float a, b;
+  return takes_floats(step, 1) &&
+         (applies_to_input(step, AL_OP_HARD_SWISH) || applies_to_input(step, AL_OP_LOGISTIC) ||
+          is_silu(step) || find_gelu(step, &a, &b) || find_limits(step, &a, &b));
+}
+
+// Matches sqrt(a * a + b * b).
+static bool is_magnitude_f32(const al_step *step) {
+  const al_instruction *root = result_of(step, AL_OP_SQRT);
+  const al_instruction *sum = root ? writer(step, root->a, AL_OP_ADD) : NULL;
+  if (!takes_floats(step, 2) || !sum) return false;
+  const al_instruction *a = writer(step, sum->a, AL_OP_MULTIPLY),
+                       *b = writer(step, sum->b, AL_OP_MULTIPLY);
+  return a && b && a->a == a->b && b->a == b->b && are_both_inputs(a->a, b->a);
 }
 
 static bool is_add_f32(const al_step *step) {
   const al_instruction *sum = result_of(step, AL_OP_ADD);
-  return has_form(step, AL_FLOAT32, AL_FLOAT32, 2, 1) && sum && are_both_inputs(sum->a, sum->b);
+  return takes_floats(step, 2) && sum && are_both_inputs(sum->a, sum->b);
 }
 
 static bool only_converts(const al_step *step) {
@@ -67,9 +111,23 @@ AL_INLINE void layer_tile(layer work, const void *a, const void *b, void *target
                           ptrdiff_t count) {
   vf32 values[TILE_VECTORS], others[TILE_VECTORS];
   load_f32_tile(a, work.from, x, count, values);
-  if (work.kind == SUM_LAYER) load_f32_tile(b, work.from, x, count, others);
-  if (work.kind == LOGISTIC_LAYER) logistic_tile(values);
+  if (work.kind == SUM_LAYER || work.kind == LENGTH_LAYER)
+    load_f32_tile(b, work.from, x, count, others);
   UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+    if (work.kind == SILU_LAYER) others[v] = values[v];
+    if (work.kind == GELU_LAYER) {
+      others[v] = f32_multiply(values[v], f32_splat(work.half));
+      values[v] = f32_multiply(values[v], f32_splat(work.slope));
+    }
+  }
+  if (work.kind == LOGISTIC_LAYER || work.kind == SILU_LAYER) logistic_tile(values);
+  if (work.kind == GELU_LAYER) erf_tile(values);
+  UNROLLED for (int v = 0; v < TILE_VECTORS; v++) {
+    if (work.kind == SILU_LAYER) values[v] = f32_multiply(values[v], others[v]);
+    if (work.kind == GELU_LAYER) values[v] = f32_add(others[v], f32_multiply(others[v], values[v]));
+    if (work.kind == LENGTH_LAYER)
+      values[v] =
+          f32_sqrt(f32_add(f32_multiply(values[v], values[v]), f32_multiply(others[v], others[v])));
     if (work.kind == LIMIT_LAYER)
       values[v] = f32_limit(values[v], f32_splat(work.low), f32_splat(work.high));
     if (work.kind == HARD_SWISH_LAYER) values[v] = hard_swish(values[v]);
@@ -101,14 +159,22 @@ AL_INLINE void run_layer(const al_task *task, layer work) {
 }
 
 static void run_activation(const al_task *task) {
-  float low = 0, high = 0;
-  if (find_limits(task->step, &low, &high)) {
-    run_layer(task, (layer){LIMIT_LAYER, AL_FLOAT32, AL_FLOAT32, .low = low, .high = high});
+  float a = 0, b = 0;
+  if (find_limits(task->step, &a, &b)) {
+    run_layer(task, (layer){LIMIT_LAYER, AL_FLOAT32, AL_FLOAT32, .low = a, .high = b});
+  } else if (find_gelu(task->step, &a, &b)) {
+    run_layer(task, (layer){GELU_LAYER, AL_FLOAT32, AL_FLOAT32, .half = a, .slope = b});
+  } else if (is_silu(task->step)) {
+    run_layer(task, (layer){.kind = SILU_LAYER, AL_FLOAT32, AL_FLOAT32});
   } else if (result_of(task->step, AL_OP_HARD_SWISH)) {
     run_layer(task, (layer){.kind = HARD_SWISH_LAYER, AL_FLOAT32, AL_FLOAT32});
   } else {
     run_layer(task, (layer){.kind = LOGISTIC_LAYER, AL_FLOAT32, AL_FLOAT32});
   }
+}
+
+static void run_magnitude_f32(const al_task *task) {
+  run_layer(task, (layer){.kind = LENGTH_LAYER, AL_FLOAT32, AL_FLOAT32});
 }
 
 static void run_add_f32(const al_task *task) {

@@ -1,7 +1,8 @@
 // Reductions of uint8 windows that are wide and have few channels, as an image's statistics are.
 //
-// Vectors run along each row of a window, and their lanes are combined at the end. The last vector
-// steps back to end with the row; a sum masks the lanes that it has already counted.
+// Vectors run along each row of a window, and their lanes are combined at the end. All but the
+// first and last are aligned, so those two overlap the others; a sum masks the lanes that it counts
+// there.
 #pragma once
 
 #include "primitives/element.h"
@@ -27,6 +28,19 @@ static const uint8_t lane_numbers[] = {EIGHT(0),  EIGHT(8),  EIGHT(16), EIGHT(24
 // The sums of each channel, and then those of its squares.
 typedef int64_t pixel_sums[2][MAX_PLANES];
 
+// Adds a vector of pixels, or with a `mask` those whose lanes it keeps.
+AL_INLINE void add_pixels(const uint8_t *pixels, int channels, int powers, const vu8 *mask,
+                          vtotals totals[2][MAX_PLANES]) {
+  vu8 values[MAX_PLANES];
+  u8_load_planes(pixels, channels, values);
+  for (int c = 0; c < channels; c++) {
+    const vu8 kept = mask            ? u8_lower(values[c], *mask)
+                     : channels == 1 ? u8_load_once(pixels)
+                                     : values[c];
+    for (int k = 0; k < powers; k++) totals[k][c] = totals_add(totals[k][c], kept, k);
+  }
+}
+
 AL_INLINE void sum_pixels(const uint8_t *row, ptrdiff_t width, int channels, int powers,
                           pixel_sums sums) {
   if (width < U8_LANES) {
@@ -36,22 +50,16 @@ AL_INLINE void sum_pixels(const uint8_t *row, ptrdiff_t width, int channels, int
     return;
   }
   vtotals totals[2][MAX_PLANES];
-  vu8 values[MAX_PLANES];
-  const ptrdiff_t whole = (width - 1) / U8_LANES * U8_LANES;
-  const vu8 counted = u8_splat((uint8_t)(whole + U8_LANES - width));
-  u8_load_planes(row + (width - U8_LANES) * channels, channels, values);
-  for (int c = 0; c < channels; c++) {
-    const vu8 last = u8_where_greater(u8_load(lane_numbers), counted, values[c]);
-    for (int k = 0; k < powers; k++) totals[k][c] = totals_add(totals_zero(), last, k);
-  }
+  for (int c = 0; c < channels; c++) totals[0][c] = totals[1][c] = totals_zero();
+  const vu8 numbers = u8_load(lane_numbers), all = u8_splat(UINT8_MAX);
+  ptrdiff_t x = U8_LANES - pixel_skew(row, channels);
+  const vu8 first = u8_where_greater(u8_splat((uint8_t)(x + 1)), numbers, all);
+  add_pixels(row, channels, powers, &first, totals);
 #pragma GCC unroll 2
-  for (ptrdiff_t x = 0; x < whole; x += U8_LANES) {
-    u8_load_planes(row + x * channels, channels, values);
-    if (channels == 1) values[0] = u8_load_once(row + x);
-    for (int c = 0; c < channels; c++) {
-      for (int k = 0; k < powers; k++) totals[k][c] = totals_add(totals[k][c], values[c], k);
-    }
-  }
+  for (; x + U8_LANES <= width; x += U8_LANES)
+    add_pixels(row + x * channels, channels, powers, NULL, totals);
+  const vu8 uncounted = u8_where_greater(numbers, u8_splat((uint8_t)(x + U8_LANES - width)), all);
+  add_pixels(row + (width - U8_LANES) * channels, channels, powers, &uncounted, totals);
   for (int c = 0; c < channels; c++) {
     for (int k = 0; k < powers; k++) sums[k][c] += totals_sum(totals[k][c]);
   }
@@ -100,13 +108,15 @@ AL_INLINE extremes extreme_pixels(const al_rows *input, al_range rows, al_range 
         lowest = u8_lower(lowest, u8_splat(row[x])), highest = u8_higher(highest, u8_splat(row[x]));
       continue;
     }
-    // After the two ends come aligned pairs, of which the last steps back.
-    const ptrdiff_t last = width - U8_LANES;
-    vu8 a = u8_load_once(row), b = u8_load_once(row + last);
-    for (ptrdiff_t x = U8_LANES - misalignment(row, AL_UINT8);; x += 2 * U8_LANES) {
-      lowest = u8_lower(lowest, u8_lower(a, b)), highest = u8_higher(highest, u8_higher(a, b));
-      if (x >= last) break;
-      a = u8_load_once(row + x), b = u8_load_once(row + smaller(x + U8_LANES, last));
+    // The two ends, and then the aligned vectors between them.
+    const vu8 first = u8_load_once(row), last = u8_load_once(row + width - U8_LANES);
+    lowest = u8_lower(lowest, u8_lower(first, last));
+    highest = u8_higher(highest, u8_higher(first, last));
+    const uint8_t *end = row + width - U8_LANES;
+#pragma GCC unroll 2
+    for (row += U8_LANES - misalignment(row, AL_UINT8); row < end; row += U8_LANES) {
+      const vu8 next = u8_load_once(row);
+      lowest = u8_lower(lowest, next), highest = u8_higher(highest, next);
     }
   }
   const vu8 below_top = u8_subtract_saturate(u8_splat(UINT8_MAX), highest);
