@@ -24,6 +24,7 @@ Pattern = str | int | tuple[Any, ...]
 Found = dict[Any, Any]
 
 _SHORTEST_ROW = 16  # shorter ones fill no vector, and are better reduced side by side
+_LONGEST_LONE_ROW = 1 << 14  # a longer one is better shared among threads
 _FARTHEST_END = 8  # operations after the last sum
 _BETWEEN = Elementwise | Reshape | Select
 
@@ -82,7 +83,8 @@ def _row_length(editor: Editor, operation: Operation) -> int:
     _, height, width, channels = seen.shape
     is_whole = channels == 1 and reduce.size in ((1, width), (height, width))
     length = math.prod(reduce.size) * (is_whole and reduce.before == (0, 0))
-    return length * (_SHORTEST_ROW <= length < math.prod(info.shape))
+    is_short_enough = length < math.prod(info.shape) or length <= _LONGEST_LONE_ROW
+    return length * (length >= _SHORTEST_ROW and is_short_enough)
 
 
 class _Matcher:
