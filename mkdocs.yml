@@ -32,8 +32,10 @@ nav:
       - Use armlab with LiteRT: litert.md
       - Compile for an Arm core: targets.md
       - Compute in float16: float16.md
+      - Count instructions and estimate time: estimates.md
+      - Run on a board through ssh: boards.md
       - Export a plan as C: export.md
-      - Use an Arm board: arm-board.md
+      - Install on a board: arm-board.md
   - Reference:
       - Python API: api.md
       - Operators: operators.md

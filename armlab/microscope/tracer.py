@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from armlab._native import ffi, lib
-from armlab.deploy.emulator.machine import Machine
+from armlab.deploy.emulator.machine import Machine, NativeHook
 
 MOST_INSTRUCTIONS = 1_000_000
 SLOTS, SLOT_BYTES, FIRST_GENERAL_SLOT = 64, 16, 32
@@ -74,7 +74,6 @@ class Tracer:
             return False
         self._is_attached = True
         machine, native, unicorn = self._machine, self._native, import_module("unicorn")
-        # Its Python interface takes only Python functions as hooks.
         library = import_module("unicorn.unicorn_py3.unicorn").uclib
         native.read_registers = ctypes.cast(library.uc_reg_read_batch, ctypes.c_void_p).value
         native.stop = ctypes.cast(library.uc_emu_stop, ctypes.c_void_p).value
@@ -85,10 +84,7 @@ class Tracer:
             (unicorn.UC_HOOK_CODE, "al_trace_instruction"),
             (unicorn.UC_HOOK_MEM_READ | unicorn.UC_HOOK_MEM_WRITE, "al_trace_access"),
         ):
-            pointers = (int(ffi.cast("uintptr_t", p)) for p in (ffi.addressof(lib, hook), native))
-            handle = ctypes.byref(ctypes.c_size_t())
-            if status := library.uc_hook_add(machine.engine._uch, handle, kind, *pointers, 1, 0):
-                raise unicorn.UcError(status)
+            machine.add_native_hook(kind, NativeHook(ffi.addressof(lib, hook), native))
         machine.engine.ctl_flush_tb()  # what was translated so far calls neither
         set_register(machine, "PC", machine.register("PC"))
         return True

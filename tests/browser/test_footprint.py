@@ -7,15 +7,16 @@ from playwright.sync_api import expect
 
 def test_a_target_is_chosen_counted_and_exported(notebook):
     model = "al.sample_model('mobilenet_v2_random_int8')"
+    notebook.run("import sys\nsys.modules['ziglang'] = None")  # as without the extra
     view = notebook.show(f"import armlab as al\nlab = al.Lab({model})\nlab")
     lab = LabDriver(notebook, view)
     expect(view.get_by_label("Time and working memory")).to_be_visible()
     view.get_by_label("Compile for").select_option(label="raspberry-pi-4")
     expect(view.get_by_label("RAM and flash")).to_contain_text("not run")
-    expect(view.get_by_role("tabpanel", name="Memory")).to_contain_text("It was not run here")
+    expect(view.get_by_role("tabpanel", name="Memory")).to_contain_text("layout for raspberry-pi-4")
     notebook.screenshot(view, "target-memory")
     lab.button("Run").click()
-    expect(view.get_by_role("tabpanel", name="Profile")).to_contain_text("was not run here")
+    expect(view.get_by_role("tabpanel", name="Profile")).to_contain_text("armlab[targets]")
 
     notebook.evaluate("setattr(lab, 'target', al.Target('cortex-a53', ram='1MB', flash='8MB'))")
     view.get_by_role("tab", name="Footprint").click()

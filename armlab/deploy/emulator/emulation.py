@@ -1,14 +1,14 @@
 """A plan's export, built and loaded into a machine: its runs, and their counts of instructions."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from armlab._native import ffi, lib
+from armlab.deploy.emulator.block_counter import BlockCounter
 from armlab.deploy.emulator.cores import core_for
 from armlab.deploy.emulator.emulated_export import NAME, EmulatedExport, build_for
-from armlab.deploy.emulator.machine import FREE_ADDRESS, BlockHook, Fault, Machine
+from armlab.deploy.emulator.machine import FREE_ADDRESS, BlockHook, Fault, Machine, NativeHook
 from armlab.deploy.program import program_of_build
 from armlab.deploy.timing.estimate import instruction_profile
 from armlab.deploy.timing.schedule import work_of
@@ -63,32 +63,26 @@ class Emulation(EmulatedExport):
         self, inputs: Sequence[Input], check_cancelled: Callable[[], None]
     ) -> InstructionProfile:
         """A step has all from each entry of its kernel until the return. The executor's is last."""
-        build, entries = self._program.build, self._entries
-        steps = build.executable.compiled.steps
-        blocks = [defaultdict[tuple[int, int], int](int) for _ in range(len(steps) + 1)]
-        owner, returns_to = -1, None
+        build, machine = self._program.build, self._machine
+        steps = len(build.executable.compiled.steps)
+        counter = BlockCounter(steps)
 
-        def add_block(address: int, nbytes: int) -> None:
-            nonlocal owner, returns_to
-            if address == returns_to:
-                owner, returns_to = -1, None
-            elif returns_to is None and address in entries:
+        def enter(address: int, _: int) -> None:
+            if not counter.is_in_a_step:
                 self._enter(address)
                 assert self._step is not None
-                owner, returns_to = self._step, self._machine.register("LR") & ~1
-            blocks[owner][address, nbytes] += 1
+                counter.enter(self._step, machine.register("LR") & ~1)  # that bit marks Thumb
 
         def check_and_report() -> None:
-            started = sum(map(bool, blocks[:-1]))
-            report_progress(f"Counting on {build.target.name}", started / (len(steps) + 1))
+            report_progress(f"Counting on {build.target.name}", len(counter.started) / (steps + 1))
             check_cancelled()
 
         self._write(inputs)
-        self._call("run", check_and_report, add_block)
-        read, encoding, works = self._machine.read, self._machine.core.encoding, []
-        for ran in blocks:
-            code = [(read(*block), times) for block, times in ran.items()]
-            works.append(work_of(code, encoding, build.target.core))
+        self._call("run", check_and_report, enter, self._entries, counter.hook)
+        works = []
+        for blocks in counter.by_step():
+            code = [(machine.read(address, nbytes), times) for address, nbytes, times in blocks]
+            works.append(work_of(code, machine.core.encoding, build.target.core))
         return instruction_profile(self._program, works)
 
     def _find_entries(self) -> dict[int, int | None]:
@@ -118,11 +112,12 @@ class Emulation(EmulatedExport):
         check_cancelled: Callable[[], None],
         hook: BlockHook | None = None,
         hooked: dict[int, int | None] | None = None,
+        counter: NativeHook | None = None,
     ) -> None:
         machine, self._step = self._machine, None
         try:
             failed = machine.call(
-                f"{NAME}_{function}", self._address, check_cancelled, hook, hooked
+                f"{NAME}_{function}", self._address, check_cancelled, hook, hooked, counter
             )
         except Fault as fault:
             raise BackendError(f"{self._culprit()} {fault}") from None

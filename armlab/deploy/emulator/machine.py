@@ -1,13 +1,16 @@
 """An emulated core with no operating system: a program's memory, and calls of its functions."""
 
+import ctypes
 import io
 import threading
 from collections.abc import Callable, Iterable
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from armlab._native import CData, ffi
 from armlab.deploy.emulator.cores import Core
 from armlab.errors import AllocationError
 from armlab.extras import require_extra
@@ -24,6 +27,13 @@ _SYSTEM_CALL, _UNDEFINED = 2, 1  # QEMU's numbers for these exceptions
 
 # Gets the address and the bytes of a straight run of instructions, before they are executed.
 BlockHook = Callable[[int, int], None]
+
+
+class NativeHook(NamedTuple):
+    """A C function with the signature of one of Unicorn's hooks, and its last argument."""
+
+    function: CData
+    data: CData
 
 
 class Symbol(NamedTuple):
@@ -121,8 +131,12 @@ class Machine:
         check_cancelled: Callable[[], None],
         hook: BlockHook | None = None,
         hooked: Iterable[int] | None = None,
+        counter: NativeHook | None = None,
     ) -> int:
-        """Returns the function's int. `hook` sees the blocks at the addresses `hooked`, or all."""
+        """Returns the function's int. `hook` sees the blocks at the addresses `hooked`, or all.
+
+        `counter` sees every block, after `hook`.
+        """
         unicorn, engine = self._unicorn, self._new_engine(argument)
         self._engine, self._fault = engine, None
         handles = [
@@ -138,6 +152,8 @@ class Machine:
             handles += [
                 engine.hook_add(unicorn.UC_HOOK_BLOCK, on_block, None, *each) for each in ranges
             ]
+        if counter:
+            self.add_native_hook(unicorn.UC_HOOK_BLOCK, counter)
         error = _emulate(engine, self.symbols[function].address, check_cancelled)
         result, stopped_at = self.register(self.core.arguments[0]), self.register("PC")
         for handle in handles:  # they refer to the engine, which would wait for the collector
@@ -148,6 +164,14 @@ class Machine:
         if self._fault or error or stopped_at != _RETURN_ADDRESS:
             raise Fault(self._fault or f"stopped the core ({error or 'it waits for an interrupt'})")
         return result & 0xFFFF_FFFF
+
+    def add_native_hook(self, kind: int, hook: NativeHook) -> None:
+        """To the call in progress. Unicorn's Python interface takes only Python functions."""
+        library = import_module("unicorn.unicorn_py3.unicorn").uclib
+        pointers = (int(ffi.cast("uintptr_t", each)) for each in hook)
+        handle = ctypes.byref(ctypes.c_size_t())
+        if status := library.uc_hook_add(self._engine._uch, handle, kind, *pointers, 1, 0):
+            raise self._unicorn.UcError(status)
 
     def _constant(self, kind: str, name: str) -> int:
         return int(getattr(self._constants, f"UC_{self.core.architecture}_{kind}_{name}"))

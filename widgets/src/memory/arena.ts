@@ -70,5 +70,5 @@ export function ticks(low: number, high: number, count: number): number[] {
 
 /** Why a plan for another target has no bytes to show. */
 export function notRunHere({ target }: Arena): string {
-  return target === "host" ? "" : `This is the layout for ${target}. It was not run here.`;
+  return target === "host" ? "" : `This is the layout for ${target}. Its bytes are not shown.`;
 }
