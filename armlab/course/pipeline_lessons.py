@@ -150,19 +150,22 @@ def _fault_of_unit(name: str, unit: Callable[..., Any], operands: list[Any]) -> 
 
 
 def fitted_board(network: al.Graph, core: Any, threads: Any, optimize: Any) -> Verdict:
-    ram, flash = 512_000, 5_000_000
-    if core not in (cores := [name for name in al.targets() if name.startswith("cortex-")]):
+    ram, flash, seconds = 512_000, 5_000_000, 0.1
+    if core not in (cores := [name for name in al.targets() if name.startswith("cortex-a")]):
         return not_yet(f"Choose the core from {', '.join(cores)}.")
-    with al.compile(network, target=core, threads=threads, optimize=optimize) as plan:
-        footprint = plan.footprint
+    plan = al.compile(network, target=core, threads=threads, optimize=optimize)
+    footprint = plan.footprint
     takes = f"That takes {footprint.ram:,} bytes of RAM and about {footprint.flash:,} of flash."
     if footprint.flash > flash:
-        return not_yet(f"{takes} The flash is over. Which cores keep a weight in one byte?")
+        return not_yet(f"{takes} The flash is over.")
     if footprint.ram > ram and optimize == "speed":
         return not_yet(f"{takes} The RAM is over. What can the plan be optimised for?")
     if footprint.ram > ram:
         return not_yet(f"{takes} The RAM is over. Each thread has its own stack and rings.")
-    return right(f"{takes} Both fit.")
+    estimate = plan.profile(*(np.zeros(i.shape, i.dtype) for i in plan.inputs.values())).estimate
+    if estimate.high_seconds > seconds:
+        return not_yet(f"{takes} Both fit, but {estimate} may be too slow. Try another core.")
+    return right(f"{takes} Both fit, and so does {estimate}.")
 
 
 CHECKS: tuple[Check, ...] = (

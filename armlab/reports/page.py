@@ -63,6 +63,8 @@ def as_page(runs: Runs, title: str, budget: int | None, pinned: Runs | None) -> 
         "short": units.short_name,
         "distinct": lambda name: short.get(name) or units.short_name(name),
     }
+    board = runs.latest.target if runs.latest._is_remote else ""
+    here = f"{platform.machine()} {platform.system()}"
     rows, need = rows_of(runs), requirement(runs.latest, runs.not_run)
     difference = pinned and runs.difference_from(pinned)
     return environment.get_template("report.html").render(
@@ -79,7 +81,8 @@ def as_page(runs: Runs, title: str, budget: int | None, pinned: Runs | None) -> 
         pinned_need=pinned and requirement(pinned.latest, pinned.not_run),
         difference=difference,
         pairs=_pairs(runs, pinned) if pinned and not difference else [],
-        origin=f"{platform.machine()} {platform.system()}, {datetime.now():%Y-%m-%d %H:%M}",
+        origin=f"{board or here}, {datetime.now():%Y-%m-%d %H:%M}",
+        board=board,
         version=version("armlab"),
         Axis=Axis,
     )

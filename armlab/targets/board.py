@@ -57,7 +57,7 @@ class Board(Target):
         cores = _usable_cores(host, system, files)
         big = big_cores(cores)
         features = frozenset.intersection(*(each.features for each in cores))
-        core = _NEAREST["asimddp" in features, big[0].is_in_order]
+        core = _NEAREST[{"asimddp", "asimdhp"} <= features, big[0].is_in_order]
         memory = re.search(r"^MemTotal:\s*(\d+) kB", files[_MEMORY], re.MULTILINE)
         memory_bytes = int(memory[1]) << 10 if memory else 1 << _SYSTEMS[system]
         super().__init__(

@@ -13,6 +13,7 @@ from benchmarks.settings import Settings
 
 NODES, MOST_SECONDS, TRIES = 400, 2, 3
 MOVES, MOST_MILLISECONDS = 20, 100
+TARGETS, MOST_SECONDS_FOR_A_TARGET = ("raspberry-pi-5", "cortex-a72", "cortex-a55", "cortex-a7"), 1
 SLIDERS = [("gaussian_blur", "size", [21, 3]), ("threshold", "threshold", [20, 120])]
 
 EDGES = """
@@ -108,9 +109,28 @@ def time_sliders(section: Section, lab: LabDriver, settings: Settings) -> None:
     section.table(["Slider", "Median (ms)", "90th percentile (ms)"], rows)
 
 
+def time_targets(section: Section, lab: LabDriver, settings: Settings) -> None:
+    model = "digits_int8" if settings.trial else "mobilenet_v2_random_int8"
+    lab.notebook.run(f"lab.graph = al.sample_model({model!r})")
+    lab.notebook.evaluate("bool(lab.plan)")
+    lab.view.scroll_into_view_if_needed()
+    times = []
+    for target in TARGETS[: settings.count(len(TARGETS), 1)]:
+        start = time.perf_counter()
+        lab.view.get_by_label("Compile for").select_option(label=target)
+        lab.view.get_by_text(f"This is the layout for {target}.").wait_for()
+        times.append(time.perf_counter() - start)
+    section.say(f"""
+        With int8 MobileNetV2, Memory shows another target's plan at most {max(times):.2f} s after
+        that is chosen, over {len(times)} changes. The target is {MOST_SECONDS_FOR_A_TARGET} s.
+    """)
+    section.require(max(times) < MOST_SECONDS_FOR_A_TARGET, "a change of target is too slow")
+
+
 def measure(section: Section, settings: Settings) -> None:
     with open_notebook() as notebook:
         section.say(describe(notebook))
         lab = LabDriver.show(notebook)
         time_network(section, lab, settings)
         time_sliders(section, lab, settings)
+        time_targets(section, lab, settings)

@@ -125,8 +125,7 @@ ANSWERS = {
         "del units['add']": "no unit for add",
     },
     11: {
-        "core = 'cortex-a76'": RIGHT,
-        "core = 'cortex-a72'": "flash is over",
+        "core = 'cortex-a53'": "may be too slow",
         "optimize = 'speed'": "optimised for",
         "threads = 4": "own stack",
         "core = 'host'": "Choose the core",
@@ -177,7 +176,7 @@ def verdict(number, *sources):
 
 
 @pytest.mark.parametrize(
-    "number", [pytest.param(n, marks=[pytest.mark.platforms] * (n in (12, 13))) for n in ANSWERS]
+    "number", [pytest.param(n, marks=[pytest.mark.platforms] * (11 <= n <= 13)) for n in ANSWERS]
 )
 def test_a_check_judges_answers_by_what_the_exercise_asks(number):
     solved = solution(read_lesson(number))

@@ -36,8 +36,8 @@ PRINTED = {
     13: ["misses L1 2048 times"],
     14: ["saturating", "The same bytes: True"],
     11: [
-        "raspberry-pi-5: 4 MB of weights",
-        "raspberry-pi-4: 7 MB of weights",
+        "raspberry-pi-5: convolution_q8_neondot,",
+        "instructions, an estimate of",
         "an allowance",
         "digits_run",
     ],

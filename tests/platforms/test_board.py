@@ -128,6 +128,14 @@ def test_a_pipeline_runs_and_is_timed_there_on_the_big_core(fake, tmp_path):
     assert "RAM of the export" in page and f"{plan.footprint.ram:,} bytes" in page
 
 
+def test_the_manuals_example_runs(fake, capsys):
+    page = (Path(__file__).parents[2] / "docs/boards.md").read_text("utf-8")
+    example = page.split("```py\n")[1].split("```")[0].replace("pi@raspberrypi.local", HOST)
+    model, digit = al.sample_model("digits_int8"), noise((1, 28, 28, 1)).view("int8")
+    exec(example, {"al": al, "model": model, "digit": digit})
+    assert str(al.compile(model).run(digit)) in capsys.readouterr().out
+
+
 def test_more_threads_than_big_cores_take_the_little_ones_too(fake):
     with al.compile(EDGES, target=al.Board(HOST), threads=2) as plan:
         assert_same(plan.run(PHOTO), al.compile(EDGES).run(PHOTO))

@@ -321,10 +321,13 @@ def test_c_that_is_wrong_only_for_arm_is_caught():
 
 def test_the_manuals_example_runs(capsys):
     """It is marked "py", which keeps it from the quick suite, where the extra is not installed."""
-    page = (Path(__file__).parents[2] / "docs/targets.md").read_text("utf-8")
-    (example,) = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
-    exec(example, {"al": al, "model": al.sample_model("digits_int8")})
-    assert "Instructions on an emulated cortex-a76" in capsys.readouterr().out
+    variables = {"al": al, "model": al.sample_model("digits_int8")}
+    for name in ("targets", "estimates"):
+        page = (Path(__file__).parents[2] / f"docs/{name}.md").read_text("utf-8")
+        (example,) = re.findall(r"^```py\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+        exec(example, variables)
+    printed = capsys.readouterr().out
+    assert "on an emulated cortex-a76" in printed and "on an emulated raspberry-pi-4" in printed
 
 
 @pytest.mark.parametrize("core", ["cortex-a72", "cortex-a7"])

@@ -190,6 +190,7 @@ class Deployment:
 
     def _deploy(self, computation: Computation, job: Job) -> None:
         deployed = self._deployed = Deployed(computation, None)
+        self._counted = self._warmed = None  # the last plan's connection ends with it
         try:
             if plan := compile_computation(computation):
                 self._packed_weights = packed_weights_of(plan)  # for the next plan to find

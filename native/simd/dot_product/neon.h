@@ -4,11 +4,13 @@
 #pragma once
 
 // Of 32 registers, each pixel takes one beside its sums.
+#if defined(__aarch64__)
 #define F32_TILE_PIXELS(vectors) ((vectors) == 4 ? 4 : (vectors) == 3 ? 6 : 8)
+#else
+#define F32_TILE_PIXELS(vectors) ((vectors) > 2 ? 2 : 4)  // it has half the registers
+#endif
 #if defined(AL_SET_neoni8mm)
 #define SUM_TILE_PIXELS(vectors) ((vectors) == 4 ? 6 : 8)  // or each pair of pixels
-#elif !defined(__aarch64__)
-#define SUM_TILE_PIXELS(vectors) ((vectors) > 2 ? 2 : 4)  // it has half the registers
 #else
 #define SUM_TILE_PIXELS(vectors) F32_TILE_PIXELS(vectors)
 #endif
@@ -164,11 +166,13 @@ AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vec
                               const float *weights, bool halved) {
   (void)halved;
   vf32 values[MAX_TILE_PIXELS];
+#if defined(__aarch64__)  // 32-bit Arm cannot fuse a product with one lane
   for (; steps >= 4; steps -= 4, offset += 16) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] =
         vld1q_f32((const float *)(sources[p] + offset));
     FOUR_STEPS(vfmaq_laneq_f32, vld1q_f32)
   }
+#endif
   for (; steps > 0; steps--, offset += 4) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] = in_first_lanes(sources[p] + offset, 4);
     ONE_STEP(vfmaq_laneq_f32, vld1q_f32)
