@@ -84,7 +84,8 @@ def print_row(*cells):
 
 
 def hold_against_published(name, graph, core, clock, milliseconds):
-    plan = al.compile(graph, target=al.Target(core, clock=clock))
+    """Those runtimes store every layer's whole result, so this plan does too."""
+    plan = al.compile(graph, target=al.Target(core, clock=clock), watch="all")
     estimate = plan.profile(*inputs_of(plan)).estimate
     ends = (
         1e3 * each / min(milliseconds) for each in (estimate.low_seconds, estimate.high_seconds)

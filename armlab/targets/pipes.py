@@ -65,8 +65,9 @@ class Pipeline(NamedTuple):
     pipes: Mapping[str, int]  # of each letter, where there is more than one
     hertz: float
     # How much longer than its pipes need a step may take, for what is not modelled: mispredicted
-    # branches, data that is read again from a further cache, and wait states of flash.
-    stalls: float = 1.3
+    # branches, data that is read again from a further cache, and wait states of flash. It also
+    # allows for the model's distance from llvm-mca, which docs/estimates.md gives.
+    stalls: float = 1.5
 
 
 @cache
@@ -90,7 +91,7 @@ PIPELINES = {
     "cortex-a7": Pipeline(2, True, {"I": 2}, 0.9e9),
     "cortex-m55": Pipeline(1, True, {}, 400e6, stalls=2),  # Helium takes one or two cycles
     "cortex-m7": Pipeline(2, True, {"I": 2, "L": 2}, 216e6, stalls=1.6),
-    "cortex-m4": Pipeline(1, True, {}, 120e6),
+    "cortex-m4": Pipeline(1, True, {}, 120e6, stalls=1.3),
 }
 # A microcontroller has none: its RAM is as fast as its core.
 MEMORIES = {

@@ -204,6 +204,10 @@ V7 float32x4_t v7_round(float32x4_t v) {
   return vbslq_f32(all_but_sign, vsubq_f32(vaddq_f32(size, whole), whole), v);
 }
 
+// For sums of products, which have no subnormal values left to keep.
+V7 float32x4_t v7_flushing_minimum(float32x4_t a, float32x4_t b) { return vminq_f32(a, b); }
+V7 float32x4_t v7_flushing_maximum(float32x4_t a, float32x4_t b) { return vmaxq_f32(a, b); }
+
 #define vaddq_f32 v7_add
 #define vsubq_f32 v7_subtract
 #define vmulq_f32 v7_multiply

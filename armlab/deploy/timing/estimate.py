@@ -17,6 +17,7 @@ from armlab.runtime.loads import Load, loads_of
 from armlab.runtime.profiling.instructions import InstructionProfile, TimeEstimate
 from armlab.targets.pipes import MEMORIES, PIPELINES
 
+_LEAST_SHARE = 0.85  # of the modelled cycles: llvm-mca has found as few
 _JOIN_CYCLES = 2000  # for threads that spin, to start a step and to end it
 
 
@@ -47,7 +48,7 @@ def _estimates(program: ExportedProgram, cycles: Sequence[float]) -> list[TimeEs
     ]
     estimates = []
     for each, (threads, pieces, traffic) in zip(cycles, [*steps, (1, 1, _Traffic())], strict=True):
-        low, slowest_share = each / threads / hertz, -(-pieces // threads) / pieces
+        low, slowest_share = each * _LEAST_SHARE / threads / hertz, -(-pieces // threads) / pieces
         high = each * pipeline.stalls * slowest_share / hertz
         if memory and each:
             cache_cycles = traffic.through_cache / memory.cache_bytes_a_cycle * slowest_share
@@ -84,4 +85,6 @@ def _traffic(program: ExportedProgram, step: Step, load: Load) -> _Traffic:
         0, 1 - memory.last_cache_bytes / program.image.nbytes
     )
     least = max(evicted, load.moved - memory.last_cache_bytes)
-    return _Traffic(through_cache, least, load.moved)
+    # A line is read before it is written, unless the core notices that all of it will be.
+    written = 0 if tensors[step.outputs[0]].ring else min(step.bytes_written, load.moved)
+    return _Traffic(through_cache, least, load.moved + written)
