@@ -152,11 +152,14 @@ V7 float v7_scalar(float x) {
   __asm__("" : "+t"(x));
   return x;
 }
-#define V7_LANES(name, expression)                                                  \
-  V7 float name##_lane(float x, float y) { return (void)y, v7_scalar(expression); } \
-  V7 float32x4_t name(float32x4_t a, float32x4_t b) {                               \
-    return (float32x4_t){name##_lane(a[0], b[0]), name##_lane(a[1], b[1]),          \
-                         name##_lane(a[2], b[2]), name##_lane(a[3], b[3])};         \
+#define V7_LANES(name, expression)                                          \
+  V7 float name##_lane(float x, float y) {                                  \
+    x = v7_scalar(x), y = v7_scalar(y);                                     \
+    return v7_scalar(expression);                                           \
+  }                                                                         \
+  V7 float32x4_t name(float32x4_t a, float32x4_t b) {                       \
+    return (float32x4_t){name##_lane(a[0], b[0]), name##_lane(a[1], b[1]),  \
+                         name##_lane(a[2], b[2]), name##_lane(a[3], b[3])}; \
   }
 V7_LANES(v7_add, x + y)
 V7_LANES(v7_subtract, x - y)
@@ -204,7 +207,6 @@ V7 float32x4_t v7_round(float32x4_t v) {
   return vbslq_f32(all_but_sign, vsubq_f32(vaddq_f32(size, whole), whole), v);
 }
 
-// For sums of products, which have no subnormal values left to keep.
 V7 float32x4_t v7_flushing_minimum(float32x4_t a, float32x4_t b) { return vminq_f32(a, b); }
 V7 float32x4_t v7_flushing_maximum(float32x4_t a, float32x4_t b) { return vmaxq_f32(a, b); }
 

@@ -143,3 +143,11 @@ AL_INLINE void sum_accumulate(vsum sums[][MAX_TILE_VECTORS], int pixels, int vec
 }
 
 #endif
+
+// On 32-bit Arm, a sum of products has no subnormal value that its limits would have to keep.
+#if defined(AL_USES_NEON) && !defined(__aarch64__)
+#undef real_limit
+#undef real_raise
+#define real_limit(v, low, high) v7_flushing_minimum(real_raise(v, low), high)
+#define real_raise v7_flushing_maximum
+#endif

@@ -52,7 +52,7 @@ def test_floats_keep_their_bits_down_to_the_subnormal_ones():
     a, b = (graph.input(name, pairs[0].shape, "float32") for name in "ab")
     for name in ("add", "subtract", "multiply", "divide", "minimum", "maximum", "greater", "equal"):
         graph.output(name, getattr(ops, name)(a, b))
-    for name in ("sqrt", "round"):
+    for name in ("sqrt", "round", "relu"):
         graph.output(name, getattr(ops, name)(a))
     plan = al.compile(graph, target="cortex-a7", threads=1)
     assert all(step.kernel.endswith("_neon") for step in plan.steps)

@@ -4,18 +4,15 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import resources
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from armlab._native import ffi, text
 from armlab.deploy.custom_steps import stateless_custom_steps
-from armlab.deploy.emulator.cores import core_for
-from armlab.deploy.emulator.toolchain import build_program
+from armlab.deploy.emulator.emulated_export import NAME, EmulatedExport, build_for
 from armlab.deploy.export import library_files
 from armlab.deploy.program import ExportedProgram, program_of_build
-from armlab.deploy.sources import compile_flags, with_prefix
+from armlab.deploy.sources import with_prefix
 from armlab.errors import AllocationError, BoardError, CallbackError
 from armlab.extras import require_extra
 from armlab.progress import report_progress
@@ -27,7 +24,6 @@ from armlab.runtime.runners.runner import Recording, Results
 from armlab.targets.board import Board
 from armlab.targets.ssh import Connection
 
-_NAME = "model"  # as in runner.c
 _DONE, _SPANS, _FAILED = range(3)
 _WORDS = struct.Struct("<2q")
 _PIECE_BYTES = 1 << 18  # sent between reports of progress
@@ -40,32 +36,32 @@ _STARTING = (
 )
 
 
-class RemoteProgram:
-    """For one thread at a time. All state is Python's, so a lost connection loses nothing."""
+class RemoteProgram(EmulatedExport):
+    """For one thread at a time. All state is Python's, so a lost connection loses nothing.
+
+    Its memory here is a stand-in for the board's, of which only inputs and results are copied.
+    """
 
     def __init__(self, build: Build, check_cancelled: Check) -> None:
         assert isinstance(build.target, Board)
-        self._board, self._program = board, program = build.target, program_of_build(build)
+        super().__init__(program := program_of_build(build))
+        self._board = board = build.target
         require_extra("ziglang", "targets", f"running a plan on {board.name}")
         if (needed := program.memory_bytes + program.image.nbytes) > board.memory_bytes:
             raise AllocationError(
                 f"the plan needs {needed:,} bytes, and {board.name} has {board.memory_bytes:,}"
             )
         self._runner = _build_runner(program, board, check_cancelled)
+        self._memory, self._regions = np.zeros(self._nbytes, np.uint8), _regions_of(program)
         self._connection: Connection | None = None
         self._given: bytes | None = None  # the inputs that the board has
 
     def run(self, inputs: Sequence[Input], check_cancelled: Check) -> Results:
-        infos, results = self._program.build.executable.results, {}
         with self._request(0, inputs, check_cancelled) as connection:
             self._answer(connection)
-            for name, info in infos.items():
-                data = connection.receive(info.nbytes)
-                results[name] = np.frombuffer(data, info.dtype).reshape(info.shape)
-            received = [connection.receive(state.nbytes) for state in self._custom_states()]
-        for state, data in zip(self._custom_states(), received, strict=True):
-            state[...] = np.frombuffer(data, state.dtype).reshape(state.shape)
-        return results
+            for at, nbytes in self._regions["results"]:
+                self._memory[at : at + nbytes] = connection.receive(nbytes)
+        return self._results()
 
     def record(self, inputs: Sequence[Input], runs: int, check_cancelled: Check) -> Recording:
         spans = []
@@ -83,7 +79,8 @@ class RemoteProgram:
 
     @contextmanager
     def _request(self, runs: int, inputs: Sequence[Input], check: Check) -> Iterator[Connection]:
-        given = b"".join(self._bytes_of(inputs))
+        self._write(inputs)
+        given = b"".join(self._memory[at:][:nbytes].data for at, nbytes in self._regions["inputs"])
         try:
             if not ((connection := self._connection) and connection.is_open):
                 connection = self._connect(check)
@@ -129,49 +126,41 @@ class RemoteProgram:
             raise BoardError(f"something on {self._board.name} wrote among the plan's answers")
         return kind, count
 
-    def _bytes_of(self, inputs: Sequence[Input]) -> Iterator[bytes]:
-        for info, given in zip(self._program.build.executable.inputs.values(), inputs, strict=True):
-            data = bytearray(info.nbytes)
-            placed = np.ndarray(info.shape, info.dtype, data, info.offset, info.strides)
-            placed[...] = given if isinstance(given, np.ndarray) else given.numpy()
-            yield bytes(data)
-        yield from (state.tobytes() for state in self._custom_states())
 
-    def _custom_states(self) -> list[NDArray[Any]]:
-        states = (each.context.state for each in self._program.custom_steps.values())
-        return [state for state in states if state is not None]
+def _regions_of(program: ExportedProgram) -> dict[str, list[tuple[int, int]]]:
+    """The offsets and sizes of what a run is given, and of what it gives back."""
+    executable = program.build.executable
+    states = [
+        (offset, state.nbytes)
+        for step, offset in program.custom_offsets.items()
+        if (state := program.custom_steps[step].context.state) is not None and state.nbytes
+    ]
+    return {
+        role: [*((program.offsets[name], info.nbytes) for name, info in infos.items()), *states]
+        for role, infos in (("inputs", executable.inputs), ("results", executable.results))
+    }
 
 
 def _build_runner(program: ExportedProgram, board: Board, check_cancelled: Check) -> bytes:
     # With two, even a plan for one thread gets the clock and the messages of the C library.
-    files = library_files(program, _NAME, stateless_custom_steps(program), max(program.threads, 2))
+    files = library_files(program, NAME, stateless_custom_steps(program), max(program.threads, 2))
     runner = (resources.files(__package__) / "runner.c").read_text("utf-8")
-    files["runner.c"] = with_prefix(_NAME, runner)
-    for own in (f"{_NAME}.h", "runner_plan.h"):
-        files["runner.c"] = files["runner.c"].replace(f"{_NAME}_runtime/{own}", own)
+    files["runner.c"] = with_prefix(NAME, runner)
+    for own in (f"{NAME}.h", "runner_plan.h"):
+        files["runner.c"] = files["runner.c"].replace(f"{NAME}_runtime/{own}", own)
     files["runner_plan.h"] = _describe(program, board)
-    flags = [flag for flag in compile_flags(board, threads=1) if not flag.startswith("-m")]
-    return build_program(files, flags, core_for(board), board.name, check_cancelled, on_linux=True)
+    return build_for(files, board, check_cancelled, on_linux=True)
 
 
 def _describe(program: ExportedProgram, board: Board) -> str:
-    executable, offsets = program.build.executable, program.offsets
-    states = [
-        (offset, state.nbytes)
-        for step, offset in program.custom_offsets.items()
-        if (state := program.custom_steps[step].context.state) is not None
-    ]
-    inputs, results = (
-        [*((offsets[name], info.nbytes) for name, info in infos.items()), *states]
-        for infos in (executable.inputs, executable.results)
-    )
+    executable, offsets, regions = program.build.executable, program.offsets, _regions_of(program)
     names = [*executable.compiled.program.inputs, *executable.compiled.program.results.values()]
     numbers = {
         "THREADS": program.threads,
         "STEPS": len(executable.compiled.steps),
         "IMAGE_BYTES": program.image.nbytes,
         "PLAN_OFFSET": program.plan_offset,
-        "GIVEN_BYTES": sum(nbytes for _, nbytes in inputs),
+        "GIVEN_BYTES": sum(nbytes for _, nbytes in regions["inputs"]),
         "SPANS_IN_A_RUN": program.image.spans,
         "RUNS_BETWEEN_DRAINS": runs_between_drains(program.image.spans),
     }
@@ -179,8 +168,8 @@ def _describe(program: ExportedProgram, board: Board) -> str:
         "int big_cores": board.big_cores,
         "size_t buffer_offsets": [0, *(offsets[name] for name in names)],
         **{
-            f"region {name}": [*(f"{{{at}, {size}}}" for at, size in regions if size), "{0, 0}"]
-            for name, regions in (("inputs", inputs), ("results", results))
+            f"region {name}": [*(f"{{{at}, {size}}}" for at, size in each), "{0, 0}"]
+            for name, each in regions.items()
         },
     }
     return "".join(

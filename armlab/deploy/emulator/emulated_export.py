@@ -1,4 +1,4 @@
-"""What every emulator does with an export: builds it, and puts tensors in and out of its memory."""
+"""What the emulators and a board's runner share: an export's build, and tensors in its memory."""
 
 from collections.abc import Callable, Sequence
 from importlib import resources
@@ -75,6 +75,11 @@ def own_source(name: str) -> str:
     return (resources.files(__package__) / name).read_text("utf-8")
 
 
-def build_for(files: dict[str, str], target: Target, check_cancelled: Callable[[], None]) -> bytes:
+def build_for(
+    files: dict[str, str],
+    target: Target,
+    check_cancelled: Callable[[], None],
+    on_linux: bool = False,
+) -> bytes:
     flags = [flag for flag in compile_flags(target, threads=1) if not flag.startswith("-m")]
-    return build_program(files, flags, core_for(target), target.name, check_cancelled)
+    return build_program(files, flags, core_for(target), target.name, check_cancelled, on_linux)

@@ -25,6 +25,7 @@ _LINK_FLAGS = ("-O2", "-static")
 _LINES = ("-gline-tables-only", "-fdebug-compilation-dir=.")  # they change no instruction
 _POLL_SECONDS = 0.05
 _QUIET_SECONDS = 2.0  # a build that ends sooner says nothing
+_SECONDS_BETWEEN_REPORTS = 10
 _MOST_LOG_CHARACTERS = 4000
 
 
@@ -89,7 +90,7 @@ class _Zig:
     ) -> None:
         self._cache, self._files, self._target_name = cache, files, target_name
         self._check_cancelled, self._stopping = check_cancelled, Event()
-        self._started, self._has_spoken = time.monotonic(), False
+        self._due, self._said = time.monotonic() + _QUIET_SECONDS, set[float | None]()
 
     def __enter__(self) -> "_Zig":
         self._folder = Path(tempfile.mkdtemp(prefix="building-", dir=self._cache))
@@ -121,14 +122,16 @@ class _Zig:
     def _announce(self, share: float | None) -> None:
         if report_progress(f"Building for {self._target_name}", share):
             return
-        if not self._has_spoken and time.monotonic() - self._started > _QUIET_SECONDS:
-            self._has_spoken = True
-            print(
-                f"armlab is building this plan's code for {self._target_name}. That can take a "
-                f"minute the first time, and is kept in {self._cache}.",
-                file=sys.stderr,
-                flush=True,
-            )
+        if time.monotonic() < self._due or share in self._said:
+            return
+        text = f"armlab is building this plan's code for {self._target_name}"
+        if self._said:
+            text += ": linking." if share is None else f": {share:.0%} of the files are done."
+        else:
+            text += f". That can take a minute the first time, and is kept in {self._cache}."
+        print(text, file=sys.stderr, flush=True)
+        self._due = time.monotonic() + _SECONDS_BETWEEN_REPORTS
+        self._said.add(share)
 
     def _make_one(self, made: Path, arguments: list[str]) -> None:
         with subprocess.Popen(

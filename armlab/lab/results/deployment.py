@@ -79,7 +79,7 @@ class Deployment:
         self._on_plan, self._on_profile, self._on_error = on_plan, on_profile, on_error
         self._jobs, self._on_no_profile = jobs, on_no_profile
         self._elsewhere: tuple[Computation, Job] | None = None  # a run of another target's code
-        self._counted: Deployed | None = None  # counting again would give the same
+        self._counted: Computation | None = None  # counting again would give the same
         self._warmed: Deployed | None = None
         self._wanted: Computation | None = None
         self._timed: Computation | None = None
@@ -95,7 +95,7 @@ class Deployment:
         """Plans anew, unless the edit changed nothing that runs."""
         if computation != self._wanted or self._deployed is None:
             self._wanted = computation
-            if (elsewhere := self._elsewhere) and not computation.continues(elsewhere[0]):
+            if (elsewhere := self._elsewhere) and not self._is_wanted(elsewhere[0]):
                 elsewhere[1].stop()
             self.measure()
 
@@ -146,16 +146,17 @@ class Deployment:
             self._caught_up.notify_all()
 
     def _time(self, computation: Computation, job: Job) -> None:
-        if not (self._deployed and computation.continues(self._deployed.computation)):
+        target = computation.settings.target
+        if is_new := not (self._deployed and computation.continues(self._deployed.computation)):
             self._deploy(computation, job)
-            if not computation.settings.target.is_host:
-                self._finish(computation)
+        if target.is_estimated or (target.is_remote and is_new):
+            self._finish(computation)
         if not ((deployed := self._deployed) and (plan := deployed.plan)):
             return
         job.runs(plan)
-        if plan.target.is_host:
+        if target.is_host:
             self._profile(computation, deployed, plan)
-        elif self._counted is not deployed:
+        elif self._counted != computation:
             self._profile_elsewhere(computation, deployed, plan, job)
 
     def _profile(self, computation: Computation, deployed: Deployed, plan: Plan) -> None:
@@ -169,24 +170,27 @@ class Deployment:
     def _profile_elsewhere(
         self, computation: Computation, deployed: Deployed, plan: Plan, job: Job
     ) -> None:
-        def is_wanted() -> bool:
-            return self._wanted is not None and self._wanted.continues(computation)
-
         self._elsewhere = computation, job
         try:
-            if is_wanted():
+            if self._is_wanted(computation):
                 with following_progress(job.report):
                     if plan.target.is_remote and self._warmed is not deployed:
                         plan.profile(*computation.inputs.values(), runs=1)  # touches fresh pages
                         self._warmed, self._run_seconds = deployed, _RUNNING_SECONDS
                     self._profile(computation, deployed, plan)
-                self._counted = deployed if plan.target.is_estimated else None
+                self._counted = computation if plan.target.is_estimated else None
         except ArmlabError as error:
-            if is_wanted():
+            if self._is_wanted(computation):
                 self._live, self._warmed = False, None
                 self._on_no_profile(error)
         finally:
             self._elsewhere = None
+
+    def _is_wanted(self, computation: Computation) -> bool:
+        """A board's times outlast a frame, but counts are those of one input."""
+        if computation.settings.target.is_estimated or self._wanted is None:
+            return computation == self._wanted
+        return self._wanted.continues(computation)
 
     def _deploy(self, computation: Computation, job: Job) -> None:
         deployed = self._deployed = Deployed(computation, None)

@@ -17,13 +17,8 @@
 
 typedef int32x4_t vsum;
 
-#if defined(__aarch64__)
 AL_INLINE vf32 f32_limit(vf32 v, vf32 low, vf32 high) { return vminq_f32(vmaxq_f32(v, low), high); }
 AL_INLINE vf32 f32_raise(vf32 v, vf32 low) { return vmaxq_f32(v, low); }
-#else
-#define f32_limit(v, low, high) v7_flushing_minimum(f32_raise(v, low), high)
-#define f32_raise v7_flushing_maximum
-#endif
 AL_INLINE vf32 f32_load_first(const float *p, ptrdiff_t count) {
   return (vf32){p[0], count > 1 ? p[1] : 0, count > 2 ? p[2] : 0, 0};
 }
