@@ -67,11 +67,13 @@ def footprint_of(program: ExportedProgram) -> ExportFootprint:
     static = _TABLE_BYTES + _BYTES_AN_ENTRY * entries + _POOL_BYTES * (threads > 1)
     static *= not target.is_microcontroller  # there the tables stay in flash
     stack = stack_bytes(target, kernels, bool(program.custom_steps))
+    frame = program.build.executable.compiled.program.fed_by_rows
+    state_end = program.offsets[frame] if frame else program.plan_offset
     ram = (
         Part("arena, with the inputs and outputs", program.state_offset),
-        Part("state", program.plan_offset - program.state_offset),
+        Part("state", state_end - program.state_offset),
         Part("scratch", image.scratch_bytes),
-        Part("loaded plan", program.memory_bytes - program.plan_offset - image.scratch_bytes),
+        Part("loaded plan", program.memory_bytes - state_end - image.scratch_bytes),
         Part("stack" if threads == 1 else f"{threads} stacks", threads * stack, "allowance"),
         Part("static data", static, "allowance"),
     )
@@ -108,7 +110,7 @@ def _describe_peak(program: ExportedProgram) -> str:
     parts = [f"{_label(b.name, compiled)} ({b.size:,} bytes)" for b in held[:_MOST_BLOCKS_NAMED]]
     if rest := held[_MOST_BLOCKS_NAMED:]:
         parts.append(f"{len(rest)} more ({sum(block.size for block in rest):,} bytes)")
-    where = f"step {step.index} ({step.node})"
+    where = f"step {step.index} ({_head(step.node)})"
     if step.stream is not None:
         steps = compiled.program.streams[step.stream].steps
         where = f"the stream of steps {steps.start} to {steps.stop - 1}"
@@ -118,8 +120,13 @@ def _describe_peak(program: ExportedProgram) -> str:
     return sentence + " With feed='rows', that input would never be whole." * can_feed
 
 
+def _head(name: str) -> str:
+    """A converter joins the names of all that it fused with semicolons."""
+    return name.split(";")[0] or name
+
+
 def _label(name: str, compiled: Compiled) -> str:
-    tensor = compiled.tensors[name]
+    tensor, name = compiled.tensors[name], _head(name)
     if tensor.ring:
         return f"{tensor.ring.rows} of the {tensor.ring.height} rows of {name!r}"
     return repr(name) if tensor.kind == "arena" else f"the {tensor.kind} {name!r}"

@@ -79,11 +79,11 @@ def program_of_build(build: Build) -> ExportedProgram:
     end, custom_offsets = _aligned(arena.arena_bytes), {}
     for name in compiled.program.state:
         offsets[name], end = end, _aligned(end + compiled.program.infos[name].nbytes)
-    if frame := compiled.program.fed_by_rows:
-        offsets[frame], end = end, end + ALIGNMENT  # its reader's address takes its place
     for step, instance in custom_steps.items():
         if (state := instance.context.state) is not None:
             custom_offsets[step], end = end, _aligned(end + state.nbytes)
+    if frame := compiled.program.fed_by_rows:
+        offsets[frame], end = end, end + ALIGNMENT  # its reader's address takes its place
     kernels = _kernels_of(build.executable)
     return ExportedProgram(build, arena, offsets, custom_steps, custom_offsets, end, kernels)
 

@@ -10,7 +10,6 @@ class QemuBoard(NamedTuple):
     ram_address: int
     ram_bytes: int
     counter_address: int
-    counter_hertz: int
 
     @property
     def arguments(self) -> list[str]:
@@ -19,13 +18,9 @@ class QemuBoard(NamedTuple):
         timing = "-icount", "shift=7,sleep=off"
         return ["-M", self.name, "-display", "none", *silent, "-semihosting", *timing]
 
-    @property
-    def ticks_an_instruction(self) -> float:
-        return self.counter_hertz * 2**7 / 1e9
-
 
 QEMU_BOARDS = {
-    "cortex-m4": QemuBoard("mps2-an386", 0x2100_0000, 16 << 20, 0x4002_8018, 25_000_000),
-    "cortex-m7": QemuBoard("mps2-an500", 0x6000_0000, 16 << 20, 0x4002_8018, 25_000_000),
-    "cortex-m55": QemuBoard("mps3-an547", 0x6000_0000, 1 << 30, 0x5930_2018, 32_000_000),
+    "cortex-m4": QemuBoard("mps2-an386", 0x2100_0000, 16 << 20, 0x4002_8018),
+    "cortex-m7": QemuBoard("mps2-an500", 0x6000_0000, 16 << 20, 0x4002_8018),
+    "cortex-m55": QemuBoard("mps3-an547", 0x6000_0000, 1 << 30, 0x5930_2018),
 }

@@ -78,9 +78,10 @@ class CpuBackend:
         name = f"{text(choice.name)}_{text(lib.al_isa_name(choice.isa))}"
         if operation.primitive.irregular:
             return Kernel(name, "irregular work, which stays on the CPU as a plain loop")
-        if choice.isa == lib.AL_ISA_PORTABLE != self.isa:
+        if self.isa in (lib.AL_ISA_DSP, lib.AL_ISA_HELIUM) and choice.isa != self.isa:
             isa = text(lib.al_isa_name(self.isa))
-            return Kernel(name, f"no {isa} kernel takes this step, so portable C runs")
+            instead = "portable C" if choice.isa == lib.AL_ISA_PORTABLE else "a plain loop"
+            return Kernel(name, f"no {isa} kernel takes this step, so {instead} runs")
         if choice.needs.accumulates:
             return Kernel(name, accumulates=True)
         plain = choice.isa == lib.AL_ISA_REFERENCE and self.isa != lib.AL_ISA_REFERENCE

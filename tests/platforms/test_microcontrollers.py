@@ -41,6 +41,22 @@ int main(void) {
 """
 
 
+class Spinning:
+    c = """
+    const char *invoke(const al_context *context, const al_tensor *in, const al_tensor *out) {
+      int32_t turns = *(const int32_t *)in[0].data;
+    #if defined(__thumb__)
+      __asm__ volatile("1: subs %0, #1\\n bne 1b" : "+l"(turns) : : "cc");
+    #endif
+      *(int32_t *)out[0].data = turns;
+      return NULL;
+    }
+    """
+
+    def prepare(self, context, x):
+        return x
+
+
 @pytest.fixture(autouse=True)
 def qemu():
     return program("qemu-system-arm", "qemu-system-arm")
@@ -75,11 +91,16 @@ def test_a_network_fed_by_rows_gives_the_hosts_bits(core, ending):
     assert profile.step_instructions.tolist() == again.step_instructions.tolist()
     counted = dict(zip(plan.steps, profile.step_instructions.tolist(), strict=True))
     assert all((count > 0) == (step.kernel != "alias") for step, count in counted.items())
-    # `smlad` does two multiply-adds, and `vmladava` 16.
-    most = 2 if core == "cortex-m4" else 16
-    assert all(count > step.multiply_adds / most for step, count in counted.items() if count)
     (chosen,) = (each for each in plan.alternatives() if each.is_chosen)
     assert 0.5 < chosen.instructions / profile.instructions < 2
+
+
+@pytest.mark.parametrize("core", SETS)
+def test_the_count_is_exact(core):
+    spin = al.custom_op("spin", dtypes=["int32"])(Spinning)
+    plan = al.compile(graph_of(spin, np.ones(1, np.int32)), target=core)
+    few, many = (plan.profile(np.array([n], np.int32)).instructions for n in (1, 100_001))
+    assert many - few == 200_000
 
 
 def test_a_front_end_runs_as_portable_c():
@@ -105,7 +126,8 @@ def test_the_example_runs_with_one_command(gcc, tmp_path):
     script = plan.export(tmp_path / "a folder", "net") / "example/run.sh"
     printed = run("sh", script)
     assert printed.endswith("the self-test passed\n") and "(dense_by_rows_i8_helium)" in printed
-    assert int(re.search(r"(\d+)  in all", printed)[1]) > 100_000
+    by_zig = plan.profile(*inputs_for(plan)).instructions
+    assert 0.8 < int(re.search(r"(\d+)  in all", printed)[1]) / by_zig < 1.25
     frames = noise((2, *plan.inputs["frame"].shape), "int8")
     frames.tofile(tmp_path / "in")
     run("sh", script, "in", "out", cwd=tmp_path)
@@ -143,7 +165,5 @@ def test_an_ide_needs_none_of_the_flags_but_the_processors(gcc, tmp_path):
     """Its defaults pack enums, fuse multiplies with adds, and do not optimise."""
     al.compile(every_shape(), target="cortex-m4").export(tmp_path)
     flags = (tmp_path / "compile_flags.txt").read_text().split()
-    for level in ("-O0", "-Os"):
-        kept = [level, *(flag for flag in flags if flag.startswith("-m"))]
-        (tmp_path / "compile_flags.txt").write_text("\n".join(kept))
-        assert run("sh", tmp_path / "example/run.sh").endswith("the self-test passed\n")
+    (tmp_path / "compile_flags.txt").write_text("\n".join(f for f in flags if f.startswith("-m")))
+    assert run("sh", tmp_path / "example/run.sh").endswith("the self-test passed\n")

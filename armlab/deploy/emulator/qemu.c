@@ -16,15 +16,26 @@ static uint32_t ask_host(uint32_t operation, uint32_t a, uint32_t b, uint32_t c)
 static void quit(int status) { ask_host(EXIT, 0x20026, (uint32_t)status, 0); }
 static void fault(void) { quit(FAULTED); }
 
-static uint32_t last_ticks, total, own_instructions;
+static uint32_t ticks_now(void) { return *(volatile uint32_t *)COUNTER_ADDRESS; }
+
+// An instruction takes 2^7 ns. A loop of 2^16 gives the counter's rate, which is in whole
+// megahertz.
+static uint32_t instructions_in_2_32_ticks(void) {
+  uint32_t turns = 1 << 15;
+  const uint32_t start = ticks_now();
+  __asm__ volatile("1: subs %0, #1\n bne 1b" : "+l"(turns) : : "cc");
+  const uint32_t megahertz = ((ticks_now() - start) * 1000 + (1 << 22)) >> 23;
+  return (uint32_t)((1000ull << 25) / megahertz);
+}
+
+static uint32_t rate, last_ticks, total, own_instructions;
 
 // An instruction takes several ticks, so rounding gives the exact count since the last call.
 __attribute__((noinline)) static uint32_t count_instructions(void) {
-  const uint32_t ticks = *(volatile uint32_t *)COUNTER_ADDRESS;
+  const uint32_t ticks = ticks_now();
   const uint64_t passed = ticks - last_ticks;
   last_ticks = ticks;
-  return total +=
-         (uint32_t)((passed * INSTRUCTIONS_IN_2_32_TICKS + (1u << 31)) >> 32) - own_instructions;
+  return total += (uint32_t)((passed * rate + (1u << 31)) >> 32) - own_instructions;
 }
 
 int model_connect(void *memory);
@@ -41,6 +52,7 @@ int al_entry(void) {
   ask_host(READ, given, MEMORY_ADDRESS, TENSOR_BYTES);
   ask_host(READ, given, MEMORY_ADDRESS + MODEL_MEMORY_BYTES, FRAME_BYTES);
   model_connect(memory);
+  rate = instructions_in_2_32_ticks();
   const uint32_t before = count_instructions();
   own_instructions = count_instructions() - before;
   const int status = model_run_counted(memory, count_instructions, counts);

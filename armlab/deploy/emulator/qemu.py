@@ -47,7 +47,6 @@ class QemuEmulation(EmulatedExport):
         self._memory = np.zeros(self._nbytes, np.uint8)
         macros = {
             "COUNTER_ADDRESS": self._board.counter_address,
-            "INSTRUCTIONS_IN_2_32_TICKS": round(2**32 / self._board.ticks_an_instruction),
             "MEMORY_ADDRESS": self._board.ram_address + half,
             "TENSOR_BYTES": program.plan_offset,
             "FRAME_BYTES": self._nbytes - program.memory_bytes,
