@@ -1,7 +1,7 @@
 """Measures the code and the stack of every kernel, from which `plan.footprint` counts an export's.
 
 It compiles what an export would, with the same flags, so run `make install` first. Name the
-architectures to measure again, or none for all. Each needs its GCC, and takes about a minute:
+architectures to measure again, or none for all. Each needs its GCC, and the last two also clang-19:
 
     python tools/measure_code_sizes.py armv7e-m armv8.1-m
 """
@@ -22,11 +22,10 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 import armlab as al
+from armlab.deploy.flags import bases_of, compile_flags
 from armlab.deploy.sources import (
     Kernel,
     Unit,
-    bases_of,
-    compile_flags,
     copy_sources,
     installed_sources,
     run_functions,
@@ -36,13 +35,14 @@ from armlab.targets.target import MICROCONTROLLER_ISAS
 
 OUTPUT = Path(__file__).parents[1] / "armlab/deploy/code_sizes.json"
 CCACHE = ["ccache"] if shutil.which("ccache") else []
+CLANG = ["clang-19", "--target=arm-none-eabi", "-isystem", "/usr/include/newlib"]
 GLUE_BYTES = 600  # the export's own file, which differs from plan to plan
 # The compiler's prefix, a target for its flags, and the instruction sets. Plans for x86-64 use AVX2
 # beside AVX-512, and a set that only extends another has convolutions alone.
 ARCHITECTURES = {
     "x86-64": ("x86_64-linux-gnu-", "host", ["avx2", "avx512", "avx512vnni"]),
-    "armv8-a": ("aarch64-linux-gnu-", "cortex-a76", ["neon", "neondot"]),
-    "armv7-a": ("arm-linux-gnueabihf-", "cortex-a7", [al.Target("cortex-a7").isa]),
+    "armv8-a": ("aarch64-linux-gnu-", "cortex-a76", ["neon", "neonfp16", "neondot"]),
+    "armv7-a": ("arm-linux-gnueabihf-", "cortex-a7", ["neon"]),
     "armv7e-m": ("arm-none-eabi-", "cortex-m4", ["portable", "dsp"]),
     "armv8.1-m": ("arm-none-eabi-", "cortex-m55", ["portable", "helium"]),
 }
@@ -129,30 +129,33 @@ class Sections:
 
 
 def measure(prefix, target, isas, folder):
-    def gcc(isa, *arguments):
+    def gcc(isa, *arguments, compiler=(f"{prefix}gcc",)):
         chosen = al.Target(target)
         if chosen.is_host:
             vars(chosen)["isa"] = isa
-        command = [*CCACHE, f"{prefix}gcc", *compile_flags(chosen, 1), "-I.", *arguments]
+        command = [*CCACHE, *compiler, *compile_flags(chosen, 1), "-I.", *arguments]
         return subprocess.check_output(command, cwd=folder, text=True)
 
     def preprocess(path, isa):
         unit = Unit(path, "" if isa == "reference" else isa)
         return gcc(isa, "-E", *write_sources(folder, {unit: []}))
 
-    def build(path):
+    def build(path, **compiler):
         isa = next((each for each in isas if path.endswith(f"_{each}.c")), isas[0])
-        gcc(isa, "-fstack-usage", "-c", path, "-o", f"{path}.o")
+        gcc(isa, "-fstack-usage", "-c", path, "-o", f"{path}.o", **compiler)
         return folder / f"{path}.o"
 
     kernels = [each for isa in ("reference", *isas) for each in kernels_of(isa, preprocess)]
     with ThreadPoolExecutor(2) as threads:
-        sections = Sections(threads.map(build, write_sources(folder, units_for(kernels, 1))))
+        paths = write_sources(folder, units_for(kernels, 1))
+        builds = [sections := Sections(threads.map(build, paths))]
+        if al.Target(target).is_microcontroller:  # whose stack has little to spare
+            builds.append(Sections(threads.map(functools.partial(build, compiler=CLANG), paths)))
     runtime = sections.reached("m_al_plan_load", "m_al_plan_run_counted")
     users, code, stack = defaultdict(list), Counter(), {}
     for kernel in kernels:
         name, symbol = f"{kernel.name}_{kernel.isa}", f"m_{kernel.symbol}"
-        stack[name] = sections.depth(symbol)
+        stack[name] = max(each.depth(symbol) for each in builds)
         for section in sections.reached(symbol) - runtime:
             users[section].append(name)
     for section, names in users.items():

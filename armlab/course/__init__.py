@@ -4,15 +4,14 @@ from collections.abc import Mapping
 from inspect import signature
 from typing import Any
 
-from armlab.course import kernel_lessons, pipeline_lessons, tensor_lessons
+from armlab.course import kernel_lessons, microcontroller_lessons, pipeline_lessons, tensor_lessons
 from armlab.course.verdict import Verdict, not_yet, raised
 from armlab.errors import ArgumentError
 
 __all__ = ["check"]
 
-_CHECKS = dict(
-    enumerate((*tensor_lessons.CHECKS, *pipeline_lessons.CHECKS, *kernel_lessons.CHECKS), start=1)
-)
+_PARTS = (tensor_lessons, pipeline_lessons, kernel_lessons, microcontroller_lessons)
+_CHECKS = dict(enumerate((each for part in _PARTS for each in part.CHECKS), start=1))
 
 
 def check(lesson: int, variables: Mapping[str, Any]) -> Verdict:

@@ -1,4 +1,4 @@
-"""The code and the stack that a plan's kernels take, from what GCC made of each.
+"""The code and the stack that a plan's kernels take, from what compilers made of each.
 
 tools/measure_code_sizes.py writes code_sizes.json. For each architecture it has the runtime's
 bytes, and the bytes of all other code by the kernels that lead to it. So a function that two
@@ -20,7 +20,7 @@ from armlab.targets.target import CORTEX_A7, Target
 # dynamic linker's when a function is first called.
 _AROUND_ON_A_MICROCONTROLLER, _AROUND_ON_LINUX = 512, 14_336
 _AROUND_HOOKS = 1024  # their errors, and the tensors that they are handed
-_OTHER_COMPILERS = 1.5  # times GCC's frames
+_OTHER_COMPILERS = 1.1  # times the measured frames
 
 
 def architecture_of(target: Target) -> str:

@@ -12,12 +12,13 @@ import jinja2
 from armlab.deploy.c_text import c_bytes, c_number, c_string, c_type
 from armlab.deploy.code_sizes import stack_bytes
 from armlab.deploy.custom_steps import CustomStep, describe_custom_steps
+from armlab.deploy.flags import compile_flags
 from armlab.deploy.folder import write_folder
 from armlab.deploy.footprint import footprint_of
 from armlab.deploy.known_answers import RUNS, input_pattern, known_answers
 from armlab.deploy.program import ALIGNMENT, ExportedProgram, custom_steps_of, program_of
 from armlab.deploy.qemu_boards import QEMU_BOARDS
-from armlab.deploy.sources import compile_flags, copy_sources, units_for, with_prefix
+from armlab.deploy.sources import copy_sources, units_for, with_prefix
 from armlab.errors import ArgumentError
 from armlab.formats.files import FilePath, as_path
 from armlab.memory.info import is_dense

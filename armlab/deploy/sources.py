@@ -14,7 +14,8 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import NamedTuple
 
-from armlab.targets.target import CORTEX_A7, MICROCONTROLLER_ISAS, Target
+from armlab.deploy.flags import bases_of, gcc_tuning
+from armlab.targets.target import MICROCONTROLLER_ISAS
 
 _RUNTIME = (
     *(f"runtime/{stem}.c" for stem in ("dtype", "error", "executor", "loader", "queues", "trace")),
@@ -22,45 +23,6 @@ _RUNTIME = (
 )
 _THREADS = ("platform/posix/threads.c", "platform/posix/libc.c")
 
-# These follow native/primitives/sources.cmake.
-_EXTENDS = {
-    "avx512vnni": ["avx512"],
-    "neonfp16": ["neon"],
-    "neondot": ["neon"],
-    "neoni8mm": ["neon", "neondot"],
-}
-_AVX2 = ("-mavx2", "-mfma")
-_AVX512 = (*_AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl")
-_ISA_FLAGS = {
-    "avx2": _AVX2,
-    "avx512": _AVX512,
-    "avx512vnni": (*_AVX512, "-mavx512vnni"),
-    "neonfp16": ("-march=armv8.2-a+fp16",),
-    "neondot": ("-march=armv8.2-a+fp16+dotprod",),
-    "neoni8mm": ("-march=armv8.2-a+fp16+dotprod+i8mm",),
-}
-_CORE_FLAGS = {
-    CORTEX_A7: ("-mcpu=cortex-a7", "-mfpu=neon-vfpv4", "-mfloat-abi=hard"),
-    "cortex-m4": ("-mthumb", "-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16", "-mfloat-abi=hard"),
-    # Some have no double precision, and no kernel needs it.
-    "cortex-m7": ("-mthumb", "-mcpu=cortex-m7", "-mfpu=fpv5-sp-d16", "-mfloat-abi=hard"),
-    "cortex-m55": ("-mthumb", "-mcpu=cortex-m55", "-mfloat-abi=hard"),
-}
-_FLAGS = ("-std=c11", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math")
-# One list of flags must serve GCC and Clang, so GCC gets its own as pragmas.
-_GCC_ONLY = "#if defined(__GNUC__) && !defined(__clang__){}\n{}\n#endif\n"
-_CONVOLUTION_TUNING = _GCC_ONLY.format(
-    " && defined(__aarch64__)",
-    '#pragma GCC optimize("no-schedule-insns", "no-schedule-fusion", "no-peephole2", '
-    '"fp-contract=off")\n#pragma GCC target("tune=cortex-a55")',
-)
-_ELEMENTWISE_TUNING = _GCC_ONLY.format(
-    "", '#pragma GCC optimize("no-jump-tables", "no-tree-ter", "fp-contract=off")'
-)
-_UNPAIRED_LOADS = _GCC_ONLY.format(
-    " && defined(__aarch64__)",
-    '#pragma GCC optimize("no-schedule-fusion", "no-peephole2", "fp-contract=off")',
-)
 _NO_FUSING = (
     "#if defined(__clang__)\n#pragma clang fp contract(off)\n"
     "#elif defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M' && !defined(__STRICT_ANSI__)\n"
@@ -68,6 +30,8 @@ _NO_FUSING = (
 )
 # For bare Arm an int32_t is a long, which is no wider than the int that %d stands for.
 _ANY_INT32 = '#pragma GCC diagnostic ignored "-Wformat"\n'
+# At a microcontroller's -O2, GCC keeps a tile of plain C vectors in memory, at ten times the cost.
+_UNROLLED_TILES = '#if !defined(__clang__)\n#pragma GCC optimize("O3", "fp-contract=off")\n#endif\n'
 _OTHERS_UNUSED = (
     '#pragma GCC diagnostic ignored "-Wunused-function"\n'
     '#pragma GCC diagnostic ignored "-Wunused-const-variable"\n'
@@ -97,13 +61,6 @@ class Unit(NamedTuple):
 
     path: str
     isa: str = ""
-
-
-def compile_flags(target: Target, threads: int) -> list[str]:
-    machine = _CORE_FLAGS.get(target.core) or _ISA_FLAGS.get(target.isa, ())
-    level = "-O2" if target.is_microcontroller else "-O3"  # flash is scarce
-    flags = [level, *_FLAGS, "-ffunction-sections", "-fdata-sections", *machine]
-    return flags + ["-pthread"] * (threads > 1)
 
 
 def units_for(kernels: Iterable[Kernel], threads: int) -> dict[Unit, list[Kernel]]:
@@ -225,13 +182,7 @@ def _prelude(unit: Unit, kernels: list[Kernel]) -> str:
     if unit.isa:
         text += f"#define AL_SET {unit.isa}\n"
         text += "".join(f"#define AL_SET_{each}\n" for each in [unit.isa, *bases_of(unit.isa)])
-        text += _CONVOLUTION_TUNING * ("/convolution/" in unit.path)
-        text += _ELEMENTWISE_TUNING * ("/elementwise/" in unit.path)
-        text += _UNPAIRED_LOADS * ("/resize/" in unit.path)
+        text += gcc_tuning(unit.path) * (unit.isa not in MICROCONTROLLER_ISAS)
+        text += _UNROLLED_TILES * (unit.isa == "portable" and "/convolution/" in unit.path)
     text += _OTHERS_UNUSED * bool(kernels)
     return f"{text}\n" if text else ""
-
-
-def bases_of(isa: str) -> list[str]:
-    """The sets that `isa` extends, the most basic first."""
-    return _EXTENDS.get(isa, [])

@@ -13,31 +13,30 @@ target_sources(armlab PRIVATE ${plain_sources})
 # Otherwise the compiler does not vectorise a loop that chooses between floats.
 set_source_files_properties(primitives/tensor/lstm/reference.c primitives/tensor/gru/reference.c
   PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
-# Where the system stops indirect jumps from being predicted, each costs more than a link of a chain.
-# gcc's replacement of temporaries would undo the interleaving of a tile's vectors.
-set_source_files_properties(primitives/tensor/elementwise/kernels.c PROPERTIES
-  COMPILE_OPTIONS "-fno-jump-tables;$<$<C_COMPILER_ID:GNU>:-fno-tree-ter>")
+if(NOT CMAKE_C_COMPILER_ID STREQUAL GNU)  # flags.cmake says why
+  set_source_files_properties(primitives/tensor/elementwise/kernels.c PROPERTIES
+    COMPILE_OPTIONS -fno-jump-tables)
+endif()
 
 # Every set can be planned for. Its machine code is built only if `runs`, and only those objects get
-# its FLAGS, so the rest runs on any processor. A set that EXTENDS others only adds ways to multiply
-# matrices: it has convolutions, and its base has the rest.
+# its flags, so the rest runs on any processor.
 function(add_instruction_set name runs)
-  cmake_parse_arguments(PARSE_ARGV 2 SET "" "" "EXTENDS;FLAGS")
+  set(bases ${${name}_extends})
   set(sources ${kernel_sources})
-  if(SET_EXTENDS)
+  if(bases)
     set(sources ${convolution_sources})
   endif()
   if(name STREQUAL neonfp16)
     list(FILTER sources EXCLUDE REGEX "_q8[^/]*$")
   endif()
-  list(TRANSFORM SET_EXTENDS PREPEND AL_SET_)
+  list(TRANSFORM bases PREPEND AL_SET_)
   add_library(kernels_${name} OBJECT ${sources})
   target_link_libraries(kernels_${name} PRIVATE armlab_options)
-  target_compile_definitions(kernels_${name} PRIVATE AL_SET=${name} AL_SET_${name} ${SET_EXTENDS})
+  target_compile_definitions(kernels_${name} PRIVATE AL_SET=${name} AL_SET_${name} ${bases})
   target_compile_options(kernels_${name} PRIVATE -fno-math-errno -fno-trapping-math)
   if(${runs})
     target_sources(kernels_${name} PRIVATE simd/peak_loops.c)
-    target_compile_options(kernels_${name} PRIVATE ${SET_FLAGS})
+    target_compile_options(kernels_${name} PRIVATE ${${name}_flags})
     target_compile_definitions(armlab PRIVATE AL_RUNS_${name})
   else()
     # Optimising drops the code that only `run` uses, which draws every warning of unused code.
@@ -63,18 +62,21 @@ function(check_extension result base flags header type call)
   endif()
 endfunction()
 
-set(fp16_flags -march=armv8.2-a+fp16)
-set(dot_flags -march=armv8.2-a+dotprod)
-set(i8mm_flags -march=armv8.2-a+dotprod+i8mm)
-set(avx512_flags -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl)
-set(vnni_flags ${avx512_flags} -mavx512vnni)
-check_extension(ARMLAB_NEONFP16 ARMLAB_AARCH64 "${fp16_flags}" arm_neon.h float16x8_t
+function(tune_gcc architecture pattern)
+  if(CMAKE_C_COMPILER_ID STREQUAL GNU AND (architecture STREQUAL any OR ARMLAB_AARCH64))
+    list(FILTER kernel_sources INCLUDE REGEX "/primitives/[a-z]+(${pattern})")
+    set_property(SOURCE ${kernel_sources} APPEND PROPERTY COMPILE_OPTIONS ${ARGN})
+  endif()
+endfunction()
+include(primitives/flags.cmake)
+
+check_extension(ARMLAB_NEONFP16 ARMLAB_AARCH64 "${neonfp16_flags}" arm_neon.h float16x8_t
   "vfmaq_f16(a, a, b)")
-check_extension(ARMLAB_NEONDOT ARMLAB_NEONFP16 "${dot_flags}" arm_neon.h int8x16_t
+check_extension(ARMLAB_NEONDOT ARMLAB_NEONFP16 "${neondot_flags}" arm_neon.h int8x16_t
   "vdotq_s32(vdupq_n_s32(0), a, b)")
-check_extension(ARMLAB_NEONI8MM ARMLAB_NEONDOT "${i8mm_flags}" arm_neon.h int8x16_t
+check_extension(ARMLAB_NEONI8MM ARMLAB_NEONDOT "${neoni8mm_flags}" arm_neon.h int8x16_t
   "vmmlaq_s32(vdupq_n_s32(0), a, b)")
-check_extension(ARMLAB_AVX512VNNI ARMLAB_X86_64 "${vnni_flags}" immintrin.h __m512i
+check_extension(ARMLAB_AVX512VNNI ARMLAB_X86_64 "${avx512vnni_flags}" immintrin.h __m512i
   "_mm512_dpbusd_epi32(a, a, b)")
 # 32-bit Arm has NEON only as an option, and simd/armv7.h needs its fused multiply-add.
 check_symbol_exists(__ARM_PCS_VFP "" ARMLAB_ARM_HARD_FLOAT)
@@ -82,7 +84,7 @@ check_extension(ARMLAB_ARMV7_NEON ARMLAB_ARM_HARD_FLOAT -mfpu=neon-vfpv4 arm_neo
   "vfmaq_f32(a, a, b)")
 if(ARMLAB_EMULATE_AVX512)
   set(avx512_flags -mavx2 -mfma -Wno-psabi -include tests/emulated_avx512.h)
-  set(vnni_flags ${avx512_flags})
+  set(avx512vnni_flags ${avx512_flags})
   target_compile_definitions(armlab PRIVATE AL_EMULATE_AVX512)
 endif()
 
@@ -90,27 +92,20 @@ endif()
 if(ARMLAB_AARCH64 OR ARMLAB_X86_64)
   set(portable_flags $<$<CONFIG:Release>:-O2>)
 endif()
-# gcc's first scheduling pass hoists so many loads that a tile no longer fits the registers.
-# A core that runs in order, such as the Cortex-A55, waits for a pair of vectors loaded together.
-if(ARMLAB_AARCH64 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
-  set_source_files_properties(${convolution_sources} PROPERTIES COMPILE_OPTIONS
-    "-fno-schedule-insns;-fno-schedule-fusion;-fno-peephole2;-mtune=cortex-a55")
-  set_source_files_properties(primitives/image/resize/kernels.c PROPERTIES COMPILE_OPTIONS
-    "-fno-schedule-fusion;-fno-peephole2")
-endif()
 
-add_instruction_set(portable TRUE FLAGS ${portable_flags})
+add_instruction_set(portable TRUE)
 if(ARMLAB_ARMV7_NEON AND NOT ARMLAB_AARCH64)
-  add_instruction_set(neon TRUE FLAGS -mfpu=neon-vfpv4)
+  set(neon_flags -mfpu=neon-vfpv4)
+  add_instruction_set(neon TRUE)
 else()
   add_instruction_set(neon ARMLAB_AARCH64)
 endif()
-add_instruction_set(neonfp16 ARMLAB_NEONFP16 EXTENDS neon FLAGS ${fp16_flags})
-add_instruction_set(neondot ARMLAB_NEONDOT EXTENDS neon FLAGS ${dot_flags})
-add_instruction_set(neoni8mm ARMLAB_NEONI8MM EXTENDS neon neondot FLAGS ${i8mm_flags})
-add_instruction_set(avx2 ARMLAB_X86_64 FLAGS -mavx2 -mfma)
-add_instruction_set(avx512 ARMLAB_X86_64 FLAGS ${avx512_flags})
-add_instruction_set(avx512vnni ARMLAB_AVX512VNNI EXTENDS avx512 FLAGS ${vnni_flags})
+add_instruction_set(neonfp16 ARMLAB_NEONFP16)
+add_instruction_set(neondot ARMLAB_NEONDOT)
+add_instruction_set(neoni8mm ARMLAB_NEONI8MM)
+add_instruction_set(avx2 ARMLAB_X86_64)
+add_instruction_set(avx512 ARMLAB_X86_64)
+add_instruction_set(avx512vnni ARMLAB_AVX512VNNI)
 
 # The microcontrollers' sets are only planned for. An export compiles their kernels.
 file(GLOB planning_sources CONFIGURE_DEPENDS primitives/*/*/cortex_m/planning.c)

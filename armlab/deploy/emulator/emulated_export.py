@@ -11,8 +11,8 @@ from armlab.deploy.custom_steps import stateless_custom_steps
 from armlab.deploy.emulator.cores import core_for
 from armlab.deploy.emulator.toolchain import build_program
 from armlab.deploy.export import library_files
+from armlab.deploy.flags import compile_flags
 from armlab.deploy.program import ExportedProgram
-from armlab.deploy.sources import compile_flags
 from armlab.memory import TensorInfo
 from armlab.runtime.inputs import Input
 from armlab.runtime.runners.runner import Results

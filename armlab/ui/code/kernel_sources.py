@@ -11,6 +11,7 @@ from armlab.memory.devices import HOST_BACKENDS
 from armlab.runtime.gpu.launch import DeviceKernel
 from armlab.runtime.gpu.source import program_source
 from armlab.runtime.plan import Plan
+from armlab.targets.target import MICROCONTROLLER_ISAS
 
 _INCLUDE = re.compile(r'^#include "(primitives/\w+/[^"]+)"', re.MULTILINE)
 _TASK = r"^[\w ]*\bvoid (?:AL_OWN\()?{}(?:_run)?\)?\(\s*const al_task"
@@ -48,6 +49,11 @@ def listings_of(plan: Plan, step: Step) -> list[Listing]:
 def core_listings(kernel: str, isa: str) -> list[Listing]:
     """The file with the kernel's run function, its list's, their headers and the vector header."""
     sources = installed_sources()
+    if isa in MICROCONTROLLER_ISAS:
+        first = next(name for name in sources if name.endswith(f"/cortex_m/{kernel}.c"))
+        shown = [*_with_headers(first), "simd/cortex_m.h", f"simd/cortex_m/{isa}.h"]
+        starts = _TASK.format("run")
+        return [Listing(f"native/{n}", sources[n], _line(sources[n], starts)) for n in shown]
     own = [
         name for name in sources if ("/reference.c" if isa == "reference" else "/kernels") in name
     ]
