@@ -35,6 +35,7 @@ nav:
       - Count instructions and estimate time: estimates.md
       - Run on a board through ssh: boards.md
       - Export a plan as C: export.md
+      - Fit a microcontroller: microcontrollers.md
       - Install on a board: arm-board.md
   - Reference:
       - Python API: api.md

@@ -53,6 +53,7 @@ PARTS = {
     "kernels": Part("The roofline"),
     "overheads": Part("Overheads"),
     "exports": Part("Exported programs", (), ("cc",)),
+    "microcontrollers": Part("Microcontrollers", (), ("arm-none-eabi-gcc", "qemu-system-arm")),
     "delegate": Part("Inside LiteRT", LITERT),
     "devices": Part("Devices"),
     "limits": Part("Ten times the usual size"),

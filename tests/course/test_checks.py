@@ -137,6 +137,12 @@ ANSWERS = {
         "swap = None": "as a string",
     },
     13: {"width = 129": RIGHT, "width = 132": "share a set", "width = 160": "from 128 to 144"},
+    15: {
+        "feed = 'whole'": "Must it be whole",
+        "side = 176": "try a smaller one",
+        "side = 32": "a larger picture can fit",
+        "side = 100": "a multiple of 16",
+    },
     14: {
         SDOT + "s + w.reshape(4, 4) @ p.reshape(4, 4)[g].astype(float)": RIGHT,
         SDOT + "s + w.reshape(4, 4) @ p.reshape(4, 4)[g]": "overflow",
@@ -161,7 +167,7 @@ def lesson_variables(number):
         exec(read_lesson(13).cells[1].source.partition("plain = ")[0], variables)
     if number == 1:
         variables["plan"] = al.compile(variables["graph"])
-    if number == 11:
+    if number in (11, 15):
         variables["network"] = al.sample_model("mobilenet_v2_random_int8")
     if number == 9:
         variables["fast"] = al.compile(al.sample_model("mobilenet_v2_random_int8"), threads=1)

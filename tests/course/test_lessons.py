@@ -12,7 +12,7 @@ from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 
 NUMBERS = range(1, len(LESSONS) + 1)
-SUITES = {7: pytest.mark.devices} | dict.fromkeys(range(10, 15), pytest.mark.platforms)
+SUITES = {7: pytest.mark.devices} | dict.fromkeys(range(10, 16), pytest.mark.platforms)
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 # What the prose says that the cells print.
@@ -35,6 +35,7 @@ PRINTED = {
     12: ["every third element", "widening", "narrowing", "The same bytes: True"],
     13: ["misses L1 2048 times"],
     14: ["saturating", "The same bytes: True"],
+    15: ["(1,204,224 bytes)", "holds the input 'image'", "It fits: True", "The same bytes: True"],
     11: [
         "raspberry-pi-5: convolution_q8_neondot,",
         "instructions, an estimate of",
@@ -88,6 +89,10 @@ SHOWN = {
         "plain.cache(sizes=['64KiB']).misses_by_tensor['x'][0] < 1024",
         "nchw.cache().misses[0] > 2 * nhwc.cache().misses[0]",
         "len(nchw.instructions) < 1.5 * len(nhwc.instructions)",
+    ],
+    15: [
+        "plans[-1].instructions < 1.02 * plans[0].instructions and fitted.footprint.ram <= 300_000",
+        "counts['cortex-m7'] / 8 < counts['cortex-m55'] < counts['cortex-m7']",
     ],
     14: [
         "numbers[:4, 0, 0, :4].ravel().tolist() in run.registers(run.find('sdot')).tolist()",
