@@ -148,23 +148,28 @@ def measure(prefix, target, isas, folder):
     kernels = [each for isa in ("reference", *isas) for each in kernels_of(isa, preprocess)]
     with ThreadPoolExecutor(2) as threads:
         paths = write_sources(folder, units_for(kernels, 1))
-        builds = [sections := Sections(threads.map(build, paths))]
-        if al.Target(target).is_microcontroller:  # whose stack has little to spare
+        builds = [Sections(threads.map(build, paths))]
+        if al.Target(target).is_microcontroller:  # the mean of their code, and the deeper stack
             builds.append(Sections(threads.map(functools.partial(build, compiler=CLANG), paths)))
+    symbols = {f"{each.name}_{each.isa}": f"m_{each.symbol}" for each in kernels}
+    code = sum((code_by_users(each, symbols) for each in builds), Counter())
+    return {
+        "runtime": GLUE_BYTES + code.pop("") // len(builds),
+        "code": {users: size // len(builds) for users, size in sorted(code.items())},
+        "stack": {name: max(each.depth(at) for each in builds) for name, at in symbols.items()},
+    }
+
+
+def code_by_users(sections, symbols):
+    """The runtime's own has no users."""
     runtime = sections.reached("m_al_plan_load", "m_al_plan_run_counted")
-    users, code, stack = defaultdict(list), Counter(), {}
-    for kernel in kernels:
-        name, symbol = f"{kernel.name}_{kernel.isa}", f"m_{kernel.symbol}"
-        stack[name] = max(each.depth(symbol) for each in builds)
+    users, code = {section: [] for section in runtime}, Counter()
+    for name, symbol in symbols.items():
         for section in sections.reached(symbol) - runtime:
-            users[section].append(name)
+            users.setdefault(section, []).append(name)
     for section, names in users.items():
         code[" ".join(names)] += sections.bytes[section]
-    return {
-        "runtime": GLUE_BYTES + sum(map(sections.bytes.get, runtime)),
-        "code": dict(sorted(code.items())),
-        "stack": stack,
-    }
+    return code
 
 
 if __name__ == "__main__":

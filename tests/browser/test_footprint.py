@@ -40,3 +40,26 @@ def test_a_target_is_chosen_counted_and_exported(notebook):
     expect(view.get_by_role("dialog", name="Export")).to_contain_text("Wrote 'exported'")
     assert (notebook.folder / "exported/model.h").exists()
     notebook.screenshot(view, "export")
+
+
+def test_a_microcontrollers_plans_are_drawn_as_ram_against_time(notebook):
+    notebook.run("import sys\nsys.modules['ziglang'] = None")  # so that nothing is counted
+    view = notebook.show(
+        "import armlab as al\nlab = al.Lab(al.sample_model('mobilenet_v2_random_int8'))\n"
+        "lab.target = al.Target('cortex-m7', ram='400kB')\nlab"
+    )
+    view.get_by_role("tab", name="Footprint").click()
+    chart = view.get_by_role("region", name="RAM against time")
+    expect(chart).to_contain_text("the target's 400 kB")
+    expect(chart).to_contain_text('feed="rows"')
+    expect(chart.locator("circle[data-chosen=true]")).to_have_count(1)
+    notebook.screenshot(view, "tradeoff-light")
+
+    notebook.set_theme("dark")
+    notebook.set_width(770)
+    notebook.evaluate("setattr(lab, 'target', al.Target('cortex-m55', ram='200kB'))")
+    expect(chart).to_contain_text("the target's 200 kB")
+    expect(chart).to_contain_text("holds the input")
+    notebook.screenshot(view, "tradeoff-dark")
+    view.get_by_label("Compile for").select_option(label="this machine")
+    expect(chart).to_have_count(0)

@@ -22,7 +22,7 @@ _PARTS = {
     "packed weights": (4, "Each layer's weights, in the order in which its kernel reads them."),
     "other constants": (2, "Constants that a kernel reads as they are."),
     "steps and tables": (6, "Each step's description. The rest is the image's other tables."),
-    "code": (5, "The executor and the kernels in use, from the sizes that GCC gives them."),
+    "code": (5, "The executor and the kernels in use, from their measured sizes."),
 }
 
 
