@@ -43,9 +43,8 @@ AL_INLINE void count_run(int32_t (*restrict tables)[TABLE], ptrdiff_t turn, cons
                          ptrdiff_t length) {
 #pragma GCC unroll 2
   for (; length >= turn; length -= turn, bytes += turn) {
-    ptrdiff_t k = 0;
-    for (; k + 4 <= turn; k += 4) count_four(tables + k, bytes + k);
-    for (; k < turn; k++) tables[k][bytes[k]]++;
+    for (ptrdiff_t k = 0; k + 4 <= turn; k += 4) count_four(tables + k, bytes + k);
+    for (ptrdiff_t k = turn / 4 * 4; k < turn; k++) tables[k][bytes[k]]++;
   }
   for (ptrdiff_t k = 0; k < length; k++) tables[k][bytes[k]]++;
 }

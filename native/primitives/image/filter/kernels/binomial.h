@@ -52,7 +52,7 @@ static void prepare_binomial(const al_step *step, void *state) {
 // Passes one more row through the stages, and returns the sum of the window that ends with it.
 AL_INLINE vsums add_row(walk down, int radius, binomial_form form, int32_t row, vsums *above) {
   vsums sum =
-      sum_along(down, row, radius, (form == GRADIENT_ALONG ? slope_taps : smooth_taps)[radius - 1]);
+      sum_along(down, row, radius, (form == GRADIENT_ALONG ? slope_taps : smooth_taps)[radius > 1]);
 #pragma GCC unroll 4
   for (int s = 0; s < 2 * radius; s++) {
     const vsums given = sum;
