@@ -3,6 +3,8 @@ VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 PIP := "$(BIN)/python" -m pip install --quiet --constraint constraints.txt
 export PATH := $(BIN):$(PATH)
+# Without bytecode, each process that a test starts would compile armlab and the tests again.
+unexport PYTHONDONTWRITEBYTECODE
 WERROR := $(if $(CI),ON,OFF)
 
 # Folders are listed too, so that removing a source rebuilds.
