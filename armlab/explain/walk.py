@@ -18,6 +18,7 @@ from armlab.explain import (
     ranking,
     recurrence,
     resize,
+    sound,
     statistics,
     warps,
     windows,
@@ -44,7 +45,7 @@ MOST_READS = 10_000
 _IMAGES = windows, resize, warps, yuv, hsv, statistics, camera
 _RULES: dict[type, Rule] = {
     primitive: rule
-    for module in (moves, elementwise, convolution, ranking, recurrence, *_IMAGES)
+    for module in (moves, elementwise, convolution, ranking, recurrence, sound, *_IMAGES)
     for primitive, rule in module.RULES.items()
 }
 # The Explorer says that it does not spell these out. It never meets Normalize, which rewrites make.

@@ -1,4 +1,4 @@
-"""Videos, the browser's camera and a transformer's folded blocks, in real JupyterLab."""
+"""Clips, the browser's camera and a transformer's folded blocks, in real JupyterLab."""
 
 import re
 
@@ -7,7 +7,7 @@ from helpers.clips import picture, write_clip
 from playwright.sync_api import expect
 
 
-def test_a_video_is_scrubbed_played_and_saved_and_then_the_camera_takes_over(notebook, tmp_path):
+def test_a_video_the_camera_and_a_sound_take_turns(notebook, tmp_path):
     lab = LabDriver.show(notebook)
     lab.drop_file(write_clip(tmp_path / "walk.mp4", 40))
     clip = lab.view.get_by_role("navigation", name="Clip")
@@ -38,6 +38,14 @@ def test_a_video_is_scrubbed_played_and_saved_and_then_the_camera_takes_over(not
     assert notebook.evaluate("lab.inputs['image'].shape") == [480, 640, 3]
     lab.button("Undo").click()
     expect(clip).to_contain_text("40 of 40")
+
+    lab.button("Open").click()
+    lab.view.get_by_role("button", name="Keyword spotter").click()
+    lab.expect_answer("yes")
+    clip.get_by_label("Place in the clip").fill("46")
+    lab.expect_answer("stop")
+    expect(clip).to_contain_text("state from 0:02.60")
+    notebook.screenshot(lab.view, "keywords")
 
 
 ENCODER = """

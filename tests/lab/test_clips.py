@@ -28,6 +28,13 @@ def play_to_the_end(lab):
     assert ended.wait(60)
 
 
+def saved_clip(lab, path):
+    assert send(lab, "save", what="clip", path=path, replace=False)["status"] == "working"
+    for thread in threading.enumerate():
+        thread.name == "armlab-clip" and thread.join()
+    return list(al.read_video(path))
+
+
 def test_a_video_is_scrubbed_and_played_with_one_plan_and_no_edits(lab):
     lab.load(write_clip("a.mp4", 6))
     add(lab, "flip")
@@ -57,10 +64,18 @@ def test_a_result_is_saved_for_every_frame_and_replaces_no_file_unasked(lab):
     add(lab, "flip")
     assert send(lab, "save", what="clip", path="a.mp4", replace=False)["status"] == "exists"
     assert send(lab, "save", what="clip", path="b.png", replace=False)["status"] == "failed"
-    assert send(lab, "save", what="clip", path="b.mp4", replace=False)["status"] == "working"
-    for thread in threading.enumerate():
-        thread.name == "armlab-clip" and thread.join()
-    assert [number_of(frame) for frame in al.read_video("b.mp4")] == [0, 1, 2, 3]
+    assert [number_of(frame) for frame in saved_clip(lab, "b.mp4")] == [0, 1, 2, 3]
+    lab.select("image")
+    assert len(saved_clip(lab, "c.mp4")) == 4
+
+
+def test_a_saved_clip_has_the_boxes_drawn_on_its_frames(lab):
+    lab.load(write_clip("a.mp4", 2))
+    add(lab, "convert_color", "threshold", "connected_components")
+    lab.set_parameters("threshold", threshold=60)
+    for drawn, plain in zip(saved_clip(lab, "b.mp4"), al.read_video("a.mp4"), strict=True):
+        changed = abs(drawn.astype(int) - plain).max(axis=2) > 40
+        assert changed[:16, 14:18].any() and not changed[32:].any()
 
 
 def test_a_sound_follows_the_rate_of_its_pipeline_and_the_chosen_piece(lab):

@@ -20,7 +20,7 @@ TRACED |= {"fully_connected", "average_pool", "max_pool", "softmax", "quantize",
 TRACED |= {"warp_affine", "warp_perspective", "remap", "convert_color", "histogram"}
 TRACED |= {"equalize_histogram", "integral_image", "undistort", "crop_box", "clahe", "unpack_raw"}
 TRACED |= {"lstm", "lstm_sequence", "gru_sequence", "top_k", "suppress_boxes", "detect_boxes"}
-TRACED |= {"state", "update_state"}
+TRACED |= {"state", "update_state", "sliding_window", "log_mel", "mfcc"}
 
 
 def check(sample, generator):

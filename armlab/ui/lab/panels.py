@@ -1,6 +1,7 @@
 """The tabs under the editor. Each shows a result, and is marked while that is outdated."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
@@ -9,6 +10,7 @@ from armlab.errors import ArgumentError, ArmlabError, CancelledError, StateError
 from armlab.graph.graph import graph_of
 from armlab.lab.commands.data import run_model_alone
 from armlab.lab.document import Computation, Document, Rival
+from armlab.lab.inputs.source import Array
 from armlab.lab.preprocessing import first_fed_entry, model_alone
 from armlab.lab.results.comparison import compare_with
 from armlab.lab.results.deployment import Deployed, compile_computation, why_no_steps
@@ -87,7 +89,8 @@ class Panels:
             "Microscope": self.microscope,
             "Delegate": self.delegate,
         }
-        self._stepped: Computation | None = None
+        self._stepped: Computation | None = None  # what Memory shows
+        self._stepping = threading.RLock()
         self.deployed: Deployed | None = None
         self._tab: Tab = "Memory"
         self._tensors = Tensors()
@@ -125,19 +128,25 @@ class Panels:
 
     def follow_frame(self, computation: Computation) -> None:
         """Another frame needs no new deployed plan, but Memory's bytes must be that frame's."""
-        if computation != self._stepped and computation.continues(self._stepped):
-            self.step_through(computation)
+        with self._stepping:
+            if computation != self._stepped and computation.continues(self._stepped):
+                self.step_through(computation)
 
     def step_through(self, computation: Computation | None) -> None:
         """Memory gets a plan of its own, so that stepping does not wait for Live's runs."""
-        self._stepped = computation
-        if computation is None:
-            self.memory.set_plan(None)
-            return
-        entry = first_fed_entry(computation.structure)
-        plan, values = compile_computation(computation), self._session.latest_values
-        if plan and plan.target.is_host and values.computation == computation:
-            set_state(plan, values.state)
+        with self._stepping:
+            latest = self._session.latest_values  # which may be of a later frame by now
+            is_latest = latest.computation.continues(computation)
+            self._stepped = latest.computation if is_latest else computation
+            if self._stepped is None:
+                self.memory.set_plan(None)
+            else:
+                self._give_memory_a_plan(self._stepped, latest.state if is_latest else {})
+
+    def _give_memory_a_plan(self, computation: Computation, state: Mapping[str, Array]) -> None:
+        entry, plan = first_fed_entry(computation.structure), compile_computation(computation)
+        if plan and plan.target.is_host:
+            set_state(plan, state)
         self.memory.set_plan(
             plan,
             list(computation.inputs.values()) if computation.settings.target.is_host else [],

@@ -29,6 +29,7 @@ from armlab.lab.inputs.files import File, Folder, at_path, working_folder
 from armlab.lab.results.whole_clip import values_through_clip
 from armlab.lab.saving import encode_pipeline, save_pipeline
 from armlab.lab.session import Session
+from armlab.ui.pipeline.clip_pictures import clip_picture
 from armlab.ui.pipeline.edit_requests import paste
 from armlab.ui.pipeline.uploads import Offered, Upload
 from armlab.ui.shared.contents import Contents
@@ -117,12 +118,12 @@ class FileRequests(SelectingView):
         contents = self._selected_contents()
         is_image = contents and contents.array.ndim in (2, 3) and not contents.is_vector
         is_image = contents and is_image and contents.plane.shape[2] in (1, 3, 4)
-        has_clip = self._session.document.computation.played_feed
+        has_clip = clip_picture(self._session.values(), self._selected or "")
         return Suggestions(
             pipeline=str(self._session.document.origin.path),
             result=file_name(self._selected or "", ".png" if is_image else ".npy"),
             tensor=self._selected if contents else None,
-            clip=file_name(self._selected or "", ".mp4") if has_clip and is_image else None,
+            clip=file_name(self._selected or "", ".mp4") if has_clip else None,
         )
 
     def _on_save(self, what: Product, path: str, replace: bool) -> Outcome:
@@ -163,17 +164,19 @@ class FileRequests(SelectingView):
 
     def _write_clip(self, path: str, verb: str, deliver: Callable[[bytes], None]) -> Outcome:
         """Runs the whole clip as a job that can be stopped, and then sends the real outcome."""
-        document, value = self._session.document, self._selected or ""
-        feed, contents = document.computation.played_feed, self._selected_contents()
-        if not (feed and feed.clip and contents):
-            raise GraphError("give the pipeline a video or a sound, and select a node that runs")
-        writer, scale = VideoWriter(path, feed.clip.rate), Scale.of(contents.plane)
+        shown = self._session.values()
+        feed, picture = shown.computation.played_feed, clip_picture(shown, self._selected or "")
+        if not (feed and feed.clip and picture):
+            raise GraphError(
+                "give the pipeline a clip, and select a picture or what was found in one"
+            )
+        writer = VideoWriter(path, feed.clip.rate)
 
         def write() -> None:
             try:
                 with self._session.jobs.doing(f"Writing {path}") as job:
-                    for array in values_through_clip(document.computation, value, job):
-                        writer.add(scale.levels(contents.as_plane(array)))
+                    for arrays in values_through_clip(shown.computation, picture.values, job):
+                        writer.add(picture.draw(arrays))
                 deliver(writer.finish())
             except ArmlabError as error:
                 self._notice = message = f"{path} was not written: {error}"
