@@ -9,7 +9,7 @@ from armlab.errors import ArgumentError
 from armlab.graph.structure import Structure
 from armlab.runtime.plan import Plan
 
-_NUMBER = re.compile(r"\d{1,9}([.,]0+)?")
+_NUMBER = re.compile(r"\d{1,9}([.,]0+)?|\d([.,]\d{1,8})?[eE]\+?0?\d")
 _SHOWN = 5
 
 
@@ -59,6 +59,9 @@ def class_numbers(
                 f"the label {last} is no class: the model has {count:,}, numbered from 0"
             )
         return numbers, ""
+    words = sorted(label for label in labels if not _NUMBER.fullmatch(label))
+    if 2 * len(words) < len(labels) and not matches[words[0]]:
+        raise ArgumentError(f"the label {words[0]!r} is no number, as the other labels are")
     if not names and len(ordered := sorted(set(labels))) == count:
         note = (
             "The model does not name its classes, so they were taken in the order of the alphabet."
@@ -81,5 +84,5 @@ def class_numbers(
 
 
 def _plain(label: str) -> str:
-    label = " ".join(normalize("NFC", label).replace("_", " ").split()).casefold()
+    label = " ".join(normalize("NFKC", label).replace("_", " ").split()).casefold()
     return str(int(float(label.replace(",", ".")))) if _NUMBER.fullmatch(label) else label

@@ -1,10 +1,9 @@
 """`armlab.compare`: how far two plans are apart, layer by layer, and which layer is to blame."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from numbers import Real
-from statistics import mean
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +26,7 @@ if TYPE_CHECKING:
 # Two float32 kernels differ by their order of summing, and 8 bits cost a layer a few hundredths.
 SAME_TYPE_TOLERANCE, MIXED_TYPE_TOLERANCE = 1e-3, 0.15
 FLOAT16_TOLERANCE = 0.02  # between values of one type, if a plan computes in float16
+_FEW_CLIPPED, _SMALL_EFFECT = 0.1, 0.1  # the first is of the values that are not zero
 _LONGEST_NAME = 40
 
 
@@ -64,6 +64,7 @@ class Comparison:
     caveats: tuple[str, ...] = ()
     samples: int = 1
     _signature_names: Mapping[str, str] = field(default_factory=dict)
+    _reads: Mapping[str, Collection[str]] = field(default_factory=dict)  # each layer's inputs
 
     @property
     def first_divergence(self) -> LayerDifference | None:
@@ -76,8 +77,16 @@ class Comparison:
 
     @property
     def culprit(self) -> LayerDifference | None:
-        """Of the layers that diverge, the one with the largest effect."""
-        return next((layer for layer in self.ranked if layer.diverges), None)
+        """Of the layers that diverge, the one with the largest effect, or one that it reads.
+
+        A wrong scale also spoils the layers that read it, whose biases are counted in that scale.
+        """
+        suspects, found = [layer for layer in self.ranked if layer.diverges], None
+        candidates = suspects
+        while candidates:
+            found = candidates[0]
+            candidates = [each for each in suspects if each.name in self._reads.get(found.name, ())]
+        return found
 
     def show(self) -> "CompareView":
         """A widget that charts the error, layer by layer."""
@@ -117,7 +126,7 @@ def verdict_of(comparison: Comparison) -> str:
     first, culprit = comparison.first_divergence, comparison.culprit
     if first is None or culprit is None:
         return "no layer diverges"
-    most = "" if culprit is first else f", and {culprit.name!r} moves the outputs most"
+    most = "" if culprit is first else f", and {culprit.name!r} is most to blame"
     return f"the first to diverge is {first.name!r}{most}"
 
 
@@ -189,7 +198,9 @@ def compare_keeping(
     assert tally is not None
     differences = tuple(tally.difference(pair, tolerance) for pair in tally.pairs)
     said = (*caveats.values(), *tally.caveats)
-    comparison = Comparison(differences, tally.unmatched, said, number + 1, a._signature_names)
+    comparison = Comparison(
+        differences, tally.unmatched, said, number + 1, a._signature_names, tally.reads
+    )
     return comparison, {x.name: _as_ours(x, y, theirs[y.name]) for x, y in tally.pairs}
 
 
@@ -219,6 +230,7 @@ class _Tally:
         ]
         halved = [plan.precision == "float16" for plan in (a, b)]
         roughness = [(side.quantised, each) for side, each in zip(self._sides, halved, strict=True)]
+        self.reads = {name: each.inputs for name, each in self._sides[0].segments.items()}
         self._is_swapped = roughness[0] > roughness[1]
         self._same_type_tolerance = FLOAT16_TOLERANCE if any(halved) else SAME_TYPE_TOLERANCE
         exact, rough = self._sides[:: -1 if self._is_swapped else 1]
@@ -252,14 +264,16 @@ class _Tally:
         if x.form == y.form and types[0] == types[1]:
             error, usual = finding.own.relative_largest, self._same_type_tolerance
         else:
-            is_rounded = tolerance is None and _is_only_rounded(pair[not self._is_swapped], finding)
-            error, usual = 0 if is_rounded else own, MIXED_TYPE_TOLERANCE
+            is_usual = _is_only_rounded(pair[not self._is_swapped], finding) or _clips_little(
+                finding
+            )
+            error, usual = 0 if is_usual and tolerance is None else own, MIXED_TYPE_TOLERANCE
         return replace(
             whole,
             operator=operator,
             diverges=error > (usual if tolerance is None else tolerance),
             own_error=own,
-            clipped=mean(finding.clipped),
+            clipped=finding.clipped / finding.own.count,
             effect=finding.effect,
         )
 
@@ -270,6 +284,18 @@ def _is_only_rounded(layer: Layer, finding: Finding) -> bool:
     if layer.operator not in FIXED_SCALE or scales is None:
         return False
     return bool(finding.own.largest <= 1.5 * np.max(FIXED_SCALE[layer.operator].scale))
+
+
+def _clips_little(finding: Finding) -> bool:
+    """A sound range clips a few outliers, or values a little past it. In a sparse or a tiny layer,
+    that is a large error."""
+    is_few = finding.clipped < _FEW_CLIPPED * finding.nonzero
+    return (
+        finding.clipped > 0
+        and (is_few or finding.own.relative_largest < 0.5)
+        and finding.within_range.relative_rms <= MIXED_TYPE_TOLERANCE
+        and (finding.effect or 0) < _SMALL_EFFECT
+    )
 
 
 def _input(plan: Plan, name: str) -> Layer:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import Counter
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -174,9 +173,11 @@ def _headed(titles: list[str]) -> int | None:
 
 def _label_column(table: Path, heading: list[str], body: list[list[str]], files: int) -> int:
     """The column with a telling heading, or else the only one beside the files'."""
-    if (headed := _headed(heading)) not in (None, files):
-        return headed or 0
-    filled = Counter(k for row in body for k, cell in enumerate(row) if cell and k != files)
+    filled = {k for row in body for k, cell in enumerate(row) if cell and k != files}
+    if (headed := _headed(heading)) is not None and headed != files:
+        if headed not in filled:
+            raise FormatError(f"the column {heading[headed]!r} of '{table}' is empty")
+        return headed
     if len(filled) == 1:
         return next(iter(filled))
     if not filled:

@@ -40,8 +40,18 @@ class Finding:
     own: ErrorSums = field(default_factory=ErrorSums)
     flattened: ErrorSums = field(default_factory=ErrorSums)  # after an activation that follows
     above_floor: ErrorSums = field(default_factory=ErrorSums)  # of what a softmax reads
-    clipped: list[float] = field(default_factory=list)
+    within_range: ErrorSums = field(default_factory=ErrorSums)
+    clipped: int = 0
+    nonzero: int = 0
     effects: dict[str, ErrorSums] = field(default_factory=lambda: defaultdict(ErrorSums))
+
+    def add(self, expected: Array, found: Array, rough: Layer) -> None:
+        self.own.add(expected, found)
+        is_clipped = rough.clips(expected)
+        self.clipped += int(np.count_nonzero(is_clipped))
+        self.nonzero += int(np.count_nonzero(expected))
+        if rough.info.quantization:
+            self.within_range.add(np.where(is_clipped, found, expected), found)
 
     @property
     def own_error(self) -> float | None:
@@ -168,10 +178,7 @@ class Isolation:
                 if (measured := self._measure(name, exact, rough, agree)) is None:
                     continue
                 expected, found = measured
-                finding.own.add(expected, found)
-                finding.clipped.append(
-                    self._rough.layers[self._twins[name]].clipped_share(expected)
-                )
+                finding.add(expected, found, self._rough.layers[self._twins[name]])
                 if ErrorSums().add(expected, found).relative_largest > _NEGLIGIBLE:
                     self._flatten(name, expected, found, finding)
                     if self._to_trace > 0:

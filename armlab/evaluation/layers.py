@@ -71,15 +71,15 @@ class Layer:
         with np.errstate(all="ignore"):
             return np.asarray(values, dtype, order="C")
 
-    def clipped_share(self, real: Array) -> float:
-        """Of these real values, those that lie outside what it can hold."""
+    def clips(self, real: Array) -> Array:
+        """Which of these real values lie more than a step outside what it can hold."""
         if (scales := self.info.quantization) is None or scales.axis is not None:
-            return 0.0
-        steps = self.unrounded(real) / np.asarray(scales.scale, np.float32) + np.asarray(
-            scales.zero_point, np.float32
-        )
+            return np.zeros((), bool)
         limits = np.iinfo(self.info.dtype)
-        return float(np.mean((steps < limits.min - 1) | (steps > limits.max + 1)))
+        low, high = scales.dequantize([limits.min - 1, limits.max + 1])
+        values = self.unrounded(real)
+        outside = (values < low) | (values > high)
+        return np.moveaxis(outside, -1, 1) if self.is_moved else outside
 
 
 def structure_behind(plan: Plan) -> Structure:

@@ -12,7 +12,7 @@ from armlab.graph.structure import Node, Structure
 from armlab.memory import Quantization, TensorInfo
 from armlab.memory.info import dense
 from armlab.progress import report_progress
-from armlab.quantizer.equalization import by_input
+from armlab.quantizer.equalization import with_gains
 from armlab.quantizer.patches import Patches
 from armlab.quantizer.precisions import data_inputs
 from armlab.quantizer.ranges import stored_covering
@@ -20,7 +20,6 @@ from armlab.quantizer.rounding import LayerFit
 from armlab.quantizer.spool import Spool
 from armlab.runtime.compile import compile
 from armlab.transforms.builder import LAYERS, Array, Builder, changed, giving
-from armlab.transforms.fusion import weights_and_bias
 
 
 class _Runs:
@@ -84,7 +83,8 @@ class Conversion(Builder):
         for value, gains in self._gains.items():
             meaning = structure.metadata.tensor(value)
             tensors[value] = replace(meaning, channel_gains=tuple(gains.tolist()))
-        return replace(structure, metadata=replace(structure.metadata, tensors=tensors))
+        name = structure.metadata.name and f"{structure.metadata.name}, quantised"
+        return replace(structure, metadata=replace(structure.metadata, name=name, tensors=tensors))
 
     def _add_input(self, value: str) -> None:
         is_whole = value in self._scales and value not in self.old.outputs.values()
@@ -108,7 +108,12 @@ class Conversion(Builder):
             self._exact_runs.run(node)
         if node.name not in self._int8:
             inputs = tuple(v and self._in_form(v, None) for v in node.inputs)
-            self.keep(replace(node, inputs=inputs))
+            kept, y = replace(node, inputs=inputs), node.outputs[0]
+            if node.operator in LAYERS and (y in self._gains or node.inputs[0] in self._gains):
+                weights, bias = with_gains(self._exact, node, self._gains)
+                constants = self.constant(f"{y}/weights", weights), self.constant(f"{y}/bias", bias)
+                kept = changed(node, (inputs[0], *constants))
+            self.keep(kept)
             self._run(self.nodes[node.outputs[0]])
             self._forms |= {value: {None: value} for value in node.outputs}
             return
@@ -176,19 +181,10 @@ class Conversion(Builder):
         x, y = str(node.inputs[0]), node.outputs[0]
         given = self._scales[x]
         assert isinstance(given.scale, float) and isinstance(given.zero_point, int)
-        weights, bias = weights_and_bias(self._exact, node)
+        weights, bias = with_gains(self._exact, node, self._gains)
         axis, inputs = LAYERS[node.operator], self._exact_runs.spools[x]
-        exact = iter(inputs)
-        if y in self._gains:
-            gains = self._gains[y].astype(np.float32)
-            weights, bias = (
-                weights * gains.reshape(-1, *[1] * (weights.ndim - 1 - axis)),
-                bias * gains,
-            )
-        if x in self._gains:
-            gains = self._gains[x].astype(np.float32)
-            weights = weights / by_input(self._exact, node, gains)
-            exact = (np.multiply(array, gains, out=array) for array in inputs)
+        gains = np.asarray(self._gains.get(x, 1), np.float32)
+        exact = (np.multiply(array, gains, out=array) for array in inputs)
         whole = self._in_form(x, given)
         fit = LayerFit(Patches(self._exact, node), weights)
         pairs = zip(exact, self._runs.spools[whole], strict=True)

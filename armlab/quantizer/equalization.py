@@ -12,6 +12,7 @@ import numpy as np
 from armlab.graph.metadata import GAIN_STEPS
 from armlab.graph.structure import Node
 from armlab.quantizer.groups import connected
+from armlab.quantizer.precisions import is_float_layer
 from armlab.quantizer.statistics import Channels
 from armlab.transforms.builder import LAYERS, RESHAPES, Array, Builder
 from armlab.transforms.fusion import weights_and_bias
@@ -32,31 +33,48 @@ def channel_gains(
 ) -> dict[str, Array]:
     """For each value that has any."""
     producers = graph.old.producers()
-    passing = {n.name for n in graph.old.nodes.values() if n.name in int8 and _passes(graph, n)}
-    links = [[*map(str, n.inputs), *n.outputs] for n in map(graph.old.nodes.__getitem__, passing)]
+    passing = {node.name: node for node in graph.old.nodes.values() if _passes(graph, node)}
+    links = [[*map(str, node.inputs), *node.outputs] for node in passing.values()]
     gains: dict[str, Array] = {}
     for group in connected(channels, links):
-        ends = [producers.get(value) for value in group]
+        writers = [producers.get(value) for value in group]
         readers = [node for value in group for node in graph.readers[value]]
         layers = [node for node in readers if node.name not in passing]
         count = len(channels[group[0]].low)
         if (
-            all(n and n.name in int8 and (n.name in passing or n.operator in LAYERS) for n in ends)
-            and all(n.name in int8 and _reads_channels(graph, n, count) for n in layers)
+            all(n and (n.name in passing or is_float_layer(graph, n)) for n in writers)
+            and all(_reads_channels(graph, node, count) for node in layers)
+            and any(node and node.name in int8 for node in (*writers, *readers))
             and set(group).isdisjoint(graph.old.outputs.values())
-            and (found := _gains(graph, group, layers, channels)).max() > 1
+            and all(channels[value].is_finite for value in group)
         ):
-            gains |= dict.fromkeys(group, found)
+            found = _gains(graph, group, [n for n in layers if n.name in int8], channels)
+            gains |= dict.fromkeys(group, found) if found.max() > 1 else {}
     return gains
+
+
+def with_gains(graph: Builder, layer: Node, gains: Mapping[str, Array]) -> tuple[Array, Array]:
+    """Its weights and bias, for an input and a result that have these gains."""
+    (weights, bias), axis = weights_and_bias(graph, layer), LAYERS[layer.operator]
+    if (factors := gains.get(layer.outputs[0])) is not None:
+        weights = weights * factors.reshape(-1, *[1] * (weights.ndim - 1 - axis))
+        bias = bias * factors
+    if (factors := gains.get(str(layer.inputs[0]))) is not None:
+        weights = weights / _by_input(graph, layer, factors)
+    return weights.astype(np.float32, copy=False), bias.astype(np.float32, copy=False)
 
 
 def _passes(graph: Builder, node: Node) -> bool:
     if node.operator not in _PROPORTIONAL or len(graph.variables(node)) < len(node.inputs):
         return False
+    if not all(graph.is_float(str(value)) for value in (*node.inputs, *node.outputs)):
+        return False
     shapes = [graph.infos[str(value)].shape for value in (*node.inputs, *node.outputs)]
     if node.operator == "mean":
         axes = node.parameters["axis"]
         return axes is not None and {-1, len(shapes[0]) - 1}.isdisjoint(axes)
+    if node.parameters.get("value") or node.parameters.get("border_value"):
+        return False
     is_image = node.operator not in ("max_pool", "average_pool", "scale") or (
         len(shapes[0]) > 2 and graph.infos[node.outputs[0]].layout != "NCHW"
     )
@@ -64,12 +82,12 @@ def _passes(graph: Builder, node: Node) -> bool:
 
 
 def _reads_channels(graph: Builder, node: Node, count: int) -> bool:
-    if node.operator == "fully_connected":
-        return graph.infos[str(node.inputs[1])].shape[1] == count
-    return node.operator in LAYERS
+    if not is_float_layer(graph, node):
+        return False
+    return node.operator != "fully_connected" or graph.infos[str(node.inputs[1])].shape[1] == count
 
 
-def by_input(graph: Builder, layer: Node, numbers: Array) -> Array:
+def _by_input(graph: Builder, layer: Node, numbers: Array) -> Array:
     """One number for each input channel, laid out so that it broadcasts over the weights."""
     shape = graph.infos[str(layer.inputs[1])].shape
     if layer.operator == "depthwise_conv2d":
@@ -96,7 +114,9 @@ def _gains(
         for layer in dense:
             seen = channels[str(layer.inputs[0])]
             weights = weights_and_bias(graph, layer)[0]
-            steps = np.abs(weights / by_input(graph, layer, gains)).reshape(len(weights), -1).max(1)
+            steps = (
+                np.abs(weights / _by_input(graph, layer, gains)).reshape(len(weights), -1).max(1)
+            )
             groups = len(room) // weights.shape[-1]
             squares = np.square(weights).reshape(groups, -1, weights.shape[-1])
             of_values += squares.sum(1).ravel() * ((seen.high.max() - seen.low.min()) / 255) ** 2

@@ -1,5 +1,6 @@
 """Quantises on some of the samples, and judges the result on the others."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from functools import cache
 
@@ -65,7 +66,7 @@ class Trials:
             return small
         if short := _shortfall(self.evaluate(self.calibration.model), accuracy, None):
             raise ArgumentError(f"even the float model has only {short}")
-        suspects = [layer.name for layer in self.compare(small, self.evaluate(small)).ranked]
+        suspects = _with_their_readers(self.compare(small, self.evaluate(small)))
         too_few, enough = 0, 1
         while not trial(enough)[1]:
             if enough >= len(suspects):
@@ -75,6 +76,16 @@ class Trials:
         while (middle := (too_few + enough) // 2) > too_few:
             too_few, enough = (too_few, middle) if trial(middle)[1] else (middle, enough)
         return trial(enough)[0]
+
+
+def _with_their_readers(found: Comparison) -> list[str]:
+    """A float layer's result is still rounded while an int8 layer reads it."""
+    readers = defaultdict(list)
+    for name, inputs in found._reads.items():
+        for value in inputs:
+            readers[value].append(name)
+    names = (name for layer in found.ranked for name in (layer.name, *readers[layer.name]))
+    return list(dict.fromkeys(names))
 
 
 def _shortfall(found: Evaluation, accuracy: float | None, snr: float | None) -> str:

@@ -50,6 +50,15 @@ def test_a_fault_in_each_layer_in_turn_is_found(digits, small, drawn, spoil):
         assert spoil is not with_range_cut or found.culprit.clipped > 0.02
 
 
+def test_a_wrong_scale_is_laid_on_its_own_layer_and_not_on_its_reader(digits, small, drawn):
+    structure = structure_of(small).copy()
+    scale, zero_point = (node := structure.nodes["conv2"]).parameters["quantization"]
+    structure.nodes["conv2"] = changed(node, quantization=(scale * 300, zero_point))
+    found = al.compare(al.compile(digits), al.compile(graph_of(structure)), drawn[0][:2])
+    assert [layer.name for layer in found.layers if layer.diverges] == ["conv2", "conv3"]
+    assert found.culprit.name == "conv2"
+
+
 def test_a_healthy_model_gets_no_alarm_in_either_order(digits, small, folder):
     plans = al.compile(digits), al.compile(small)
     found, swapped = al.compare(*plans, folder), al.compare(*plans[::-1], folder)
@@ -75,3 +84,6 @@ def test_mlperfs_sound_pairs_get_no_alarm(name):
     data = data_folder()
     plans = [al.compile(al.load(data / "models" / f"{name}_{t}.tflite")) for t in ("f32", "i8")]
     assert al.compare(*plans, data / "photos").first_divergence is None
+    (shape,), white = (info.shape for info in plans[0].inputs.values()), 1 if name == "vww" else 255
+    noise = np.random.default_rng(0).uniform(0, white, shape).astype("f4")
+    assert al.compare(*plans, noise).first_divergence is None

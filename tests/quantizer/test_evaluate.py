@@ -56,6 +56,7 @@ def test_a_table_as_people_write_it(tmp_path, table):
     [
         ("a.png,cat,left", "may be the column of 'cat' or 'left'"),
         ("a.png,1\na.png,2", "two labels"),
+        ("file,label,width\na.png,,3", "'label' of .* is empty"),
     ],
 )
 def test_a_doubtful_table_is_refused(tmp_path, table, message):
@@ -71,6 +72,8 @@ def test_a_label_is_a_name_or_a_number():
     assert class_numbers(["2", "03.0"], names, 4) == ({"2": 2, "03.0": 3}, "")
     numbers, note = class_numbers(["dog", "cat"], (), 2)
     assert numbers == {"cat": 0, "dog": 1} and "alphabet" in note
+    with pytest.raises(ArgumentError, match="'N/A' is no number"):
+        class_numbers(["0", "1", "2", "N/A"], (), 4)
     for label, message in (("crane", "any of"), ("dog", "none of"), ("4", "numbered from 0")):
         with pytest.raises(ArgumentError, match=message):
             class_numbers([label], names, 4)

@@ -76,6 +76,8 @@ def test_weak_channels_are_equalised():
     small = al.quantize(graph, normal(16, 6, 6, 2))
     assert small.metadata.tensor("uneven").channel_gains == (1, pytest.approx(15, abs=3))
     assert al.evaluate(small, normal(16, 6, 6, 2)).snr > 36
+    mixed = al.quantize(graph, normal(16, 6, 6, 2), keep_float=["uneven"])
+    assert al.evaluate(mixed, normal(16, 6, 6, 2)).snr > 36
 
 
 def test_rounding_minds_the_output():

@@ -25,7 +25,7 @@ function Confusion({ truth, classes, counts }: Found) {
         </thead>
         <tbody>
           {counts.map((row, y) => (
-            <tr key={y}>
+            <tr key={y} hidden={!row.some(Boolean)}>
               <th title={classes[y]}>{classes[y]}</th>
               {row.map((count, x) => (
                 <td
@@ -66,7 +66,7 @@ export function Mistakes({ mistakes, opened, onOpen }: Props) {
       <figure className="al-cases">
         <figcaption className="al-muted">
           {worst.length > 0
-            ? "The worst cases. Click one to open it in the Lab."
+            ? "Worst cases: click one to open it in the Lab"
             : `Every answer is the same as the ${truth}'s.`}
         </figcaption>
         <div>
@@ -81,7 +81,7 @@ export function Mistakes({ mistakes, opened, onOpen }: Props) {
               <Thumbnail picture={picture} />
               <span className="al-ellipsis">{expected || name}</span>
               <span className="al-ellipsis al-warning">
-                {expected ? `read as ${predicted}` : `off by ${formatShare(error)}`}
+                {expected ? `→ ${predicted}` : `off by ${formatShare(error)}`}
               </span>
             </button>
           ))}
