@@ -33,12 +33,15 @@ def samples(name):
     The others mostly convert and then run the same kernels, so they share the sizes out.
     """
     operator = OPERATORS[name]
-    usual = usual_forms(operator)
+    usual, seen = usual_forms(operator), set()
     for number, kind in enumerate(TYPES):
         yield make_sample(operator, usual.get(kind, Form(kind, *operator.example.size, None)))
         sizes = SIZES if kind in COMMON_TYPES else SIZES[number % 4 :: 4]
         for seed, size in enumerate(sizes if kind in usual else ()):
-            yield make_sample(operator, Form(kind, *size), seed)
+            sample = make_sample(operator, Form(kind, *size), seed)
+            if label(sample) not in seen:  # an example may have operands of one size only
+                seen.add(label(sample))
+                yield sample
 
 
 def variations(sample, generator):

@@ -68,13 +68,20 @@ def otsu_level(x: Term) -> Term:
     count, height, width, _ = planes.shape
     if height * width > _MOST_PIXELS:
         raise ShapeError(f"it takes images of up to 2**27 pixels, not {height} x {width}")
-    counts = Formula(reshaped(use("histogram", planes)[0], (count, 1, 256, 1)))
-    # A level's two halves are summed apart, so that int32 holds the sums.
-    dark, high, low = (
-        _running_sums(evaluate_integers(counts * constant(tuple(weights), (256, 1)), "int32"))
-        for weights in (np.ones(256), _LEVELS // 16, _LEVELS % 16)
-    )
-    mass = evaluate_integers(Formula(high) * constant(16) + Formula(low), "int64")
+    histogram = reshaped(use("histogram", planes)[0], (count, 1, 256, 1))
+    counts = Formula(histogram)
+
+    def weighed(weights: np.ndarray) -> Term:
+        return _running_sums(
+            evaluate_integers(counts * constant(tuple(weights), (256, 1)), "int32")
+        )
+
+    dark = _running_sums(histogram)
+    if 255 * height * width < 2**31:
+        mass = weighed(_LEVELS)
+    else:  # a level's two halves are summed apart, so that int32 holds the sums
+        high, low = (Formula(weighed(half)) for half in np.divmod(_LEVELS, 16))
+        mass = evaluate_integers(high * constant(16) + low, "int64")
     pixels, total = (Formula(sliced_along(each, 2, range(255, 256))) for each in (dark, mass))
     gap, shares = (
         Formula(convert(evaluate_integers(exact, "int64"), "float32"))

@@ -20,12 +20,12 @@ from armlab.ops.detection.suppression import (
     as_corners,
     best_class,
     columns,
+    model_values,
     suppress,
     table_of,
 )
 from armlab.ops.lowering.batches import use
 from armlab.ops.lowering.formula import Formula, apply, constant, evaluate, stored
-from armlab.ops.lowering.network import real_values
 from armlab.ops.lowering.rules import convert
 from armlab.ops.lowering.views import reshaped, sliced_along, transposed, valid_if_whole
 from armlab.primitives import Term
@@ -43,8 +43,8 @@ def _yolo_outputs(parameters: Mapping[str, Any]) -> tuple[str, ...]:
     _yolo_outputs,
     replace(_WITH_KEYPOINTS, keypoint_scores="keypoint_scores"),
     Example(
-        lambda h, w, c: {"x": Operand((1, 21, 6 + c), span=(0, 1))},
-        {"size": (32, 32), "version": "yolox", "most": 4},
+        lambda h, w, c: {"x": Operand((1, 4, 6 + c), span=(0, 1))},
+        {"size": (8, 16), "version": "yolox", "most": 2},
     ),
 )
 def decode_yolo(
@@ -76,7 +76,7 @@ def decode_yolo(
         raise ShapeError(f"'v8' gives more boxes than numbers for each, not {x.shape}; is it 'v5'?")
     if keypoints and version != "v8":
         raise ArgumentError(f"only 'v8' has keypoints, and the version is {version!r}")
-    rows = transposed(real_values(x), (0, 2, 1)) if version == "v8" else real_values(x)
+    rows = transposed(model_values(x), (0, 2, 1)) if version == "v8" else model_values(x)
     classes, scores = best_class(columns(rows, first, rows.shape[2] - 3 * keypoints))
     if version != "v8":
         scores = evaluate(Formula(scores) * Formula(columns(rows, 4, 5)), "float32")
@@ -97,8 +97,8 @@ def decode_yolo(
     (*RESULTS, "keypoints"),
     _WITH_KEYPOINTS,
     Example(
-        lambda h, w, c: {"regressors": Operand((1, 14, 8), span=(0, 9)), "logits": (1, 14, 1)},
-        {"size": (16, 16), "most": 4},
+        lambda h, w, c: {"regressors": Operand((1, 4, 6), span=(0, 9)), "logits": (1, 4, 1)},
+        {"size": (8, 16), "strides": (8,), "most": 2},
     ),
 )
 def decode_mediapipe(
@@ -138,12 +138,12 @@ def decode_mediapipe(
             "and its strides if it is not one of MediaPipe's own"
         )
     centres = anchors.mediapipe_centres(size, strides, count // anchors.count_cells(size, strides))
-    moves, pairs = real_values(regressors), length // 2 - 2
+    moves, pairs = model_values(regressors), length // 2 - 2
     corners = as_corners(columns(moves, 0, 4), "xywh", size)
     corners = evaluate(Formula(corners) + Formula(table_of(np.tile(centres, 2))), "float32")
     points = Formula(columns(moves, 4, None)) / constant(size[::-1] * pairs, (2 * pairs,))
     placed = evaluate(points + Formula(table_of(np.tile(centres[:, ::-1], pairs))), "float32")
-    scores = evaluate(apply("logistic", Formula(real_values(logits))), "float32")
+    scores = evaluate(apply("logistic", Formula(model_values(logits))), "float32")
     kept = suppress(corners, None, scores, most, score_threshold, iou_threshold)
     weights = _hidden_by(kept, corners, scores, score_threshold, iou_threshold)
     boxes, placed = (_weighted_means(kept, weights, each) for each in (corners, placed))
@@ -157,8 +157,8 @@ def decode_mediapipe(
     RESULTS,
     BOXES,
     Example(
-        lambda h, w, c: {"encodings": (1, 18, 4), "class_scores": (1, 18, c + 2)},
-        {"size": (32, 32), "strides": (16, 32), "most": 4},
+        lambda h, w, c: {"encodings": (1, 9, 4), "class_scores": (1, 9, c + 2)},
+        {"size": (16, 16), "strides": (16, 32), "most": 2},
     ),
 )
 def decode_ssd(
@@ -195,8 +195,9 @@ def decode_ssd(
             f"these parameters give {count:,} anchors, so it needs encodings of (batch, {count}, 4)"
             f", not {encodings.shape}"
         )
+    encodings, class_scores = model_values(encodings), model_values(class_scores)
     if logits:
-        class_scores = evaluate(apply("logistic", Formula(real_values(class_scores))), "float32")
+        class_scores = evaluate(apply("logistic", Formula(class_scores)), "float32")
     boxes, classes, scores, found = use(
         "detect_boxes",
         [encodings, class_scores, table_of(anchors.ssd_anchors(size, strides, shapes))],

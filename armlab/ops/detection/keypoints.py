@@ -8,10 +8,9 @@ from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import Integers, Number
-from armlab.ops.detection.suppression import PixelsOf, columns, table_of
+from armlab.ops.detection.suppression import PixelsOf, columns, model_values, table_of
 from armlab.ops.lowering.batches import use
 from armlab.ops.lowering.formula import Formula, apply, constant, evaluate
-from armlab.ops.lowering.network import real_values
 from armlab.ops.lowering.rules import size_of_picture
 from armlab.ops.lowering.views import reshaped, sliced_along, valid_if_whole
 from armlab.primitives import Term
@@ -47,7 +46,7 @@ def decode_keypoints(
     if presence and math.prod(presence.shape) != batch:
         raise ShapeError(f"presence must be one number for each of {batch}, not {presence.shape}")
     shape = batch, numbers // len(order)
-    rows = reshaped(real_values(x), (*shape, len(order)))
+    rows = reshaped(model_values(x), (*shape, len(order)))
     places = sliced_along(rows, 2, range(1, -1, -1) if order == "yxs" else range(2))
     places = evaluate(Formula(places) / constant((size or (1, 1))[::-1], (2,)), "float32")
     if order.endswith("s"):
@@ -55,7 +54,7 @@ def decode_keypoints(
     else:
         (scores,) = use("broadcast_to", table_of(1), shape=shape)
     if presence:
-        chance = Formula(reshaped(real_values(presence), (batch, 1)))
+        chance = Formula(reshaped(model_values(presence), (batch, 1)))
         scores = evaluate(Formula(scores) * chance, "float32")
     return valid_if_whole(places, x), valid_if_whole(scores, x)
 
@@ -80,7 +79,7 @@ def keypoint_angles(
         raise ShapeError(f"it needs keypoints of (..., K, 2), not {keypoints.shape}")
     if max(pair) >= keypoints.shape[-2]:
         raise ArgumentError(f"there are {keypoints.shape[-2]} keypoints, so no pair {pair}")
-    points, axis = real_values(keypoints), len(keypoints.shape) - 2
+    points, axis = model_values(keypoints), len(keypoints.shape) - 2
     start, end = (Formula(sliced_along(points, axis, index)) for index in pair)
     line = evaluate((end - start) * constant(size_of_picture(image)[::-1], (2,)), "float32")
     across, down = (Formula(sliced_along(line, axis, index)) for index in (0, 1))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from armlab.errors import ShapeError
+from armlab.errors import DTypeError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example, Operand
 from armlab.graph.overlay import Overlay
@@ -90,10 +90,17 @@ def suppress_detections(
             f"not {shapes[0]} and {shapes[1]}"
         )
     corners = as_corners(real_values(boxes), order, size or (1, 1))
-    classes, scores = best_class(columns(real_values(class_scores), background, None))
+    classes, scores = best_class(columns(model_values(class_scores), background, None))
     kept = suppress(corners, classes, scores, most, score_threshold, iou_threshold)
     results = kept.results(kept.rows_of(corners), classes, scores)
     return tuple(valid_if_whole(each, boxes, class_scores) for each in results)
+
+
+def model_values(x: Term) -> Term:
+    """A model's output in float32. Plain integers have lost the scale that gave them meaning."""
+    if x.info.dtype.kind in "iub" and x.info.quantization is None:
+        raise DTypeError(f"it takes floats or quantised values, not plain {x.dtype}")
+    return real_values(x)
 
 
 def table_of(values: ArrayLike) -> Term:

@@ -96,6 +96,11 @@ def test_otsus_level_is_opencvs():
         assert_same(mask[..., 0], expected[1])
 
 
+def test_otsus_sums_do_not_overflow_in_a_large_image():
+    image = np.tile(smooth(30, 40) // 4 + 190, (130, 70))
+    assert ops.otsu_level(image).numpy() == cv2.threshold(image, 0, 255, cv2.THRESH_OTSU)[0]
+
+
 def test_a_level_may_be_a_tensor():
     image = smooth(20, 70)
     expected = cv2.threshold(image, 0, 255, cv2.THRESH_OTSU)[1]
