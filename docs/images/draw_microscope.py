@@ -1,11 +1,10 @@
-"""Draws the microscope's animation, as a PNG. Needs the test dependencies and Chromium."""
+"""Draws the microscope's animation. Needs the test dependencies and Chromium."""
 
 import io
 import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from PIL import Image
 
 sys.path.extend(str(Path(__file__).parents[2] / folder) for folder in ("tests", "tools"))
@@ -35,7 +34,6 @@ def turn_at(row, column):
 view
 """
 HELD, STEPPING, RUNNING = 2400, 1100, 450  # milliseconds
-COLOURS = 192
 
 with (
     tempfile.TemporaryDirectory() as folder,
@@ -44,7 +42,6 @@ with (
 ):
     notebook = Notebook(page)
     view = notebook.show(GRAY)
-    view.evaluate("view => view.style.opacity = 0.999")  # letters lose their coloured fringes
     first, *rest = notebook.evaluate("turn_at(54, 128)")
     later = notebook.evaluate("[turn_at(row, row // 16 * 16)[0] for row in (72, 92, 116)]")
     script = [(first, HELD), *((n, STEPPING) for n in rest), *((n, RUNNING) for n in later)]
@@ -55,21 +52,12 @@ with (
         notebook.page.wait_for_timeout(300)
         frames.append(Image.open(io.BytesIO(view.screenshot())).convert("RGB"))
 
-# With one palette, each frame holds only what differs from the one before. A colour counts by the
-# root of its area, so that neither pale lanes nor the small picture's bright colours are lost.
-pixels = np.array(frames).astype(np.uint32) @ np.array([1, 1 << 8, 1 << 16], np.uint32)
-colours, which, areas = np.unique(pixels, return_inverse=True, return_counts=True)
-weights = np.sqrt(areas).astype(int)
-samples = np.repeat(colours.view(np.uint8).reshape(-1, 4)[:, :3], weights, axis=0)
-reduced = Image.fromarray(samples[np.newaxis]).quantize(COLOURS, Image.Quantize.MEDIANCUT)
-entries = np.array(reduced)[0, np.cumsum(weights) - 1]
-frames = [Image.fromarray(each) for each in entries[which.reshape(pixels.shape)]]
-for frame in frames:
-    frame.putpalette(reduced.getpalette())
 frames[0].save(
-    Path(__file__).with_name("microscope.png"),
+    Path(__file__).with_name("microscope.webp"),
     save_all=True,
     append_images=frames[1:],
     duration=[milliseconds for _, milliseconds in script],
-    optimize=True,
+    lossless=True,  # a palette of 256 would change the lanes' hues
+    minimize_size=True,
+    method=5,
 )
