@@ -5,13 +5,13 @@ from inspect import signature
 from typing import Any
 
 from armlab.course import kernel_lessons, microcontroller_lessons, pipeline_lessons, tensor_lessons
-from armlab.course.verdict import Verdict, not_yet, raised
+from armlab.course.verdict import Check, Verdict, not_yet, raised
 from armlab.errors import ArgumentError
 
 __all__ = ["check"]
 
 _PARTS = (tensor_lessons, pipeline_lessons, kernel_lessons, microcontroller_lessons)
-_CHECKS = dict(enumerate((each for part in _PARTS for each in part.CHECKS), start=1))
+_CHECKS: dict[int, Check] = dict(enumerate((c for part in _PARTS for c in part.CHECKS), start=1))
 
 
 def check(lesson: int, variables: Mapping[str, Any]) -> Verdict:

@@ -26,9 +26,10 @@ export function TradeoffChart({ tradeoff }: { tradeoff: Tradeoff }) {
   const points = series.flatMap((each) => each.points);
   const largest = Math.max(...points.map(({ ram }) => ram));
   const limit = size !== null && size <= FARTHEST_SIZE * largest ? size : null;
-  const across = ticksTo(Math.max(largest, limit ?? 0));
+  const widest = 1.04 * Math.max(largest, limit ?? 0);
+  const across = ticksTo(widest).filter((at) => at <= widest);
   const up = ticksTo(Math.max(0.01, ...points.map(({ slowdown }) => slowdown)));
-  const x = (ram: number) => LEFT + ((RIGHT - LEFT) * ram) / Math.max(...across);
+  const x = (ram: number) => LEFT + ((RIGHT - LEFT) * ram) / widest;
   const y = (slowdown: number) => BOTTOM - ((BOTTOM - TOP) * slowdown) / Math.max(...up);
   return (
     <section className="al-tradeoff" aria-label="RAM against time">
@@ -55,7 +56,7 @@ export function TradeoffChart({ tradeoff }: { tradeoff: Tradeoff }) {
             {formatBytes(at)}
           </text>
         ))}
-        {series.map(({ title, colour, points }) => (
+        {[...series].reverse().map(({ title, colour, points }) => (
           <g key={title} color={colour}>
             <polyline points={points.map((at) => `${x(at.ram)},${y(at.slowdown)}`).join(" ")} />
             {points.map((at) => (
