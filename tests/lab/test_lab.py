@@ -52,11 +52,20 @@ def test_a_clicked_operator_is_wired_after_the_selection(lab):
 
 
 def test_every_operator_of_the_palette_can_be_added(lab):
+    # These read a sensor's bytes or a model's results, and must refuse a photo.
+    refusals = {
+        "unpack_raw": "rows of bytes",
+        "decode_yolo": "'v8' gives",
+        "decode_keypoints": "plain uint8",
+    }
     for operator in lab._operators:
         lab.select("image")
         add(lab, operator["name"])
         added = node(lab, operator["name"])
-        assert added["fault"] is None or "not connected" in added["fault"], added
+        if refusal := refusals.get(operator["name"]):
+            assert refusal in added["fault"]
+        else:
+            assert added["fault"] is None or "not connected" in added["fault"], added
     assert list(lab.plan.outputs) == list(lab.outputs)
     assert lab._notice == ""
     json.dumps([lab._operators, lab._pipeline], allow_nan=False)

@@ -9,7 +9,7 @@ from armlab.graph.example import Example, Operand
 from armlab.graph.overlay import Overlay
 from armlab.graph.parameters import MAX_SIDE, Integer
 from armlab.memory import TensorInfo
-from armlab.ops.lowering.batches import as_batch, batch_shape, like_image
+from armlab.ops.lowering.batches import as_batch, batch_shape, like_one_channel, use
 from armlab.ops.lowering.formula import Formula, constant, evaluate
 from armlab.ops.lowering.rules import convert, require_numbers
 from armlab.ops.lowering.views import reshaped, sliced, valid_if_whole
@@ -29,7 +29,9 @@ def connected_components(
 ) -> tuple[Term, ...]:
     """Numbers the groups of touching pixels in a uint8 or bool mask, and measures each.
 
-    Pixels other than 0 touch by their sides, and with a `connectivity` of 8 by their corners too.
+    A pixel is in the mask if any of its channels is not 0. Pixels touch by their sides, and with a
+    `connectivity` of 8 by their corners too.
+
     `labels` is int32: 0 for the background, and then from 1 in the order of the first pixels along
     the rows. Row i of the others describes label i + 1, and rows past the count are zeros.
 
@@ -43,8 +45,8 @@ def connected_components(
     require_numbers(x, ("uint8", "bool"))
     batch = as_batch(convert(x, "uint8"))
     images, height, width, channels = batch.shape
-    if channels != 1:
-        raise ShapeError(f"it takes a mask of one channel, not {x.shape}; threshold a gray image")
+    if channels > 1:
+        (batch,) = use("max", batch, axis=3, keepdims=True)
     if max(height, width) > MAX_SIDE or height * width >= 2**31:
         raise ShapeError(
             f"it takes sides of up to {MAX_SIDE} and under 2**31 pixels, not {x.shape}"
@@ -61,5 +63,5 @@ def connected_components(
     centres = evaluate(
         Formula(convert(centres, "float32")) * constant(2.0**-lib.AL_CENTRE_BITS), "float32"
     )
-    results = like_image(reshaped(labels, batch.shape), x), boxes, areas, centres
+    results = like_one_channel(reshaped(labels, batch.shape), x), boxes, areas, centres
     return tuple(valid_if_whole(each, x) for each in (*results, part(max_count, 0)))

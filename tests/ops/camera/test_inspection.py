@@ -163,6 +163,12 @@ def test_components_are_opencvs(connectivity, width, share):
     np.testing.assert_allclose(centres[:count], middles[1:], atol=1e-4)
 
 
+def test_any_channel_puts_a_pixel_in_the_mask():
+    mask = np.zeros((2, 4, 3), np.uint8)
+    mask[0, 0, 0] = mask[0, 1, 2] = mask[1, 3, 1] = 9
+    assert ops.connected_components(mask)[0].numpy().tolist() == [[1, 1, 0, 0], [0, 0, 0, 2]]
+
+
 def test_too_many_components_or_none_show_in_the_count():
     masks = np.zeros((2, 5, 9, 1), bool)
     masks[0, ::2, ::2] = True
@@ -195,7 +201,6 @@ def test_the_steps_before_a_histogram_stream():
         (lambda x: ops.undistort(x, CAMERA, [0.1] * 14), "a tilted sensor"),
         (lambda x: ops.clahe(x), "too small for"),
         (lambda x: ops.white_balance(x, black=255), "less than white"),
-        (lambda x: ops.connected_components(np.dstack([x] * 3)), "one channel"),
     ],
 )
 def test_mistakes_are_named(call, words):
