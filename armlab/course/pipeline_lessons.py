@@ -162,7 +162,8 @@ def fitted_board(network: al.Graph, core: Any, threads: Any, optimize: Any) -> V
         return not_yet(f"{takes} The RAM is over. What can the plan be optimised for?")
     if footprint.ram > ram:
         return not_yet(f"{takes} The RAM is over. Each thread has its own stack and rings.")
-    estimate = plan.profile(*(np.zeros(i.shape, i.dtype) for i in plan.inputs.values())).estimate
+    profile: Any = plan.profile(*(np.zeros(i.shape, i.dtype) for i in plan.inputs.values()))
+    estimate = profile.estimate
     if estimate.high_seconds > seconds:
         return not_yet(f"{takes} Both fit, but {estimate} may be too slow. Try another core.")
     return right(f"{takes} Both fit, and so does {estimate}.")

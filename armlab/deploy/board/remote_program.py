@@ -4,8 +4,10 @@ import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import resources
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from armlab._native import ffi, text
 from armlab.deploy.custom_steps import stateless_custom_steps
@@ -65,7 +67,7 @@ class RemoteProgram(EmulatedExport):
         return self._results()
 
     def record(self, inputs: Sequence[Input], runs: int, check_cancelled: Check) -> Recording:
-        spans = []
+        spans: list[NDArray[Any]] = []
         with self._request(runs, inputs, check_cancelled) as connection:
             while True:
                 kind, count = self._answer(connection)
