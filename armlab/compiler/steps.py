@@ -10,6 +10,7 @@ from armlab.memory import TensorInfo
 from armlab.memory.devices import HOST
 from armlab.memory.info import dense
 from armlab.primitives import External, Transfer
+from armlab.primitives.tensor.copy import ReadRows
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,8 @@ def _multiply_adds(operation: Operation, infos: Mapping[str, TensorInfo]) -> int
 def _choose(operation: Operation, program: Program, backend: Backend) -> Kernel:
     if operation.idle:
         return Kernel("alias")
+    if isinstance(operation.primitive, ReadRows):
+        return Kernel("read_rows")
     if isinstance(operation.primitive, Transfer):
         return Kernel("download" if program.memory_of(operation.output) == HOST else "upload")
     chooser = operation.primitive.code if isinstance(operation.primitive, External) else backend

@@ -39,6 +39,18 @@ def test_the_footprint_is_that_of_the_header_and_the_image(tmp_path):
     assert f"#define MODEL_INPUT_0_RANK {len(given.shape)}\n" in header
 
 
+def test_the_code_and_the_stack_are_those_of_the_plans_kernels():
+    def parts(build):
+        graph = graph_of(build, noise((48, 64, 3)))
+        footprint = al.compile(graph, target="cortex-m4").footprint
+        return {part.name: part.bytes for part in (*footprint.ram_parts, *footprint.flash_parts)}
+
+    once, more = parts(al.ops.gaussian_blur), parts(edges)
+    twice = parts(lambda x: al.ops.gaussian_blur(al.ops.gaussian_blur(x)))
+    assert once["code"] == twice["code"] < more["code"]
+    assert parts(al.ops.histogram)["stack"] < once["stack"] == twice["stack"]
+
+
 def test_the_arena_reuses_the_input_and_the_output():
     plan = al.compile(chain((256, 256)), threads=1)
     assert plan.working_bytes >= 3 * 256 * 256

@@ -7,6 +7,7 @@ from helpers.int8_layers import every_shape, small_network
 
 import armlab as al
 from armlab.errors import ArgumentError, BackendError
+from armlab.ui.code.kernel_sources import listings_of
 
 FRAME = (96, 80)
 
@@ -78,6 +79,13 @@ def test_fed_by_rows_no_image_is_ever_whole(ending):
 def test_the_fastest_plan_fed_by_rows_holds_no_whole_frame(network):
     plan = al.compile(network, target="cortex-m4", feed="rows")
     assert plan.tensors[plan.steps[0].outputs[0]].ring.rows < FRAME[0]
+
+
+def test_the_code_view_finds_each_kernel(network):
+    plan = al.compile(network, target="cortex-m55")
+    for step in (each for each in plan.steps if each.kernel != "alias"):
+        first = listings_of(plan, step)[0]
+        assert first.name.endswith(f"/{step.kernel.removesuffix('_helium')}.c") and first.line > 1
 
 
 def test_options_that_a_target_cannot_have_are_refused(network):

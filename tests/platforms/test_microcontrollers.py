@@ -5,7 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers.backends import edges, graph_of, noise
+from helpers.backends import graph_of, noise
 from helpers.exports import with_custom_operators
 from helpers.int8_layers import every_shape, inputs_for, small_network
 from helpers.native_builds import run
@@ -104,7 +104,13 @@ def test_the_count_is_exact(core):
 
 
 def test_a_front_end_runs_as_portable_c():
-    assert_agrees(graph_of(edges, noise((24, 32, 3))), target="stm32h743", feed="rows")
+    """Its frame's rows are read straight into a wider image."""
+
+    def front_end(x):
+        return al.ops.gaussian_blur(al.ops.concatenate([x, al.ops.bitwise_not(x)], axis=1), 3)
+
+    graph = graph_of(front_end, noise((24, 32, 3)))
+    assert_agrees(graph, target="stm32h743", feed="rows")
 
 
 def test_qemu_keeps_a_custom_operators_state_and_reports_its_failure():
