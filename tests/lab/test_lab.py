@@ -52,9 +52,11 @@ def test_a_clicked_operator_is_wired_after_the_selection(lab):
 
 
 def test_every_operator_of_the_palette_can_be_added(lab):
-    # These read a sensor's bytes or a model's results, and must refuse a photo.
+    # These read a sensor's bytes, a sound or a model's results, and must refuse a photo.
     refusals = {
         "unpack_raw": "rows of bytes",
+        "log_mel": "a sound has",
+        "mfcc": "a sound has",
         "decode_yolo": "'v8' gives",
         "decode_keypoints": "plain uint8",
     }
