@@ -35,7 +35,8 @@ EXAMPLE = Example(
         "The voices say yes, no, hello, stop and go. Press play under the pipeline, or drag the "
         "slider, and watch the best class change.",
         "A run takes a tenth of a second of sound. Select mfcc to see its five new frames, and "
-        "last_second to see the 49 that the model gets.",
+        "last_second to see the 49 that the model gets. If you change the piece beside the slider, "
+        "keep overlapped 160 samples longer than it.",
         "Open Memory. The two sliding windows are state, so the plan never holds a whole second "
         "of samples. Drop a .wav file of any rate and depth to try your own.",
         "This small model has heard only synthetic voices, and often mistakes people's. For them, "
