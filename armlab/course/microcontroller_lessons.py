@@ -14,7 +14,7 @@ def fitted_microcontroller(network: al.Graph, side: Any, feed: Any) -> Verdict:
         return not_yet(f"Make the side a multiple of 16, from {_SIDES[0]} to {_SIDES[-1]}.")
 
     def ram_of(length: int, feed: Any) -> int:
-        shapes = {name: (1, length, length, 3) for name in network.inputs}
+        shapes = dict.fromkeys(network.inputs, (1, length, length, 3))
         target = al.Target(_CORE, ram=_RAM)
         return al.compile(network, target=target, feed=feed, shapes=shapes).footprint.ram
 

@@ -28,7 +28,8 @@ static void camera(void *context, int first, int count, void *rows) {
   is_in_order &= first == next_row && context == memory && rows, next_row = first + count;
 }
 int main(void) {
-  if (model_init(memory) || model_run(memory) != MODEL_NO_READER || model_input(memory, 0)) return 3;
+  if (model_init(memory) || model_input(memory, 0)) return 2;
+  if (model_run(memory) != MODEL_NO_READER) return 3;
   model_set_reader(memory, camera, memory);
   volatile unsigned char *top, *p;
   __asm__ volatile("mov %0, sp" : "=r"(top));

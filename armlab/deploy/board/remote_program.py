@@ -13,7 +13,6 @@ from armlab._native import ffi, text
 from armlab.deploy.custom_steps import stateless_custom_steps
 from armlab.deploy.emulator.emulated_export import NAME, EmulatedExport, build_for
 from armlab.deploy.export import library_files
-from armlab.deploy.flags import compile_flags
 from armlab.deploy.program import ExportedProgram, program_of_build
 from armlab.deploy.sources import with_prefix
 from armlab.errors import AllocationError, BoardError, CallbackError
