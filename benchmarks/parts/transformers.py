@@ -101,7 +101,7 @@ def measure(section: Section, settings: Settings) -> None:
     section.say("""
         A difference is the largest in any element, as a share of the largest element. The second
         one is between ONNX Runtime with and without its own graph optimisations. Dynamic
-        quantisation [magnifies one rounding](onnx.md#types-and-quantisation), which explains that row.
+        quantisation [magnifies one rounding](onnx.md#types-and-quantisation), hence that row.
     """)
     columns = ["Difference from ONNX Runtime", "Its difference from itself", "Load and compile (s)"]
     section.table(["Model", *columns], rows)
