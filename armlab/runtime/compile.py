@@ -154,6 +154,8 @@ class _Request:
         executable = Executable(compiled, extensions.backends, extensions.threads, extensions)
         current = replace(self, inputs=inputs)
         is_fused = any(operation.fused for operation in compiled.program.operations)
+        # Watching also gives each value of a float16 plan the type that the graph has for it.
+        is_fused |= self.precision == "float16" and self.watch != "all"
         # Users' code is prepared for one plan at a time.
         can_unfuse = is_fused and not extensions.in_use and not extensions.takes_unsupported
         runs_here = self.target.runs_here

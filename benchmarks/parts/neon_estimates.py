@@ -18,18 +18,24 @@ FLAGS = (
     "-O3 -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -fno-math-errno -fno-trapping-math "
     "-fno-schedule-insns -fno-schedule-fusion -fno-peephole2 -mtune=cortex-a55"
 )
-SETS = {"neon": "", "neondot": "-march=armv8.2-a+dotprod -DAL_SET_neondot"}
+SETS = {
+    "neon": "",
+    "neonfp16": "-march=armv8.2-a+fp16 -DAL_SET_neonfp16",
+    "neondot": "-march=armv8.2-a+dotprod -DAL_SET_neondot",
+}
 LOOPS = [  # kernel, set, file, function
     ("convolution_f32", "neondot", "gemm_tile", "gemm_f32_4"),
+    ("convolution_f16", "neonfp16", "gemm_tile", "gemm_f32_4"),
     ("convolution_q8", "neondot", "gemm_tile", "gemm_q8_4"),
     ("convolution_q8", "neon", "gemm_tile", "gemm_q8_4"),
     ("depthwise_f32", "neondot", "depthwise_f32", "row_3"),
     ("depthwise_f32", "neondot", "depthwise_f32", "row_5"),
     ("depthwise_q8_3x3", "neondot", "depthwise_q8_3x3", "slide_two_rows"),
     ("depthwise_q8_3x3", "neondot", "depthwise_q8_3x3", "slide_row_halved"),
+    ("depthwise_q8_3x3", "neon", "depthwise_q8_3x3", "slide_two_rows"),
     ("depthwise_q8", "neondot", "depthwise_q8", "al_neondot_depthwise_q8_run"),
 ]
-MULTIPLY = re.compile(r"\s*(fmla|sdot|smlal)")
+MULTIPLY = re.compile(r"\s*(fmla|sdot|smlal|smull)")
 LEAVES = re.compile(r"\s*(ret|b)(\s|$)")
 SPILL = re.compile(r"\s*(ld|st)\w+\s+[qdv{].*\[sp")
 
@@ -80,9 +86,10 @@ def cycles(processor: str, loop: list[str]) -> float:
 
 def rate_and_peak(processor: str, loop: list[str]) -> tuple[float, float]:
     """Multiplies a cycle: of the loop, and of the same instruction with nothing to wait for."""
-    mnemonic, _, *operands = multiplies(loop)[0].replace(",", " ").split()
+    mnemonic, target, *operands = multiplies(loop)[0].replace(",", " ").split()
     sources = ", ".join(re.sub(r"v\d+", "v0", operand) for operand in operands)
-    alone = [f"{mnemonic} v{register}.4s, {sources}" for register in range(1, 25)]
+    lanes = target.partition(".")[2]
+    alone = [f"{mnemonic} v{register}.{lanes}, {sources}" for register in range(1, 25)]
     rate, peak = (len(multiplies(each)) / cycles(processor, each) for each in (loop, alone))
     return rate, peak
 

@@ -75,19 +75,20 @@ AL_INLINE vreal real_load_column(const real_element *p, int v, int vectors, bool
 #endif
 
 // Rounds reals that lie in the range of int16, and goes on as `sums_to_bytes`.
-#if !defined(HAS_SMALL_ROUNDING)
+#if !defined(AL_USES_NEON)
 AL_INLINE vu8 small_reals_to_bytes(const vf32 reals[4], vi16 offset, vu8 span, vu8 low) {
   vsum rounded[4];
   UNROLLED for (int i = 0; i < 4; i++) rounded[i] = sum_from_f32(reals[i]);
   return sums_to_bytes(rounded, offset, span, low);
 }
+enum { HAS_PLAIN_NARROWING = false };
+#define small_reals_to_plain_bytes(reals, low) \
+  small_reals_to_bytes(reals, i16_splat(0), u8_splat(UINT8_MAX), low)
 #endif
 
 // A sum of products that is known to stay under 2^22 may start from `small_sum_start(bias)`. Then
 // `small_sum_to_f32(sum, small_sum_rest(bias))` has the bits of the whole sum's conversion.
-#if defined(HAS_SMALL_ROUNDING)
-enum { HAS_SMALL_SUMS = true };
-#else
+#if !defined(AL_USES_NEON) || !defined(AL_SET_neondot)
 enum { HAS_SMALL_SUMS = false };
 #define small_sum_start(bias) (bias)
 #define small_sum_rest sum_to_f32

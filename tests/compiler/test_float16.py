@@ -51,6 +51,7 @@ def test_watching_changes_no_result_and_compare_shows_the_error():
     assert {value.dtype.name for value in watching.watched.values()} == {"float32"}
     comparison = al.compare(exact, plan, IMAGE)
     assert not comparison.unmatched and comparison.first_divergence is None
+    assert all(1e-5 < x.own_error < 5e-3 for x in comparison.layers if "conv" in x.operator)
     assert 1e-4 < max(layer.relative_error for layer in comparison.layers) < 2e-2
     assert (exact.precision, pickle.loads(pickle.dumps(plan)).precision) == ("float32", "float16")
 

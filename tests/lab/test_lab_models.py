@@ -190,6 +190,14 @@ def test_compare_holds_each_layer_against_litert(digits):
     assert digits._options["rival"] == "litert"
 
 
+def test_compare_shows_the_error_of_float16_or_why_there_is_none(digits):
+    send(digits, "compare_backend", backend="float16")
+    assert "would change nothing" in compared(digits)["hint"]
+    send(digits, "sample", name="digits")
+    send(digits, "compare_backend", backend="float16")
+    assert 0 < max(layer["relative"] for layer in compared(digits)["layers"]) < 0.02
+
+
 def test_a_comparison_shows_itself():
     def plan(std):
         graph = al.Graph()

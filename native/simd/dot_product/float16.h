@@ -31,6 +31,8 @@ AL_INLINE vreal real_in_register(vreal v) { return v; }
   vcvt_high_f16_f32(vcvt_f16_f32(function(vcvt_f32_f16(vget_low_f16(v)))), \
                     function(vcvt_high_f32_f16(v)))
 
+#define f16_multiply_add_lane(...) MULTIPLY_ADD_LANE(vfmaq_laneq_f16, "8h", "h", "x", __VA_ARGS__)
+
 AL_INLINE void real_accumulate(vreal sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                                const uint8_t *const *sources, ptrdiff_t offset, ptrdiff_t steps,
                                const uint16_t *weights, bool halved) {
@@ -40,12 +42,12 @@ AL_INLINE void real_accumulate(vreal sums[][MAX_TILE_VECTORS], int pixels, int v
     UNROLLED for (int p = 0; p < pixels; p++) {
       values[p] = vreinterpretq_f16_f32(in_first_lanes(sources[p] + offset, 8));
     }
-    FOUR_STEPS(vfmaq_laneq_f16, real_load)
+    FOUR_STEPS(f16_multiply_add_lane, real_load)
   }
   for (; steps > 0; steps--, offset += 2) {
     UNROLLED for (int p = 0; p < pixels; p++) {
       values[p] = vreinterpretq_f16_f32(in_first_lanes(sources[p] + offset, 2));
     }
-    ONE_STEP(vfmaq_laneq_f16, real_load)
+    ONE_STEP(f16_multiply_add_lane, real_load)
   }
 }

@@ -61,8 +61,7 @@ AL_INLINE void bytes_less_zero(vu8 bytes, bool is_signed, vf32 zero, vf32 reals[
 }
 
 #if defined(AL_SET_neondot)
-#define HAS_SMALL_ROUNDING
-enum { ROUNDING_SATURATES = false };
+enum { HAS_SMALL_SUMS = true, ROUNDING_SATURATES = false };
 
 // The sum's bits are those of a float throughout. It holds the bias's low byte, so the rest of the
 // bias is exact as a float, and adding the two rounds just once.
@@ -78,18 +77,31 @@ AL_INLINE vf32 small_sum_to_f32(vsum sum, vf32 rest) {
 }
 
 // The addition rounds half to even, and leaves the result in the lower half of each lane.
-AL_INLINE vu8 small_reals_to_bytes(const vf32 reals[4], vi16 offset, vu8 span, vu8 low) {
-  vi16 bits[4];
-  UNROLLED for (int i = 0; i < 4; i++) {
-    bits[i] = vreinterpretq_s16_f32(vaddq_f32(reals[i], f32_splat(WHOLE_NUMBERS)));
-  }
-  const vu8 bytes = u8_from_i16(vqaddq_s16(vuzp1q_s16(bits[0], bits[1]), offset),
-                                vqaddq_s16(vuzp1q_s16(bits[2], bits[3]), offset));
-  return vaddq_u8(vminq_u8(bytes, span), low);
+AL_INLINE vi16 small_reals_to_i16(vf32 low, vf32 high) {
+  return vuzp1q_s16(vreinterpretq_s16_f32(f32_add(low, f32_splat(WHOLE_NUMBERS))),
+                    vreinterpretq_s16_f32(f32_add(high, f32_splat(WHOLE_NUMBERS))));
 }
 #else
 enum { ROUNDING_SATURATES = true };
+
+AL_INLINE vi16 small_reals_to_i16(vf32 low, vf32 high) {
+  return vqmovn_high_s32(vqmovn_s32(sum_from_f32(low)), sum_from_f32(high));
+}
 #endif
+
+AL_INLINE vu8 small_reals_to_bytes(const vf32 reals[4], vi16 offset, vu8 span, vu8 low) {
+  const vu8 bytes = u8_from_i16(vqaddq_s16(small_reals_to_i16(reals[0], reals[1]), offset),
+                                vqaddq_s16(small_reals_to_i16(reals[2], reals[3]), offset));
+  return vaddq_u8(vminq_u8(bytes, span), low);
+}
+
+// The same for an offset of 0 and a span of 255, which converters give to a layer with a ReLU.
+enum { HAS_PLAIN_NARROWING = true };
+AL_INLINE vu8 small_reals_to_plain_bytes(const vf32 reals[4], vu8 low) {
+  return vaddq_u8(
+      u8_from_i16(small_reals_to_i16(reals[0], reals[1]), small_reals_to_i16(reals[2], reals[3])),
+      low);
+}
 
 AL_INLINE void u8_store_quarters(uint8_t *p, vu8 v, int first, int count) {
   if (count == 4) {
@@ -137,6 +149,24 @@ AL_INLINE uint16x4_t widen_four(const uint8_t *bytes, uint8_t flip) {
   STEP(multiply_add, load, 2, false)              \
   STEP(multiply_add, load, 3, true)
 
+// Given the intrinsics, GCC copies sums and lanes from register to register, which takes turns from
+// the multipliers. So it is given the instruction.
+#if defined(__clang__) || !defined(__aarch64__)
+#define MULTIPLY_ADD_LANE(intrinsic, shape, element, registers, sum, a, lanes, lane) \
+  intrinsic(sum, a, lanes, lane)
+#else
+#define MULTIPLY_ADD_LANE(intrinsic, shape, element, registers, sum, a, lanes, lane) \
+  __extension__({                                                                    \
+    __typeof__(sum) result = (sum);                                                  \
+    __asm__("fmla %0." shape ", %1." shape ", %2." element "[" #lane "]"             \
+            : "+w"(result)                                                           \
+            : "w"(a), registers(lanes));                                             \
+    result;                                                                          \
+  })
+#endif
+#define f32_multiply_add_lane(sum, a, lanes, lane) \
+  MULTIPLY_ADD_LANE(vfmaq_laneq_f32, "4s", "s", "w", sum, a, lanes, lane)
+
 typedef uint16_t unaligned_16 __attribute__((aligned(1), may_alias));
 typedef uint32_t unaligned_32 __attribute__((aligned(1), may_alias));
 typedef uint64_t unaligned_64 __attribute__((aligned(1), may_alias));
@@ -170,12 +200,18 @@ AL_INLINE void f32_accumulate(vf32 sums[][MAX_TILE_VECTORS], int pixels, int vec
   for (; steps >= 4; steps -= 4, offset += 16) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] =
         vld1q_f32((const float *)(sources[p] + offset));
-    FOUR_STEPS(vfmaq_laneq_f32, vld1q_f32)
+    FOUR_STEPS(f32_multiply_add_lane, vld1q_f32)
   }
+  if (steps & 2) {
+    UNROLLED for (int p = 0; p < pixels; p++) values[p] = in_first_lanes(sources[p] + offset, 8);
+    TWO_STEPS(f32_multiply_add_lane, vld1q_f32)
+    offset += 8;
+  }
+  steps &= 1;
 #endif
   for (; steps > 0; steps--, offset += 4) {
     UNROLLED for (int p = 0; p < pixels; p++) values[p] = in_first_lanes(sources[p] + offset, 4);
-    ONE_STEP(vfmaq_laneq_f32, vld1q_f32)
+    ONE_STEP(f32_multiply_add_lane, vld1q_f32)
   }
 }
 
@@ -191,6 +227,14 @@ AL_INLINE vtaps taps_push(vtaps taps, const uint8_t *bytes, uint8_t flip) {
   return vreinterpret_s8_u16(vsli_n_u16(widen_four(bytes, flip), vreinterpret_u16_s8(taps), 8));
 }
 
+// Clang would begin every pixel's products at once, and run out of registers. It keeps these marks
+// in their order.
+#if defined(__clang__) && defined(__aarch64__)
+#define IN_ORDER(vector) __asm__ volatile("" : "+w"(vector))
+#else
+#define IN_ORDER(vector) (void)0
+#endif
+
 // The products of one or two steps, added in 16 bits and then widened into the sums.
 AL_INLINE void add_steps(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
                          const uint8_t *const *sources, ptrdiff_t offset,
@@ -198,8 +242,9 @@ AL_INLINE void add_steps(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
   vtaps w[2 * MAX_TILE_VECTORS];
   UNROLLED for (int i = 0; i < steps * vectors; i++) w[i] = taps_load(weights + 8 * i);
   UNROLLED for (int p = 0; p < pixels; p++) {
-    const int16x4_t lanes =
+    int16x4_t lanes =
         vget_low_s16(vreinterpretq_s16_f32(in_first_lanes(sources[p] + offset, 2 * steps)));
+    IN_ORDER(lanes);
     const vtaps first = vreinterpret_s8_s16(vdup_lane_s16(lanes, 0)),
                 second = vreinterpret_s8_s16(vdup_lane_s16(lanes, 1));
     int16x8_t products[MAX_TILE_VECTORS];
@@ -207,7 +252,10 @@ AL_INLINE void add_steps(vsum sums[][MAX_TILE_VECTORS], int pixels, int vectors,
     UNROLLED for (int v = 0; v < vectors * (steps - 1); v++) {
       products[v] = vmlal_s8(products[v], second, w[vectors + v]);
     }
-    UNROLLED for (int v = 0; v < vectors; v++) sums[p][v] = vpadalq_s16(sums[p][v], products[v]);
+    UNROLLED for (int v = 0; v < vectors; v++) {
+      sums[p][v] = vpadalq_s16(sums[p][v], products[v]);
+      IN_ORDER(sums[p][v]);
+    }
   }
 }
 

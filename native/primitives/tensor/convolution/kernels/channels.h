@@ -105,12 +105,14 @@ AL_INLINE uint32_t hazards_of(int32_t bias, const int16_t *filter, ptrdiff_t len
 typedef struct {
   byte_rule bytes;
   bool may_overflow;
+  bool is_plain;  // the zero point is the lowest byte, and the clamp is the type's own
 } output_rule;
 
 AL_INLINE output_rule output_rule_of(const al_step *step, uint64_t hazards) {
   const al_convolution *c = &step->convolution;
   return (output_rule){byte_rule_of(c->output_zero, (int32_t)c->low, (int32_t)c->high),
-                       hazards & LARGE_RESULTS};
+                       hazards & LARGE_RESULTS,
+                       c->low == (float)c->output_zero && c->high - c->low == UINT8_MAX};
 }
 
 AL_INLINE vf32 scaled(vsum sum, vf32 scale) { return f32_multiply(sum_to_f32(sum), scale); }

@@ -56,6 +56,7 @@ typedef struct {
   const real_element *packed;
   ptrdiff_t packed_length, channels, first_vector, end_vector, input_width, output_width, taps;
   al_convolution_axis across;
+  bool has_low, has_high;  // a clamp takes the multipliers' turns
   vreal low, high;
 } row_job;
 
@@ -97,8 +98,8 @@ AL_INLINE void tile(const row_job *job, ptrdiff_t x, ptrdiff_t apart, ptrdiff_t 
   for (ptrdiff_t v = job->first_vector; v < job->end_vector; v++) {
     const ptrdiff_t channel = smaller(v * LANES, channels - LANES);
     const real_element *packed = job->packed + v * job->packed_length;
-    vreal sums[TILE_PIXELS];
-    UNROLLED for (int p = 0; p < pixels; p++) sums[p] = real_load(packed);
+    vreal sums[TILE_PIXELS] = {0};
+    UNROLLED for (int p = 0; p < pixels; p++) sums[p] = real_load_again(packed);
     for (ptrdiff_t r = 0; r < job->source_count; r++) {
       for (ptrdiff_t k = 0; k < (window == 1 ? job->taps : 1); k++) {
         const ptrdiff_t column = left + k * job->across.dilation;
@@ -107,10 +108,14 @@ AL_INLINE void tile(const row_job *job, ptrdiff_t x, ptrdiff_t apart, ptrdiff_t 
               packed + job->weight_offsets[r] + k * LANES, window, stride);
       }
     }
-    const vreal low = job->low, high = job->high;
+    if (job->has_high) {
+      UNROLLED for (int p = 0; p < pixels; p++) sums[p] = real_limit(sums[p], job->low, job->high);
+    } else if (job->has_low) {
+      UNROLLED for (int p = 0; p < pixels; p++) sums[p] = real_raise(sums[p], job->low);
+    }
     real_element *target = job->target + x * channels + channel;
     UNROLLED for (int p = 0; p < pixels; p++) {
-      if (p < count) real_store(target + p * apart * channels, real_limit(sums[p], low, high));
+      if (p < count) real_store(target + p * apart * channels, sums[p]);
     }
   }
 }
@@ -163,6 +168,8 @@ void AL_OWN(depthwise_f32_run)(const al_task *task) {
       .output_width = al_width(&step->outputs[0]),
       .taps = filter.width,
       .across = convolution->horizontal,
+      .has_low = convolution->low > -INFINITY,
+      .has_high = convolution->high < INFINITY,
       .low = real_splat(convolution->low),
       .high = real_splat(convolution->high),
   };

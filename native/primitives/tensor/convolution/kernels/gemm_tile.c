@@ -188,8 +188,15 @@ AL_ALWAYS_INLINE void gemm_tile_q8(const pixel_block *block, ptrdiff_t first, pa
   limit_to_int16(reals, count, block->rule.may_overflow);
   UNROLLED for (int i = count; i < round_up(count, 4); i++) reals[i] = reals[0];
   vu8 bytes[MAX_TILE_PIXELS];
-  UNROLLED for (int i = 0; i < count; i += 4) bytes[i / 4] =
-      round_small_to_bytes(reals + i, &block->rule.bytes);
+  const byte_rule *rule = &block->rule.bytes;
+  if (HAS_PLAIN_NARROWING && block->rule.is_plain) {
+    UNROLLED for (int i = 0; i < count; i += 4) {
+      bytes[i / 4] = small_reals_to_plain_bytes(reals + i, rule->lowest);
+    }
+  } else {
+    UNROLLED for (int i = 0; i < count; i += 4) bytes[i / 4] =
+        round_small_to_bytes(reals + i, rule);
+  }
   if (vectors > 1 && channels.last == channels.first + (vectors - 1) * LANES) {
     UNROLLED for (int i = 0; i < count; i += 4)
         store_bytes(block->targets + first, &channels, bytes[i / 4], i, pixels, vectors, true);

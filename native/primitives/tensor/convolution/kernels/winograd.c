@@ -8,6 +8,7 @@
 #include "primitives/tensor/convolution/kernels/panels.h"
 
 enum { POSITIONS = 16, MAX_SQUARES = 24 };
+enum { IN_EVERY_OUTPUT = 5 };  // this position is added to all four, so it carries the bias
 enum { SIZE = sizeof(real_element) };
 enum { SKEW = 64 / SIZE };  // elements between squares, so that they do not share the cache's sets
 
@@ -18,7 +19,7 @@ typedef struct {
   size_t panel_bytes, packed_bytes, work_bytes;
 } winograd_layout;
 
-// Packed: the panels, the biases, and room for one filter.
+// Packed: the panels, and room for one filter.
 // Work: a block's transformed inputs and outputs, a pixel of zeros, and a pixel to throw away.
 static winograd_layout layout_of(const al_step *step) {
   const al_filter_shape filter = al_filter_shape_of(step);
@@ -30,7 +31,7 @@ static winograd_layout layout_of(const al_step *step) {
       .output_pitch = POSITIONS * outputs + SKEW,
       .channels = divide_channels(false, outputs, SIZE * inputs, SIZE * inputs)};
   layout.panel_bytes = (size_t)(POSITIONS * layout.channels.vectors * layout.channels.vector_bytes);
-  layout.packed_bytes = layout.panel_bytes + (size_t)(outputs + 9 * inputs) * sizeof(float);
+  layout.packed_bytes = layout.panel_bytes + (size_t)(9 * inputs) * sizeof(float);
   layout.squares = smaller(MAX_SQUARES, divide_up(al_height(&step->outputs[0]), 2) *
                                             divide_up(al_width(&step->outputs[0]), 2));
   layout.work_bytes = aligned(
@@ -48,18 +49,17 @@ static void pack(const al_step *step, const winograd_layout *layout, al_filters 
   const panel_layout *channels = &layout->channels;
   const ptrdiff_t inputs = layout->inputs,
                   position_pitch = channels->vectors * channels->vector_bytes / SIZE;
-  real_element *biases = (real_element *)(packed + layout->panel_bytes);
-  float *filter = (float *)(packed + layout->panel_bytes) + layout->outputs;
+  float *filter = (float *)(packed + layout->panel_bytes);
   for (ptrdiff_t number = 0; number < channels->panels; number++) {
     const panel_place place = place_of(channels, number);
     const ptrdiff_t width = place.vectors * LANES;
     for (ptrdiff_t column = 0; column < width; column++) {
       const int32_t channel = channel_in(channels, place, column);
-      biases[channel] = to_real(al_read_float_filter(step, &filters, channel, filter));
+      const float bias = al_read_float_filter(step, &filters, channel, filter);
       for (int i = 0; i < POSITIONS; i++) {
         real_element *target =
             (real_element *)(packed + place.packed_offset) + i * position_pitch + column;
-        *target = 0;
+        *target = to_real(i == IN_EVERY_OUTPUT ? bias : 0);
         for (ptrdiff_t c = 0; c < inputs; c++) {
           float rows[3];
           for (int y = 0; y < 3; y++) {
@@ -139,11 +139,12 @@ AL_INLINE void transform_inputs(const al_task *task, al_range window, corner squ
 }
 
 AL_INLINE void transform_outputs(const al_task *task, corner square, const real_element *source,
-                                 const real_element *biases, real_element *discard) {
+                                 real_element *discard) {
   const al_operand *output = &task->step->outputs[0];
   const ptrdiff_t channels = al_channels(output);
   const vreal low = real_splat(task->step->convolution.low),
               high = real_splat(task->step->convolution.high);
+  const bool has_high = task->step->convolution.high < INFINITY;
   real_element *pixels[2][2];
   UNROLLED for (int i = 0; i < 2; i++) {
     const int32_t y = square.y + i;
@@ -154,7 +155,6 @@ AL_INLINE void transform_outputs(const al_task *task, corner square, const real_
   }
   for (ptrdiff_t next = 0; next < channels; next += LANES) {
     const ptrdiff_t c = smaller(next, channels - LANES);
-    const vreal bias = real_load(biases + c);
     vreal rows[4][4];
     UNROLLED for (int i = 0; i < 4; i++) {
       UNROLLED for (int j = 0; j < 4; j++) rows[i][j] =
@@ -165,7 +165,8 @@ AL_INLINE void transform_outputs(const al_task *task, corner square, const real_
       vreal column[4] = {rows[0][j], rows[1][j], rows[2][j], rows[3][j]};
       collect(column);
       UNROLLED for (int i = 0; i < 2; i++)
-          real_store(pixels[i][j] + c, real_limit(real_add(column[i], bias), low, high));
+          real_store(pixels[i][j] + c,
+                     has_high ? real_limit(column[i], low, high) : real_raise(column[i], low));
     }
   }
 }
@@ -222,8 +223,7 @@ void AL_OWN(winograd_run)(const al_task *task) {
     fill_last_tile(&block);
     multiply_block(&layout, packed, &block);
     for (ptrdiff_t i = 0; i < count; i++) {
-      transform_outputs(task, squares[i], outputs + i * layout.output_pitch,
-                        (const real_element *)(packed + layout.panel_bytes), discard);
+      transform_outputs(task, squares[i], outputs + i * layout.output_pitch, discard);
     }
   }
   AL_OWN(finish_rows)(task, 0, layout.outputs);
