@@ -50,7 +50,7 @@ def test_the_examples_open_and_their_answers_are_drawn(notebook, tmp_path):
     lab.inspector.get_by_label("value").select_option("gray")
     lab.select("state")
     lab.click_in("absolute_difference")
-    lab.inspector.get_by_label("b", exact=True).select_option("gray")
+    lab.inspector.get_by_label("input b").select_option("gray")
     expect(lab.view.locator(".al-loop")).to_contain_text("next run")
     notebook.wait_until("any(each.state for each in lab.memory_view._arena['occupants'])")
     notebook.screenshot(lab.view, "camera-loop")
