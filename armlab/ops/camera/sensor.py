@@ -8,7 +8,6 @@ from armlab.errors import ArgumentError, ShapeError
 from armlab.graph.definition import operator
 from armlab.graph.example import Example
 from armlab.graph.parameters import MAX_SIDE, DType, Integer, Matrix, Number, Numbers
-from armlab.memory import TensorInfo
 from armlab.ops.image.geometry import resample
 from armlab.ops.image.warps import Interpolation, warped
 from armlab.ops.lowering.batches import as_batch, like_image, use
@@ -31,7 +30,7 @@ from armlab.ops.lowering.rules import (
     span,
 )
 from armlab.ops.lowering.views import is_whole, reshaped
-from armlab.primitives import Copy, Term, Warp
+from armlab.primitives import Term, Warp
 from armlab.primitives.image.resize import Resampling
 from armlab.primitives.image.stencil import Rows
 from armlab.primitives.image.warp import Lens
@@ -95,7 +94,7 @@ def white_balance(
     """
     require_numbers(x)
     batch = as_batch(x)
-    images, _, width, channels = batch.shape
+    images, _, _, channels = batch.shape
     white = full_scale(x.dtype) if bits is None else 2**bits - 1
     if black >= white:
         raise ArgumentError(f"black must be less than white, which is {white:g}, not {black:g}")
@@ -106,11 +105,7 @@ def white_balance(
         gray = Formula(use("mean", levels, axis=3, keepdims=True)[0])
         level = Formula(levels)
         ratios = stored(apply("select", level > constant(0), gray / level, constant(1)))
-        each = evaluate(ratios * constant(stretch), "float32")
-        # As a whole row, which kernels read faster than they repeat a pixel.
-        factors = Formula(
-            Term(TensorInfo((images, 1, width, channels), "float32"), Copy(), (each,))
-        )
+        factors = stored(ratios * constant(stretch))
     elif len(gains) in (1, channels):
         factors = constant(tuple(gain * stretch for gain in gains), (len(gains),))
     else:
