@@ -37,6 +37,8 @@ SIMD_KERNELS = {
     "activation_f32",
     "add_f32",
     "magnitude_f32",
+    "softmax_f32",
+    "layer_norm_f32",
     "normalize_u8",
     "xor_u8",
     "reduce_max_u8",
