@@ -285,7 +285,7 @@ class _Reader:
         large = operator.large_custom_options_offset, operator.large_custom_options_size
         custom = self._span(operator.custom_options, *large)
         self._tables.spend(custom.size)
-        options, table = {}, ""
+        options, table = dict[str, Any](), ""
         unions = zip(("builtin_options", "builtin_options2"), schema.OPTION_TABLES, strict=True)
         for union, names in unions:
             if (name := names.get(getattr(operator, f"{union}_type"), "NONE")) != "NONE":
