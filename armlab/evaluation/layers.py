@@ -78,7 +78,7 @@ class Layer:
         limits = np.iinfo(self.info.dtype)
         low, high = scales.dequantize([limits.min - 1, limits.max + 1])
         values = self.unrounded(real)
-        outside = (values < low) | (values > high)
+        outside: Array = (values < low) | (values > high)
         return np.moveaxis(outside, -1, 1) if self.is_moved else outside
 
 

@@ -77,6 +77,17 @@ with (
     lab.preview.get_by_label("Found").wait_for()
     keep(lab, "doorbell.png")
 
+    al.sample_digits(notebook.folder / "digits", 600)
+    lab = LabDriver.show(notebook)
+    lab.button("Open").click()
+    lab.button("Digit classifier, float32").click()
+    notebook.run("lab.target = 'cortex-m4'")
+    lab.view.get_by_role("tab", name="Quantise").click()
+    lab.view.get_by_label("Folder of samples").select_option(label="digits")
+    estimate = lab.view.get_by_role("row").filter(has_text="Time, estimated")
+    estimate.filter(has_text="÷").wait_for(timeout=600_000)
+    keep(lab, "quantise.png")
+
     for example in ("class Gain", "class FastGain", "class Npu", "npu = Npu()"):
         notebook.run(tutorial(example))
     lab = LabDriver.show(notebook, "graph, delegates=[npu]")

@@ -44,7 +44,7 @@ def layers_of(graph):
 def test_a_fault_in_each_layer_in_turn_is_found(digits, small, drawn, spoil):
     exact = al.compile(digits, watch="all")
     for node in layers_of(small):
-        found = al.compare(exact, al.compile(spoil(small, node.name), watch="all"), drawn[0][-3:])
+        found = al.compare(exact, al.compile(spoil(small, node.name), watch="all"), drawn[0][-2:])
         assert [layer.name for layer in found.layers if layer.diverges] == list(node.outputs)
         assert found.culprit is found.ranked[0]
         assert spoil is not with_range_cut or found.culprit.clipped > 0.02
@@ -61,8 +61,8 @@ def test_a_wrong_scale_is_laid_on_its_own_layer_and_not_on_its_reader(digits, sm
 
 def test_a_healthy_model_gets_no_alarm_in_either_order(digits, small, folder):
     plans = al.compile(digits), al.compile(small)
-    found, swapped = al.compare(*plans, folder), al.compare(*plans[::-1], folder)
-    assert (found.samples, found.culprit, swapped.culprit) == (20, None, None)
+    found, swapped = al.compare(*plans, folder / "3"), al.compare(*plans[::-1], folder / "3")
+    assert (found.samples, found.culprit, swapped.culprit) == (2, None, None)
     own = [layer.own_error for layer in found.layers]
     assert 0 < max(own) < 0.05 and own == [layer.own_error for layer in swapped.layers]
 

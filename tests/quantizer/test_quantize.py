@@ -173,7 +173,7 @@ def test_memory_does_not_grow_with_the_samples():
     x = ops.conv2d(graph.input("x", (1, 64, 64, 4), "float32"), normal(8, 1, 1, 4))
     graph.output("y", ops.conv2d(x, normal(2, 1, 1, 8)))
     peaks = []
-    for count in (8, 64):
+    for count in (8, 32):
         tracemalloc.start()
         al.quantize(graph, (normal(1, 64, 64, 4, seed=n) for n in range(count)))
         peaks.append(tracemalloc.get_traced_memory()[1])

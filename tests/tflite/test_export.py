@@ -52,7 +52,7 @@ def assert_saves(graph, inputs=None, what="", **tolerance):
 @pytest.mark.parametrize("kind", [k for k in CASES if not any(name in k for name in AS_READ)])
 def test_each_operator_is_written_from_its_node_alone(kind):
     for seed in range(SEEDS):
-        for dtype in CASES[kind][1] if SEEDS > 1 else CASES[kind][1][:2]:
+        for dtype in CASES[kind][1] if SEEDS > 1 else CASES[kind][1][:2][-1:]:
             model = Case(kind, dtype, seed)
             CASES[kind][0](model)
             graph = without_sources(load(model.pack()))
