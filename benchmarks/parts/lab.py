@@ -12,7 +12,7 @@ from benchmarks.section import Section
 from benchmarks.settings import Settings
 
 NODES, MOST_SECONDS, TRIES = 400, 2, 3
-MOVES, MOST_MILLISECONDS = 20, 100
+MOVES, MOST_MILLISECONDS = 20, 50
 TARGETS, MOST_SECONDS_FOR_A_TARGET = ("raspberry-pi-5", "cortex-a72", "cortex-a55", "cortex-a7"), 1
 SLIDERS = [("gaussian_blur", "size", [21, 3]), ("threshold", "threshold", [20, 120])]
 

@@ -6,7 +6,7 @@ from benchmarks.browser import Notebook, open_notebook
 from benchmarks.section import Section
 from benchmarks.settings import Settings
 
-SECONDS, LEAST_UPDATES = 2, 10
+SECONDS, LEAST_UPDATES = 2, 20
 
 SETUP = """
 import time, numpy as np, armlab as al

@@ -17,7 +17,7 @@ from armlab.runtime.plan import Plan
 from armlab.runtime.profiling.profile import Profile
 from armlab.targets.target import Target
 
-_TICK_SECONDS = 1 / 15
+_TICK_SECONDS = 1 / 30
 _RUNNING_SECONDS = _TICK_SECONDS / 3  # the rest of a tick is left to the browser and the cells
 _MOST_RUNS_IN_A_TICK = 30
 

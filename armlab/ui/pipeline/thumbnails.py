@@ -30,7 +30,7 @@ class ThumbnailNews(TypedDict):
 class Thumbnails:
     def __init__(self, emit: Callable[[ThumbnailNews, Sequence[bytes]], None]) -> None:
         self._emit = emit
-        self._lock = threading.Lock()
+        self.lock = threading.RLock()
         self.sent: dict[str, tuple[Contents, str | None]] = {}
         self._answers: Mapping[str, Answer] = {}
 
@@ -43,7 +43,7 @@ class Thumbnails:
             for name, contents in tensors.items()
             if contents.array.size and not contents.is_constant
         }
-        with self._lock:
+        with self.lock:
             before, self.sent, self._answers = self.sent, now, answers
             changed = [name for name in now if now[name] != before.get(name)]
             try:
@@ -57,7 +57,7 @@ class Thumbnails:
 
     def send_all(self) -> None:
         """For a page that has just been loaded."""
-        with self._lock:
+        with self.lock:
             self._send(list(self.sent))
 
     def _send(self, names: list[str]) -> None:

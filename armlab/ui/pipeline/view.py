@@ -18,6 +18,7 @@ from armlab.lab.results.jobs import Progress
 from armlab.lab.script import script_of
 from armlab.lab.selection import result_of, selection_after
 from armlab.lab.session import Session
+from armlab.lab.worker import Worker
 from armlab.ui.pipeline.clip_requests import ClipRequests, describe_clip, state_since
 from armlab.ui.pipeline.edit_requests import EditRequests
 from armlab.ui.pipeline.file_requests import FileRequests
@@ -33,6 +34,7 @@ from armlab.ui.shared.selection import Selection
 from armlab.ui.still import Still
 
 _SECONDS_FOR_A_FIRST_STILL = 2
+_SECONDS_BEHIND_A_SLIDER = 0.25
 _STOPPED = "Stopped. The next edit, or Run, goes on from here."
 
 
@@ -130,6 +132,7 @@ class PipelineView(EditRequests, FileRequests, ClipRequests):
         if getattr(self, "comm", None) is not None:
             self._still_output.close()
             self._session.close()
+            self._editor_follower.close()
             self._close_panels()
             self._tensors, self._thumbnails.sent, self._uploads = Tensors(), {}, {}
         super().close()
@@ -145,6 +148,8 @@ class PipelineView(EditRequests, FileRequests, ClipRequests):
         super().__init__(self._KIND, selection, _operators=describe_operators())
         self.selection.tensor = self.selection.tensor or result_of(document)
         self._add_panels()
+        catch_up = self._guarded(self._catch_up_with_slider)
+        self._editor_follower = Worker(catch_up, "editor", _SECONDS_BEHIND_A_SLIDER)
         self._session.on_document = self._show_document
         self._session.on_values = self._guarded(self._show_values)
         self._session.jobs.on_change = lambda job: setattr(self, "_job", job)
@@ -176,7 +181,8 @@ class PipelineView(EditRequests, FileRequests, ClipRequests):
     def _show_document(self) -> None:
         with self._lock, self.hold_sync():
             before, after = self._shown_document, self._session.document
-            self._describe(after)
+            if not self._session.is_moving:
+                self._describe(after)
             is_fed = any(feed.source.origin == "stream" for feed in after.feeds.values())
             is_fed |= after.computation.frames != before.computation.frames and (
                 after.computation.continues(before.computation)
@@ -199,11 +205,25 @@ class PipelineView(EditRequests, FileRequests, ClipRequests):
         try:
             self._preview._show(tensors, exact=not is_moving)
             self._preview._wait()  # the eye is on the preview, so it goes first
-            self._thumbnails.update(tensors.contents, tensors.answers, tensors.is_guess)
+            if is_moving:
+                self._editor_follower.request()
+            else:
+                self._show_thumbnails()
         finally:
             self._mark_outdated()
         if values.error:
             self._tell(values.error)
+
+    def _show_thumbnails(self) -> None:
+        with self._thumbnails.lock:
+            tensors = self._tensors
+            self._thumbnails.update(tensors.contents, tensors.answers, tensors.is_guess)
+
+    def _catch_up_with_slider(self) -> None:
+        """The editor costs the browser more than the preview, so it follows less often."""
+        with self._lock, self.hold_sync():
+            self._describe(self._session.document)
+        self._show_thumbnails()
 
     def _mark_outdated(self) -> None:
         """Called after each command and each result, so that no old result looks current."""

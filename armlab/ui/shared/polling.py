@@ -1,6 +1,7 @@
 """Views that follow changing memory: one thread looks again at those that are on screen."""
 
 import threading
+import time
 from typing import Any
 
 from IPython.core.getipython import get_ipython
@@ -83,9 +84,11 @@ def _unwatch(view: PollingView) -> None:
 def _poll() -> None:
     global _thread
     while True:
+        due = time.monotonic() + _INTERVAL_SECONDS
         _refresh_all()
+        rest = max(due - time.monotonic(), _INTERVAL_SECONDS / 2)
         with _changed:
-            if _changed.wait_for(lambda: not _on_screen, _INTERVAL_SECONDS):
+            if _changed.wait_for(lambda: not _on_screen, rest):
                 _thread = None
                 return
 

@@ -50,8 +50,7 @@ class StillOutput:
         self._id = secrets.token_hex(8)
         self._shown: Still | None = None
         self._lock = threading.Lock()
-        self._closed = threading.Event()
-        self._worker = Worker(self._update_later, "still")
+        self._worker = Worker(self.update, "still", _SETTLING_SECONDS)
 
     def show(self, live: Bundle | None) -> None:
         """Displays the live view, if there still is one, and the still."""
@@ -82,12 +81,7 @@ class StillOutput:
                 self._tell_browser(LatestStill(self._id, data["image/png"], width))
 
     def close(self) -> None:
-        self._closed.set()
         self._worker.close()
-
-    def _update_later(self) -> None:
-        if not self._closed.wait(_SETTLING_SECONDS):
-            self.update()
 
     def _bundle(self, still: Still) -> Bundle:
         data, metadata = bundle_of(still)
