@@ -117,9 +117,10 @@ static al_dtype write_common_program(al_step *step) {
   return one_in(6) ? register_type() : choice == 1 ? AL_INT16 : AL_UINT8;
 }
 
-static void make_elementwise(test_step *test) {
+// A `common` one is likely to get a kernel of its own, so that a short run tries each of those.
+static void make_elementwise(test_step *test, bool common) {
   al_step *step = &test->step;
-  if (one_in(6)) {
+  if (!common && one_in(5)) {
     make_byte_program(step);
     return;
   }
@@ -129,7 +130,8 @@ static void make_elementwise(test_step *test) {
   float *constants = add_table(test, &step->elementwise.constants, MAX_CONSTANTS * sizeof(float));
   for (int i = 0; i < MAX_CONSTANTS; i++) constants[i] = random_constant();
   set_images(step, AL_UINT8, AL_UINT8, random_channels());
-  if (one_in(3)) {
+  if (common || one_in(5)) {
+    for (int i = 0; common && i < 2; i++) constants[i] = random_real(0, 255);
     types[0] = types[1] = output_type = write_common_program(step);
     if (step->input_count == 1 && one_in(2)) types[0] = AL_INT16;
     if (step->input_count == 2) constants[0] = one_in(2) ? 1.0f / 256 : random_real(0, 0.01f);
@@ -150,6 +152,7 @@ static void make_elementwise(test_step *test) {
   for (int i = 0; i < step->input_count; i++)
     step->inputs[i] = packed_image(types[i], shape[1], shape[2], shape[3]);
   step->outputs[0] = packed_image(output_type, shape[1], shape[2], shape[3]);
+  if (common) return;
   const bool fits_registers = types[0] == AL_FLOAT32 || al_dtype_size(types[0]) <= 2;
   if (!step->elementwise.is_integer && fits_registers && one_in(4)) quantize_operands(step);
   if (!al_is_conversion(step) && one_in(4)) broadcast_inputs(step);
@@ -158,7 +161,7 @@ static void make_elementwise(test_step *test) {
 // What networks do with floats, and `normalize`, on rows that are at times long enough to align.
 static void make_layer(test_step *test) {
   al_step *step = &test->step;
-  const int32_t choice = random_between(0, 7), channels = random_between(1, 4);
+  const int32_t choice = one_in(8) ? 5 : random_between(0, 7), channels = random_between(1, 4);
   const al_dtype from = choice != 5 ? AL_FLOAT32 : one_in(4) ? register_type() : AL_UINT8;
   const int32_t width = one_in(4) ? random_between(500, 3000) : random_width();
   step->inputs[0] = step->inputs[1] = packed_image(from, 3, width, channels);
@@ -172,7 +175,7 @@ static void make_layer(test_step *test) {
   } else if (choice == 2) {
     step->input_count = 2;
     add_instruction(step, AL_OP_ADD, 0, !one_in(8));
-    if (one_in(2)) broadcast_inputs(step);
+    if (one_in(3)) broadcast_inputs(step);
   } else if (choice == 6) {  // a GELU
     for (int i = 0; i < 2; i++) {
       add_instruction(step, AL_OP_CONSTANT, i, 1);
@@ -200,7 +203,13 @@ static void make_layer(test_step *test) {
 }
 
 static void make_step(test_step *test) {
-  (one_in(6) ? make_quantized_program : one_in(3) ? make_layer : make_elementwise)(test);
+  if (one_in(6)) {
+    make_quantized_program(test);
+  } else if (one_in(3)) {
+    make_layer(test);
+  } else {
+    make_elementwise(test, one_in(2));
+  }
 }
 
 const test_steps elementwise_test_steps = {.make = make_step, .overwrites = AL_MAX_INPUTS};
