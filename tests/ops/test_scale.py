@@ -62,6 +62,14 @@ def test_nearest_moves_elements_untouched(run, dtype, source, size):
         assert_same(ours, image[rows][:, columns])
 
 
+@pytest.mark.parametrize("size", [(29, 67), (53, 151)])
+def test_bilinear_bytes_keep_their_bound_and_their_bits_at_full_contrast(run, size):
+    image = (noise((40, 100, 3)) > 127) * np.uint8(255)
+    ours = run(lambda x: ops.scale(x, size), image)
+    assert np.abs(ours - bilinear(image, size, "center", "replicate", 0)).max() <= 0.512
+    assert_same(ours, ops.scale(image, size).numpy())
+
+
 def test_bilinear_agrees_with_opencv(run):
     image = noise((90, 160, 3))
     assert_same(run(lambda x: ops.scale(x, (60, 107)), image), cv2.resize(image, (107, 60)), 1)

@@ -130,6 +130,13 @@ def test_float_functions(run, rng, name):
     np.testing.assert_allclose(run(getattr(ops, name), x), expected, rtol=1e-6, atol=tolerance)
 
 
+def test_erf_is_accurate_and_reaches_exactly_one(run):
+    x = np.float32([*np.linspace(-5, 5, 2001), 1e-20, -1e30])
+    ours = run(ops.erf, x)
+    np.testing.assert_allclose(ours, np.vectorize(math.erf)(x.astype(float)), atol=1e-6)
+    assert np.abs(ours).max() == 1 and (ours[0], ours[2000], ours[-1]) == (-1, 1, -1)
+
+
 def test_approximate_gelu(run):
     x = np.linspace(-8, 8, 200, dtype="f4")
     expected = x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2
