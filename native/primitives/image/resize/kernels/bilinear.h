@@ -130,24 +130,51 @@ static const uint8_t *stage_row(const al_task *task, const uint8_t *row) {
   return stage;
 }
 
-// Each result has AL_RESIZE_ROW_BITS fraction bits.
-static void resample_row(const al_task *task, int32_t y, int16_t *target) {
+// Resamples one input row from `first` on, or two that share each reading of the table. The results
+// have AL_RESIZE_ROW_BITS fraction bits, and an even row's go to kept[0].
+AL_INLINE void resample_rows(const al_task *task, int32_t first, int count, int16_t *const *kept) {
   const bilinear_state *state = task->state;
   const group_tile *end = state->table + state->tiles;
-  const uint8_t *left = input_row(task, task->step->resize.border.mode, y, end);
-  if (state->is_staged) left = stage_row(task, left);
-  const uint8_t *right = left + al_channels(&task->step->inputs[0]);
+  const uint8_t *left[2], *right[2];
+  int16_t *results[2];
+  for (int k = 0; k < count; k++) {
+    left[k] = input_row(task, task->step->resize.border.mode, first + k, end);
+    if (state->is_staged) left[k] = stage_row(task, left[k]);
+    right[k] = left[k] + al_channels(&task->step->inputs[0]);
+    results[k] = kept[(first + k) & 1];
+  }
   for (const group_tile *tile = state->table; tile < end; tile++) {
-    vi16 values[TILE_VECTORS];
+    vi16 values[2][TILE_VECTORS];
+    // A few are read ahead, which no store can then delay. More would not fit the registers.
+    uint32_t early[TILE_GROUPS];
+    for (int group = 0; group < TILE_GROUPS; group++) early[group] = tile->targets[group];
+    const uint32_t *targets = PARTS == 1 ? early : tile->targets;
     for (int v = 0; v < TILE_VECTORS; v++) {
-      values[v] =
-          i16_blend_picked(left, right, &tile->windows[v * PARTS], u8_load(tile->picks[v * PARTS]),
-                           i16_load(tile->weights[v * PARTS]));
+      const vu8 picks = u8_load(tile->picks[v * PARTS]);
+      const vi16 weights = i16_load(tile->weights[v * PARTS]);
+      for (int k = 0; k < count; k++)
+        values[k][v] =
+            i16_blend_picked(left[k], right[k], &tile->windows[v * PARTS], picks, weights);
     }
-    uint32_t targets[TILE_GROUPS];  // a copy, which no store can change
-    memcpy(targets, tile->targets, sizeof targets);
-    for (int v = 0; v < TILE_VECTORS; v++)
-      i16_scatter_parts(target, targets + v * PARTS, values[v]);
+    for (int v = 0; v < TILE_VECTORS; v++) {
+      for (int k = 0; k < count; k++)
+        i16_scatter_parts(results[k], targets + v * PARTS, values[k][v]);
+    }
+  }
+}
+
+// Sees that the input rows from `first` to `last`, at most two, are kept. `held` names those that
+// are.
+static void keep_rows(const al_task *task, int32_t first, int32_t last, int16_t *const *kept,
+                      int32_t held[2]) {
+  const bool is_staged = ((const bilinear_state *)task->state)->is_staged;  // one row at a time
+  if (first < last && held[first & 1] != first && held[last & 1] != last && !is_staged) {
+    resample_rows(task, first, 2, kept);
+    held[first & 1] = first, held[last & 1] = last;
+  }
+  for (int32_t row = first; row <= last; row++) {
+    if (held[row & 1] != row) resample_rows(task, row, 1, kept);
+    held[row & 1] = row;
   }
 }
 
@@ -170,17 +197,14 @@ static void run_bilinear(const al_task *task) {
   const al_resize_axis vertical = al_vertical(task->step);
   const ptrdiff_t length = al_row_length(&task->step->outputs[0]);
   int16_t *const kept[] = {task->scratch, at(task->scratch, kept_pitch(task->step))};
-  int32_t kept_rows[] = {INT32_MIN, INT32_MIN};  // the even input row and the odd one
+  int32_t held[] = {INT32_MIN, INT32_MIN};
   for (int32_t y = task->rows.begin; y < task->rows.end; y++) {
     const int32_t weight = al_second_weight(vertical, y), first = vertical.first[y];
     const bool second_is_near = weight > AL_WHOLE_WEIGHT / 2;
     const int32_t far_weight = second_is_near ? AL_WHOLE_WEIGHT - weight : weight;
     // A row of weight 0 is not worth fetching from memory.
     const int32_t near = first + second_is_near, far = far_weight ? first + !second_is_near : near;
-    for (ptrdiff_t row = smaller(near, far); row <= larger(near, far); row++) {
-      if (kept_rows[row & 1] != row)
-        resample_row(task, kept_rows[row & 1] = (int32_t)row, kept[row & 1]);
-    }
+    keep_rows(task, (int32_t)smaller(near, far), (int32_t)larger(near, far), kept, held);
     const int16_t *near_row = kept[near & 1], *far_row = kept[far & 1];
     const vi16 negated_weight = i16_splat((int16_t)-far_weight);
     uint8_t *target = al_row(&task->outputs[0], y);
