@@ -69,7 +69,6 @@ static void copy_few_vectors(copy_loop loop, ptrdiff_t bytes, const uint8_t *sou
 AL_INLINE void mirror_vector(const uint8_t *source, int bytes, uint8_t *target, ptrdiff_t x) {
   const uint8_t *pixels = source - (x + U8_LANES - 1) * bytes;
   prefetch_ahead(source, x * bytes, U8_LANES * bytes);
-  prefetch_ahead(target + x * bytes, PREFETCH_DISTANCE, U8_LANES * bytes);
   if (bytes == 3) {
     u8_mirror_triples(pixels, target + 3 * x);
     return;

@@ -35,7 +35,6 @@ static bool only_picks(const al_step *step) {
 
 AL_INLINE void swap_vector(const uint8_t *source, uint8_t *target) {
   prefetch_ahead(source, PREFETCH_DISTANCE, 3 * U8_LANES);
-  prefetch_ahead(target, PREFETCH_DISTANCE, 3 * U8_LANES);
   u8_swap_triples(source, target);
 }
 

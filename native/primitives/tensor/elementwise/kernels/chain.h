@@ -174,7 +174,8 @@ __attribute__((noinline)) static void follow_links(const chain_state *state,
 
 static void add_if_far(chain_operands *operands, int32_t base, const al_operand *image,
                        const al_rows *rows) {
-  if (!is_far(image, rows)) return;
+  // A tile of bytes is so few cache lines that the processor keeps up by itself.
+  if (!is_far(image, rows) || al_dtype_size(image->dtype) == 1) return;
   operands->far[operands->far_count++] =
       (link_operand){(int16_t)base, (int16_t)al_dtype_size(image->dtype), 0};
 }
