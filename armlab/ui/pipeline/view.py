@@ -144,12 +144,12 @@ class PipelineView(EditRequests, FileRequests, ClipRequests):
         self._session = Session(document)
         self._graph = LiveGraph(self._session)
         self._tensors, self._uploads = Tensors(), {}
-        self._thumbnails = Thumbnails(self._thumbnails_changed)
+        self._thumbnails: Thumbnails = Thumbnails(self._thumbnails_changed)
         super().__init__(self._KIND, selection, _operators=describe_operators())
         self.selection.tensor = self.selection.tensor or result_of(document)
         self._add_panels()
         catch_up = self._guarded(self._catch_up_with_slider)
-        self._editor_follower = Worker(catch_up, "editor", _SECONDS_BEHIND_A_SLIDER)
+        self._editor_follower: Worker = Worker(catch_up, "editor", _SECONDS_BEHIND_A_SLIDER)
         self._session.on_document = self._show_document
         self._session.on_values = self._guarded(self._show_values)
         self._session.jobs.on_change = lambda job: setattr(self, "_job", job)
