@@ -12,6 +12,7 @@ typedef struct {
   float scales[GROUP_CHANNELS];
   int16_t weights[TAPS][GROUP_CHANNELS];
   alignas(VECTOR_BYTES) bool is_general;
+  bool may_overflow;
 } packed_group;
 
 // Returns whether the usual form takes them. Without -128, no two products overflow.

@@ -48,9 +48,9 @@ static void pack(const al_step *step, al_filters filters, ptrdiff_t group, packe
     packed->biases[i] = folded_bias(step, bias, filter, TAPS);
     packed->scales[i] = al_scales(step)[channel];
     packed->is_general |= !pack_taps(filter, i, packed);
-    packed->is_general |= hazards_of(bias, filter, TAPS, packed->scales[i]) != 0;
+    packed->may_overflow |= hazards_of(bias, filter, TAPS, packed->scales[i]) != 0;
   }
-  packed->is_general |= pixel_flip(step) != USUAL_FLIP;
+  packed->is_general |= packed->may_overflow || pixel_flip(step) != USUAL_FLIP;
 }
 
 al_kernel_needs AL_OWN(depthwise_q8_3x3_needs)(const al_step *step) {

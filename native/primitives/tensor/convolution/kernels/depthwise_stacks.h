@@ -16,6 +16,7 @@ typedef struct {
   float scales[GROUP_CHANNELS];
   weight_element weights[2][SIDE][GROUP_CHANNELS][TAP_DEPTH];  // by part and column
   alignas(VECTOR_BYTES) bool is_general;
+  bool may_overflow;
 } packed_group;
 
 // Returns whether the usual form takes them.
@@ -40,6 +41,7 @@ typedef struct {
   vtaps columns[SIDE][STACK_VECTORS];
   ptrdiff_t from, to;  // the offsets of the next input column and output pixel
   ptrdiff_t end;       // of the input columns
+  bool may_overflow;
 } window;
 
 AL_INLINE void load_column(window *w, int k, int rows, bool is_inside) {
@@ -66,6 +68,12 @@ AL_INLINE void filter_pixel(window *w, vf32 *reals, int rows, int stride, bool g
         const int r = i / STACK_VECTORS, v = i % STACK_VECTORS;
         sums[i] = sum_add_products(sums[i], w->columns[k][v], w->weights[r][part][k][v]);
       }
+#if defined(AL_USES_NEON)
+      // Otherwise GCC finishes one sum after another, and a core that runs in order waits for each.
+      UNROLLED for (int i = 0; i < rows * STACK_VECTORS; i += 2) {
+        __asm__ volatile("" : "+w"(sums[i]), "+w"(sums[i + 1]));
+      }
+#endif
     }
   }
   UNROLLED for (int i = 0; i < rows * STACK_VECTORS; i++) {
@@ -83,8 +91,12 @@ AL_INLINE void take_turn(window *w, int rows, int stride, bool general, bool is_
   vf32 reals[4];
   filter_pixel(w, reals, rows, stride, general, is_inside);
   if (rows == 1) filter_pixel(w, reals + STACK_VECTORS, rows, stride, general, is_inside);
-  limit_to_int16(reals, 4, general);
-  store_turn(&w->job, round_small_to_bytes(reals, &w->job.rule), w->to, rows, has_second);
+#if !defined(AL_USES_NEON)  // NEON's own conversion saturates
+  limit_to_int16(reals, 4, general && w->may_overflow);
+#endif
+  const vu8 bytes =
+      general ? round_to_bytes(reals, &w->job.rule) : round_small_to_bytes(reals, &w->job.rule);
+  store_turn(&w->job, bytes, w->to, rows, has_second);
   w->to += 2 / rows * w->job.channels;
 }
 
@@ -96,6 +108,7 @@ AL_INLINE void slide(const strip_job *job, const packed_group *packed, ptrdiff_t
   vsum starts[STACK_VECTORS];
   w.job = *job, w.starts = general || !HAS_SMALL_SUMS ? packed->biases : (const int32_t *)starts;
   w.from = job->left * step + channel, w.to = channel, w.end = job->columns * step;
+  w.may_overflow = packed->may_overflow;
   if (!general) w.job.flip = u8_splat(USUAL_FLIP);
   UNROLLED for (int v = 0; v < STACK_VECTORS; v++) {
     const vsum biases = sum_load(packed->biases + v * LANES);
