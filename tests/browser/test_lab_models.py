@@ -49,7 +49,7 @@ def test_the_digit_classifier_opens_from_the_menu_and_is_compared(notebook):
     lab.view.get_by_label("Compare with").select_option(label="Digit classifier, float32")
     compare = lab.view.get_by_role("region", name="Compare")
     expect(compare).to_contain_text("No layer diverges")
-    compare.get_by_role("row").filter(has_text="conv2d").first.click()
+    compare.get_by_role("row").filter(has_text="conv1").first.click()
     expect(lab.picture).to_have_attribute("data-look", "maps")
     expect(lab.view.locator(".al-node[data-selected=true]")).to_contain_text("×3×3×1")
     notebook.screenshot(lab.view, "model-compare")
