@@ -143,7 +143,7 @@ def test_find_a_fault(notebook):
     index = tuple(map(int, trail.last.locator(".al-mono").inner_text().strip("[]").split(",")))
     value = front.watched[name][index]
     expect(lab.view.locator(".al-facts .al-mono").last).to_have_text(value.tobytes().hex())
-    expect(lab.picture).to_have_attribute("aria-label", f"Picture of {name}")
+    notebook.wait_until(f"lab._preview._selected == {name!r}")  # a vector is plotted, not pictured
     notebook.screenshot(lab.view, "job-trace")
 
     lab.button("Show its bytes in the arena").click()
