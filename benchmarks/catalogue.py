@@ -63,6 +63,7 @@ PARTS = {
     "views": Part("The views", *BROWSER),
     "microscope": Part("The microscope", (*BROWSER[0], "unicorn"), BROWSER[1]),
     "live": Part("Live updates", *BROWSER),
+    "arm_cores": Part("Modelled Arm cores"),
     "neon_estimates": Part("Estimates for NEON", (), ("aarch64-linux-gnu-gcc", "llvm-mca-19")),
 }
 

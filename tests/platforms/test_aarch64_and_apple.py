@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from helpers.native_builds import BUILDS, CHECKOUT, build, run
+from helpers.support import program
 from platforms import aarch64_python
 
 import armlab as al
@@ -104,6 +105,19 @@ def test_the_core_compiles_and_links_for_apple_silicon():
         CMAKE_AR=tools / "ar",
         CMAKE_RANLIB=tools / "ranlib",
     )
-    program = (folder / "kernel_tests").read_bytes()
-    assert program[:8] == bytes.fromhex("cffaedfe0c000001"), "not a Mach-O file for arm64"
-    assert b"neoni8mm" in program
+    built = (folder / "kernel_tests").read_bytes()
+    assert built[:8] == bytes.fromhex("cffaedfe0c000001"), "not a Mach-O file for arm64"
+    assert b"neoni8mm" in built
+
+
+def test_the_benchmarks_model_a_job_beside_its_peer(emulated_python):
+    from helpers.benchmark_trial import DIGITS
+
+    from benchmarks.arm import cycles
+
+    program("llvm-mca-19", "llvm-19")
+    (result,) = cycles.model("cortex-a72", [str(DIGITS[0])])
+    assert result[:3] == ("cortex-a72", "int8 models", "digits_int8")
+    products = sum(step.multiply_adds for step in al.compile(al.load(DIGITS[0])).steps)
+    for cost in (result.ours, result.peer):  # it multiplies 8 pairs, and issues 3, in a cycle
+        assert max(products / 8, cost.instructions / 3) < cost.cycles < 5 * cost.instructions

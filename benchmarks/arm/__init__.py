@@ -1,0 +1,1 @@
+"""Modelled cycles on Arm cores, beside the aarch64 builds of XNNPACK and OpenCV."""
