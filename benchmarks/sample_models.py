@@ -80,14 +80,14 @@ def _in_tflite(node: Node) -> tuple[str, str, dict[str, Any]]:
     from ai_edge_litert.schema_py_generated import ActivationFunctionType
 
     activation = getattr(ActivationFunctionType, node.parameters.get("activation", "none").upper())
-    slide = dict(zip(("strideH", "strideW"), node.parameters.get("stride", ()), strict=False))
-    slide["fusedActivationFunction"] = activation
+    slide = dict(zip(("stride_h", "stride_w"), node.parameters.get("stride", ()), strict=False))
+    slide["fused_activation_function"] = activation
     return {
         "conv2d": ("CONV_2D", "Conv2D", slide),
         "depthwise_conv2d": (
             "DEPTHWISE_CONV_2D",
             "DepthwiseConv2D",
-            slide | {"depthMultiplier": 1},
+            slide | {"depth_multiplier": 1},
         ),
         "add": ("ADD", "Add", {}),
         "mean": ("MEAN", "Reducer", {}),

@@ -39,7 +39,7 @@ def thread_count(threads: int | None = None) -> int:
     limit: int = lib.AL_MAX_THREADS
     if threads is None:
         cores = usable_cores()
-        return min(len(cores & own_big_cores() or cores), cpu_quota() or limit, limit)
+        return min(len(own_big_cores().intersection(cores) or cores), cpu_quota() or limit, limit)
     if not isinstance(threads, int | np.integer) or not 1 <= threads <= limit:
         raise ArgumentError(f"threads must be a whole number from 1 to {limit}, not {threads!r}")
     return int(threads)

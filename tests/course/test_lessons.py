@@ -175,7 +175,11 @@ def test_a_lesson_shows_what_it_says_and_checks_its_exercise(kernel, number, tmp
 
 @pytest.mark.parametrize(
     ("number", "lacking"),
-    [(7, ["a device"]), (10, ["C: ", "OpenCL: "]), (11, ["a C compiler"])],
+    [
+        (7, ["a device"]),
+        (10, ["C: ", "OpenCL: "]),
+        pytest.param(11, ["a C compiler"], marks=pytest.mark.platforms),
+    ],
     ids=["7", "10", "11"],
 )
 def test_a_lesson_goes_on_without_a_driver_or_a_compiler(number, lacking, tmp_path, monkeypatch):

@@ -106,7 +106,7 @@ def test_a_tiny_model_cannot_make_opening_it_costly():
     large, pooled = writer.tensor((), "float32"), writer.output((), "float32")
     given = [writer.constant(np.ones((1, 1, 1, 1), "f4")), writer.constant([600, 600])]
     writer.operator("RESIZE_BILINEAR", given, [large], "ResizeBilinear")
-    window = {"filterHeight": 600, "filterWidth": 600, "strideH": 1, "strideW": 1}
+    window = {"filter_height": 600, "filter_width": 600, "stride_h": 1, "stride_w": 1}
     writer.operator("AVERAGE_POOL_2D", [large], [pooled], "Pool2D", **window)
     plan = al.compile(al.load(written("a.tflite", writer.pack())))
     assert [step.operator for step in plan.steps] == ["average_pool"]

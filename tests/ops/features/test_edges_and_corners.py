@@ -183,7 +183,8 @@ def test_overlays_name_ports_and_outputs():
     for defined in OPERATORS.values():
         if defined.overlay:
             named = {name for field, name in vars(defined.overlay).items() if field != "kind"}
-            assert named <= {None, *defined.ports, *defined.outputs}
+            outputs = defined.output_names({p.name: p.initial() for p in defined.parameters})
+            assert named <= {None, *defined.ports, *outputs}
 
 
 @pytest.mark.parametrize(
