@@ -183,7 +183,10 @@ def test_overlays_name_ports_and_outputs():
     for defined in OPERATORS.values():
         if defined.overlay:
             named = {name for field, name in vars(defined.overlay).items() if field != "kind"}
-            outputs = defined.output_names({p.name: p.initial() for p in defined.parameters})
+            given = {
+                p.name: 1 if p.name == "keypoints" else p.initial() for p in defined.parameters
+            }
+            outputs = defined.output_names(given)
             assert named <= {None, *defined.ports, *outputs}
 
 
