@@ -99,7 +99,8 @@ class Tracer:
     def trace(self) -> Trace:
         native = self._native
         counts = native.instruction_count, native.change_count, native.access_count
-        parts = zip(self._trace, (*counts, native.stored_bytes), strict=True)
+        arrays: list[NDArray[Any]] = list(self._trace)
+        parts = zip(arrays, (*counts, native.stored_bytes), strict=True)
         return Trace(*(array[:count].copy() for array, count in parts))
 
 

@@ -12,7 +12,7 @@ from helpers.support import program
 SYSROOT = BUILDS / "aarch64-python"
 PACKAGES = SYSROOT / "packages"
 WHEELS = [
-    *("cffi", "click", "flatbuffers", "numpy", "pillow", "rich", "tflite"),
+    *("cffi", "click", "flatbuffers", "jinja2", "numpy", "pillow", "rich", "tflite"),
     *("ai-edge-litert", "hypothesis", "opencv-python-headless", "pytest"),
 ]
 # LiteRT reads this file. qemu looks for every path in the sysroot first.

@@ -23,7 +23,7 @@ FLAGS = [
     *("-fno-stack-protector", "-fno-pic", *INCLUDES),
 ]
 # What a compiler may call by itself, in any freestanding program.
-HELPERS = re.compile(r"__aeabi_\w+|mem(cpy|move|set|cmp|chr)")
+HELPERS = re.compile(r"__aeabi_\w+|__ctzdi2|mem(cpy|move|set|cmp|chr)")
 MATHS = re.compile(
     r"(copysign|cos|exp|fabs|floor|fma|fmax|fmin|ilogb|ldexp|llrint|nextafter|rint|round|sin"
     r"|sincos|sqrt|trunc)f?"
@@ -72,6 +72,7 @@ def gcc():
 def objects(gcc, tmp_path_factory):
     """The runtime and every primitive, with its reference and portable kernels."""
     sources = [each for each in NATIVE.glob("primitives/**/*.c") if each.name != "test_steps.c"]
+    sources = [each for each in sources if "cortex_m" not in each.parts]
     sets = 1 << lib.AL_ISA_REFERENCE | 1 << lib.AL_ISA_PORTABLE
     portable = [f"-DAL_LINKED_SETS={sets}", "-DAL_SET=portable", "-DAL_SET_portable"]
     return compile_all([gcc, *portable], [*RUNTIME, *sources], tmp_path_factory.mktemp("arm"))
