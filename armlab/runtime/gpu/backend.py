@@ -36,7 +36,7 @@ class DeviceBackend:
         return Factory(self.name, imports, imports & {"host"}, "" if imports else apart, queued)
 
     def select(self, operation: Operation, program: Program) -> Kernel | str:
-        from armlab.runtime.gpu.kernels import KERNELS  # not at every start
+        from armlab.runtime.gpu.kernels import KERNELS, REFUSALS  # not at every start
 
         step, error = ffi.new("al_step *"), ffi.new("al_error *")
         _tables = encode(step, operation, program.infos, lambda name: (0, 0))
@@ -45,6 +45,8 @@ class DeviceBackend:
         primitive = operation.primitive
         if primitive.irregular:
             return f"{primitive.name} is irregular work: {primitive.irregular}"
+        if primitive.name in REFUSALS:
+            return REFUSALS[primitive.name]
         operands = []
         natives = [*step.inputs[0 : step.input_count], step.outputs[0]]
         for name, native in zip((*operation.inputs, operation.output), natives, strict=True):

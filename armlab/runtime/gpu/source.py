@@ -19,7 +19,7 @@ _GROUP_SIZE = 64  # every Mali runs this many, whatever registers the kernel nee
 _CONSTRUCTOR = re.compile(r"\b((?:u?int|float|\w+_type)4?)\(")
 # A function that stayed a call would get a copy of all the parameters, for each invocation.
 _USES_BUFFERS = re.compile(r"^(?=\w+ \w+\(WITH\b)", re.MULTILINE)
-_INLINE = "static inline __attribute__((always_inline)) "
+_INLINE = "static inline __attribute__((always_inline))\n"
 
 
 def group_shape(launch: Launch, device: Device) -> tuple[int, ...]:

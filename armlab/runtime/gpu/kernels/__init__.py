@@ -19,10 +19,10 @@ KERNELS: dict[str, list[KernelBuilder]] = {
     "lookup": [lookup],
     "pad": [pad],
     "gather": [gather],
-    "normalize": [lambda request: "a device runs the steps of a softmax or a layer norm apart"],
     **IMAGE_KERNELS,
 }
 
+REFUSALS = {"normalize": "a device runs the steps of a softmax or a layer norm apart"}
 # Irregular work stays on the CPU, and its primitive says why.
 _REFUSED = [primitive for primitive in core_primitives() if primitive.irregular]
-require_all([*KERNELS, *_REFUSED], "device kernel, nor a reason to have none")
+require_all([*KERNELS, *REFUSALS, *_REFUSED], "device kernel, nor a reason to have none")
