@@ -10,7 +10,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 find_package(Threads REQUIRED)
 
 if(ARMLAB_SANITIZE)
-  add_compile_options(-fsanitize=${ARMLAB_SANITIZE} -fno-sanitize-recover=all -g)
+  add_compile_options(-fsanitize=${ARMLAB_SANITIZE} -fno-sanitize-recover=all -g1)
   add_link_options(-fsanitize=${ARMLAB_SANITIZE})
 endif()
 

@@ -55,8 +55,11 @@ static bool run_case(al_isa isa, al_primitive primitive, int seed, tally *tallie
   const bool valid = al_choose_kernel(&test.step, isa, &choice, &error) == AL_OK;
   snprintf(current_case, sizeof current_case, "FAIL seed %d, %s, %s", seed, al_isa_name(isa),
            choice.name);
-  const char *fault = valid ? compare_with_reference(&test.step, isa) : error.message;
-  if (!fault && seed % STREAM_EVERY == 0) fault = compare_with_stream(&test.step, isa);
+  const char *fault = valid ? NULL : error.message;
+  if (valid && choice.isa == isa) {  // another set's kernel gets this very case in that set's turn
+    fault = compare_with_reference(&test.step, isa);
+    if (!fault && seed % STREAM_EVERY == 0) fault = compare_with_stream(&test.step, isa);
+  }
   if (fault) {
     printf("%s: %s\n", current_case, fault);
   } else {

@@ -39,7 +39,7 @@ def aarch64_compiler():
     return program("aarch64-linux-gnu-gcc", "gcc-aarch64-linux-gnu")
 
 
-def build_for_arm(name, processor, compiler, build_type="Release"):
+def build_for_arm(name, processor, compiler, build_type="Release", **options):
     return build(
         name,
         build_type,
@@ -47,6 +47,7 @@ def build_for_arm(name, processor, compiler, build_type="Release"):
         CMAKE_SYSTEM_PROCESSOR=processor,
         CMAKE_C_COMPILER=compiler,
         CMAKE_EXE_LINKER_FLAGS="-static",
+        **options,
     )
 
 

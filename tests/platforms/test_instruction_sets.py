@@ -1,5 +1,6 @@
 """Builds native/tests in several ways, and checks which kernels it really compared."""
 
+import os
 import platform
 import subprocess
 from collections import defaultdict
@@ -167,6 +168,8 @@ def test_sanitizers_find_nothing():
 def test_avx512_matches_the_reference_on_emulated_intrinsics():
     if "avx2" not in sets_of_this_processor():
         pytest.skip("the emulation is built on AVX2")
+    if "avx512vnni" in sets_of_this_processor():
+        pytest.skip("this processor runs the same kernels on the real instructions")
     if not Path("/usr/include/simde").exists():
         missing("needs SIMDe (Debian package libsimde-dev)")
     folder = build("emulated", "Debug", ARMLAB_EMULATE_AVX512="ON")
@@ -208,10 +211,11 @@ def test_another_machine_plans_every_set_to_the_same_bytes(emulator, cross_build
 def test_an_arm_compiler_without_i8mm_loses_only_that_set():
     older = BUILDS / "gcc-without-i8mm"
     BUILDS.mkdir(exist_ok=True)
-    older.write_text(
-        f'#!/bin/sh\ncase "$*" in *+i8mm*) exit 1;; esac\nexec {aarch64_compiler()} "$@"\n'
-    )
+    # A ccache goes inside the wrapper, where it finds the objects of the usual build.
+    compiler = f"{os.environ.get('CMAKE_C_COMPILER_LAUNCHER', '')} {aarch64_compiler()}"
+    older.write_text(f'#!/bin/sh\ncase "$*" in *+i8mm*) exit 1;; esac\nexec {compiler} "$@"\n')
     older.chmod(0o755)
-    tests = build_for_arm("aarch64-without-i8mm", "aarch64", older, "Debug") / "kernel_tests"
+    folder = build_for_arm("aarch64-without-i8mm", "aarch64", older, CMAKE_C_COMPILER_LAUNCHER="")
+    tests = folder / "kernel_tests"
     compared = sets_compared(program("qemu-aarch64", "qemu-user"), "-cpu", "max", tests, cases=300)
     assert compared == {"portable", "neon", "neonfp16", "neondot"}
