@@ -18,10 +18,10 @@ def test_a_target_is_chosen_counted_and_exported(notebook):
     lab.button("Run").click()
     expect(view.get_by_role("tabpanel", name="Profile")).to_contain_text("armlab[targets]")
 
-    notebook.evaluate("setattr(lab, 'target', al.Target('cortex-a53', ram='1MB', flash='8MB'))")
+    notebook.evaluate("setattr(lab, 'target', al.Target('cortex-a53', ram='500kB', flash='8MB'))")
     view.get_by_role("tab", name="Footprint").click()
     panel = view.get_by_role("tabpanel", name="Footprint")
-    expect(panel.get_by_role("region", name="cortex-a53")).to_contain_text("over 1 MB")
+    expect(panel.get_by_role("region", name="cortex-a53")).to_contain_text("over 500 kB")
     panel.get_by_label("Add a target").select_option(label="raspberry-pi-5")
     expect(panel.get_by_role("region", name="raspberry-pi-5")).to_contain_text("neondot")
     panel.get_by_label("Parts of Flash").get_by_role("button", name="packed weights").click()

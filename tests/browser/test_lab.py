@@ -62,9 +62,11 @@ def test_the_keyboard_edits_the_pipeline_and_not_the_notebook(notebook):
     lab = LabDriver.show(notebook)
     keyboard, cells = lab.page.keyboard, notebook.cells.count()
     lab.view.get_by_label("Search operators").focus()
-    for count, text in enumerate(("gauss blur", "thresh"), start=2):
+    wanted = {"gauss blur": "gaussian_blur", "thresh": "threshold"}
+    for count, (text, name) in enumerate(wanted.items(), start=2):
         keyboard.type(text)
-        expect(lab.view.get_by_role("listbox").get_by_role("option")).to_have_count(1)
+        first = lab.view.get_by_role("listbox").get_by_role("option").first
+        expect(first.get_by_text(name, exact=True)).to_be_visible()
         keyboard.press("Enter")
         expect(lab.nodes).to_have_count(count)
 

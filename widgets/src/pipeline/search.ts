@@ -10,7 +10,10 @@ function plain(text: string): string {
     .replace(/is(e|ation)/g, "iz$1");
 }
 
-/** Those whose name matches; failing that, a choice of a parameter; failing that, any text. */
+/**
+ * Those whose name matches; failing that, a choice of a parameter; failing that, any text.
+ * Names that start with the query come first, since Enter takes the first.
+ */
 export function search<T extends Operator>(operators: T[], query: string): T[] {
   const words = plain(query).split(/\s+/);
   const choices = ({ parameters }: T) => parameters.flatMap((each) => each.choices ?? []).join(" ");
@@ -22,5 +25,6 @@ export function search<T extends Operator>(operators: T[], query: string): T[] {
   const matching = texts.map((textOf) =>
     operators.filter((each) => words.every((word) => plain(textOf(each)).includes(word))),
   );
-  return matching.find((found) => found.length > 0) ?? [];
+  const leads = (each: T) => Number(plain(each.name).startsWith(words[0] ?? ""));
+  return (matching.find((found) => found.length > 0) ?? []).sort((a, b) => leads(b) - leads(a));
 }
