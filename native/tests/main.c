@@ -1,12 +1,12 @@
 // Compares the kernels of every instruction set that this processor runs with the reference.
 //
-//     kernel_tests CASES [FIRST_SEED]
+//     kernel_tests CASES [FIRST_SEED [FIRST_SET]]
 //     kernel_tests write-plans CASES > FILE
 //     kernel_tests check-plans < FILE         (on another machine)
 //
 // Prints "ran REQUESTED_SET KERNEL_SET KERNEL COUNT" for each kernel that ran, and a line that
 // starts with FAIL for each fault. Each primitive gets CASES cases, and a case depends on its
-// primitive and seed alone.
+// primitive and seed alone. Kernels of the sets before the number FIRST_SET are only chosen.
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +28,7 @@ typedef struct {
 } tally;
 
 static char current_case[128];
+static al_isa first_compared;
 
 static void report_guard_page(int signal_number) {
   static const char ending[] = ": touched a guard page\n";
@@ -56,7 +57,8 @@ static bool run_case(al_isa isa, al_primitive primitive, int seed, tally *tallie
   snprintf(current_case, sizeof current_case, "FAIL seed %d, %s, %s", seed, al_isa_name(isa),
            choice.name);
   const char *fault = valid ? NULL : error.message;
-  if (valid && choice.isa == isa) {  // another set's kernel gets this very case in that set's turn
+  // Another set's kernel gets this very case in that set's turn.
+  if (valid && choice.isa == isa && isa >= first_compared) {
     fault = compare_with_reference(&test.step, isa);
     if (!fault && seed % STREAM_EVERY == 0) fault = compare_with_stream(&test.step, isa);
   }
@@ -70,7 +72,7 @@ static bool run_case(al_isa isa, al_primitive primitive, int seed, tally *tallie
 
 int main(int argc, char **argv) {
   if (argc < 2) {
-    fprintf(stderr, "usage: %s CASES [FIRST_SEED]\n", argv[0]);
+    fprintf(stderr, "usage: %s CASES [FIRST_SEED [FIRST_SET]]\n", argv[0]);
     return EXIT_FAILURE;
   }
   if (strcmp(argv[1], "check-plans") == 0) return count_changed_plans(stdin) != 0;
@@ -79,6 +81,7 @@ int main(int argc, char **argv) {
     return EXIT_SUCCESS;
   }
   const int cases = atoi(argv[1]), first_seed = argc > 2 ? atoi(argv[2]) : 0;
+  first_compared = (al_isa)(argc > 3 ? atoi(argv[3]) : 0);
   setvbuf(stdout, NULL, _IOLBF, 0);
   int faults = count_missed_refusals();
   signal(SIGSEGV, report_guard_page);

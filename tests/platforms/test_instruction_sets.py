@@ -121,10 +121,10 @@ PROCESSOR_FLAGS = {
 }
 
 
-def sets_compared(*command, cases):
+def sets_compared(*command, cases, first_set=0):
     """The instruction sets that ran, once it is sure that each ran every SIMD kernel."""
     kernels = defaultdict(set)
-    for line in run(*command, str(cases)).splitlines():
+    for line in run(*command, str(cases), "0", str(first_set)).splitlines():
         _, requested, compiled_for, kernel, _ = line.split()
         kernels[requested, compiled_for].add(kernel)
     requested_sets = {requested for requested, _ in kernels} - {"reference"}
@@ -188,7 +188,9 @@ def test_avx512_matches_the_reference_on_emulated_intrinsics():
 def test_neon_matches_the_reference_under_qemu(cpu, expected):
     qemu = program("qemu-aarch64", "qemu-user")
     tests = build_for_aarch64() / "kernel_tests"
-    assert sets_compared(qemu, "-cpu", cpu, tests, cases=300) == expected
+    # Each core compares the sets that the one before it lacks.
+    first = {"cortex-a76": lib.AL_ISA_NEONFP16, "max": lib.AL_ISA_NEONI8MM}.get(cpu, 0)
+    assert sets_compared(qemu, "-cpu", cpu, tests, cases=300, first_set=first) == expected
 
 
 def test_neon_and_plain_c_match_the_reference_on_a_32_bit_arm():
@@ -217,5 +219,6 @@ def test_an_arm_compiler_without_i8mm_loses_only_that_set():
     older.chmod(0o755)
     folder = build_for_arm("aarch64-without-i8mm", "aarch64", older, CMAKE_C_COMPILER_LAUNCHER="")
     tests = folder / "kernel_tests"
-    compared = sets_compared(program("qemu-aarch64", "qemu-user"), "-cpu", "max", tests, cases=300)
+    command = program("qemu-aarch64", "qemu-user"), "-cpu", "max", tests
+    compared = sets_compared(*command, cases=300, first_set=lib.AL_ISA_NEONFP16)
     assert compared == {"portable", "neon", "neonfp16", "neondot"}
