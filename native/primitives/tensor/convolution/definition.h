@@ -32,7 +32,7 @@
 //
 // Input 3, if there is one, is a residual of the output's type, height and width. It is added to
 // the output above, with the bits that an elementwise sum and clamp would give. A float32 residual
-// may have fewer channels, and the rest count as zero. Only the CPU's kernels take a residual.
+// may have fewer channels, and the rest count as zero.
 #pragma once
 
 #include "armlab/base.h"
