@@ -19,7 +19,7 @@ from armlab.graph.graph import structure_of
 from armlab.graph.inference import infer
 from armlab.primitives import core_primitives, require_all
 from armlab.runtime.backends import find_backends
-from armlab.runtime.gpu.kernels import KERNELS
+from armlab.runtime.gpu.kernels import KERNELS, REFUSALS
 
 
 def every_sample(name):
@@ -43,7 +43,7 @@ def test_each_primitive_has_a_kernel_or_a_reason():
         name.removeprefix("AL_PRIMITIVE_").lower() for name in ffi.typeof("al_primitive").relements
     }
     irregular = [primitive.name for primitive in core_primitives() if primitive.irregular]
-    assert sorted([*KERNELS, *irregular]) == sorted(names - {"count"})
+    assert sorted([*KERNELS, *REFUSALS, *irregular]) == sorted(names - {"count"})
 
 
 def test_a_table_that_leaves_out_a_primitive_fails_at_once():
