@@ -341,15 +341,12 @@ def _check_types(
         raise ArgumentError("a float32 result has no quantization; leave it out")
 
 
-def _is_all_valid(x: Term, axes: slice = slice(None)) -> bool:
-    return x.info.valid_region[axes] == tuple(slice(0, length) for length in x.shape[axes])
-
-
 def _valid(primitive: Convolution, operands: Sequence[Term], result: TensorInfo) -> list[slice]:
     """The outputs whose taps all lie on valid pixels or on padding."""
     x, weights = operands[:2]
     read_whole = operands if primitive.of_matrices else operands[1:]
-    if not all(map(_is_all_valid, read_whole)) or not _is_all_valid(x, slice(-1, None)):
+    has_all_channels = x.info.valid_region[-1] == slice(0, x.shape[-1])
+    if not has_all_channels or not all(is_all_valid(each.info) for each in read_whole):
         return [span(0, 0)] * len(result.shape)
     valid = [span(0, length) for length in result.shape]
     if primitive.of_matrices:
@@ -372,7 +369,7 @@ def _moved(x: Term, shape: tuple[int, ...], primitive: Copy | Reshape) -> Term:
         axis = quantization.axis + len(shape) - len(x.shape)
         quantization = Quantization(quantization.scale, quantization.zero_point, axis)
     info = TensorInfo(shape, x.dtype, quantization=quantization)
-    valid = [span(0, length if _is_all_valid(x) else 0) for length in shape]
+    valid = [span(0, length if is_all_valid(x.info) else 0) for length in shape]
     return Term(with_valid_region(info, valid), primitive, (x,))
 
 
